@@ -1,0 +1,105 @@
+package backend
+
+import "time"
+
+// Change is one write, fully decided.
+type Change struct {
+	Action Action
+	// Pool was read a moment ago. For Clone it is the original; for Create,
+	// only its cluster's part of Ref is set.
+	Pool Pool
+	// After is the whole of the spec to reach. It equals Pool.Spec in all
+	// that the action leaves alone, and those parts are not sent unless the
+	// API resets what is omitted.
+	After Spec
+	// New is the pool that a Clone or Create makes.
+	New *NewPool
+	// Record is the suspend record to store in the same write, for [MemoryInline].
+	Record string
+	// Token is a UUID that stays the same for every try of this change.
+	Token string
+	// Checkpoint journals a receipt before the write takes effect, for an API
+	// that takes several calls. If it fails, Apply stops. It is nil in a preview.
+	Checkpoint func(Receipt) error
+}
+
+// NewPool describes a pool to make. In a Clone every field but Definition is
+// set, and the rest comes from the original.
+type NewPool struct {
+	Name          string   `json:"name"`
+	InstanceTypes []string `json:"instanceTypes,omitempty"`
+	Spot          bool     `json:"spot,omitempty"`
+	Subnets       []string `json:"subnets,omitempty"`
+	Sizes         Sizes    `json:"sizes"`
+	// Definition is a Create's request body. It may hold secrets.
+	Definition []byte `json:"-"`
+}
+
+// Override names a refusal that --force can lift.
+type Override string
+
+// The refusals that can be overridden.
+const (
+	OverrideOwner   Override = "owner"   // a controller will revert the change
+	OverrideBilling Override = "billing" // the nodes go on billing
+	OverrideDrift   Override = "drift"   // the pool changed since the operation being undone
+)
+
+// Refusal is a reason not to write, with its remedy.
+type Refusal struct {
+	Reason string `json:"reason"`
+	// Override is empty when nothing lifts the refusal.
+	Override Override `json:"override,omitempty"`
+}
+
+// Preview is what a provider knows about a change before it is made.
+type Preview struct {
+	// Calls are the API writes that Apply would make, a short line each.
+	Calls    []string
+	Warnings []string
+	Refusals []Refusal
+}
+
+// Receipt is the cloud's answer to a write.
+type Receipt struct {
+	TaskID    string `json:"taskId,omitempty"`
+	RequestID string `json:"requestId,omitempty"`
+	// PoolID is the id of a pool that the write makes, if the answer gave it.
+	PoolID string `json:"poolId,omitempty"`
+}
+
+// Sent is a write as the journal remembers it, which is all that is left of
+// it after a restart.
+type Sent struct {
+	Action Action
+	// Ref is the pool written; for Clone and Create, the new one.
+	Ref           Ref
+	Before, After Spec
+	// Receipt is empty, or the last checkpoint, when the answer was lost.
+	Receipt Receipt
+	Token   string
+	At      time.Time
+}
+
+// TaskState is how far the cloud's own work on a write has come.
+type TaskState string
+
+const (
+	// TaskRunning is also the state of a task whose status is a word we do not know.
+	TaskRunning TaskState = "running"
+	// TaskDone means the cloud's work has ended well. Nodes may still be moving.
+	TaskDone TaskState = "done"
+	// TaskFailed comes with the cloud's reason.
+	TaskFailed TaskState = "failed"
+	// TaskUnseen means there is no task to ask about, or no right to ask.
+	// The write is then judged by reading the pool.
+	TaskUnseen TaskState = "unseen"
+)
+
+// Task is the cloud's account of a write.
+type Task struct {
+	State TaskState
+	// Detail is the current stage, the reason for failing, or why the task
+	// could not be seen if a permission would mend that.
+	Detail string
+}

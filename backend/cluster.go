@@ -1,0 +1,26 @@
+package backend
+
+import "time"
+
+// Cluster is a cluster as one read found it. Like [Pool], it is never changed.
+type Cluster struct {
+	Ref
+	Status   string // the cloud's own word
+	State    State
+	Version  string
+	Endpoint string // of its Kubernetes API
+	Created  time.Time
+	Tags     map[string]string
+	Issues   []Issue
+	Gaps     []string
+	// SleepsWhole is true where the cloud suspends the cluster as one thing.
+	// [Provider.Pool] then answers for the pool named [WholeCluster].
+	SleepsWhole bool
+	ConsoleURL  string
+	Details     []Section `json:"-"`
+
+	// Providers leave the rest to package fleet.
+
+	Provider string
+	Health   Health
+}

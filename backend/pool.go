@@ -1,0 +1,125 @@
+package backend
+
+import "time"
+
+// State is where a pool or cluster is in its life.
+type State string
+
+// The states. Providers map their cloud's statuses onto these; StateSuspended
+// is theirs to set only where the cloud itself suspends.
+const (
+	StateActive    State = "active"
+	StateCreating  State = "creating"
+	StateUpdating  State = "updating"
+	StateDeleting  State = "deleting"
+	StateSuspended State = "suspended"
+	StateFailed    State = "failed"
+	StateUnknown   State = "unknown"
+)
+
+// Spec is all of a pool that pooldeck writes.
+type Spec struct {
+	Sizes  Sizes             `json:"sizes"`
+	Taints []Taint           `json:"taints,omitempty"`
+	Labels map[string]string `json:"labels,omitempty"`
+	// Settings holds a value for each of the pool's [Rules.Settings] that has one.
+	Settings map[string]string `json:"settings,omitempty"`
+	// Asleep is true while the cloud itself holds the pool suspended.
+	Asleep bool `json:"asleep,omitempty"`
+	// Unpinned is true where the definition leaves desired out, for an
+	// autoscaler to move. Sizes.Desired is then the observed size.
+	Unpinned bool `json:"unpinned,omitempty"`
+}
+
+// Pool is a node pool as one read found it. It is shared between goroutines,
+// so nothing changes its slices or maps once a provider has returned it.
+type Pool struct {
+	Ref
+	Spec
+
+	// UID never names another pool, not even one made later with the same name.
+	UID    string
+	Status string // the cloud's own word
+	State  State
+
+	Ready Count // nodes in service
+	Total Count // nodes that exist, whether starting, serving or stopping
+
+	InstanceTypes []string
+	Spot          bool
+	Subnets       []string
+	Version       string // of Kubernetes
+	Created       time.Time
+	Modified      time.Time
+	Tags          map[string]string
+
+	Issues []Issue
+	// Gaps say, a sentence each, what could not be read and why.
+	Gaps  []string
+	Owner *Owner
+	// Manages is the UID of the pool, in another source, that this one defines.
+	Manages string
+	// RecordText is the suspend record found in the cloud, unparsed.
+	RecordText string
+	// NodeLabels pick this pool's nodes out of its cluster's.
+	NodeLabels map[string]string
+	ConsoleURL string
+	Rules      Rules
+	Details    []Section `json:"-"`
+
+	// Providers leave the rest to package fleet.
+
+	Provider string // the source's type
+	Health   Health
+	// Suspension is nil when no suspend record is known.
+	Suspension *Suspension
+	// Twin is the same node group seen through another source.
+	Twin *Ref
+}
+
+// Suspended reports whether the pool is asleep, by its record or natively.
+func (p *Pool) Suspended() bool {
+	return p.Asleep || p.Suspension != nil && p.Suspension.Holds
+}
+
+// Wanted is the desired size or, for a fixed pool that has never been given
+// one, the nodes it has.
+func (p *Pool) Wanted() Count {
+	if p.Sizes.Mode == Fixed {
+		return p.Sizes.Desired.Or(p.Total)
+	}
+	return p.Sizes.Desired
+}
+
+// Owner is a controller that reverts changes made behind its back.
+type Owner struct {
+	Kind string `json:"kind"` // "Crossplane", "Argo CD", …
+	Name string `json:"name"`
+}
+
+func (o Owner) String() string { return o.Kind + " " + o.Name }
+
+// Masked stands in for a secret.
+const Masked = "••••••"
+
+// Section is a titled group of facts in the Details pane.
+type Section struct {
+	Title  string  `json:"title"`
+	Fields []Field `json:"fields"`
+}
+
+// Field is one fact. Where a definition and the thing it defines are both
+// visible, Value is the desired and Observed the actual.
+type Field struct {
+	Name     string `json:"name"`
+	Value    string `json:"value"`
+	Observed string `json:"observed,omitempty"`
+	Differs  bool   `json:"differs,omitempty"`
+}
+
+// Add appends a field, unless its value is empty.
+func (s *Section) Add(name, value string) {
+	if value != "" {
+		s.Fields = append(s.Fields, Field{Name: name, Value: value})
+	}
+}

@@ -1,0 +1,151 @@
+package backend
+
+import (
+	"context"
+	"net/http"
+)
+
+// Provider is one login to one cloud. Its methods are safe to call at once,
+// end with their context, and fail with an [*Error].
+//
+// Making a provider does no I/O and cannot fail: credentials are loaded on
+// first use, and again after a [KindLogin] error, so that a source recovers
+// when its user logs in again.
+type Provider interface {
+	// Login describes the identity in use, from local files and variables alone.
+	Login() Login
+	// Regions lists what to pass to Clusters. It is [""] where one listing
+	// covers everything; each cluster then gives its own region, if any.
+	Regions(ctx context.Context) ([]string, error)
+	// Clusters lists a region. If some clusters cannot be read, it returns
+	// the others with the error.
+	Clusters(ctx context.Context, region string) ([]Cluster, error)
+	// Pools lists a cluster. If some pools cannot be read, it returns the
+	// others with the error.
+	Pools(ctx context.Context, cluster Cluster) ([]Pool, error)
+	// Cluster reads one cluster from the cloud, never from a cache.
+	Cluster(ctx context.Context, ref Ref) (Cluster, error)
+	// Pool reads one pool from the cloud, never from a cache. It reads the
+	// sizes no later than the suspend record, so that a pool that someone
+	// else is suspending is never seen at zero without its record.
+	Pool(ctx context.Context, ref Ref) (Pool, error)
+	// Document is the cloud's own indented JSON for a pool or a cluster,
+	// with secrets masked.
+	Document(ctx context.Context, ref Ref) ([]byte, error)
+
+	// Preview describes a change and checks it against the cloud's own
+	// limits. It may read, and never writes.
+	Preview(ctx context.Context, change Change) (Preview, error)
+	// Apply sends a change and returns once the cloud has accepted it. If
+	// the write may have landed all the same, its error is [KindLost]; any
+	// other kind promises that it did not. Apply repeats a call only where a
+	// token makes that safe.
+	Apply(ctx context.Context, change Change) (Receipt, error)
+	// Task reports on a write. It never writes.
+	Task(ctx context.Context, sent Sent) (Task, error)
+}
+
+// Login says whose rows a source shows.
+type Login struct {
+	Label string // for people: "profile prod"
+	// Fingerprint is a hash that differs between identities and endpoints,
+	// and stays the same when a session is renewed.
+	Fingerprint string
+}
+
+// Connection is what every provider is made with.
+type Connection struct {
+	Source string
+	// Endpoint, if set, receives every call.
+	Endpoint  string
+	UserAgent string
+	Budget    Budget
+	// Transport replaces the network when it is not nil.
+	Transport http.RoundTripper
+}
+
+// Budget limits calls per account and region. A zero field takes the
+// provider's default.
+type Budget struct {
+	InFlight  int
+	PerSecond float64
+	Burst     int
+}
+
+// RecordKeeper is a provider that stores suspend records in its cloud.
+type RecordKeeper interface {
+	// KeepRecord makes text the pool's RecordText; "" removes it. It is safe to repeat.
+	KeepRecord(ctx context.Context, pool Pool, text string) error
+}
+
+// Finisher is a provider whose writes leave something to tidy.
+type Finisher interface {
+	// Finish is called once a write's task is done. It is safe to repeat,
+	// and changes no size.
+	Finish(ctx context.Context, sent Sent) error
+}
+
+// Watcher is a provider that hears of changes without asking.
+type Watcher interface {
+	// Watch calls changed whenever a listing would differ, failures included,
+	// and reconnects by itself until ctx ends. Meanwhile Clusters and Pools
+	// answer from what it has heard.
+	Watch(ctx context.Context, changed func())
+}
+
+// Historian is a provider that knows what lately happened to a pool.
+type Historian interface {
+	Events(ctx context.Context, pool Pool) ([]Event, error)
+}
+
+// NodeLister is a provider that knows a pool's machines.
+type NodeLister interface {
+	Nodes(ctx context.Context, pool Pool) ([]Node, error)
+}
+
+// Surveyor is a provider whose clusters can have capacity outside their pools.
+type Surveyor interface {
+	// OtherCapacity names, a phrase each, what suspending every pool leaves
+	// running, and what could not be checked.
+	OtherCapacity(ctx context.Context, cluster Cluster) []string
+}
+
+// KubeGateway is a provider that can let its user into a cluster.
+type KubeGateway interface {
+	KubeAccess(ctx context.Context, cluster Cluster) (KubeAccess, error)
+}
+
+// KubeAccess is a short-lived way into a Kubernetes API, kept in memory only.
+type KubeAccess struct {
+	Server string
+	// CA, Cert and Key are PEM.
+	CA, Cert, Key []byte
+	// Token, if set, gives a bearer token that is good now.
+	Token func(context.Context) (string, error)
+}
+
+// Exporter is a provider that can write a pool as code.
+type Exporter interface {
+	// Export returns a file without secrets, and what it had to leave out.
+	Export(ctx context.Context, pool Pool) (file []byte, omitted []string, err error)
+}
+
+// TemplateReader is a provider that makes pools from its vendor's templates.
+type TemplateReader interface {
+	// ReadTemplate makes no call. Its error lists every fault it found.
+	ReadTemplate(template Template) (pool NewPool, warnings []string, err error)
+}
+
+// MaxTemplateBytes is the size of the largest template that is read.
+const MaxTemplateBytes = 1 << 20
+
+// Template is a file that describes a pool, with its inputs.
+type Template struct {
+	Body   []byte
+	Params map[string]string
+	// Resource chooses among several pools in the file.
+	Resource string
+	// Secret is asked for a hidden parameter that Params lacks. It may be nil,
+	// and returns "" if it has no value.
+	Secret func(name string) (string, error)
+}

@@ -1,0 +1,26 @@
+package backend
+
+import "time"
+
+// Record remembers the sizes that a pool had before it was suspended.
+type Record struct {
+	Sizes Sizes
+	// Unpinned is the pool's [Spec.Unpinned] at the time.
+	Unpinned bool
+	At       time.Time
+	Actor    string
+	Note     string
+}
+
+// Suspension is what is known of a pool's suspend record.
+type Suspension struct {
+	// Record is the newest that could be read. It is nil if none could.
+	Record *Record
+	// Holds is true while the pool's bounds are still those that the suspend
+	// set. A record that does not hold is stale: it is offered, never applied.
+	Holds bool
+	// InCloud is false where only this machine has the record.
+	InCloud bool
+	// Fault says why the record in the cloud could not be used.
+	Fault string
+}

@@ -1,0 +1,93 @@
+package backend
+
+// Action is something that can be done to a pool.
+type Action string
+
+// The actions. Each is also the name of its command.
+const (
+	Scale     Action = "scale"
+	Suspend   Action = "suspend"
+	Resume    Action = "resume"
+	SetTaints Action = "taint"
+	SetLabels Action = "label"
+	Tune      Action = "set"
+	Clone     Action = "clone"
+	Create    Action = "create"
+	Export    Action = "export"
+	Delete    Action = "delete"
+	Redeploy  Action = "redeploy"
+	Reconcile Action = "reconcile"
+	Cordon    Action = "cordon"
+	Uncordon  Action = "uncordon"
+	Drain     Action = "drain"
+)
+
+// Memory is where a suspended pool's sizes are kept, besides the local copy.
+type Memory string
+
+const (
+	// MemoryLocal means the cloud has no place for a record.
+	MemoryLocal Memory = "local"
+	// MemoryTag means the provider is a [RecordKeeper], and the record is
+	// written before the pool shrinks.
+	MemoryTag Memory = "tag"
+	// MemoryInline means the provider is a [RecordKeeper], and the record
+	// travels in the suspend itself, as [Change.Record].
+	MemoryInline Memory = "inline"
+	// MemoryNative means the cloud suspends and remembers by itself, and
+	// [Spec.Asleep] is what changes.
+	MemoryNative Memory = "native"
+)
+
+// Rules say what can be done to a pool, so that nothing else has to know
+// which cloud it is in. Pools may share their maps and slices.
+type Rules struct {
+	// Actions lists what the pool supports. Cordon stands for Uncordon and
+	// Drain too.
+	Actions []Action
+	// Unsupported gives the reason for an action that is not in Actions.
+	Unsupported map[Action]string `json:"-"`
+	// Blocked says why no write can take effect just now, and what to do.
+	// A reason that stops only some writes belongs in a [Preview].
+	Blocked string
+	Sizes   SizeRules
+	Memory  Memory
+	// RecordRoom is the longest record the cloud keeps, in characters.
+	RecordRoom int
+	// SleepsLast marks the pool that hosts the cluster's own components.
+	SleepsLast bool
+	// Lane is shared by pools on which the cloud runs one write at a time.
+	Lane string
+	// Slow marks pools whose writes may take an hour.
+	Slow     bool
+	Settings []Setting `json:"-"`
+}
+
+// Setting describes one entry of [Spec.Settings].
+type Setting struct {
+	Key  string // as typed in a command, in camelCase
+	Help string
+	// Choices lists the values of a setting that is not a whole number.
+	Choices []string
+	// Least and Most bound a whole number.
+	Least, Most int
+	// Replaces is a setting that the cloud drops when this one is set.
+	Replaces string
+}
+
+// WhyNot gives the reason that the pool does not support an action, or "".
+func (r *Rules) WhyNot(action Action) string {
+	asked := action
+	if action == Uncordon || action == Drain {
+		asked = Cordon
+	}
+	for _, supported := range r.Actions {
+		if supported == asked {
+			return ""
+		}
+	}
+	if reason := r.Unsupported[asked]; reason != "" {
+		return reason
+	}
+	return string(action) + " is not available for this kind of pool"
+}

@@ -1,0 +1,92 @@
+// Package sim is what the sandbox's clouds have in common: how they are
+// sized, how tests look inside them, and the faults put in front of them.
+//
+// A simulated cloud starts no goroutine. It works out its state from time.Now
+// when asked, so it also runs on the clock of testing/synctest.
+package sim
+
+import (
+	"net/http"
+	"time"
+)
+
+// Options size and pace a cloud.
+type Options struct {
+	// URL is where the cloud is served, for the addresses in its replies.
+	URL string
+	// Step is how long a node takes to come or go. Zero means at once.
+	Step time.Duration
+	// Pools, if not zero, replaces the demo fleet with this many healthy pools.
+	Pools int
+	// Clusters and Regions spread those pools. Zero means 20 pools to a
+	// cluster, in one region.
+	Clusters, Regions int
+	// Kube serves the clusters' Kubernetes APIs. Without it they answer 404.
+	Kube KubeHost
+}
+
+// Cloud is one simulated cloud.
+type Cloud interface {
+	http.Handler
+	// IsWrite reports whether a request asks for a change. It may read the
+	// body if it puts it back.
+	IsWrite(request *http.Request) bool
+	// Throttle answers as the cloud does when a caller is too fast, in each
+	// of its spellings by turns.
+	Throttle(w http.ResponseWriter, request *http.Request)
+	// SetLoginExpired makes every call fail as an expired login does, or stops that.
+	SetLoginExpired(expired bool)
+	// Regions lists the regions that hold clusters.
+	Regions() []string
+
+	// Pools is the truth about every pool, in a fixed order.
+	Pools() []Pool
+	// Resize changes a pool's sizes as someone else would, at once. It uses
+	// the sizes that the pool's mode has, and reports whether the cloud allows it.
+	Resize(key Key, minSize, desired, maxSize int) bool
+	// Remove deletes a pool as someone else would, at once.
+	Remove(key Key)
+	// SetRecord edits the pool's suspend record, if the cloud holds one; "" removes it.
+	SetRecord(key Key, text string)
+}
+
+// Key is a pool's address within its source.
+type Key struct{ Region, Cluster, Name string }
+
+// Pool is a pool as the cloud holds it. It is its own type, not the product's,
+// so that the two cannot share a mistake.
+type Pool struct {
+	Key
+	// A size that the pool's mode does not have is -1.
+	Min, Desired, Max int
+	Nodes             int // in service
+	Asleep            bool
+	Busy              bool     // a change is under way
+	Taints            []string // key=value:Effect or key:Effect, in Kubernetes' spelling, sorted
+	Labels            map[string]string
+	Record            string
+	// Rest is every other configured field, in any form that is the same
+	// while they are.
+	Rest string
+}
+
+// KubeHost serves Kubernetes APIs for other clouds' clusters.
+type KubeHost interface {
+	// Cluster makes one cluster's API, which expects paths that start at
+	// /api or /apis and a caller whom the cloud has already authenticated.
+	// It calls machines, with no lock of the cloud's held, to learn its nodes.
+	Cluster(name string, machines func() []Machine) http.Handler
+}
+
+// Machine is a running instance that has joined its cluster.
+type Machine struct {
+	Name       string // of its Node
+	ProviderID string
+	Pool       string
+	Zone       string
+	Type       string
+	Launched   time.Time
+	// Labels include those that the cloud adds, such as the pool's.
+	Labels map[string]string
+	Taints []string // as in [Pool]
+}
