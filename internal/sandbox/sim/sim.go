@@ -38,6 +38,9 @@ type Cloud interface {
 	SetLoginExpired(expired bool)
 	// Regions lists the regions that hold clusters.
 	Regions() []string
+	// WriteLogin writes the made-up credentials that the cloud accepts into
+	// dir, as the kind of file its users have, and returns the file's path.
+	WriteLogin(dir string) (string, error)
 
 	// Pools is the truth about every pool, in a fixed order.
 	Pools() []Pool
@@ -57,6 +60,7 @@ type Key struct{ Region, Cluster, Name string }
 // so that the two cannot share a mistake.
 type Pool struct {
 	Key
+	UID string
 	// A size that the pool's mode does not have is -1.
 	Min, Desired, Max int
 	Nodes             int // in service
@@ -68,6 +72,15 @@ type Pool struct {
 	// Rest is every other configured field, in any form that is the same
 	// while they are.
 	Rest string
+}
+
+// GroupHost is a cloud whose pools a simulated controller manages.
+type GroupHost interface {
+	Pools() []Pool
+	// Reconcile gives the pool at want.Key the sizes, taints and labels of
+	// want, as a call to the cloud's API would; nodes then move at their own
+	// pace. A Desired of -1 is left alone.
+	Reconcile(want Pool) error
 }
 
 // KubeHost serves Kubernetes APIs for other clouds' clusters.

@@ -1,0 +1,83 @@
+// Package kube looks inside a cluster: its nodes, pods and disruption budgets,
+// what a change would hit, and cordon and drain.
+package kube
+
+import "pooldeck/backend"
+
+// Node is a machine as its cloud and its cluster see it.
+type Node struct {
+	backend.Node
+	// Live is nil where Kubernetes was not asked, or does not know the machine.
+	Live *LiveNode
+}
+
+// LiveNode is what Kubernetes says of a node.
+type LiveNode struct {
+	Ready    bool
+	Cordoned bool
+	Pressure []string // the conditions that are true and should not be
+	Taints   []LiveTaint
+	// MissingTaints are the pool's, and not on this node.
+	MissingTaints []backend.Taint
+	Pods          int
+	CPU           Usage // in millicores
+	Memory        Usage // in bytes
+}
+
+// LiveTaint is a taint on a node.
+type LiveTaint struct {
+	backend.Taint
+	Differs bool // the pool does not have it
+}
+
+// Usage compares what pods request with what a node can give.
+type Usage struct {
+	Requested   int64 `json:"requested"`
+	Allocatable int64 `json:"allocatable"`
+}
+
+// PendingPod is a pod that waits for a node.
+type PendingPod struct {
+	Name   string `json:"name"` // namespace/name
+	Reason string `json:"reason"`
+}
+
+// Disruption is a change to a pool's nodes. One of its fields is set.
+type Disruption struct {
+	// Remove is how many nodes go, chosen by the cloud.
+	Remove int
+	// Drain names the nodes that are emptied.
+	Drain []string
+	// Taints are new NoExecute taints on every node.
+	Taints []backend.Taint
+}
+
+// Impact is what a [Disruption] would hit. DaemonSet and mirror pods, which
+// belong to their nodes, and finished pods are left out.
+type Impact struct {
+	Nodes int
+	Pods  int
+	// WorstCase is true where the cloud chooses the nodes, and the fullest are assumed.
+	WorstCase bool
+	Workloads []Workload // most pods first
+	// Homeless estimates, by requests, selectors and tolerations, how many of
+	// Pods fit on no node that is left.
+	Homeless int
+	Budgets  []Budget
+	// BudgetsUnread says why disruption budgets could not be checked.
+	BudgetsUnread string
+	// Autoscaler names a running cluster autoscaler, as namespace/name.
+	Autoscaler string
+}
+
+// Workload is the owner of some affected pods.
+type Workload struct {
+	Name           string // "Deployment shop/web"
+	Pods, Homeless int
+}
+
+// Budget is a disruption budget that allows fewer evictions than a change needs.
+type Budget struct {
+	Name          string // namespace/name
+	Pods, Allowed int
+}
