@@ -1,0 +1,159 @@
+package awssim
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+)
+
+const usualScalingPage = 50
+
+type scalingTag struct{ Key, Value string }
+
+type instanceShape struct {
+	ID               string `xml:"InstanceId"`
+	InstanceType     string
+	AvailabilityZone string
+	LifecycleState   string
+	HealthStatus     string
+}
+
+type scalingGroupShape struct {
+	AutoScalingGroupName              string
+	MinSize, MaxSize, DesiredCapacity int
+	CreatedTime                       string
+	Instances                         []instanceShape `xml:"Instances>member"`
+	Tags                              []scalingTag    `xml:"Tags>member"`
+}
+
+type activityShape struct {
+	ID                   string `xml:"ActivityId"`
+	AutoScalingGroupName string
+	Description, Cause   string
+	StartTime            string
+	EndTime              string `xml:",omitempty"`
+	StatusCode           string
+	StatusMessage        string `xml:",omitempty"`
+}
+
+func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
+
+func validationError(message string) *refusal {
+	return &refusal{http.StatusBadRequest, "ValidationError", message}
+}
+
+func (c *call) members(name string) (values []string) {
+	for i := 1; ; i++ {
+		value := c.params.Get(name + ".member." + strconv.Itoa(i))
+		if value == "" {
+			return values
+		}
+		values = append(values, value)
+	}
+}
+
+func (c *Cloud) scalingGroup(asked *call, name string) *group {
+	if g := c.byScalingName[name]; c.visible(g, asked) && g.phase != deleted && g.cluster.region == asked.region {
+		return g
+	}
+	return nil
+}
+
+func (c *Cloud) describeScalingGroups(asked *call) (any, *refusal) {
+	names, size := asked.members("AutoScalingGroupNames"), asked.params.Get("MaxRecords")
+	if allowed, _ := strconv.Atoi(size); len(names) > max(allowed, usualScalingPage) {
+		return nil, validationError("The number of group names that may be passed in is limited to MaxRecords")
+	}
+	if len(names) == 0 {
+		names = c.scalingNamesIn(asked.region)
+	}
+	var tagKeys []string
+	if asked.params.Get("Filters.member.1.Name") == "tag-key" {
+		tagKeys = asked.members("Filters.member.1.Values")
+	}
+	var groups []*group
+	for _, name := range names {
+		g := c.scalingGroup(asked, name)
+		if g != nil && (tagKeys == nil || slices.ContainsFunc(g.scalingTags(), func(t scalingTag) bool { return slices.Contains(tagKeys, t.Key) })) {
+			groups = append(groups, g)
+		}
+	}
+	groups, next, refused := page(c, groups, size, asked.params.Get("NextToken"), usualScalingPage)
+	result := struct {
+		XMLName   xml.Name            `xml:"DescribeAutoScalingGroupsResult"`
+		Groups    []scalingGroupShape `xml:"AutoScalingGroups>member"`
+		NextToken string              `xml:",omitempty"`
+	}{NextToken: next}
+	for _, g := range groups {
+		result.Groups = append(result.Groups, g.scalingShape(asked.now))
+	}
+	return result, refused
+}
+
+func (c *Cloud) scalingNamesIn(region string) (names []string) {
+	for _, home := range c.inRegion[region] {
+		for _, g := range slices.Concat(home.groups, home.selfManaged) {
+			names = append(names, g.scalingName)
+		}
+	}
+	return names
+}
+
+func (g *group) scalingTags() []scalingTag {
+	home := g.cluster.name
+	tags := []scalingTag{{"kubernetes.io/cluster/" + home, "owned"}}
+	if g.selfManaged {
+		return tags
+	}
+	return append(tags, scalingTag{"eks:cluster-name", home}, scalingTag{"eks:nodegroup-name", g.Name},
+		scalingTag{"k8s.io/cluster-autoscaler/enabled", "true"}, scalingTag{"k8s.io/cluster-autoscaler/" + home, "owned"})
+}
+
+func (g *group) scalingShape(now time.Time) scalingGroupShape {
+	shape := scalingGroupShape{
+		AutoScalingGroupName: g.scalingName, CreatedTime: timestamp(g.created), Tags: g.scalingTags(),
+		MinSize: min(*g.Scaling.Min, g.capacity), MaxSize: *g.Scaling.Max, DesiredCapacity: g.capacity,
+	}
+	for _, node := range g.instances {
+		shape.Instances = append(shape.Instances, instanceShape{node.id, g.instanceType(), node.zone, node.state(now), "Healthy"})
+	}
+	return shape
+}
+
+func (c *Cloud) describeActivities(asked *call) (any, *refusal) {
+	name := asked.params.Get("AutoScalingGroupName")
+	g := c.scalingGroup(asked, name)
+	if g == nil {
+		return nil, validationError("AutoScalingGroup name not found - " + cmp.Or(name, "null"))
+	}
+	newestFirst := slices.Clone(g.activities)
+	slices.Reverse(newestFirst)
+	entries, next, refused := page(c, newestFirst, asked.params.Get("MaxRecords"), asked.params.Get("NextToken"), largestPage)
+	result := struct {
+		XMLName    xml.Name        `xml:"DescribeScalingActivitiesResult"`
+		Activities []activityShape `xml:"Activities>member"`
+		NextToken  string          `xml:",omitempty"`
+	}{NextToken: next}
+	for _, entry := range entries {
+		result.Activities = append(result.Activities, entry.shape(name, asked.now))
+	}
+	return result, refused
+}
+
+func (a activity) shape(group string, now time.Time) activityShape {
+	shape := activityShape{
+		ID: digest([]byte(a.description + a.start.String()))[:32], AutoScalingGroupName: group, Description: a.description,
+		Cause:     fmt.Sprintf("At %s the group moved towards its desired capacity of %d.", a.start.UTC().Format(time.RFC3339), a.capacity),
+		StartTime: timestamp(a.start), EndTime: timestamp(a.end), StatusCode: "Successful", StatusMessage: a.failure,
+	}
+	if a.failure != "" {
+		shape.StatusCode = "Failed"
+	} else if now.Before(a.end) {
+		shape.StatusCode, shape.EndTime = "InProgress", ""
+	}
+	return shape
+}

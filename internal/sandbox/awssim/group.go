@@ -1,0 +1,241 @@
+package awssim
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+const (
+	// Auto Scaling takes a moment to find that it cannot launch, and then keeps trying.
+	firstAttempt  = 250 * time.Millisecond
+	attemptPeriod = time.Minute
+	// EKS is slow to notice.
+	degradedAfter = 10 * time.Minute
+
+	keptActivities = 300
+)
+
+type phase int
+
+const (
+	active phase = iota
+	creating
+	createFailed
+	deleting
+	deleted
+)
+
+// group is a node group together with its Auto Scaling group.
+type group struct {
+	definition
+	cluster           *cluster
+	id, scalingName   string
+	created, modified time.Time
+	phase             phase
+	phaseEnds         time.Time
+	issues            []issue
+	updates           []*update
+	pending           *update
+	nextUpdateError   *updateError
+	selfManaged       bool
+	neverJoins        bool
+
+	// capacity is the Auto Scaling group's desired size. Scaling.Desired
+	// does not follow it when an autoscaler moves it.
+	capacity   int
+	instances  []instance
+	activities []activity
+	// failure is why launches fail, while the group is short of nodes.
+	failure                   *launchFailure
+	failingSince, nextAttempt time.Time
+}
+
+type instance struct {
+	id, zone          string
+	number            int
+	launched, readyAt time.Time
+	goneAt            time.Time // zero until it is told to stop
+}
+
+func (i instance) state(now time.Time) string {
+	switch {
+	case !i.goneAt.IsZero():
+		return "Terminating"
+	case now.Before(i.readyAt):
+		return "Pending"
+	}
+	return "InService"
+}
+
+type activity struct {
+	description, failure string
+	capacity             int
+	start, end           time.Time
+}
+
+type update struct {
+	updateShape
+	edits edits
+	ends  time.Time
+}
+
+type launchFailure struct{ code, message string }
+
+// advance brings a group up to now.
+func (c *Cloud) advance(g *group, now time.Time) {
+	if g.pending != nil && !now.Before(g.pending.ends) {
+		c.finishUpdate(g)
+	}
+	g.instances = slices.DeleteFunc(g.instances, func(i instance) bool { return !i.goneAt.IsZero() && !now.Before(i.goneAt) })
+	if g.failure != nil && !now.Before(g.nextAttempt) {
+		g.failLaunch(now)
+	}
+	switch {
+	case now.Before(g.phaseEnds):
+	case g.phase == deleting:
+		g.phase = deleted
+	case g.phase == creating && g.failure != nil:
+		g.phase = createFailed
+		g.reportFailure()
+	case g.phase == creating:
+		g.phase = active
+	}
+}
+
+func (g *group) failLaunch(now time.Time) {
+	at := g.nextAttempt.Add(now.Sub(g.nextAttempt).Truncate(attemptPeriod))
+	g.nextAttempt = at.Add(attemptPeriod)
+	g.log(activity{
+		description: "Launching a new EC2 instance.  Status Reason: " + g.failure.message,
+		failure:     g.failure.message, start: at, end: at,
+	})
+	if now.Sub(g.failingSince) >= degradedAfter {
+		g.reportFailure()
+	}
+}
+
+func (g *group) reportFailure() {
+	g.issues = []issue{{g.failure.code, g.failure.message, []string{g.scalingName}}}
+}
+
+func (g *group) log(entry activity) {
+	entry.capacity = g.capacity
+	g.activities = append(g.activities, entry)
+	g.activities = g.activities[max(0, len(g.activities)-keptActivities):]
+}
+
+func (c *Cloud) finishUpdate(g *group) {
+	done := g.pending
+	g.pending = nil
+	if g.nextUpdateError != nil {
+		done.Status, done.Errors = "Failed", []updateError{*g.nextUpdateError}
+		g.nextUpdateError = nil
+		return
+	}
+	done.Status = "Successful"
+	c.edit(g, done.edits, done.ends, c.options.Step)
+}
+
+// edit applies edits that have been checked.
+func (c *Cloud) edit(g *group, change edits, at time.Time, step time.Duration) {
+	g.definition, g.modified = g.edited(change), at
+	if change.Scaling == nil {
+		return
+	}
+	capacity := g.capacity
+	if change.Scaling.Desired != nil {
+		capacity = *change.Scaling.Desired
+	}
+	c.setCapacity(g, min(max(capacity, *g.Scaling.Min), *g.Scaling.Max), at, step)
+}
+
+// setCapacity starts or stops instances, which finish one step apart. It
+// returns when the last will have.
+func (c *Cloud) setCapacity(g *group, capacity int, at time.Time, step time.Duration) (settled time.Time) {
+	g.capacity, settled = capacity, at
+	kept := 0
+	for i := range g.instances {
+		switch node := &g.instances[i]; {
+		case !node.goneAt.IsZero():
+		case kept < capacity:
+			kept++
+		default:
+			settled = settled.Add(step)
+			node.goneAt = settled
+			g.log(activity{description: "Terminating EC2 instance: " + node.id, start: at, end: settled})
+		}
+	}
+	if failure := g.obstacle(); kept < capacity && failure != nil {
+		if g.failure == nil {
+			g.failingSince = at
+		}
+		g.failure, g.nextAttempt = failure, at.Add(max(step, firstAttempt))
+		return g.nextAttempt
+	}
+	g.failure = nil
+	for ; kept < capacity; kept++ {
+		settled = settled.Add(step)
+		c.launch(g, at, settled)
+	}
+	return settled
+}
+
+func (c *Cloud) launch(g *group, at, readyAt time.Time) {
+	g.cluster.launched++
+	node := instance{
+		id: c.newID("i"), number: g.cluster.launched, launched: at, readyAt: readyAt,
+		zone: g.cluster.zoneOf(g.Subnets[g.cluster.launched%len(g.Subnets)]),
+	}
+	g.instances = append(g.instances, node)
+	g.log(activity{description: "Launching a new EC2 instance: " + node.id, start: at, end: readyAt})
+	// Only a launch that works clears DEGRADED.
+	if g.phase == active {
+		g.issues = nil
+	}
+}
+
+// obstacle is what stops the group from launching, if anything does.
+func (g *group) obstacle() *launchFailure {
+	only := func(values []string, bad string) bool {
+		return len(values) > 0 && !slices.ContainsFunc(values, func(value string) bool { return value != bad })
+	}
+	switch home := g.cluster; {
+	case only(g.InstanceTypes, home.soldOut):
+		return &launchFailure{"AsgInstanceLaunchFailures", fmt.Sprintf(
+			"Could not launch On-Demand Instances. InsufficientInstanceCapacity - We currently do not have sufficient %s capacity "+
+				"in the Availability Zone you requested (%s). Launching EC2 instance failed.", home.soldOut, home.zoneOf(g.Subnets[0]))}
+	case only(g.Subnets, home.fullSubnet):
+		return &launchFailure{"InsufficientFreeAddresses", fmt.Sprintf(
+			"There are not enough free addresses in subnet '%s' to satisfy the requested number of instances. "+
+				"Launching EC2 instance failed.", home.fullSubnet)}
+	}
+	return nil
+}
+
+func (c *Cloud) status(g *group) string {
+	switch {
+	case g.phase == creating && c.k2:
+		return "PROVISIONING"
+	case g.phase != active:
+		return [...]string{creating: "CREATING", createFailed: "CREATE_FAILED", deleting: "DELETING", deleted: "DELETED"}[g.phase]
+	case g.pending != nil && c.k2:
+		return "PENDING"
+	case g.pending != nil:
+		return "UPDATING"
+	case len(g.issues) > 0:
+		return "DEGRADED"
+	}
+	return "ACTIVE"
+}
+
+func (g *group) inService(now time.Time) []instance {
+	return slices.DeleteFunc(slices.Clone(g.instances), func(i instance) bool { return i.state(now) != "InService" })
+}
+
+func (g *group) instanceType() string {
+	if len(g.InstanceTypes) == 0 {
+		return "m6i.large" // the launch template's
+	}
+	return g.InstanceTypes[0]
+}

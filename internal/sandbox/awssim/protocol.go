@@ -1,0 +1,219 @@
+package awssim
+
+import (
+	"encoding/json"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const maxRequestBytes = 1 << 20
+
+// call is one request, with what has been learnt of it.
+type call struct {
+	*http.Request
+	body []byte
+	// params are the query string's or, for Auto Scaling, the form's.
+	params url.Values
+	// names fill the wildcards of the route's path.
+	names           []string
+	region, service string
+	now             time.Time
+}
+
+func readCall(request *http.Request) (*call, error) {
+	body, err := io.ReadAll(io.LimitReader(request.Body, maxRequestBytes))
+	if err != nil {
+		return nil, err
+	}
+	asked := &call{Request: request, body: body, params: request.URL.Query()}
+	if isQuery(request) {
+		asked.params, err = url.ParseQuery(string(body))
+	}
+	return asked, err
+}
+
+func (c *call) decode(into any) *refusal {
+	if err := json.Unmarshal(c.body, into); err != nil {
+		return &refusal{http.StatusBadRequest, "SerializationException", err.Error()}
+	}
+	return nil
+}
+
+type route struct {
+	action       string // as in an IAM policy
+	method, path string
+	inK2         bool
+	serve        func(*Cloud, *call) (any, *refusal)
+}
+
+var routes = []route{
+	{"eks:ListClusters", "GET", "/clusters", true, (*Cloud).listClusters},
+	{"eks:DescribeCluster", "GET", "/clusters/*", true, (*Cloud).describeCluster},
+	{"eks:ListNodegroups", "GET", "/clusters/*/node-groups", true, (*Cloud).listGroups},
+	{"eks:DescribeNodegroup", "GET", "/clusters/*/node-groups/*", true, (*Cloud).describeGroup},
+	{"eks:CreateNodegroup", "POST", "/clusters/*/node-groups", true, (*Cloud).createGroup},
+	{"eks:DeleteNodegroup", "DELETE", "/clusters/*/node-groups/*", true, (*Cloud).deleteGroup},
+	{"eks:UpdateNodegroupConfig", "POST", "/clusters/*/node-groups/*/update-config", true, (*Cloud).updateGroup},
+	{"eks:ListUpdates", "GET", "/clusters/*/updates", false, (*Cloud).listUpdates},
+	{"eks:DescribeUpdate", "GET", "/clusters/*/updates/*", false, (*Cloud).describeUpdate},
+	{"eks:ListFargateProfiles", "GET", "/clusters/*/fargate-profiles", false, (*Cloud).listFargateProfiles},
+	{"eks:TagResource", "POST", "/tags/*", false, (*Cloud).tagGroup},
+	{"eks:UntagResource", "DELETE", "/tags/*", false, (*Cloud).untagGroup},
+	{"autoscaling:DescribeAutoScalingGroups", "POST", "/", true, (*Cloud).describeScalingGroups},
+	{"autoscaling:DescribeScalingActivities", "POST", "/", true, (*Cloud).describeActivities},
+}
+
+func (c *Cloud) route(asked *call) (route, bool) {
+	segments := strings.Split(asked.URL.EscapedPath(), "/")
+	for _, candidate := range routes {
+		service, operation, _ := strings.Cut(candidate.action, ":")
+		if service != asked.service || candidate.method != asked.Method || c.k2 && !candidate.inK2 {
+			continue
+		}
+		if isQuery(asked.Request) && asked.params.Get("Action") != operation {
+			continue
+		}
+		if names, ok := matchPath(candidate.path, segments); ok {
+			asked.names = names
+			return candidate, true
+		}
+	}
+	return route{}, false
+}
+
+func matchPath(pattern string, segments []string) (names []string, ok bool) {
+	parts := strings.Split(pattern, "/")
+	if len(parts) != len(segments) {
+		return nil, false
+	}
+	for i, part := range parts {
+		segment, _ := url.PathUnescape(segments[i])
+		if part == "*" {
+			names = append(names, segment)
+		} else if part != segment {
+			return nil, false
+		}
+	}
+	return names, true
+}
+
+type reply struct {
+	status                            int
+	contentType, errorType, requestID string
+	body                              []byte
+}
+
+func (r reply) send(w http.ResponseWriter) {
+	w.Header().Set("Content-Type", r.contentType)
+	w.Header().Set("X-Amzn-Requestid", r.requestID)
+	if r.errorType != "" {
+		w.Header().Set("X-Amzn-Errortype", r.errorType)
+	}
+	w.WriteHeader(r.status)
+	_, _ = w.Write(r.body)
+}
+
+func encode(asked *call, requestID string, answer func(*call) (any, *refusal)) reply {
+	result, refused := answer(asked)
+	if refused != nil {
+		return refused.encode(isQuery(asked.Request), requestID)
+	}
+	encoded := reply{status: http.StatusOK, contentType: "application/json", requestID: requestID}
+	if !isQuery(asked.Request) {
+		encoded.body, _ = json.Marshal(result)
+		return encoded
+	}
+	inner, _ := xml.Marshal(result)
+	encoded.contentType = "text/xml"
+	encoded.body = fmt.Appendf(nil, `<%[1]sResponse xmlns="http://autoscaling.amazonaws.com/doc/2011-01-01/">%[2]s`+
+		`<ResponseMetadata><RequestId>%[3]s</RequestId></ResponseMetadata></%[1]sResponse>`,
+		asked.params.Get("Action"), inner, requestID)
+	return encoded
+}
+
+type refusal struct {
+	status        int
+	code, message string
+}
+
+func (r *refusal) Error() string { return r.code + ": " + r.message }
+
+func (r *refusal) encode(query bool, requestID string) reply {
+	if !query {
+		body, _ := json.Marshal(map[string]string{"message": r.message})
+		return reply{r.status, "application/json", r.code, requestID, body}
+	}
+	body, _ := xml.Marshal(struct {
+		XMLName   xml.Name `xml:"ErrorResponse"`
+		Type      string   `xml:"Error>Type"`
+		Code      string   `xml:"Error>Code"`
+		Message   string   `xml:"Error>Message"`
+		RequestID string   `xml:"RequestId"`
+	}{Type: "Sender", Code: r.code, Message: r.message, RequestID: requestID})
+	return reply{r.status, "text/xml", "", requestID, body}
+}
+
+func invalid(format string, args ...any) *refusal {
+	return &refusal{http.StatusBadRequest, "InvalidParameterException", fmt.Sprintf(format, args...)}
+}
+
+func notFound(format string, args ...any) *refusal {
+	return &refusal{http.StatusNotFound, "ResourceNotFoundException", fmt.Sprintf(format, args...)}
+}
+
+func inUse(format string, args ...any) *refusal {
+	return &refusal{http.StatusConflict, "ResourceInUseException", fmt.Sprintf(format, args...)}
+}
+
+// forbidden refuses with the code that the call's protocol uses.
+func forbidden(asked *call, restCode, queryCode, message string) *refusal {
+	if isQuery(asked.Request) {
+		return &refusal{http.StatusForbidden, queryCode, message}
+	}
+	return &refusal{http.StatusForbidden, restCode, message}
+}
+
+func accessDenied(asked *call, action string) *refusal {
+	return forbidden(asked, "AccessDeniedException", "AccessDenied",
+		"User: arn:aws:iam::"+account+":user/sandbox is not authorized to perform: "+action)
+}
+
+func unknownOperation(asked *call) *refusal {
+	if isQuery(asked.Request) {
+		return &refusal{http.StatusBadRequest, "InvalidAction", "Could not find operation " + asked.params.Get("Action")}
+	}
+	return &refusal{http.StatusNotFound, "UnknownOperationException", "Unknown operation"}
+}
+
+const largestPage = 100
+
+// page cuts one page from items. size and token are as the caller sent them.
+func page[T any](c *Cloud, items []T, size, token string, usualSize int) (part []T, next string, refused *refusal) {
+	limit, start := usualSize, 0
+	var err error
+	if size != "" {
+		if limit, err = strconv.Atoi(size); err != nil || limit < 1 || limit > largestPage {
+			return nil, "", invalid("The page size must be between 1 and %d", largestPage)
+		}
+	}
+	if token != "" {
+		if start, err = strconv.Atoi(strings.TrimPrefix(token, "from/")); err != nil || start < 0 {
+			return nil, "", invalid("The next token is not valid")
+		}
+	}
+	if c.pageSize > 0 {
+		limit = min(limit, c.pageSize)
+	}
+	start = min(start, len(items))
+	end := min(start+limit, len(items))
+	if end < len(items) {
+		next = "from/" + strconv.Itoa(end)
+	}
+	return items[start:end], next, nil
+}
