@@ -23,4 +23,6 @@ type Cluster struct {
 
 	Provider string
 	Health   Health
+	Seen     time.Time
+	Stale    bool
 }

@@ -107,3 +107,15 @@ type SizeRules struct {
 	// CanSwitch is true where a pool can change between Fixed and Autoscaled.
 	CanSwitch bool
 }
+
+// Suspended is what a suspend makes of sizes.
+func (r SizeRules) Suspended(sizes Sizes) Sizes {
+	zero := Known(0)
+	switch {
+	case sizes.Mode == Bounded:
+		return Sizes{Mode: Bounded, Min: zero, Desired: zero, Max: sizes.Max}
+	case sizes.Mode == Autoscaled && r.LeastMin == 0:
+		return Sizes{Mode: Autoscaled, Min: zero, Max: zero}
+	}
+	return Sizes{Mode: Fixed, Desired: zero}
+}

@@ -17,10 +17,9 @@ func Read[T any](ctx context.Context, call func() (T, error)) (T, error) {
 		started := time.Now()
 		value, err := call()
 		kind := backend.KindOf(err)
-		passing := kind == backend.KindThrottled || kind == backend.KindUnreachable
 		// A call that hung has cost enough already.
-		hung := time.Since(started) >= CallTimeout
-		if !passing || hung || try == readTries-1 || Sleep(ctx, Backoff(try)) != nil {
+		passing := kind == backend.KindThrottled || kind == backend.KindUnreachable && time.Since(started) < dialTimeout
+		if !passing || try == readTries-1 || Sleep(ctx, Backoff(try)) != nil {
 			return value, err
 		}
 	}

@@ -22,6 +22,8 @@ const (
 	CallTimeout   = 30 * time.Second
 )
 
+const dialTimeout = 10 * time.Second
+
 // ErrTooManyPages ends a list whose pages never do.
 var ErrTooManyPages = backend.Errorf(backend.KindUnreachable, "the list did not end within the limit of %d pages", MaxPages)
 
@@ -34,8 +36,8 @@ func (e notSent) Unwrap() error { return e.error }
 
 var network = &http.Transport{
 	Proxy:               http.ProxyFromEnvironment,
-	DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-	TLSHandshakeTimeout: 10 * time.Second,
+	DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
+	TLSHandshakeTimeout: dialTimeout,
 	IdleConnTimeout:     50 * time.Second,
 	MaxIdleConnsPerHost: 64,
 }

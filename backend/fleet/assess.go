@@ -1,0 +1,108 @@
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/store"
+	"pooldeck/internal/record"
+)
+
+// assess adds to what a provider read: suspension, findings and health. The
+// cluster is nil if it has not been read.
+func (f *Fleet) assess(source *source, cluster *backend.Cluster, read []backend.Pool, seen time.Time) []*backend.Pool {
+	if len(read) == 0 {
+		return nil
+	}
+	pools := make([]*backend.Pool, len(read))
+	keys := make([]store.PoolKey, len(read))
+	for i, pool := range read {
+		pool.Provider, pool.Seen = source.Type, seen
+		pools[i], keys[i] = &pool, store.KeyOf(&pool)
+	}
+	local, err := f.store.Records(keys)
+	for i, pool := range pools {
+		if err != nil && pool.RecordText == "" && pool.Sizes.AtZero() {
+			pool.Gaps = append(slices.Clip(pool.Gaps), "Suspend records on this machine could not be read: "+err.Error())
+		}
+		pool.Suspension = suspension(pool, local[keys[i]])
+		found := slices.Concat(poolFindings(pool, f.observe(pool)), clusterFindings(pool, cluster))
+		if pool.Suspended() && (pool.State == backend.StateActive || pool.State == backend.StateUnknown) {
+			pool.State = backend.StateSuspended
+		}
+		addIssues(pool, found)
+	}
+	return pools
+}
+
+func addIssues(pool *backend.Pool, issues []backend.Issue) {
+	pool.Issues, pool.Health = grade(slices.Concat(pool.Issues, issues), pool.State, pool.Status)
+}
+
+func assessCluster(cluster *backend.Cluster, provider string, seen time.Time) {
+	cluster.Provider, cluster.Seen = provider, seen
+	cluster.Issues, cluster.Health = grade(slices.Clone(cluster.Issues), cluster.State, cluster.Status)
+}
+
+// grade puts the worst issue first, and sums them up.
+func grade(issues []backend.Issue, state backend.State, status string) ([]backend.Issue, backend.Health) {
+	if state == backend.StateFailed && !slices.ContainsFunc(issues, isFailing) {
+		issues = append(issues, backend.Issue{
+			Severity: backend.HealthFailing, Code: status,
+			Cause: "The cloud reports it as " + status + ".", Hint: "Look through its events for the reason.",
+		})
+	}
+	slices.SortStableFunc(issues, func(a, b backend.Issue) int { return cmp.Compare(a.Severity.Rank(), b.Severity.Rank()) })
+	switch {
+	case len(issues) > 0 && isFailing(issues[0]):
+		return issues, backend.HealthFailing
+	case len(issues) > 0:
+		return issues, backend.HealthWarning
+	case state == backend.StateUnknown:
+		return nil, backend.HealthUnknown
+	}
+	return nil, backend.HealthOK
+}
+
+func isFailing(issue backend.Issue) bool { return issue.Severity == backend.HealthFailing }
+
+// suspension weighs the record in the cloud against the local copy.
+func suspension(pool *backend.Pool, local store.LocalRecord) *backend.Suspension {
+	if pool.RecordText == "" && local.Text == "" {
+		return nil
+	}
+	found := &backend.Suspension{}
+	unreadable := false
+	if pool.RecordText != "" {
+		if inCloud, err := record.Decode(pool.RecordText, pool.UID); err == nil {
+			found.Record, found.InCloud = &inCloud, true
+		} else {
+			found.Fault, unreadable = err.Error(), !errors.Is(err, record.ErrForeign)
+		}
+	}
+	if copied, err := record.Decode(local.Text, pool.UID); err == nil && (found.Record == nil || copied.At.After(found.Record.At)) {
+		found.Record, found.InCloud = &copied, false
+	}
+	if found.Record == nil {
+		return found
+	}
+	found.Holds = boundsAreSuspended(pool, found.Record.Sizes)
+	if !found.InCloud && local.InCloud {
+		// The cloud had this record. If it is gone, someone may have resumed the
+		// pool; if it is unreadable, it may be a later one than ours.
+		found.Holds = found.Holds && pool.Sizes.AtZero() && !unreadable
+	}
+	return found
+}
+
+func boundsAreSuspended(pool *backend.Pool, recorded backend.Sizes) bool {
+	now, asleep := pool.Sizes, pool.Rules.Sizes.Suspended(recorded)
+	if now.Mode == backend.Bounded {
+		// An autoscaler may have moved desired, which leaves the record good.
+		now.Desired = asleep.Desired
+	}
+	return now == asleep
+}

@@ -1,0 +1,111 @@
+package fleet
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/spawn"
+)
+
+// Check is one thing that [Fleet.Diagnose] tried.
+type Check struct {
+	Source, Region string
+	What           string
+	// Health is HealthFailing if the source cannot be used, and HealthWarning
+	// if it works with less to show.
+	Health backend.Health
+	Detail string
+	// Command, if set, mends a login.
+	Command []string
+}
+
+// Diagnose tries each source's login, reach and read permissions, on one
+// cluster and pool per region. It writes nothing and enters no cluster.
+func (f *Fleet) Diagnose(ctx context.Context) []Check {
+	checks := make([][]Check, len(f.sources))
+	spawn.Each(f.sources, 0, func(source *source) {
+		checks[slices.Index(f.sources, source)] = f.diagnoseSource(ctx, source)
+	})
+	return slices.Concat(checks...)
+}
+
+func (f *Fleet) diagnoseSource(ctx context.Context, source *source) []Check {
+	regions, failure := f.regionsOf(ctx, source)
+	if failure != nil {
+		doctor := examination{source: source}
+		doctor.note("login", backend.HealthFailing, failure, "")
+		return doctor.checks
+	}
+	checks := make([][]Check, len(regions))
+	spawn.Each(regions, 0, func(region *region) {
+		ctx, cancel := context.WithTimeout(ctx, readTimeout)
+		defer cancel()
+		doctor := examination{source: source, region: region.name}
+		doctor.run(ctx)
+		checks[slices.Index(regions, region)] = doctor.checks
+	})
+	return slices.Concat(checks...)
+}
+
+type examination struct {
+	source *source
+	region string
+	checks []Check
+}
+
+func (e *examination) run(ctx context.Context) {
+	provider := e.source.Provider
+	clusters, err := provider.Clusters(ctx, e.region)
+	switch backend.KindOf(err) {
+	case backend.KindLogin:
+		e.note("login", backend.HealthFailing, err, "")
+		return
+	case backend.KindUnreachable:
+		e.note("reach", backend.HealthFailing, err, "")
+		return
+	}
+	e.note("login and reach", backend.HealthFailing, nil, provider.Login().Label)
+	e.note("list clusters", backend.HealthFailing, err, fmt.Sprintf("%d found", len(clusters)))
+	for _, cluster := range clusters {
+		if pools, err := provider.Pools(ctx, cluster); err != nil || len(pools) > 0 {
+			e.note("list pools", backend.HealthFailing, err, fmt.Sprintf("%d in %s", len(pools), cluster.Cluster))
+			if len(pools) > 0 {
+				e.examinePool(ctx, pools[0], cluster.Gaps)
+			}
+			return
+		}
+	}
+}
+
+func (e *examination) examinePool(ctx context.Context, listed backend.Pool, gaps []string) {
+	provider := e.source.Provider
+	pool, err := provider.Pool(ctx, listed.Ref)
+	if e.note("read a pool", backend.HealthFailing, err, listed.Pool); err != nil {
+		return
+	}
+	for _, gap := range slices.Concat(gaps, pool.Gaps) {
+		e.note("read in full", backend.HealthWarning, backend.Errorf(backend.KindDenied, "%s", gap), "")
+	}
+	if historian, ok := provider.(backend.Historian); ok {
+		events, err := historian.Events(ctx, pool)
+		e.note("read events", backend.HealthWarning, err, fmt.Sprintf("%d found", len(events)))
+	}
+	if lister, ok := provider.(backend.NodeLister); ok {
+		nodes, err := lister.Nodes(ctx, pool)
+		e.note("read nodes", backend.HealthWarning, err, fmt.Sprintf("%d found", len(nodes)))
+	}
+}
+
+// note records a check, which has the given health if it failed.
+func (e *examination) note(what string, ifFailed backend.Health, err error, detail string) {
+	check := Check{Source: e.source.Name, Region: e.region, What: what, Health: backend.HealthOK, Detail: detail}
+	if failure := asFailure(err); failure != nil {
+		check.Health, check.Detail, check.Command = ifFailed, failure.Error(), failure.Command
+		if failure.Kind == backend.KindUnreachable && failure.Remedy == "" {
+			check.Detail += "; check the network or VPN, HTTPS_PROXY, and the source's region and endpoint"
+		}
+	}
+	e.checks = append(e.checks, check)
+}

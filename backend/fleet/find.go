@@ -1,0 +1,207 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+const suggestionsShown = 5
+
+// Found is what a name resolved to.
+type Found struct {
+	Name string // as typed, without stray spaces
+	Ref  backend.Ref
+	// Unread are the places that could not be read, where the name might mean
+	// something else. A write must not go by such a name.
+	Unread []Failure
+}
+
+// FindPools resolves the names of pools, reading only where they could be.
+// Its error covers every name that is unknown or ambiguous.
+func (f *Fleet) FindPools(ctx context.Context, names []string) ([]Found, error) {
+	return f.find(ctx, names, true)
+}
+
+// FindCluster resolves the name of a cluster.
+func (f *Fleet) FindCluster(ctx context.Context, name string) (Found, error) {
+	found, err := f.find(ctx, []string{name}, false)
+	if err != nil {
+		return Found{}, err
+	}
+	return found[0], nil
+}
+
+type candidate struct {
+	ref backend.Ref
+	uid string
+}
+
+func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found, error) {
+	found := make([]Found, len(texts))
+	sought := map[int]name{}
+	for i, text := range texts {
+		parsed, err := parseName(text, ofPool)
+		if err != nil {
+			return nil, err
+		}
+		found[i].Name = parsed.text
+		if found[i].Ref, err = f.readNamed(ctx, parsed); backend.KindOf(err) == backend.KindNotFound {
+			sought[i] = parsed
+		} else if err != nil {
+			return nil, fmt.Errorf("%s: %w", parsed.text, err)
+		}
+	}
+	if len(sought) == 0 {
+		return found, nil
+	}
+
+	listing := f.list(ctx, reach{noPools: !ofPool, includes: func(_ string, place backend.Ref) bool {
+		for _, parsed := range sought {
+			if f.narrowed(parsed, place) {
+				return true
+			}
+		}
+		return false
+	}})
+	candidates := listing.candidates(ofPool)
+	var faults []error
+	for i := range texts {
+		if parsed, ok := sought[i]; ok {
+			found[i].Unread = slices.DeleteFunc(slices.Clone(listing.Failures), func(failure Failure) bool {
+				// A failure knows its cluster by name alone, and the name sought may be an id.
+				return !f.narrowed(parsed, backend.Ref{Address: backend.Address{Source: failure.Source, Region: failure.Region}})
+			})
+			var err error
+			found[i].Ref, err = pick(parsed, candidates, found[i].Unread)
+			faults = append(faults, err)
+		}
+	}
+	return found, errors.Join(faults...)
+}
+
+// narrowed is mayBeIn, knowing that a first part which names a source is not a region.
+func (f *Fleet) narrowed(parsed name, place backend.Ref) bool {
+	if len(parsed.above) == 1 {
+		if source, err := f.source(parsed.above[0]); err == nil && source.Name != place.Source {
+			return false
+		}
+	}
+	return parsed.mayBeIn(place)
+}
+
+// readNamed reads what a full address names. For any other name, and for one
+// that the cloud does not know as it was typed, it is KindNotFound.
+func (f *Fleet) readNamed(ctx context.Context, parsed name) (backend.Ref, error) {
+	notFound := backend.Errorf(backend.KindNotFound, "not found")
+	if !parsed.full() {
+		return backend.Ref{}, notFound
+	}
+	ref := parsed.ref()
+	source, err := f.source(ref.Source)
+	if err != nil {
+		return backend.Ref{}, err
+	}
+	ref.Source = source.Name
+	regions, failure := f.regionsOf(ctx, source)
+	if failure != nil {
+		return backend.Ref{}, failure
+	}
+	if !slices.ContainsFunc(regions, func(r *region) bool { return r.name == "" || r.name == ref.Region }) {
+		return backend.Ref{}, backend.Errorf(backend.KindRejected, "%s is not one of the regions of source %s; add it to the config", parsed.above[1], source.Name)
+	}
+	if parsed.pool == "" {
+		cluster, err := f.ClusterOf(ctx, ref)
+		if err != nil {
+			return backend.Ref{}, err
+		}
+		ref = cluster.Ref
+	} else {
+		pool, err := f.ReadPool(ctx, ref)
+		if err != nil {
+			return backend.Ref{}, err
+		}
+		ref = pool.Ref
+	}
+	if !parsed.fitsAbove(ref, true) {
+		return backend.Ref{}, notFound
+	}
+	return ref, nil
+}
+
+func (l Listing) candidates(ofPool bool) []candidate {
+	var candidates []candidate
+	if ofPool {
+		for _, pool := range l.Pools {
+			candidates = append(candidates, candidate{pool.Ref, pool.UID})
+		}
+		return candidates
+	}
+	for _, cluster := range l.Clusters {
+		candidates = append(candidates, candidate{cluster.Ref, cluster.ClusterID})
+	}
+	return candidates
+}
+
+// pick prefers a name in the letter case that was typed.
+func pick(parsed name, candidates []candidate, unread []Failure) (backend.Ref, error) {
+	for _, equal := range []equality{exactly, strings.EqualFold} {
+		var matches []backend.Ref
+		for _, candidate := range candidates {
+			if parsed.names(candidate.ref, candidate.uid, equal) {
+				matches = append(matches, candidate.ref)
+			}
+		}
+		if len(matches) == 1 {
+			return matches[0], nil
+		}
+		if len(matches) > 1 {
+			return backend.Ref{}, fmt.Errorf("%q is ambiguous; use one of:\n  %s", parsed.text, strings.Join(distinctAddresses(matches), "\n  "))
+		}
+	}
+	return backend.Ref{}, unknownName(parsed, candidates, unread)
+}
+
+// distinctAddresses falls back on ids for things that share a whole address.
+func distinctAddresses(refs []backend.Ref) []string {
+	shared := map[backend.Address]int{}
+	for _, ref := range refs {
+		shared[ref.Address]++
+	}
+	addresses := make([]string, len(refs))
+	for i, ref := range refs {
+		if shared[ref.Address] > 1 {
+			ref.Cluster, ref.Pool = cmp.Or(ref.ClusterID, ref.Cluster), cmp.Or(ref.PoolID, ref.Pool)
+		}
+		addresses[i] = ref.Address.String()
+	}
+	return addresses
+}
+
+func unknownName(parsed name, candidates []candidate, unread []Failure) error {
+	kind := "pool"
+	if parsed.pool == "" && parsed.uid == "" {
+		kind = "cluster"
+	}
+	message := fmt.Sprintf("no %s is named %q; `pooldeck %ss` lists them", kind, parsed.text, kind)
+	typed := strings.ToLower(cmp.Or(parsed.pool, parsed.cluster, parsed.uid))
+	var similar []string
+	for _, candidate := range candidates {
+		actual := strings.ToLower(cmp.Or(candidate.ref.Pool, candidate.ref.Cluster))
+		if len(similar) < suggestionsShown && (strings.Contains(actual, typed) || strings.Contains(typed, actual)) {
+			similar = append(similar, candidate.ref.Address.String())
+		}
+	}
+	if len(similar) > 0 {
+		message += "\nSimilar:\n  " + strings.Join(similar, "\n  ")
+	}
+	for _, failure := range unread {
+		message += "\nIt may be where nothing could be read: " + failure.Error()
+	}
+	return errors.New(message)
+}

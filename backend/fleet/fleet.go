@@ -1,0 +1,123 @@
+// Package fleet reads every source, keeps what it read current, and says what
+// is wrong with it. It never writes to a cloud.
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/kube"
+	"pooldeck/backend/store"
+	"pooldeck/internal/filter"
+)
+
+const defaultRefresh = 30 * time.Second
+
+// Source is one configured login.
+type Source struct {
+	Name, Type string
+	Provider   backend.Provider
+	ReadOnly   bool
+	Protected  bool
+	// SystemPools picks the pools where the autoscaler and DNS run. Empty picks none.
+	SystemPools filter.Filter
+	// Defines is true of a source whose pools define those of other sources.
+	Defines bool
+	Kube    kube.Options
+}
+
+// Fleet is the sources and what is known of them.
+type Fleet struct {
+	sources []*source
+	store   *store.Store
+	refresh time.Duration
+	changed chan struct{}
+
+	mu       sync.Mutex
+	snapshot *Snapshot // nil when out of date
+	focus    map[backend.Ref]bool
+	traces   map[backend.Ref]*trace
+	clients  map[backend.Ref]kubeSession
+}
+
+// source is a Source with what is known of it, which Fleet.mu guards.
+type source struct {
+	Source
+	login backend.Login
+	// regions has a single entry, named "", until the provider has named them.
+	regions []*region
+	settled bool // the provider has named them
+	wake    chan struct{}
+}
+
+// New makes a fleet without any I/O. A refresh of zero takes the default.
+func New(sources []Source, state *store.Store, refresh time.Duration) *Fleet {
+	f := &Fleet{
+		store: state, refresh: cmp.Or(refresh, defaultRefresh), changed: make(chan struct{}, 1),
+		traces: map[backend.Ref]*trace{}, clients: map[backend.Ref]kubeSession{},
+	}
+	for _, configured := range sources {
+		f.sources = append(f.sources, &source{Source: configured, regions: []*region{newRegion("")}, wake: make(chan struct{}, 1)})
+	}
+	return f
+}
+
+// Source finds a source by name, in any letter case.
+func (f *Fleet) Source(name string) (Source, error) {
+	found, err := f.source(name)
+	if err != nil {
+		return Source{}, err
+	}
+	return found.Source, nil
+}
+
+func (f *Fleet) source(name string) (*source, error) {
+	for _, candidate := range f.sources {
+		if strings.EqualFold(candidate.Name, name) {
+			return candidate, nil
+		}
+	}
+	return nil, &backend.Error{Kind: backend.KindRejected, Message: "there is no source named " + name, Remedy: "add it to the config"}
+}
+
+// Changed receives when [Fleet.Snapshot] would differ. Changes that come
+// before it is read are folded into one. It is meant for a single reader.
+func (f *Fleet) Changed() <-chan struct{} { return f.changed }
+
+// update changes what is known.
+func (f *Fleet) update(change func()) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	change()
+	f.snapshot = nil
+	signal(f.changed)
+}
+
+func signal(channel chan struct{}) {
+	select {
+	case channel <- struct{}{}:
+	default:
+	}
+}
+
+// asFailure gives any error the form that sources' failures are shown in.
+func asFailure(err error) *backend.Error {
+	if err == nil {
+		return nil
+	}
+	failure, ok := errors.AsType[*backend.Error](err)
+	if !ok {
+		return backend.Errorf(backend.KindUnreachable, "%v", err)
+	}
+	// What wraps it says where it happened, unless it is a list of several.
+	if place, wrapped := strings.CutSuffix(err.Error(), failure.Error()); wrapped && !strings.Contains(place, "\n") && place != "" {
+		placed := *failure
+		placed.Message = place + failure.Message
+		return &placed
+	}
+	return failure
+}

@@ -1,0 +1,98 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+const maxNameLength = 2048
+
+var segmentUnescaper = strings.NewReplacer("%2F", "/", "%2f", "/", "%25", "%")
+
+// name is an address, or the tail of one, as someone typed it.
+type name struct {
+	text string
+	// above is what comes before the cluster: nothing, a source or a region, or both.
+	above         []string
+	cluster, pool string
+	// uid is set instead for text that can only be a cloud's id, slashes and all.
+	uid string
+}
+
+// parseName reads a pool's name or, if ofPool is false, a cluster's.
+func parseName(text string, ofPool bool) (name, error) {
+	text = strings.TrimSpace(text)
+	form, most := "SOURCE/REGION/CLUSTER", 3
+	if ofPool {
+		form, most = form+"/POOL", 4
+	}
+	if len(text) > maxNameLength {
+		return name{}, fmt.Errorf("an address may be at most %d characters long", maxNameLength)
+	}
+	if strings.HasPrefix(text, "arn:") {
+		return name{text: text, uid: text}, nil
+	}
+	parts := strings.Split(text, "/")
+	for i, part := range parts {
+		if parts[i] = segmentUnescaper.Replace(strings.TrimSpace(part)); parts[i] == "" || i >= most {
+			return name{}, fmt.Errorf("%q is not an address; write %s, or a tail of it", text, form)
+		}
+	}
+	parsed := name{text: text}
+	if ofPool {
+		parsed.pool, parts = parts[len(parts)-1], parts[:len(parts)-1]
+	}
+	if len(parts) > 0 {
+		parsed.cluster, parsed.above = parts[len(parts)-1], parts[:len(parts)-1]
+	}
+	return parsed, nil
+}
+
+func (n name) full() bool { return len(n.above) == 2 }
+
+// ref is the Ref of a full address.
+func (n name) ref() backend.Ref {
+	address := backend.Address{Source: n.above[0], Region: strings.ToLower(n.above[1]), Cluster: n.cluster, Pool: n.pool}
+	if address.Region == "-" {
+		address.Region = ""
+	}
+	return backend.Ref{Address: address}
+}
+
+type equality func(a, b string) bool
+
+func exactly(a, b string) bool { return a == b }
+
+// mayBeIn reports whether the name could be that of something in place, whose
+// empty parts are not known yet.
+func (n name) mayBeIn(place backend.Ref) bool {
+	regionKnown := place.Region != "" || place.Cluster != ""
+	return n.fitsAbove(place, regionKnown) && (place.Cluster == "" || n.fitsCluster(place, strings.EqualFold))
+}
+
+func (n name) fitsAbove(ref backend.Ref, regionKnown bool) bool {
+	isRegion := func(part string) bool { return !regionKnown || strings.EqualFold(part, cmp.Or(ref.Region, "-")) }
+	switch len(n.above) {
+	case 1:
+		return strings.EqualFold(n.above[0], ref.Source) || isRegion(n.above[0])
+	case 2:
+		return strings.EqualFold(n.above[0], ref.Source) && isRegion(n.above[1])
+	}
+	return true
+}
+
+func (n name) fitsCluster(ref backend.Ref, equal equality) bool {
+	return n.cluster == "" || equal(n.cluster, ref.Cluster) || equal(n.cluster, ref.ClusterID)
+}
+
+// names reports whether the name is that of the pool or cluster at ref.
+func (n name) names(ref backend.Ref, uid string, equal equality) bool {
+	if n.uid != "" {
+		return equal(n.uid, uid)
+	}
+	return n.fitsAbove(ref, true) && n.fitsCluster(ref, equal) &&
+		(n.pool == "" || equal(n.pool, ref.Pool) || equal(n.pool, ref.PoolID) || equal(n.pool, uid))
+}

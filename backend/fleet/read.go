@@ -1,0 +1,131 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"pooldeck/backend"
+)
+
+const readTimeout = 2 * time.Minute
+
+// ReadPool reads a pool from its cloud, and updates its row.
+func (f *Fleet) ReadPool(ctx context.Context, ref backend.Ref) (*backend.Pool, error) {
+	source, err := f.source(ref.Source)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	started := time.Now()
+	read, err := source.Provider.Pool(ctx, ref)
+	if backend.KindOf(err) == backend.KindNotFound {
+		f.update(func() {
+			if rows := source.rowsOf(ref); rows != nil {
+				rows.pools = slices.DeleteFunc(rows.pools, func(pool *backend.Pool) bool { return pool.Ref == ref })
+			}
+			delete(f.traces, ref)
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	pool := f.assess(source, f.knownCluster(source, read.Ref), []backend.Pool{read}, started)[0]
+	if pool.Pool != backend.WholeCluster {
+		f.update(func() {
+			if rows := source.rowsOf(pool.Ref); rows != nil {
+				rows.setPool(pool)
+			}
+		})
+	}
+	return pool, nil
+}
+
+func (f *Fleet) knownCluster(source *source, ref backend.Ref) *backend.Cluster {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if rows := source.rowsOf(ref); rows != nil && !rows.cluster.Stale {
+		return rows.cluster
+	}
+	return nil
+}
+
+// ClusterOf returns the cluster that ref is or is in: as this run last listed
+// it, or else read now.
+func (f *Fleet) ClusterOf(ctx context.Context, ref backend.Ref) (*backend.Cluster, error) {
+	source, err := f.source(ref.Source)
+	if err != nil {
+		return nil, err
+	}
+	if cluster := f.knownCluster(source, ref); cluster != nil {
+		return cluster, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	started := time.Now()
+	cluster, err := source.Provider.Cluster(ctx, ref.ClusterRef())
+	if err != nil {
+		return nil, err
+	}
+	assessCluster(&cluster, source.Type, started)
+	return &cluster, nil
+}
+
+// PoolsOf reads, live, the pools of a cluster.
+func (f *Fleet) PoolsOf(ctx context.Context, cluster *backend.Cluster) Listing {
+	source, err := f.source(cluster.Source)
+	if err != nil {
+		return Listing{Failures: []Failure{{Source: cluster.Source, Err: asFailure(err)}}}
+	}
+	listing := f.listCluster(ctx, source, *cluster)
+	slices.SortFunc(listing.Pools, func(a, b *backend.Pool) int { return compareRefs(a.Ref, b.Ref) })
+	return listing
+}
+
+// Describe is [Fleet.ReadPool] with all that can be said of the pool: what its
+// cluster adds to its health, and its twin if it has an owner.
+func (f *Fleet) Describe(ctx context.Context, ref backend.Ref) (*backend.Pool, error) {
+	pool, err := f.ReadPool(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	described := *pool
+	if source, err := f.source(ref.Source); err == nil && f.knownCluster(source, pool.Ref) == nil {
+		if cluster, err := f.ClusterOf(ctx, pool.Ref); err == nil {
+			addIssues(&described, clusterFindings(pool, cluster))
+		} else {
+			described.Gaps = append(slices.Clip(pool.Gaps), "The cluster could not be read: "+err.Error())
+		}
+	}
+	if listed := f.Snapshot().Pool(pool.Ref); listed != nil {
+		described.Twin = listed.Twin
+	}
+	if described.Twin == nil && pool.Owner != nil {
+		if definer := f.Definers(ctx)[pool.UID]; definer != nil {
+			described.Twin = &definer.Ref
+		}
+	}
+	return &described, nil
+}
+
+// Definers reads the pools that define others, by the UID of what each defines.
+// A source that cannot be read adds none.
+func (f *Fleet) Definers(ctx context.Context) map[string]*backend.Pool {
+	ctx, cancel := context.WithTimeout(ctx, definersTimeout)
+	defer cancel()
+	listing := f.list(ctx, reach{includes: func(_ string, place backend.Ref) bool {
+		source, err := f.source(place.Source)
+		return err == nil && source.Defines
+	}})
+	definers := map[string]*backend.Pool{}
+	for _, pool := range listing.Pools {
+		if pool.Manages != "" && (definers[pool.Manages] == nil || pool.Rules.Blocked == "") {
+			definers[pool.Manages] = pool
+		}
+	}
+	return definers
+}
+
+// A plan for one cloud must not wait long on another.
+const definersTimeout = 10 * time.Second

@@ -1,0 +1,133 @@
+package fleet
+
+import (
+	"slices"
+	"time"
+
+	"pooldeck/backend"
+)
+
+// region is one listing of a source. Fleet.mu guards it.
+type region struct {
+	name     string
+	clusters []*clusterRows
+	loading  bool
+	read     time.Time // of the last complete listing
+	saved    time.Time
+	failure  *backend.Error
+	wake     chan struct{}
+}
+
+func newRegion(name string) *region {
+	return &region{name: name, loading: true, wake: make(chan struct{}, 1)}
+}
+
+// clusterRows points to values that snapshots share, so they are replaced, never changed.
+type clusterRows struct {
+	cluster *backend.Cluster
+	pools   []*backend.Pool
+}
+
+func (r *region) rowsOf(ref backend.Ref) *clusterRows {
+	ref = ref.ClusterRef()
+	for _, rows := range r.clusters {
+		if rows.cluster.Ref == ref {
+			return rows
+		}
+	}
+	return nil
+}
+
+func (s *source) rowsOf(ref backend.Ref) *clusterRows {
+	for _, region := range s.regions {
+		if rows := region.rowsOf(ref); rows != nil {
+			return rows
+		}
+	}
+	return nil
+}
+
+func (r *region) poolCount() int {
+	count := 0
+	for _, rows := range r.clusters {
+		count += len(rows.pools)
+	}
+	return count
+}
+
+// setClusters takes in a listing of clusters. One that a partial listing lacks
+// may still exist, so it stays, as stale.
+func (r *region) setClusters(clusters []backend.Cluster, complete bool) {
+	former := make(map[backend.Ref]*clusterRows, len(r.clusters))
+	for _, rows := range r.clusters {
+		former[rows.cluster.Ref] = rows
+	}
+	current := make([]*clusterRows, len(clusters))
+	for i, cluster := range clusters {
+		current[i] = &clusterRows{cluster: &cluster}
+		if rows := former[cluster.Ref]; rows != nil {
+			current[i].pools = rows.pools
+			delete(former, cluster.Ref)
+		}
+	}
+	for _, rows := range r.clusters {
+		if !complete && former[rows.cluster.Ref] != nil {
+			rows.markStale()
+			current = append(current, rows)
+		}
+	}
+	r.clusters = current
+}
+
+// setPools takes in a listing that began at started. A row that was read
+// since then is newer than the listing's, and stays.
+func (c *clusterRows) setPools(pools []*backend.Pool, started time.Time, complete bool) {
+	pools = slices.Clone(pools)
+	position := make(map[backend.Ref]int, len(pools))
+	for i, pool := range pools {
+		position[pool.Ref] = i
+	}
+	for _, former := range c.pools {
+		i, listed := position[former.Ref]
+		switch newer := !former.Stale && former.Seen.After(started); {
+		case listed && newer:
+			pools[i] = former
+		case newer:
+			pools = append(pools, former)
+		case !listed && !complete:
+			pools = append(pools, stale(former))
+		}
+	}
+	c.pools = pools
+}
+
+func (c *clusterRows) setPool(pool *backend.Pool) {
+	switch i := c.index(pool.Ref); {
+	case i < 0:
+		c.pools = append(c.pools, pool)
+	case c.pools[i].Stale || !c.pools[i].Seen.After(pool.Seen):
+		c.pools[i] = pool
+	}
+}
+
+func (c *clusterRows) index(ref backend.Ref) int {
+	return slices.IndexFunc(c.pools, func(pool *backend.Pool) bool { return pool.Ref == ref })
+}
+
+func (c *clusterRows) markStale() {
+	cluster := *c.cluster
+	cluster.Stale = true
+	c.cluster = &cluster
+	for i, pool := range c.pools {
+		c.pools[i] = stale(pool)
+	}
+}
+
+func stale(pool *backend.Pool) *backend.Pool {
+	if pool.Stale {
+		return pool
+	}
+	marked := *pool
+	marked.Stale = true
+	return &marked
+}

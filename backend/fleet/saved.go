@@ -1,0 +1,73 @@
+package fleet
+
+import (
+	"log/slog"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/spawn"
+	"pooldeck/backend/store"
+)
+
+// A watched source answers at every change, which is too often to save.
+const saveEvery = 20 * time.Second
+
+// Restore fills the fleet with the rows that each source's present login saw
+// last, marked stale. It reads local files only. [Fleet.Run] begins with it.
+func (f *Fleet) Restore() { spawn.Each(f.sources, 0, f.restore) }
+
+func (f *Fleet) restore(source *source) {
+	f.mu.Lock()
+	known := source.settled || source.login != backend.Login{}
+	f.mu.Unlock()
+	if known {
+		return
+	}
+	var regions []*region
+	for _, listing := range f.store.Listings(source.Name, f.checkLogin(source).Fingerprint) {
+		regions = append(regions, restoredRegion(listing))
+	}
+	f.update(func() {
+		if !source.settled && len(regions) > 0 {
+			source.regions = regions
+		}
+	})
+}
+
+func restoredRegion(listing store.Listing) *region {
+	restored := newRegion(listing.Region)
+	byCluster := map[backend.Ref]*clusterRows{}
+	for _, cluster := range listing.Clusters {
+		cluster.Stale = true
+		byCluster[cluster.Ref] = &clusterRows{cluster: &cluster}
+		restored.clusters = append(restored.clusters, byCluster[cluster.Ref])
+		restored.read = cluster.Seen
+	}
+	for _, pool := range listing.Pools {
+		if rows := byCluster[pool.ClusterRef()]; rows != nil {
+			pool.Stale = true
+			rows.pools = append(rows.pools, pool)
+		}
+	}
+	return restored
+}
+
+func (f *Fleet) saveRegion(source *source, region *region, login backend.Login) {
+	listing := store.Listing{Source: source.Name, Region: region.name, Login: login.Fingerprint}
+	f.mu.Lock()
+	due := source.login == login && time.Since(region.saved) >= saveEvery
+	if due {
+		region.saved = time.Now()
+		for _, rows := range region.clusters {
+			listing.Clusters = append(listing.Clusters, *rows.cluster)
+			listing.Pools = append(listing.Pools, rows.pools...)
+		}
+	}
+	f.mu.Unlock()
+	if !due {
+		return
+	}
+	if err := f.store.SaveListing(listing); err != nil {
+		slog.Warn("listing not saved", "source", source.Name, "error", err)
+	}
+}

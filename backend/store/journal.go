@@ -1,0 +1,141 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+)
+
+// Begin journals operations as one batch, all or none, and gives them their
+// ids. They belong to this process until it releases them or ends.
+func (s *Store) Begin(operations []Operation) error {
+	owner, err := s.owner()
+	if err != nil {
+		return err
+	}
+	return s.write(func(tx *sql.Tx) error {
+		for i := range operations {
+			operation := &operations[i]
+			body, err := json.Marshal(operation)
+			if err != nil {
+				return err
+			}
+			err = tx.QueryRow(`INSERT INTO operations (batch, pool, finished, owner, body) VALUES ('', ?, 0, ?, ?) RETURNING id`,
+				operation.Pool, owner, string(body)).Scan(&operation.ID)
+			if err != nil {
+				return err
+			}
+			operation.Batch = "b" + strconv.FormatInt(operations[0].ID, 10)
+		}
+		_, err := tx.Exec(`UPDATE operations SET batch = ?1 WHERE batch = ''`, operations[0].Batch)
+		return err
+	})
+}
+
+// Save journals an operation as it now stands.
+func (s *Store) Save(operation Operation) error {
+	body, err := json.Marshal(operation)
+	if err != nil {
+		return err
+	}
+	return s.write(func(tx *sql.Tx) error {
+		changed, err := changesRow(tx, `UPDATE operations SET pool = ?, finished = ?, body = ? WHERE id = ?`,
+			operation.Pool, operation.Finished, string(body), operation.ID)
+		if err == nil && !changed {
+			err = fmt.Errorf("operation %d is no longer in it", operation.ID)
+		}
+		return err
+	})
+}
+
+// Release leaves an unfinished operation for whoever claims it next.
+func (s *Store) Release(id int64) error {
+	return s.write(func(tx *sql.Tx) error {
+		_, err := tx.Exec(`UPDATE operations SET owner = '' WHERE id = ?`, id)
+		return err
+	})
+}
+
+// Claim takes over an unfinished operation that no living process has, and
+// returns it as it now stands. It returns nil if there is nothing to take.
+func (s *Store) Claim(id int64) (*Operation, error) {
+	var former string
+	var unfinished bool
+	err := s.query(func(rows *sql.Rows) error { return rows.Scan(&former, &unfinished) },
+		`SELECT owner, NOT finished FROM operations WHERE id = ?`, id)
+	if err != nil || !unfinished || s.ownerLives(former) {
+		return nil, err
+	}
+	owner, err := s.owner()
+	if err != nil {
+		return nil, err
+	}
+	var won bool
+	err = s.write(func(tx *sql.Tx) (err error) {
+		won, err = changesRow(tx, `UPDATE operations SET owner = ? WHERE id = ? AND owner = ? AND NOT finished`, owner, id, former)
+		return err
+	})
+	if err != nil || !won {
+		return nil, err
+	}
+	claimed, err := s.Operations(Query{ID: id})
+	if len(claimed) == 0 {
+		return nil, errors.Join(err, s.Release(id))
+	}
+	return &claimed[0], nil
+}
+
+func changesRow(tx *sql.Tx, statement string, args ...any) (bool, error) {
+	result, err := tx.Exec(statement, args...)
+	if err != nil {
+		return false, err
+	}
+	rows, err := result.RowsAffected()
+	return rows > 0, err
+}
+
+// Query picks operations. Its zero fields pick all.
+type Query struct {
+	ID         int64
+	Batch      string
+	Pool       PoolKey
+	Unfinished bool
+	Limit      int
+}
+
+// Operations reads the journal, newest first.
+func (s *Store) Operations(query Query) ([]Operation, error) {
+	statement := `SELECT id, batch, pool, finished, body FROM operations WHERE true`
+	if query.ID != 0 {
+		statement += ` AND id = :id`
+	}
+	if query.Batch != "" {
+		statement += ` AND batch = :batch`
+	}
+	if query.Pool != "" {
+		statement += ` AND pool = :pool`
+	}
+	if query.Unfinished {
+		statement += ` AND finished = 0`
+	}
+	if query.Limit == 0 {
+		query.Limit = -1
+	}
+	var operations []Operation
+	err := s.query(func(rows *sql.Rows) error {
+		var operation Operation
+		var body []byte
+		if err := rows.Scan(&operation.ID, &operation.Batch, &operation.Pool, &operation.Finished, &body); err != nil {
+			return err
+		}
+		if err := json.Unmarshal(body, &operation); err != nil {
+			return fmt.Errorf("operation %d is damaged: %w", operation.ID, err)
+		}
+		operations = append(operations, operation)
+		return nil
+	}, statement+` ORDER BY id DESC LIMIT :most`,
+		sql.Named("id", query.ID), sql.Named("batch", query.Batch), sql.Named("pool", string(query.Pool)), sql.Named("most", query.Limit))
+	return operations, err
+}

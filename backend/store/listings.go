@@ -1,0 +1,106 @@
+package store
+
+import (
+	"bufio"
+	"encoding/gob"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+// Listing is what one region of a source last answered. It is a cache, kept
+// in a file of its own so that its size and its faults never touch the journal.
+type Listing struct {
+	Source, Region string
+	// Login is the fingerprint of the login that saw it.
+	Login    string
+	Clusters []backend.Cluster
+	Pools    []*backend.Pool
+}
+
+const listingSuffix = ".v1"
+
+func (s *Store) listingDir(source string) string {
+	return filepath.Join(s.dir, "listings", wire.Fingerprint(source))
+}
+
+// SaveListing replaces the last listing of its source and region. Details and
+// the reasons for unsupported actions are not kept.
+func (s *Store) SaveListing(listing Listing) error {
+	dir := s.listingDir(listing.Source)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, "partial-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(file.Name()) }()
+	buffer := bufio.NewWriter(file)
+	if err := errors.Join(encodeListing(gob.NewEncoder(buffer), listing), buffer.Flush(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), filepath.Join(dir, wire.Fingerprint(listing.Region)+listingSuffix))
+}
+
+// Pools follow the head one by one, so that no copy of them all is ever held.
+type listingHead struct {
+	Listing Listing
+	Pools   int
+}
+
+func encodeListing(encoder *gob.Encoder, listing Listing) error {
+	head := listingHead{Listing: Listing{Source: listing.Source, Region: listing.Region, Login: listing.Login}, Pools: len(listing.Pools)}
+	for _, cluster := range listing.Clusters {
+		cluster.Details = nil
+		head.Listing.Clusters = append(head.Listing.Clusters, cluster)
+	}
+	err := encoder.Encode(head)
+	for i := 0; err == nil && i < len(listing.Pools); i++ {
+		pool := *listing.Pools[i]
+		pool.Details, pool.Rules.Unsupported = nil, nil
+		err = encoder.Encode(&pool)
+	}
+	return err
+}
+
+// Listings returns what a login last saw of a source. A file that cannot be
+// read is passed over: the source is about to be asked anyway.
+func (s *Store) Listings(source, login string) []Listing {
+	dir := s.listingDir(source)
+	entries, _ := os.ReadDir(dir)
+	var listings []Listing
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) != listingSuffix {
+			continue
+		}
+		if listing, ok := readListing(filepath.Join(dir, entry.Name()), login); ok {
+			listings = append(listings, listing)
+		}
+	}
+	return listings
+}
+
+func readListing(path, login string) (Listing, bool) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Listing{}, false
+	}
+	defer func() { _ = file.Close() }()
+	decoder := gob.NewDecoder(file)
+	var head listingHead
+	if decoder.Decode(&head) != nil || head.Listing.Login != login {
+		return Listing{}, false
+	}
+	for range head.Pools {
+		pool := new(backend.Pool)
+		if decoder.Decode(pool) != nil {
+			return Listing{}, false
+		}
+		head.Listing.Pools = append(head.Listing.Pools, pool)
+	}
+	return head.Listing, true
+}

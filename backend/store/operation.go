@@ -1,0 +1,90 @@
+package store
+
+import (
+	"time"
+
+	"pooldeck/backend"
+)
+
+// Outcome is how an operation stands.
+type Outcome string
+
+// The outcomes. Accepted is not succeeded, and a time-out is Unknown.
+const (
+	Running   Outcome = "running"
+	Succeeded Outcome = "succeeded"
+	Failed    Outcome = "failed"
+	Unknown   Outcome = "unknown"
+)
+
+// Phase is the last thing that an operation set out to do. It is journaled
+// before that is done, so after a crash it bounds what may have happened.
+type Phase string
+
+// The phases, in order.
+const (
+	Queued    Phase = "queued"    // nothing has been sent
+	Draining  Phase = "draining"  // nodes may be cordoned, ahead of a suspend
+	Recording Phase = "recording" // a suspend record may be written
+	Sending   Phase = "sending"   // the write may have landed
+	Accepted  Phase = "accepted"  // the cloud has the write
+)
+
+// PoolKey identifies a pool for ever, whichever source it is seen through.
+type PoolKey string
+
+// KeyOf is the pool's key.
+func KeyOf(pool *backend.Pool) PoolKey { return PoolKey(pool.Provider + " " + pool.UID) }
+
+// Operation is one write to one pool. Its JSON is the journal's stored form.
+type Operation struct {
+	ID int64 `json:"-"`
+	// Batch is shared by the operations that were confirmed together: "b" and the first one's ID.
+	Batch string  `json:"-"`
+	Pool  PoolKey `json:"-"`
+	// Finished is false while a later look at the cloud could change Outcome,
+	// or has something to tidy.
+	Finished bool `json:"-"`
+	// Progress is a few words on a running operation of this process.
+	Progress string `json:"-"`
+
+	At       time.Time      `json:"at"`
+	Actor    string         `json:"actor"`
+	Reason   string         `json:"reason,omitempty"`
+	Action   backend.Action `json:"action"`
+	Ref      backend.Ref    `json:"ref"`
+	Provider string         `json:"provider"`
+	// Login is the fingerprint of the login that wrote.
+	Login string `json:"login"`
+	// Command is the equivalent command line.
+	Command string       `json:"command"`
+	Undoes  int64        `json:"undoes,omitempty"`
+	Before  backend.Spec `json:"before"`
+	After   backend.Spec `json:"after"`
+	// Summary says what changes, in a line.
+	Summary string   `json:"summary"`
+	Nodes   []string `json:"nodes,omitempty"`
+	// Definition is a deleted pool's document, without secrets.
+	Definition string `json:"definition,omitempty"`
+
+	// Record is the suspend record that a suspend stores.
+	Record string `json:"record,omitempty"`
+	// FormerRecord and FormerLocal are the records, in the cloud and here,
+	// that a suspend replaces or a resume removes.
+	FormerRecord string      `json:"formerRecord,omitempty"`
+	FormerLocal  LocalRecord `json:"formerLocal,omitzero"`
+
+	Token    string          `json:"token"`
+	Phase    Phase           `json:"phase"`
+	SentAt   time.Time       `json:"sentAt,omitzero"`
+	Deadline time.Time       `json:"deadline,omitzero"`
+	Receipt  backend.Receipt `json:"receipt"`
+
+	Outcome  Outcome   `json:"outcome"`
+	Error    string    `json:"error,omitempty"`
+	Warnings []string  `json:"warnings,omitempty"`
+	Ended    time.Time `json:"ended,omitzero"`
+}
+
+// MayHaveLanded reports whether the write itself ever left.
+func (o *Operation) MayHaveLanded() bool { return o.Phase == Sending || o.Phase == Accepted }

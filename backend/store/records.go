@@ -1,0 +1,49 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+)
+
+// LocalRecord is this machine's copy of a suspend record.
+type LocalRecord struct {
+	Text string `json:"text"`
+	// InCloud is true if the cloud was given the record too.
+	InCloud bool `json:"inCloud"`
+}
+
+// Records returns the local records of those pools that have one.
+func (s *Store) Records(pools []PoolKey) (map[PoolKey]LocalRecord, error) {
+	keys, err := json.Marshal(pools)
+	if err != nil {
+		return nil, err
+	}
+	records := map[PoolKey]LocalRecord{}
+	err = s.query(func(rows *sql.Rows) error {
+		var pool PoolKey
+		var record LocalRecord
+		err := rows.Scan(&pool, &record.Text, &record.InCloud)
+		records[pool] = record
+		return err
+	}, `SELECT pool, text, in_cloud FROM records WHERE pool IN (SELECT value FROM json_each(?))`, string(keys))
+	return records, err
+}
+
+// SwapRecord replaces a pool's local record if its text is still from. An
+// empty text, on either side, means no record.
+func (s *Store) SwapRecord(pool PoolKey, from string, to LocalRecord) (swapped bool, err error) {
+	err = s.write(func(tx *sql.Tx) error {
+		var current string
+		err := tx.QueryRow(`SELECT coalesce((SELECT text FROM records WHERE pool = ?), '')`, pool).Scan(&current)
+		if swapped = err == nil && current == from; !swapped {
+			return err
+		}
+		if to.Text == "" {
+			_, err = tx.Exec(`DELETE FROM records WHERE pool = ?`, pool)
+		} else {
+			_, err = tx.Exec(`REPLACE INTO records (pool, text, in_cloud) VALUES (?, ?, ?)`, pool, to.Text, to.InCloud)
+		}
+		return err
+	})
+	return swapped && err == nil, err
+}

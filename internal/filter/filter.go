@@ -1,0 +1,137 @@
+// Package filter picks pools by words that must all match: plain text,
+// field:value, key=value for labels and tags, and any of them after "!".
+package filter
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const maxLength = 4096
+
+type field string
+
+const (
+	plainText     field = ""
+	labelOrTag    field = "="
+	fieldSource   field = "source"
+	fieldProvider field = "provider"
+	fieldRegion   field = "region"
+	fieldCluster  field = "cluster"
+	fieldName     field = "name"
+	fieldHealth   field = "health"
+	fieldState    field = "state"
+	fieldTaint    field = "taint"
+)
+
+var fields = []field{fieldSource, fieldProvider, fieldRegion, fieldCluster, fieldName, fieldHealth, fieldState, fieldTaint}
+
+// A misspelt value would match nothing or, negated, everything.
+var vocabulary = map[field][]string{
+	fieldHealth: {"ok", "warning", "failing", "unknown"},
+	fieldState:  {"active", "creating", "updating", "deleting", "suspended", "failed", "unknown"},
+}
+
+// Filter is a parsed filter. The zero Filter matches everything.
+type Filter struct {
+	terms []term
+}
+
+type term struct {
+	word    string
+	negated bool
+	field   field
+	key     glob // of a label or tag
+	value   glob
+}
+
+// Parse reads a filter.
+func Parse(text string) (Filter, error) {
+	if len(text) > maxLength {
+		return Filter{}, fmt.Errorf("a filter may be at most %d characters long", maxLength)
+	}
+	var filter Filter
+	for word := range strings.FieldsSeq(text) {
+		parsed, err := parseTerm(word)
+		if err != nil {
+			return Filter{}, err
+		}
+		filter.terms = append(filter.terms, parsed)
+	}
+	return filter, nil
+}
+
+// ParseForWrite is Parse for a filter that picks what to change, where a loose
+// match would be a wrong write.
+func ParseForWrite(text string) (Filter, error) {
+	filter, err := Parse(text)
+	if err != nil {
+		return Filter{}, err
+	}
+	if filter.Empty() {
+		return Filter{}, fmt.Errorf("a write's filter may not be empty; name what to change, as in cluster:dev")
+	}
+	for _, term := range filter.terms {
+		if term.field == plainText {
+			return Filter{}, fmt.Errorf("%q is plain text, which is too loose for a write; use key=value or one of %s", term.word, fieldList())
+		}
+	}
+	return filter, nil
+}
+
+func parseTerm(word string) (term, error) {
+	body, negated := strings.CutPrefix(word, "!")
+	parsed := term{word: word, negated: negated}
+	name, value, hasColon := strings.Cut(body, ":")
+	key, labelValue, hasEquals := strings.Cut(body, "=")
+	switch named := field(strings.ToLower(name)); {
+	case body == "":
+		return term{}, fmt.Errorf(`"!" needs a word right after it, as in !health:ok`)
+	case hasColon && slices.Contains(fields, named):
+		if value == "" {
+			return term{}, fmt.Errorf("%s needs a value right after the colon", word)
+		}
+		parsed.field, parsed.value = named, newGlob(value)
+		if words := vocabulary[named]; words != nil && !slices.ContainsFunc(words, parsed.value.matches) {
+			return term{}, fmt.Errorf("%s: %s is one of %s", word, named, strings.Join(words, ", "))
+		}
+	case hasEquals && (key == "" || strings.HasSuffix(key, "!")):
+		return term{}, fmt.Errorf("%q is not key=value; to negate it, write !key=value", word)
+	case hasEquals:
+		parsed.field, parsed.key, parsed.value = labelOrTag, newGlob(key), newGlob(labelValue)
+	default:
+		parsed.value = newGlob("*" + body + "*")
+	}
+	return parsed, nil
+}
+
+func fieldList() string {
+	names := make([]string, len(fields))
+	for i, name := range fields {
+		names[i] = string(name) + ":"
+	}
+	return strings.Join(names, " ")
+}
+
+// Empty reports whether the filter has no words.
+func (f Filter) Empty() bool { return len(f.terms) == 0 }
+
+func (f Filter) String() string {
+	words := make([]string, len(f.terms))
+	for i, term := range f.terms {
+		words[i] = term.word
+	}
+	return strings.Join(words, " ")
+}
+
+// CaseSensitive is f with names, labels and taints compared letter for letter.
+func (f Filter) CaseSensitive() Filter {
+	terms := slices.Clone(f.terms)
+	for i, term := range terms {
+		if slices.Contains([]field{fieldCluster, fieldName, fieldTaint, labelOrTag}, term.field) {
+			terms[i].key, terms[i].value = term.key.caseSensitive(), term.value.caseSensitive()
+		}
+	}
+	return Filter{terms}
+}

@@ -1,0 +1,85 @@
+package filter
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+// Match reports whether a pool passes the filter. Plain text is looked for in
+// its address, provider, health, state and instance types, and in more.
+func (f Filter) Match(pool *backend.Pool, more ...string) bool {
+	for i := range f.terms {
+		if term := &f.terms[i]; term.matches(pool, more) == term.negated {
+			return false
+		}
+	}
+	return true
+}
+
+// MatchCluster is Match for a cluster, whose name is what name: looks at.
+func (f Filter) MatchCluster(cluster *backend.Cluster) bool {
+	pool := backend.Pool{Ref: cluster.Ref, Provider: cluster.Provider, Health: cluster.Health, State: cluster.State, Tags: cluster.Tags}
+	pool.Pool = cluster.Cluster
+	return f.Match(&pool, cluster.Version)
+}
+
+// MayMatch reports whether anything in a place could pass the filter. The
+// parts of place that are empty are not known yet.
+func (f Filter) MayMatch(provider string, place backend.Ref) bool {
+	pool := backend.Pool{Ref: place, Provider: provider}
+	for i := range f.terms {
+		term := &f.terms[i]
+		known := term.field == fieldSource || term.field == fieldProvider ||
+			term.field == fieldRegion && place.Region != "" || term.field == fieldCluster && place.Cluster != ""
+		if known && term.matches(&pool, nil) == term.negated {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *term) matches(pool *backend.Pool, more []string) bool {
+	is := t.value.matches
+	switch t.field {
+	case fieldSource:
+		return is(pool.Source)
+	case fieldProvider:
+		return is(pool.Provider)
+	case fieldRegion:
+		return is(cmp.Or(pool.Region, "-"))
+	case fieldCluster:
+		return is(pool.Cluster) || pool.ClusterID != "" && strings.EqualFold(t.value.pattern, pool.ClusterID)
+	case fieldName:
+		return is(pool.Pool) || pool.PoolID != "" && strings.EqualFold(t.value.pattern, pool.PoolID)
+	case fieldHealth:
+		return is(string(pool.Health))
+	case fieldState:
+		return is(string(pool.State))
+	case fieldTaint:
+		return slices.ContainsFunc(pool.Taints, t.matchesTaint)
+	case labelOrTag:
+		return t.matchesPair(pool.Labels) || t.matchesPair(pool.Tags)
+	}
+	if strings.Contains(t.word, "/") && is(pool.Address.String()) {
+		return true
+	}
+	return is(pool.Pool) || is(pool.Cluster) || is(pool.Source) || is(pool.Region) || is(pool.Provider) ||
+		is(string(pool.Health)) || is(string(pool.State)) || slices.ContainsFunc(pool.InstanceTypes, is) || slices.ContainsFunc(more, is)
+}
+
+func (t *term) matchesTaint(taint backend.Taint) bool {
+	is, effect := t.value.matches, string(taint.Effect)
+	return is(taint.Key) || is(effect) || is(taint.Key+"="+taint.Value) || is(taint.Key+":"+effect) || is(taint.String())
+}
+
+func (t *term) matchesPair(pairs map[string]string) bool {
+	for key, value := range pairs {
+		if t.key.matches(key) && t.value.matches(value) {
+			return true
+		}
+	}
+	return false
+}
