@@ -59,14 +59,20 @@ type Impact struct {
 	Pods  int
 	// WorstCase is true where the cloud chooses the nodes, and the fullest are assumed.
 	WorstCase bool
+	// Drain is true where pods are asked to leave, so that a budget stalls the
+	// change and is not broken by it.
+	Drain     bool
 	Workloads []Workload // most pods first
 	// Homeless estimates, by requests, selectors and tolerations, how many of
 	// Pods fit on no node that is left.
 	Homeless int
-	Budgets  []Budget
+	// Unmanaged names those of Pods that no controller would make again.
+	Unmanaged []string
+	Budgets   []Budget
 	// BudgetsUnread says why disruption budgets could not be checked.
 	BudgetsUnread string
-	// Autoscaler names a running cluster autoscaler, as namespace/name.
+	// Autoscaler names a running cluster autoscaler, as namespace/name, where
+	// the change would give it cause to add nodes.
 	Autoscaler string
 }
 
@@ -78,6 +84,7 @@ type Workload struct {
 
 // Budget is a disruption budget that allows fewer evictions than a change needs.
 type Budget struct {
-	Name          string // namespace/name
+	Name string // namespace/name
+	// Pods counts over all the changes that were judged together.
 	Pods, Allowed int
 }

@@ -1,0 +1,70 @@
+package kube
+
+import (
+	"cmp"
+	"slices"
+)
+
+// ledger counts what a set of changes asks of each disruption budget.
+type ledger struct {
+	budgets  map[string][]*budget
+	covering map[*identity][]*budget
+	drawn    map[*budget]int
+}
+
+func (inv *Inventory) drawOnBudgets(hits []hit) *ledger {
+	book := &ledger{budgets: inv.budgets, covering: map[*identity][]*budget{}, drawn: map[*budget]int{}}
+	counted := map[*pod]bool{}
+	for _, hit := range hits {
+		book.eachCharge(hit, func(p *pod, charged *budget) {
+			if !counted[p] {
+				book.drawn[charged]++
+			}
+		})
+		for _, p := range hit.pods {
+			counted[p] = true
+		}
+	}
+	return book
+}
+
+// eachCharge visits the pods that count against a budget. Losing one that is
+// not ready breaks nothing, though its eviction can still be refused.
+func (l *ledger) eachCharge(h hit, visit func(*pod, *budget)) {
+	for _, p := range h.pods {
+		for _, covering := range l.covers(p.identity) {
+			if p.ready || h.drain && p.started && covering.holdsUnready {
+				visit(p, covering)
+			}
+		}
+	}
+}
+
+func (l *ledger) covers(who *identity) []*budget {
+	covering, known := l.covering[who]
+	if !known {
+		for _, candidate := range l.budgets[who.namespace] {
+			if candidate.selector.Matches(who.labels) {
+				covering = append(covering, candidate)
+			}
+		}
+		l.covering[who] = covering
+	}
+	return covering
+}
+
+// overdrawn lists the budgets that h draws on and that cannot meet all the changes.
+func (l *ledger) overdrawn(h hit) []Budget {
+	var over []Budget
+	listed := map[*budget]bool{}
+	l.eachCharge(h, func(_ *pod, charged *budget) {
+		if !listed[charged] && l.drawn[charged] > charged.allowed {
+			listed[charged] = true
+			over = append(over, Budget{Name: charged.name, Pods: l.drawn[charged], Allowed: charged.allowed})
+		}
+	})
+	slices.SortFunc(over, func(a, b Budget) int {
+		return cmp.Or(cmp.Compare(a.Allowed, b.Allowed), cmp.Compare(a.Name, b.Name))
+	})
+	return over
+}

@@ -1,0 +1,173 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+const (
+	drainPause = time.Second
+	// blockedPause spares the API server while nothing can move.
+	blockedPause = 5 * time.Second
+	stayCordoned = "the nodes stay cordoned"
+)
+
+// Drain cordons all the nodes, evicts their pods, and returns once it has seen
+// those gone. DaemonSet and mirror pods stay; emptyDir data is lost. A pod
+// without a controller stops it before any eviction.
+//
+// It calls progress, which may be nil, on the caller's goroutine, whenever there is
+// news. If ctx ends first, the error is a [backend.KindLost] that says what it
+// was waiting for. Nodes stay cordoned whatever the result.
+func (c *Client) Drain(ctx context.Context, nodes []string, progress func(string)) error {
+	if err := c.Cordon(ctx, nodes, true); err != nil {
+		return err
+	}
+	run := &drainRun{client: c, occupied: distinct(nodes), progress: progress}
+	run.report("cordoned " + count(len(run.occupied), "node"))
+	for {
+		pause, err := run.round(ctx)
+		switch {
+		case err == nil && len(run.occupied) == 0:
+			run.report(run.epilogue())
+			return nil
+		case ctx.Err() != nil:
+		case passing(err):
+			pause = blockedPause
+			run.report(err.Error())
+		case err != nil:
+			return withNote(err, stayCordoned)
+		}
+		if ctx.Err() != nil || wire.Sleep(ctx, pause) != nil {
+			return run.unfinished()
+		}
+	}
+}
+
+// drainRun goes in rounds of listing and evicting. kubectl's own loop is not
+// used: it flattens errors, sleeps through a cancellation, and deletes pods
+// past their budgets if discovery does not mention eviction.
+type drainRun struct {
+	client   *Client
+	occupied []string
+	original map[types.UID]bool // the pods of the first listing
+	returned []string
+	standing string // what the last whole round found
+	said     string
+	progress func(string)
+}
+
+func (r *drainRun) round(ctx context.Context) (pause time.Duration, err error) {
+	pods, err := r.client.evictable(ctx, r.occupied)
+	if err != nil {
+		return 0, err
+	}
+	pods = r.withoutReturned(pods)
+	if err := refuseUnmanaged(pods); err != nil {
+		return 0, err
+	}
+	r.occupied = nil
+	var staying []*corev1.Pod
+	var names []string
+	for i := range pods {
+		r.occupied, names = append(r.occupied, pods[i].Spec.NodeName), append(names, podName(&pods[i]))
+		if pods[i].DeletionTimestamp == nil {
+			staying = append(staying, &pods[i])
+		}
+	}
+	r.occupied = distinct(r.occupied)
+	if len(pods) == 0 {
+		return 0, nil
+	}
+	obstacles, err := forEach(staying, func(p *corev1.Pod) (string, error) { return r.client.evict(ctx, p) })
+	if err != nil || ctx.Err() != nil && r.standing != "" {
+		return 0, err
+	}
+
+	obstacles = slices.DeleteFunc(obstacles, func(obstacle string) bool { return obstacle == "" })
+	return r.takeStock(names, obstacles), nil
+}
+
+// takeStock reports on a round, and says how long to wait for the next.
+func (r *drainRun) takeStock(pods, obstacles []string) time.Duration {
+	detail := "waiting for " + some(pods) + " to stop"
+	if len(obstacles) > 0 {
+		// Sorted, the budgets come before other failures.
+		reasons := distinct(obstacles)
+		detail = strings.Join(reasons[:min(len(reasons), namesShown)], "; ")
+	}
+	r.standing = fmt.Sprintf("%s left on %s: %s", count(len(pods), "pod"), count(len(r.occupied), "node"), detail)
+	r.report(r.standing)
+	if len(obstacles) == len(pods) {
+		return blockedPause
+	}
+	return drainPause
+}
+
+// withoutReturned sets aside new pods that tolerate the cordon, since evicting
+// them would never end.
+func (r *drainRun) withoutReturned(pods []corev1.Pod) []corev1.Pod {
+	if r.original == nil {
+		r.original = map[types.UID]bool{}
+		for i := range pods {
+			r.original[pods[i].UID] = true
+		}
+	}
+	cordon := &corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}
+	return slices.DeleteFunc(pods, func(p corev1.Pod) bool {
+		back := !r.original[p.UID] && tolerates(p.Spec.Tolerations, cordon)
+		if back {
+			r.returned = distinct(append(r.returned, podName(&p)))
+		}
+		return back
+	})
+}
+
+func refuseUnmanaged(pods []corev1.Pod) error {
+	var names []string
+	for i := range pods {
+		if p := &pods[i]; metav1.GetControllerOfNoCopy(p) == nil && !finished(p) && p.DeletionTimestamp == nil {
+			names = append(names, podName(p))
+		}
+	}
+	if len(names) == 0 {
+		return nil
+	}
+	return &backend.Error{
+		Kind:    backend.KindRejected,
+		Message: fmt.Sprintf("%s without a controller would be lost for good: %s", count(len(names), "pod"), some(names)),
+		Remedy:  "delete or move them yourself, then drain again",
+	}
+}
+
+func (r *drainRun) report(news string) {
+	if news != r.said && r.progress != nil {
+		r.progress(news)
+	}
+	r.said = news
+}
+
+func (r *drainRun) epilogue() string {
+	if len(r.returned) == 0 {
+		return "drained"
+	}
+	return "drained, but for new pods that tolerate the cordon: " + some(r.returned)
+}
+
+func (r *drainRun) unfinished() error {
+	message := "the drain was stopped before it finished"
+	if r.standing != "" {
+		message += ", with " + r.standing
+	}
+	return &backend.Error{Kind: backend.KindLost, Message: message, Remedy: stayCordoned + ": drain again to go on, or uncordon them"}
+}

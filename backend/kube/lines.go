@@ -1,0 +1,99 @@
+package kube
+
+import (
+	"fmt"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+// namesShown is how many of a kind a sentence names.
+const namesShown = 3
+
+// Lines puts the impact into a few sentences for a plan, safe to print.
+func (i Impact) Lines() []string {
+	lines := []string{i.headline()}
+	if i.Pods > 0 {
+		lines = append(lines, i.estimate())
+		lines = append(lines, i.budgetLines()...)
+	}
+	if len(i.Unmanaged) > 0 {
+		fate := "will not come back"
+		if i.Drain {
+			fate = "will stop the drain"
+		}
+		lines = append(lines, fmt.Sprintf("%s without a controller %s: %s.", count(len(i.Unmanaged), "pod"), fate, some(i.Unmanaged)))
+	}
+	if i.Autoscaler != "" {
+		lines = append(lines, fmt.Sprintf("A cluster autoscaler (%s) is running, and may add nodes again.", i.Autoscaler))
+	}
+	for n, line := range lines {
+		lines[n] = backend.Printable(line)
+	}
+	return lines
+}
+
+func (i Impact) headline() string {
+	if i.Nodes == 0 && i.Pods == 0 {
+		return "No nodes are affected, and so no pods."
+	}
+	nodes := count(i.Nodes, "node")
+	if i.Pods == 0 {
+		return fmt.Sprintf("No pods are affected on %s, DaemonSets aside.", nodes)
+	}
+	workloads := make([]string, len(i.Workloads))
+	for n, workload := range i.Workloads {
+		workloads[n] = fmt.Sprintf("%s (%d)", workload.Name, workload.Pods)
+	}
+	if i.WorstCase {
+		return fmt.Sprintf("Affects up to %s on %s, if the cloud picks the fullest: %s.", count(i.Pods, "pod"), nodes, some(workloads))
+	}
+	return fmt.Sprintf("Affects %s on %s: %s.", count(i.Pods, "pod"), nodes, some(workloads))
+}
+
+func (i Impact) estimate() string {
+	const basis = "An estimate, by requests, selectors and tolerations: "
+	if i.Homeless == 0 {
+		return basis + "there is room for them elsewhere."
+	}
+	var stranded []string
+	for _, workload := range i.Workloads {
+		if workload.Homeless > 0 {
+			stranded = append(stranded, fmt.Sprintf("%s (%d)", workload.Name, workload.Homeless))
+		}
+	}
+	return fmt.Sprintf("%s%s would have nowhere else to go, in %s.", basis, count(i.Homeless, "pod"), some(stranded))
+}
+
+func (i Impact) budgetLines() []string {
+	verdict := "would be broken"
+	if i.Drain {
+		verdict = "would stall the drain"
+	}
+	var lines []string
+	for _, over := range i.Budgets[:min(len(i.Budgets), namesShown)] {
+		lines = append(lines, fmt.Sprintf("Disruption budget %s %s: %s would go, and it allows %d now.",
+			over.Name, verdict, count(over.Pods, "pod"), over.Allowed))
+	}
+	if more := len(i.Budgets) - namesShown; more > 0 {
+		lines = append(lines, fmt.Sprintf("%s %s.", count(more, "more budget"), verdict))
+	}
+	if i.BudgetsUnread != "" {
+		lines = append(lines, fmt.Sprintf("Disruption budgets were not checked: %s.", i.BudgetsUnread))
+	}
+	return lines
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func some(names []string) string {
+	if len(names) <= namesShown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:namesShown], ", "), len(names)-namesShown)
+}

@@ -1,0 +1,109 @@
+package kube
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"pooldeck/backend"
+)
+
+// Pending lists the waiting pods that a new node of the pool would take.
+func (inv *Inventory) Pending(pool backend.Pool, machines []backend.Node) []PendingPod {
+	if inv == nil {
+		return nil
+	}
+	var fits func(*pod) bool
+	if nodes := inv.joined(pool, machines); len(nodes) > 0 {
+		fits = fitsOneLike(nodes, pool)
+	} else {
+		fits = inv.fitsDefinition(pool)
+	}
+	var pending []PendingPod
+	for _, waiting := range inv.waiting {
+		if fits(waiting) {
+			pending = append(pending, PendingPod{Name: waiting.name, Reason: cmp.Or(waiting.reason, "not scheduled yet")})
+		}
+	}
+	return pending
+}
+
+// fitsOneLike judges by the pool's nodes as they would be when new: with the
+// pool's taints, and nothing on them but DaemonSets.
+func fitsOneLike(nodes []*node, pool backend.Pool) func(*pod) bool {
+	taints := kubeTaints(pool.Taints)
+	fresh := make([]*room, len(nodes))
+	for i, model := range nodes {
+		fresh[i] = &room{site{model.object, taints}, model.allocatable.minus(model.resident)}
+	}
+	finder := newRoomFinder(fresh)
+	return func(p *pod) bool { return finder.find(p) != nil }
+}
+
+// fitsDefinition judges a pool that has no node to go by.
+func (inv *Inventory) fitsDefinition(pool backend.Pool) func(*pod) bool {
+	taints := kubeTaints(pool.Taints)
+	sizes := map[string]amounts{}
+	for _, other := range inv.nodes {
+		if kind := other.object.Labels[corev1.LabelInstanceTypeStable]; slices.Contains(pool.InstanceTypes, kind) {
+			sizes[kind] = other.allocatable.minus(other.resident)
+		}
+	}
+	kinds := pool.InstanceTypes
+	if len(kinds) == 0 {
+		kinds = []string{""}
+	}
+	return func(p *pod) bool {
+		return slices.ContainsFunc(kinds, func(kind string) bool {
+			if !p.placement.allows(newSite("", likelyLabels(pool, kind, p.placement), taints)) {
+				return false
+			}
+			if size, known := sizes[kind]; known {
+				return size.holds(&p.requests)
+			}
+			// Few pools have devices. Believe in them only where the pod is steered here.
+			steered := len(taints) > 0 || !p.placement.allows(newSite("", likelyLabels(backend.Pool{}, "", p.placement), nil))
+			return steered || !asksForDevice(p)
+		})
+	}
+}
+
+// unforeseeable labels are on every node, with values that a pool does not state.
+var unforeseeable = []string{
+	corev1.LabelOSStable, corev1.LabelArchStable, corev1.LabelTopologyZone, corev1.LabelTopologyRegion,
+}
+
+// likelyLabels are those of a node yet to be made, giving wanted the benefit of the doubt.
+func likelyLabels(pool backend.Pool, instanceType string, wanted *placement) map[string]string {
+	likely := map[string]string{}
+	if wanted.required != nil {
+		for _, term := range wanted.required.NodeSelectorTerms {
+			for _, rule := range term.MatchExpressions {
+				if rule.Operator == corev1.NodeSelectorOpIn && len(rule.Values) > 0 {
+					likely[rule.Key] = rule.Values[0]
+				}
+			}
+		}
+	}
+	maps.Copy(likely, wanted.selector)
+	maps.DeleteFunc(likely, func(key, _ string) bool { return !slices.Contains(unforeseeable, key) })
+	if instanceType != "" {
+		likely[corev1.LabelInstanceTypeStable] = instanceType
+	}
+	maps.Copy(likely, pool.Labels)
+	maps.Copy(likely, pool.NodeLabels)
+	return likely
+}
+
+// asksForDevice knows a device by its vendor's prefix, as in nvidia.com/gpu.
+func asksForDevice(p *pod) bool {
+	for name := range p.requests.other {
+		if strings.Contains(string(name), "/") {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,77 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+const (
+	pageSize   = 500
+	unfinished = "status.phase!=Succeeded,status.phase!=Failed"
+)
+
+// Read lists the cluster's nodes, pods and disruption budgets. It does without
+// budgets that cannot be read, and each [Impact] then says so.
+func (c *Client) Read(ctx context.Context) (*Inventory, error) {
+	stock := newStocktake()
+	err := eachPage(ctx, c, "nodes", "", c.api.CoreV1().Nodes().List, func(page *corev1.NodeList) {
+		for i := range page.Items {
+			stock.addNode(&page.Items[i])
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = eachPage(ctx, c, "pods", unfinished, c.api.CoreV1().Pods("").List, func(page *corev1.PodList) {
+		for i := range page.Items {
+			stock.addPod(&page.Items[i])
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = eachPage(ctx, c, "disruption budgets", "", c.api.PolicyV1().PodDisruptionBudgets("").List, func(page *policyv1.PodDisruptionBudgetList) {
+		for i := range page.Items {
+			stock.addBudget(&page.Items[i])
+		}
+	})
+	if err != nil {
+		stock.budgetsUnread = err.Error()
+	}
+	return stock.Inventory, nil
+}
+
+// eachPage holds one page at a time, since whole pods are large.
+func eachPage[Page metav1.ListInterface](
+	ctx context.Context, c *Client, what, fieldSelector string,
+	list func(context.Context, metav1.ListOptions) (Page, error), keep func(Page),
+) error {
+	options := metav1.ListOptions{Limit: pageSize, FieldSelector: fieldSelector}
+	for range wire.MaxPages {
+		page, err := read(ctx, c, "list "+what, func() (Page, error) { return list(ctx, options) })
+		if err != nil {
+			return err
+		}
+		keep(page)
+		next := page.GetContinue()
+		if next == "" {
+			return nil
+		}
+		if next == options.Continue {
+			break
+		}
+		options.Continue = next
+	}
+	return &backend.Error{
+		Kind:    backend.KindUnreachable,
+		Message: fmt.Sprintf("the list of %s did not end within the limit of %d pages", what, wire.MaxPages),
+		Remedy:  "check any proxy before the cluster",
+	}
+}
