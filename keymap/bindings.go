@@ -1,0 +1,152 @@
+package keymap
+
+// Action is something that a key, or the palette, does. It is also the name
+// under which the config remaps it.
+type Action string
+
+// The actions. [Map.Bindings] describes each.
+const (
+	Up           Action = "up"
+	Down         Action = "down"
+	Top          Action = "top"
+	Bottom       Action = "bottom"
+	HalfPageUp   Action = "half-page-up"
+	HalfPageDown Action = "half-page-down"
+	PageUp       Action = "page-up"
+	PageDown     Action = "page-down"
+	Open         Action = "open"
+	Back         Action = "back"
+	NextPane     Action = "next-pane"
+	PreviousPane Action = "previous-pane"
+	ScrollUp     Action = "scroll-up"
+	ScrollDown   Action = "scroll-down"
+
+	Pools      Action = "pools"
+	Clusters   Action = "clusters"
+	Operations Action = "operations"
+	Sources    Action = "sources"
+	Palette    Action = "palette"
+	Help       Action = "help"
+	Quit       Action = "quit"
+
+	Filter    Action = "filter"
+	Unhealthy Action = "unhealthy"
+	Sort      Action = "sort"
+	Reverse   Action = "reverse"
+	Mark      Action = "mark"
+	MarkAll   Action = "mark-all"
+
+	Details  Action = "details"
+	Nodes    Action = "nodes"
+	Events   Action = "events"
+	Document Action = "document"
+	Copy     Action = "copy"
+	Link     Action = "link"
+	Twin     Action = "twin"
+	Refresh  Action = "refresh"
+	Export   Action = "export"
+	K9s      Action = "k9s"
+	Shell    Action = "shell"
+	Login    Action = "login"
+
+	Fix       Action = "fix"
+	Scale     Action = "scale"
+	Taint     Action = "taint"
+	Label     Action = "label"
+	Suspend   Action = "suspend"
+	Resume    Action = "resume"
+	Undo      Action = "undo"
+	Settings  Action = "settings"
+	Clone     Action = "clone"
+	Create    Action = "create"
+	Delete    Action = "delete"
+	Redeploy  Action = "redeploy"
+	Reconcile Action = "reconcile"
+	Cordon    Action = "cordon"
+	Uncordon  Action = "uncordon"
+	Drain     Action = "drain"
+)
+
+// Binding is an action with its keys.
+type Binding struct {
+	Action Action
+	Group  string
+	Help   string
+	// Keys is empty for an action that only the palette reaches.
+	Keys []string
+}
+
+// defaults leaves z, ctrl+k and x dead: in neighbouring tools they destroy things.
+func defaults() []Binding {
+	var bindings []Binding
+	var group string
+	bind := func(action Action, help string, keys ...string) {
+		bindings = append(bindings, Binding{Action: action, Group: group, Help: help, Keys: keys})
+	}
+
+	group = "Change"
+	bind(Scale, "Scale the pool, or the marked pools", "s")
+	bind(Suspend, "Suspend, remembering the sizes", "Z")
+	bind(Resume, "Resume to the remembered sizes", "W")
+	bind(Taint, "Add, change or remove taints", "t")
+	bind(Label, "Add, change or remove labels", "l")
+	bind(Fix, "Open the form that the hint proposes", "f")
+	bind(Undo, "Undo an operation or its batch", "U")
+	bind(Settings, "Edit upgrade and repair settings", "e")
+	bind(Clone, "Clone the pool", "C")
+	bind(Create, "Create a pool from a template", "N")
+	bind(Delete, "Delete the pool", "D")
+	bind(Cordon, "Close the chosen nodes to new pods", "-")
+	bind(Uncordon, "Open the chosen nodes to new pods", "+")
+	bind(Drain, "Evict the pods of the chosen nodes", "X")
+	bind(Redeploy, "Redeploy an app")
+	bind(Reconcile, "Have the cloud reconcile the pool")
+
+	group = "Find"
+	bind(Filter, "Filter the rows", "/")
+	bind(Unhealthy, "Show only what needs attention", "!")
+	bind(Sort, "Sort by the next column", "o")
+	bind(Reverse, "Reverse the order", "O")
+	bind(Mark, "Mark or unmark the row", "space")
+	bind(MarkAll, "Mark or unmark every row shown", "ctrl+a")
+
+	group = "Inspect"
+	bind(Details, "Show the details, enlarged", "d")
+	bind(Nodes, "Show the nodes, to choose among them", "n")
+	bind(Events, "Show the events, enlarged", "v")
+	bind(Document, "Show the raw document", "y")
+	bind(Copy, "Copy the address, failure or document", "c")
+	bind(Link, "Copy the link to the cloud's console", "w")
+	bind(Twin, "Go to the same pool in another source", "T")
+	bind(Refresh, "Read the sources again", "r", "ctrl+r")
+	bind(Export, "Export the pool as code", "E")
+	bind(K9s, "Open k9s on the cluster", "9")
+	bind(Shell, "Open a shell on the cluster", "$")
+	bind(Login, "Run the command that mends a login", "L")
+
+	group = "Go"
+	bind(Pools, "Go to Pools", "1")
+	bind(Clusters, "Go to Clusters", "2")
+	bind(Operations, "Go to Operations", "3")
+	bind(Sources, "Go to Sources", "4")
+	bind(Palette, "Find a command by name", ":")
+	bind(Help, "Show the keys", "?")
+	bind(Quit, "Quit", "q")
+
+	group = "Move"
+	bind(Up, "Up", "up", "k")
+	bind(Down, "Down", "down", "j")
+	bind(Top, "To the top", "g", "home")
+	bind(Bottom, "To the bottom", "G", "end")
+	bind(HalfPageUp, "Half a page up", "ctrl+u")
+	bind(HalfPageDown, "Half a page down", "ctrl+d")
+	bind(PageUp, "A page up", "pgup")
+	bind(PageDown, "A page down", "pgdown")
+	bind(Open, "Enlarge the pane, or list the pools", "enter")
+	bind(Back, "Go back; clear marks, then the filter", "esc")
+	bind(NextPane, "Next pane", "tab", "right")
+	bind(PreviousPane, "Previous pane", "shift+tab", "left")
+	bind(ScrollUp, "Scroll the pane up", "K")
+	bind(ScrollDown, "Scroll the pane down", "J")
+	return bindings
+}
