@@ -67,6 +67,9 @@ const (
 	Drain     Action = "drain"
 )
 
+// Movement is the group that the palette leaves out.
+const Movement = "Move"
+
 // Binding is an action with its keys.
 type Binding struct {
 	Action Action
@@ -133,7 +136,7 @@ func defaults() []Binding {
 	bind(Help, "Show the keys", "?")
 	bind(Quit, "Quit", "q")
 
-	group = "Move"
+	group = Movement
 	bind(Up, "Up", "up", "k")
 	bind(Down, "Down", "down", "j")
 	bind(Top, "To the top", "g", "home")

@@ -1,0 +1,161 @@
+package term
+
+// gutter holds the cursor and the mark.
+const gutter = 2
+
+// Column is one column of a [Table]. It has Text, Cell or both.
+type Column[R any] struct {
+	Title string
+	// Text is what the column is measured and sorted by and, without Cell, shows.
+	Text  func(R) string
+	Style Style
+	Cell  func(row R, width int) Line
+	// Rank, if set, sorts in place of Text.
+	Rank func(R) int
+	// A column is squeezed no further than Least, and takes no more than Most
+	// while others lack room. One without Text asks for Most.
+	Least, Most int
+	// Columns are left out from the highest Drop down. At 0, one always stays.
+	Drop  int
+	Right bool
+	// Fills gives the column whatever room is left over.
+	Fills bool
+}
+
+func (c Column[R]) sortable() bool { return c.Rank != nil || c.Text != nil }
+
+func (t *Table[K, R]) measure() {
+	t.needs = make([]int, len(t.Columns))
+	for i, column := range t.Columns {
+		need, last := Width(column.Title), ""
+		if column.sortable() {
+			need++ // the arrow
+		}
+		if column.Text == nil {
+			t.needs[i] = max(need, column.Most)
+			continue
+		}
+		for _, row := range t.given {
+			if text := column.Text(row); text != last {
+				need, last = max(need, Width(text)), text
+			}
+		}
+		t.needs[i] = need
+	}
+}
+
+// arrange drops columns until the rest fit when squeezed, then shares out what is spare.
+func (t *Table[K, R]) arrange(width int) (gap int) {
+	t.widths, gap = make([]int, len(t.Columns)), 2
+	if width < 100 {
+		gap = 1
+	}
+	spare := width - gutter - 1 + gap
+	for i, column := range t.Columns {
+		if t.widths[i] = t.needs[i]; column.Least > 0 {
+			t.widths[i] = min(t.needs[i], column.Least)
+		}
+		spare -= t.widths[i] + gap
+	}
+	for i := t.leastUseful(); spare < 0 && i >= 0; i = t.leastUseful() {
+		spare, t.widths[i] = spare+t.widths[i]+gap, 0
+	}
+	spare = t.widen(spare, func(i int) bool { return t.widths[i] < min(t.needs[i], t.Columns[i].Most) })
+	spare = t.widen(spare, func(i int) bool { return t.widths[i] < t.needs[i] })
+	t.widen(spare, func(i int) bool { return t.Columns[i].Fills })
+	return gap
+}
+
+func (t *Table[K, R]) leastUseful() int {
+	found := -1
+	for i, column := range t.Columns {
+		if t.widths[i] > 0 && column.Drop > 0 && (found < 0 || column.Drop > t.Columns[found].Drop) {
+			found = i
+		}
+	}
+	return found
+}
+
+func (t *Table[K, R]) widen(spare int, wants func(column int) bool) int {
+	for before := -1; spare > 0 && spare != before; {
+		before = spare
+		for i := range t.widths {
+			if spare > 0 && t.widths[i] > 0 && wants(i) {
+				t.widths[i]++
+				spare--
+			}
+		}
+	}
+	return spare
+}
+
+// View draws the heading and the rows that fit under it. Without focus there is no cursor.
+func (t *Table[K, R]) View(width, height int, focused bool) []Line {
+	if t.needs == nil {
+		t.measure()
+	}
+	gap := Space(t.arrange(width))
+	t.scroll.Reveal(t.cursor, max(height-1, 1))
+	t.scroll.resize(len(t.shown), height-1)
+	lines := []Line{t.heading(gap).Fit(width)}
+	for i, row := range t.Visible() {
+		line := t.row(row, gap).Fit(width)
+		if focused && t.scroll.top+i == t.cursor {
+			line[0] = Accent.Bold().Span("▸")
+			line = line.Selected()
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func (t *Table[K, R]) heading(gap Span) Line {
+	return t.cells(Line{Space(gutter)}, gap, func(i int) Line {
+		column := t.Columns[i]
+		switch {
+		case i != t.SortBy || !column.sortable():
+			return Muted.Bold().Line(column.Title)
+		case t.Reversed:
+			return Accent.Bold().Line(column.Title + "↓")
+		}
+		return Accent.Bold().Line(column.Title + "↑")
+	})
+}
+
+func (t *Table[K, R]) row(row R, gap Span) Line {
+	mark, dim := Space(1), t.Dim != nil && t.Dim(row)
+	if t.marks[t.Key(row)] {
+		mark = Accent.Span("◆")
+	}
+	return t.cells(Line{Space(1), mark}, gap, func(i int) Line {
+		var cell Line
+		if column := t.Columns[i]; column.Cell != nil {
+			cell = column.Cell(row, t.widths[i])
+		} else {
+			cell = column.Style.Line(column.Text(row))
+		}
+		if dim {
+			return cell.In(Muted)
+		}
+		return cell
+	})
+}
+
+func (t *Table[K, R]) cells(line Line, gap Span, cell func(column int) Line) Line {
+	first := true
+	for i, width := range t.widths {
+		if width == 0 {
+			continue
+		}
+		if !first {
+			line = append(line, gap)
+		}
+		first = false
+		if t.Columns[i].Right {
+			line = append(line, Spread(nil, cell(i), width)...)
+		} else {
+			line = append(line, cell(i).Fit(width)...)
+		}
+	}
+	return line
+}

@@ -1,0 +1,55 @@
+package term
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"pooldeck/keymap"
+)
+
+func wordTable(rows ...string) *Table[string, string] {
+	same := func(word string) string { return word }
+	table := &Table[string, string]{Key: same, Columns: []Column[string]{
+		{Title: "WORD", Text: same},
+		{Title: "SPARE", Text: strings.ToUpper, Drop: 2},
+		{Title: "USEFUL", Text: same, Drop: 1},
+	}}
+	table.SetRows(rows)
+	return table
+}
+
+func TestCursorAndMarksFollowTheirRows(t *testing.T) {
+	table := wordTable("b", "d", "f")
+	table.ToggleMark()
+	table.ToggleMark()
+	table.SetRows([]string{"a", "f", "c", "d"})
+	table.Reverse()
+	if row, _ := table.Current(); row != "f" || !slices.Equal(table.Chosen(), []string{"d"}) {
+		t.Errorf("the cursor is on %q and %q are chosen", row, table.Chosen())
+	}
+	table.SetRows([]string{"b", "d"})
+	if !slices.Equal(table.Chosen(), []string{"d"}) {
+		t.Errorf("a row that went and came back is marked again: %q", table.Chosen())
+	}
+}
+
+func TestTheLeastUsefulColumnGoesFirst(t *testing.T) {
+	for width, want := range map[int]string{40: "WORD↑ SPARE USEFUL", 20: "WORD↑ USEFUL", 10: "WORD↑"} {
+		heading := wordTable("节点池").View(width, 5, true)[0]
+		if got := strings.Join(strings.Fields(heading.String()), " "); got != want {
+			t.Errorf("at %d the heading is %q, want %q", width, got, want)
+		}
+	}
+}
+
+func TestTheWindowFollowsTheCursor(t *testing.T) {
+	table := wordTable(strings.Split("abcdefghij", "")...)
+	table.View(40, 4, true)
+	table.Move(keymap.PageDown)
+	table.Move(keymap.Down)
+	table.View(40, 4, true)
+	if got := strings.Join(table.Visible(), ""); got != "cde" {
+		t.Errorf("rows %q are in view, want cde", got)
+	}
+}

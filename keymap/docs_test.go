@@ -1,0 +1,50 @@
+package keymap
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+)
+
+var update = flag.Bool("update", false, "rewrite the tables in docs/keys.md")
+
+const (
+	page       = "../docs/keys.md"
+	tablesFrom = "<!-- From here to the next comment: go test ./keymap -update -->\n"
+	tablesTo   = "\n<!-- End of the generated part. -->\n"
+)
+
+func TestDocsListEveryBinding(t *testing.T) {
+	var tables strings.Builder
+	group := ""
+	for _, binding := range defaults() {
+		if binding.Group != group {
+			group = binding.Group
+			fmt.Fprintf(&tables, "\n## %s\n\n| Keys | Action | |\n|---|---|---|\n", group)
+		}
+		keys := "palette only"
+		if len(binding.Keys) > 0 {
+			keys = "`" + strings.Join(binding.Keys, "` `") + "`"
+		}
+		fmt.Fprintf(&tables, "| %s | `%s` | %s |\n", keys, binding.Action, binding.Help)
+	}
+	text, err := os.ReadFile(page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	before, rest, _ := strings.Cut(string(text), tablesFrom)
+	_, after, found := strings.Cut(rest, tablesTo)
+	want := before + tablesFrom + tables.String() + tablesTo + after
+	switch {
+	case !found:
+		t.Fatal("docs/keys.md has lost the comments round its tables")
+	case *update:
+		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	case string(text) != want:
+		t.Error("docs/keys.md is out of date; run go test ./keymap -update")
+	}
+}

@@ -1,0 +1,52 @@
+package keymap
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestKeysAsPeopleWriteThem(t *testing.T) {
+	for typed, want := range map[string]string{
+		"ctrl+s": "ctrl+s", " Ctrl-S ": "ctrl+s", "CONTROL + s": "ctrl+s", "shift+b": "B", "B": "B", "F5": "f5",
+		"alt+ctrl+x": "ctrl+alt+x", "Shift+F2": "shift+f2", "Del": "delete", "я": "я", "ctrl++": "ctrl++",
+	} {
+		keys, err := New(map[string][]string{" Suspend ": {typed}})
+		if err != nil {
+			t.Errorf("%q: %v", typed, err)
+			continue
+		}
+		if keys.Action(want) != Suspend || keys.Key(Suspend) != want || keys.Action("Z") != "" {
+			t.Errorf("%q is bound as %q, want %q alone", typed, keys.Key(Suspend), want)
+		}
+	}
+}
+
+func TestFaultsAreRefusedByName(t *testing.T) {
+	for want, overrides := range map[string]map[string][]string{
+		`"s" is the key of both scale and suspend`: {"suspend": {"s"}},
+		`no action named "sleep"`:                  {"sleep": {"z"}},
+		`"ZZ" is not a key`:                        {"suspend": {"ZZ"}},
+		`"" is not a key`:                          {"suspend": {""}},
+		"ctrl+c always quits":                      {"copy": {"ctrl+c"}},
+		"terminals send ctrl+m as enter":           {"mark": {"ctrl+m"}},
+		"depends on the keyboard":                  {"mark": {"shift+1"}},
+		"are the same action":                      {"mark": {"m"}, "Mark": {"M"}},
+	} {
+		if _, err := New(overrides); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%v gave %v, want %q", overrides, err, want)
+		}
+	}
+}
+
+func TestKeysCanBeSwappedOrLeftToThePalette(t *testing.T) {
+	keys, err := New(map[string][]string{"scale": {"Z"}, "suspend": {"s"}, "delete": {}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if keys.Action("Z") != Scale || keys.Action("s") != Suspend {
+		t.Errorf("Z is %q and s is %q", keys.Action("Z"), keys.Action("s"))
+	}
+	if keys.Action("D") != "" || keys.Key(Delete) != ":delete" {
+		t.Errorf("D is %q, and delete is asked for by %q", keys.Action("D"), keys.Key(Delete))
+	}
+}

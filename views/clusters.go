@@ -1,0 +1,153 @@
+package views
+
+import (
+	"pooldeck/backend"
+	"pooldeck/internal/filter"
+	"pooldeck/internal/term"
+	"pooldeck/keymap"
+)
+
+// Clusters is the screen of every cluster.
+type Clusters struct {
+	browser[backend.Ref, *clusterRow]
+}
+
+type clusterRow struct {
+	*backend.Cluster
+	pools         []*backend.Pool
+	counts        tally
+	ready, wanted backend.Count
+}
+
+func (c *clusterRow) add(pool *backend.Pool) {
+	// A sum with an unknown part is unknown.
+	plus := func(sum, count backend.Count) backend.Count {
+		if !count.Known || !sum.Known && len(c.pools) > 0 {
+			return backend.Count{}
+		}
+		return backend.Known(sum.N + count.N)
+	}
+	c.ready, c.wanted = plus(c.ready, pool.Ready), plus(c.wanted, target(pool))
+	c.pools = append(c.pools, pool)
+	c.counts.add(pool.Health, pool.State)
+}
+
+func (c *clusterRow) state() state { return condition(c.Health, c.State, c.Status) }
+
+// rank puts a cluster with sick pools after those that are as sick themselves.
+func (c *clusterRow) rank() int {
+	switch own := 2 * c.Health.Rank(); {
+	case c.counts.failing > 0:
+		return min(own, 1)
+	case c.counts.warning > 0:
+		return min(own, 3)
+	default:
+		return own
+	}
+}
+
+// NewClusters makes the screen, sorted worst health first.
+func NewClusters(w *World) *Clusters {
+	type row = *clusterRow
+	return &Clusters{browser[backend.Ref, row]{
+		world: w, noun: "cluster", markable: true, empty: w.drawNoRows,
+		table: term.Table[backend.Ref, row]{
+			Key: func(c row) backend.Ref { return c.Ref }, Dim: func(c row) bool { return c.Stale }, SortBy: 3,
+			Columns: []term.Column[row]{
+				{Title: "CLUSTER", Text: func(c row) string { return c.Ref.Cluster }, Style: term.Plain.Bold(), Least: 12, Most: 30},
+				{Title: "SOURCE", Text: func(c row) string { return c.Source }, Least: 9, Most: 16, Drop: 1},
+				{Title: "REGION", Text: func(c row) string { return orNone(c.Region) }, Style: term.Muted, Least: 11, Most: 16, Drop: 3},
+				{Title: "HEALTH", Most: 11, Rank: row.rank, Cell: func(c row, _ int) term.Line { return c.state().line() }},
+				{Title: "VERSION", Text: func(c row) string { return orNone(c.Version) }, Style: term.Muted, Least: 8, Most: 18, Drop: 4},
+				{Title: "NODES", Least: 13, Most: 18, Drop: 2, Rank: func(c row) int { return rankOf(c.ready) }, Cell: func(c row, width int) term.Line {
+					return nodeGauge(c.state().style, c.ready, c.wanted, width)
+				}},
+				{Title: "POOLS", Least: 10, Most: 12, Fills: true, Rank: func(c row) int { return len(c.pools) }, Cell: poolsCell},
+			},
+		},
+		panes:    []pane[row]{{"Health", w.drawClusterHealth}, {"Details", w.drawClusterDetails}},
+		heading:  func(c row) (term.Line, term.Line) { return place(c.Address), w.badges(c.Source) },
+		matches:  func(match filter.Filter, c row) bool { return match.MatchCluster(c.Cluster) },
+		troubled: func(c row) bool { return c.rank() < 2*backend.HealthOK.Rank() },
+	}}
+}
+
+func poolsCell(c *clusterRow, width int) term.Line {
+	count := term.Plain.Linef("%d", len(c.pools))
+	if line := term.Join(dot, count, c.counts.line()); line.Width() <= width {
+		return line
+	}
+	brief := func(s state, n int) term.Line {
+		if n == 0 {
+			return nil
+		}
+		return s.style.Linef("%s%d", s.symbol, n)
+	}
+	return term.Join(term.Space(1), count, brief(failing, c.counts.failing), brief(warning, c.counts.warning), brief(asleep, c.counts.asleep))
+}
+
+func (w *World) drawClusterHealth(page *term.Page, c *clusterRow, _ int) {
+	if c.Stale {
+		page.Hang(unknown.lead(), term.Muted.Spanf("As read %s; it may have changed since.", w.ago(c.Seen)))
+	}
+	if w.drawIssues(page, c.Issues); len(c.Issues) == 0 {
+		page.Hang(c.state().lead(), term.Plain.Bold().Spanf("The cloud reports the cluster as %s.", orNone(c.Status)))
+	}
+	drawGaps(page, c.Gaps)
+	width := 0
+	for _, pool := range c.pools {
+		width = min(max(width, term.Width(pool.Pool)), 28)
+	}
+	for _, pool := range c.pools {
+		page.Lines = append(page.Lines, indent.With(term.Join(term.Space(2), term.Plain.Line(pool.Pool).Fit(width),
+			w.poolState(pool).line().Fit(12), w.nodesCell(pool, 18).Fit(18), w.noteCell(pool, 0))...))
+	}
+}
+
+func (w *World) drawClusterDetails(page *term.Page, c *clusterRow, _ int) {
+	overview := backend.Section{Title: "Overview"}
+	overview.Add("Status", c.Status)
+	overview.Add("Version", c.Version)
+	overview.Add("Endpoint", c.Endpoint)
+	overview.Add("Created", w.when(c.Created))
+	overview.Add("Console", c.ConsoleURL)
+	drawDetails(page, overview, c.Details, c.Tags)
+}
+
+// Reload implements [Screen].
+func (c *Clusters) Reload() {
+	var counts tally
+	rows, byRef := make([]*clusterRow, len(c.world.Fleet.Clusters)), map[backend.Ref]*clusterRow{}
+	for i, cluster := range c.world.Fleet.Clusters {
+		rows[i] = &clusterRow{Cluster: cluster}
+		byRef[cluster.Ref] = rows[i]
+		counts.add(cluster.Health, cluster.State)
+	}
+	for _, pool := range c.world.Fleet.Pools {
+		if row := byRef[pool.ClusterRef()]; row != nil {
+			row.add(pool)
+		}
+	}
+	c.summary = counts.line()
+	c.setRows(rows)
+}
+
+// Subject implements [Screen].
+func (c *Clusters) Subject() Subject {
+	var subject Subject
+	for _, row := range c.chosen() {
+		subject.Clusters, subject.Pools = append(subject.Clusters, row.Cluster), append(subject.Pools, row.pools...)
+	}
+	if row, ok := c.table.Current(); ok {
+		subject.Cluster, subject.Ref, subject.Text, subject.Link = row.Cluster, row.Ref, row.Address.String(), row.ConsoleURL
+		subject.TextIs = subject.Text
+	}
+	return subject
+}
+
+// Footer implements [Screen].
+func (c *Clusters) Footer(width int) term.Line {
+	w := c.world
+	return c.footer(width, w.hint(keymap.Open, "pools"), w.hint(keymap.Suspend, "suspend all"), w.hint(keymap.Resume, "resume all"),
+		w.hint(keymap.Details, "details"), w.hint(keymap.Mark, "mark"), w.hint(keymap.Create, "new pool"), w.hint(keymap.K9s, "k9s"), w.hint(keymap.Shell, "shell"))
+}

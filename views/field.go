@@ -1,0 +1,88 @@
+package views
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pooldeck/internal/term"
+)
+
+// field is one line of a [Form]: text to type or, with choices, one of a few words.
+type field struct {
+	label, help string
+	input       term.Input
+	choices     []string
+	// replaces makes typing replace the text when the field is entered.
+	replaces bool
+	// step, if set, takes the keys that nudge a number, and reports whether it did.
+	step   func(by int) bool
+	hidden func() bool
+	// note stands beside the value.
+	note term.Line
+}
+
+func textField(label, value, help string) *field {
+	f := &field{label: label, help: help}
+	f.input.Set(value)
+	return f
+}
+
+func choiceField(label, value, help string, choices ...string) *field {
+	f := textField(label, value, help)
+	if f.choices = choices; !slices.Contains(choices, value) {
+		f.choices = slices.Insert(slices.Clone(choices), 0, value)
+	}
+	return f
+}
+
+func (f *field) value() string { return strings.TrimSpace(f.input.Value()) }
+
+// list is the value's words, whether commas or spaces part them.
+func (f *field) list() []string {
+	return strings.Fields(strings.ReplaceAll(f.value(), ",", " "))
+}
+
+func (f *field) required() error {
+	if f.value() == "" {
+		return unfinished("fill in " + strings.ToLower(f.label))
+	}
+	return nil
+}
+
+func (f *field) key(key tea.KeyPressMsg) {
+	if f.choices != nil {
+		by := map[string]int{"right": 1, "space": 1, "l": 1, "+": 1, "left": -1, "h": -1, "-": -1}[key.String()]
+		f.input.Set(f.choices[(slices.Index(f.choices, f.input.Value())+by+len(f.choices))%len(f.choices)])
+		return
+	}
+	if by := map[string]int{"+": 1, "=": 1, "-": -1}[key.String()]; by != 0 && f.step != nil && f.step(by) {
+		f.input.Select()
+		return
+	}
+	f.input.Key(key)
+}
+
+func (f *field) view(labels, width int, focused bool) term.Line {
+	line := indent.With(term.Muted.Line(f.label).Fit(labels + 2)...)
+	if focused {
+		line = term.Accent.Bold().Line("▸ " + f.label).Fit(labels + 4)
+	}
+	if f.choices == nil {
+		value := f.input.View(width-line.Width(), focused)
+		return line.With(value.Fit(max(value.Width(), 10))...).With(term.Space(2)).With(f.note...).Cut(0, width)
+	}
+	var choices []term.Line
+	for _, choice := range f.choices {
+		if choice == f.input.Value() {
+			choices = append(choices, term.Line{term.Accent.Span("● "), term.Plain.Bold().Span(orNone(choice))})
+		} else {
+			choices = append(choices, term.Muted.Line("○ "+orNone(choice)))
+		}
+	}
+	if all := line.With(term.Join(term.Space(2), choices...)...); all.Width() <= width {
+		return all
+	}
+	return line.With(term.Muted.Span("‹ "), term.Plain.Bold().Span(orNone(f.input.Value())), term.Muted.Span(" ›"))
+}

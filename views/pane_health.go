@@ -1,0 +1,182 @@
+package views
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/store"
+	"pooldeck/internal/term"
+	"pooldeck/keymap"
+)
+
+// A write that went wrong is news on its pool for this long. Operations keeps it.
+const failureIsNewsFor = time.Hour
+
+var indent = term.Line{term.Space(2)}
+
+func severity(issue backend.Issue) state {
+	if issue.Severity == backend.HealthFailing {
+		return failing
+	}
+	return warning
+}
+
+func headline(issue backend.Issue) string { return cmp.Or(issue.Cause, issue.Message, issue.Code) }
+
+func (w *World) lastFailed(pool *backend.Pool) *store.Operation {
+	last := w.Latest(pool)
+	if last == nil || last.Outcome == store.Running || last.Outcome == store.Succeeded || w.Now.Sub(last.At) > failureIsNewsFor {
+		return nil
+	}
+	return last
+}
+
+// withAside draws main and, where there is room, a second column beside it.
+func withAside(page *term.Page, height int, main, aside func(*term.Page)) (drewAside bool) {
+	if page.Width+term.BoxMargin < wide {
+		main(page)
+		return false
+	}
+	right := term.Page{Width: min(page.Width/3, 52)}
+	left := term.Page{Width: page.Width - right.Width - 4}
+	main(&left)
+	aside(&right)
+	column := make([]term.Line, max(len(left.Lines), len(right.Lines), height))
+	copy(column, right.Lines)
+	for i, line := range column {
+		column[i] = term.Border.Line("│ ").With(line...)
+	}
+	page.Lines = term.Beside(left.Lines, left.Width+2, column)
+	return true
+}
+
+func (w *World) drawHealth(page *term.Page, pool *backend.Pool, height int) {
+	withAside(page, height, func(page *term.Page) {
+		if pool.Stale {
+			page.Hang(unknown.lead(), term.Muted.Spanf("As read %s; it may have changed since.", w.ago(pool.Seen)))
+		}
+		w.drawLastWrite(page, pool)
+		w.drawIssues(page, pool.Issues)
+		if len(pool.Issues) == 0 && !pool.Suspended() {
+			drawAllClear(page, pool)
+		}
+		w.drawSuspension(page, pool)
+		w.drawOwner(page, pool)
+		drawGaps(page, pool.Gaps)
+	}, func(page *term.Page) { w.drawGlance(page, pool, height) })
+}
+
+func (w *World) drawLastWrite(page *term.Page, pool *backend.Pool) {
+	if running := w.runningOn(pool); running != nil {
+		page.Hang(busy.lead(), term.Join(dot, term.Busy.Bold().Line(capital(doing(running.Action))),
+			term.Plain.Line(running.Summary), term.Busy.Line(running.Progress))...)
+	}
+	if last := w.lastFailed(pool); last != nil {
+		outcome := outcomeState(last.Outcome)
+		page.Hang(outcome.lead(), outcome.style.Spanf("Last %s, %s: %s. ", last.Action, w.ago(last.At), outcome.word), term.Plain.Span(last.Error))
+	}
+}
+
+func (w *World) drawIssues(page *term.Page, issues []backend.Issue) {
+	offered := false
+	for _, issue := range issues {
+		cause := term.Plain.Bold().Line(headline(issue))
+		if !issue.Since.IsZero() {
+			cause = cause.With(term.Muted.Span(" (" + w.ago(issue.Since) + ")"))
+		}
+		page.Hang(severity(issue).lead(), cause...)
+		if issue.Hint != "" {
+			next := term.Plain.Line(issue.Hint)
+			if issue.Fix != "" && !offered {
+				next, offered = next.With(term.Space(2)).With(w.hint(keymap.Fix, string(issue.Fix)).line()...), true
+			}
+			page.Hang(indent.With(term.Accent.Span("Next: ")), next...)
+		}
+		words := issue.Code
+		if issue.Cause != "" && issue.Message != "" {
+			words = strings.TrimPrefix(words+": "+issue.Message, ": ")
+		}
+		if words != headline(issue) {
+			page.Text(indent, term.Muted, words)
+		}
+		page.Gap()
+	}
+}
+
+func drawAllClear(page *term.Page, pool *backend.Pool) {
+	now := condition(pool.Health, pool.State, pool.Status)
+	words := "No problems found."
+	if now != healthy {
+		words = "The cloud reports it as " + cmp.Or(pool.Status, string(pool.State)) + "."
+	}
+	line := term.Plain.Bold().Line(words)
+	if wanted := target(pool); pool.Ready.Known && wanted.Known {
+		line = line.With(term.Plain.Spanf(" %s ready, %s wanted.", pool.Ready, wanted))
+	}
+	page.Hang(now.lead(), line...)
+	page.Hang(indent, term.Join(dot, term.Muted.Line(pool.Sizes.String()), term.Muted.Line(machines(pool)))...)
+}
+
+func machines(pool *backend.Pool) string {
+	text := strings.Join(pool.InstanceTypes, ", ")
+	if pool.Spot {
+		return strings.TrimSpace(text + " (spot)")
+	}
+	return text
+}
+
+func (w *World) drawSuspension(page *term.Page, pool *backend.Pool) {
+	var record *backend.Record
+	if pool.Suspension != nil {
+		record = pool.Suspension.Record
+	}
+	resume := w.hint(keymap.Resume, "resume").line()
+	switch {
+	case record != nil && pool.Suspended():
+		page.Hang(asleep.lead(), term.Plain.Bold().Spanf("Suspended by %s, %s.", cmp.Or(record.Actor, "someone"), w.ago(record.At)))
+		if record.Note != "" {
+			page.Hang(indent, term.Plain.Span("“"+record.Note+"”"))
+		}
+		page.Hang(indent, term.Plain.Linef("It wakes to %s.  ", record.Sizes).With(resume...)...)
+		if !pool.Suspension.InCloud {
+			page.Hang(indent, term.Muted.Span("Only this machine remembers those sizes."))
+		}
+	case pool.Suspended():
+		page.Hang(asleep.lead(), term.Plain.Bold().Line("Suspended by its cloud, which remembers the sizes.  ").With(resume...)...)
+	case record != nil:
+		page.Hang(unknown.lead(), term.Muted.Spanf("A suspend record from %s (%s) no longer applies: the sizes were changed elsewhere.", w.ago(record.At), record.Sizes))
+	}
+}
+
+func (w *World) drawOwner(page *term.Page, pool *backend.Pool) {
+	if pool.Rules.Blocked != "" {
+		page.Hang(warning.lead(), term.Plain.Span(capital(pool.Rules.Blocked)))
+	}
+	if pool.Owner != nil {
+		page.Hang(indent, term.Muted.Spanf("Managed by %s, which reverts changes made here.", pool.Owner))
+	}
+	if pool.Twin != nil {
+		page.Hang(indent, term.Muted.Linef("Also seen as %s  ", pool.Twin.Address).With(w.hint(keymap.Twin, "go there").line()...)...)
+	}
+}
+
+func drawGaps(page *term.Page, gaps []string) {
+	for _, gap := range gaps {
+		page.Text(unknown.lead(), term.Muted, gap)
+	}
+}
+
+// drawGlance is a pool's figures, over its chart.
+func (w *World) drawGlance(page *term.Page, pool *backend.Pool, height int) {
+	var facts backend.Section
+	facts.Add("Sizes", pool.Sizes.String())
+	facts.Add("Type", machines(pool))
+	facts.Add("Version", pool.Version)
+	drawFields(page, facts.Fields, nil)
+	if room := min(height-len(page.Lines)-1, 9); room >= 3 {
+		page.Gap()
+		w.drawChart(page, pool, room)
+	}
+}

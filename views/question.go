@@ -1,0 +1,40 @@
+package views
+
+import (
+	tea "charm.land/bubbletea/v2"
+
+	"pooldeck/internal/term"
+)
+
+type quitQuestion struct {
+	frame
+	world   *World
+	sending func() int
+}
+
+// NewQuitQuestion asks before leaving writes that are still being sent, which sending counts.
+func NewQuitQuestion(w *World, sending func() int) Dialog {
+	return &quitQuestion{world: w, sending: sending}
+}
+
+func (q *quitQuestion) Key(key tea.KeyPressMsg) Intent {
+	switch key.String() {
+	case "y", "Y":
+		return Quit{}
+	case "n", "N", "esc":
+		return Close{}
+	}
+	return nil
+}
+
+func (q *quitQuestion) View(width, height int) []term.Line {
+	width = dialogWidth(64, width)
+	page := pageFor(width)
+	if count := q.sending(); count > 0 {
+		page.Hang(warning.lead(), term.Plain.Bold().Spanf("Still sending %s.", Count(count, "write")))
+		page.Hang(indent, term.Plain.Span("What has not left yet is dropped, and a drain stops. The next start, or `pooldeck wait`, finds out what became of the rest."))
+	} else {
+		page.Hang(succeeded.lead(), term.Plain.Bold().Span("Nothing is being sent any more. It is safe to quit."))
+	}
+	return q.draw(content{edge: term.Warning, title: title("Quit?"), body: page.Lines, hints: []hint{{"y", "quit"}, {"esc", "stay"}}}, width, height)
+}

@@ -1,0 +1,47 @@
+package views
+
+import (
+	tea "charm.land/bubbletea/v2"
+
+	"pooldeck/backend"
+	"pooldeck/backend/store"
+	"pooldeck/internal/term"
+	"pooldeck/keymap"
+)
+
+// Screen is a table with a pane about the row under its cursor.
+type Screen interface {
+	// Reload takes in the world as it now is.
+	Reload()
+	// Do moves, sorts, marks or changes the pane, and reports whether the action was one of those.
+	Do(keymap.Action) bool
+	// Typing reports whether the filter is being edited, and so takes Key and Paste.
+	Typing() bool
+	Key(tea.KeyPressMsg)
+	Paste(string)
+	// Click and Wheel take a position within the last View.
+	Click(x, y int)
+	Wheel(y, lines int)
+	Subject() Subject
+	ClearMarks()
+	View(width, height int) []term.Line
+	Footer(width int) term.Line
+}
+
+// Subject is what an action would apply to.
+type Subject struct {
+	// Ref is the cursor's pool or cluster; on a source, only its Source is set.
+	Ref       backend.Ref
+	Pool      *backend.Pool
+	Cluster   *backend.Cluster
+	Operation *store.Operation
+	// Pools and Clusters are the marked rows, or else the cursor's.
+	Pools    []*backend.Pool
+	Clusters []*backend.Cluster
+	// Nodes are those chosen in the Nodes pane, by their names in Kubernetes.
+	Nodes []string
+	// Text is what copying takes, and TextIs names it.
+	Text, TextIs string
+	// Link is the page in the cloud's console.
+	Link string
+}

@@ -1,0 +1,95 @@
+// Package views holds the console's screens and dialogs. Each draws what it is
+// given and answers keys with an [Intent]; none does any I/O.
+package views
+
+import (
+	"slices"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/store"
+	"pooldeck/keymap"
+)
+
+// World is what the views draw. The root model owns it, and keeps it current.
+type World struct {
+	Keys  *keymap.Map
+	Now   time.Time
+	Fleet *fleet.Snapshot
+	// Samples gives a pool's node counts over this run, from memory.
+	Samples    func(backend.Ref) []fleet.Sample
+	ConfigPath string
+	Version    string
+	Demo       bool
+
+	journal    []store.Operation
+	journalErr error
+	latest     map[backend.Ref]*store.Operation
+	running    int
+}
+
+// SetJournal takes in the operations, newest first, or why they cannot be read.
+func (w *World) SetJournal(operations []store.Operation, err error) {
+	w.journal, w.journalErr = operations, err
+	w.latest, w.running = map[backend.Ref]*store.Operation{}, 0
+	for i := range slices.Backward(operations) {
+		w.latest[operations[i].Ref] = &operations[i]
+		if operations[i].Outcome == store.Running {
+			w.running++
+		}
+	}
+}
+
+// Journal is the operations, newest first.
+func (w *World) Journal() []store.Operation { return w.journal }
+
+// Running counts the operations under way.
+func (w *World) Running() int { return w.running }
+
+// Latest is the last operation on a pool, or on its twin, or nil.
+func (w *World) Latest(pool *backend.Pool) *store.Operation {
+	latest := w.latest[pool.Ref]
+	if pool.Twin != nil {
+		if other := w.latest[*pool.Twin]; other != nil && (latest == nil || other.ID > latest.ID) {
+			return other
+		}
+	}
+	return latest
+}
+
+func (w *World) runningOn(pool *backend.Pool) *store.Operation {
+	if w.running == 0 {
+		return nil
+	}
+	if latest := w.Latest(pool); latest != nil && latest.Outcome == store.Running {
+		return latest
+	}
+	return nil
+}
+
+// Source is how a source is doing. It is the zero status for an unknown name.
+func (w *World) Source(name string) fleet.SourceStatus {
+	for _, source := range w.Fleet.Sources {
+		if source.Name == name {
+			return source
+		}
+	}
+	return fleet.SourceStatus{}
+}
+
+// LoginCommand is the command that would mend a source, or nil.
+func LoginCommand(source fleet.SourceStatus) []string {
+	for _, region := range source.Regions {
+		if region.Failure != nil && len(region.Failure.Command) > 0 {
+			return region.Failure.Command
+		}
+	}
+	return nil
+}
+
+func (w *World) loading() bool { return slices.ContainsFunc(w.Fleet.Sources, isLoading) }
+
+func isLoading(source fleet.SourceStatus) bool {
+	return slices.ContainsFunc(source.Regions, func(region fleet.RegionStatus) bool { return region.Loading })
+}
