@@ -3,31 +3,59 @@
 package crossplane
 
 import (
-	"maps"
-	"slices"
-
-	"k8s.io/client-go/tools/clientcmd"
+	"context"
+	"sync/atomic"
 
 	"pooldeck/backend"
 )
 
 // Options name the management cluster.
 type Options struct {
-	Kubeconfig, Context string
+	// Kubeconfig is a path. If it is empty, KUBECONFIG and ~/.kube/config are searched.
+	Kubeconfig string
+	// Context is required: the current context is never followed.
+	Context string
 }
 
-type provider struct{ backend.Provider }
+type provider struct {
+	api *client
+	// served is what discovery last found.
+	served atomic.Pointer[[]kind]
+	// mirror is set while Watch runs.
+	mirror atomic.Pointer[mirror]
+	recent recentListing
+}
 
-// New makes the provider for one kubeconfig context.
-func New(backend.Connection, Options) backend.Provider { return provider{} }
+var (
+	_ backend.RecordKeeper = (*provider)(nil)
+	_ backend.Finisher     = (*provider)(nil)
+	_ backend.Watcher      = (*provider)(nil)
+	_ backend.Historian    = (*provider)(nil)
+	_ backend.Surveyor     = (*provider)(nil)
+)
 
-// Contexts lists a kubeconfig's contexts.
-func Contexts(kubeconfig string) ([]string, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules = kubeconfig, nil
-	config, err := rules.Load()
-	if err != nil {
-		return nil, err
+// New makes the provider for one kubeconfig context. The connection's
+// endpoint, if it has one, replaces the context's server.
+func New(conn backend.Connection, options Options) backend.Provider {
+	return &provider{api: newClient(conn, options), recent: recentListing{turn: newTurn()}}
+}
+
+func (p *provider) Login() backend.Login { return p.api.options.login(p.api.conn) }
+
+func (p *provider) Regions(context.Context) ([]string, error) { return []string{""}, nil }
+
+// turn is a lock that may be held across calls, since a waiter can give up.
+type turn chan struct{}
+
+func newTurn() turn { return make(turn, 1) }
+
+func (t turn) take(ctx context.Context) error {
+	select {
+	case t <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return abandoned(ctx)
 	}
-	return slices.Sorted(maps.Keys(config.Contexts)), nil
 }
+
+func (t turn) release() { <-t }

@@ -1,0 +1,183 @@
+package crossplane
+
+import (
+	"cmp"
+	"context"
+	"maps"
+
+	"pooldeck/backend"
+)
+
+const scalingBlock = "scalingConfig"
+
+func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Receipt, error) {
+	if reason := change.Pool.Rules.WhyNot(change.Action); reason != "" {
+		return backend.Receipt{}, backend.Errorf(backend.KindUnsupported, "%s", reason)
+	}
+	switch change.Action {
+	case backend.Clone:
+		return p.clone(ctx, change)
+	case backend.Delete:
+		return p.delete(ctx, change)
+	}
+	var receipt backend.Receipt
+	requestID, err := p.edit(ctx, change.Pool.Ref, func(edits *patch) error {
+		if err := edits.admits(change); err != nil {
+			return err
+		}
+		edits.add(change)
+		receipt.TaskID = edits.ticket(change).String()
+		return checkpoint(change, receipt)
+	})
+	receipt.RequestID = requestID
+	return receipt, err
+}
+
+func checkpoint(change backend.Change, receipt backend.Receipt) error {
+	if change.Checkpoint == nil {
+		return nil
+	}
+	if err := change.Checkpoint(receipt); err != nil {
+		return backend.Errorf(backend.KindRejected, "nothing was sent, because the journal cannot be written: %v", err)
+	}
+	return nil
+}
+
+// admits checks that the resource is still the one that the change was planned for.
+func (r *resource) admits(change backend.Change) error {
+	if err := r.is(change.Pool); err != nil {
+		return err
+	}
+	if reason := r.ignores(change.Action); reason != "" {
+		return backend.Errorf(backend.KindRejected, "%s", reason)
+	}
+	was, now := change.Pool.Spec, r.poolSpec()
+	// An autoscaler may move an unpinned size at any time.
+	if now.Unpinned {
+		now.Sizes.Desired = was.Sizes.Desired
+	}
+	recordChanged := change.Record != "" && r.Metadata.Annotations[recordKey] != change.Pool.RecordText
+	if recordChanged || !sameFor(change.Action, was, now) || resizes(change.Action) && was.Unpinned != now.Unpinned {
+		return changedMeanwhile(r)
+	}
+	return nil
+}
+
+func (r *resource) is(pool backend.Pool) error {
+	if r.Metadata.UID != pool.UID {
+		return backend.Errorf(backend.KindNotFound, "NodeGroup %s was deleted, and another has its name", r.name())
+	}
+	return nil
+}
+
+func changedMeanwhile(r *resource) error {
+	failure := backend.Errorf(backend.KindBusy, "NodeGroup %s was changed by someone else a moment ago", r.name())
+	failure.Remedy = "look at it, and try again"
+	return failure
+}
+
+func resizes(action backend.Action) bool {
+	return action == backend.Scale || action == backend.Suspend || action == backend.Resume
+}
+
+// sameFor compares the part of two specs that an action writes.
+func sameFor(action backend.Action, a, b backend.Spec) bool {
+	switch action {
+	case backend.SetTaints:
+		return sameTaints(a.Taints, b.Taints)
+	case backend.SetLabels:
+		return maps.Equal(a.Labels, b.Labels)
+	case backend.Tune:
+		return maps.Equal(a.Settings, b.Settings)
+	}
+	return !resizes(action) || a.Sizes == b.Sizes
+}
+
+func (p *patch) add(change backend.Change) {
+	switch change.Action {
+	// An emptied list or map is written, not removed: Crossplane fills in absent fields from AWS.
+	case backend.SetTaints:
+		p.set(forProvider+"/taint", wireTaints(change.After.Taints))
+	case backend.SetLabels:
+		labels := map[string]string{}
+		maps.Copy(labels, change.After.Labels)
+		p.set(forProvider+"/labels", labels)
+	case backend.Tune:
+		p.tune(change.After.Settings)
+	case backend.Reconcile:
+		p.annotate(reconcileKey, change.Token)
+	default:
+		p.resize(change)
+	}
+}
+
+// pins reports whether a write puts desiredSize in the spec. A suspend or
+// resume always does, because the observed size may be ten minutes old.
+func pins(action backend.Action, before, after backend.Spec) bool {
+	return action != backend.Scale || !after.Unpinned || before.Sizes.Desired != after.Sizes.Desired
+}
+
+func (p *patch) resize(change backend.Change) {
+	defined, before, after := p.desired.sizes(), change.Pool.Sizes, change.After.Sizes
+	put := func(field string, wanted bool, old, size backend.Count) {
+		if wanted && size.Known && size != old {
+			p.setInBlock(scalingBlock, p.desired.Scaling.present, field, size.N)
+		}
+	}
+	suspends := change.Action == backend.Suspend
+	put("minSize", suspends || before.Min != after.Min, defined.Min, after.Min)
+	put("desiredSize", pins(change.Action, change.Pool.Spec, change.After), defined.Desired, after.Desired)
+	put("maxSize", before.Max != after.Max, defined.Max, after.Max)
+	if suspends && p.desired.Scaling.value.Min == nil {
+		p.annotate(addedKey, "minSize")
+	} else if change.Action == backend.Scale {
+		p.annotate(addedKey, "")
+	}
+	if change.Record != "" {
+		p.annotate(recordKey, change.Record)
+	}
+}
+
+func (p *provider) KeepRecord(ctx context.Context, pool backend.Pool, text string) error {
+	_, err := p.edit(ctx, pool.Ref, func(edits *patch) error {
+		// A record that the caller never saw, on a pool at zero, is somebody else's suspend.
+		held := edits.Metadata.Annotations[recordKey]
+		if held != "" && held != pool.RecordText && held != text && edits.desired.sizes().AtZero() {
+			return cmp.Or(edits.is(pool), changedMeanwhile(edits.resource))
+		}
+		edits.annotate(recordKey, text)
+		return edits.is(pool)
+	})
+	return err
+}
+
+// Finish takes out of the spec the sizes that were put there only to move the
+// node group, now that AWS has them.
+func (p *provider) Finish(ctx context.Context, sent backend.Sent) error {
+	if sent.Action != backend.Scale && sent.Action != backend.Resume {
+		return nil
+	}
+	_, err := p.edit(ctx, sent.Ref, func(edits *patch) error {
+		if edits.poolSpec().Sizes == sent.After.Sizes && !edits.sizesPending() {
+			edits.release(sent)
+		}
+		return nil
+	})
+	return err
+}
+
+func (p *patch) release(sent backend.Sent) {
+	left := p.desired.Scaling.value
+	if left.Desired != nil && sent.After.Unpinned && pins(sent.Action, sent.Before, sent.After) {
+		left.Desired = nil
+		p.remove(p.blockPath(scalingBlock) + "desiredSize")
+	}
+	if left.Min != nil && p.Metadata.Annotations[addedKey] != "" {
+		left.Min = nil
+		p.remove(p.blockPath(scalingBlock) + "minSize")
+	}
+	if len(p.steps) > 0 && left == (scaling{}) && p.initial.Scaling.present {
+		p.remove(forProvider + "/" + scalingBlock)
+	}
+	p.annotate(addedKey, "")
+}

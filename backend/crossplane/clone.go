@@ -1,0 +1,159 @@
+package crossplane
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+// foreignKeys start the tags and labels by which a tool knows what is its own.
+var foreignKeys = []string{
+	"crossplane-", "crossplane.io/", "pooldeck", "aws:", "argocd.argoproj.io/", fluxPrefix, fluxHelm,
+	instanceLabel, "app.kubernetes.io/managed-by", "helm.sh/",
+}
+
+// replica is a NodeGroup made after another.
+type replica struct {
+	name     objectName
+	manifest document
+	// omitted names what was not copied.
+	omitted []string
+}
+
+func (p *provider) replicate(ctx context.Context, r *resource, change backend.Change) (*replica, error) {
+	whole, err := get[document](ctx, p.api, r.path(), nil)
+	if err != nil {
+		return nil, err
+	}
+	c := &replica{name: objectName{r.Metadata.Namespace, strings.TrimPrefix(change.New.Name, r.Metadata.Namespace+":")}}
+	// An explicit external name keeps the AWS name from being made up by the provider.
+	meta := map[string]any{"name": c.name.name, "annotations": map[string]string{tokenKey: change.Token, externalNameKey: c.name.name}}
+	if c.name.namespace != "" {
+		meta["namespace"] = c.name.namespace
+	}
+	if labels := whole.child("metadata").child("labels"); labels != nil {
+		c.dropForeign("label", labels)
+		meta["labels"] = labels
+	}
+	spec := whole.child("spec")
+	for _, field := range []string{"writeConnectionSecretToRef", "publishConnectionDetailsTo"} {
+		if spec[field] != nil {
+			delete(spec, field)
+			c.omitted = append(c.omitted, field)
+		}
+	}
+	defined, initial := spec.child("forProvider"), spec.child("initProvider")
+	if defined == nil {
+		return nil, backend.Errorf(backend.KindRejected, "NodeGroup %s has no forProvider to copy", r.name())
+	}
+	c.dropForeign("tag", defined.child("tags"))
+	c.dropForeign("tag", initial.child("tags"))
+	r.customise(defined, initial, change.New)
+	c.manifest = document{"apiVersion": r.kind.apiVersion(), "kind": r.kind.name, "metadata": meta, "spec": spec}
+	return c, nil
+}
+
+func (c *replica) dropForeign(what string, pairs document) {
+	for _, key := range slices.Sorted(maps.Keys(pairs)) {
+		if isSecretKey(key) || slices.ContainsFunc(foreignKeys, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+			delete(pairs, key)
+			c.omitted = append(c.omitted, what+" "+key)
+		}
+	}
+}
+
+// customise puts what the user chose into a copy of the resource's parameters.
+func (r *resource) customise(defined, initial document, chosen *backend.NewPool) {
+	replace := func(field string, value any, resolvers ...string) {
+		for _, name := range append(resolvers, field) {
+			delete(defined, name)
+			delete(initial, name)
+		}
+		defined[field] = value
+	}
+	if !slices.Equal(chosen.InstanceTypes, r.instanceTypes()) {
+		replace("instanceTypes", chosen.InstanceTypes)
+	}
+	if chosen.Spot != r.spot() {
+		replace("capacityType", map[bool]string{true: "SPOT", false: "ON_DEMAND"}[chosen.Spot])
+	}
+	if same := slices.Equal(chosen.Subnets, r.subnets()); !same && r.kind.community() {
+		replace("subnets", chosen.Subnets, "subnetRefs", "subnetSelector")
+	} else if !same {
+		replace("subnetIds", chosen.Subnets, "subnetIdRefs", "subnetIdSelector")
+	}
+	sizes := map[string]int{"minSize": chosen.Sizes.Min.N, "desiredSize": chosen.Sizes.Desired.N, "maxSize": chosen.Sizes.Max.N}
+	replace(scalingBlock, r.shaped(sizes))
+	// The copy of a group that is left to an autoscaler is left to it too.
+	if r.initial.Scaling.value.Desired != nil && (r.desired.Scaling.value.Desired == nil || r.Metadata.Annotations[recordKey] != "") {
+		initial[scalingBlock] = r.shaped(map[string]int{"desiredSize": chosen.Sizes.Desired.N})
+		delete(sizes, "desiredSize")
+	}
+}
+
+func (p *provider) previewClone(ctx context.Context, v *preview, r *resource, change backend.Change) error {
+	c, err := p.replicate(ctx, r, change)
+	if err != nil {
+		return err
+	}
+	v.Calls = []string{fmt.Sprintf("POST %s/%s", r.kind, c.name)}
+	if len(validation.IsDNS1123Label(c.name.name)) > 0 {
+		v.refuse("%q cannot name both a resource and a node group; use up to 63 lower-case letters, digits and inner hyphens", c.name.name)
+		return nil
+	}
+	if len(c.omitted) > 0 {
+		v.warn("Not copied: %s.", strings.Join(c.omitted, ", "))
+	}
+	if r.owner() != nil {
+		v.warn("The copy is not part of %s, so it is in nobody's code.", r.owner())
+	}
+	if r.desired.LaunchTemplate.present && !slices.Equal(change.New.InstanceTypes, r.instanceTypes()) {
+		v.warn("The copy keeps the launch template. AWS refuses it if the template names an instance type too.")
+	}
+	v.warn("If the cluster has a node group %s that no resource here defines, Crossplane takes it over.", c.name.name)
+
+	home := r.place()
+	_, err = each(ctx, p.api, r.kind.collection(c.name.namespace), "", func(o *object) {
+		if o.name() == c.name {
+			v.refuse("NodeGroup %s exists already; choose another name", c.name)
+		} else if at := r.kind.read(o).place(); o.externalName() == c.name.name && at.region == home.region && at.external == home.external {
+			v.refuse("NodeGroup %s already defines a node group called %s in this cluster; choose another name", o.name(), c.name.name)
+		}
+	})
+	return err
+}
+
+func (p *provider) clone(ctx context.Context, change backend.Change) (backend.Receipt, error) {
+	ctx = wire.Urgent(ctx)
+	defer p.recent.outdated.Store(true)
+	r, _, err := p.nodeGroup(ctx, change.Pool.Ref)
+	if err == nil {
+		err = r.admits(change)
+	}
+	if err != nil {
+		return backend.Receipt{}, err
+	}
+	c, err := p.replicate(ctx, r, change)
+	if err != nil {
+		return backend.Receipt{}, err
+	}
+	receipt := backend.Receipt{PoolID: c.name.id(r.kind.group)}
+	if err := checkpoint(change, receipt); err != nil {
+		return backend.Receipt{}, err
+	}
+	receipt.RequestID, err = p.api.do(ctx, call{http.MethodPost, r.kind.collection(c.name.namespace), writeOptions, c.manifest}, &object{})
+	if codeOf(err) == "AlreadyExists" {
+		if o, unread := get[object](ctx, p.api, r.kind.path(c.name), nil); unread == nil && o.Metadata.Annotations[tokenKey] == change.Token {
+			return receipt, nil
+		}
+	}
+	return receipt, err
+}

@@ -1,0 +1,83 @@
+package crossplane
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+func (v *preview) deletion(r *resource) {
+	v.Calls = []string{fmt.Sprintf("DELETE %s/%s", r.kind, r.name())}
+	policy := r.Spec.policyText()
+	if r.Spec.DeletionPolicy != "" {
+		policy = "deletionPolicy " + r.Spec.DeletionPolicy + ", " + policy
+	}
+	if r.Spec.deletesExternal() {
+		v.warn("Crossplane will delete the real node group %s and its nodes (%s).", r.externalName(), policy)
+	} else {
+		v.warn("Crossplane will orphan the real node group %s (%s): only the resource goes, and the nodes run and bill as before.", r.externalName(), policy)
+	}
+}
+
+// deleted is the object if a finalizer holds it, else a Status.
+type deleted struct {
+	Kind string `json:"kind"`
+}
+
+func (d *deleted) genuine() bool { return d.Kind != "" }
+
+type deleteOptions struct {
+	Preconditions struct {
+		UID             string `json:"uid"`
+		ResourceVersion string `json:"resourceVersion"`
+	} `json:"preconditions"`
+}
+
+func (p *provider) delete(ctx context.Context, change backend.Change) (backend.Receipt, error) {
+	ctx = wire.Urgent(ctx)
+	defer p.recent.outdated.Store(true)
+	for try := 1; ; try++ {
+		r, _, err := p.nodeGroup(ctx, change.Pool.Ref)
+		if err != nil {
+			return backend.Receipt{}, err
+		}
+		// Whether the nodes go with it is what was confirmed.
+		if r.deletionEffect() != effectShown(change.Pool) {
+			return backend.Receipt{}, cmp.Or(r.is(change.Pool), changedMeanwhile(r))
+		}
+		if err := r.admits(change); err != nil {
+			return backend.Receipt{}, err
+		}
+		var options deleteOptions
+		options.Preconditions.UID, options.Preconditions.ResourceVersion = r.Metadata.UID, r.Metadata.ResourceVersion
+		receipt := backend.Receipt{TaskID: ticket{generation: r.Metadata.Generation + 1}.String()}
+		receipt.RequestID, err = p.api.do(ctx, call{method: http.MethodDelete, path: r.path(), body: options}, &deleted{})
+		if backend.KindOf(err) != backend.KindBusy || try == patchTries {
+			return receipt, err
+		}
+	}
+}
+
+const effectField = "Deleting it"
+
+func (r *resource) deletionEffect() string {
+	if r.Spec.deletesExternal() {
+		return "deletes it in AWS"
+	}
+	return "leaves it running in AWS"
+}
+
+func effectShown(pool backend.Pool) string {
+	for _, section := range pool.Details {
+		for _, field := range section.Fields {
+			if field.Name == effectField {
+				return field.Value
+			}
+		}
+	}
+	return ""
+}

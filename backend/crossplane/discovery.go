@@ -1,0 +1,137 @@
+package crossplane
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"pooldeck/backend"
+)
+
+const (
+	clusterKind   = "Cluster"
+	nodeGroupKind = "NodeGroup"
+
+	// communityGroup has its own field names and controller. The others are made by Upjet.
+	communityGroup = "eks.aws.crossplane.io"
+)
+
+var groups = []string{"eks.aws.upbound.io", "eks.aws.m.upbound.io", "eks.aws.gke.cloud.google.com", communityGroup}
+
+// kind is the one version of Cluster or NodeGroup that is used in an API group.
+type kind struct {
+	group, version, name, plural string
+	namespaced                   bool
+}
+
+func (k kind) community() bool { return k.group == communityGroup }
+
+func (k kind) apiVersion() string { return k.group + "/" + k.version }
+
+func (k kind) String() string { return k.plural + "." + k.group }
+
+// collection is the path of a namespace's objects or, given none, of all.
+func (k kind) collection(namespace string) string {
+	if namespace != "" {
+		return "/apis/" + k.apiVersion() + "/namespaces/" + url.PathEscape(namespace) + "/" + k.plural
+	}
+	return "/apis/" + k.apiVersion() + "/" + k.plural
+}
+
+func (k kind) path(name objectName) string {
+	return k.collection(name.namespace) + "/" + url.PathEscape(name.name)
+}
+
+type groupList struct {
+	Kind   string     `json:"kind"`
+	Groups []apiGroup `json:"groups"`
+}
+
+type apiGroup struct {
+	Name string `json:"name"`
+	// Versions come best first.
+	Versions []struct {
+		Version string `json:"version"`
+	} `json:"versions"`
+}
+
+func (l *groupList) genuine() bool { return l.Kind == "APIGroupList" }
+
+type resourceList struct {
+	Kind      string `json:"kind"`
+	Resources []struct {
+		Name       string `json:"name"`
+		Kind       string `json:"kind"`
+		Namespaced bool   `json:"namespaced"`
+	} `json:"resources"`
+}
+
+func (l *resourceList) genuine() bool { return l.Kind == "APIResourceList" }
+
+// kinds is what discovery found, asking only if it has not yet.
+func (p *provider) kinds(ctx context.Context) ([]kind, error) {
+	if served := p.served.Load(); served != nil {
+		return *served, nil
+	}
+	return p.discover(ctx)
+}
+
+func (p *provider) discover(ctx context.Context) ([]kind, error) {
+	list, err := get[groupList](ctx, p.api, "/apis", nil)
+	if err != nil {
+		return nil, err
+	}
+	found := make([][]kind, len(groups))
+	var asking errgroup.Group
+	for _, group := range list.Groups {
+		if at := slices.Index(groups, group.Name); at >= 0 {
+			asking.Go(func() (err error) {
+				found[at], err = p.kindsIn(ctx, group)
+				return err
+			})
+		}
+	}
+	if err := asking.Wait(); err != nil {
+		return nil, err
+	}
+	served := slices.Concat(found...)
+	if len(served) == 0 {
+		p.served.Store(nil)
+		failure := backend.Errorf(backend.KindUnsupported, "context %q has no Crossplane CRDs for EKS (Cluster or NodeGroup in %s)", p.api.options.Context, strings.Join(groups, ", "))
+		failure.Remedy = "name the management cluster's context, or install the EKS provider there"
+		return nil, failure
+	}
+	p.served.Store(&served)
+	return served, nil
+}
+
+// kindsIn takes each kind from the best version that has it: every version
+// shows the same objects, and the two kinds need not share one.
+func (p *provider) kindsIn(ctx context.Context, group apiGroup) (found []kind, err error) {
+	missing := []string{clusterKind, nodeGroupKind}
+	for _, version := range group.Versions {
+		if len(missing) == 0 {
+			break
+		}
+		list, err := get[resourceList](ctx, p.api, "/apis/"+group.Name+"/"+url.PathEscape(version.Version), nil)
+		if codeOf(err) == codeNotServed {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		for _, resource := range list.Resources {
+			if at := slices.Index(missing, resource.Kind); at >= 0 && !strings.Contains(resource.Name, "/") {
+				missing = slices.Delete(missing, at, at+1)
+				found = append(found, kind{group.Name, version.Version, resource.Kind, resource.Name, resource.Namespaced})
+			}
+		}
+	}
+	return found, nil
+}
+
+func only(name string, kinds []kind) []kind {
+	return slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return k.name != name })
+}

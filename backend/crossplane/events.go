@@ -1,0 +1,55 @@
+package crossplane
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"time"
+
+	"pooldeck/backend"
+)
+
+type kubeEvent struct {
+	Type     string    `json:"type"`
+	Reason   string    `json:"reason"`
+	Message  string    `json:"message"`
+	Count    int       `json:"count"`
+	Last     time.Time `json:"lastTimestamp"`
+	At       time.Time `json:"eventTime"`
+	Metadata metadata  `json:"metadata"`
+}
+
+// Events gives the conditions too, because Kubernetes forgets an event after an hour.
+func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Event, error) {
+	r, _, err := p.nodeGroup(ctx, pool.Ref)
+	if err != nil {
+		return nil, err
+	}
+	var events []backend.Event
+	for _, c := range r.Status.Conditions {
+		events = append(events, backend.Event{
+			At: c.At, Origin: "Crossplane", Status: c.Reason, Summary: c.Type + " became " + c.Status, Detail: maskText(c.Message), Failed: c.failed(),
+		})
+	}
+	// Events about objects without a namespace are kept in the default one.
+	path := "/api/v1/namespaces/" + url.PathEscape(cmp.Or(r.Metadata.Namespace, "default")) + "/events"
+	_, err = each(ctx, p.api, path, "involvedObject.uid="+r.Metadata.UID, func(e *kubeEvent) { events = append(events, e.event()) })
+	if backend.KindOf(err) == backend.KindDenied {
+		events = append(events, backend.Event{At: time.Now(), Origin: "pooldeck", Status: "Forbidden", Summary: "Kubernetes events could not be read", Detail: err.Error()})
+		err = nil
+	}
+	slices.SortStableFunc(events, func(a, b backend.Event) int { return b.At.Compare(a.At) })
+	return events, err
+}
+
+func (e *kubeEvent) event() backend.Event {
+	event := backend.Event{
+		At: cmp.Or(e.Last, e.At, e.Metadata.Created), Origin: "Crossplane", Status: e.Reason, Summary: maskText(e.Message), Failed: e.Type == "Warning",
+	}
+	if e.Count > 1 {
+		event.Detail = fmt.Sprintf("%d times", e.Count)
+	}
+	return event
+}

@@ -1,0 +1,146 @@
+package crossplane
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+
+	"pooldeck/backend"
+)
+
+// mirror holds what the watches have heard.
+type mirror struct {
+	source  string
+	changed func()
+	ended   <-chan struct{}
+	// filled is closed once every kind has been listed, or has failed.
+	filled chan struct{}
+
+	mu      sync.Mutex
+	kinds   []kind
+	shelves map[kind]shelf
+	// failure is discovery's, while no kinds are known.
+	failure error
+	// arranged is nil after a change, until somebody asks.
+	arranged *inventory
+	// hurry is closed, and replaced, to cut short the waits between tries.
+	hurry chan struct{}
+}
+
+func newMirror(ctx context.Context, source string, changed func()) *mirror {
+	return &mirror{
+		source: source, changed: changed, ended: ctx.Done(),
+		filled: make(chan struct{}), shelves: map[kind]shelf{}, hurry: make(chan struct{}),
+	}
+}
+
+// inventory is nil if the watch or ctx ends before the first listing does.
+func (m *mirror) inventory(ctx context.Context) *inventory {
+	select {
+	case <-m.filled:
+	case <-m.ended:
+		return nil
+	case <-ctx.Done():
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.arranged == nil && m.failure != nil {
+		m.arranged = &inventory{err: m.failure, poolsErr: m.failure}
+	} else if m.arranged == nil {
+		m.arranged = arrange(m.source, m.kinds, m.shelves)
+	}
+	// Whoever asks may just have logged in again.
+	if backend.KindOf(m.arranged.err) == backend.KindLogin {
+		close(m.hurry)
+		m.hurry = make(chan struct{})
+	}
+	return m.arranged
+}
+
+// pause waits before another try.
+func (m *mirror) pause(ctx context.Context, length time.Duration) {
+	m.mu.Lock()
+	hurry := m.hurry
+	m.mu.Unlock()
+	select {
+	case <-time.After(length):
+	case <-hurry:
+	case <-ctx.Done():
+	}
+}
+
+// update runs edit under the lock, and tells of the change if edit reports one.
+// Nothing shows while a kind is still to be listed, lest its pools seem gone.
+func (m *mirror) update(edit func() (differs bool)) {
+	m.mu.Lock()
+	shows := edit() && len(m.shelves) == len(m.kinds)
+	if shows {
+		m.arranged = nil
+		select {
+		case <-m.filled:
+		default:
+			close(m.filled)
+		}
+	}
+	m.mu.Unlock()
+	if shows {
+		m.changed()
+	}
+}
+
+// reset starts again with other kinds, or with discovery's failure.
+func (m *mirror) reset(kinds []kind, failure error) {
+	m.update(func() bool {
+		differs := !slices.Equal(m.kinds, kinds) || !sameFailure(m.failure, failure)
+		if m.arranged == nil && len(m.kinds) > 0 {
+			m.arranged = arrange(m.source, m.kinds, m.shelves)
+		}
+		m.kinds, m.failure, m.shelves = kinds, failure, map[kind]shelf{}
+		return differs
+	})
+}
+
+// entries may be read without the lock by the kind's follower, who alone changes them.
+func (m *mirror) entries(k kind) map[string]*entry {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.shelves[k].entries
+}
+
+func (m *mirror) replace(k kind, listed shelf) {
+	m.update(func() bool {
+		old, known := m.shelves[k]
+		m.shelves[k] = listed
+		return !known || !sameFailure(old.err, listed.err) || !maps.EqualFunc(old.entries, listed.entries, sameEntry)
+	})
+}
+
+// put stores an object or, given nil, removes it.
+func (m *mirror) put(k kind, uid string, e *entry) {
+	m.update(func() bool {
+		entries := m.shelves[k].entries
+		old := entries[uid]
+		if e == nil {
+			delete(entries, uid)
+		} else {
+			entries[uid] = e
+		}
+		return !sameEntry(old, e)
+	})
+}
+
+func sameEntry(a, b *entry) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.place == b.place && reflect.DeepEqual(a.pool, b.pool) && reflect.DeepEqual(a.cluster, b.cluster)
+}
+
+// sameFailure ignores the wording, which may hold a port or a request's id.
+func sameFailure(a, b error) bool {
+	return backend.KindOf(a) == backend.KindOf(b) && codeOf(a) == codeOf(b)
+}

@@ -1,0 +1,8 @@
+//go:build unix
+
+package crossplane
+
+import "syscall"
+
+// withoutTerminal starts a process that cannot even open /dev/tty.
+func withoutTerminal() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

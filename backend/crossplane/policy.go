@@ -1,0 +1,122 @@
+package crossplane
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+// paused is true for that exact value alone, as it is for Crossplane.
+func (o *object) paused() bool { return o.Metadata.Annotations[pausedKey] == "true" }
+
+// policies are the management policies, with the older singular form spelled as a list.
+func (s *spec) policies() []string {
+	switch {
+	case s.ManagementPolicy == "ObserveOnly":
+		return []string{"Observe"}
+	case s.ManagementPolicy == "OrphanOnDelete":
+		return []string{"Observe", "Create", "Update", "LateInitialize"}
+	case s.ManagementPolicies == nil:
+		return []string{"*"}
+	}
+	return s.ManagementPolicies
+}
+
+func (s *spec) allows(action string) bool {
+	policies := s.policies()
+	return slices.Contains(policies, "*") || slices.Contains(policies, action)
+}
+
+func (s *spec) policyText() string {
+	if s.ManagementPolicy != "" {
+		return "managementPolicy " + s.ManagementPolicy
+	}
+	return "managementPolicies [" + strings.Join(s.policies(), ", ") + "]"
+}
+
+// deletesExternal follows Crossplane: of the two policies, one that is not at
+// its default wins, and the management policies win a tie.
+func (s *spec) deletesExternal() bool {
+	return slices.Contains(s.policies(), "Delete") || s.allows("Delete") && s.DeletionPolicy != "Orphan"
+}
+
+// blocked says why Crossplane would act on no write at all.
+func (r *resource) blocked() string {
+	switch {
+	case r.unreadable != nil:
+		return "its definition has a shape that pooldeck does not know; change it with kubectl"
+	case r.paused():
+		return "it is paused, so Crossplane would ignore the change; remove the annotation " + pausedKey + ", which also applies any edits made meanwhile"
+	case len(r.Spec.policies()) == 0:
+		return "its managementPolicies are empty, which pauses it, so Crossplane would ignore the change; give it policies that include Update"
+	case !r.Spec.allows("Update") && !r.Spec.allows("Create") && !r.Spec.allows("Delete"):
+		return "it is observe-only (" + r.Spec.policyText() + "), so Crossplane would ignore the change; make it where the node group is managed, or allow Update"
+	}
+	return ""
+}
+
+// ignores says why Crossplane would not carry out an action.
+func (r *resource) ignores(action backend.Action) string {
+	needs := "Update"
+	switch action {
+	case backend.Delete, backend.Reconcile:
+		return r.blocked()
+	case backend.Clone:
+		needs = "Create"
+	}
+	if r.Spec.allows(needs) {
+		return r.blocked()
+	}
+	return cmp.Or(r.blocked(), "it has "+r.Spec.policyText()+", so Crossplane would ignore the change; allow "+needs)
+}
+
+const (
+	compositeLabel = "crossplane.io/composite"
+	argoTrackingID = "argocd.argoproj.io/tracking-id"
+	// instanceLabel is set by older Argo CD, but also by Helm and by hand.
+	instanceLabel = "app.kubernetes.io/instance"
+	fluxPrefix    = "kustomize.toolkit.fluxcd.io/"
+	fluxHelm      = "helm.toolkit.fluxcd.io/"
+)
+
+func (r *resource) owner() *backend.Owner {
+	labels := r.Metadata.Labels
+	if composite := r.composite(); composite != "" {
+		if claim := labels["crossplane.io/claim-name"]; claim != "" {
+			composite += " (claim " + objectName{labels["crossplane.io/claim-namespace"], claim}.String() + ")"
+		}
+		return &backend.Owner{Kind: "composite", Name: composite}
+	}
+	if app := cmp.Or(r.argoApplication(), labels["argocd.argoproj.io/instance"]); app != "" {
+		return &backend.Owner{Kind: "Argo CD", Name: app}
+	}
+	disabled := cmp.Or(r.Metadata.Annotations[fluxPrefix+"reconcile"], labels[fluxPrefix+"reconcile"]) == "disabled"
+	for _, prefix := range []string{fluxPrefix, fluxHelm} {
+		if name := labels[prefix+"name"]; name != "" && (prefix == fluxHelm || !disabled) {
+			return &backend.Owner{Kind: "Flux", Name: objectName{labels[prefix+"namespace"], name}.String()}
+		}
+	}
+	return nil
+}
+
+func (r *resource) composite() string {
+	for _, owner := range r.Metadata.OwnerReferences {
+		if owner.Controller {
+			return owner.Kind + "/" + owner.Name
+		}
+	}
+	return r.Metadata.Labels[compositeLabel]
+}
+
+// argoApplication reads APP:GROUP/KIND:NAMESPACE/NAME. An id that names another
+// object was only copied from it. One without a namespace gets the application's.
+func (r *resource) argoApplication() string {
+	app, place, found := strings.Cut(r.Metadata.Annotations[argoTrackingID], ":"+r.kind.group+"/"+r.kind.name+":")
+	namespace, name, _ := strings.Cut(place, "/")
+	if !found || name != r.Metadata.Name || r.kind.namespaced && namespace != r.Metadata.Namespace {
+		return ""
+	}
+	return app
+}

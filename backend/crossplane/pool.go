@@ -1,0 +1,213 @@
+package crossplane
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"pooldeck/backend"
+)
+
+// recordRoom is far below the 256 KiB that an object's annotations may fill.
+const recordRoom = 1024
+
+var (
+	communityActions = []backend.Action{
+		backend.Scale, backend.Suspend, backend.Resume, backend.SetLabels, backend.Clone, backend.Delete, backend.Cordon,
+	}
+	earlyUpjetActions = slices.Concat(communityActions, []backend.Action{backend.SetTaints, backend.Tune})
+	upjetActions      = slices.Concat(earlyUpjetActions, []backend.Action{backend.Reconcile})
+	unsupported       = map[backend.Action]string{
+		backend.SetTaints: "the community provider does not report taints, and may apply them only at creation; clone the pool after editing its manifest",
+		backend.Tune:      "the community provider's update settings are changed in the manifest",
+		backend.Create:    "Crossplane has no pool templates; clone a pool instead",
+		backend.Export:    "a NodeGroup is code already; see its raw document",
+		backend.Redeploy:  "Crossplane has no redeploy",
+		backend.Reconcile: "this provider does not acknowledge reconcile requests, which came with Crossplane runtime 2.3",
+	}
+	effects = map[string]backend.Effect{
+		"NO_SCHEDULE": backend.NoSchedule, "PREFER_NO_SCHEDULE": backend.PreferNoSchedule, "NO_EXECUTE": backend.NoExecute,
+	}
+)
+
+// pool converts a NodeGroup, all but for its source and cluster.
+func (r *resource) pool() backend.Pool {
+	return backend.Pool{
+		Ref:           backend.Ref{Address: backend.Address{Region: r.region(), Pool: r.name().String()}, PoolID: r.id()},
+		Spec:          r.poolSpec(),
+		UID:           r.Metadata.UID,
+		Status:        r.status(),
+		State:         r.state(),
+		InstanceTypes: r.instanceTypes(),
+		Spot:          r.spot(),
+		Subnets:       r.subnets(),
+		Version:       cmp.Or(r.observed.Version, r.desired.Version),
+		Created:       r.Metadata.Created,
+		Modified:      r.modified(),
+		Tags:          r.tags(),
+		Issues:        r.issues(),
+		Gaps:          r.gaps(),
+		Owner:         r.owner(),
+		Manages:       r.arn(),
+		RecordText:    r.Metadata.Annotations[recordKey],
+		NodeLabels:    map[string]string{"eks.amazonaws.com/nodegroup": r.externalName()},
+		Details:       r.details(),
+		Rules:         r.rules(),
+	}
+}
+
+func (r *resource) rules() backend.Rules {
+	rules := backend.Rules{
+		Actions: upjetActions, Unsupported: unsupported, Blocked: r.blocked(), Settings: settings,
+		Sizes: backend.SizeRules{LeastMax: 1}, Memory: backend.MemoryInline, RecordRoom: recordRoom,
+	}
+	// Whether later providers take reconcile requests only their schema tells, which a Preview reads.
+	if r.kind.community() {
+		rules.Actions, rules.Settings = communityActions, nil
+	} else if r.Spec.ManagementPolicy != "" {
+		rules.Actions, rules.Settings = earlyUpjetActions, settings[:len(settings)-1]
+	}
+	return rules
+}
+
+func (r *resource) cluster() backend.Cluster {
+	return backend.Cluster{
+		Ref:      backend.Ref{Address: backend.Address{Region: r.region(), Cluster: r.name().String()}, ClusterID: r.id()},
+		Status:   r.status(),
+		State:    r.state(),
+		Version:  cmp.Or(r.observed.Version, r.desired.Version),
+		Endpoint: r.observed.Endpoint,
+		Created:  r.Metadata.Created,
+		Tags:     r.tags(),
+		Issues:   r.issues(),
+		Gaps:     r.gaps(),
+		Details:  r.details(),
+	}
+}
+
+func (r *resource) poolSpec() backend.Spec {
+	defined, observed := r.desired.sizes(), r.observed.sizes()
+	spec := backend.Spec{
+		Sizes: backend.Sizes{
+			Mode: backend.Bounded, Min: defined.Min.Or(observed.Min), Desired: defined.Desired.Or(observed.Desired), Max: defined.Max.Or(observed.Max),
+		},
+		Taints:   r.desired.taints(),
+		Labels:   r.desired.Labels,
+		Unpinned: r.desired.Scaling.value.Desired == nil,
+	}
+	// What forProvider leaves out is as AWS has it, and an edit must start from that.
+	if r.desired.Taint == nil && r.desired.Taints == nil {
+		spec.Taints = r.observed.taints()
+	}
+	if r.desired.Labels == nil {
+		spec.Labels = r.observed.Labels
+	}
+	if !r.kind.community() {
+		spec.Settings = r.desired.settings()
+	}
+	return spec
+}
+
+func (r *resource) instanceTypes() []string {
+	return firstList(r.desired.InstanceTypes, r.observed.InstanceTypes, r.initial.InstanceTypes)
+}
+
+func (r *resource) spot() bool {
+	return cmp.Or(r.desired.CapacityType, r.observed.CapacityType, r.initial.CapacityType) == "SPOT"
+}
+
+func (r *resource) subnets() []string {
+	return firstList(r.desired.SubnetIDs, r.desired.Subnets, r.observed.SubnetIDs, r.initial.SubnetIDs)
+}
+
+func (r *resource) tags() map[string]string {
+	if len(r.desired.Tags) == 0 {
+		return maskValues(r.observed.Tags)
+	}
+	return maskValues(r.desired.Tags)
+}
+
+func firstList(lists ...[]string) []string {
+	for _, list := range lists {
+		if len(list) > 0 {
+			return list
+		}
+	}
+	return nil
+}
+
+func (p *parameters) sizes() backend.Sizes {
+	given := p.Scaling.value
+	return backend.Sizes{Mode: backend.Bounded, Min: count(given.Min), Desired: count(given.Desired), Max: count(given.Max)}
+}
+
+// count is unknown for a number that is no size.
+func count(n *float64) backend.Count {
+	if n == nil || *n < 0 || *n > math.MaxInt32 || *n != math.Trunc(*n) {
+		return backend.Count{}
+	}
+	return backend.Known(int(*n))
+}
+
+// sizeFault finds what the schema lets through and AWS does not.
+func (r *resource) sizeFault() string {
+	given := r.desired.Scaling.value
+	floor := 0.0
+	for _, size := range []*float64{given.Min, given.Desired, given.Max} {
+		switch {
+		case size == nil:
+		case !count(size).Known:
+			return fmt.Sprintf("scalingConfig holds %v, which is not a number of nodes", *size)
+		case *size < floor:
+			return "scalingConfig is out of order: " + r.desired.sizes().String()
+		default:
+			floor = *size
+		}
+	}
+	return ""
+}
+
+func (p *parameters) taints() (taints []backend.Taint) {
+	for _, t := range slices.Concat(p.Taint, p.Taints) {
+		taints = append(taints, backend.Taint{Key: t.Key, Value: t.Value, Effect: cmp.Or(effects[t.Effect], backend.Effect(t.Effect))})
+	}
+	return taints
+}
+
+func wireTaints(taints []backend.Taint) []taint {
+	list := make([]taint, len(taints))
+	for i, t := range taints {
+		list[i] = taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)}
+		for spelling, effect := range effects {
+			if effect == t.Effect {
+				list[i].Effect = spelling
+			}
+		}
+	}
+	return list
+}
+
+func sameTaints(a, b []backend.Taint) bool {
+	byText := func(x, y backend.Taint) int { return cmp.Compare(x.String(), y.String()) }
+	return slices.Equal(slices.SortedFunc(slices.Values(a), byText), slices.SortedFunc(slices.Values(b), byText))
+}
+
+func differ(a, b backend.Count) bool { return a.Known && b.Known && a != b }
+
+// sizesPending reports that AWS was last seen with other sizes than the spec's.
+func (r *resource) sizesPending() bool {
+	defined, observed := r.desired.sizes(), r.observed.sizes()
+	return differ(defined.Min, observed.Min) || differ(defined.Desired, observed.Desired) || differ(defined.Max, observed.Max)
+}
+
+// pending is the same for all that pooldeck writes, where the status has it.
+func (r *resource) pending() bool {
+	if r.kind.community() || r.arn() == "" {
+		return r.sizesPending()
+	}
+	return r.sizesPending() ||
+		r.desired.Taint != nil && !sameTaints(r.desired.taints(), r.observed.taints()) ||
+		!reflects(r.observed.Labels, nil, r.desired.Labels) ||
+		r.observed.Update.present && !reflects(r.observed.settings(), nil, r.desired.settings())
+}

@@ -1,0 +1,123 @@
+package crossplane
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+// mostTaints is EKS's limit, which the CRDs do not check.
+const mostTaints = 50
+
+type preview struct{ backend.Preview }
+
+func (v *preview) warn(format string, args ...any) {
+	v.Warnings = append(v.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (v *preview) refuse(format string, args ...any) {
+	v.Refusals = append(v.Refusals, backend.Refusal{Reason: fmt.Sprintf(format, args...)})
+}
+
+func (p *provider) Preview(ctx context.Context, change backend.Change) (backend.Preview, error) {
+	r, _, err := p.nodeGroup(ctx, change.Pool.Ref)
+	if err != nil {
+		return backend.Preview{}, err
+	}
+	var v preview
+	if reason := r.ignores(change.Action); reason != "" && reason != change.Pool.Rules.Blocked {
+		v.refuse("%s", reason)
+	}
+	switch change.Action {
+	case backend.Clone:
+		err = p.previewClone(ctx, &v, r, change)
+	case backend.Delete:
+		v.deletion(r)
+	case backend.Reconcile:
+		err = p.previewReconcile(ctx, &v, r)
+	default:
+		v.update(r, change)
+	}
+	return v.Preview, err
+}
+
+func (v *preview) update(r *resource, change backend.Change) {
+	edits := r.newPatch()
+	edits.add(change)
+	var parts []string
+	for _, s := range edits.steps {
+		if !edits.made[s.Path] {
+			parts = append(parts, s.String())
+		}
+	}
+	v.Calls = []string{fmt.Sprintf("PATCH %s/%s: %s", r.kind, r.name(), strings.Join(parts, ", "))}
+
+	if resizes(change.Action) && change.Pool.Unpinned && pins(change.Action, change.Pool.Spec, change.After) {
+		switch {
+		case change.Action == backend.Suspend:
+			v.warn("The spec leaves desiredSize to an autoscaler. It is set to 0 until the resume, which takes it out again. The size remembered is the one Crossplane last saw, up to 10 minutes ago.")
+		case change.After.Unpinned:
+			v.warn("The spec leaves desiredSize to an autoscaler. It is set until AWS has the size, then taken out again.")
+		default:
+			v.warn("The spec leaves desiredSize to an autoscaler. Setting it pins the size: Crossplane will undo what the autoscaler does.")
+		}
+	}
+	if len(change.After.Taints) > mostTaints {
+		v.refuse("EKS allows a node group %d taints, and this makes %d; remove some", mostTaints, len(change.After.Taints))
+	}
+	if failures := r.standingFailures(); len(failures) > 0 {
+		v.warn("Crossplane is failing on this resource, and the change may not reach AWS until that is mended: %s", failures[0])
+	} else if r.pending() && r.blocked() == "" {
+		v.warn("An earlier change to the spec has not yet been seen in AWS.")
+	}
+	if instance := r.Metadata.Labels[instanceLabel]; instance != "" && r.owner() == nil {
+		v.warn("It has the label %s=%s. If Argo CD or Helm manages it, their next sync puts the spec back.", instanceLabel, instance)
+	}
+}
+
+func (s step) String() string {
+	name := strings.NewReplacer("/0/", ".", "/", ".", "~1", "/").Replace(strings.TrimPrefix(s.Path, forProvider+"/"))
+	if key, found := strings.CutPrefix(name, ".metadata.annotations."); found {
+		name = "annotation " + key
+	}
+	if s.Op == "remove" {
+		return "remove " + name
+	}
+	switch s.Value.(type) {
+	case int, bool:
+		return fmt.Sprintf("%s=%v", name, s.Value)
+	}
+	return name
+}
+
+// schemas is an API group's OpenAPI document, which unlike its CRDs every user may read.
+type schemas struct {
+	Version    string          `json:"openapi"`
+	Components json.RawMessage `json:"components"`
+}
+
+func (s *schemas) genuine() bool { return s.Version != "" }
+
+func (p *provider) previewReconcile(ctx context.Context, v *preview, r *resource) error {
+	v.Calls = []string{fmt.Sprintf("PATCH %s/%s: annotation %s", r.kind, r.name(), reconcileKey)}
+	if r.pending() {
+		v.warn("AWS differs from the spec, so Crossplane will change the node group; Details marks the differences.")
+	}
+	if r.Status.LastHandledReconcileAt != "" {
+		return nil
+	}
+	served, err := get[schemas](ctx, p.api, "/openapi/v3/apis/"+r.kind.apiVersion(), nil)
+	switch kind := backend.KindOf(err); {
+	case kind == backend.KindDenied || kind == backend.KindUnsupported:
+		v.warn("The provider's schema could not be read. One older than Crossplane runtime 2.3 never acknowledges the request, and the outcome stays unknown.")
+	case err != nil:
+		return err
+	case !bytes.Contains(served.Components, []byte(`"lastHandledReconcileAt"`)):
+		v.refuse("%s", unsupported[backend.Reconcile])
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package crossplane
+
+import (
+	"strconv"
+
+	"pooldeck/backend"
+)
+
+const (
+	unavailableCount = "maxUnavailable"
+	unavailableShare = "maxUnavailablePercentage"
+	nodeRepair       = "nodeRepair"
+)
+
+// Providers from before the list of management policies have all but the last.
+var settings = []backend.Setting{
+	{Key: unavailableCount, Help: "nodes that an update may take down at once", Least: 1, Most: 100, Replaces: unavailableShare},
+	{Key: unavailableShare, Help: "the same, as a percentage of the nodes", Least: 1, Most: 100, Replaces: unavailableCount},
+	{Key: nodeRepair, Help: "replace nodes that EKS finds unhealthy", Choices: []string{"on", "off"}},
+}
+
+type updateConfig struct {
+	Count *float64 `json:"maxUnavailable"`
+	Share *float64 `json:"maxUnavailablePercentage"`
+}
+
+type toggle struct {
+	Enabled bool `json:"enabled"`
+}
+
+// settings leaves out a limit of 0, which is how Upjet reports the one not in use.
+func (p *parameters) settings() map[string]string {
+	values := map[string]string{}
+	for key, limit := range map[string]*float64{unavailableCount: p.Update.value.Count, unavailableShare: p.Update.value.Share} {
+		if n := count(limit); n.N > 0 {
+			values[key] = n.String()
+		}
+	}
+	if p.Repair.present {
+		values[nodeRepair] = "off"
+		if p.Repair.value.Enabled {
+			values[nodeRepair] = "on"
+		}
+	}
+	if len(values) == 0 {
+		return nil
+	}
+	return values
+}
+
+func (p *patch) tune(after map[string]string) {
+	const block = "updateConfig"
+	before, limits := p.desired.settings(), p.desired.Update
+	for _, limit := range []struct {
+		key     string
+		present bool
+	}{{unavailableCount, limits.value.Count != nil}, {unavailableShare, limits.value.Share != nil}} {
+		if n, err := strconv.Atoi(after[limit.key]); err == nil && after[limit.key] != before[limit.key] {
+			p.setInBlock(block, limits.present, limit.key, n)
+		} else if limit.present && after[limit.key] != before[limit.key] {
+			p.remove(p.blockPath(block) + limit.key)
+		}
+	}
+	if after[nodeRepair] != before[nodeRepair] {
+		p.setInBlock("nodeRepairConfig", p.desired.Repair.present, "enabled", after[nodeRepair] == "on")
+	}
+}

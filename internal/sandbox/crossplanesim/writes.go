@@ -1,0 +1,119 @@
+package crossplanesim
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"time"
+
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
+	"k8s.io/apimachinery/pkg/util/validation"
+)
+
+const maxBodyBytes = 3 << 20
+
+func bodyOf(request *http.Request) []byte {
+	body, _ := io.ReadAll(io.LimitReader(request.Body, maxBodyBytes))
+	return body
+}
+
+func invalid(t target, why string) answer {
+	return refuseFor(t.name, http.StatusUnprocessableEntity, "Invalid", t.String()+" is invalid: "+why)
+}
+
+func conflict(t target) answer {
+	return refuseFor(t.name, http.StatusConflict, "Conflict",
+		"Operation cannot be fulfilled on "+t.String()+": the object has been modified; please apply your changes to the latest version and try again")
+}
+
+// schemaFault checks no more than the CRDs do: sizes may be any number, in any order.
+func schemaFault(t target, document fields) string {
+	spec := within(document, "spec")
+	switch {
+	case !stored(document, t.groupVersion):
+		return "a block has the wrong type for this version"
+	case within(spec, "forProvider")["region"] == nil:
+		return "spec.forProvider.region: Required value"
+	case t.plural == nodeGroups && t.group != community && within(spec, "forProvider", "scalingConfig") == nil && within(spec, "initProvider", "scalingConfig") == nil:
+		return "spec.forProvider.scalingConfig is a required parameter"
+	}
+	return ""
+}
+
+func (c *Cloud) create(t target, request *http.Request) answer {
+	var document fields
+	if json.Unmarshal(bodyOf(request), &document) != nil || document["apiVersion"] != t.groupVersion.String() || document["kind"] != kindNames[t.plural] {
+		return refuse(http.StatusBadRequest, "BadRequest", "the body is not an object of this kind")
+	}
+	meta := within(document, "metadata")
+	t.name = text(meta["name"])
+	if faults := validation.IsDNS1123Subdomain(t.name); len(faults) > 0 {
+		return invalid(t, faults[0])
+	}
+	if meta["resourceVersion"] != nil || text(meta["namespace"]) != t.namespace {
+		return refuse(http.StatusBadRequest, "BadRequest", "the metadata does not suit a new object here")
+	}
+	if fault := schemaFault(t, document); fault != "" {
+		return invalid(t, fault)
+	}
+	o := c.add(t.group, t.plural, document, time.Now())
+	if o == nil {
+		return refuseFor(t.name, http.StatusConflict, "AlreadyExists", t.String()+" already exists")
+	}
+	return answer{http.StatusCreated, encoded(o.as(t.groupVersion))}
+}
+
+func (c *Cloud) patch(t target, o *object, request *http.Request) answer {
+	if request.Header.Get("Content-Type") != "application/json-patch+json" {
+		return refuse(http.StatusUnsupportedMediaType, "UnsupportedMediaType", "the sandbox takes only JSON Patch")
+	}
+	steps, err := jsonpatch.DecodePatch(bodyOf(request))
+	if err != nil {
+		return refuse(http.StatusBadRequest, "BadRequest", err.Error())
+	}
+	var document fields
+	if patched, err := steps.Apply(encoded(o.as(t.groupVersion))); err != nil || json.Unmarshal(patched, &document) != nil {
+		return refuse(http.StatusUnprocessableEntity, "Invalid", "the server rejected our request due to an error in our request")
+	}
+	if within(document, "metadata")["resourceVersion"] != o.GetResourceVersion() {
+		return conflict(t)
+	}
+	if fault := schemaFault(t, document); fault != "" {
+		return invalid(t, fault)
+	}
+	c.update(o, document)
+	return ok(o.as(t.groupVersion))
+}
+
+// update takes a document's spec, labels and annotations, each of which starts a reconcile.
+func (c *Cloud) update(o *object, document fields) {
+	meta, before := o.at("metadata"), encoded(o.Object)
+	if !same(document["spec"], o.Object["spec"]) {
+		o.Object["spec"], meta["generation"] = document["spec"], float64(o.generation()+1)
+	}
+	for _, name := range []string{"labels", "annotations", "ownerReferences"} {
+		if meta[name] = within(document, "metadata")[name]; meta[name] == nil || same(meta[name], fields{}) {
+			delete(meta, name)
+		}
+	}
+	if string(before) != string(encoded(o.Object)) {
+		c.touch(o)
+		c.requeue(o)
+	}
+}
+
+func (c *Cloud) delete(t target, o *object, request *http.Request) answer {
+	var options struct {
+		Preconditions struct{ UID, ResourceVersion string }
+	}
+	_ = json.Unmarshal(bodyOf(request), &options)
+	if asked := options.Preconditions; asked.UID != "" && asked.UID != string(o.GetUID()) || asked.ResourceVersion != "" && asked.ResourceVersion != o.GetResourceVersion() {
+		return conflict(t)
+	}
+	if meta := o.at("metadata"); meta["deletionTimestamp"] == nil {
+		meta["deletionTimestamp"], meta["generation"] = stamp(time.Now()), float64(o.generation()+1)
+		c.touch(o)
+		c.requeue(o)
+	}
+	return ok(o.as(t.groupVersion))
+}
