@@ -99,6 +99,7 @@ func changesRow(tx *sql.Tx, statement string, args ...any) (bool, error) {
 // Query picks operations. Its zero fields pick all.
 type Query struct {
 	ID         int64
+	After      int64 // an id
 	Batch      string
 	Pool       PoolKey
 	Unfinished bool
@@ -110,6 +111,9 @@ func (s *Store) Operations(query Query) ([]Operation, error) {
 	statement := `SELECT id, batch, pool, finished, body FROM operations WHERE true`
 	if query.ID != 0 {
 		statement += ` AND id = :id`
+	}
+	if query.After != 0 {
+		statement += ` AND id > :after`
 	}
 	if query.Batch != "" {
 		statement += ` AND batch = :batch`
@@ -136,6 +140,6 @@ func (s *Store) Operations(query Query) ([]Operation, error) {
 		operations = append(operations, operation)
 		return nil
 	}, statement+` ORDER BY id DESC LIMIT :most`,
-		sql.Named("id", query.ID), sql.Named("batch", query.Batch), sql.Named("pool", string(query.Pool)), sql.Named("most", query.Limit))
+		sql.Named("id", query.ID), sql.Named("after", query.After), sql.Named("batch", query.Batch), sql.Named("pool", string(query.Pool)), sql.Named("most", query.Limit))
 	return operations, err
 }

@@ -1,0 +1,91 @@
+package ops
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+// largestSize is twice the nodes that Kubernetes supports in a whole cluster.
+const largestSize = 10000
+
+// Amount is a desired size as typed: N, +N or -N. The zero Amount is no change.
+type Amount struct {
+	N        int
+	Given    bool
+	Relative bool
+}
+
+// Exactly is the amount n.
+func Exactly(n int) Amount { return Amount{N: n, Given: true} }
+
+func (a Amount) String() string {
+	if a.Relative {
+		return fmt.Sprintf("%+d", a.N)
+	}
+	return strconv.Itoa(a.N)
+}
+
+// ParseAmount reads N, +N or -N.
+func ParseAmount(text string) (Amount, error) {
+	text = strings.TrimSpace(text)
+	relative := strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-")
+	digits := text
+	if relative {
+		digits = strings.TrimSpace(text[1:])
+	}
+	n, err := strconv.ParseUint(digits, 10, 32)
+	switch {
+	case errors.Is(err, strconv.ErrRange), n > largestSize:
+		return Amount{}, fmt.Errorf("%s is too large; the limit is %d nodes", shorten(text), largestSize)
+	case err != nil:
+		return Amount{}, fmt.Errorf("%q is not a whole number of nodes, such as 3", shorten(text))
+	case strings.HasPrefix(text, "-"):
+		return Amount{N: -int(n), Given: true, Relative: true}, nil
+	}
+	return Amount{N: int(n), Given: true, Relative: relative}, nil
+}
+
+// ParseSize reads a min or a max.
+func ParseSize(text string) (backend.Count, error) {
+	amount, err := ParseAmount(text)
+	if err != nil {
+		return backend.Count{}, err
+	}
+	if amount.Relative {
+		return backend.Count{}, fmt.Errorf("%s has a sign; a bound is a whole number, 0 or more, and never negative or relative", amount)
+	}
+	return backend.Known(amount.N), nil
+}
+
+// Switch turns something on or off. The zero Switch leaves it as it is.
+type Switch string
+
+// The positions of a switch.
+const (
+	On  Switch = "on"
+	Off Switch = "off"
+)
+
+// ParseSwitch reads on or off, in their usual spellings.
+func ParseSwitch(text string) (Switch, error) {
+	switch strings.ToLower(strings.TrimSpace(text)) {
+	case "on", "true", "yes":
+		return On, nil
+	case "off", "false", "no":
+		return Off, nil
+	}
+	return "", fmt.Errorf("%q is neither on nor off", shorten(text))
+}
+
+// shorten keeps a refusal readable, however long the input was.
+func shorten(text string) string {
+	const most = 80
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "…"
+}

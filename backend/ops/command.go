@@ -1,0 +1,117 @@
+package ops
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+
+// commandLine quotes words so that a shell takes each as it is.
+func commandLine(words ...string) string {
+	return "pooldeck " + strings.Join(texts(words, quote), " ")
+}
+
+func quote(word string) string {
+	if plainWord.MatchString(word) {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// command is the command line that does the target's request, by full address.
+func (t target) command() string {
+	request := t.request
+	if t.undoes != nil {
+		return commandLine("undo", strconv.FormatInt(t.undoes.ID, 10))
+	}
+	words := slices.Concat(
+		[]string{string(request.Action)}, addressWords(t.ref),
+		texts(request.Taints, TaintEdit.String), texts(request.Pairs, PairEdit.String), request.Nodes,
+		request.Copy.words(), request.Resize.words(),
+	)
+	if request.Drain {
+		words = append(words, "--drain")
+	}
+	if request.Action == backend.Create {
+		words = append(words, "--template", request.TemplatePath)
+		if request.Template.Resource != "" {
+			words = append(words, "--resource", request.Template.Resource)
+		}
+		// Any value may be a secret.
+		for _, name := range slices.Sorted(maps.Keys(request.Template.Params)) {
+			words = append(words, "--param", name+"=...")
+		}
+	}
+	return commandLine(words...)
+}
+
+func addressWords(ref backend.Ref) []string {
+	if ref.Pool == "" || ref.Pool == backend.WholeCluster {
+		return []string{"--cluster", ref.ClusterRef().Address.String()}
+	}
+	return []string{ref.Address.String()}
+}
+
+func (z Resize) words() []string {
+	var words []string
+	if z.Autoscaling != "" {
+		words = append(words, "--autoscaling", string(z.Autoscaling))
+	}
+	if z.Min.Known {
+		words = append(words, "--min", z.Min.String())
+	}
+	if z.Desired.Given {
+		words = append(words, "--desired", z.Desired.String())
+	}
+	if z.Max.Known {
+		words = append(words, "--max", z.Max.String())
+	}
+	return words
+}
+
+func (c Copy) words() []string {
+	if c.Name == "" {
+		return nil
+	}
+	words := []string{c.Name}
+	if len(c.InstanceTypes) > 0 {
+		words = append(words, "--instance-types", strings.Join(c.InstanceTypes, ","))
+	}
+	if len(c.Subnets) > 0 {
+		words = append(words, "--subnets", strings.Join(c.Subnets, ","))
+	}
+	if c.Spot != "" {
+		words = append(words, "--spot="+strconv.FormatBool(c.Spot == On))
+	}
+	return words
+}
+
+// resumeCommand restores sizes from any machine, with or without a record.
+func resumeCommand(pool *backend.Pool, sizes backend.Sizes) string {
+	resize := ResizeTo(sizes, pool.Rules.Sizes.Suspended(sizes).Mode)
+	return target{ref: pool.Ref, request: Request{Action: backend.Resume, Resize: resize}}.command()
+}
+
+// confirmedCommand adds to a step's command what its confirmation gave.
+func confirmedCommand(step *Step, said Confirmation) string {
+	command := step.Command
+	var forced []string
+	for _, refusal := range step.Refusals {
+		if !slices.Contains(forced, string(refusal.Override)) {
+			forced = append(forced, string(refusal.Override))
+		}
+	}
+	if len(forced) > 0 {
+		command += " --force=" + strings.Join(forced, ",")
+	}
+	if said.Reason != "" {
+		command += " --reason " + quote(said.Reason)
+	}
+	return command
+}

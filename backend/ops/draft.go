@@ -1,0 +1,173 @@
+package ops
+
+import (
+	"strings"
+
+	"pooldeck/backend"
+)
+
+// Draft works out what a request would do to one pool, without I/O, for a form
+// that validates as one types. [Runner.Plan] adds the guards and the cloud's own checks.
+func Draft(pool *backend.Pool, request Request) *Step {
+	return target{request: request, ref: pool.Ref, several: len(request.Refs) > 1}.draft(pool)
+}
+
+func (t target) draft(pool *backend.Pool) *Step {
+	t.ref = pool.Ref
+	step := &Step{Action: t.request.Action, Ref: pool.Ref, Pool: pool, Before: pool.Spec, After: pool.Spec, Command: t.command(), target: t}
+	if t.undoes != nil {
+		step.draftUndo(t.undoes)
+	} else {
+		step.draftRequest(t.request)
+	}
+	if step.Summary == "" {
+		step.Summary = describeChanges(step.Before, step.After)
+	}
+	return step
+}
+
+func (s *Step) draftRequest(request Request) {
+	s.Action = request.Action
+	if reason := s.Pool.Rules.WhyNot(s.Action); reason != "" && s.Action != backend.Create {
+		s.refuse("%s", reason)
+		return
+	}
+	switch s.Action {
+	case backend.Scale:
+		s.draftScale(request.Resize)
+	case backend.Suspend:
+		s.draftSuspend()
+	case backend.Resume:
+		s.draftResume(request.Resize)
+	case backend.SetTaints:
+		s.draftTaints(request.Taints)
+	case backend.SetLabels:
+		s.After.Labels = editPairs(s.Before.Labels, request.Pairs)
+		s.skipUnchanged("its labels are already so")
+	case backend.Tune:
+		s.draftSettings(request.Pairs)
+	case backend.Clone:
+		s.draftClone(request.Copy, request.Resize)
+	case backend.Create:
+		s.draftNewPool(s.target.newPool)
+	case backend.Delete:
+		s.draftDelete()
+	case backend.Redeploy, backend.Reconcile:
+		s.Summary = string(s.Action) + " with the present settings"
+	case backend.Cordon, backend.Uncordon, backend.Drain:
+		s.setNodes(request.Nodes)
+	default:
+		s.refuse("%s is not a write", s.Action)
+	}
+}
+
+func (s *Step) skipUnchanged(why string) {
+	if len(Changes(s.Before, s.After)) == 0 {
+		s.Skipped = why
+	}
+}
+
+func (s *Step) draftScale(resize Resize) {
+	pool := s.Pool
+	if pool.Suspended() {
+		s.draftScaleOfSuspended(resize)
+		return
+	}
+	sizes, err := resize.apply(pool.Sizes, pool)
+	if err != nil {
+		s.refuse("%v", err)
+		return
+	}
+	s.After.Sizes = sizes
+	if s.skipUnchanged("it already has " + sizes.String()); s.Skipped != "" {
+		return
+	}
+	if sizes.Desired != pool.Sizes.Desired && sizes.Mode == backend.Bounded {
+		if !resize.Desired.Given {
+			s.warn("Desired moves to %s, to stay within the new bounds.", sizes.Desired)
+		}
+		if sizes.Min != sizes.Max {
+			s.warn("If a cluster autoscaler runs here, it can move desired again; only min and max bind it.")
+		}
+	}
+	if pool.Unpinned && sizes.Desired != pool.Sizes.Desired {
+		s.After.Unpinned = false
+		s.warn("The definition leaves desired to an autoscaler, and will now pin it.")
+	}
+	s.warnOfShrinking()
+	if sizes.AtZero() && !pool.Sizes.AtZero() && pool.Rules.WhyNot(backend.Suspend) == "" {
+		s.warn("Scaling to zero does not remember the sizes; suspend does.")
+	}
+	if stale := recordOf(pool); stale != nil && sameBounds(sizes, pool.Rules.Sizes.Suspended(stale.Sizes)) {
+		s.forgets = true
+		s.warn("A stale suspend record (%s) is removed, since these bounds would make it count again.", describeRecord(stale))
+	}
+}
+
+func (s *Step) draftScaleOfSuspended(resize Resize) {
+	switch {
+	case s.target.several:
+		s.Skipped = "it is suspended, and a scale of several pools wakes none"
+	case resize.Empty(), resize.Desired == Exactly(0) && (s.Pool.Asleep || s.Pool.Sizes.AtZero()):
+		s.Skipped = "it is suspended, and stays so"
+	default:
+		s.Action = backend.Resume
+		s.warn("The pool is suspended, so this resumes it.")
+		s.draftResume(resize)
+	}
+}
+
+// leaving is how many nodes the step takes away.
+func (s *Step) leaving() int {
+	if s.Before.Asleep {
+		return 0
+	}
+	running := s.Pool.Total.Or(s.Pool.Wanted()).Or(s.Pool.Sizes.Min)
+	if s.Action == backend.Delete || s.After.Asleep {
+		return running.N
+	}
+	_, allowedBefore := span(s.Before.Sizes)
+	_, allowed := span(s.After.Sizes)
+	if !resizes(s.Action) || !allowed.Known || allowedBefore.Known && allowed.N >= allowedBefore.N {
+		return 0
+	}
+	return max(running.N-allowed.N, 0)
+}
+
+func (s *Step) warnOfShrinking() {
+	if n := s.leaving(); n > 0 && !s.target.request.Drain && s.Pool.Rules.WhyNot(backend.Cordon) == "" {
+		s.warn("The cloud removes %s, and their pods stop: disruption budgets will not prevent that.", counted(n, "node"))
+	}
+}
+
+func (s *Step) draftTaints(edits []TaintEdit) {
+	s.After.Taints = editTaints(s.Before.Taints, edits)
+	s.skipUnchanged("its taints are already so")
+	for _, taint := range evicting(s.Before.Taints, s.After.Taints) {
+		s.warn("%s evicts every pod on the pool that does not tolerate it, at once and whatever its disruption budget.", taint)
+	}
+}
+
+func (s *Step) draftSettings(edits []PairEdit) {
+	settings, err := editSettings(s.Pool, edits)
+	if err != nil {
+		s.refuse("%v", err)
+		return
+	}
+	s.After.Settings = settings
+	s.skipUnchanged("its settings are already so")
+}
+
+func (s *Step) draftDelete() {
+	s.After = backend.Spec{}
+	s.Summary = "delete the pool (" + s.Before.Sizes.String() + ")"
+	s.warn("Deleting cannot be undone. The journal keeps the pool's definition, without secrets.")
+	if !s.Pool.Suspended() && s.Pool.Rules.WhyNot(backend.Suspend) == "" {
+		s.warn("To stop it and keep it, suspend it instead: %s", target{ref: s.Ref, request: Request{Action: backend.Suspend}}.command())
+	}
+}
+
+func (s *Step) setNodes(nodes []string) {
+	s.Nodes = nodes
+	s.Summary = string(s.Action) + " " + strings.Join(nodes, ", ")
+}

@@ -1,0 +1,172 @@
+package ops
+
+import (
+	"errors"
+
+	"pooldeck/backend"
+	"pooldeck/internal/record"
+)
+
+func recordOf(pool *backend.Pool) *backend.Record {
+	if pool.Suspension == nil {
+		return nil
+	}
+	return pool.Suspension.Record
+}
+
+func recordFault(pool *backend.Pool) string {
+	if pool.Suspension == nil {
+		return ""
+	}
+	return pool.Suspension.Fault
+}
+
+func newerRecord(pool *backend.Pool) bool {
+	_, err := record.Decode(pool.RecordText, pool.UID)
+	return errors.Is(err, record.ErrNewer)
+}
+
+func (s *Step) draftSuspend() {
+	pool := s.Pool
+	switch {
+	case pool.Asleep, pool.Suspended() && pool.Sizes.AtZero():
+		s.Skipped = "it is already suspended"
+	case pool.Rules.Memory == backend.MemoryNative:
+		s.After.Asleep = true
+	case pool.Sizes.AtZero(), pool.Sizes.Mode == backend.Fixed && pool.Wanted().Is(0):
+		s.Skipped = "it is already at zero"
+	case newerRecord(pool):
+		s.refuse("a newer pooldeck wrote this pool's suspend record, which a suspend would replace; upgrade pooldeck")
+	case pool.State == backend.StateUpdating, pool.State == backend.StateCreating:
+		s.refuse("the pool is being changed (%s), so its sizes may not be the ones to remember; try again when that ends", pool.Status)
+	default:
+		s.draftShrinkToZero()
+	}
+}
+
+func (s *Step) draftShrinkToZero() {
+	pool := s.Pool
+	kept := backend.Record{Sizes: pool.Sizes, Unpinned: pool.Unpinned}
+	kept.Sizes.Desired = pool.Wanted()
+	if sizes := kept.Sizes; sizes.Mode != backend.Autoscaled && !sizes.Desired.Known || sizes.Mode != backend.Fixed && (!sizes.Min.Known || !sizes.Max.Known) {
+		s.refuse("the cloud did not give all of the pool's sizes (%s), so they could not be restored; scale it instead", sizes)
+		return
+	}
+	switch former := recordOf(pool); {
+	case pool.Suspended():
+		kept = *former
+		kept.Sizes = grownTo(former.Sizes, pool.Sizes.Desired)
+		s.warn("The pool is suspended but running. Its record is kept: %s.", kept.Sizes)
+	case former != nil:
+		s.warn("A stale record (%s) is replaced by the present sizes (%s).", describeRecord(former), kept.Sizes)
+	case recordFault(pool) != "":
+		s.warn("The pool's suspend record cannot be used (%s), and is replaced.", recordFault(pool))
+	}
+	s.remembered = &kept
+	s.After.Sizes, s.After.Unpinned = pool.Rules.Sizes.Suspended(kept.Sizes), false
+	s.warnOfShrinking()
+	if kept.Sizes.Mode == backend.Bounded {
+		s.warn("If a cluster autoscaler runs elsewhere in the cluster, it can wake the pool for pending pods.")
+	}
+	if pool.Rules.Memory == backend.MemoryLocal {
+		s.warn("%s", localOnly(pool, kept.Sizes, "This cloud has no place for a suspend record"))
+	}
+}
+
+func localOnly(pool *backend.Pool, sizes backend.Sizes, why string) string {
+	return why + ", so the sizes are kept locally, on this machine only. From any other, resume with: " + resumeCommand(pool, sizes)
+}
+
+// grownTo raises desired to what a pool already has, and max with it.
+func grownTo(sizes backend.Sizes, running backend.Count) backend.Sizes {
+	if sizes.Desired.Known && running.N > sizes.Desired.N {
+		sizes.Desired = running
+		if sizes.Max.Known {
+			sizes.Max.N = max(sizes.Max.N, running.N)
+		}
+	}
+	return sizes
+}
+
+func (s *Step) draftResume(resize Resize) {
+	switch pool := s.Pool; {
+	case pool.Asleep:
+		s.After.Asleep = false
+		s.resumeTo(pool.Sizes, resize)
+	case pool.Rules.Memory == backend.MemoryNative:
+		s.Skipped = "it is not suspended"
+	case pool.Suspended():
+		kept := recordOf(pool)
+		s.forgets = true
+		s.After.Unpinned = kept.Unpinned && !resize.Desired.Given
+		s.resumeTo(grownTo(kept.Sizes, pool.Sizes.Desired), resize)
+		if s.After.Sizes.Desired.N > kept.Sizes.Desired.N && !resize.Desired.Given && !resize.Min.Known {
+			s.warn("The pool already has more than its recorded %s, and keeps them.", counted(kept.Sizes.Desired.N, "node"))
+		}
+		if s.Before.Sizes == s.After.Sizes {
+			s.Summary = "remove the suspend record; the sizes are already right"
+		}
+	case !resize.Empty():
+		s.draftResumeWithoutRecord(resize)
+	case pool.Sizes.AtZero():
+		s.NeedsSizes, s.Offer = true, recordOf(pool)
+		s.askForSizes()
+	case recordOf(pool) != nil:
+		s.Skipped = "it is not suspended; its record (" + describeRecord(recordOf(pool)) + ") is stale"
+	default:
+		s.Skipped = "it is not suspended"
+	}
+}
+
+func (s *Step) draftResumeWithoutRecord(resize Resize) {
+	pool := s.Pool
+	if s.resumeTo(pool.Sizes, resize); len(s.Refusals) > 0 {
+		return
+	}
+	s.After.Sizes = grownTo(s.After.Sizes, pool.Sizes.Desired)
+	if s.After.Sizes.Mode == backend.Autoscaled {
+		s.After.Sizes.Max.N = max(s.After.Sizes.Max.N, pool.Sizes.Max.N)
+	}
+	s.After.Unpinned = pool.Unpinned && s.After.Sizes.Desired == pool.Sizes.Desired
+	s.forgets = pool.Suspension != nil && !newerRecord(pool)
+	s.skipUnchanged("it is not suspended, and a resume never shrinks a pool")
+}
+
+func (s *Step) resumeTo(base backend.Sizes, resize Resize) {
+	sizes, err := resize.apply(base, s.Pool)
+	switch {
+	case err != nil:
+		s.refuse("%v", err)
+	case sizes.AtZero() && !s.Pool.Asleep:
+		s.refuse("%s asks for no nodes, which is not a resume; give a larger size", sizes)
+	default:
+		s.After.Sizes = sizes
+		s.warnOfShrinking()
+	}
+}
+
+// askForSizes words the refusal of a pool at zero that has no record to go by.
+// Among several pools, one that shows no sign of having been suspended is left alone.
+func (s *Step) askForSizes() {
+	s.Refusals, s.Skipped = nil, ""
+	cause := "the pool has no suspend record"
+	switch {
+	case recordFault(s.Pool) != "":
+		cause = "the pool's suspend record cannot be used (" + recordFault(s.Pool) + ")"
+	case recordOf(s.Pool) != nil:
+		cause = "the pool's suspend record is stale"
+	case s.target.several && s.Offer == nil:
+		s.Skipped = "it is at zero, and has no suspend record"
+		return
+	}
+	if s.Offer == nil {
+		s.refuse("%s; give the sizes with %s", cause, sizeFlags[s.Pool.Sizes.Mode])
+		return
+	}
+	resume := Request{Action: backend.Resume, Resize: ResizeTo(s.Offer.Sizes, s.Pool.Sizes.Mode)}
+	s.refuse("%s; its last known sizes (%s) are restored by: %s", cause, describeRecord(s.Offer), target{ref: s.Ref, request: resume}.command())
+}
+
+var sizeFlags = map[backend.Mode]string{
+	backend.Bounded: "--min, --desired and --max", backend.Fixed: "--desired", backend.Autoscaled: "--min and --max",
+}

@@ -1,0 +1,105 @@
+package ops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/spawn"
+	"pooldeck/backend/kube"
+)
+
+// A plan for a whole fleet must not connect to all of it.
+const mostClustersEntered = 5
+
+// Impact is what one step would do to pods.
+type Impact struct {
+	Step *Step
+	// Checked is false if the cluster could not be asked. Lines then say why.
+	Checked bool
+	Lines   []string
+}
+
+// Disrupts reports whether the plan would stop any pod, so that [Runner.Impact] has something to say.
+func (p *Plan) Disrupts() bool { return slices.ContainsFunc(p.Steps, (*Step).disrupts) }
+
+func (s *Step) disrupts() bool {
+	if !s.possible() || s.Pool.Rules.WhyNot(backend.Cordon) != "" {
+		return false
+	}
+	disruption := s.disruption()
+	return disruption.Remove > 0 || len(disruption.Drain) > 0 || len(disruption.Taints) > 0
+}
+
+func (s *Step) disruption() kube.Disruption {
+	switch {
+	case s.Action == backend.Drain, s.Action == backend.Suspend && len(s.Nodes) > 0:
+		return kube.Disruption{Drain: s.Nodes}
+	case s.Action == backend.SetTaints:
+		return kube.Disruption{Taints: evicting(s.Before.Taints, s.After.Taints)}
+	}
+	return kube.Disruption{Remove: s.leaving()}
+}
+
+// Impact looks inside the clusters that a plan disrupts. It can be slow, and
+// confirming does not wait for it.
+func (r *Runner) Impact(ctx context.Context, plan *Plan) []*Impact {
+	var all []*Impact
+	var clusters []backend.Ref
+	inCluster := map[backend.Ref][]*Impact{}
+	for _, step := range plan.Steps {
+		if !step.disrupts() {
+			continue
+		}
+		impact, cluster := &Impact{Step: step}, step.target.cluster()
+		if inCluster[cluster] == nil {
+			clusters = append(clusters, cluster)
+		}
+		all, inCluster[cluster] = append(all, impact), append(inCluster[cluster], impact)
+	}
+	spawn.Each(clusters, mostClustersEntered, func(cluster backend.Ref) {
+		err := fmt.Errorf("the plan spans more than %d clusters", mostClustersEntered)
+		if len(clusters) <= mostClustersEntered {
+			err = r.weigh(ctx, inCluster[cluster])
+		}
+		if err != nil {
+			for _, impact := range inCluster[cluster] {
+				impact.Lines = []string{"Impact not checked: " + err.Error() + "."}
+			}
+		}
+	})
+	return all
+}
+
+// weigh judges the steps of one cluster together, since their pods compete for what is left.
+func (r *Runner) weigh(ctx context.Context, impacts []*Impact) error {
+	targets := make([]kube.Target, len(impacts))
+	for i, impact := range impacts {
+		pool := impact.Step.Pool
+		if chosen := impact.Step.target.chosen; chosen.Pool != "" {
+			var err error
+			if pool, err = r.fleet.ReadPool(ctx, chosen); err != nil {
+				return err
+			}
+		}
+		machines, _ := r.fleet.Machines(ctx, pool) // without them, the pool's labels pick its nodes
+		targets[i] = kube.Target{Pool: *pool, Machines: machines, Disruption: impact.Step.disruption()}
+	}
+	client, err := r.fleet.Kube(ctx, targets[0].Pool.Ref)
+	if err != nil {
+		return err
+	}
+	inventory, err := client.Read(ctx)
+	if err != nil {
+		return err
+	}
+	results, err := inventory.Impact(targets)
+	if err != nil {
+		return err
+	}
+	for i, result := range results {
+		impacts[i].Checked, impacts[i].Lines = true, result.Lines()
+	}
+	return nil
+}

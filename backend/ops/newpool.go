@@ -1,0 +1,96 @@
+package ops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+// CloneSizes are the sizes that a clone of pool starts from.
+func CloneSizes(pool *backend.Pool) backend.Sizes {
+	if kept := recordOf(pool); kept != nil && pool.Suspended() {
+		return kept.Sizes
+	}
+	sizes := pool.Sizes
+	sizes.Desired = pool.Wanted()
+	return sizes
+}
+
+func (s *Step) draftClone(changes Copy, resize Resize) {
+	original := s.Pool
+	sizes, err := resize.apply(CloneSizes(original), original)
+	if err != nil {
+		s.refuse("%v", err)
+		return
+	}
+	s.draftNewPool(&backend.NewPool{
+		Name: strings.TrimSpace(changes.Name), Sizes: sizes,
+		InstanceTypes: listOr(changes.InstanceTypes, original.InstanceTypes),
+		Subnets:       listOr(changes.Subnets, original.Subnets),
+		Spot:          changes.Spot == On || changes.Spot == "" && original.Spot,
+	})
+	s.After.Taints, s.After.Labels = original.Taints, original.Labels
+	s.Summary += ", copied from " + original.Pool
+}
+
+// listOr tidies a typed list, and falls back on the original's if it is empty.
+func listOr(typed, original []string) []string {
+	var list []string
+	for _, item := range texts(typed, strings.TrimSpace) {
+		if item != "" && !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	if len(list) == 0 {
+		return original
+	}
+	return list
+}
+
+func (s *Step) draftNewPool(pool *backend.NewPool) {
+	s.New, s.Before, s.After = pool, backend.Spec{}, backend.Spec{Sizes: pool.Sizes}
+	s.Ref = s.Pool.ClusterRef()
+	s.Ref.Pool = pool.Name
+	if namespace, _, ok := strings.Cut(s.Pool.Pool, ":"); ok {
+		pool.Name = strings.TrimPrefix(pool.Name, namespace+":")
+		s.Ref.Pool = namespace + ":" + pool.Name
+	}
+	capacity := "on-demand"
+	if pool.Spot {
+		capacity = "spot"
+	}
+	s.Summary = fmt.Sprintf("new pool %s: %s, %s", pool.Name, strings.Join(append(slices.Clip(pool.InstanceTypes), capacity), " "), pool.Sizes)
+	switch {
+	case pool.Name == "", pool.Name == backend.WholeCluster:
+		s.refuse("the new pool needs a name")
+	case s.Ref.Pool == s.Pool.Pool:
+		s.refuse("the new pool needs a name of its own")
+	}
+}
+
+// checkNameIsFree is also what keeps a second try, after a lost answer, from
+// making a second pool.
+func (r *Runner) checkNameIsFree(ctx context.Context, step *Step) {
+	switch _, err := r.fleet.ReadPool(ctx, step.Ref); {
+	case err == nil:
+		step.refuse("%s already has a pool named %s; choose another name", step.Ref.Cluster, step.Ref.Pool)
+	case backend.KindOf(err) != backend.KindNotFound:
+		step.refuse("whether the name %s is free could not be checked: %v", step.Ref.Pool, err)
+	}
+}
+
+func (r *Runner) templateTarget(request Request, cluster *backend.Cluster) (target, error) {
+	source, err := r.fleet.Source(cluster.Source)
+	if err != nil {
+		return target{}, err
+	}
+	reader, ok := source.Provider.(backend.TemplateReader)
+	if !ok {
+		return target{}, fmt.Errorf("source %s takes no templates; clone one of its pools instead", source.Name)
+	}
+	pool, warnings, err := reader.ReadTemplate(request.Template)
+	return target{request: request, ref: cluster.Ref, newPool: &pool, warnings: warnings}, err
+}

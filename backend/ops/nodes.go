@@ -1,0 +1,170 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/kube"
+	"pooldeck/backend/store"
+)
+
+func (r *Runner) liveNodes(ctx context.Context, pool *backend.Pool) ([]kube.Node, error) {
+	report := r.fleet.Nodes(ctx, pool)
+	if report.KubeErr != nil {
+		return nil, fmt.Errorf("the cluster's Kubernetes API could not be used: %w", report.KubeErr)
+	}
+	return slices.DeleteFunc(report.Nodes, func(node kube.Node) bool { return node.Live == nil }), nil
+}
+
+// planNodes keeps those of the named nodes that need the change.
+func (r *Runner) planNodes(ctx context.Context, step *Step) {
+	nodes, err := r.liveNodes(ctx, step.Pool)
+	if err != nil {
+		step.refuse("%v", err)
+		return
+	}
+	var names []string
+	for _, typed := range texts(step.Nodes, strings.TrimSpace) {
+		i := slices.IndexFunc(nodes, func(node kube.Node) bool {
+			return typed != "" && (strings.EqualFold(node.Name, typed) || strings.EqualFold(node.ID, typed))
+		})
+		switch {
+		case i < 0:
+			step.refuse("%q is not one of the pool's nodes in Kubernetes; %s lists them", shorten(typed), commandLine("nodes", step.Ref.Address.String()))
+		case slices.Contains(names, nodes[i].Name):
+		case step.Action == backend.Drain || nodes[i].Live.Cordoned != (step.Action == backend.Cordon):
+			names = append(names, nodes[i].Name)
+		}
+	}
+	if len(names) == 0 && step.possible() {
+		step.Skipped = "the nodes are already " + string(step.Action) + "ed"
+	}
+	step.setNodes(names)
+	step.Calls = []string{fmt.Sprintf("patch %s: unschedulable=%t", counted(len(names), "node"), step.Action != backend.Uncordon)}
+	if step.Action == backend.Drain {
+		step.Calls = append(step.Calls, "evict their pods")
+		step.warn("%s", drainWarning)
+	}
+}
+
+const drainWarning = "Draining waits for disruption budgets. Pods lose their emptyDir data, and the nodes stay cordoned whatever the result."
+
+func (r *Runner) planDrainFirst(ctx context.Context, step *Step) {
+	if reason := step.Pool.Rules.WhyNot(backend.Drain); reason != "" {
+		step.warn("It is not drained first: %s.", reason)
+		return
+	}
+	nodes, err := r.liveNodes(ctx, step.Pool)
+	if err != nil {
+		step.refuse("%v; suspend without --drain, or mend the access", err)
+		return
+	}
+	if step.Nodes = texts(nodes, func(node kube.Node) string { return node.Name }); len(nodes) > 0 {
+		step.Calls = append(step.Calls, "drain "+counted(len(nodes), "node"))
+		step.warn("%s If it does not finish, the pool is not suspended.", drainWarning)
+	}
+}
+
+func (j *job) drainFirst(ctx context.Context) error {
+	if len(j.op.Nodes) == 0 {
+		return nil
+	}
+	step, err := j.lastCheck(ctx, j.step)
+	if err != nil {
+		return err
+	}
+	// Nodes may have come and gone while the suspend waited for its turn.
+	nodes, err := j.liveNodes(ctx, step.Pool)
+	if err != nil {
+		return err
+	}
+	j.op.Nodes = texts(nodes, func(node kube.Node) string { return node.Name })
+	if err := j.changeNodes(ctx, backend.Drain, store.Draining); err != nil {
+		return fmt.Errorf("the pool was not suspended, because it could not be drained: %w", err)
+	}
+	return nil
+}
+
+func leftCordoned(op *store.Operation) string {
+	return "Nodes may be left cordoned; this opens them: " + commandLine(slices.Concat([]string{"uncordon", op.Ref.Address.String()}, op.Nodes)...)
+}
+
+func (j *job) changeNodes(ctx context.Context, action backend.Action, phase store.Phase) error {
+	client, err := j.fleet.Kube(ctx, j.op.Ref)
+	if err != nil {
+		return err
+	}
+	j.op.SentAt = time.Now()
+	if err := j.enter(phase); err != nil {
+		return fmt.Errorf("nothing was sent: %w", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, j.timeout)
+	defer cancel()
+	j.progress("%sing", action)
+	if action == backend.Drain {
+		return client.Drain(ctx, j.op.Nodes, func(news string) { j.progress("%s", news) })
+	}
+	return client.Cordon(ctx, j.op.Nodes, action == backend.Cordon)
+}
+
+func (j *job) runOnNodes(ctx context.Context) {
+	err := j.changeNodes(ctx, j.op.Action, store.Sending)
+	switch {
+	case err == nil:
+		j.op.Phase = store.Accepted
+		j.end(ctx, store.Succeeded, "")
+	case !j.op.MayHaveLanded():
+		j.failUnsent(ctx, err)
+	case backend.KindOf(err) != backend.KindLost && ctx.Err() == nil && !errors.Is(err, context.DeadlineExceeded):
+		j.end(ctx, store.Failed, err.Error())
+	case j.op.Action == backend.Drain:
+		// Evictions that were granted may yet empty the nodes.
+		j.warn("%s", leftCordoned(&j.op))
+		j.loseSight(err.Error())
+	default:
+		j.settleNodes(ctx)
+	}
+}
+
+// settleNodes judges a cordon or drain that nobody is carrying on.
+func (j *job) settleNodes(ctx context.Context) {
+	left, err := j.nodeWorkLeft(ctx)
+	switch {
+	case backend.KindOf(err) == backend.KindNotFound:
+		j.end(ctx, store.Unknown, "it was cut short, and "+err.Error())
+	case err != nil:
+		j.loseSight("the nodes could not be read back: " + err.Error())
+	case left != "":
+		j.end(ctx, store.Failed, strings.TrimSuffix("it stopped with "+left+"; "+j.op.Error, "; "))
+	default:
+		j.end(ctx, store.Succeeded, "")
+	}
+}
+
+func (j *job) nodeWorkLeft(ctx context.Context) (string, error) {
+	client, err := j.fleet.Kube(ctx, j.op.Ref)
+	if err != nil {
+		return "", err
+	}
+	cordoned, err := client.Cordoned(ctx, j.op.Nodes)
+	if err != nil {
+		return "", err
+	}
+	left := slices.DeleteFunc(slices.Clone(j.op.Nodes), func(name string) bool { return cordoned[name] == (j.op.Action != backend.Uncordon) })
+	if len(left) > 0 {
+		return strings.Join(left, ", ") + " unchanged", nil
+	}
+	if j.op.Action != backend.Drain {
+		return "", nil
+	}
+	pods, err := client.Remaining(ctx, j.op.Nodes)
+	if err != nil || pods == 0 {
+		return "", err
+	}
+	return counted(pods, "pod") + " left", nil
+}

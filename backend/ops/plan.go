@@ -1,0 +1,205 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/store"
+)
+
+// Plan is what a request would do. Making it writes nothing.
+type Plan struct {
+	// Title names the action: "scale", or "undo 12".
+	Title string
+	Steps []*Step
+	// Warnings concern the plan as a whole.
+	Warnings []string
+	// Unread are the places that could not be read, and may hold more targets.
+	Unread []fleet.Failure
+
+	several bool
+	started atomic.Bool
+}
+
+// Step is the plan for one pool.
+type Step struct {
+	// Action may differ from the request's: scaling a suspended pool resumes it.
+	Action backend.Action
+	// Ref is the pool written; for a Clone or Create, the new one.
+	Ref backend.Ref
+	// Pool is as it was just read, and nil if it could not be. For a Clone it
+	// is the original; for a Create it has only its cluster's part of Ref.
+	Pool          *backend.Pool
+	Before, After backend.Spec
+	// Summary says what changes, in a line.
+	Summary  string
+	Calls    []string
+	Warnings []string
+	Refusals []backend.Refusal
+	// Skipped says why there is nothing to do.
+	Skipped string
+	// NeedsSizes is true of a resume that is refused for want of a record.
+	// Offer is then the pool's last known sizes, if there are any.
+	NeedsSizes bool
+	Offer      *backend.Record
+	New        *backend.NewPool
+	Nodes      []string
+	// Command is the equivalent command line.
+	Command   string
+	Protected bool
+
+	target target
+	// remembered is the record that a suspend keeps.
+	remembered *backend.Record
+	// forgets is true if the pool's record is removed once the write reads back.
+	forgets          bool
+	protectedSources []string
+}
+
+// target is all that is needed to plan a step again.
+type target struct {
+	request Request
+	ref     backend.Ref
+	// chosen is the pool that was asked for, where the write goes to its twin.
+	chosen  backend.Ref
+	several bool
+	system  bool
+	undoes  *store.Operation
+	newPool *backend.NewPool
+	// These were found while choosing the targets.
+	warnings []string
+	refusals []backend.Refusal
+}
+
+func (s *Step) warn(format string, args ...any) {
+	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (s *Step) refuse(format string, args ...any) {
+	s.Refusals = append(s.Refusals, backend.Refusal{Reason: fmt.Sprintf(format, args...)})
+}
+
+// Blockers lists the refusals that force does not lift.
+func (s *Step) Blockers(force []backend.Override) []backend.Refusal {
+	return slices.DeleteFunc(slices.Clone(s.Refusals), func(refusal backend.Refusal) bool {
+		return refusal.Override != "" && slices.Contains(force, refusal.Override)
+	})
+}
+
+// Goes reports whether the step would be carried out.
+func (s *Step) Goes(force []backend.Override) bool {
+	return s.Skipped == "" && len(s.Blockers(force)) == 0
+}
+
+// possible reports whether the step would go if everything were forced.
+func (s *Step) possible() bool { return s.Goes(Overrides()) }
+
+// Going lists the steps that would be carried out.
+func (p *Plan) Going(force []backend.Override) []*Step {
+	return slices.DeleteFunc(slices.Clone(p.Steps), func(step *Step) bool { return !step.Goes(force) })
+}
+
+// Overrides lists the overrides that would let more of the plan go ahead.
+func (p *Plan) Overrides() []backend.Override {
+	return slices.DeleteFunc(Overrides(), func(override backend.Override) bool {
+		return !slices.ContainsFunc(p.Steps, func(step *Step) bool {
+			return step.possible() && slices.ContainsFunc(step.Refusals, func(r backend.Refusal) bool { return r.Override == override })
+		})
+	})
+}
+
+// Totals sums up a plan.
+type Totals struct {
+	Going, Refused, Skipped int
+	// NodesBefore and NodesAfter count, where Resizes, the nodes asked of the pools that go.
+	NodesBefore, NodesAfter int
+	Resizes                 bool
+}
+
+// Totals counts the plan's steps and nodes.
+func (p *Plan) Totals(force []backend.Override) Totals {
+	var totals Totals
+	for _, step := range p.Steps {
+		switch {
+		case step.Skipped != "":
+			totals.Skipped++
+		case !step.Goes(force):
+			totals.Refused++
+		default:
+			totals.Going++
+			if resizes(step.Action) {
+				totals.Resizes = true
+				totals.NodesBefore += nodesAsked(step.Before, step.Pool)
+				totals.NodesAfter += nodesAsked(step.After, step.Pool)
+			}
+		}
+	}
+	return totals
+}
+
+func (t Totals) String() string {
+	parts := []string{counted(t.Going, "pool") + " to change"}
+	if t.Resizes {
+		parts[0] += fmt.Sprintf(" (%d → %d nodes)", t.NodesBefore, t.NodesAfter)
+	}
+	if t.Refused > 0 {
+		parts = append(parts, fmt.Sprintf("%d refused", t.Refused))
+	}
+	if t.Skipped > 0 {
+		parts = append(parts, fmt.Sprintf("%d with nothing to do", t.Skipped))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func nodesAsked(spec backend.Spec, pool *backend.Pool) int {
+	fewest, most := span(spec.Sizes)
+	switch {
+	case spec.Asleep:
+		return 0
+	case !most.Known:
+		return pool.Total.N
+	}
+	return min(max(pool.Total.N, fewest.N), most.N)
+}
+
+// ConfirmName is what must be typed to confirm, or "" where a yes is enough:
+// the pool's name or, for several pools, those of their protected sources.
+func (p *Plan) ConfirmName(force []backend.Override) string {
+	var sources []string
+	for _, step := range p.Going(force) {
+		if !p.several && (step.Protected || step.Action == backend.Delete) {
+			return nameOf(step.Ref)
+		}
+		sources = append(sources, step.protectedSources...)
+	}
+	slices.Sort(sources)
+	return strings.Join(slices.Compact(sources), ",")
+}
+
+// Confirms reports whether the name in a confirmation is enough for the plan.
+func (p *Plan) Confirms(said Confirmation) bool {
+	needed, typed := p.ConfirmName(said.Force), strings.TrimSpace(said.Name)
+	if needed == "" {
+		return true
+	}
+	if !p.several {
+		step := p.Steps[0]
+		return slices.ContainsFunc([]string{needed, step.Ref.Address.String(), cmp.Or(step.Pool.Pool, needed)}, func(name string) bool {
+			return name != backend.WholeCluster && strings.EqualFold(name, typed)
+		})
+	}
+	names := strings.FieldsFunc(strings.ToLower(typed), func(r rune) bool { return r == ',' || r == ' ' })
+	return !slices.ContainsFunc(strings.Split(strings.ToLower(needed), ","), func(name string) bool { return !slices.Contains(names, name) })
+}
+
+func nameOf(ref backend.Ref) string {
+	if ref.Pool == backend.WholeCluster {
+		return ref.Cluster
+	}
+	return ref.Pool
+}

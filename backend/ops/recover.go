@@ -1,0 +1,207 @@
+package ops
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+	"pooldeck/backend/store"
+)
+
+const (
+	// journalPoll is how soon another process's operations show.
+	journalPoll = 5 * time.Second
+	// lookAgain is the pause between looks at an operation that timed out.
+	lookAgain = 2 * time.Minute
+)
+
+// Run keeps [Runner.Operations] current, and watches the operations that other
+// runs left unfinished, until ctx ends. A panic in any write becomes its own.
+func (r *Runner) Run(ctx context.Context) {
+	looked := map[int64]time.Time{}
+	for {
+		for _, id := range r.reload() {
+			if time.Since(looked[id]) >= lookAgain && r.adopt(id, true, 0) != nil {
+				looked[id] = time.Now()
+			}
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-r.life.Done():
+			r.work.Wait()
+			return
+		case <-time.After(journalPoll):
+		}
+	}
+}
+
+// reload reads what has changed in the journal, and returns the unfinished ids.
+func (r *Runner) reload() (unfinished []int64) {
+	r.mu.Lock()
+	var open []int64
+	shown := map[int64]*store.Operation{}
+	for id, operation := range r.shown {
+		if shown[id] = operation; !operation.Finished && r.jobs[id] == nil {
+			open = append(open, id)
+		}
+	}
+	latest := r.loaded
+	r.mu.Unlock()
+
+	read, err := r.store.Operations(store.Query{After: latest, Limit: operationsShown})
+	if len(read) > 0 {
+		latest = read[0].ID
+	}
+	pending, _ := r.store.Operations(store.Query{Unfinished: true}) // err says it already
+	for _, operation := range pending {
+		unfinished = append(unfinished, operation.ID)
+	}
+	read = append(read, pending...)
+	for _, id := range open {
+		if !slices.Contains(unfinished, id) {
+			ended, _ := r.store.Operations(store.Query{ID: id})
+			read = append(read, ended...)
+		}
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if fmt.Sprint(err) != fmt.Sprint(r.journalErr) {
+		r.announce()
+	}
+	r.loaded, r.journalErr = latest, err
+	for _, operation := range read {
+		// What a job has shown meanwhile is newer than what was read.
+		if id := operation.ID; r.jobs[id] == nil && r.shown[id] == shown[id] && !reflect.DeepEqual(shown[id], &operation) {
+			r.shown[id] = &operation
+			r.announce()
+		}
+	}
+	return unfinished
+}
+
+// adopt takes over an operation that no living process has, and looks at it
+// once or keeps watching. A timeout gives the watch a new deadline. It returns
+// nil if the operation is finished, or someone else's.
+func (r *Runner) adopt(id int64, keepWatching bool, timeout time.Duration) *job {
+	operation, err := r.store.Claim(id)
+	if err != nil || operation == nil {
+		return nil
+	}
+	j := r.newJob(*operation)
+	j.late = true
+	close(j.sent)
+	if timeout > 0 {
+		j.op.Deadline = time.Now().Add(timeout)
+	}
+	r.launch(j, func(ctx context.Context) { j.recover(ctx, keepWatching) })
+	return j
+}
+
+// recover settles an operation by reading. It never sends the write again.
+func (j *job) recover(ctx context.Context, keepWatching bool) {
+	op := &j.op
+	if op.Phase == store.Queued {
+		op.Finished = true
+		if op.Outcome == store.Running {
+			op.Error = interrupted
+		}
+		j.conclude(store.Failed, op.Error)
+		return
+	}
+	decided := op.Outcome == store.Succeeded || op.Outcome == store.Failed
+	switch err := j.checkLogin(ctx); {
+	case ctx.Err() != nil:
+	case err != nil && decided:
+		op.Finished = time.Since(op.At) > longestUnsettled
+		j.save()
+	case err != nil:
+		j.loseSight(err.Error())
+	case decided:
+		j.end(ctx, op.Outcome, op.Error)
+	case !op.MayHaveLanded():
+		j.failUnsent(ctx, backend.Errorf(backend.KindRejected, interrupted))
+	case actsOnNodes(op.Action):
+		j.settleNodes(ctx)
+	case !j.lookOnce(ctx) && keepWatching:
+		op.Outcome, op.Error = store.Running, ""
+		j.save()
+		j.watch(ctx)
+	}
+}
+
+// checkLogin keeps another account's "not found" from being taken for news of this pool.
+func (j *job) checkLogin(ctx context.Context) error {
+	if j.source.Provider == nil {
+		return fmt.Errorf("source %s is not in this config, so the pool cannot be read", j.op.Ref.Source)
+	}
+	if j.source.Provider.Login().Fingerprint == j.op.Login {
+		return nil
+	}
+	if pool, err := j.fleet.ReadPool(ctx, j.op.Ref); err == nil && store.KeyOf(pool) == j.op.Pool {
+		return nil
+	}
+	return fmt.Errorf("source %s now has another login, which does not show the pool", j.op.Ref.Source)
+}
+
+// Settle takes one look at each operation that another run left unfinished.
+func (r *Runner) Settle(ctx context.Context) {
+	unfinished, _ := r.store.Operations(store.Query{Unfinished: true}) // whoever needs the journal reports its faults
+	var jobs []*job
+	for _, operation := range unfinished {
+		if j := r.adopt(operation.ID, false, 0); j != nil {
+			jobs = append(jobs, j)
+		}
+	}
+	for _, j := range jobs {
+		waitFor(ctx, j.ended)
+	}
+}
+
+// Wait watches an operation or a batch or, if id is "", all that are
+// unfinished, until each has an outcome or the timeout passes. A timeout of
+// zero takes the default. It returns them as they then stand, oldest first.
+func (r *Runner) Wait(ctx context.Context, id string, timeout time.Duration) ([]store.Operation, error) {
+	operations, err := r.store.Operations(store.Query{Unfinished: true})
+	slices.Reverse(operations)
+	if id != "" {
+		operations, err = r.lookUp(id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if timeout == 0 {
+		timeout = defaultTimeout
+		for _, operation := range operations {
+			timeout = max(timeout, time.Until(operation.Deadline))
+		}
+	}
+	deadline := time.Now().Add(timeout)
+	adopted := make([]*job, len(operations))
+	for waiting := true; waiting; {
+		waiting = false
+		for i := range operations {
+			operation := &operations[i]
+			if adopted[i] == nil && !operation.Finished {
+				adopted[i] = r.adopt(operation.ID, true, max(time.Until(deadline), time.Millisecond))
+			}
+			ours := adopted[i] != nil && !isClosed(adopted[i].ended)
+			if !operation.Finished {
+				read, err := r.store.Operations(store.Query{ID: operation.ID})
+				if len(read) == 0 {
+					return operations, err
+				}
+				*operation = read[0]
+			}
+			theirs := adopted[i] == nil && operation.Outcome == store.Running && time.Now().Before(deadline)
+			waiting = waiting || ours || theirs
+		}
+		waiting = waiting && wire.Sleep(ctx, firstPoll) == nil
+	}
+	return operations, nil
+}

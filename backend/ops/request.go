@@ -1,0 +1,96 @@
+// Package ops is the one path of every write:
+//
+//	Request → Plan → Confirmation → journal → apply → watch → outcome
+//
+// Every guard is here. The console and the commands only collect a request,
+// show its plan, and pass on what their user said.
+package ops
+
+import (
+	"fmt"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/internal/filter"
+)
+
+const longestReason = 1000
+
+// Request is what someone wants done.
+type Request struct {
+	Action backend.Action
+
+	// One of the next five picks the targets. A Create takes a cluster.
+
+	Names       []string      // of pools, as typed
+	Refs        []backend.Ref // of pools, as listed
+	ClusterName string
+	Cluster     backend.Ref
+	Filter      filter.Filter
+
+	// Resize is for Scale, Resume and Clone.
+	Resize Resize
+	Taints []TaintEdit
+	// Pairs are the labels of a SetLabels, or the settings of a Tune.
+	Pairs []PairEdit
+	// Nodes are the names or instance ids for Cordon, Uncordon and Drain.
+	Nodes []string
+	// Drain has a Suspend empty the nodes first.
+	Drain bool
+	Copy  Copy
+	// Template is for Create. TemplatePath only appears in the journal.
+	Template     backend.Template
+	TemplatePath string
+}
+
+// Copy is how a clone differs from its original. Empty fields are carried over.
+type Copy struct {
+	Name          string
+	InstanceTypes []string
+	Subnets       []string
+	Spot          Switch
+}
+
+// Confirmation is what was said to a plan.
+type Confirmation struct {
+	// Name is what was typed for [Plan.ConfirmName].
+	Name  string
+	Force []backend.Override
+	// Reason is a note for the journal and the suspend record.
+	Reason string
+	// Timeout bounds the watch. Zero takes the pool's default.
+	Timeout time.Duration
+	// Unattended is true when the plan was not waiting on a person, and so is
+	// as new as one made again would be.
+	Unattended bool
+}
+
+// CheckReason refuses a note that is too long for the journal.
+func CheckReason(reason string) error {
+	if len([]rune(reason)) > longestReason {
+		return fmt.Errorf("a reason may be at most %d characters long", longestReason)
+	}
+	return nil
+}
+
+// Overrides lists the refusals that can be forced.
+func Overrides() []backend.Override {
+	return []backend.Override{backend.OverrideOwner, backend.OverrideBilling, backend.OverrideDrift}
+}
+
+// several reports whether the request is for more than one named pool.
+func (r *Request) several() bool {
+	return r.Action != backend.Create && len(r.Names)+len(r.Refs) != 1
+}
+
+func resizes(action backend.Action) bool {
+	return action == backend.Scale || action == backend.Suspend || action == backend.Resume
+}
+
+func makesPool(action backend.Action) bool {
+	return action == backend.Clone || action == backend.Create
+}
+
+func actsOnNodes(action backend.Action) bool {
+	return action == backend.Cordon || action == backend.Uncordon || action == backend.Drain
+}

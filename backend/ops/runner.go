@@ -1,0 +1,148 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/internal/spawn"
+	"pooldeck/backend/store"
+)
+
+const operationsShown = 1000
+
+// Runner plans writes and carries them out. Its methods are safe to call at once.
+type Runner struct {
+	fleet *fleet.Fleet
+	store *store.Store
+	actor string
+
+	// life outlasts the call that starts a write.
+	life    context.Context
+	stop    context.CancelFunc
+	work    spawn.Group
+	changed chan struct{}
+
+	mu         sync.Mutex
+	jobs       map[int64]*job
+	shown      map[int64]*store.Operation
+	loaded     int64 // the last id read from the journal
+	journalErr error
+	queues     map[string]chan struct{}
+}
+
+// New makes a runner, without any I/O, that journals its writes as actor's.
+func New(pools *fleet.Fleet, state *store.Store, actor string) *Runner {
+	r := &Runner{
+		fleet: pools, store: state, actor: actor, changed: make(chan struct{}, 1),
+		jobs: map[int64]*job{}, shown: map[int64]*store.Operation{}, queues: map[string]chan struct{}{},
+	}
+	r.life, r.stop = context.WithCancel(context.Background())
+	r.work.OnPanic = r.stop
+	return r
+}
+
+// Close stops sending and watching. What was sent stays in the journal, for the
+// next start to settle. If a write's goroutine panicked, Close panics.
+func (r *Runner) Close() {
+	r.mu.Lock()
+	r.stop()
+	r.mu.Unlock()
+	r.work.Wait()
+}
+
+// Changed receives when [Runner.Operations] would differ. It is meant for a single reader.
+func (r *Runner) Changed() <-chan struct{} { return r.changed }
+
+// Operations is the latest of the journal, newest first, without I/O.
+// [Runner.Run] keeps it current. An operation that has not changed is the same
+// pointer as last time, and none is ever modified.
+func (r *Runner) Operations() ([]*store.Operation, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	operations := make([]*store.Operation, 0, len(r.shown))
+	for _, operation := range r.shown {
+		operations = append(operations, operation)
+	}
+	slices.SortFunc(operations, func(a, b *store.Operation) int { return cmp.Compare(b.ID, a.ID) })
+	return operations, r.journalErr
+}
+
+// Sending counts the confirmed writes that quitting now would leave unsent, or
+// cut short.
+func (r *Runner) Sending() (count int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, job := range r.jobs {
+		if !isClosed(job.sent) {
+			count++
+		}
+	}
+	return count
+}
+
+func (r *Runner) show(operation store.Operation) {
+	operation.Warnings = slices.Clone(operation.Warnings)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.shown[operation.ID] = &operation
+	r.announce()
+}
+
+func (r *Runner) announce() {
+	select {
+	case r.changed <- struct{}{}:
+	default:
+	}
+}
+
+// launch runs a job in the background. After Close it runs it here, where it ends at once.
+func (r *Runner) launch(j *job, work func(context.Context)) {
+	run := func() {
+		defer j.leave()
+		work(r.life)
+	}
+	r.mu.Lock()
+	closed := r.life.Err() != nil
+	if r.jobs[j.op.ID] = j; !closed {
+		r.work.Go(run)
+	}
+	r.mu.Unlock()
+	if closed {
+		run()
+	}
+}
+
+// queue waits for one of a named queue's places, and returns how to give it back.
+func (r *Runner) queue(ctx context.Context, name string, places int) (leave func(), err error) {
+	r.mu.Lock()
+	if r.queues[name] == nil {
+		r.queues[name] = make(chan struct{}, places)
+	}
+	queue := r.queues[name]
+	r.mu.Unlock()
+	select {
+	case queue <- struct{}{}:
+		return sync.OnceFunc(func() { <-queue }), nil
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+// providerOf is for a ref that the fleet has just read.
+func (r *Runner) providerOf(ref backend.Ref) backend.Provider {
+	source, _ := r.fleet.Source(ref.Source)
+	return source.Provider
+}
+
+func isClosed(channel <-chan struct{}) bool {
+	select {
+	case <-channel:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,225 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+	"pooldeck/backend/store"
+)
+
+const (
+	sendsAtOnce   = 16 // in one region of one source
+	throttleTries = 8
+	// longestStage bounds the wait for the pools that go first.
+	longestStage = 10 * time.Minute
+	longestLock  = 5 * time.Minute
+)
+
+func (j *job) run(ctx context.Context) {
+	if actsOnNodes(j.op.Action) {
+		j.runOnNodes(ctx)
+		return
+	}
+	if err := j.send(wire.Urgent(ctx)); err != nil {
+		j.leaveLane()
+		j.failUnsent(ctx, err)
+		return
+	}
+	close(j.sent)
+	j.watch(ctx)
+}
+
+func (j *job) failUnsent(ctx context.Context, err error) {
+	reason := err.Error()
+	if ctx.Err() != nil {
+		reason = interrupted
+	}
+	if len(j.op.Nodes) > 0 && j.op.Phase != store.Queued {
+		j.warn("%s", leftCordoned(&j.op))
+	}
+	j.end(ctx, store.Failed, reason)
+}
+
+const interrupted = "pooldeck stopped before the write was sent; the pool was not changed"
+
+// send returns nil if the write landed or may have, and otherwise why it did not.
+func (j *job) send(ctx context.Context) error {
+	if err := j.waitForTurn(ctx); err != nil {
+		return err
+	}
+	if j.step.target.request.Drain {
+		if err := j.drainFirst(ctx); err != nil {
+			return err
+		}
+	}
+	leave, err := j.queue(ctx, "send "+j.op.Ref.Source+"/"+j.op.Ref.Region, sendsAtOnce)
+	if err != nil {
+		return err
+	}
+	defer leave()
+	unlock, err := j.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+
+	j.progress("checking the pool")
+	step, err := j.lastCheck(ctx, j.step)
+	if err != nil {
+		return err
+	}
+	j.op.Before, j.op.After, j.op.Summary = step.Before, step.After, step.Summary
+	if step, err = j.prepare(ctx, step); err != nil {
+		return err
+	}
+	return j.apply(ctx, step)
+}
+
+func (j *job) lock(ctx context.Context) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, longestLock)
+	defer cancel()
+	if unlock, err = j.store.LockPool(ctx, j.op.Pool); err != nil {
+		return nil, fmt.Errorf("another pooldeck is writing to this pool, or its lock cannot be taken: %w", err)
+	}
+	return unlock, nil
+}
+
+func (j *job) waitForTurn(ctx context.Context) error {
+	for _, earlier := range j.follows {
+		j.progress("waiting for %s", nameOf(earlier.step.Ref))
+		waitFor(ctx, earlier.sent)
+	}
+	stage, cancel := context.WithTimeout(ctx, longestStage)
+	defer cancel()
+	for _, earlier := range j.follows {
+		j.progress("waiting for %s", nameOf(earlier.step.Ref))
+		waitFor(stage, earlier.ended)
+	}
+	j.progress("queued")
+	if lane := j.step.Pool.Rules.Lane; lane != "" {
+		leave, err := j.queue(ctx, "lane "+j.op.Ref.Source+"/"+lane, 1)
+		if err != nil {
+			return err
+		}
+		j.leaveLane = leave
+	}
+	return ctx.Err()
+}
+
+// lastCheck reads the pool just before the write, and plans the step again from that.
+func (j *job) lastCheck(ctx context.Context, confirmed *Step) (*Step, error) {
+	pool, err := j.readTarget(ctx, confirmed.target)
+	if err != nil {
+		return nil, fmt.Errorf("nothing was sent, because the pool could not be read: %w", err)
+	}
+	fresh := confirmed.target.draft(pool)
+	if fresh.Skipped == "" {
+		j.guard(fresh, nil)
+	}
+	if makesPool(fresh.Action) && fresh.possible() {
+		j.checkNameIsFree(ctx, fresh)
+	}
+	// While a suspend waits for other pools or drains, an autoscaler moves
+	// desired. The suspend is still the one confirmed, with a newer size to remember.
+	if fresh.remembered != nil && confirmed.remembered != nil && fresh.Goes(j.force) && pool.UID == confirmed.Pool.UID &&
+		sameBounds(confirmed.Before.Sizes, fresh.Before.Sizes) {
+		return fresh, nil
+	}
+	if how := differs(confirmed, fresh, j.force); how != "" {
+		return nil, errors.New("nothing was sent, because the pool changed after it was planned: " + how)
+	}
+	return fresh, nil
+}
+
+// prepare keeps whatever must not be lost once the write lands.
+func (j *job) prepare(ctx context.Context, step *Step) (*Step, error) {
+	if step.Action == backend.Delete {
+		document, err := j.fleet.Document(ctx, step.Ref)
+		if err != nil {
+			return nil, fmt.Errorf("nothing was sent, because the pool's definition could not be read for the journal: %w", err)
+		}
+		j.op.Definition = string(document)
+	}
+	if step.remembered == nil && !step.forgets {
+		return step, nil
+	}
+	local, err := j.localRecord()
+	if err != nil {
+		return nil, err
+	}
+	j.op.FormerRecord, j.op.FormerLocal = step.Pool.RecordText, local
+	if step.forgets {
+		return step, nil
+	}
+	return j.remember(ctx, step)
+}
+
+func (j *job) apply(ctx context.Context, step *Step) error {
+	unsent := j.op.Phase
+	j.op.SentAt = time.Now()
+	j.op.Deadline = j.op.SentAt.Add(j.timeout)
+	if !step.sends() {
+		return j.enter(store.Accepted)
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if err := j.enter(store.Sending); err != nil {
+		return fmt.Errorf("nothing was sent: %w", err)
+	}
+	j.progress("sending")
+	receipt, err := j.applyUntilHeard(ctx, step)
+	if receipt != (backend.Receipt{}) {
+		j.op.Receipt = receipt
+	}
+	failure, described := errors.AsType[*backend.Error](err)
+	if described && failure.RequestID != "" {
+		j.op.Receipt.RequestID = failure.RequestID
+	}
+	switch {
+	case err == nil:
+		j.op.Phase = store.Accepted
+	case described && failure.Kind != backend.KindLost:
+		j.op.Phase = unsent
+		return err
+	default:
+		j.warn("The cloud's answer was lost (%v), so the outcome comes from reading the pool back.", err)
+	}
+	j.op.Deadline = time.Now().Add(j.timeout)
+	j.save()
+	return nil
+}
+
+// applyUntilHeard repeats only a write that the cloud has turned away for now.
+func (j *job) applyUntilHeard(ctx context.Context, step *Step) (backend.Receipt, error) {
+	for try := 0; ; try++ {
+		change := step.change()
+		change.Token = j.op.Token
+		if step.Pool.Rules.Memory == backend.MemoryInline {
+			change.Record = j.op.Record
+		}
+		change.Checkpoint = func(receipt backend.Receipt) error {
+			j.op.Receipt = receipt
+			return j.store.Save(j.op)
+		}
+		receipt, err := j.source.Provider.Apply(ctx, change)
+		if backend.KindOf(err) != backend.KindThrottled || try == throttleTries {
+			return receipt, err
+		}
+		j.progress("throttled; trying again")
+		if wire.Sleep(ctx, wire.Backoff(try)) != nil {
+			return receipt, err
+		}
+		fresh, changed := j.lastCheck(ctx, step)
+		if changed != nil {
+			return receipt, backend.Errorf(backend.KindBusy, "%v", changed)
+		}
+		if step = fresh; step.remembered == nil {
+			j.op.Before, j.op.After = step.Before, step.After
+		}
+	}
+}

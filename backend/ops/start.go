@@ -1,0 +1,190 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+	"pooldeck/backend/store"
+)
+
+const (
+	defaultTimeout = 20 * time.Minute
+	slowTimeout    = time.Hour
+)
+
+// ChangedError is Start's answer when a pool has changed under its plan.
+// Nothing was sent, and Plan takes the old plan's place.
+type ChangedError struct {
+	Plan *Plan
+	// Changes say what changed, a line for each pool.
+	Changes []string
+}
+
+func (e *ChangedError) Error() string {
+	return "nothing was sent, because the plan is out of date: " + strings.Join(e.Changes, "; ")
+}
+
+// Start journals the steps that go, and carries them out in the background.
+// If it fails, nothing was sent. ctx bounds only the call itself.
+func (r *Runner) Start(ctx context.Context, plan *Plan, said Confirmation) (*Batch, error) {
+	said.Reason = strings.TrimSpace(said.Reason)
+	if err := CheckReason(said.Reason); err != nil {
+		return nil, err
+	}
+	steps := plan.Going(said.Force)
+	switch {
+	case len(steps) == 0:
+		return nil, errors.New("the plan has nothing that can be done")
+	case !plan.Confirms(said):
+		return nil, fmt.Errorf("nothing was sent: this needs the name %s to confirm it", plan.ConfirmName(said.Force))
+	case !plan.started.CompareAndSwap(false, true):
+		return nil, errors.New("this plan was already started")
+	}
+	operations, err := r.begin(ctx, plan, steps, said)
+	if err != nil {
+		plan.started.Store(false)
+		return nil, err
+	}
+	batch := &Batch{ID: operations[0].Batch, runner: r}
+	for i, step := range steps {
+		j := r.newJob(operations[i])
+		j.step, j.force, j.timeout = step, said.Force, cmp.Or(said.Timeout, timeoutOf(step.Pool))
+		for _, earlier := range batch.jobs {
+			if earlier.step.stage() < step.stage() && earlier.step.target.cluster() == step.target.cluster() {
+				j.follows = append(j.follows, earlier)
+			}
+		}
+		batch.jobs = append(batch.jobs, j)
+	}
+	for _, j := range batch.jobs {
+		r.launch(j, j.run)
+	}
+	return batch, nil
+}
+
+func timeoutOf(pool *backend.Pool) time.Duration {
+	if pool.Rules.Slow {
+		return slowTimeout
+	}
+	return defaultTimeout
+}
+
+func (r *Runner) begin(ctx context.Context, plan *Plan, steps []*Step, said Confirmation) ([]store.Operation, error) {
+	if !said.Unattended {
+		if err := r.recheck(wire.Urgent(ctx), plan, said.Force); err != nil {
+			return nil, err
+		}
+	}
+	if err := cmp.Or(ctx.Err(), r.life.Err()); err != nil {
+		return nil, err
+	}
+	operations, logins := make([]store.Operation, len(steps)), map[string]string{}
+	for i, step := range steps {
+		if _, known := logins[step.Ref.Source]; !known {
+			logins[step.Ref.Source] = r.providerOf(step.Ref).Login().Fingerprint
+		}
+		operations[i] = store.Operation{
+			Pool: store.KeyOf(step.Pool), At: time.Now(), Actor: r.actor, Reason: said.Reason,
+			Action: step.Action, Ref: step.Ref, Provider: step.Pool.Provider, Login: logins[step.Ref.Source],
+			Command: confirmedCommand(step, said), Before: step.Before, After: step.After, Summary: step.Summary, Nodes: step.Nodes,
+			Token: uuid.NewString(), Phase: store.Queued, Outcome: store.Running, Warnings: slices.Clone(step.Warnings),
+		}
+		if makesPool(step.Action) {
+			operations[i].Pool = store.PoolKey("new " + step.Ref.Address.String())
+		}
+		if undone := step.target.undoes; undone != nil {
+			operations[i].Undoes = undone.ID
+		}
+	}
+	if err := r.store.Begin(operations); err != nil {
+		return nil, fmt.Errorf("nothing was sent: %w", err)
+	}
+	return operations, nil
+}
+
+// recheck plans the same targets again.
+func (r *Runner) recheck(ctx context.Context, plan *Plan, force []backend.Override) error {
+	choices := make([]*choice, len(plan.Steps))
+	for i, step := range plan.Steps {
+		choices[i] = &choice{target: step.target}
+	}
+	r.read(ctx, choices)
+	p := r.newPlanner(ctx, plan.Title)
+	p.planSteps(ctx, choices)
+	p.plan.Warnings, p.plan.Unread, p.plan.several = plan.Warnings, plan.Unread, plan.several
+
+	fresh := map[backend.Ref]*Step{}
+	for _, step := range p.plan.Steps {
+		fresh[step.target.ref] = step
+	}
+	changed := &ChangedError{Plan: p.plan}
+	for _, step := range plan.Steps {
+		how := "it was renamed or replaced"
+		if again := fresh[step.target.ref]; again != nil {
+			how = differs(step, again, force)
+		}
+		if how != "" {
+			changed.Changes = append(changed.Changes, step.Ref.Address.String()+": "+how)
+		}
+	}
+	if ctx.Err() != nil || len(changed.Changes) == 0 {
+		return ctx.Err()
+	}
+	return changed
+}
+
+// Batch is the operations that were confirmed together.
+type Batch struct {
+	ID     string
+	runner *Runner
+	jobs   []*job
+}
+
+// Operations gives them as they now stand, in the order of the steps that went.
+func (b *Batch) Operations() []store.Operation {
+	b.runner.mu.Lock()
+	defer b.runner.mu.Unlock()
+	operations := make([]store.Operation, len(b.jobs))
+	for i, job := range b.jobs {
+		operations[i] = *b.runner.shown[job.id]
+	}
+	return operations
+}
+
+// Wait returns when every operation has an outcome, or ctx ends.
+func (b *Batch) Wait(ctx context.Context) {
+	for _, job := range b.jobs {
+		waitFor(ctx, job.ended)
+	}
+}
+
+// WaitSent returns when no write is left to send, or ctx ends. It allows a
+// resume a little longer, to remove its record.
+func (b *Batch) WaitSent(ctx context.Context) {
+	for _, job := range b.jobs {
+		waitFor(ctx, job.sent)
+	}
+	ctx, cancel := context.WithTimeout(ctx, readBackGrace)
+	defer cancel()
+	for _, job := range b.jobs {
+		if job.step.forgets {
+			waitFor(ctx, job.forgotten)
+		}
+	}
+}
+
+func waitFor(ctx context.Context, event <-chan struct{}) {
+	select {
+	case <-event:
+	case <-ctx.Done():
+	}
+}

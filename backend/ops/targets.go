@@ -1,0 +1,190 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/internal/spawn"
+	"pooldeck/internal/filter"
+)
+
+const readsAtOnce = 64
+
+// choice is a target with the read that its step is planned from.
+type choice struct {
+	target
+	pool *backend.Pool
+	err  error
+}
+
+func (p *planner) choose(ctx context.Context, request Request) ([]*choice, error) {
+	var choices []*choice
+	switch {
+	case len(request.Names) > 0:
+		found, err := p.fleet.FindPools(ctx, request.Names)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range found {
+			choices = append(choices, &choice{target: byName(request, name)})
+		}
+	case len(request.Refs) > 0:
+		for _, ref := range request.Refs {
+			choices = append(choices, &choice{target: target{request: request, ref: ref}})
+		}
+	case !request.Filter.Empty():
+		return p.chooseByFilter(ctx, request)
+	case request.ClusterName != "" || request.Cluster.Cluster != "":
+		return p.chooseInCluster(ctx, request)
+	default:
+		return nil, errors.New("no pool was named")
+	}
+	seen := map[backend.Ref]bool{}
+	choices = slices.DeleteFunc(choices, func(c *choice) bool {
+		twice := seen[c.ref]
+		seen[c.ref] = true
+		return twice
+	})
+	p.read(ctx, choices)
+	return choices, nil
+}
+
+func (r *Runner) read(ctx context.Context, choices []*choice) {
+	spawn.Each(choices, readsAtOnce, func(c *choice) { c.pool, c.err = r.readTarget(ctx, c.target) })
+}
+
+func (r *Runner) readTarget(ctx context.Context, t target) (*backend.Pool, error) {
+	if t.request.Action != backend.Create {
+		return r.fleet.ReadPool(ctx, t.ref)
+	}
+	cluster, err := r.fleet.ClusterOf(ctx, t.ref)
+	if err != nil {
+		return nil, err
+	}
+	return &backend.Pool{Ref: cluster.Ref, Provider: cluster.Provider}, nil
+}
+
+func byName(request Request, found fleet.Found) target {
+	named := target{request: request, ref: found.Ref}
+	named.refusals = unsureName(found, named.command())
+	return named
+}
+
+// unsureName refuses a name that could also mean something in a place that was not read.
+func unsureName(found fleet.Found, command string) []backend.Refusal {
+	if len(found.Unread) == 0 {
+		return nil
+	}
+	places := strings.Join(texts(found.Unread, fleet.Failure.Place), ", ")
+	return []backend.Refusal{{Reason: fmt.Sprintf("%q may also name something in %s, which could not be read (%v); use the full address: %s",
+		found.Name, places, found.Unread[0].Err, command)}}
+}
+
+func (p *planner) chooseByFilter(ctx context.Context, request Request) ([]*choice, error) {
+	// Whoever built the filter, a loose one must not pick what to change.
+	if _, err := filter.ParseForWrite(request.Filter.String()); err != nil {
+		return nil, err
+	}
+	listing := p.fleet.Pools(ctx, request.Filter)
+	exact := request.Filter.CaseSensitive()
+	folded := slices.DeleteFunc(slices.Clone(listing.Pools), func(pool *backend.Pool) bool { return exact.Match(pool) })
+	if len(folded) > 0 && len(folded) < len(listing.Pools) {
+		return nil, fmt.Errorf("the filter %q is ambiguous: it matches some pools as typed, and %s only in another letter case; name the pools or their cluster instead",
+			request.Filter, folded[0].Address)
+	}
+	return p.chooseListed(request, listing, fmt.Sprintf("no pool matches %q; `pooldeck pools` lists them", request.Filter))
+}
+
+func (p *planner) chooseListed(request Request, listing fleet.Listing, whenNone string) ([]*choice, error) {
+	p.plan.Unread = listing.Failures
+	if len(listing.Pools) == 0 {
+		lines := texts(listing.Failures, func(failure fleet.Failure) string { return "Not read: " + failure.Error() })
+		return nil, errors.New(strings.Join(append([]string{whenNone}, lines...), "\n"))
+	}
+	choices := make([]*choice, len(listing.Pools))
+	for i, pool := range listing.Pools {
+		choices[i] = &choice{target: target{request: request, ref: pool.Ref}, pool: pool}
+	}
+	return choices, nil
+}
+
+func (p *planner) chooseInCluster(ctx context.Context, request Request) ([]*choice, error) {
+	found := fleet.Found{Ref: request.Cluster}
+	if request.ClusterName != "" {
+		var err error
+		if found, err = p.fleet.FindCluster(ctx, request.ClusterName); err != nil {
+			return nil, err
+		}
+	}
+	if refusals := byName(request, found).refusals; len(refusals) > 0 {
+		return nil, errors.New(refusals[0].Reason)
+	}
+	cluster, err := p.fleet.ClusterOf(ctx, found.Ref)
+	if err != nil {
+		return nil, err
+	}
+	if request.Action == backend.Create {
+		made, err := p.templateTarget(request, cluster)
+		return []*choice{{target: made, pool: &backend.Pool{Ref: cluster.Ref, Provider: cluster.Provider}}}, err
+	}
+	if cluster.SleepsWhole && request.Action != backend.Scale && resizes(request.Action) {
+		whole := &choice{target: target{request: request, ref: cluster.Ref}}
+		whole.ref.Pool = backend.WholeCluster
+		// A cluster that is awake may have groups that were suspended one by one.
+		if p.read(ctx, []*choice{whole}); whole.err != nil || whole.pool.Asleep || request.Action == backend.Suspend {
+			return []*choice{whole}, nil
+		}
+	}
+	return p.chooseListed(request, p.fleet.PoolsOf(ctx, cluster), "no pool was found in "+cluster.Address.String())
+}
+
+// throughDefiners makes one target of a pool and the one that defines it.
+func (p *planner) throughDefiners(choices []*choice) []*choice {
+	selected := map[string]*backend.Pool{}
+	for _, c := range choices {
+		if c.pool != nil && c.pool.Manages != "" && (selected[c.pool.Manages] == nil || c.pool.Rules.Blocked == "") {
+			selected[c.pool.Manages] = c.pool
+		}
+	}
+	covered := map[backend.Ref]*choice{}
+	var repeats []*choice
+	for _, c := range choices {
+		if c.pool == nil || c.pool.Manages != "" {
+			continue
+		}
+		definer := selected[c.pool.UID]
+		if definer == nil && c.pool.Owner != nil {
+			definer = p.definers()[c.pool.UID]
+		}
+		switch {
+		case definer == nil:
+			continue
+		case covered[definer.Ref] != nil:
+			repeats = append(repeats, c)
+			continue
+		}
+		covered[definer.Ref] = c
+		suspendedDirectly := c.request.Action == backend.Resume && c.pool.Suspended() && !definer.Suspended()
+		if definer.Rules.Blocked == "" && !suspendedDirectly {
+			c.warnings = append(c.warnings, "This is "+c.ref.Address.String()+", written through the resource that defines it.")
+			c.chosen, c.ref, c.pool = c.ref, definer.Ref, definer
+		}
+	}
+	return slices.DeleteFunc(choices, func(c *choice) bool {
+		return covered[c.ref] != nil && covered[c.ref] != c || slices.Contains(repeats, c)
+	})
+}
+
+func (r *Runner) isSystem(pool *backend.Pool) bool {
+	source, err := r.fleet.Source(pool.Source)
+	return err == nil && !source.SystemPools.Empty() && source.SystemPools.Match(pool)
+}
+
+// cluster is the cluster in which the target was chosen.
+func (t target) cluster() backend.Ref { return cmp.Or(t.chosen, t.ref).ClusterRef() }

@@ -1,0 +1,128 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"pooldeck/backend"
+	"pooldeck/backend/store"
+)
+
+// tidy brings the suspend records into line with what an operation did. It is
+// safe to repeat, and changes no size. When in doubt, it keeps a record.
+func (j *job) tidy(ctx context.Context, outcome store.Outcome) error {
+	if j.op.Action == backend.Delete && outcome == store.Succeeded {
+		local, err := j.localRecord()
+		return cmp.Or(err, j.swapLocal(local.Text, store.LocalRecord{}), j.finish(ctx))
+	}
+	var err error
+	switch {
+	case j.op.Record != "":
+		err = j.withPool(ctx, func(pool *backend.Pool) error { return j.tidySuspend(ctx, pool, outcome) })
+	case j.hasRecordToForget() && j.op.MayHaveLanded() && (outcome != store.Succeeded || !isClosed(j.forgotten)):
+		err = j.withPool(ctx, func(pool *backend.Pool) error { return j.tidyResume(ctx, pool) })
+	}
+	if outcome == store.Succeeded {
+		err = cmp.Or(err, j.finish(ctx))
+	}
+	return err
+}
+
+func (j *job) hasRecordToForget() bool {
+	return j.op.Record == "" && (j.op.FormerRecord != "" || j.op.FormerLocal.Text != "")
+}
+
+func (j *job) finish(ctx context.Context) error {
+	finisher, ok := j.source.Provider.(backend.Finisher)
+	switch {
+	case !ok || j.finished:
+		return nil
+	case j.source.ReadOnly:
+		return errReadOnly
+	}
+	err := finisher.Finish(ctx, j.sentWrite())
+	j.finished = err == nil
+	return err
+}
+
+// withPool reads the operation's pool under its lock. A pool that is gone leaves nothing to do.
+func (j *job) withPool(ctx context.Context, work func(*backend.Pool) error) error {
+	unlock, err := j.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	pool, err := j.fleet.ReadPool(ctx, j.op.Ref)
+	switch {
+	case backend.KindOf(err) == backend.KindNotFound, err == nil && store.KeyOf(pool) != j.op.Pool:
+		return nil
+	case err != nil:
+		return err
+	}
+	return work(pool)
+}
+
+// reread shows a change of record on the pool's row.
+func (j *job) reread(ctx context.Context) {
+	_, _ = j.fleet.ReadPool(ctx, j.op.Ref) // the next refresh does the same
+}
+
+func (j *job) tidySuspend(ctx context.Context, pool *backend.Pool, outcome store.Outcome) error {
+	ours := j.op.Record
+	untouched := sameBounds(pool.Sizes, j.op.Before.Sizes) && !pool.Sizes.AtZero()
+	switch {
+	case outcome != store.Failed || !untouched:
+		return j.ensureRecord(ctx, pool)
+	case j.op.Phase == store.Sending:
+		j.warn("The suspend record is kept, in case the lost write still lands.")
+		return j.ensureRecord(ctx, pool)
+	case pool.State == backend.StateUpdating:
+		return errors.New("the suspend record is kept while the pool is being changed, which may be someone else's suspend")
+	}
+	defer j.reread(ctx)
+	if pool.RecordText == ours {
+		if err := j.keepInCloud(ctx, pool, j.op.FormerRecord); err != nil {
+			return err
+		}
+	}
+	return j.swapLocal(ours, j.op.FormerLocal)
+}
+
+// ensureRecord puts back a record that someone's late resume or rollback took
+// from a pool that is now at zero.
+func (j *job) ensureRecord(ctx context.Context, pool *backend.Pool) error {
+	ours := j.op.Record
+	local, err := j.localRecord()
+	switch {
+	case err != nil || local.Text != ours:
+		return err
+	case pool.RecordText == ours && !local.InCloud:
+		return j.swapLocal(ours, store.LocalRecord{Text: ours, InCloud: true})
+	case local.InCloud && pool.Sizes.AtZero() && (pool.RecordText == "" || pool.RecordText == j.op.FormerRecord):
+		return j.keepInCloud(ctx, pool, ours)
+	}
+	return nil
+}
+
+func (j *job) tidyResume(ctx context.Context, pool *backend.Pool) error {
+	former, formerLocal := j.op.FormerRecord, j.op.FormerLocal
+	switch {
+	case readsBack(&j.op, pool.Spec), j.op.Phase == store.Accepted && j.landed && !pool.Sizes.AtZero():
+		defer j.reread(ctx)
+		if former != "" && pool.RecordText == former {
+			if err := j.keepInCloud(ctx, pool, ""); err != nil {
+				return err
+			}
+		}
+		return j.swapLocal(formerLocal.Text, store.LocalRecord{})
+	case pool.Sizes == j.op.Before.Sizes && pool.Sizes.AtZero() && pool.Suspension == nil:
+		// The sizes read back, the record went, and then the cloud rolled back.
+		defer j.reread(ctx)
+		if err := j.swapLocal("", formerLocal); err != nil || former == "" {
+			return err
+		}
+		return j.keepInCloud(ctx, pool, former)
+	}
+	return nil
+}

@@ -1,0 +1,148 @@
+package ops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+	"pooldeck/backend/store"
+)
+
+// ParseID reads the id of an operation, such as 12, or of a batch, such as b12.
+func ParseID(text string) (store.Query, error) {
+	digits, isBatch := strings.CutPrefix(strings.ToLower(strings.TrimSpace(text)), "b")
+	id, err := strconv.ParseUint(digits, 10, 63)
+	switch {
+	case err != nil || id == 0:
+		return store.Query{}, fmt.Errorf("%q is not the id of an operation (12) or a batch (b12); `pooldeck history` lists them", shorten(text))
+	case isBatch:
+		return store.Query{Batch: fmt.Sprintf("b%d", id)}, nil
+	}
+	return store.Query{ID: int64(id)}, nil
+}
+
+func (r *Runner) lookUp(id string) ([]store.Operation, error) {
+	query, err := ParseID(id)
+	if err != nil {
+		return nil, err
+	}
+	operations, err := r.store.Operations(query)
+	if err == nil && len(operations) == 0 {
+		err = fmt.Errorf("the journal has no operation or batch %s; `pooldeck history` lists them", strings.TrimSpace(id))
+	}
+	slices.Reverse(operations)
+	return operations, err
+}
+
+// PlanUndo plans the inverse of an operation or a batch, given its id.
+func (r *Runner) PlanUndo(ctx context.Context, id string) (*Plan, error) {
+	operations, err := r.lookUp(id)
+	if err != nil {
+		return nil, err
+	}
+	ctx = wire.Urgent(ctx)
+	p := r.newPlanner(ctx, "undo "+strings.TrimSpace(id))
+	p.plan.several = len(operations) > 1
+	choices := make([]*choice, len(operations))
+	for i, operation := range operations {
+		request, ok := inverse(&operation)
+		if !ok {
+			return nil, fmt.Errorf("operation %d is a %s, which cannot be undone%s", operation.ID, operation.Action, insteadOfUndo[operation.Action])
+		}
+		choices[i] = &choice{target: target{request: request, ref: operation.Ref, undoes: &operation}}
+	}
+	r.read(ctx, choices)
+	for _, c := range choices {
+		c.system = c.pool != nil && r.isSystem(c.pool)
+	}
+	p.planSteps(ctx, choices)
+	return p.plan, ctx.Err()
+}
+
+var insteadOfUndo = map[backend.Action]string{
+	backend.Clone: "; delete the new pool instead", backend.Create: "; delete the new pool instead",
+	backend.Drain: "; uncordon its nodes instead", backend.Delete: "; the journal keeps the pool's definition",
+}
+
+// inverse leaves the sizes to draftUndo, which knows the pool's mode.
+func inverse(operation *store.Operation) (request Request, ok bool) {
+	before, after := operation.Before, operation.After
+	request.Action = operation.Action
+	switch operation.Action {
+	case backend.Scale:
+	case backend.Suspend:
+		request.Action = backend.Resume
+	case backend.Resume:
+		request.Action = backend.Suspend
+	case backend.SetTaints:
+		request.Taints = DiffTaints(after.Taints, before.Taints)
+	case backend.SetLabels:
+		request.Pairs = DiffPairs(after.Labels, before.Labels)
+	case backend.Tune:
+		request.Pairs = slices.DeleteFunc(DiffPairs(after.Settings, before.Settings), func(edit PairEdit) bool { return edit.Remove })
+	case backend.Cordon:
+		request.Action, request.Nodes = backend.Uncordon, operation.Nodes
+	case backend.Uncordon:
+		request.Action, request.Nodes = backend.Cordon, operation.Nodes
+	default:
+		return request, false
+	}
+	return request, true
+}
+
+func (s *Step) draftUndo(operation *store.Operation) {
+	pool, request := s.Pool, s.target.request
+	was, now := written(operation.Action, operation.Before), written(operation.Action, pool.Spec)
+	switch {
+	case store.KeyOf(pool) != operation.Pool:
+		s.refuse("the pool that operation %d changed is gone; this is another with the same name", operation.ID)
+		return
+	case !operation.MayHaveLanded() && operation.Outcome == store.Running:
+		s.refuse("operation %d has not been sent yet; try again when it has", operation.ID)
+		return
+	case !operation.MayHaveLanded():
+		s.Skipped = fmt.Sprintf("operation %d changed nothing", operation.ID)
+		return
+	case !actsOnNodes(operation.Action) && describeChanges(was, now) == "":
+		if s.Skipped = fmt.Sprintf("it is already as it was before operation %d", operation.ID); !operation.Finished {
+			s.Skipped = ""
+			s.refuse("operation %d does not show in the pool yet, and still may; try again when it has ended", operation.ID)
+		}
+		return
+	case operation.Action == backend.Tune && len(request.Pairs) == 0,
+		operation.Action == backend.Scale && was.Sizes.Mode == backend.Fixed && !was.Sizes.Desired.Known:
+		s.refuse("the pool had no value of its own before operation %d, and the cloud cannot unset one; set the value that you want", operation.ID)
+		return
+	}
+
+	restoresSizes := operation.Action == backend.Scale ||
+		operation.Action == backend.Suspend && !pool.Suspended() && pool.Rules.Memory != backend.MemoryNative
+	if restoresSizes {
+		request = Request{Action: backend.Scale, Resize: ResizeTo(was.Sizes, CloneSizes(pool).Mode)}
+	}
+	s.draftRequest(request)
+	if restoresSizes && operation.Before.Unpinned {
+		s.After.Unpinned = true
+	}
+	if drift := driftSince(operation, pool); drift != "" && s.Skipped == "" {
+		s.Refusals = append(s.Refusals, backend.Refusal{
+			Override: backend.OverrideDrift, Reason: fmt.Sprintf("the pool has changed since operation %d: %s", operation.ID, drift),
+		})
+	}
+}
+
+func driftSince(operation *store.Operation, pool *backend.Pool) string {
+	if drift := describeChanges(written(operation.Action, operation.After), written(operation.Action, pool.Spec)); drift != "" {
+		return drift
+	}
+	if kept := recordOf(pool); kept != nil && pool.Suspended() && operation.Action == backend.Suspend {
+		if ours := decoded(operation.Record, pool); ours != nil && ours.Sizes != kept.Sizes {
+			return "it was suspended again, from " + describeRecord(kept)
+		}
+	}
+	return ""
+}

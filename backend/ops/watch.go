@@ -1,0 +1,161 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+	"pooldeck/backend/store"
+)
+
+const (
+	firstPoll = 300 * time.Millisecond
+	// readBackGrace is how long a cloud may go on showing what it had before a write.
+	readBackGrace = 30 * time.Second
+	// lostGrace also allows for a write that was still on its way.
+	lostGrace = time.Minute
+	// loginGrace is the time to log in again without losing the watch.
+	loginGrace       = 2 * time.Minute
+	longestUnsettled = 24 * time.Hour
+)
+
+// watching is what a watch has learnt so far.
+type watching struct {
+	task backend.Task
+	// landed is true once the written fields have read back.
+	landed   bool
+	finished bool
+	// late is true where nobody watched the time just after the write.
+	late                     bool
+	absentSince, lockedSince time.Time
+}
+
+// verdict is the result of one look. Running means that it is too early to say.
+type verdict struct {
+	outcome store.Outcome
+	text    string
+}
+
+func verdictOf(outcome store.Outcome, format string, args ...any) verdict {
+	return verdict{outcome, fmt.Sprintf(format, args...)}
+}
+
+func (j *job) watch(ctx context.Context) {
+	for began := time.Now(); ; {
+		// Polls are frequent while the news is, then spare the account's rate limit.
+		pause := min(firstPoll+time.Since(began)/5, 15*time.Second, max(time.Until(j.op.Deadline), 0))
+		if wire.Sleep(ctx, pause) != nil || j.lookOnce(ctx) {
+			return
+		}
+	}
+}
+
+// lookOnce reports whether the watch is over.
+func (j *job) lookOnce(ctx context.Context) bool {
+	limited, cancel := context.WithTimeout(ctx, max(time.Until(j.op.Deadline), 0)+lastLook)
+	defer cancel()
+	seen, err := j.look(limited)
+	if backend.KindOf(err) != backend.KindLogin {
+		j.lockedSince = time.Time{}
+	} else if j.lockedSince.IsZero() {
+		j.lockedSince = time.Now()
+	}
+	if err != nil {
+		seen = verdictOf(store.Running, "the pool cannot be read: %v", err)
+	}
+	switch {
+	case seen.outcome != store.Running:
+		j.end(ctx, seen.outcome, seen.text)
+	case ctx.Err() != nil:
+	case !j.lockedSince.IsZero() && time.Since(j.lockedSince) >= loginGrace:
+		j.loseSight(fmt.Sprintf("%s; then `pooldeck wait %d` settles it", seen.text, j.id))
+	case !time.Now().Before(j.op.Deadline):
+		j.loseSight(fmt.Sprintf("timed out (%s); the change may still complete, and `pooldeck wait %d` watches on", seen.text, j.id))
+	default:
+		j.progress("%s", seen.text)
+		return false
+	}
+	return true
+}
+
+// lastLook is how far past its deadline a watch may read.
+const lastLook = 10 * time.Second
+
+func (j *job) sentWrite() backend.Sent {
+	op := &j.op
+	return backend.Sent{Action: op.Action, Ref: j.watchedRef(), Before: op.Before, After: op.After, Receipt: op.Receipt, Token: op.Token, At: op.SentAt}
+}
+
+func (j *job) watchedRef() backend.Ref {
+	ref := j.op.Ref
+	ref.PoolID = cmp.Or(ref.PoolID, j.op.Receipt.PoolID)
+	return ref
+}
+
+// look asks for the task before the pool, so that the pool is at least as new.
+func (j *job) look(ctx context.Context) (verdict, error) {
+	taskErr := j.askForTask(ctx)
+	pool, err := j.fleet.ReadPool(ctx, j.watchedRef())
+	if err != nil && backend.KindOf(err) != backend.KindNotFound {
+		return verdict{}, err
+	}
+	if pool != nil && makesPool(j.op.Action) && j.op.Pool != store.KeyOf(pool) {
+		j.op.Pool, j.op.Ref = store.KeyOf(pool), pool.Ref
+		j.save()
+	}
+	if pool != nil && store.KeyOf(pool) != j.op.Pool {
+		pool = nil
+	}
+	if pool != nil && readsBack(&j.op, pool.Spec) {
+		j.landed = true
+		j.forget(ctx)
+	}
+	if taskErr != nil && (pool != nil || makesPool(j.op.Action)) {
+		return verdict{}, taskErr
+	}
+	if pool == nil {
+		return j.judgeMissing(), nil
+	}
+	return j.judge(pool), nil
+}
+
+func (j *job) askForTask(ctx context.Context) error {
+	if j.task.State == backend.TaskDone {
+		return nil
+	}
+	if j.op.Action == backend.Resume && j.op.Before.Sizes == j.op.After.Sizes && j.op.Receipt == (backend.Receipt{}) && j.op.Phase == store.Accepted {
+		j.task.State = backend.TaskDone // it had only a record to remove
+		return nil
+	}
+	task, err := j.source.Provider.Task(ctx, j.sentWrite())
+	switch {
+	case permanent(err):
+		task = backend.Task{State: backend.TaskUnseen}
+	case err != nil:
+		return err
+	case task.State == backend.TaskUnseen && task.Detail != "":
+		j.warn("The cloud's task could not be seen (%s), so the outcome comes from reading the pool back.", task.Detail)
+	}
+	if j.task = task; task.State == backend.TaskDone {
+		j.leaveLane()
+	}
+	return nil
+}
+
+// forget removes a resume's record without waiting for nodes. If it cannot, the end tries again.
+func (j *job) forget(ctx context.Context) {
+	if !j.hasRecordToForget() || isClosed(j.forgotten) {
+		return
+	}
+	err := j.withPool(ctx, func(pool *backend.Pool) error { return j.tidyResume(ctx, pool) })
+	if permanent(err) {
+		j.warn("The suspend record could not be removed from the cloud: %v.", err)
+		err = j.swapLocal(j.op.FormerLocal.Text, store.LocalRecord{})
+	}
+	if err == nil {
+		close(j.forgotten)
+	}
+}

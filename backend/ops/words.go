@@ -1,0 +1,87 @@
+package ops
+
+import (
+	"fmt"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+// Changes says how two specs differ, a phrase each.
+func Changes(before, after backend.Spec) []string {
+	var changes []string
+	switch {
+	case after.Asleep && !before.Asleep:
+		changes = append(changes, "running → suspended")
+	case before.Asleep && !after.Asleep:
+		changes = append(changes, "suspended → running")
+	}
+	changes = append(changes, sizeChanges(before.Sizes, after.Sizes)...)
+	for _, edit := range DiffTaints(before.Taints, after.Taints) {
+		changes = append(changes, signed(edit.Remove, "taint "+edit.Taint.String()))
+	}
+	for _, edit := range DiffPairs(before.Labels, after.Labels) {
+		changes = append(changes, pairChange("label ", edit, before.Labels))
+	}
+	for _, edit := range DiffPairs(before.Settings, after.Settings) {
+		changes = append(changes, pairChange("", edit, before.Settings))
+	}
+	return changes
+}
+
+func describeChanges(before, after backend.Spec) string {
+	return strings.Join(Changes(before, after), ", ")
+}
+
+func sizeChanges(before, after backend.Sizes) []string {
+	if before.Mode != after.Mode {
+		return []string{fmt.Sprintf("%s → %s", before, after)}
+	}
+	var changes []string
+	note := func(name string, from, to backend.Count) {
+		if from != to {
+			changes = append(changes, fmt.Sprintf("%s %s → %s", name, from, to))
+		}
+	}
+	note("min", before.Min, after.Min)
+	note("desired", before.Desired, after.Desired)
+	note("max", before.Max, after.Max)
+	return changes
+}
+
+func pairChange(noun string, edit PairEdit, before map[string]string) string {
+	old, had := before[edit.Key]
+	switch {
+	case edit.Remove:
+		return signed(true, noun+edit.Key)
+	case had:
+		return fmt.Sprintf("%s%s %s → %s", noun, edit.Key, old, edit.Value)
+	}
+	return signed(false, noun+edit.String())
+}
+
+func signed(removed bool, text string) string {
+	if removed {
+		return "remove " + text
+	}
+	return "set " + text
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+func texts[T any](items []T, text func(T) string) []string {
+	all := make([]string, len(items))
+	for i, item := range items {
+		all[i] = text(item)
+	}
+	return all
+}
+
+func describeRecord(record *backend.Record) string {
+	return fmt.Sprintf("%s, by %s on %s", record.Sizes, record.Actor, record.At.UTC().Format("2006-01-02 15:04 UTC"))
+}
