@@ -5,6 +5,13 @@ package ui
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os/signal"
+	"runtime/debug"
+	"sync"
+	"syscall"
+
+	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
@@ -25,7 +32,40 @@ type Options struct {
 	Version    string
 }
 
-// Run shows the console until its user quits or ctx ends.
-func Run(_ context.Context, _ Options) error {
-	return errors.New("the console is not built yet")
+// Run shows the console until its user quits or ctx ends. Meanwhile it runs
+// the fleet and the runner; closing the runner is left to the caller.
+func Run(ctx context.Context, options Options) error {
+	// Bubble Tea sees to SIGINT and SIGTERM. These two would leave the terminal raw.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGQUIT)
+	defer stop()
+	return run(ctx, options)
+}
+
+func run(ctx context.Context, options Options, terminal ...tea.ProgramOption) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	options.Fleet.Restore()
+	program := tea.NewProgram(newModel(ctx, options), append(terminal, tea.WithContext(ctx))...)
+
+	var workers sync.WaitGroup
+	var panics [2]error
+	for i, work := range []func(context.Context){options.Fleet.Run, options.Ops.Run} {
+		workers.Go(func() {
+			// The panic is reported once the terminal is fit to show it.
+			defer func() {
+				if cause := recover(); cause != nil {
+					panics[i] = fmt.Errorf("panic: %v\n\n%s", cause, debug.Stack())
+					stop()
+				}
+			}()
+			work(ctx)
+		})
+	}
+	_, err := program.Run()
+	if !errors.Is(err, tea.ErrProgramPanic) && (ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted)) {
+		err = nil
+	}
+	stop()
+	workers.Wait()
+	return errors.Join(err, panics[0], panics[1])
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"pooldeck/backend/fleet"
+	"pooldeck/backend/store"
 	"pooldeck/internal/term"
 	"pooldeck/keymap"
 )
@@ -37,6 +38,10 @@ func (w *World) Header(current keymap.Action, width int) term.Line {
 	if w.Demo {
 		badges = append(badges, term.Line{term.Suspended.Badge("DEMO")})
 	}
+	wrong := w.countOperations(func(o *store.Operation) bool { return o.Outcome != store.Succeeded && o.Ended.After(w.JournalSeen) })
+	if wrong > 0 {
+		badges = slices.Insert(badges, 0, failing.style.Linef("%s %d to see", failing.symbol, wrong))
+	}
 	if w.running > 0 {
 		badges = slices.Insert(badges, 0, busy.style.Linef("%s %d running", busy.symbol, w.running))
 	}
@@ -54,31 +59,4 @@ func (w *World) TabAt(x int) keymap.Action {
 		at += width
 	}
 	return ""
-}
-
-// Tone is how a [Notice] is meant.
-type Tone int
-
-// The tones.
-const (
-	Good Tone = iota
-	Waiting
-	Caution
-	Bad
-)
-
-// Notice is a passing message in the footer's place.
-type Notice struct {
-	Tone Tone
-	Text string
-}
-
-// Lines wraps the notice to at most three lines.
-func (n Notice) Lines(width int) []term.Line {
-	tone, page := [...]state{succeeded, busy, warning, failing}[n.Tone], term.Page{Width: width}
-	page.Hang(term.Line{term.Space(1)}.With(tone.lead()...), tone.style.Span(capital(n.Text)))
-	if len(page.Lines) > 3 {
-		return append(page.Lines[:2], page.Lines[2].Cut(0, width-1).With(tone.style.Span("…")))
-	}
-	return page.Lines
 }

@@ -56,10 +56,21 @@ type frame struct {
 
 // content is what goes into a frame.
 type content struct {
-	edge         term.Style
-	title, badge term.Line
-	body, foot   []term.Line
-	hints        []hint
+	edge       term.Style
+	heading    heading
+	badge      term.Line
+	body, foot []term.Line
+	hints      []hint
+}
+
+// heading is a dialog's title. Where room is short, its subject keeps its end, which has the pool's name.
+type heading struct {
+	verb    string
+	subject term.Line
+}
+
+func (h heading) line(width int) term.Line {
+	return term.Join(term.Space(1), term.Accent.Bold().Line(h.verb), h.subject.ClipStart(width-term.Width(h.verb)-1))
 }
 
 func (f *frame) Wheel(lines int) { f.scroll.By(lines) }
@@ -78,7 +89,7 @@ func (f *frame) draw(c content, width, height int) []term.Line {
 		f.reveal = 0
 	}
 	body := slices.Concat(f.scroll.Window(c.body, room), foot)
-	box := term.Box{Edge: c.edge, Title: c.title.Clip(width - 9 - c.badge.Width()), TopRight: c.badge, Scroll: f.scroll}
+	box := term.Box{Edge: c.edge, Title: c.heading.line(width - 9 - c.badge.Width()), TopRight: c.badge, Scroll: f.scroll}
 	if below := f.scroll.Below(); below > 0 {
 		box.BottomRight = term.Warning.Linef("↓ %d more", below)
 	}

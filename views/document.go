@@ -15,7 +15,7 @@ import (
 type Document struct {
 	frame
 	world   *World
-	heading term.Line
+	heading heading
 	name    string // of the file, without its ending
 
 	read    bool
@@ -37,7 +37,7 @@ func NewDocument(w *World, kind string, ref backend.Ref) *Document {
 	if name == "" {
 		name = ref.Cluster
 	}
-	return &Document{world: w, heading: term.Accent.Bold().Line(kind + " ").With(place(ref.Address)...), name: notInFileName.ReplaceAllString(name, "-")}
+	return &Document{world: w, heading: heading{kind, place(ref.Address)}, name: notInFileName.ReplaceAllString(name, "-")}
 }
 
 var notInFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
@@ -113,9 +113,11 @@ func (d *Document) saveForm() *Form {
 		ending = ".json"
 	}
 	path := textField("File", d.name+ending, "An existing file is never replaced.")
-	return &Form{title: title("Save"), verb: "save", fields: []*field{path}, check: func(*term.Page) (Intent, error) {
+	form := newForm(heading{"Save", d.heading.subject}, "save", path)
+	form.check = func(*term.Page) (Intent, error) {
 		return Save{Path: path.value(), Data: []byte(d.text)}, path.required()
-	}}
+	}
+	return form
 }
 
 var keyAndValue = regexp.MustCompile(`^((?:- )?(?:"(?:[^"\\]|\\.)*"|[\w./-]+):)( .*|)$`)
@@ -159,7 +161,7 @@ func (d *Document) View(width, height int) []term.Line {
 		d.layOut(width)
 	}
 	w := d.world
-	c := content{edge: term.Accent, title: d.heading, body: d.lines}
+	c := content{edge: term.Accent, heading: d.heading, body: d.lines}
 	c.hints = []hint{w.hint(keymap.Copy, "copy"), {"s", "save"}, w.hint(keymap.Filter, "find"), {"esc", "close"}}
 	if d.typing || d.search.Value() != "" {
 		result := hint{"n N", "next, previous"}.line()

@@ -16,8 +16,10 @@ type field struct {
 	choices     []string
 	// replaces makes typing replace the text when the field is entered.
 	replaces bool
-	// step, if set, takes the keys that nudge a number, and reports whether it did.
-	step   func(by int) bool
+	// edited is true once the user has changed the text.
+	edited bool
+	// step, if set, takes the keys that nudge a number.
+	step   func(by int)
 	hidden func() bool
 	// note stands beside the value.
 	note term.Line
@@ -57,11 +59,14 @@ func (f *field) key(key tea.KeyPressMsg) {
 		f.input.Set(f.choices[(slices.Index(f.choices, f.input.Value())+by+len(f.choices))%len(f.choices)])
 		return
 	}
-	if by := map[string]int{"+": 1, "=": 1, "-": -1}[key.String()]; by != 0 && f.step != nil && f.step(by) {
+	before := f.input.Value()
+	if by := map[string]int{"+": 1, "=": 1, "-": -1}[key.String()]; by != 0 && f.step != nil {
+		f.step(by)
 		f.input.Select()
-		return
+	} else {
+		f.input.Key(key)
 	}
-	f.input.Key(key)
+	f.edited = f.edited || key.Text != "" || f.input.Value() != before
 }
 
 func (f *field) view(labels, width int, focused bool) term.Line {

@@ -12,7 +12,8 @@ import (
 // Form is a dialog of fields, checked after every key.
 type Form struct {
 	frame
-	title, badge term.Line
+	heading heading
+	badge   term.Line
 	// verb says what enter does.
 	verb   string
 	fields []*field
@@ -21,23 +22,24 @@ type Form struct {
 	above func(*term.Page)
 	// check draws what the fields would do, and gives the intent of enter.
 	check func(*term.Page) (Intent, error)
-	// keys, if set, takes a key before the fields do.
-	keys  func(tea.KeyPressMsg) bool
 	hints []hint
 
-	// failure is why the last enter came to nothing. It stands until a field changes.
+	// failure is why the last enter came to nothing. It stands until the next.
 	failure error
-	// pressed is true once enter was tried, from when an empty field is a fault.
+	// pressed is true just after enter, when a field that is unfinished is a fault.
 	pressed bool
 }
 
-// errUnfinished marks a fault that only means that the user has not typed yet.
-var errUnfinished = errors.New("unfinished")
+func newForm(title heading, verb string, fields ...*field) *Form {
+	form := &Form{heading: title, verb: verb, fields: fields}
+	form.focusOn(form.shown()[0])
+	return form
+}
 
+// unfinished is a fault that only means that the user has not typed yet.
 type unfinished string
 
 func (u unfinished) Error() string { return string(u) }
-func (unfinished) Unwrap() error   { return errUnfinished }
 
 // Fail shows why the form's intent could not be carried out.
 func (f *Form) Fail(err error) { f.failure = err }
@@ -62,22 +64,20 @@ func (f *Form) moveFocus(by int) {
 
 // Paste implements [Dialog].
 func (f *Form) Paste(text string) {
-	if f.failure = nil; f.focused().choices == nil && !f.focused().input.Paste(text) {
-		f.failure = term.ErrTooLong
+	if field := f.focused(); field.choices == nil {
+		if field.edited, f.failure = true, nil; !field.input.Paste(text) {
+			f.failure = term.ErrTooLong
+		}
 	}
 }
 
 // Key implements [Dialog].
 func (f *Form) Key(key tea.KeyPressMsg) Intent {
-	f.failure = nil
-	if f.keys != nil && f.keys(key) {
-		return nil
-	}
 	switch key.String() {
 	case "esc":
 		return Close{}
 	case "enter":
-		f.pressed = true
+		f.pressed, f.failure = true, nil
 		if intent, err := f.check(pageFor(80)); err == nil {
 			return intent
 		}
@@ -90,6 +90,7 @@ func (f *Form) Key(key tea.KeyPressMsg) Intent {
 	case "pgup":
 		f.scroll.By(-5)
 	default:
+		f.pressed = false
 		f.focused().key(key)
 	}
 	return nil
@@ -99,15 +100,12 @@ func (f *Form) Key(key tea.KeyPressMsg) Intent {
 func (f *Form) View(width, height int) []term.Line {
 	width = dialogWidth(76, width)
 	body, foot := pageFor(width), pageFor(width)
-	intent, err := f.check(foot)
-	if f.failure != nil {
-		err = f.failure
-	}
-	switch {
-	case errors.Is(err, errUnfinished) && !f.pressed:
+	_, err := f.check(foot)
+	switch _, waiting := errors.AsType[unfinished](err); {
+	case waiting && !f.pressed:
 		foot.Add(term.Muted.Span(capital(err.Error())))
 	case err != nil:
-		foot.Text(failing.lead(), term.Failing, err.Error())
+		foot.Text(failing.lead(), term.Failing, capital(err.Error()))
 	}
 	// A foot of steady height keeps the fields still while one types.
 	foot.Lines = append(foot.Lines, make([]term.Line, max(2-len(foot.Lines), 0))...)
@@ -117,16 +115,17 @@ func (f *Form) View(width, height int) []term.Line {
 		body.Gap()
 	}
 	f.drawFields(body)
-	hints := []hint{{"enter", f.verb}}
-	if intent == nil || err != nil {
-		hints[0].does += " (not yet)"
+	if f.failure != nil {
+		body.Gap()
+		body.Text(failing.lead(), term.Failing, capital(f.failure.Error()))
 	}
+	hints := []hint{{"enter", f.verb}}
 	hints = append(hints, f.hints...)
 	if len(f.shown()) > 1 {
 		hints = append(hints, hint{"tab", "next"})
 	}
 	return f.draw(content{
-		edge: term.Accent, title: f.title, badge: f.badge, body: body.Lines, foot: foot.Lines, hints: append(hints, hint{"esc", "cancel"}),
+		edge: term.Accent, heading: f.heading, badge: f.badge, body: body.Lines, foot: foot.Lines, hints: append(hints, hint{"esc", "cancel"}),
 	}, width, height)
 }
 

@@ -67,7 +67,7 @@ func (h *help) View(width, height int) []term.Line {
 	foot := pageFor(width)
 	foot.Add(term.Muted.Span("No single key writes: each change shows its plan first."))
 	return h.draw(content{
-		edge: term.Accent, title: title("Keys"), badge: term.Muted.Line(strings.TrimSpace("pooldeck " + h.world.Version)),
+		edge: term.Accent, heading: heading{verb: "Keys"}, badge: term.Muted.Line(strings.TrimSpace("pooldeck " + h.world.Version)),
 		body: body, foot: foot.Lines, hints: []hint{{"↑↓", "scroll"}, {"esc", "close"}},
 	}, width, height)
 }

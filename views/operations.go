@@ -108,16 +108,15 @@ func (w *World) drawOperation(page *term.Page, o *store.Operation, _ int) {
 
 // Reload implements [Screen].
 func (o *Operations) Reload() {
-	rows, outcomes := make([]*store.Operation, len(o.world.journal)), map[store.Outcome]int{}
-	for i := range rows {
-		rows[i] = &o.world.journal[i]
-		outcomes[rows[i].Outcome]++
+	outcomes := map[store.Outcome]int{}
+	for _, operation := range o.world.journal {
+		outcomes[operation.Outcome]++
 	}
 	o.summary = nil
 	for _, outcome := range []store.Outcome{store.Running, store.Failed, store.Unknown} {
 		o.summary = term.Join(dot, o.summary, outcomeState(outcome).counted(outcomes[outcome]))
 	}
-	o.setRows(rows)
+	o.setRows(o.world.journal)
 }
 
 // FollowNewest keeps the cursor on the first row until it is moved.

@@ -6,18 +6,20 @@ import (
 	"pooldeck/internal/term"
 )
 
-type quitQuestion struct {
+// QuitQuestion asks before leaving writes that are still being sent.
+type QuitQuestion struct {
 	frame
 	world   *World
 	sending func() int
 }
 
-// NewQuitQuestion asks before leaving writes that are still being sent, which sending counts.
-func NewQuitQuestion(w *World, sending func() int) Dialog {
-	return &quitQuestion{world: w, sending: sending}
+// NewQuitQuestion makes the dialog. sending counts the writes.
+func NewQuitQuestion(w *World, sending func() int) *QuitQuestion {
+	return &QuitQuestion{world: w, sending: sending}
 }
 
-func (q *quitQuestion) Key(key tea.KeyPressMsg) Intent {
+// Key implements [Dialog].
+func (q *QuitQuestion) Key(key tea.KeyPressMsg) Intent {
 	switch key.String() {
 	case "y", "Y":
 		return Quit{}
@@ -27,7 +29,8 @@ func (q *quitQuestion) Key(key tea.KeyPressMsg) Intent {
 	return nil
 }
 
-func (q *quitQuestion) View(width, height int) []term.Line {
+// View implements [Dialog].
+func (q *QuitQuestion) View(width, height int) []term.Line {
 	width = dialogWidth(64, width)
 	page := pageFor(width)
 	if count := q.sending(); count > 0 {
@@ -36,5 +39,5 @@ func (q *quitQuestion) View(width, height int) []term.Line {
 	} else {
 		page.Hang(succeeded.lead(), term.Plain.Bold().Span("Nothing is being sent any more. It is safe to quit."))
 	}
-	return q.draw(content{edge: term.Warning, title: title("Quit?"), body: page.Lines, hints: []hint{{"y", "quit"}, {"esc", "stay"}}}, width, height)
+	return q.draw(content{edge: term.Warning, heading: heading{verb: "Quit?"}, body: page.Lines, hints: []hint{{"y", "quit"}, {"esc", "stay"}}}, width, height)
 }

@@ -21,31 +21,50 @@ type World struct {
 	Samples    func(backend.Ref) []fleet.Sample
 	ConfigPath string
 	Version    string
-	Demo       bool
+	// JournalSeen is when Operations was last on screen. The header counts what has gone wrong since.
+	JournalSeen time.Time
+	Demo        bool
 
-	journal    []store.Operation
+	journal    []*store.Operation
 	journalErr error
 	latest     map[backend.Ref]*store.Operation
 	running    int
 }
 
 // SetJournal takes in the operations, newest first, or why they cannot be read.
-func (w *World) SetJournal(operations []store.Operation, err error) {
+func (w *World) SetJournal(operations []*store.Operation, err error) {
 	w.journal, w.journalErr = operations, err
 	w.latest, w.running = map[backend.Ref]*store.Operation{}, 0
-	for i := range slices.Backward(operations) {
-		w.latest[operations[i].Ref] = &operations[i]
-		if operations[i].Outcome == store.Running {
+	for _, operation := range slices.Backward(operations) {
+		w.latest[operation.Ref] = operation
+		if operation.Outcome == store.Running {
 			w.running++
 		}
 	}
 }
 
-// Journal is the operations, newest first.
-func (w *World) Journal() []store.Operation { return w.journal }
+// LatestIn is the last operation in a cluster, or nil.
+func (w *World) LatestIn(cluster backend.Ref) *store.Operation {
+	for _, operation := range w.journal {
+		if operation.Ref.ClusterRef() == cluster {
+			return operation
+		}
+	}
+	return nil
+}
 
-// Running counts the operations under way.
-func (w *World) Running() int { return w.running }
+func (w *World) countOperations(counts func(*store.Operation) bool) (count int) {
+	for _, operation := range w.journal {
+		if counts(operation) {
+			count++
+		}
+	}
+	return count
+}
+
+func (w *World) batchSize(batch string) int {
+	return w.countOperations(func(operation *store.Operation) bool { return operation.Batch == batch })
+}
 
 // Latest is the last operation on a pool, or on its twin, or nil.
 func (w *World) Latest(pool *backend.Pool) *store.Operation {

@@ -1,0 +1,116 @@
+package ui
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pooldeck/keymap"
+	"pooldeck/views"
+)
+
+// do carries out an action, whether a key or the palette asked for it.
+func (m *model) do(action keymap.Action) tea.Cmd {
+	switch {
+	case action == "":
+		return nil
+	case slices.Contains(views.Tabs, action):
+		m.goTo(action)
+		return nil
+	case action == keymap.Open && (m.current == keymap.Clusters || m.current == keymap.Sources):
+		m.enter()
+		return nil
+	case m.screen().Do(action):
+		return nil
+	}
+	subject := m.screen().Subject()
+	if reason := m.whyNot(action, subject); reason != "" {
+		return m.say(views.Caution, reason)
+	}
+	switch action {
+	case keymap.Back:
+		if m.cameFrom != "" {
+			m.goTo(m.cameFrom)
+		}
+	case keymap.Quit:
+		return m.quit()
+	case keymap.Help:
+		m.open(views.NewHelp(m.world))
+	case keymap.Palette:
+		m.open(views.NewPalette(m.world, func(action keymap.Action) string { return m.whyNot(action, subject) }))
+	case keymap.Refresh:
+		m.options.Fleet.Refresh("")
+		m.forgetPane()
+	case keymap.Twin:
+		if !m.pools.GoTo(*subject.Pool.Twin) {
+			return m.say(views.Caution, subject.Pool.Twin.String()+" is no longer listed")
+		}
+	case keymap.Copy:
+		return m.copy(subject.TextIs, subject.Text)
+	case keymap.Link:
+		return m.copy(subject.Link, subject.Link)
+	case keymap.Document:
+		return m.showDocument(subject.Ref)
+	case keymap.Export:
+		return m.export(subject.Ref)
+	case keymap.Login:
+		return m.logIn(subject)
+	case keymap.K9s, keymap.Shell:
+		return m.enterCluster(action, subject.Ref)
+	default:
+		return m.change(action, subject)
+	}
+	return nil
+}
+
+func (m *model) goTo(tab keymap.Action) {
+	if m.cameFrom != "" {
+		m.pools.Widen()
+	}
+	m.cameFrom = ""
+	m.show(tab)
+}
+
+// enter lists the pools of the cluster or source under the cursor.
+func (m *model) enter() {
+	if ref := m.screen().Subject().Ref; ref.Source != "" {
+		m.cameFrom = m.current
+		m.show(keymap.Pools)
+		m.pools.Narrow(ref)
+	}
+}
+
+// whyNot says why an action has nothing to work on, or "". Whether a write is
+// allowed is for its plan to say.
+func (m *model) whyNot(action keymap.Action, subject views.Subject) string {
+	switch action {
+	case keymap.Mark, keymap.MarkAll:
+		return unless(m.current == keymap.Pools || m.current == keymap.Clusters, "only pools, nodes and clusters can be marked")
+	case keymap.Nodes, keymap.Events:
+		return unless(subject.Pool != nil, needsPool)
+	case keymap.Twin:
+		return unless(subject.Pool != nil && subject.Pool.Twin != nil, "no other source shows this pool")
+	case keymap.Copy:
+		return unless(subject.Text != "", "there is nothing to copy")
+	case keymap.Link:
+		return unless(subject.Link != "", "this row has no page in a cloud's console")
+	case keymap.Document, keymap.K9s, keymap.Shell:
+		return unless(subject.Ref.Cluster != "", needsCluster)
+	case keymap.Login:
+		_, command := m.loginFor(subject)
+		return unless(command != nil, "no source is waiting for a login command")
+	}
+	return m.whyNoChange(action, subject)
+}
+
+const (
+	needsPool    = "choose a pool first"
+	needsCluster = "choose a pool or a cluster first"
+)
+
+func unless(possible bool, reason string) string {
+	if possible {
+		return ""
+	}
+	return reason
+}

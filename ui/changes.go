@@ -1,0 +1,114 @@
+package ui
+
+import (
+	tea "charm.land/bubbletea/v2"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ops"
+	"pooldeck/backend/store"
+	"pooldeck/keymap"
+	"pooldeck/views"
+)
+
+// poolActions are the keys that need a pool to support something.
+var poolActions = map[keymap.Action]backend.Action{
+	keymap.Scale: backend.Scale, keymap.Suspend: backend.Suspend, keymap.Resume: backend.Resume,
+	keymap.Taint: backend.SetTaints, keymap.Label: backend.SetLabels, keymap.Settings: backend.Tune,
+	keymap.Clone: backend.Clone, keymap.Export: backend.Export, keymap.Delete: backend.Delete,
+	keymap.Redeploy: backend.Redeploy, keymap.Reconcile: backend.Reconcile,
+	keymap.Cordon: backend.Cordon, keymap.Uncordon: backend.Uncordon, keymap.Drain: backend.Drain,
+}
+
+func inBulk(action backend.Action) bool {
+	switch action {
+	case backend.Scale, backend.Suspend, backend.Resume, backend.SetTaints, backend.SetLabels:
+		return true
+	}
+	return false
+}
+
+func onNodes(action backend.Action) bool {
+	return action == backend.Cordon || action == backend.Uncordon || action == backend.Drain
+}
+
+// actionOf is the change that a key asks for, or "".
+func actionOf(key keymap.Action, subject views.Subject) backend.Action {
+	if key == keymap.Fix && subject.Pool != nil {
+		for _, issue := range subject.Pool.Issues {
+			if issue.Fix != "" && issue.Hint != "" {
+				return issue.Fix
+			}
+		}
+	}
+	return poolActions[key]
+}
+
+func (m *model) whyNoChange(key keymap.Action, subject views.Subject) string {
+	action := actionOf(key, subject)
+	switch {
+	case key == keymap.Undo:
+		return unless(m.undoable(subject) != nil, "the journal has nothing to undo here")
+	case key == keymap.Create && subject.Ref.Cluster == "":
+		return needsCluster
+	case key == keymap.Create:
+		return unless(m.options.Fleet.TakesTemplates(subject.Ref.Source), "this source takes no templates; clone one of its pools instead")
+	case action == "":
+		return unless(key != keymap.Fix, "no hint here proposes a change")
+	case inBulk(action) && key != keymap.Fix && (len(subject.Clusters) > 0 || len(subject.Pools) > 1):
+		return ""
+	case inBulk(action) && key != keymap.Fix && len(subject.Pools) == 1:
+		return subject.Pools[0].Rules.WhyNot(action)
+	case subject.Pool == nil:
+		return needsPool
+	case action != backend.Export && (len(subject.Pools) > 1 || subject.Pools[0].Ref != subject.Ref):
+		return string(key) + " takes one pool; " + m.options.Keys.Key(keymap.Back) + " clears the marks"
+	case subject.Pool.Rules.WhyNot(action) != "":
+		return subject.Pool.Rules.WhyNot(action)
+	case action == backend.Tune:
+		// A row from the saved snapshot does not know them yet.
+		return unless(len(subject.Pool.Rules.Settings) > 0, "the pool's settings have not been read yet")
+	}
+	return ""
+}
+
+// change opens an action's form or, if it needs none, its plan.
+func (m *model) change(key keymap.Action, subject views.Subject) tea.Cmd {
+	action, targets := actionOf(key, subject), views.Targets{Pools: subject.Pools, Clusters: subject.Clusters}
+	switch {
+	case key == keymap.Undo:
+		return m.propose(views.Propose{Undo: m.undoable(subject), WholeBatch: subject.Cluster != nil})
+	case key == keymap.Create:
+		m.open(views.NewCreateForm(m.world, subject.Ref.ClusterRef()))
+	case action == backend.Scale:
+		m.open(views.NewScaleForm(m.world, targets))
+	case action == backend.SetTaints:
+		m.open(views.NewTaintsForm(m.world, targets))
+	case action == backend.SetLabels:
+		m.open(views.NewLabelsForm(m.world, targets))
+	case action == backend.Tune:
+		m.open(views.NewSettingsForm(m.world, subject.Pool))
+	case action == backend.Clone:
+		m.open(views.NewCloneForm(m.world, subject.Pool))
+	case onNodes(action) && len(subject.Nodes) == 0:
+		m.pools.Do(keymap.Nodes)
+		return m.say(views.Caution, "choose the nodes to "+string(action)+", then ask again")
+	case action != "":
+		request := ops.Request{Action: action}
+		if onNodes(action) {
+			request.Nodes = subject.Nodes
+		}
+		return m.propose(views.Propose{Targets: targets, Request: targets.Aim(request)})
+	}
+	return nil
+}
+
+// undoable is the operation under the cursor, or the last one on the pool or cluster there.
+func (m *model) undoable(subject views.Subject) *store.Operation {
+	switch {
+	case subject.Pool != nil:
+		return m.world.Latest(subject.Pool)
+	case subject.Cluster != nil:
+		return m.world.LatestIn(subject.Ref)
+	}
+	return subject.Operation
+}

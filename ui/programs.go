@@ -1,0 +1,123 @@
+package ui
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pooldeck/backend"
+	"pooldeck/keymap"
+	"pooldeck/views"
+)
+
+// loginFor picks the subject's source if it needs a login, else the first that does.
+func (m *model) loginFor(subject views.Subject) (source string, command []string) {
+	if command := views.LoginCommand(m.world.Source(subject.Ref.Source)); command != nil {
+		return subject.Ref.Source, command
+	}
+	for _, source := range m.world.Fleet.Sources {
+		if command := views.LoginCommand(source); command != nil {
+			return source.Name, command
+		}
+	}
+	return "", nil
+}
+
+func (m *model) logIn(subject views.Subject) tea.Cmd {
+	source, command := m.loginFor(subject)
+	line := strings.Join(command, " ")
+	if m.options.Demo {
+		return m.say(views.Caution, "the demo has no real login; on a real source this key runs "+line)
+	}
+	return func() tea.Msg {
+		// The screen is wiped on return, and with it whatever the program complained of.
+		var complaints bytes.Buffer
+		program := exec.Command(command[0], command[1:]...)
+		program.Stderr = io.MultiWriter(os.Stderr, &complaints)
+		return m.handOver(program, "Running "+line, func(err error) tea.Cmd {
+			// One login often serves several sources.
+			m.options.Fleet.Refresh("")
+			if err != nil {
+				said := strings.TrimSpace(complaints.String())
+				return m.say(views.Bad, "`"+line+"` failed: "+cmp.Or(said[strings.LastIndex(said, "\n")+1:], err.Error()))
+			}
+			return m.say(views.Good, "reading "+source+" again")
+		})()
+	}
+}
+
+// enterCluster runs k9s or a shell with the cluster as its current context.
+func (m *model) enterCluster(action keymap.Action, ref backend.Ref) tea.Cmd {
+	m.say(views.Waiting, "connecting to "+ref.Cluster+"… (any key cancels)")
+	asked := m.presses
+	return background(m.ctx, readLimit, func(ctx context.Context) news {
+		program, cleanup, err := m.clusterCommand(ctx, action, ref)
+		return func() tea.Cmd {
+			switch {
+			case err != nil:
+				return m.say(views.Bad, err.Error())
+			case m.presses != asked:
+				return func() tea.Msg { cleanup(); return nil }
+			}
+			m.notice = nil
+			banner := "kubectl now talks to " + ref.ClusterRef().String() + ", without pooldeck's guards. Exit to go back."
+			return m.handOver(program, banner, func(err error) tea.Cmd {
+				// A shell ends with the status of its last command, which is no news.
+				if _, exited := errors.AsType[*exec.ExitError](err); err != nil && (action == keymap.K9s || !exited) {
+					m.say(views.Bad, fmt.Sprintf("`%s` failed: %v", program.Args[0], err))
+				}
+				m.forgetPane()
+				return func() tea.Msg { cleanup(); return nil }
+			})
+		}
+	})
+}
+
+func (m *model) clusterCommand(ctx context.Context, action keymap.Action, ref backend.Ref) (*exec.Cmd, func(), error) {
+	client, err := m.options.Fleet.Kube(ctx, ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	switch source, _ := m.options.Fleet.Source(ref.Source); {
+	case action == keymap.Shell:
+		return client.Command(cmp.Or(os.Getenv("SHELL"), os.Getenv("ComSpec"), "sh"))
+	case source.ReadOnly:
+		return client.Command("k9s", "--readonly")
+	}
+	return client.Command("k9s")
+}
+
+// handOver gives the terminal to a program until it ends.
+func (m *model) handOver(program *exec.Cmd, banner string, then func(error) tea.Cmd) tea.Cmd {
+	return tea.Exec(&guest{Cmd: program, ctx: m.ctx, banner: banner}, func(err error) tea.Msg {
+		return news(func() tea.Cmd { return then(err) })
+	})
+}
+
+// guest is a program that announces itself, and ends when the console has to.
+type guest struct {
+	*exec.Cmd
+	ctx    context.Context
+	banner string
+}
+
+func (g *guest) SetStdin(r io.Reader)  { g.Stdin = r }
+func (g *guest) SetStdout(w io.Writer) { g.Stdout = w }
+func (g *guest) SetStderr(w io.Writer) { g.Stderr = cmp.Or(g.Stderr, w) }
+
+func (g *guest) Run() error {
+	fmt.Fprintln(g.Stdout, backend.Printable(g.banner))
+	if err := g.Start(); err != nil {
+		return err
+	}
+	defer context.AfterFunc(g.ctx, func() { _ = g.Process.Kill() })()
+	return g.Wait()
+}

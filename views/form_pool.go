@@ -1,0 +1,76 @@
+package views
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ops"
+	"pooldeck/internal/term"
+)
+
+// NewSettingsForm edits whatever settings a pool says that it has. It must have one.
+func NewSettingsForm(w *World, pool *backend.Pool) *Form {
+	var fields []*field
+	for _, setting := range pool.Rules.Settings {
+		value, help := pool.Settings[setting.Key], capital(strings.TrimSuffix(setting.Help, "."))+"."
+		if len(setting.Choices) > 0 {
+			fields = append(fields, choiceField(setting.Key, value, help, setting.Choices...))
+			continue
+		}
+		field := textField(setting.Key, value, help)
+		field.replaces, field.input.Placeholder = true, "not set"
+		field.note = term.Muted.Linef("%d to %d", setting.Least, setting.Most)
+		fields = append(fields, field)
+	}
+	return w.changeForm("Settings of", Targets{Pools: []*backend.Pool{pool}}, fields, func() (ops.Request, error) {
+		request := ops.Request{Action: backend.Tune}
+		for _, field := range fields {
+			if field.value() != pool.Settings[field.label] && field.value() != "" {
+				request.Pairs = append(request.Pairs, ops.PairEdit{Key: field.label, Value: field.value()})
+			}
+		}
+		return request, nil
+	})
+}
+
+// NewCloneForm is filled in from the pool that it copies.
+func NewCloneForm(w *World, pool *backend.Pool) *Form {
+	const onDemand, spot = "on-demand", "spot"
+	name := textField("Name", w.freeName(pool), "Its role, disks, labels, taints and tags are carried over.")
+	types := textField("Types", strings.Join(pool.InstanceTypes, ", "), "Instance types, with commas between them.")
+	subnets := textField("Subnets", strings.Join(pool.Subnets, ", "), "A subnet in another zone may have the capacity that these lack.")
+	capacity := choiceField("Capacity", map[bool]string{false: onDemand, true: spot}[pool.Spot], "", onDemand, spot)
+	name.replaces, types.replaces = true, true
+	types.input.Placeholder, subnets.input.Placeholder = "as the original's", "as the original's"
+	sizes := newSizeFields(ops.CloneSizes(pool), pool.Rules.Sizes)
+
+	fields := append([]*field{name, types, capacity, subnets}, sizes.fields()...)
+	return w.changeForm("Clone", Targets{Pools: []*backend.Pool{pool}}, fields, func() (ops.Request, error) {
+		_, all, err := sizes.read()
+		changes := ops.Copy{Name: name.value(), Spot: switchAt(capacity.value() == spot)}
+		if types.edited {
+			changes.InstanceTypes = types.list()
+		}
+		if subnets.edited {
+			changes.Subnets = subnets.list()
+		}
+		return ops.Request{Action: backend.Clone, Copy: changes, Resize: ops.ResizeTo(all, sizes.from.Mode)}, cmp.Or(name.required(), err)
+	})
+}
+
+// freeName is a name for a copy that no listed pool of the cluster has.
+func (w *World) freeName(pool *backend.Pool) string {
+	taken := map[string]bool{}
+	for _, other := range w.Fleet.Pools {
+		if other.ClusterRef() == pool.ClusterRef() {
+			taken[other.Pool] = true
+		}
+	}
+	for n := 2; ; n++ {
+		if name := fmt.Sprintf("%s-%d", pool.Pool, n); !taken[name] {
+			return name
+		}
+	}
+}

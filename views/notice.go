@@ -1,0 +1,67 @@
+package views
+
+import (
+	"fmt"
+	"strings"
+
+	"pooldeck/backend/store"
+	"pooldeck/internal/term"
+	"pooldeck/keymap"
+)
+
+// Tone is how a [Notice] is meant.
+type Tone int
+
+// The tones.
+const (
+	Good Tone = iota
+	Waiting
+	Caution
+	Bad
+)
+
+// Notice is a passing message in the footer's place.
+type Notice struct {
+	Tone Tone
+	Text string
+}
+
+// Lines wraps the notice to at most three lines.
+func (n Notice) Lines(width int) []term.Line {
+	tone, page := [...]state{succeeded, busy, warning, failing}[n.Tone], term.Page{Width: width}
+	page.Hang(term.Line{term.Space(1)}.With(tone.lead()...), tone.style.Span(capital(n.Text)))
+	if len(page.Lines) > 3 {
+		return append(page.Lines[:2], page.Lines[2].Cut(0, width-1).With(tone.style.Span("…")))
+	}
+	return page.Lines
+}
+
+// Report says how a batch stands. It is good only if every operation succeeded.
+func (w *World) Report(batch []store.Operation) *Notice {
+	outcomes := map[store.Outcome]int{}
+	for _, operation := range batch {
+		outcomes[operation.Outcome]++
+	}
+	first, more := batch[0], w.Keys.Key(keymap.Operations)+" shows Operations"
+	what := fmt.Sprintf("%s of %s/%s", first.Action, first.Ref.Cluster, first.Ref.Pool)
+	if len(batch) > 1 {
+		what = fmt.Sprintf("%s of %s", first.Action, Count(len(batch), "pool"))
+	}
+	switch {
+	case outcomes[store.Running] > 0:
+		return &Notice{Waiting, what + " is under way · " + more}
+	case outcomes[store.Succeeded] == len(batch):
+		return &Notice{Good, what + " succeeded"}
+	case len(batch) == 1 && first.Outcome == store.Failed:
+		return &Notice{Bad, what + " failed: " + first.Error + " · " + more}
+	case len(batch) == 1:
+		return &Notice{Caution, what + " has an unknown outcome: " + first.Error + " · " + more}
+	}
+	var counts []string
+	for _, outcome := range []store.Outcome{store.Succeeded, store.Failed, store.Unknown} {
+		if outcomes[outcome] > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", outcomes[outcome], outcome))
+		}
+	}
+	return &Notice{Bad, what + ": " + strings.Join(counts, ", ") + " · " + more}
+}

@@ -1,0 +1,109 @@
+package views
+
+import (
+	"fmt"
+	"slices"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ops"
+	"pooldeck/internal/term"
+)
+
+// control is a line under a plan that tab reaches: a tick box, a button or a text.
+type control struct {
+	label  string
+	isBox  bool
+	ticked bool
+	press  func() Intent
+	input  *term.Input
+}
+
+var overrideLabels = map[backend.Override]string{
+	backend.OverrideOwner:   "Write anyway, though its owner will revert it",
+	backend.OverrideBilling: "Go ahead, though the nodes go on billing",
+	backend.OverrideDrift:   "Undo anyway, over the later change",
+}
+
+func (p *Plan) controls() []control {
+	if p.plan == nil && !p.asked.Request.Drain && !p.asked.WholeBatch {
+		return nil
+	}
+	var controls []control
+	if p.plan != nil {
+		for _, override := range p.plan.Overrides() {
+			controls = append(controls, p.overrideBox(override))
+		}
+	}
+	controls = append(controls, p.alternatives()...)
+	if p.goes() {
+		controls = append(controls, control{label: "Reason", input: &p.reason})
+	}
+	return controls
+}
+
+func (p *Plan) overrideBox(override backend.Override) control {
+	at := slices.Index(p.force, override)
+	return control{label: overrideLabels[override], isBox: true, ticked: at >= 0, press: func() Intent {
+		if at >= 0 {
+			p.force = slices.Delete(p.force, at, at+1)
+		} else {
+			p.force = append(p.force, override)
+		}
+		return nil
+	}}
+}
+
+// alternatives are the controls that ask for another plan.
+func (p *Plan) alternatives() []control {
+	other, request := p.asked, p.asked.Request
+	propose := func() Intent { return other }
+	switch pool := p.asked.Targets.single(); {
+	case other.Undo != nil:
+		if size := p.world.batchSize(other.Undo.Batch); size > 1 {
+			other.WholeBatch = !other.WholeBatch
+			return []control{{label: fmt.Sprintf("Undo the whole batch of %d", size), isBox: true, ticked: p.asked.WholeBatch, press: propose}}
+		}
+	case request.Drain || request.Action == backend.Suspend && p.plan.Disrupts():
+		other.Request.Drain = !request.Drain
+		return []control{{label: "Drain first, within disruption budgets", isBox: true, ticked: request.Drain, press: propose}}
+	case request.Action == backend.Delete && !pool.Suspended() && pool.Rules.WhyNot(backend.Suspend) == "":
+		other.Request = other.Targets.Aim(ops.Request{Action: backend.Suspend})
+		return []control{{label: "Suspend it instead", press: propose}}
+	}
+	return nil
+}
+
+// focused is nil while the answer itself has the focus.
+func (p *Plan) focused() *control {
+	for _, control := range p.controls() {
+		if control.label == p.focus {
+			return &control
+		}
+	}
+	return nil
+}
+
+func (p *Plan) moveFocus(by int) {
+	labels := []string{""}
+	for _, control := range p.controls() {
+		labels = append(labels, control.label)
+	}
+	p.focus = labels[(slices.Index(labels, p.focus)+by+len(labels))%len(labels)]
+}
+
+func (c control) view(width int, focused bool) term.Line {
+	line, style := indent, term.Muted
+	if focused {
+		line, style = term.Accent.Bold().Line("▸ "), term.Accent.Bold()
+	}
+	switch {
+	case c.input != nil:
+		line = line.With(style.Span(c.label + "  "))
+		return line.With(c.input.View(width-line.Width(), focused)...)
+	case c.ticked:
+		return line.With(term.Warning.Bold().Span("[x] "), term.Plain.Span(c.label))
+	case c.isBox:
+		return line.With(style.Span("[ ] " + c.label))
+	}
+	return line.With(style.Span("[ " + c.label + " ]"))
+}

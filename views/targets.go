@@ -1,0 +1,84 @@
+package views
+
+import (
+	"slices"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ops"
+	"pooldeck/internal/term"
+)
+
+// Targets are what a change is for, frozen when its first dialog opens.
+type Targets struct {
+	// Pools are those chosen, or else those of Clusters.
+	Pools    []*backend.Pool
+	Clusters []*backend.Cluster
+}
+
+func (t Targets) single() *backend.Pool {
+	if len(t.Pools) != 1 || len(t.Clusters) > 0 {
+		return nil
+	}
+	return t.Pools[0]
+}
+
+// Aim points a request at the targets.
+func (t Targets) Aim(request ops.Request) ops.Request {
+	if len(t.Clusters) == 1 {
+		request.Cluster = t.Clusters[0].Ref
+		return request
+	}
+	whole := map[backend.Ref]bool{}
+	for _, cluster := range t.Clusters {
+		wakes := request.Action == backend.Resume && cluster.State == backend.StateSuspended
+		if ref := cluster.Ref; cluster.SleepsWhole && (wakes || request.Action == backend.Suspend) {
+			whole[ref], ref.Pool = true, backend.WholeCluster
+			request.Refs = append(request.Refs, ref)
+		}
+	}
+	for _, pool := range t.Pools {
+		if len(whole) == 0 || !whole[pool.ClusterRef()] {
+			request.Refs = append(request.Refs, pool.Ref)
+		}
+	}
+	return request
+}
+
+func (t Targets) line() term.Line {
+	switch {
+	case len(t.Clusters) == 1:
+		return place(t.Clusters[0].Address)
+	case len(t.Clusters) > 1:
+		return title(Count(len(t.Clusters), "cluster"))
+	case len(t.Pools) == 1:
+		return place(t.Pools[0].Address)
+	case len(t.Pools) > 1:
+		return title(Count(len(t.Pools), "pool"))
+	}
+	return nil
+}
+
+// names lists the first of the pools, which is more than a line holds.
+func (t Targets) names() term.Line {
+	var names []term.Line
+	for _, pool := range t.Pools[:min(len(t.Pools), 20)] {
+		names = append(names, term.Line{term.Muted.Span(pool.Cluster + "/"), term.Plain.Span(pool.Pool)})
+	}
+	return term.Join(term.Space(2), names...)
+}
+
+func (w *World) badgesOf(t Targets) term.Line {
+	var sources []string
+	for _, cluster := range t.Clusters {
+		sources = append(sources, cluster.Source)
+	}
+	for _, pool := range t.Pools {
+		sources = append(sources, pool.Source)
+	}
+	for _, source := range slices.Compact(sources) {
+		if badge := w.badges(source); badge != nil {
+			return badge
+		}
+	}
+	return nil
+}
