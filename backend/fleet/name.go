@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -9,6 +10,9 @@ import (
 )
 
 const maxNameLength = 2048
+
+// ErrBadName marks text that could not name anything.
+var ErrBadName = errors.New("is not an address")
 
 var segmentUnescaper = strings.NewReplacer("%2F", "/", "%2f", "/", "%25", "%")
 
@@ -30,7 +34,7 @@ func parseName(text string, ofPool bool) (name, error) {
 		form, most = form+"/POOL", 4
 	}
 	if len(text) > maxNameLength {
-		return name{}, fmt.Errorf("an address may be at most %d characters long", maxNameLength)
+		return name{}, fmt.Errorf("text of more than %d characters %w", maxNameLength, ErrBadName)
 	}
 	if strings.HasPrefix(text, "arn:") {
 		return name{text: text, uid: text}, nil
@@ -38,7 +42,7 @@ func parseName(text string, ofPool bool) (name, error) {
 	parts := strings.Split(text, "/")
 	for i, part := range parts {
 		if parts[i] = segmentUnescaper.Replace(strings.TrimSpace(part)); parts[i] == "" || i >= most {
-			return name{}, fmt.Errorf("%q is not an address; write %s, or a tail of it", text, form)
+			return name{}, fmt.Errorf("%q %w; write %s, or a tail of it", text, ErrBadName, form)
 		}
 	}
 	parsed := name{text: text}

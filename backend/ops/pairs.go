@@ -138,3 +138,21 @@ func settingValue(setting backend.Setting, text string) (string, error) {
 	}
 	return "", fmt.Errorf("%s is one of %s, not %q", setting.Key, strings.Join(setting.Choices, ", "), shorten(text))
 }
+
+// ParseParams reads a template's parameters, each K=V. Its error never quotes
+// one, since any may be a secret.
+func ParseParams(words []string) (map[string]string, error) {
+	params := map[string]string{}
+	for i, word := range words {
+		name, value, ok := strings.Cut(word, "=")
+		name = strings.TrimSpace(name)
+		if !ok || name == "" {
+			return nil, fmt.Errorf("parameter number %d is not written as NAME=VALUE", i+1)
+		}
+		if earlier, twice := params[name]; twice && earlier != value {
+			return nil, fmt.Errorf("parameter %s is given twice, with different values; give it once", shorten(name))
+		}
+		params[name] = value
+	}
+	return params, nil
+}

@@ -1,11 +1,11 @@
 package ops
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
+	"unicode"
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
@@ -183,18 +183,29 @@ func (p *Plan) ConfirmName(force []backend.Override) string {
 
 // Confirms reports whether the name in a confirmation is enough for the plan.
 func (p *Plan) Confirms(said Confirmation) bool {
-	needed, typed := p.ConfirmName(said.Force), strings.TrimSpace(said.Name)
-	if needed == "" {
-		return true
-	}
+	needed := p.ConfirmName(said.Force)
 	if !p.several {
-		step := p.Steps[0]
-		return slices.ContainsFunc([]string{needed, step.Ref.Address.String(), cmp.Or(step.Pool.Pool, needed)}, func(name string) bool {
-			return name != backend.WholeCluster && strings.EqualFold(name, typed)
-		})
+		return needed == "" || p.Names(said.Name)
 	}
-	names := strings.FieldsFunc(strings.ToLower(typed), func(r rune) bool { return r == ',' || r == ' ' })
-	return !slices.ContainsFunc(strings.Split(strings.ToLower(needed), ","), func(name string) bool { return !slices.Contains(names, name) })
+	return listsAll(said.Name, strings.FieldsFunc(needed, separatesNames))
+}
+
+// Names reports whether typed names what the plan writes to, whether or not it
+// needs that: its pool or, for several pools, all of their sources.
+func (p *Plan) Names(typed string) bool {
+	if p.several {
+		return listsAll(typed, texts(p.Steps, func(step *Step) string { return step.Ref.Source }))
+	}
+	step := p.Steps[0]
+	names := []string{nameOf(step.Ref), step.Ref.Address.String(), nameOf(step.target.ref)}
+	return slices.ContainsFunc(names, func(name string) bool { return name != "" && strings.EqualFold(name, strings.TrimSpace(typed)) })
+}
+
+func separatesNames(r rune) bool { return r == ',' || unicode.IsSpace(r) }
+
+func listsAll(typed string, names []string) bool {
+	listed := strings.FieldsFunc(strings.ToLower(typed), separatesNames)
+	return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(listed, strings.ToLower(name)) })
 }
 
 func nameOf(ref backend.Ref) string {

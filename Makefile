@@ -1,0 +1,65 @@
+# build, demo, install, test and soak need only Go. The other targets install
+# their programs from conda-forge into TOOLS, with micromamba.
+TOOLS ?= $(CURDIR)/.tools
+RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+GORELEASER = github.com/goreleaser/goreleaser/v2@v2.17.0
+CONDA = micromamba create --yes --quiet --override-channels --channel conda-forge --prefix
+
+.PHONY: build demo install test integration vet lint soak fuzz bench docs picture dist clean
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/pooldeck .
+
+demo: build
+	bin/pooldeck --demo
+
+install:
+	CGO_ENABLED=0 go install -trimpath .
+
+test:
+	go test $(RACE) -timeout 30m ./...
+
+integration: $(TOOLS)/servers/bin
+	PATH="$(TOOLS)/servers/bin:$$PATH" go test -tags integration -count 1 -p 1 -timeout 30m \
+		$$(git grep -l '^//go:build integration' -- '*_test.go' | sed 's|/[^/]*$$||; s|^|./|' | sort -u)
+
+vet:
+	go build ./...
+	go vet -tags integration ./...
+
+lint: $(TOOLS)/lint/bin
+	$(TOOLS)/lint/bin/golangci-lint run ./...
+
+soak:
+	go test ./internal/modeltest -run TestModel -count 1 -timeout 0 -v -sequences 10000
+
+fuzz:
+	go test ./backend/fleet -run '^$$' -fuzz FuzzAddress -fuzztime 30s
+	go test ./internal/filter -run '^$$' -fuzz FuzzFilter -fuzztime 30s
+	go test ./backend/ops -run '^$$' -fuzz FuzzTaint -fuzztime 30s
+	go test ./internal/record -run '^$$' -fuzz FuzzRecord -fuzztime 30s
+
+bench: $(TOOLS)/servers/bin $(TOOLS)/peers/bin
+	PATH="$(TOOLS)/servers/bin:$(TOOLS)/peers/bin:$$PATH" go test -tags integration -p 1 -timeout 60m -run '^$$' -bench . ./...
+
+docs:
+	UPDATE_DOCS=1 go test -count 1 -run Docs ./internal/cli ./internal/config ./keymap
+
+picture:
+	UPDATE_DOCS=1 go test -count 1 -run Picture ./internal/e2e
+
+# A commit without a tag gets a snapshot version.
+dist:
+	go run $(GORELEASER) release --clean --skip=publish $(if $(shell git tag --points-at HEAD),,--snapshot)
+
+clean:
+	rm -rf bin dist
+
+$(TOOLS)/servers/bin:
+	$(CONDA) $(@D) 'moto=5.1' flask flask-cors kubernetes-server etcd
+
+$(TOOLS)/lint/bin:
+	$(CONDA) $(@D) golangci-lint=2.12.2
+
+$(TOOLS)/peers/bin:
+	$(CONDA) $(@D) k9s=0.50.18 awscli

@@ -1,0 +1,69 @@
+// Package app turns a config into the sources of a fleet. It is the only place
+// that knows which provider serves which type of source.
+package app
+
+import (
+	"fmt"
+	"net/http"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ack"
+	"pooldeck/backend/crossplane"
+	"pooldeck/backend/eks"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/kube"
+	"pooldeck/backend/nubes"
+	"pooldeck/internal/config"
+	"pooldeck/internal/filter"
+)
+
+// Options apply to every source.
+type Options struct {
+	UserAgent string
+	// ReadOnly makes every source read-only.
+	ReadOnly bool
+	// Transport replaces the network when it is not nil.
+	Transport http.RoundTripper
+}
+
+// Sources makes the providers, without any I/O.
+func Sources(configured []config.Source, options Options) ([]fleet.Source, error) {
+	sources := make([]fleet.Source, len(configured))
+	for i, source := range configured {
+		conn := backend.Connection{
+			Source: source.Name, Endpoint: source.Endpoint, Budget: source.Budget,
+			UserAgent: options.UserAgent, Transport: options.Transport,
+		}
+		provider, err := newProvider(conn, source)
+		if err != nil {
+			return nil, err
+		}
+		systemPools, err := filter.Parse(source.SystemPools)
+		if err != nil {
+			return nil, fmt.Errorf("systemPools of source %s: %w", source.Name, err)
+		}
+		sources[i] = fleet.Source{
+			Name: source.Name, Type: string(source.Type), Provider: provider,
+			ReadOnly: source.ReadOnly || options.ReadOnly, Protected: source.Protected,
+			SystemPools: systemPools, Defines: source.Type == config.Crossplane,
+			Kube: kube.Options{Connection: conn, Kubeconfig: source.Kubeconfig, Contexts: source.Contexts},
+		}
+	}
+	return sources, nil
+}
+
+func newProvider(conn backend.Connection, s config.Source) (backend.Provider, error) {
+	switch s.Type {
+	case config.EKS:
+		return eks.New(conn, eks.Options{Profile: s.Profile, Regions: s.Regions, InstanceRole: s.InstanceRole, CredentialsFile: s.CredentialsFile}), nil
+	case config.ACK:
+		return ack.New(conn, ack.Options{Profile: s.Profile, Regions: s.Regions, InstanceRole: s.InstanceRole, CredentialsFile: s.CredentialsFile}), nil
+	case config.K2:
+		return eks.NewK2(conn, eks.K2Options{C2RC: s.C2RC, Regions: s.Regions}), nil
+	case config.Crossplane:
+		return crossplane.New(conn, crossplane.Options{Kubeconfig: s.Kubeconfig, Context: s.Context}), nil
+	case config.Nubes:
+		return nubes.New(conn, nubes.Options{TokenEnv: s.TokenEnv, TokenFile: s.TokenFile}), nil
+	}
+	return nil, fmt.Errorf("source %s has the unknown type %q", s.Name, s.Type)
+}

@@ -1,0 +1,153 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ops"
+	"pooldeck/internal/filter"
+)
+
+// change is one command that writes.
+type change struct {
+	use, short, example string
+	least, most         int
+	// flags adds the command's own flags, which fill in the request.
+	flags func(*cobra.Command, *ops.Request)
+	// rest reads the arguments after the pool, and checks the request. It may be nil.
+	rest func(*ops.Request, []string) error
+	// bulk is true if every argument is a pool, and --cluster or --filter can replace them.
+	bulk bool
+}
+
+func (p *program) changeCommands() []*cobra.Command {
+	sizes := func(command *cobra.Command, request *ops.Request) { addResizeFlags(command.Flags(), &request.Resize) }
+	nodes := func(request *ops.Request, args []string) error {
+		request.Nodes = args
+		return nil
+	}
+	return convert([]change{
+		{
+			use: "scale POOL…", short: "Change a pool's sizes", bulk: true, most: -1, flags: sizes, rest: needSizes,
+			example: "  pooldeck scale shop/web --desired +2\n  pooldeck scale --cluster dev --max 4 --yes",
+		},
+		{
+			use: "suspend POOL…", short: "Take pools to zero, and remember their sizes", bulk: true, most: -1,
+			example: "  pooldeck suspend --filter 'source:aws-dev env=dev' --reason weekend --yes",
+			flags: func(command *cobra.Command, request *ops.Request) {
+				command.Flags().BoolVar(&request.Drain, "drain", false, "drain the nodes first, within their disruption budgets")
+			},
+		},
+		{
+			use: "resume POOL…", short: "Restore the sizes of suspended pools", bulk: true, most: -1, flags: sizes,
+			example: "  pooldeck resume --cluster dev\n  pooldeck resume shop/batch --min 1 --desired 3 --max 10",
+		},
+		{
+			use: "taint POOL TAINT…", short: "Add, change or remove taints, in kubectl's syntax", least: 2, most: -1,
+			example: "  pooldeck taint shop/gpu dedicated=ml:NoSchedule old:NoExecute-",
+			rest: func(request *ops.Request, args []string) (err error) {
+				request.Taints, err = ops.ParseTaints(args)
+				return err
+			},
+		},
+		{
+			use: "label POOL LABEL…", short: "Add, change or remove node labels, in kubectl's syntax", least: 2, most: -1,
+			example: "  pooldeck label shop/web tier=front old-", rest: pairs(ops.ParseLabels),
+		},
+		{
+			use: "set POOL KEY=VALUE…", short: "Change a pool's settings, which describe lists", least: 2, most: -1,
+			example: "  pooldeck set shop/web maxUnavailable=2", rest: pairs(ops.ParseSettings),
+		},
+		{use: "cordon POOL NODE…", short: "Close nodes to new pods", least: 2, most: -1, rest: nodes},
+		{use: "uncordon POOL NODE…", short: "Open nodes to new pods", least: 2, most: -1, rest: nodes},
+		{use: "drain POOL NODE…", short: "Cordon nodes and evict their pods", least: 2, most: -1, rest: nodes},
+		cloneChange(),
+		p.createChange(),
+		{
+			use: "delete POOL", short: "Delete a pool, confirmed by its name", least: 1, most: 1,
+			example: "  pooldeck delete shop/gpu-2 --confirm gpu-2",
+		},
+		{use: "redeploy POOL", short: "Build and deploy an app again, where the cloud can", least: 1, most: 1},
+		{use: "reconcile POOL", short: "Have the cloud bring a pool into line with its settings, where it can", least: 1, most: 1},
+	}, p.changeCommand)
+}
+
+func pairs(parse func([]string) ([]ops.PairEdit, error)) func(*ops.Request, []string) error {
+	return func(request *ops.Request, args []string) (err error) {
+		request.Pairs, err = parse(args)
+		return err
+	}
+}
+
+func needSizes(request *ops.Request, _ []string) error {
+	if request.Resize.Empty() {
+		return errors.New("say what to change: --desired, --min, --max or --autoscaling")
+	}
+	return nil
+}
+
+func cloneChange() change {
+	return change{
+		use: "clone POOL NAME", short: "Make a new pool like an existing one", least: 2, most: 2,
+		example: "  pooldeck clone shop/gpu gpu-2 --instance-types g5.2xlarge,g6.xlarge --desired 3",
+		flags: func(command *cobra.Command, request *ops.Request) {
+			flags := command.Flags()
+			flags.StringSliceVar(&request.Copy.InstanceTypes, "instance-types", nil, "the instance `TYPES`, with commas between")
+			flags.StringSliceVar(&request.Copy.Subnets, "subnets", nil, "the subnet or vSwitch `IDS`, with commas between")
+			flags.Var(parsed(&request.Copy.Spot, ops.ParseSwitch), "spot", "use spot capacity; --spot=false is on-demand")
+			flags.Lookup("spot").NoOptDefVal = "true"
+			addResizeFlags(flags, &request.Resize)
+		},
+		rest: func(request *ops.Request, args []string) error {
+			request.Copy.Name = args[0]
+			return nil
+		},
+	}
+}
+
+func (p *program) changeCommand(c change) *cobra.Command {
+	command := &cobra.Command{Use: c.use, Short: c.short, Example: c.example, Args: takes(c.least, c.most), ValidArgsFunction: p.completeFirstPool}
+	request := ops.Request{Action: backend.Action(command.Name())}
+	if c.flags != nil {
+		c.flags(command, &request)
+	}
+	var filterText string
+	if c.bulk {
+		command.ValidArgsFunction = p.completePools
+		p.addClusterFlag(command, &request.ClusterName, "every pool of this `CLUSTER`")
+		command.Flags().Var(parsed(&filterText, someText), "filter", "every pool that matches this `FILTER`, which may not be plain text")
+	}
+	flags := addWriteFlags(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		pools := min(len(args), 1)
+		if c.bulk {
+			pools = len(args)
+		}
+		request.Names = args[:pools]
+		if err := c.complete(&request, args[pools:], filterText); err != nil {
+			return usage(err)
+		}
+		return p.write(command.Context(), flags, func(ctx context.Context, runner *ops.Runner) (*ops.Plan, error) { return runner.Plan(ctx, request) })
+	}
+	return command
+}
+
+func (c change) complete(request *ops.Request, rest []string, filterText string) (err error) {
+	if c.bulk && min(len(request.Names), 1)+min(len(request.ClusterName), 1)+min(len(filterText), 1) != 1 {
+		return errors.New("choose the pools in one way: by name, with --cluster, or with --filter")
+	}
+	if filterText != "" {
+		if request.Filter, err = filter.ParseForWrite(filterText); err != nil {
+			return err
+		}
+	}
+	if c.rest != nil {
+		if err := c.rest(request, rest); err != nil {
+			return err
+		}
+	}
+	return request.Resize.Check()
+}

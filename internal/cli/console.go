@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"golang.org/x/term"
+
+	"pooldeck/keymap"
+	"pooldeck/themes"
+	"pooldeck/ui"
+)
+
+func (p *program) console(ctx context.Context) error {
+	s, err := p.open()
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	keys, theme, err := s.look()
+	if err != nil {
+		return err
+	}
+	if !isTerminal(p.stdin) || !isTerminal(p.stdout) {
+		return usagef("the console needs a terminal; in a script, use a command such as `pooldeck pools`")
+	}
+	return ui.Run(ctx, ui.Options{
+		Fleet: s.fleet, Ops: s.ops, Keys: keys, Theme: theme,
+		Demo: p.demo, Mouse: s.config.Mouse, ASCII: s.config.ASCII, Bell: s.config.Bell,
+		ConfigPath: s.configPath, Version: version(),
+	})
+}
+
+// look loads the parts of the config that only the console uses.
+func (s *session) look() (*keymap.Map, themes.Choice, error) {
+	keys, err := keymap.New(s.config.Keys)
+	if err != nil {
+		return nil, themes.Choice{}, usagef("%s: %w", s.config.Path, err)
+	}
+	theme, err := themes.Load(s.config.Theme)
+	if err != nil {
+		return nil, themes.Choice{}, usagef("%s: %w", s.config.Path, err)
+	}
+	return keys, theme, nil
+}
+
+func isTerminal(stream io.Writer) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

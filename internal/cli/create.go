@@ -1,0 +1,57 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ops"
+	"pooldeck/internal/textfile"
+)
+
+func (p *program) createChange() change {
+	var params []string
+	return change{
+		use: "create --cluster CLUSTER --template FILE", short: "Make an ACK pool from a ROS template",
+		example: "  pooldeck create --cluster shop-cn --template pool.yaml --param Size=3",
+		flags: func(command *cobra.Command, request *ops.Request) {
+			command.ValidArgsFunction = cobra.NoFileCompletions
+			p.addClusterFlag(command, &request.ClusterName, "the `CLUSTER` to make the pool in")
+			flags := command.Flags()
+			flags.StringVar(&request.TemplatePath, "template", "", "the template `FILE`, in JSON or YAML")
+			flags.StringArrayVar(&params, "param", nil, "a parameter, as `K=V`; a NoEcho one can come from POOLDECK_PARAM_K or a prompt instead")
+			flags.StringVar(&request.Template.Resource, "resource", "", "the `NAME` of the pool's resource, if the template has several")
+		},
+		rest: func(request *ops.Request, _ []string) (err error) {
+			if request.ClusterName == "" || request.TemplatePath == "" {
+				return errors.New("create needs both --cluster and --template")
+			}
+			if request.Template.Params, err = ops.ParseParams(params); err != nil {
+				return err
+			}
+			request.Template.Secret = p.secretParam
+			request.Template.Body, err = textfile.Read(request.TemplatePath, backend.MaxTemplateBytes)
+			return err
+		},
+	}
+}
+
+func (p *program) secretParam(name string) (string, error) {
+	for _, variable := range []string{name, strings.ToUpper(name)} {
+		if value := os.Getenv("POOLDECK_PARAM_" + variable); value != "" {
+			return value, nil
+		}
+	}
+	if !isTerminal(p.stdin) {
+		return "", nil
+	}
+	fmt.Fprintf(p.stderr, "%s (hidden): ", backend.Printable(name))
+	value, err := term.ReadPassword(int(p.stdin.Fd()))
+	p.say("")
+	return string(value), err
+}

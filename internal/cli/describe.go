@@ -1,0 +1,212 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+)
+
+type poolDescription struct {
+	poolRow
+	Settings   map[string]string `json:"settings"`
+	Record     *recordRow        `json:"record"`
+	Twin       *string           `json:"twin"`
+	Actions    []backend.Action  `json:"actions"`
+	ConsoleURL *string           `json:"consoleUrl"`
+	Gaps       []string          `json:"gaps"`
+	Details    []backend.Section `json:"details"`
+}
+
+type recordRow struct {
+	Min     backend.Count `json:"min"`
+	Desired backend.Count `json:"desired"`
+	Max     backend.Count `json:"max"`
+	At      time.Time     `json:"at"`
+	Actor   string        `json:"actor"`
+	Reason  string        `json:"reason"`
+	Stale   bool          `json:"stale"`
+	InCloud bool          `json:"inCloud"`
+}
+
+type clusterDescription struct {
+	clusterRow
+	ConsoleURL *string           `json:"consoleUrl"`
+	Gaps       []string          `json:"gaps"`
+	Details    []backend.Section `json:"details"`
+}
+
+func (p *program) describeCommand() *cobra.Command {
+	var cluster string
+	command := &cobra.Command{
+		Use: "describe POOL", Short: "Show why a pool is sick, with its sizes, taints and details",
+		Example: "  pooldeck describe shop/gpu\n  pooldeck describe --cluster shop",
+		Args:    takes(0, 1), ValidArgsFunction: p.completeFirstPool,
+		RunE: func(command *cobra.Command, args []string) error {
+			if (cluster == "") == (len(args) == 0) {
+				return usagef("name one pool, or one cluster with --cluster")
+			}
+			return p.reading(command.Context(), func(s *session) error {
+				if cluster != "" {
+					return p.describeCluster(command.Context(), s.fleet, cluster)
+				}
+				pool, err := p.findPool(command.Context(), s.fleet, args[0])
+				if err != nil {
+					return err
+				}
+				return emit(p, describePool(pool), func(to io.Writer) { drawPool(to, pool) })
+			})
+		},
+	}
+	p.addClusterFlag(command, &cluster, "describe this `CLUSTER`, and list its pools")
+	return command
+}
+
+func (p *program) findPool(ctx context.Context, pools *fleet.Fleet, name string) (*backend.Pool, error) {
+	found, err := pools.FindPools(ctx, []string{name})
+	if err != nil {
+		return nil, err
+	}
+	_ = p.reportUnread(found[0].Unread) // what was asked for is whole all the same
+	return pools.Describe(ctx, found[0].Ref)
+}
+
+func describePool(pool *backend.Pool) poolDescription {
+	described := poolDescription{
+		poolRow: rowOfPool(pool), Settings: pairsOf(pool.Settings), Actions: listOf(pool.Rules.Actions),
+		ConsoleURL: orNull(pool.ConsoleURL), Gaps: listOf(pool.Gaps), Details: listOf(pool.Details),
+	}
+	if pool.Twin != nil {
+		described.Twin = new(pool.Twin.Address.String())
+	}
+	if suspension := pool.Suspension; suspension != nil && suspension.Record != nil {
+		kept := suspension.Record
+		described.Record = &recordRow{
+			Min: kept.Sizes.Min, Desired: kept.Sizes.Desired, Max: kept.Sizes.Max, At: kept.At,
+			Actor: kept.Actor, Reason: kept.Note, Stale: !suspension.Holds, InCloud: suspension.InCloud,
+		}
+	}
+	return described
+}
+
+func drawPool(to io.Writer, pool *backend.Pool) {
+	line(to, "%s: %s, %s", pool.Address, pool.Health, stateWord(pool.State, pool.Status))
+	drawIssues(to, pool.Issues, pool.Gaps)
+
+	scaling := backend.Section{Title: "Scaling"}
+	scaling.Add("Sizes", pool.Sizes.String())
+	scaling.Add("Nodes", fmt.Sprintf("%s ready of %s", pool.Ready, pool.Total))
+	scaling.Add("Instance types", strings.Join(pool.InstanceTypes, ", "))
+	scaling.Add("Status", pool.Status)
+	if suspension := pool.Suspension; suspension != nil && suspension.Record != nil {
+		kept, name := suspension.Record, "Resumes to"
+		if !suspension.Holds {
+			name = "Stale record"
+		}
+		scaling.Add(name, kept.Sizes.String())
+		scaling.Add("Suspended by", kept.Actor+", "+stamp(kept.At))
+		scaling.Add("Reason", kept.Note)
+		if !suspension.InCloud {
+			scaling.Add("Record", "on this machine only")
+		}
+	}
+	if pool.Owner != nil {
+		scaling.Add("Owner", pool.Owner.String())
+	}
+	if pool.Twin != nil {
+		scaling.Add("Also seen as", pool.Twin.Address.String())
+	}
+	scaling.Add("Writes refused", pool.Rules.Blocked)
+	scaling.Add("Cloud console", pool.ConsoleURL)
+
+	taints := backend.Section{Title: "Taints"}
+	for _, taint := range pool.Taints {
+		taints.Fields = append(taints.Fields, backend.Field{Name: taint.String()})
+	}
+	settings := backend.Section{Title: "Settings (pooldeck set)"}
+	for _, setting := range pool.Rules.Settings {
+		settings.Add(setting.Key, orAbsent(pool.Settings[setting.Key]))
+	}
+	drawSections(to, slices.Concat([]backend.Section{scaling, taints, pairSection("Labels", pool.Labels), settings}, pool.Details))
+}
+
+func pairSection(title string, pairs map[string]string) backend.Section {
+	section := backend.Section{Title: title}
+	for _, key := range slices.Sorted(maps.Keys(pairs)) {
+		section.Fields = append(section.Fields, backend.Field{Name: key + "=" + pairs[key]})
+	}
+	return section
+}
+
+func drawIssues(to io.Writer, issues []backend.Issue, gaps []string) {
+	for _, issue := range issues {
+		line(to, "")
+		lead := cmp.Or(issue.Cause, issue.Message, issue.Code)
+		if !issue.Since.IsZero() {
+			lead += " (since " + stamp(issue.Since) + ")"
+		}
+		line(to, "  %s: %s", issue.Severity, lead)
+		if issue.Hint != "" {
+			line(to, "  Next: %s", issue.Hint)
+		}
+		if issue.Cause != "" && issue.Message != "" {
+			line(to, "  %s", strings.TrimPrefix(issue.Code+": "+issue.Message, ": "))
+		} else if issue.Code != "" {
+			line(to, "  Code: %s", issue.Code)
+		}
+	}
+	for _, gap := range gaps {
+		line(to, "  Not seen: %s", gap)
+	}
+}
+
+func drawSections(to io.Writer, sections []backend.Section) {
+	for _, section := range sections {
+		if len(section.Fields) == 0 {
+			continue
+		}
+		line(to, "")
+		line(to, "%s", section.Title)
+		table(to, convert(section.Fields, func(field backend.Field) []string {
+			value := field.Value
+			if field.Differs {
+				value += "  ≠ observed " + orAbsent(field.Observed)
+			}
+			return []string{"", field.Name, value}
+		}))
+	}
+}
+
+func (p *program) describeCluster(ctx context.Context, pools *fleet.Fleet, name string) error {
+	found, err := pools.FindCluster(ctx, name)
+	if err != nil {
+		return err
+	}
+	_ = p.reportUnread(found.Unread)
+	cluster, err := pools.ClusterOf(ctx, found.Ref)
+	if err != nil {
+		return err
+	}
+	listing := pools.PoolsOf(ctx, cluster)
+	described := clusterDescription{
+		clusterRow: rowOfCluster(cluster, listing.Pools, len(listing.Failures) == 0),
+		ConsoleURL: orNull(cluster.ConsoleURL), Gaps: listOf(cluster.Gaps), Details: listOf(cluster.Details),
+	}
+	err = emit(p, described, func(to io.Writer) {
+		line(to, "%s: %s, %s", cluster.Address, cluster.Health, stateWord(cluster.State, cluster.Status))
+		drawIssues(to, cluster.Issues, cluster.Gaps)
+		line(to, "")
+		drawPools(to, listing.Pools)
+		drawSections(to, cluster.Details)
+	})
+	return cmp.Or(err, p.reportUnread(listing.Failures))
+}

@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+)
+
+type checkRow struct {
+	Source *string        `json:"source"`
+	Region *string        `json:"region"`
+	Check  string         `json:"check"`
+	Health backend.Health `json:"health"`
+	Detail string         `json:"detail"`
+	// Command mends a login.
+	Command []string `json:"command"`
+}
+
+func (p *program) doctorCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "doctor", Short: "Check each source's login, reach and read permissions", Args: takes(0, 0),
+		Long: "Checks the config, the journal and each source, and says how to mend each fault. It writes to no cloud, and exits 1 if anything is failing.",
+		RunE: func(command *cobra.Command, _ []string) error {
+			s, err := p.open()
+			if err != nil {
+				return err
+			}
+			defer s.close()
+			if err := s.needSources(); err != nil {
+				return err
+			}
+			checks := append(s.localChecks(), s.fleet.Diagnose(command.Context())...)
+			rows := convert(checks, func(check fleet.Check) checkRow {
+				return checkRow{orNull(check.Source), orNull(check.Region), check.What, check.Health, check.Detail, listOf(check.Command)}
+			})
+			if err := emit(p, rows, func(to io.Writer) { drawChecks(to, checks) }); err != nil {
+				return err
+			}
+			if slices.ContainsFunc(checks, func(check fleet.Check) bool { return check.Health == backend.HealthFailing }) {
+				return exitFailed
+			}
+			return nil
+		},
+	}
+}
+
+func (s *session) localChecks() []fleet.Check {
+	check := func(what, detail string, err error) fleet.Check {
+		if err != nil {
+			return fleet.Check{What: what, Health: backend.HealthFailing, Detail: err.Error()}
+		}
+		return fleet.Check{What: what, Health: backend.HealthOK, Detail: detail}
+	}
+	where := s.configPath
+	if s.inferred {
+		where = "none; the sources are inferred from the vendors' variables and files"
+	}
+	_, _, err := s.look()
+	return []fleet.Check{check("config", where, err), check("journal", "can be written", s.store.Check())}
+}
+
+func drawChecks(to io.Writer, checks []fleet.Check) {
+	rows := [][]string{{"SOURCE", "REGION", "CHECK", "HEALTH", "DETAIL"}}
+	for _, check := range checks {
+		detail := check.Detail
+		if mend := strings.Join(check.Command, " "); !strings.Contains(detail, mend) {
+			detail += "; run " + mend
+		}
+		rows = append(rows, []string{orAbsent(check.Source), orAbsent(check.Region), check.What, string(check.Health), detail})
+	}
+	table(to, rows)
+}

@@ -1,0 +1,64 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+)
+
+// exitCode is also an error, for a command that has already said why it ends so.
+type exitCode int
+
+const (
+	exitFailed     exitCode = 1
+	exitUsage      exitCode = 2
+	exitIncomplete exitCode = 3
+	exitUnknown    exitCode = 4
+)
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// usageError is a fault in the command line or the config.
+type usageError struct{ error }
+
+func usage(err error) error {
+	if err == nil {
+		return nil
+	}
+	return usageError{err}
+}
+
+func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
+
+func (p *program) exit(command *cobra.Command, err error) int {
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	fmt.Fprintln(p.stderr, "pooldeck:", backend.PrintableLines(err.Error()))
+	if !p.running {
+		p.say("See: %s --help", command.CommandPath())
+		return int(exitUsage)
+	}
+	if _, ok := errors.AsType[usageError](err); ok || errors.Is(err, fleet.ErrBadName) {
+		return int(exitUsage)
+	}
+	return int(exitFailed)
+}
+
+// reportUnread names what a listing lacks.
+func (p *program) reportUnread(failures []fleet.Failure) error {
+	for _, failure := range failures {
+		p.say("Not read: %v", failure)
+	}
+	if len(failures) > 0 {
+		return exitIncomplete
+	}
+	return nil
+}

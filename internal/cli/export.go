@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"encoding/json"
+	"io"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/yaml"
+
+	"pooldeck/backend"
+)
+
+func (p *program) exportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "export POOL", Short: "Write a pool as code: a ROS template, or a Crossplane NodeGroup",
+		Example: "  pooldeck export shop/web > web.yaml", Args: takes(1, 1), ValidArgsFunction: p.completeFirstPool,
+		RunE: func(command *cobra.Command, args []string) error {
+			return p.reading(command.Context(), func(s *session) error {
+				found, err := s.fleet.FindPools(command.Context(), args)
+				if err != nil {
+					return err
+				}
+				_ = p.reportUnread(found[0].Unread)
+				file, omitted, err := s.fleet.Export(command.Context(), found[0].Ref)
+				if err != nil {
+					return err
+				}
+				for _, part := range omitted {
+					p.say("Left out: %s", part)
+				}
+				return p.writeExport(file)
+			})
+		},
+	}
+}
+
+func (p *program) writeExport(file []byte) error {
+	if p.format == asJSON {
+		document, err := yaml.YAMLToJSON(file)
+		if err != nil {
+			return err
+		}
+		return emit(p, json.RawMessage(document), nil)
+	}
+	text := string(file)
+	if isTerminal(p.stdout) {
+		text = backend.PrintableLines(text)
+	}
+	_, err := io.WriteString(p.stdout, text)
+	return err
+}

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/internal/filter"
+)
+
+const filterHelp = "A filter is words that must all match: plain text, field:value (source, provider, region, cluster, name, " +
+	"health, state, taint) with * as a wildcard, key=value for labels and tags, and ! before any of them to negate it."
+
+func parseFilter(words []string) (filter.Filter, error) {
+	match, err := filter.Parse(strings.Join(words, " "))
+	return match, usage(err)
+}
+
+func (p *program) poolsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "pools [FILTER…]", Short: "List node pools, worst health first", Long: "Lists pools, always read live.\n\n" + filterHelp,
+		Example: "  pooldeck pools '!health:ok'\n  pooldeck pools cluster:shop env=prod -o json", ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, args []string) error {
+			match, err := parseFilter(args)
+			if err != nil {
+				return err
+			}
+			return p.reading(command.Context(), func(s *session) error {
+				listing := s.fleet.Pools(command.Context(), match)
+				pools := listing.Pools
+				slices.SortStableFunc(pools, func(a, b *backend.Pool) int { return a.Health.Rank() - b.Health.Rank() })
+				err := emit(p, convert(pools, rowOfPool), func(to io.Writer) { drawPools(to, pools) })
+				return cmp.Or(err, p.reportUnread(listing.Failures))
+			})
+		},
+	}
+}
+
+func drawPools(to io.Writer, pools []*backend.Pool) {
+	rows := [][]string{{"ADDRESS", "HEALTH", "STATE", "READY", "DESIRED", "MIN", "MAX", "TYPE", "TAINTS"}}
+	for _, pool := range pools {
+		rows = append(rows, []string{
+			pool.Address.String(), string(pool.Health), stateWord(pool.State, pool.Status), pool.Ready.String(),
+			pool.Sizes.Desired.String(), pool.Sizes.Min.String(), pool.Sizes.Max.String(),
+			orAbsent(strings.Join(pool.InstanceTypes, ",")), fmt.Sprint(len(pool.Taints)),
+		})
+	}
+	table(to, rows)
+}
+
+// stateWord shows a status that we do not know as the cloud gave it.
+func stateWord(state backend.State, status string) string {
+	if state == backend.StateUnknown && status != "" {
+		return status
+	}
+	return string(state)
+}
+
+func (p *program) clustersCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "clusters [FILTER…]", Short: "List clusters, worst health first", Long: "Lists clusters, always read live.\n\n" + filterHelp,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, args []string) error {
+			match, err := parseFilter(args)
+			if err != nil {
+				return err
+			}
+			return p.reading(command.Context(), func(s *session) error {
+				listing := s.fleet.Clusters(command.Context(), match)
+				rows := clusterRows(listing)
+				err := emit(p, rows, func(to io.Writer) { drawClusters(to, rows) })
+				return cmp.Or(err, p.reportUnread(listing.Failures))
+			})
+		},
+	}
+}
+
+func clusterRows(listing fleet.Listing) []clusterRow {
+	pools := map[backend.Ref][]*backend.Pool{}
+	for _, pool := range listing.Pools {
+		pools[pool.ClusterRef()] = append(pools[pool.ClusterRef()], pool)
+	}
+	rows := convert(listing.Clusters, func(cluster *backend.Cluster) clusterRow {
+		unread := slices.ContainsFunc(listing.Failures, func(failure fleet.Failure) bool {
+			return failure.Source == cluster.Source && failure.Region == cluster.Region && failure.Cluster == cluster.Cluster
+		})
+		return rowOfCluster(cluster, pools[cluster.Ref], !unread)
+	})
+	slices.SortStableFunc(rows, func(a, b clusterRow) int { return a.Health.Rank() - b.Health.Rank() })
+	return rows
+}
+
+func drawClusters(to io.Writer, clusters []clusterRow) {
+	rows := [][]string{{"ADDRESS", "PROVIDER", "HEALTH", "STATE", "VERSION", "POOLS", "READY"}}
+	for _, c := range clusters {
+		rows = append(rows, []string{
+			c.Address, c.Provider, string(c.Health), stateWord(c.State, textOf(c.Status)), orAbsent(textOf(c.Version)), c.Pools.String(), c.Ready.String(),
+		})
+	}
+	table(to, rows)
+}
+
+func textOf(optional *string) string {
+	if optional == nil {
+		return ""
+	}
+	return *optional
+}

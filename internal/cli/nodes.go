@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/kube"
+)
+
+// nodeRow's fields from Ready on are null where Kubernetes was not reached.
+type nodeRow struct {
+	placeRow
+	Pool          string          `json:"pool"`
+	Name          *string         `json:"name"`
+	Instance      *string         `json:"instance"`
+	Zone          *string         `json:"zone"`
+	Type          *string         `json:"type"`
+	Spot          bool            `json:"spot"`
+	Launched      *time.Time      `json:"launched"`
+	Status        *string         `json:"status"`
+	Error         *string         `json:"error"`
+	Ready         *bool           `json:"ready"`
+	Cordoned      *bool           `json:"cordoned"`
+	Pressure      []string        `json:"pressure"`
+	Taints        []liveTaintRow  `json:"taints"`
+	MissingTaints []backend.Taint `json:"missingTaints"`
+	Pods          *int            `json:"pods"`
+	CPU           *kube.Usage     `json:"cpu"`
+	Memory        *kube.Usage     `json:"memory"`
+}
+
+type liveTaintRow struct {
+	backend.Taint
+	Differs bool `json:"differs"`
+}
+
+func (p *program) nodesCommand() *cobra.Command {
+	return &cobra.Command{
+		Use: "nodes POOL", Short: "List a pool's nodes, as the cloud and Kubernetes see them",
+		Args: takes(1, 1), ValidArgsFunction: p.completeFirstPool,
+		RunE: func(command *cobra.Command, args []string) error {
+			return p.reading(command.Context(), func(s *session) error {
+				pool, err := p.findPool(command.Context(), s.fleet, args[0])
+				if err != nil {
+					return err
+				}
+				report := s.fleet.Nodes(command.Context(), pool)
+				rows := convert(report.Nodes, func(node kube.Node) nodeRow { return rowOfNode(pool, node) })
+				return cmp.Or(emit(p, rows, func(to io.Writer) { drawNodes(to, report.Nodes) }), p.remarkOnNodes(report))
+			})
+		},
+	}
+}
+
+func (p *program) remarkOnNodes(report fleet.NodeReport) error {
+	for _, pod := range report.Pending {
+		p.say("Pending, and would fit this pool: %s (%s)", pod.Name, pod.Reason)
+	}
+	if report.KubeErr != nil {
+		p.say("Kubernetes was not read: %v", report.KubeErr)
+	}
+	if report.CloudErr != nil {
+		p.say("The cloud's machines were not read: %v", report.CloudErr)
+		return exitIncomplete
+	}
+	return nil
+}
+
+func rowOfNode(pool *backend.Pool, node kube.Node) nodeRow {
+	row := nodeRow{
+		placeRow: placeOf(pool.Ref, pool.Provider), Pool: pool.Pool, Name: orNull(node.Name), Instance: orNull(node.ID), Zone: orNull(node.Zone),
+		Type: orNull(node.Type), Spot: node.Spot, Launched: timeOrNull(node.Launched), Status: orNull(node.State), Error: orNull(node.Error),
+	}
+	if live := node.Live; live != nil {
+		row.Ready, row.Cordoned, row.Pods, row.CPU, row.Memory = &live.Ready, &live.Cordoned, &live.Pods, &live.CPU, &live.Memory
+		row.Pressure, row.MissingTaints = listOf(live.Pressure), listOf(live.MissingTaints)
+		row.Taints = convert(live.Taints, func(taint kube.LiveTaint) liveTaintRow { return liveTaintRow(taint) })
+	}
+	return row
+}
+
+func drawNodes(to io.Writer, nodes []kube.Node) {
+	rows := [][]string{{"NAME", "INSTANCE", "ZONE", "TYPE", "SPOT", "AGE", "STATUS", "READY", "PODS", "CPU", "MEMORY", "NOTES"}}
+	for _, node := range nodes {
+		age := absent
+		if !node.Launched.IsZero() {
+			age = duration.HumanDuration(time.Since(node.Launched))
+		}
+		row := []string{orAbsent(node.Name), orAbsent(node.ID), orAbsent(node.Zone), orAbsent(node.Type), yesNo(node.Spot), age, orAbsent(node.State)}
+		if live := node.Live; live != nil {
+			row = append(row, yesNo(live.Ready), fmt.Sprint(live.Pods), share(live.CPU), share(live.Memory))
+		} else {
+			row = append(row, absent, absent, absent, absent)
+		}
+		rows = append(rows, append(row, strings.Join(nodeNotes(node), ", ")))
+	}
+	table(to, rows)
+}
+
+func nodeNotes(node kube.Node) (notes []string) {
+	if node.Error != "" {
+		notes = append(notes, node.Error)
+	}
+	if node.Live == nil {
+		return notes
+	}
+	if node.Live.Cordoned {
+		notes = append(notes, "cordoned")
+	}
+	notes = append(notes, node.Live.Pressure...)
+	for _, taint := range node.Live.Taints {
+		if taint.Differs {
+			notes = append(notes, "extra taint "+taint.String())
+		}
+	}
+	for _, taint := range node.Live.MissingTaints {
+		notes = append(notes, "lacks taint "+taint.String())
+	}
+	return notes
+}
+
+func share(usage kube.Usage) string {
+	if usage.Allocatable == 0 {
+		return absent
+	}
+	return fmt.Sprintf("%d%%", 100*usage.Requested/usage.Allocatable)
+}
+
+func yesNo(is bool) string {
+	if is {
+		return "yes"
+	}
+	return "no"
+}

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"pooldeck/backend/ops"
+	"pooldeck/backend/store"
+)
+
+// progressEvery keeps the steps that pass in a moment out of a cron job's log.
+const progressEvery = 500 * time.Millisecond
+
+// showProgress prints a line whenever one of the operations has news, until stop is called.
+func (p *program) showProgress(runner *ops.Runner, ours func(*store.Operation) bool) (stop func()) {
+	done := make(chan struct{})
+	var printing sync.WaitGroup
+	printing.Go(func() {
+		began, last := time.Now(), map[int64]string{}
+		for {
+			select {
+			case <-done:
+				return
+			case <-time.After(progressEvery):
+			}
+			operations, _ := runner.Operations()
+			for _, operation := range slices.Backward(operations) {
+				if news := cmp.Or(operation.Progress, string(operation.Outcome)); ours(operation) && news != last[operation.ID] {
+					last[operation.ID] = news
+					p.say("%6s  %s: %s", time.Since(began).Round(time.Second), operation.Ref.Address, news)
+				}
+			}
+		}
+	})
+	return func() {
+		close(done)
+		printing.Wait()
+	}
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"cmp"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ops"
+	"pooldeck/backend/store"
+)
+
+// The outcomes of targets that never reach the journal.
+const (
+	planned store.Outcome = "planned"
+	refused store.Outcome = "refused"
+	skipped store.Outcome = "skipped"
+)
+
+// resultRow is an operation, or a target of a write. Its JSON is a public contract.
+type resultRow struct {
+	ID        *int64         `json:"id"`
+	Batch     *string        `json:"batch"`
+	At        *time.Time     `json:"at"`
+	Actor     string         `json:"actor"`
+	Action    backend.Action `json:"action"`
+	Address   string         `json:"address"`
+	Before    *specRow       `json:"before"`
+	After     *specRow       `json:"after"`
+	Outcome   store.Outcome  `json:"outcome"`
+	Error     *string        `json:"error"`
+	Warnings  []string       `json:"warnings"`
+	Summary   string         `json:"summary"`
+	Reason    *string        `json:"reason"`
+	RequestID *string        `json:"requestId"`
+	Command   string         `json:"command"`
+	// These appear only where they apply.
+	Undoes     int64    `json:"undoes,omitempty"`
+	Nodes      []string `json:"nodes,omitempty"`
+	Definition string   `json:"definition,omitempty"`
+	Calls      []string `json:"calls,omitempty"`
+	Impact     []string `json:"impact,omitempty"`
+}
+
+type specRow struct {
+	Min         backend.Count     `json:"min"`
+	Desired     backend.Count     `json:"desired"`
+	Max         backend.Count     `json:"max"`
+	Autoscaling *bool             `json:"autoscaling"`
+	Taints      []backend.Taint   `json:"taints"`
+	Labels      map[string]string `json:"labels"`
+	Settings    map[string]string `json:"settings,omitempty"`
+	Asleep      bool              `json:"asleep,omitempty"`
+}
+
+// rowOfSpec is nil on the side of a create or a delete where there is no pool.
+func rowOfSpec(spec backend.Spec) *specRow {
+	if spec.Sizes.Mode == "" && !spec.Asleep {
+		return nil
+	}
+	return &specRow{
+		Min: spec.Sizes.Min, Desired: spec.Sizes.Desired, Max: spec.Sizes.Max, Autoscaling: autoscaling(spec.Sizes),
+		Taints: listOf(spec.Taints), Labels: pairsOf(spec.Labels), Settings: spec.Settings, Asleep: spec.Asleep,
+	}
+}
+
+func rowOfOperation(operation store.Operation) resultRow {
+	return resultRow{
+		ID: &operation.ID, Batch: &operation.Batch, At: timeOrNull(operation.At), Actor: operation.Actor,
+		Action: operation.Action, Address: operation.Ref.Address.String(), Before: rowOfSpec(operation.Before), After: rowOfSpec(operation.After),
+		Outcome: operation.Outcome, Error: orNull(operation.Error), Warnings: listOf(operation.Warnings), Summary: operation.Summary,
+		Reason: orNull(operation.Reason), RequestID: orNull(operation.Receipt.RequestID), Command: operation.Command,
+		Undoes: operation.Undoes, Nodes: operation.Nodes, Definition: operation.Definition,
+	}
+}
+
+// rowOfStep is for a step that has not been started.
+func rowOfStep(plan *ops.Plan, step *ops.Step, force []backend.Override) resultRow {
+	row := resultRow{
+		At: timeOrNull(time.Now()), Actor: actor(), Action: step.Action, Address: step.Ref.Address.String(),
+		Before: rowOfSpec(step.Before), After: rowOfSpec(step.After), Outcome: planned,
+		Warnings: listOf(slices.Concat(step.Warnings, plan.Warnings)), Summary: step.Summary, Command: step.Command, Nodes: step.Nodes, Calls: step.Calls,
+	}
+	if step.Skipped != "" {
+		row.Outcome, row.Summary, row.After = skipped, step.Skipped, row.Before
+	} else if blockers := step.Blockers(force); len(blockers) > 0 {
+		row.Outcome, row.Error, row.Calls = refused, new(ops.Explain(blockers)), nil
+	}
+	return row
+}
+
+func drawResults(to io.Writer, results []resultRow) {
+	rows := [][]string{{"ID", "OUTCOME", "ACTION", "ADDRESS", "DETAIL"}}
+	for _, result := range results {
+		id := absent
+		if result.ID != nil {
+			id = strconv.FormatInt(*result.ID, 10)
+		}
+		rows = append(rows, []string{id, string(result.Outcome), string(result.Action), result.Address, cmp.Or(textOf(result.Error), result.Summary)})
+	}
+	table(to, rows)
+}
+
+func drawHistory(to io.Writer, operations []store.Operation) {
+	rows := [][]string{{"ID", "BATCH", "AT", "ACTOR", "ACTION", "ADDRESS", "OUTCOME", "CHANGE"}}
+	for _, o := range operations {
+		details := slices.DeleteFunc([]string{o.Summary, o.Reason, o.Error}, func(text string) bool { return text == "" })
+		rows = append(rows, []string{
+			strconv.FormatInt(o.ID, 10), o.Batch, stamp(o.At), o.Actor, string(o.Action), o.Ref.Address.String(), string(o.Outcome), strings.Join(details, " · "),
+		})
+	}
+	table(to, rows)
+}
+
+// verdict is the exit of a write. What is known to have gone wrong outranks what is unknown.
+func verdict(results []resultRow) error {
+	has := func(outcomes ...store.Outcome) bool {
+		return slices.ContainsFunc(results, func(result resultRow) bool { return slices.Contains(outcomes, result.Outcome) })
+	}
+	switch {
+	case has(store.Failed, refused):
+		return exitFailed
+	case has(store.Unknown, store.Running):
+		return exitUnknown
+	}
+	return nil
+}

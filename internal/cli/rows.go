@@ -1,0 +1,134 @@
+package cli
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"pooldeck/backend"
+)
+
+// The JSON of these types is a public contract: fields are added, and never
+// renamed or removed. Unknown is null, and an empty list is [].
+
+type placeRow struct {
+	Address  string  `json:"address"`
+	Source   string  `json:"source"`
+	Provider string  `json:"provider"`
+	Region   *string `json:"region"`
+	Cluster  string  `json:"cluster"`
+}
+
+type poolRow struct {
+	placeRow
+	Name          string            `json:"name"`
+	State         backend.State     `json:"state"`
+	Status        *string           `json:"status"`
+	Health        backend.Health    `json:"health"`
+	Min           backend.Count     `json:"min"`
+	Desired       backend.Count     `json:"desired"`
+	Max           backend.Count     `json:"max"`
+	Ready         backend.Count     `json:"ready"`
+	Autoscaling   *bool             `json:"autoscaling"`
+	Suspended     bool              `json:"suspended"`
+	InstanceTypes []string          `json:"instanceTypes"`
+	Taints        []backend.Taint   `json:"taints"`
+	Labels        map[string]string `json:"labels"`
+	Issues        []issueRow        `json:"issues"`
+	Owner         *string           `json:"owner"`
+}
+
+type issueRow struct {
+	Code     string         `json:"code"`
+	Message  string         `json:"message"`
+	Hint     string         `json:"hint"`
+	Cause    string         `json:"cause"`
+	Severity backend.Health `json:"severity"`
+	Since    *time.Time     `json:"since"`
+}
+
+type clusterRow struct {
+	placeRow
+	Name    string         `json:"name"`
+	State   backend.State  `json:"state"`
+	Status  *string        `json:"status"`
+	Health  backend.Health `json:"health"`
+	Version *string        `json:"version"`
+	Pools   backend.Count  `json:"pools"`
+	Ready   backend.Count  `json:"ready"`
+	// Suspended is true of a cluster that the cloud holds asleep as a whole.
+	Suspended bool              `json:"suspended"`
+	Tags      map[string]string `json:"tags"`
+	Issues    []issueRow        `json:"issues"`
+}
+
+func placeOf(ref backend.Ref, provider string) placeRow {
+	return placeRow{Address: ref.Address.String(), Source: ref.Source, Provider: provider, Region: orNull(ref.Region), Cluster: ref.Cluster}
+}
+
+func rowOfPool(pool *backend.Pool) poolRow {
+	row := poolRow{
+		placeRow: placeOf(pool.Ref, pool.Provider), Name: pool.Pool, State: pool.State, Status: orNull(pool.Status), Health: pool.Health,
+		Min: pool.Sizes.Min, Desired: pool.Sizes.Desired, Max: pool.Sizes.Max, Ready: pool.Ready,
+		Autoscaling: autoscaling(pool.Sizes), Suspended: pool.Suspended(), InstanceTypes: listOf(pool.InstanceTypes),
+		Taints: listOf(pool.Taints), Labels: pairsOf(pool.Labels), Issues: convert(pool.Issues, rowOfIssue),
+	}
+	if pool.Owner != nil {
+		row.Owner = new(pool.Owner.String())
+	}
+	return row
+}
+
+func rowOfIssue(issue backend.Issue) issueRow {
+	return issueRow{
+		Code: issue.Code, Message: cmp.Or(issue.Message, issue.Cause), Hint: issue.Hint,
+		Cause: issue.Cause, Severity: issue.Severity, Since: timeOrNull(issue.Since),
+	}
+}
+
+// rowOfCluster counts pools only if all of them were read.
+func rowOfCluster(cluster *backend.Cluster, pools []*backend.Pool, complete bool) clusterRow {
+	row := clusterRow{
+		placeRow: placeOf(cluster.Ref, cluster.Provider), Name: cluster.Cluster, State: cluster.State, Status: orNull(cluster.Status),
+		Health: cluster.Health, Version: orNull(cluster.Version), Suspended: cluster.State == backend.StateSuspended,
+		Tags: pairsOf(cluster.Tags), Issues: convert(cluster.Issues, rowOfIssue),
+	}
+	if complete {
+		row.Pools, row.Ready = backend.Known(len(pools)), backend.Known(0)
+		for _, pool := range pools {
+			row.Ready = backend.Count{N: row.Ready.N + pool.Ready.N, Known: row.Ready.Known && pool.Ready.Known}
+		}
+	}
+	return row
+}
+
+// autoscaling is null where the cloud cannot tell whether an autoscaler runs.
+func autoscaling(sizes backend.Sizes) *bool {
+	if sizes.Mode != backend.Fixed && sizes.Mode != backend.Autoscaled {
+		return nil
+	}
+	return new(sizes.Mode == backend.Autoscaled)
+}
+
+func orNull[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
+
+func timeOrNull(at time.Time) *time.Time {
+	if at.IsZero() {
+		return nil
+	}
+	return new(at.UTC().Truncate(time.Second))
+}
+
+func listOf[T any](items []T) []T { return append([]T{}, items...) }
+
+func pairsOf(pairs map[string]string) map[string]string {
+	all := map[string]string{}
+	maps.Copy(all, pairs)
+	return all
+}

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/user"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/klog/v2"
+
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/ops"
+	"pooldeck/backend/store"
+	"pooldeck/internal/app"
+	"pooldeck/internal/config"
+	"pooldeck/internal/sandbox"
+)
+
+// settleTime is the longest that a command waits on what earlier runs left unfinished.
+const settleTime = 10 * time.Second
+
+// session is the config, the fleet and the journal, opened.
+type session struct {
+	config config.Config
+	// configPath is where the config is, or would be.
+	configPath string
+	inferred   bool
+	fleet      *fleet.Fleet
+	store      *store.Store
+	ops        *ops.Runner
+	endDemo    func()
+}
+
+func (p *program) startLog() error {
+	// The Kubernetes client would write to the terminal, and could log a request's content.
+	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	if p.logPath == "" {
+		return nil
+	}
+	file, err := os.OpenFile(p.logPath, os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
+	if err != nil {
+		return usagef("--log-file: %w", err)
+	}
+	slog.SetDefault(slog.New(slog.NewTextHandler(file, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	slog.Info("started", "version", version())
+	return nil
+}
+
+func (p *program) open() (*session, error) {
+	s := &session{config: config.Default(), endDemo: func() {}}
+	load := s.loadConfig
+	if p.demo {
+		load = s.startDemo
+	}
+	stateDir, err := load(p.configPath)
+	var sources []fleet.Source
+	if err == nil {
+		sources, err = app.Sources(s.config.Sources, app.Options{UserAgent: "pooldeck/" + version(), ReadOnly: p.readOnly})
+	}
+	if err != nil {
+		s.endDemo()
+		return nil, usage(err)
+	}
+	s.store = store.New(stateDir)
+	s.fleet = fleet.New(sources, s.store, s.config.Refresh)
+	s.ops = ops.New(s.fleet, s.store, actor())
+	return s, nil
+}
+
+func (s *session) loadConfig(asked string) (stateDir string, err error) {
+	if s.configPath, s.inferred, err = config.Locate(asked); err != nil {
+		return "", err
+	}
+	if s.inferred {
+		s.config.Sources = app.Infer()
+	} else if s.config, err = config.Load(s.configPath); err != nil {
+		return "", err
+	}
+	return config.StateDir()
+}
+
+// startDemo takes the console's look and keys from a config only if one is named.
+func (s *session) startDemo(asked string) (stateDir string, err error) {
+	if asked != "" {
+		if _, err := s.loadConfig(asked); err != nil {
+			return "", err
+		}
+	}
+	dir, err := os.MkdirTemp("", "pooldeck-demo-")
+	if err != nil {
+		return "", err
+	}
+	s.endDemo = func() { _ = os.RemoveAll(dir) }
+	clouds, err := sandbox.Start(dir, sandbox.Options{Step: sandboxStep})
+	if err != nil {
+		return "", err
+	}
+	s.endDemo = func() {
+		clouds.Close()
+		_ = os.RemoveAll(dir)
+	}
+	s.config.Sources, s.configPath = clouds.Config.Sources, clouds.Config.Path
+	return filepath.Join(dir, "state"), nil
+}
+
+func (s *session) close() {
+	defer s.endDemo()
+	s.ops.Close()
+	if err := s.store.Close(); err != nil {
+		slog.Warn("journal not closed", "error", err)
+	}
+}
+
+func (s *session) settle(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, settleTime)
+	defer cancel()
+	s.ops.Settle(ctx)
+}
+
+func (s *session) needSources() error {
+	if len(s.config.Sources) > 0 {
+		return nil
+	}
+	if s.config.Path != "" {
+		return usagef("%s has no sources; add one, or try --demo", s.config.Path)
+	}
+	return usagef("there is no config, and no cloud login was found; write one with `pooldeck init`, or try --demo")
+}
+
+// reading runs a command that only reads, and settles unfinished operations meanwhile.
+func (p *program) reading(ctx context.Context, read func(*session) error) error {
+	s, err := p.open()
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if err := s.needSources(); err != nil {
+		return err
+	}
+	var settling sync.WaitGroup
+	defer settling.Wait()
+	settling.Go(func() { s.settle(ctx) })
+	return read(s)
+}
+
+func actor() string {
+	name := "unknown"
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		return name
+	}
+	host, _, _ = strings.Cut(host, ".")
+	return fmt.Sprintf("%s@%s", name, host)
+}

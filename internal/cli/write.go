@@ -1,0 +1,167 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"pooldeck/backend/ops"
+	"pooldeck/backend/store"
+)
+
+// impactTime is how long a dry run waits to hear from the clusters.
+const impactTime = 30 * time.Second
+
+type writeFlags struct {
+	said                ops.Confirmation
+	force               []string
+	yes, dryRun, noWait bool
+}
+
+func addWriteFlags(command *cobra.Command) *writeFlags {
+	w, flags := &writeFlags{}, command.Flags()
+	flags.SortFlags = false
+	flags.BoolVarP(&w.yes, "yes", "y", false, "apply the plan without asking")
+	flags.StringVar(&w.said.Name, "confirm", "", "confirm by `NAME`, as a protected source and a delete need: the pool's or, for several pools, the source's")
+	flags.BoolVar(&w.dryRun, "dry-run", false, "show the plan and its impact, and write nothing")
+	flags.StringSliceVar(&w.force, "force", nil, "override refusals: all, or those `NAMES` of owner, billing and drift")
+	flags.Lookup("force").NoOptDefVal = forceAll
+	flags.BoolVar(&w.noWait, "no-wait", false, "return once the cloud has accepted every write")
+	flags.Var(parsed(&w.said.Timeout, parseTimeout), "timeout", "stop watching after this `time` (default 20m; 60m for a Nubes cluster)")
+	flags.StringVar(&w.said.Reason, "reason", "", "a `note` for the journal and, where it fits, the suspend record")
+	return w
+}
+
+type planFunc func(context.Context, *ops.Runner) (*ops.Plan, error)
+
+// write takes a plan through confirmation to its results.
+func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFunc) (err error) {
+	if flags.said.Force, err = parseForce(flags.force); err != nil {
+		return usage(err)
+	}
+	if err := ops.CheckReason(flags.said.Reason); err != nil {
+		return usage(err)
+	}
+	s, err := p.open()
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	if err := s.needSources(); err != nil {
+		return err
+	}
+	if !flags.dryRun {
+		s.settle(ctx)
+	}
+	plan, err := makePlan(ctx, s.ops)
+	if err != nil {
+		return err
+	}
+	if flags.dryRun {
+		return p.dryRun(ctx, s.ops, plan, flags)
+	}
+	for {
+		drawPlan(p.stderr, plan, flags.said.Force)
+		if len(plan.Going(flags.said.Force)) == 0 {
+			return p.reportUnstarted(plan, flags, nil)
+		}
+		said, err := p.confirm(ctx, s.ops, plan, flags)
+		var batch *ops.Batch
+		if err == nil {
+			batch, err = s.ops.Start(ctx, plan, said)
+		}
+		if changed, ok := errors.AsType[*ops.ChangedError](err); ok {
+			p.say("%v", changed)
+			p.say("")
+			plan = changed.Plan
+			continue
+		}
+		if err != nil {
+			return p.reportUnstarted(plan, flags, err)
+		}
+		return p.follow(ctx, s.ops, plan, batch, flags)
+	}
+}
+
+func (p *program) dryRun(ctx context.Context, runner *ops.Runner, plan *ops.Plan, flags *writeFlags) error {
+	ctx, cancel := context.WithTimeout(ctx, impactTime)
+	defer cancel()
+	results, impacts := stepRows(plan, flags), runner.Impact(ctx, plan)
+	for _, impact := range impacts {
+		results[slices.Index(plan.Steps, impact.Step)].Impact = impact.Lines
+	}
+	err := emit(p, results, func(to io.Writer) {
+		drawPlan(to, plan, flags.said.Force)
+		drawImpacts(to, impacts)
+	})
+	if p.format != asTable {
+		_ = p.reportUnread(plan.Unread)
+	}
+	p.say("Dry run: nothing was sent.")
+	return cmp.Or(err, planVerdict(plan, results))
+}
+
+func stepRows(plan *ops.Plan, flags *writeFlags) []resultRow {
+	return convert(plan.Steps, func(step *ops.Step) resultRow { return rowOfStep(plan, step, flags.said.Force) })
+}
+
+// reportUnstarted ends a write of which nothing was sent. People have the plan
+// before them; a script gets its rows.
+func (p *program) reportUnstarted(plan *ops.Plan, flags *writeFlags, why error) error {
+	results := stepRows(plan, flags)
+	for i := range results {
+		if results[i].Outcome == planned {
+			results[i].Outcome, results[i].Error = refused, new(why.Error())
+		}
+	}
+	err := emit(p, results, func(io.Writer) {})
+	return cmp.Or(why, err, planVerdict(plan, results))
+}
+
+func planVerdict(plan *ops.Plan, results []resultRow) error {
+	if len(plan.Unread) > 0 {
+		return exitFailed
+	}
+	return verdict(results)
+}
+
+func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan, batch *ops.Batch, flags *writeFlags) error {
+	stop := p.showProgress(runner, func(operation *store.Operation) bool { return operation.Batch == batch.ID })
+	if flags.noWait {
+		batch.WaitSent(ctx)
+	} else {
+		batch.Wait(ctx)
+	}
+	stop()
+	// What is still queued must not leave after its row has been printed.
+	runner.Close()
+
+	operations, results := batch.Operations(), stepRows(plan, flags)
+	var judged []resultRow
+	for i, step := range plan.Steps {
+		if step.Goes(flags.said.Force) {
+			operation := operations[0]
+			operations = operations[1:]
+			for _, warning := range operation.Warnings[len(step.Warnings):] {
+				p.say("Warning: %s: %s", operation.Ref.Address, warning)
+			}
+			results[i] = rowOfOperation(operation)
+			results[i].Warnings = append(results[i].Warnings, plan.Warnings...)
+			if flags.noWait && operation.Outcome == store.Running && operation.Phase == store.Accepted {
+				continue // accepted is all that was asked for
+			}
+		}
+		judged = append(judged, results[i])
+	}
+	err := p.emitResults(results)
+	if slices.ContainsFunc(results, func(result resultRow) bool { return result.Outcome == store.Running }) {
+		p.say("Sent, and not seen to complete. To watch on: pooldeck wait %s", batch.ID)
+	}
+	_ = p.reportUnread(plan.Unread)
+	return cmp.Or(err, planVerdict(plan, judged))
+}

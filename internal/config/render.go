@@ -1,0 +1,42 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Render writes sources as the lines that follow "sources:".
+func Render(sources []Source) (string, error) {
+	if len(sources) == 0 {
+		return "", nil
+	}
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(map[string][]Source{"sources": sources}); err != nil {
+		return "", err
+	}
+	return strings.TrimPrefix(text.String(), "sources:\n"), encoder.Close()
+}
+
+// Namer makes names for sources out of the names of profiles and contexts.
+type Namer map[string]bool
+
+// Name gives a valid name that it has not given before.
+func (taken Namer) Name(prefix, label string) string {
+	const longestLabel = 40
+	words := strings.FieldsFunc(strings.ToLower(label), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	// The end of an ARN or a path says the most.
+	tail := []rune(strings.Join(words, "-"))
+	base := strings.TrimSuffix(prefix+"-"+strings.TrimPrefix(string(tail[max(0, len(tail)-longestLabel):]), "-"), "-")
+	name := base
+	for n := 2; taken[name]; n++ {
+		name = fmt.Sprintf("%s-%d", base, n)
+	}
+	taken[name] = true
+	return name
+}

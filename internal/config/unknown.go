@@ -1,0 +1,71 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var (
+	// Tokens and secret keys are longer than this, or hold other characters.
+	harmlessKey = regexp.MustCompile(`^(\pL[\pL_ -]{0,19}\d{0,2}[\pL_-]{0,4}|<<)$`)
+	secretKey   = regexp.MustCompile(`(?i)secret|passw|access.?key|api.?key|token$`)
+)
+
+// quoteKey names a key, unless it could be a secret pasted in a key's place.
+func quoteKey(name string) string {
+	if name, _, _ = strings.Cut(name, ":"); harmlessKey.MatchString(name) {
+		return fmt.Sprintf("the key %q", name)
+	}
+	return "a key"
+}
+
+func remedyForKey(name string, keys []key) string {
+	if strings.Contains(name, ":") {
+		return "put a space after its colon"
+	}
+	if secretKey.MatchString(name) {
+		return "the config holds no secrets: remove it, and name a profile, file or variable that has them"
+	}
+	names := make([]string, len(keys))
+	for i, known := range keys {
+		names[i] = known.name
+	}
+	if near := nearestWord(name, names); near != "" {
+		return "did you mean " + near + "?"
+	}
+	return "the keys here are " + strings.Join(names, ", ")
+}
+
+// nearestWord is the word that typed is most likely a slip for, or "".
+func nearestWord(typed string, words []string) string {
+	nearest, least := "", 3
+	for _, word := range words {
+		if len(typed) >= len(word)+least {
+			continue
+		}
+		if edits := editsBetween(strings.ToLower(typed), strings.ToLower(word)); edits < least {
+			nearest, least = word, edits
+		}
+	}
+	return nearest
+}
+
+// editsBetween is the Levenshtein distance.
+func editsBetween(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
