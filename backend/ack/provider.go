@@ -1,20 +1,75 @@
 // Package ack is the provider for Alibaba Cloud's Container Service for Kubernetes.
 package ack
 
-import "pooldeck/backend"
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+
+	"pooldeck/backend"
+)
 
 // Options choose a login and where it looks.
 type Options struct {
-	Profile         string
-	Regions         []string
-	InstanceRole    bool
+	// Profile names a profile of the aliyun CLI. If it fails, no other login is tried.
+	Profile string
+	// Regions defaults to the region of the profile or the environment.
+	Regions []string
+	// InstanceRole allows credentials from ECS instance metadata.
+	InstanceRole bool
+	// CredentialsFile, if set, is the only config.json read, and no
+	// ALIBABA_CLOUD_ variable has a say.
 	CredentialsFile string
 }
 
-type provider struct{ backend.Provider }
+type provider struct {
+	*client
+	// sentSecrets holds a scrubber for each pool made here, by its id and its task's.
+	sentSecrets sync.Map
+}
 
-// New makes a provider.
-func New(conn backend.Connection, options Options) backend.Provider { return &provider{} }
+var _ interface {
+	backend.RecordKeeper
+	backend.Finisher
+	backend.Historian
+	backend.NodeLister
+	backend.Surveyor
+	backend.KubeGateway
+	backend.Exporter
+	backend.TemplateReader
+} = (*provider)(nil)
 
-// Logins lists the logins in local variables and files.
-func Logins() []Options { return nil }
+// New makes a provider for one login. It reads nothing until it is used.
+func New(conn backend.Connection, options Options) backend.Provider {
+	options.Profile = strings.TrimSpace(options.Profile)
+	return &provider{client: newClient(conn, options)}
+}
+
+func (p *provider) Login() backend.Login {
+	login, _ := p.currentLogin() // one that is broken still has a label
+	return backend.Login{Label: login.label, Fingerprint: login.fingerprint(p.conn.Endpoint)}
+}
+
+func (p *provider) Regions(context.Context) ([]string, error) {
+	given := p.options.Regions
+	if len(given) == 0 {
+		login, err := p.currentLogin()
+		if err != nil {
+			return nil, err
+		}
+		if login.region == "" {
+			return nil, login.failure("no region is set; add regions to the source, or set ALIBABA_CLOUD_REGION_ID")
+		}
+		given = []string{login.region}
+	}
+	var regions []string
+	for _, region := range given {
+		if region = cleanRegion(region); !slices.Contains(regions, region) {
+			regions = append(regions, region)
+		}
+	}
+	return regions, nil
+}
+
+func cleanRegion(region string) string { return strings.ToLower(strings.TrimSpace(region)) }

@@ -1,0 +1,139 @@
+package ack
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+// defaultBudget is per action. Any ten seconds hold at most 5 + 30 calls,
+// which is ACK's limit.
+var defaultBudget = backend.Budget{InFlight: 8, PerSecond: 3, Burst: 5}
+
+// client signs and sends calls for one login.
+type client struct {
+	conn    backend.Connection
+	options Options
+
+	session   atomic.Pointer[session]
+	signingIn chan struct{}
+
+	mu    sync.Mutex
+	gates map[string]*wire.Gate
+}
+
+func newClient(conn backend.Connection, options Options) *client {
+	return &client{conn: conn, options: options, signingIn: make(chan struct{}, 1), gates: map[string]*wire.Gate{}}
+}
+
+func (c *client) gate(account string, call call) *wire.Gate {
+	key := account + " " + call.region + " " + call.permission()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.gates[key] == nil {
+		c.gates[key] = wire.SharedGate(c.conn, key, defaultBudget)
+	}
+	return c.gates[key]
+}
+
+type answer struct {
+	body      []byte
+	requestID string
+}
+
+// send makes a call once.
+func (c *client) send(ctx context.Context, call call) (answer, error) {
+	caller, err := c.signIn(ctx)
+	if err != nil {
+		return answer{}, err
+	}
+	reply, err := c.sendAs(ctx, caller, call)
+	if backend.KindOf(err) == backend.KindLogin {
+		c.session.CompareAndSwap(caller, nil)
+	}
+	return reply, err
+}
+
+func (c *client) sendAs(ctx context.Context, caller *session, call call) (answer, error) {
+	if err := call.check(); err != nil {
+		return answer{}, err
+	}
+	request, err := signedRequest(ctx, cmp.Or(c.conn.Endpoint, call.service.address(call.region)), call, caller.keys)
+	if err != nil {
+		return answer{}, err
+	}
+	request.Header.Set("User-Agent", cmp.Or(c.conn.UserAgent, "pooldeck"))
+	gate := c.gate(caller.account, call)
+	response, err := wire.Client(c.conn, gate).Do(request)
+	if err != nil {
+		return answer{}, wire.Unanswered(err, call.isWrite())
+	}
+	defer func() { _ = response.Body.Close() }()
+	reply := answer{requestID: response.Header.Get("X-Acs-Request-Id")}
+	if reply.body, err = io.ReadAll(response.Body); err != nil {
+		return answer{}, wire.Unanswered(err, call.isWrite())
+	}
+	if response.StatusCode/100 != 2 {
+		failure := refusal(caller, call, response.StatusCode, reply)
+		if failure.Kind == backend.KindThrottled || response.StatusCode == http.StatusServiceUnavailable {
+			gate.Throttled()
+		}
+		return answer{}, failure
+	}
+	if !hasAnyKey(reply.body, call.expect) {
+		return answer{}, call.unreadable()
+	}
+	return reply, nil
+}
+
+// hasAnyKey reports whether body is a JSON object with one of the keys, if any are given.
+func hasAnyKey(body []byte, keys []string) bool {
+	var object map[string]json.RawMessage
+	if json.Unmarshal(body, &object) != nil || object == nil {
+		return false
+	}
+	return len(keys) == 0 || slices.ContainsFunc(keys, func(key string) bool { return object[key] != nil })
+}
+
+// read makes a call that changes nothing, and decodes its reply.
+func read[T any](ctx context.Context, c *client, call call) (T, error) {
+	return wire.Read(ctx, func() (value T, err error) {
+		reply, err := c.send(ctx, call)
+		if err == nil && json.Unmarshal(reply.body, &value) != nil {
+			err = call.unreadable()
+		}
+		return value, err
+	})
+}
+
+// allPages reads a list until it has the stated total or a page brings
+// nothing new, since totals can be wrong. On failure it returns what it has.
+func allPages[T any](id func(T) string, page func(number int) ([]T, pageInfo, error)) ([]T, error) {
+	var all []T
+	seen := map[string]bool{}
+	for number := 1; number <= wire.MaxPages; number++ {
+		items, info, err := page(number)
+		if err != nil {
+			return all, err
+		}
+		before := len(all)
+		for _, item := range items {
+			if !seen[id(item)] {
+				seen[id(item)] = true
+				all = append(all, item)
+			}
+		}
+		if len(all) == before || info.Total > 0 && len(all) >= info.Total {
+			return all, nil
+		}
+	}
+	return all, wire.ErrTooManyPages
+}

@@ -1,0 +1,90 @@
+package ack
+
+import (
+	"context"
+	"net/http"
+	"slices"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ack/internal/ros"
+)
+
+const mostInstanceTypes = 10
+
+// draft is a pool about to be made.
+type draft struct {
+	cluster  backend.Ref
+	body     object
+	secrets  []string
+	warnings []string
+}
+
+func (d *draft) call() call {
+	create := csCall("CreateClusterNodePool", http.MethodPost, d.cluster.Region, "clusters", d.cluster.ClusterID, "nodepools")
+	create.body, create.secrets = encode(d.body), d.secrets
+	return create
+}
+
+func (p *provider) draftFor(ctx context.Context, change backend.Change) (*draft, error) {
+	if change.New == nil {
+		return nil, backend.Errorf(backend.KindRejected, "the new pool is not described")
+	}
+	if change.Action == backend.Clone {
+		return p.draftClone(ctx, change.Pool, change.New)
+	}
+	cluster, err := p.withClusterID(ctx, change.Pool.ClusterRef())
+	if err != nil {
+		return nil, err
+	}
+	body, err := decodeObject(change.New.Definition)
+	if err != nil || len(body) == 0 {
+		return nil, backend.Errorf(backend.KindRejected, "the new pool's definition is not a JSON object")
+	}
+	// A template can put a hidden parameter anywhere, so every string counts
+	// as a secret unless the plan shows it.
+	shown := slices.Concat([]string{change.New.Name}, change.New.InstanceTypes, change.New.Subnets)
+	hidden := slices.DeleteFunc(stringsIn(map[string]any(body)), func(text string) bool { return slices.Contains(shown, text) })
+	return &draft{cluster: cluster, body: body, secrets: append(hidden, bodySecrets(body)...)}, nil
+}
+
+func (p *provider) reviewNewPool(ctx context.Context, preview *review, change backend.Change) error {
+	draft, err := p.draftFor(ctx, change)
+	if err != nil {
+		return err
+	}
+	pools, err := p.listPools(ctx, draft.cluster)
+	if err != nil {
+		return err
+	}
+	name, group := change.New.Name, draft.body.child("scaling_group")
+	preview.Calls, preview.Warnings = []string{"CreateClusterNodePool " + name}, draft.warnings
+	if slices.ContainsFunc(pools, func(r poolReply) bool { return r.Info.Name == name }) {
+		preview.refuse("%s already has a pool named %s; choose another name", draft.cluster.Cluster, name)
+	}
+	if types := len(change.New.InstanceTypes); types > mostInstanceTypes || types == 0 && group["instance_patterns"] == nil {
+		preview.refuse("an ACK pool needs 1 to %d instance types, and this has %d", mostInstanceTypes, types)
+	}
+	if len(change.New.Subnets) == 0 {
+		preview.refuse("an ACK pool needs at least one vSwitch")
+	}
+	if group.text("instance_charge_type") == subscription {
+		preview.warn(buysSubscriptions)
+	}
+	return nil
+}
+
+func (p *provider) ReadTemplate(template backend.Template) (backend.NewPool, []string, error) {
+	return ros.Read(template)
+}
+
+func (p *provider) Export(ctx context.Context, pool backend.Pool) (file []byte, omitted []string, err error) {
+	raw, err := p.readRawPool(ctx, pool.Ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	file, omitted, err = ros.Export(raw)
+	if err != nil && backend.KindOf(err) == "" {
+		err = backend.Errorf(backend.KindRejected, "%v", err)
+	}
+	return file, omitted, err
+}

@@ -1,0 +1,100 @@
+package ack
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+// errorReply reads the service's lower-case keys and the gateway's
+// capitalised ones alike.
+type errorReply struct {
+	Code         scalar `json:"code"`
+	Message      scalar `json:"message"`
+	RequestID    scalar `json:"requestId"`
+	RequestIDToo scalar `json:"request_id"`
+}
+
+// knownErrors is searched in order for a part of the code.
+var knownErrors = []struct {
+	part   string
+	kind   backend.Kind
+	remedy string
+}{
+	{"Throttling", backend.KindThrottled, "try again shortly, or lower the source's call budget"},
+	{"InvalidAccessKeyId", backend.KindLogin, ""},
+	{"SecurityToken", backend.KindLogin, ""},
+	{"SignatureDoesNotMatch", backend.KindLogin, ""},
+	{"IncompleteSignature", backend.KindLogin, ""},
+	{"Forbidden.AccessKeyDisabled", backend.KindLogin, ""},
+	{"InvalidTimeStamp", backend.KindLogin, "set this machine's clock; it must be right within 15 minutes"},
+	{"ErrorClusterNotFound", backend.KindNotFound, "it is gone, or in another region"},
+	{"ErrorNodePoolNotFound", backend.KindNotFound, ""},
+	{"TaskNotFound", backend.KindNotFound, ""},
+	{"InvalidNodePoolStatus", backend.KindBusy, "wait until the pool is active"},
+	{"ClusterStatus", backend.KindBusy, "wait until the cluster is running"},
+	{"InvalidDesiredSizeOrCount", backend.KindRejected, "set --min and --max, or add --autoscaling off"},
+	{"MissingAuth", backend.KindRejected, "have an administrator authorise the role that this names, in the RAM console"},
+	{"InvalidAction.NotFound", backend.KindUnsupported, ""},
+	{"InvalidApi.NotFound", backend.KindUnsupported, ""},
+	{"Forbidden.RAM", backend.KindDenied, ""},
+	{"NoPermission", backend.KindDenied, ""},
+	{"AccessDenied", backend.KindDenied, ""},
+}
+
+// refusal explains a reply whose status is not a success.
+func refusal(caller *session, c call, status int, reply answer) *backend.Error {
+	var said errorReply
+	_ = json.Unmarshal(reply.body, &said) // a page from a proxy leaves it empty
+	secrets := newScrubber(append([]string{caller.Secret, caller.Token}, c.secrets...))
+	failure := &backend.Error{
+		Code:      string(said.Code),
+		Message:   cmp.Or(secrets.scrub(string(said.Message)), fmt.Sprintf("%s was answered with HTTP %d", c.action, status)),
+		RequestID: cmp.Or(string(said.RequestID), string(said.RequestIDToo), reply.requestID),
+	}
+	failure.Kind, failure.Remedy = classify(failure.Code, status)
+	switch {
+	case failure.Kind == backend.KindUnreachable:
+		failure.Kind = wire.Unanswered(failure, c.isWrite()).Kind
+	case failure.Kind == backend.KindDenied:
+		failure.Remedy = "allow " + c.permission() + " in the login's RAM policy"
+	case failure.Kind == backend.KindLogin && failure.Remedy == "":
+		caller.mendable(failure)
+	}
+	// These quote the signed text, which holds the session token and the body.
+	if strings.Contains(failure.Code, "Signature") && failure.Kind == backend.KindLogin {
+		failure.Message = "the signature was not accepted, so the access key's secret is probably wrong"
+	}
+	return failure
+}
+
+func classify(code string, status int) (kind backend.Kind, remedy string) {
+	for _, known := range knownErrors {
+		// After a fault in the server, only throttling promises that nothing was done.
+		if strings.Contains(code, known.part) && (status < 500 || known.kind == backend.KindThrottled) {
+			return known.kind, known.remedy
+		}
+	}
+	switch {
+	case status == http.StatusTooManyRequests:
+		return backend.KindThrottled, ""
+	case code == "", code == "ServiceUnavailable", status/100 != 4, status == http.StatusRequestTimeout:
+		return backend.KindUnreachable, ""
+	case status == http.StatusUnauthorized:
+		return backend.KindLogin, ""
+	case status == http.StatusForbidden:
+		return backend.KindDenied, ""
+	}
+	return backend.KindRejected, ""
+}
+
+// outOfReach reports a call that this login cannot make, however often it tries.
+func outOfReach(err error) bool {
+	kind := backend.KindOf(err)
+	return kind == backend.KindDenied || kind == backend.KindUnsupported
+}

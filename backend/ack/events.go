@@ -1,0 +1,119 @@
+package ack
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"pooldeck/backend"
+)
+
+// activity is one attempt by ESS to resize a pool's scaling group.
+type activity struct {
+	StatusCode, StatusMessage string
+	ErrorCode, ErrorMessage   string
+	Description, Cause        string
+	StartTime, EndTime        instant
+}
+
+// failed includes Warning, which means that only some instances came.
+func (a activity) failed() bool {
+	return a.StatusCode == "Failed" || a.StatusCode == "Rejected" || a.StatusCode == "Warning"
+}
+
+func (a activity) at() time.Time {
+	if a.EndTime.IsZero() {
+		return a.StartTime.Time
+	}
+	return a.EndTime.Time
+}
+
+func (a activity) issue() backend.Issue {
+	known := adviceFor(a.ErrorCode, adviceFor(a.ErrorMessage+" "+a.StatusMessage, unknownLaunchAdvice))
+	issue := known.issue(cmp.Or(a.ErrorCode, "ScalingActivity"+a.StatusCode), cmp.Or(a.ErrorMessage, a.StatusMessage, a.Description))
+	issue.Since = a.at()
+	return issue
+}
+
+// activities returns a group's latest activities, newest first.
+func (p *provider) activities(ctx context.Context, region, groupID string) ([]activity, error) {
+	reply, err := read[struct {
+		ScalingActivities struct{ ScalingActivity []activity }
+	}](ctx, p.client, call{
+		service: ess, action: "DescribeScalingActivities", region: region, method: http.MethodGet,
+		query:  map[string]string{"RegionId": region, "ScalingGroupId": groupID, "PageNumber": "1", "PageSize": "50"},
+		expect: []string{"ScalingActivities"},
+	})
+	if err != nil {
+		return nil, err
+	}
+	found := reply.ScalingActivities.ScalingActivity
+	slices.SortStableFunc(found, func(a, b activity) int { return b.StartTime.Compare(a.StartTime.Time) })
+	return found, nil
+}
+
+// Events merges ESS's activities with ACK's events, newest first. Where only
+// one of the two can be read, an entry says so.
+func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Event, error) {
+	scaling, scalingErr := p.scalingEvents(ctx, pool.Ref)
+	own, ownErr := p.poolEvents(ctx, pool.Ref)
+	if scalingErr != nil && ownErr != nil {
+		return nil, scalingErr
+	}
+	events := slices.Concat(scaling, unreadEvents("ESS", scalingErr), own, unreadEvents("ACK", ownErr))
+	slices.SortStableFunc(events, func(a, b backend.Event) int { return b.At.Compare(a.At) })
+	return events, nil
+}
+
+func unreadEvents(origin string, err error) []backend.Event {
+	if err == nil {
+		return nil
+	}
+	return []backend.Event{{At: time.Now(), Origin: origin, Status: "not read", Summary: origin + "'s events could not be read", Detail: err.Error()}}
+}
+
+func (p *provider) scalingEvents(ctx context.Context, ref backend.Ref) ([]backend.Event, error) {
+	pool, err := p.readPool(ctx, ref)
+	if err != nil || pool.Group.ID == "" {
+		return nil, err
+	}
+	activities, err := p.activities(ctx, ref.Region, pool.Group.ID)
+	var events []backend.Event
+	for _, a := range activities {
+		event := backend.Event{At: a.at(), Origin: "ESS", Status: a.StatusCode, Summary: cmp.Or(a.Description, a.StatusMessage), Detail: a.Cause, Failed: a.failed()}
+		if event.Failed {
+			event.Detail = phrase(": ", scalar(a.ErrorCode), scalar(cmp.Or(a.ErrorMessage, a.StatusMessage)))
+		}
+		events = append(events, event)
+	}
+	return events, err
+}
+
+// poolEvents picks the pool's events out of its cluster's latest.
+func (p *provider) poolEvents(ctx context.Context, ref backend.Ref) ([]backend.Event, error) {
+	list := csCall("DescribeClusterEvents", http.MethodGet, ref.Region, "clusters", ref.ClusterID, "events").expecting("events", "page_info")
+	list.query["page_number"], list.query["page_size"] = "1", "50"
+	reply, err := read[struct {
+		Events []struct {
+			Type, Source, Subject string
+			Time                  instant
+			Data                  struct{ Level, Reason, Message string }
+		}
+	}](ctx, p.client, list)
+	if err != nil {
+		return nil, err
+	}
+	var events []backend.Event
+	for _, e := range reply.Events {
+		if strings.Contains(e.Subject+" "+e.Source+" "+e.Data.Message, ref.PoolID) {
+			events = append(events, backend.Event{
+				At: e.Time.Time, Origin: "ACK", Status: cmp.Or(e.Data.Reason, e.Data.Level), Summary: p.scrubSent(cmp.Or(e.Data.Message, e.Type), ref.PoolID),
+				Detail: e.Type, Failed: strings.EqualFold(e.Data.Level, "error"),
+			})
+		}
+	}
+	return events, nil
+}

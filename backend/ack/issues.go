@@ -1,0 +1,119 @@
+package ack
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"pooldeck/backend"
+)
+
+// A launch that starts this long after a failed one is not a retry of it.
+const retryWindow = 15 * time.Minute
+
+func statusIssues(status *poolStatus) []backend.Issue {
+	var issues []backend.Issue
+	if known, ok := poolStateAdvice[status.State]; ok {
+		issues = append(issues, known.issue(status.State, "the pool's state is "+status.State))
+	}
+	if offline := backend.CountOf(status.Offline).N; offline > 0 {
+		issues = append(issues, offlineNodeAdvice.issue("NodesOffline", "ACK counts "+counted(offline, "offline node")))
+	}
+	for _, condition := range status.Conditions {
+		if !conditionIsBad(condition.Type, string(condition.Status), condition.Reason) {
+			continue
+		}
+		known := adviceFor(condition.Reason+" "+condition.Message, conditionAdvice)
+		issue := known.issue(cmp.Or(condition.Reason, condition.Type), cmp.Or(condition.Message, condition.Type+" is "+string(condition.Status)))
+		// A condition can outlive its cause, so it never fails a pool or a write by itself.
+		issue.Severity, issue.Since = backend.HealthWarning, condition.Since.Time
+		issues = append(issues, issue)
+	}
+	return issues
+}
+
+// conditionIsBad goes by the words, since ACK does not list its conditions.
+func conditionIsBad(kind, status, reason string) bool {
+	has := func(text string, words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(text), word) })
+	}
+	switch {
+	case has(kind, "fail", "error", "degraded", "unhealthy", "unavailable", "notready"):
+		return strings.EqualFold(status, "true")
+	case has(kind, "ready", "healthy", "available"):
+		return strings.EqualFold(status, "false")
+	}
+	return has(reason, "fail", "error")
+}
+
+// diagnose spends further calls on a pool whose counts show trouble.
+func (p *provider) diagnose(ctx context.Context, pool *backend.Pool, r *poolReply) {
+	if r.Group.ID != "" && shortOfNodes(pool) {
+		activities, err := p.activities(ctx, pool.Region, r.Group.ID)
+		if err != nil {
+			pool.Gaps = append(pool.Gaps, fmt.Sprintf("Why nodes are missing could not be read from ESS: %v.", err))
+		}
+		if failed := currentFailure(activities); failed != nil {
+			pool.Issues = slices.Insert(pool.Issues, 0, failed.issue())
+		}
+	}
+	if count := backend.CountOf(r.Status.Failed).N; count > 0 {
+		nodes, err := p.listNodes(ctx, pool.Ref, "failed")
+		if err != nil {
+			pool.Gaps = append(pool.Gaps, fmt.Sprintf("Why nodes failed could not be read: %v.", err))
+		}
+		pool.Issues = append(pool.Issues, failedNodesIssue(count, nodes, shortOfNodes(pool)))
+	}
+}
+
+// shortOfNodes also holds while an autoscaled pool grows, because ACK does
+// not say how many nodes the autoscaler has asked for.
+func shortOfNodes(pool *backend.Pool) bool {
+	if !pool.Ready.Known || pool.State == backend.StateDeleting {
+		return false
+	}
+	if pool.Sizes.Mode == backend.Autoscaled {
+		return pool.Ready.N < pool.Sizes.Min.N || pool.Status == "scaling" && pool.Ready.N < pool.Sizes.Max.N
+	}
+	return pool.Ready.N < pool.Wanted().N
+}
+
+// currentFailure is the last activity to have ended, if it failed and the
+// group has not moved on to other work. The newest activity comes first.
+func currentFailure(activities []activity) *activity {
+	i := slices.IndexFunc(activities, func(a activity) bool { return a.StatusCode != "InProgress" })
+	if i < 0 || !activities[i].failed() || activities[0].StartTime.Sub(activities[i].at()) > retryWindow {
+		return nil
+	}
+	return &activities[i]
+}
+
+// failedNodesIssue gives the error of the newest failed node.
+func failedNodesIssue(count int, nodes []nodeReply, short bool) backend.Issue {
+	var newest nodeReply
+	for _, node := range nodes {
+		if node.Error != "" && !node.Created.Before(newest.Created.Time) {
+			newest = node
+		}
+	}
+	message := "ACK counts " + counted(count, "failed node")
+	if newest.Error != "" {
+		message += "; " + newest.ID + ": " + newest.Error
+	}
+	issue := adviceFor(newest.Error, failedNodeAdvice).issue("NodesFailed", message)
+	issue.Since = newest.Created.Time
+	if !short {
+		issue.Severity = backend.HealthWarning
+	}
+	return issue
+}
+
+func counted(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

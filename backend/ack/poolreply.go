@@ -1,0 +1,169 @@
+package ack
+
+import "pooldeck/backend"
+
+// poolReply is a node pool as ACK describes it. What pooldeck decides by is
+// strictly typed; what it only shows is a scalar.
+type poolReply struct {
+	Info struct {
+		ID            string  `json:"nodepool_id"`
+		Name          string  `json:"name"`
+		Type          string  `json:"type"`
+		IsDefault     bool    `json:"is_default"`
+		ResourceGroup scalar  `json:"resource_group_id"`
+		Created       instant `json:"created"`
+		Updated       instant `json:"updated"`
+	} `json:"nodepool_info"`
+	Status      poolStatus `json:"status"`
+	AutoScaling struct {
+		Enable       bool   `json:"enable"`
+		Min          *int   `json:"min_instances"`
+		Max          *int   `json:"max_instances"`
+		Type         scalar `json:"type"`
+		BindEIP      scalar `json:"is_bond_eip"`
+		EIPBandwidth scalar `json:"eip_bandwidth"`
+		EIPCharge    scalar `json:"eip_internet_charge_type"`
+	} `json:"auto_scaling"`
+	Group      scalingGroup     `json:"scaling_group"`
+	Kubernetes kubernetesConfig `json:"kubernetes_config"`
+	Management management       `json:"management"`
+	AutoMode   struct {
+		Enable bool `json:"enable"`
+	} `json:"auto_mode"`
+	TEE struct {
+		Enable scalar `json:"tee_enable"`
+	} `json:"tee_config"`
+}
+
+type poolStatus struct {
+	State      string `json:"state"`
+	Total      *int   `json:"total_nodes"`
+	Healthy    *int   `json:"healthy_nodes"`
+	Serving    *int   `json:"serving_nodes"`
+	Initial    *int   `json:"initial_nodes"`
+	Removing   *int   `json:"removing_nodes"`
+	Failed     *int   `json:"failed_nodes"`
+	Offline    *int   `json:"offline_nodes"`
+	Conditions []struct {
+		Type    string  `json:"type"`
+		Status  scalar  `json:"status"`
+		Reason  string  `json:"reason"`
+		Message string  `json:"message"`
+		Since   instant `json:"last_transition_time"`
+	} `json:"conditions"`
+}
+
+type scalingGroup struct {
+	ID            string   `json:"scaling_group_id"`
+	Desired       *int     `json:"desired_size"`
+	InstanceTypes []string `json:"instance_types"`
+	Patterns      []scalar `json:"instance_patterns"`
+	VSwitches     []string `json:"vswitch_ids"`
+	Tags          []pair   `json:"tags"`
+	Policy        string   `json:"scaling_policy"`
+	ZonePolicy    scalar   `json:"multi_az_policy"`
+
+	ChargeType      string `json:"instance_charge_type"`
+	Period          scalar `json:"period"`
+	PeriodUnit      scalar `json:"period_unit"`
+	AutoRenew       scalar `json:"auto_renew"`
+	AutoRenewPeriod scalar `json:"auto_renew_period"`
+
+	SpotStrategy    string `json:"spot_strategy"`
+	SpotPools       scalar `json:"spot_instance_pools"`
+	SpotRemedy      scalar `json:"spot_instance_remedy"`
+	Compensate      scalar `json:"compensate_with_on_demand"`
+	OnDemandBase    scalar `json:"on_demand_base_capacity"`
+	OnDemandPercent scalar `json:"on_demand_percentage_above_base_capacity"`
+	PriceLimits     []struct {
+		InstanceType scalar `json:"instance_type"`
+		Limit        scalar `json:"price_limit"`
+	} `json:"spot_price_limit"`
+
+	ImageID   scalar `json:"image_id"`
+	ImageType scalar `json:"image_type"`
+	Platform  scalar `json:"platform"`
+
+	DiskCategory  scalar     `json:"system_disk_category"`
+	DiskSize      scalar     `json:"system_disk_size"`
+	DiskLevel     scalar     `json:"system_disk_performance_level"`
+	DiskEncrypted scalar     `json:"system_disk_encrypted"`
+	DataDisks     []dataDisk `json:"data_disks"`
+
+	SecurityGroup  string   `json:"security_group_id"`
+	SecurityGroups []string `json:"security_group_ids"`
+	InternetCharge scalar   `json:"internet_charge_type"`
+	Bandwidth      scalar   `json:"internet_max_bandwidth_out"`
+	Databases      []string `json:"rds_instances"`
+	KeyPair        scalar   `json:"key_pair"`
+	Password       scalar   `json:"login_password"`
+	Role           scalar   `json:"ram_role_name"`
+	RolePolicy     scalar   `json:"ram_policy"`
+	MLPS           scalar   `json:"soc_enabled"`
+	Hardened       scalar   `json:"security_hardening_os"`
+}
+
+type dataDisk struct {
+	Category  scalar `json:"category"`
+	Size      scalar `json:"size"`
+	Level     scalar `json:"performance_level"`
+	Encrypted scalar `json:"encrypted"`
+	Snapshots scalar `json:"auto_snapshot_policy_id"`
+}
+
+type kubernetesConfig struct {
+	Labels         []pair          `json:"labels"`
+	Taints         []backend.Taint `json:"taints"`
+	Unschedulable  bool            `json:"unschedulable"`
+	Runtime        scalar          `json:"runtime"`
+	RuntimeVersion scalar          `json:"runtime_version"`
+	CPUPolicy      scalar          `json:"cpu_policy"`
+	Monitoring     scalar          `json:"cms_enabled"`
+	NodeNameMode   scalar          `json:"node_name_mode"`
+	UserData       scalar          `json:"user_data"`
+	PreUserData    scalar          `json:"pre_user_data"`
+}
+
+// management is also written, so what is not set is left out.
+type management struct {
+	Enable      bool          `json:"enable"`
+	AutoRepair  *bool         `json:"auto_repair,omitempty"`
+	AutoUpgrade *bool         `json:"auto_upgrade,omitempty"`
+	Upgrade     upgradeConfig `json:"upgrade_config,omitzero"`
+}
+
+type upgradeConfig struct {
+	// AutoUpgrade is the older place for the switch.
+	AutoUpgrade     *bool `json:"auto_upgrade,omitempty"`
+	Surge           *int  `json:"surge,omitempty"`
+	SurgePercentage *int  `json:"surge_percentage,omitempty"`
+	MaxUnavailable  *int  `json:"max_unavailable,omitempty"`
+}
+
+const (
+	subscription = "PrePaid"
+	noSpot       = "NoSpot"
+)
+
+func isSpot(strategy string) bool { return strategy != "" && strategy != noSpot }
+
+// scalable is false for edge and Lingjun pools, whose machines are added by hand.
+func (r *poolReply) scalable() bool { return r.Info.Type == "" || r.Info.Type == "ess" }
+
+// sizes leaves out what the mode ignores, which ACK may still return.
+func (r *poolReply) sizes() backend.Sizes {
+	if r.AutoScaling.Enable {
+		return backend.Sizes{Mode: backend.Autoscaled, Min: backend.CountOf(r.AutoScaling.Min), Max: backend.CountOf(r.AutoScaling.Max)}
+	}
+	return backend.Sizes{Mode: backend.Fixed, Desired: backend.CountOf(r.Group.Desired)}
+}
+
+// ready is the lesser of ACK's two counts: a node can be healthy before it
+// serves, and serve after it has stopped being healthy.
+func (s *poolStatus) ready() backend.Count {
+	healthy, serving := backend.CountOf(s.Healthy), backend.CountOf(s.Serving)
+	if healthy.Known && serving.Known {
+		return backend.Known(min(healthy.N, serving.N))
+	}
+	return serving.Or(healthy)
+}

@@ -1,0 +1,120 @@
+package ack
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"pooldeck/backend"
+)
+
+const (
+	mostLabels        = 20
+	longestLabelKey   = 64
+	longestLabelValue = 128
+)
+
+var reservedPrefixes = []string{"aliyun", "acs:", "http://", "https://"}
+
+// review is a preview in the making.
+type review struct{ backend.Preview }
+
+func (r *review) warn(format string, args ...any) {
+	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (r *review) refuse(format string, args ...any) {
+	r.Refusals = append(r.Refusals, backend.Refusal{Reason: fmt.Sprintf(format, args...)})
+}
+
+func (p *provider) Preview(ctx context.Context, change backend.Change) (backend.Preview, error) {
+	var preview review
+	var err error
+	switch change.Action {
+	case backend.Clone, backend.Create:
+		err = p.reviewNewPool(ctx, &preview, change)
+	case backend.Delete:
+		err = p.reviewDeletion(ctx, &preview, change.Pool)
+	default:
+		err = p.reviewModification(ctx, &preview, change)
+	}
+	return preview.Preview, err
+}
+
+func (p *provider) reviewModification(ctx context.Context, preview *review, change backend.Change) error {
+	body, err := modificationFor(change)
+	if err != nil {
+		return err
+	}
+	preview.Calls = []string{"ModifyClusterNodePool " + body.summary()}
+	before, after := change.Pool.Spec, change.After
+	switch change.Action {
+	case backend.SetLabels:
+		preview.checkLabels(before.Labels, after.Labels)
+		if slices.ContainsFunc(slices.Collect(maps.Keys(before.Labels)), func(key string) bool { _, kept := after.Labels[key]; return !kept }) {
+			preview.warn("ACK may leave a removed label on the nodes that already have it.")
+		}
+	case backend.SetTaints:
+		if slices.ContainsFunc(before.Taints, func(t backend.Taint) bool { return !slices.ContainsFunc(after.Taints, t.SameSlot) }) {
+			preview.warn("ACK may leave a removed taint on the nodes that already have it.")
+		}
+	case backend.Tune:
+		settingsChange{before.Settings, after.Settings}.review(preview)
+	default:
+		return p.reviewResize(ctx, preview, change)
+	}
+	return nil
+}
+
+func (m modification) summary() string {
+	var parts []string
+	if m.AutoScaling != nil {
+		parts = append(parts, fmt.Sprintf("auto_scaling: enable=%t min=%d max=%d", m.AutoScaling.Enable, m.AutoScaling.Min, m.AutoScaling.Max))
+	}
+	if m.Group.Desired != nil {
+		parts = append(parts, fmt.Sprintf("desired_size=%d", *m.Group.Desired))
+	}
+	if m.Kubernetes.Labels != nil {
+		parts = append(parts, counted(len(m.Kubernetes.Labels), "label"))
+	}
+	if m.Kubernetes.Taints != nil {
+		parts = append(parts, counted(len(m.Kubernetes.Taints), "taint"))
+	}
+	if m.Kubernetes.Unschedulable != nil {
+		parts = append(parts, fmt.Sprintf("unschedulable=%t", *m.Kubernetes.Unschedulable))
+	}
+	if m.Management != nil {
+		parts = append(parts, "management")
+	}
+	if m.UpdateNodes {
+		parts = append(parts, "on existing nodes too")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// checkLabels judges only what changes, so that a pool that is already past a
+// limit can still be mended.
+func (r *review) checkLabels(before, after map[string]string) {
+	if len(after) > mostLabels && len(after) > len(before) {
+		r.refuse("ACK allows %d labels on a pool, and this makes %d; remove some", mostLabels, len(after))
+	}
+	for _, key := range slices.Sorted(maps.Keys(after)) {
+		value := after[key]
+		if old, had := before[key]; had && old == value {
+			continue
+		}
+		if utf8.RuneCountInString(key) > longestLabelKey || utf8.RuneCountInString(value) > longestLabelValue {
+			r.refuse("label %s is too long; ACK allows %d characters in a key and %d in a value", key, longestLabelKey, longestLabelValue)
+		}
+		if hasPrefix(key, reservedPrefixes) || hasPrefix(value, reservedPrefixes) {
+			r.refuse("label %s cannot be set; in ACK neither key nor value may start with %s", key, strings.Join(reservedPrefixes, ", "))
+		}
+	}
+}
+
+func hasPrefix(text string, prefixes []string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}

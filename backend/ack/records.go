@@ -1,0 +1,82 @@
+package ack
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+// Only clusters can be tagged. Each pool has a tag of its own, since a shared
+// value would lose records to a second writer.
+const (
+	recordPrefix = "pooldeck.suspend."
+	recordRoom   = 128
+)
+
+// ACK refuses a tag that holds a URL, as a note may. No record has a tilde.
+const urlMark, disguisedURLMark = "://", ":~~"
+
+func recordIn(clusterTags map[string]string, poolID string) string {
+	return strings.ReplaceAll(clusterTags[recordPrefix+poolID], disguisedURLMark, urlMark)
+}
+
+func (p *provider) KeepRecord(ctx context.Context, pool backend.Pool, text string) error {
+	write := recordCall(pool.Ref, text)
+	// Tagging can be repeated, so a lost answer is tried again as a read's is.
+	var lost error
+	_, err := wire.Read(ctx, func() (answer, error) {
+		reply, err := p.send(wire.Urgent(ctx), write)
+		if backend.KindOf(err) == backend.KindLost {
+			lost, err = err, wire.Unanswered(err, false)
+		}
+		return reply, err
+	})
+	if err != nil && lost != nil {
+		return lost
+	}
+	return err
+}
+
+func recordCall(ref backend.Ref, text string) call {
+	key := recordPrefix + ref.PoolID
+	if text == "" {
+		untag := csCall("UntagResources", http.MethodDelete, ref.Region, "tags")
+		untag.query = map[string]string{
+			"region_id": ref.Region, "resource_type": "CLUSTER",
+			"resource_ids": string(encode([]string{ref.ClusterID})), "tag_keys": string(encode([]string{key})),
+		}
+		return untag
+	}
+	tag := csCall("TagResources", http.MethodPut, ref.Region, "tags")
+	tag.body = encode(object{
+		"region_id": ref.Region, "resource_type": "CLUSTER", "resource_ids": []string{ref.ClusterID},
+		"tags": []pair{{key, strings.ReplaceAll(text, urlMark, disguisedURLMark)}},
+	})
+	return tag
+}
+
+// Finish removes a deleted pool's record, which would take up one of its
+// cluster's few tags for ever.
+func (p *provider) Finish(ctx context.Context, sent backend.Sent) error {
+	if sent.Action != backend.Delete {
+		return nil
+	}
+	cluster, err := p.Cluster(ctx, sent.Ref.ClusterRef())
+	if err == nil && recordIn(cluster.Tags, sent.Ref.PoolID) != "" {
+		err = p.KeepRecord(ctx, backend.Pool{Ref: sent.Ref}, "")
+	}
+	if outOfReach(err) || backend.KindOf(err) == backend.KindNotFound {
+		return nil
+	}
+	return err
+}
+
+// encode is for this package's own bodies, which always can be encoded.
+func encode(body any) []byte {
+	data, _ := json.Marshal(body)
+	return data
+}

@@ -1,0 +1,108 @@
+package ack
+
+import (
+	"context"
+
+	"pooldeck/backend"
+)
+
+const buysSubscriptions = "Each new node is bought on subscription, and paid for in advance."
+
+// reach gives the fewest and the most nodes that sizes allow.
+func reach(sizes backend.Sizes) (fewest, most int) {
+	if sizes.Mode == backend.Autoscaled {
+		return sizes.Min.N, sizes.Max.N
+	}
+	return sizes.Desired.N, sizes.Desired.N
+}
+
+func (p *provider) reviewResize(ctx context.Context, preview *review, change backend.Change) error {
+	pool, after := change.Pool, change.After.Sizes
+	detail, err := p.readPool(ctx, pool.Ref)
+	if err != nil {
+		return err
+	}
+	preview.checkMode(detail, change)
+	fewest, most := reach(after)
+	if fewest > pool.Total.N && detail.Group.ChargeType == subscription {
+		preview.warn(buysSubscriptions)
+	}
+	if pool.Total.Known && most >= pool.Total.N {
+		return nil
+	}
+	if detail.Info.IsDefault && most == 0 {
+		preview.warn("This is the default pool, where system components such as CoreDNS run. " +
+			"Draining the cluster's last node can stall on their disruption budgets, and ACK cannot cancel it.")
+	}
+	if detail.Group.Policy == "recycle" {
+		preview.warn("The pool's scaling policy is recycle: instances are stopped, not released. Their disks go on billing, as do instances with local disks.")
+	}
+	preview.warn("ACK takes no other change to this pool until the nodes are gone, which a stalled drain can delay by 30 minutes.")
+	return p.reviewLeavingNodes(ctx, preview, pool.Ref, detail)
+}
+
+func (r *review) checkMode(detail *poolReply, change backend.Change) {
+	before, after := change.Pool.Sizes, change.After.Sizes
+	switch switching := before.Mode != after.Mode; {
+	case switching && detail.AutoMode.Enable:
+		r.refuse("autoscaling cannot be switched in a pool in auto mode; change its min and max instead")
+	case switching && after.Mode == backend.Autoscaled:
+		r.warn("The pool follows demand only if node autoscaling is set up for its cluster.")
+	case after.Mode == backend.Fixed && !before.Desired.Known && !switching:
+		r.warn("This pool has never had a desired size. ACK keeps one for good once it is set.")
+	}
+	if after.Mode != backend.Autoscaled {
+		return
+	}
+	if after.AtZero() && detail.AutoMode.Enable {
+		r.warn("The pool is in auto mode, where ACK may refuse a max of 0.")
+	}
+	if change.Action == backend.Suspend {
+		r.warn("Resuming restores min and max; the autoscaler then decides how many nodes run.")
+	}
+}
+
+// reviewLeavingNodes looks at each node, since a pool's billing method is only
+// that of the nodes it adds next.
+func (p *provider) reviewLeavingNodes(ctx context.Context, preview *review, ref backend.Ref, detail *poolReply) error {
+	nodes, err := p.listNodes(ctx, ref, "all")
+	if err != nil && !outOfReach(err) {
+		return err
+	}
+	var prepaid string
+	if count := countNodes(nodes, nodeReply.subscribed); count > 0 {
+		prepaid = counted(count, "node")
+	}
+	if err != nil {
+		preview.warn("The nodes were not checked for subscriptions or for being attached by hand: %v.", err)
+		if detail.Group.ChargeType == subscription {
+			prepaid = "its nodes"
+		}
+	}
+	if prepaid != "" {
+		preview.Refusals = append(preview.Refusals, backend.Refusal{
+			Override: backend.OverrideBilling,
+			Reason: "the pool has " + prepaid + " on subscription, which ACK removes but does not release, so billing goes on " +
+				"and growing again buys more; change them to pay-as-you-go in the ECS console first",
+		})
+	}
+	if count := countNodes(nodes, nodeReply.attached); count > 0 {
+		preview.warn("The pool has %s attached by hand. Such a node may be left running, and growing again cannot bring it back.", counted(count, "node"))
+	}
+	return nil
+}
+
+func (p *provider) reviewDeletion(ctx context.Context, preview *review, pool backend.Pool) error {
+	remove := deletion(pool)
+	if remove.query["force"] == "" {
+		preview.Calls = []string{remove.action}
+		return nil
+	}
+	preview.Calls = []string{remove.action + " force=true"}
+	preview.warn("The pool's nodes are removed with it. Pay-as-you-go instances are released, with their disks.")
+	detail, err := p.readPool(ctx, pool.Ref)
+	if err != nil {
+		return err
+	}
+	return p.reviewLeavingNodes(ctx, preview, pool.Ref, detail)
+}

@@ -1,0 +1,70 @@
+package ack
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+type taskReply struct {
+	State  string
+	Stage  scalar `json:"current_stage"`
+	Error  struct{ Code, Message scalar }
+	Events []struct{ Level, Message scalar }
+}
+
+// taskEnds has the spellings that ACK's SDK, Terraform provider and CLI know.
+var taskEnds = map[string]backend.TaskState{
+	"success": backend.TaskDone, "succeeded": backend.TaskDone,
+	"failed": backend.TaskFailed, "fail": backend.TaskFailed, "error": backend.TaskFailed,
+	"canceled": backend.TaskFailed, "cancelled": backend.TaskFailed,
+}
+
+func (p *provider) Task(ctx context.Context, sent backend.Sent) (backend.Task, error) {
+	// A cluster's list of tasks does not say which pool each is for, so a
+	// task whose id was lost cannot be found again.
+	id := sent.Receipt.TaskID
+	if id == "" {
+		return backend.Task{State: backend.TaskUnseen}, nil
+	}
+	task, err := read[taskReply](ctx, p.client, csCall("DescribeTaskInfo", http.MethodGet, sent.Ref.Region, "tasks", id).expecting("state"))
+	switch kind := backend.KindOf(err); {
+	case outOfReach(err):
+		return backend.Task{State: backend.TaskUnseen, Detail: err.Error()}, nil
+	case kind == backend.KindNotFound, kind == backend.KindRejected:
+		return backend.Task{State: backend.TaskUnseen}, nil
+	case err != nil:
+		return backend.Task{}, err
+	}
+	state := cmp.Or(taskEnds[strings.ToLower(task.State)], backend.TaskRunning)
+	return backend.Task{State: state, Detail: p.scrubSent(task.detail(state), id)}, nil
+}
+
+func (t *taskReply) detail(state backend.TaskState) string {
+	switch {
+	case state == backend.TaskDone:
+		return ""
+	case state == backend.TaskRunning && t.State == "running":
+		return string(t.Stage)
+	case state == backend.TaskRunning:
+		return phrase(": ", scalar(t.State), t.Stage)
+	}
+	reason := scalar("ACK's task ended as " + t.State)
+	for _, event := range t.Events {
+		if strings.EqualFold(string(event.Level), "error") {
+			reason = event.Message
+		}
+	}
+	return phrase(": ", t.Error.Code, cmp.Or(t.Error.Message, reason))
+}
+
+// scrubSent masks the secrets that were sent to make a pool, given its id or its task's.
+func (p *provider) scrubSent(text, id string) string {
+	if secrets, ok := p.sentSecrets.Load(id); ok {
+		return secrets.(scrubber).scrub(text)
+	}
+	return text
+}

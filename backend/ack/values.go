@@ -1,0 +1,107 @@
+package ack
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// scalar is a value that is only shown, read from whatever JSON type it has.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(s)) != nil {
+		*s = scalar(data)
+	}
+	return nil
+}
+
+// instant is a time, and zero where the cloud gives none or a placeholder.
+type instant struct{ time.Time }
+
+// ESS gives some times to the minute only.
+var timeLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00"}
+
+func (i *instant) UnmarshalJSON(data []byte) error {
+	for _, layout := range timeLayouts {
+		if at, err := time.Parse(layout, strings.Trim(string(data), `"`)); err == nil && at.Year() > 1970 {
+			i.Time = at
+		}
+	}
+	return nil
+}
+
+func (i instant) shown() string {
+	if i.IsZero() {
+		return ""
+	}
+	return i.UTC().Format("2006-01-02 15:04 MST")
+}
+
+// pair is a tag or a label.
+type pair struct {
+	Key   string `json:"key"`
+	Value string `json:"value"`
+}
+
+func pairMap(pairs []pair) map[string]string {
+	if len(pairs) == 0 {
+		return nil
+	}
+	byKey := make(map[string]string, len(pairs))
+	for _, p := range pairs {
+		byKey[p.Key] = p.Value
+	}
+	return byKey
+}
+
+type pageInfo struct {
+	Total int `json:"total_count"`
+}
+
+// object is a JSON object kept whole, for the jobs that must carry over
+// fields that this package does not know.
+type object map[string]any
+
+func decodeObject(data []byte) (object, error) {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	decoded := object{}
+	return decoded, decoder.Decode((*map[string]any)(&decoded))
+}
+
+// child is the object at key, or an empty one that is not part of o.
+func (o object) child(key string) object {
+	if inner, ok := o[key].(map[string]any); ok {
+		return inner
+	}
+	return object{}
+}
+
+func (o object) text(key string) string {
+	text, _ := o[key].(string)
+	return text
+}
+
+func (o object) drop(keys ...string) {
+	for _, key := range keys {
+		delete(o, key)
+	}
+}
+
+// keep filters the list of objects at key, and returns how many are left.
+func (o object) keep(key string, wanted func(object) bool) int {
+	items, _ := o[key].([]any)
+	var kept []any
+	for _, item := range items {
+		if inner, ok := item.(map[string]any); ok && wanted(inner) {
+			kept = append(kept, inner)
+		}
+	}
+	o[key] = kept
+	if len(kept) == 0 {
+		delete(o, key)
+	}
+	return len(kept)
+}
