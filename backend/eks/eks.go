@@ -2,32 +2,88 @@
 // K2 Cloud, which speaks a dialect of the same API.
 package eks
 
-import "pooldeck/backend"
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+)
 
 // Options choose an AWS login and where to look with it.
 type Options struct {
-	Profile         string
-	Regions         []string
-	InstanceRole    bool
+	// Profile names a profile of the AWS CLI. If it fails, no other login is tried.
+	Profile string
+	// Regions defaults to the region of the profile or the environment.
+	Regions []string
+	// InstanceRole allows credentials from EC2 instance metadata.
+	InstanceRole bool
+	// CredentialsFile, if set, is the only file of profiles read.
 	CredentialsFile string
 }
 
 // K2Options choose a K2 Cloud login and where to look with it.
 type K2Options struct {
-	C2RC    string
+	// C2RC is the file of variables. Without it they come from the environment.
+	C2RC string
+	// Regions defaults to the region in EKS_URL.
 	Regions []string
 }
 
-type provider struct{ backend.Provider }
+// provider is all that the two clouds share.
+type provider struct {
+	*dialect
+	*sessions
+	updates *updateLog
+}
 
-// New makes the provider for one AWS login.
-func New(conn backend.Connection, options Options) backend.Provider { return &provider{} }
+// amazon adds what only AWS has: tags, STS, and a Crossplane provider.
+type amazon struct{ *provider }
 
-// NewK2 makes the provider for one K2 Cloud project.
-func NewK2(conn backend.Connection, options K2Options) backend.Provider { return &provider{} }
+var (
+	_ interface {
+		backend.Historian
+		backend.NodeLister
+	} = (*provider)(nil)
+	_ interface {
+		backend.RecordKeeper
+		backend.Surveyor
+		backend.KubeGateway
+		backend.Exporter
+	} = amazon{}
+)
 
-// Logins lists the AWS logins in local variables and files.
-func Logins() []Options { return nil }
+// New makes the provider for one AWS login. It reads nothing until it is used.
+func New(conn backend.Connection, options Options) backend.Provider {
+	options.Profile = strings.TrimSpace(options.Profile)
+	options.Regions = cleanRegions(options.Regions)
+	return amazon{&provider{dialect: &awsDialect, sessions: newSessions(conn, options.read), updates: newUpdateLog()}}
+}
 
-// K2InEnvironment reports whether the environment holds a K2 Cloud login.
-func K2InEnvironment() bool { return false }
+// NewK2 makes the provider for one K2 Cloud project. It reads nothing until it is used.
+func NewK2(conn backend.Connection, options K2Options) backend.Provider {
+	options.Regions = cleanRegions(options.Regions)
+	return &provider{dialect: &k2Dialect, sessions: newSessions(conn, options.read), updates: newUpdateLog()}
+}
+
+func (p *provider) Login() backend.Login {
+	current := p.refresh()
+	return backend.Login{Label: current.label, Fingerprint: current.fingerprint}
+}
+
+func (p *provider) Regions(context.Context) ([]string, error) {
+	current := p.refresh()
+	if len(current.regions) == 0 {
+		return nil, current.fault
+	}
+	return slices.Clone(current.regions), nil
+}
+
+func cleanRegions(given []string) (regions []string) {
+	for _, region := range given {
+		if region = strings.ToLower(strings.TrimSpace(region)); region != "" && !slices.Contains(regions, region) {
+			regions = append(regions, region)
+		}
+	}
+	return regions
+}

@@ -1,0 +1,81 @@
+package eks
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+)
+
+const (
+	activitiesForHealth = 50
+	// A failed launch that other activity has followed says little after this long.
+	failureShelfLife = 15 * time.Minute
+)
+
+// activities reads a group's latest scaling activities, newest first.
+func (c *client) activities(ctx context.Context, g *group, most int) ([]scaling.Activity, error) {
+	var all []scaling.Activity
+	for _, name := range g.scalingNames() {
+		if c.scaling == nil {
+			return nil, errNoAutoScaling
+		}
+		left := most
+		found, err := everyPage(func(token *string) ([]scaling.Activity, *string, error) {
+			page, err := read(ctx, c, c.scaling.DescribeScalingActivities, &autoscaling.DescribeScalingActivitiesInput{
+				AutoScalingGroupName: &name, MaxRecords: new(int32(min(left, pageSize))), NextToken: token,
+			})
+			if err != nil {
+				return nil, nil, err
+			}
+			if left -= len(page.out.Activities); left <= 0 {
+				page.out.NextToken = nil
+			}
+			return page.out.Activities, page.out.NextToken, nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	slices.SortStableFunc(all, func(a, b scaling.Activity) int { return aws.ToTime(b.StartTime).Compare(aws.ToTime(a.StartTime)) })
+	return all, nil
+}
+
+func isLaunch(activity scaling.Activity) bool {
+	return strings.HasPrefix(aws.ToString(activity.Description), "Launching")
+}
+
+// failed counts Cancelled, which is how a launch ends when its instance dies while starting.
+func failed(activity scaling.Activity) bool {
+	return activity.StatusCode == scaling.ScalingActivityStatusCodeFailed || activity.StatusCode == scaling.ScalingActivityStatusCodeCancelled
+}
+
+// launchFailure is a run of failed launches that no good one has followed.
+type launchFailure struct {
+	message     string
+	first, last time.Time
+}
+
+func failureIn(newestFirst []scaling.Activity) (run *launchFailure) {
+	for i, activity := range newestFirst {
+		at := aws.ToTime(activity.StartTime)
+		switch {
+		case !isLaunch(activity):
+		case activity.StatusCode == scaling.ScalingActivityStatusCodeSuccessful:
+			return run
+		case !failed(activity):
+		case run != nil:
+			run.first = at
+		case i > 0 && time.Since(at) > failureShelfLife:
+			return nil
+		default:
+			run = &launchFailure{message: aws.ToString(activity.StatusMessage), first: at, last: at}
+		}
+	}
+	return run
+}

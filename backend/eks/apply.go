@@ -1,0 +1,54 @@
+package eks
+
+import (
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Receipt, error) {
+	ctx = wire.Urgent(ctx)
+	c, err := p.in(ctx, change.Pool.Region)
+	if err != nil {
+		return backend.Receipt{}, err
+	}
+	repeatable := p.honoursTokens && change.Token != ""
+	switch change.Action {
+	case backend.Delete:
+		got, err := write(ctx, c, false, c.eks.DeleteNodegroup, &eks.DeleteNodegroupInput{
+			ClusterName: &change.Pool.Cluster, NodegroupName: &change.Pool.Pool,
+		})
+		return backend.Receipt{RequestID: got.requestID}, err
+	case backend.Clone:
+		input, err := p.cloneFor(ctx, change, &review{})
+		if err != nil {
+			return backend.Receipt{}, err
+		}
+		got, err := write(ctx, c, repeatable, c.eks.CreateNodegroup, input)
+		return backend.Receipt{RequestID: got.requestID, PoolID: aws.ToString(orZero(orZero(got.out).Nodegroup).NodegroupArn)}, err
+	}
+	input, err := p.updateFor(ctx, change)
+	if err != nil || summarize(input) == "" {
+		return backend.Receipt{}, err
+	}
+	got, err := write(ctx, c, repeatable, c.eks.UpdateNodegroupConfig, input)
+	return backend.Receipt{RequestID: got.requestID, TaskID: aws.ToString(orZero(orZero(got.out).Update).Id)}, err
+}
+
+// KeepRecord writes the group's tag. Its ARN keeps the tag off a later group of the same name.
+func (a amazon) KeepRecord(ctx context.Context, pool backend.Pool, text string) error {
+	c, err := a.in(ctx, pool.Region)
+	if err != nil {
+		return err
+	}
+	if text == "" {
+		_, err = write(ctx, c, true, c.eks.UntagResource, &eks.UntagResourceInput{ResourceArn: &pool.UID, TagKeys: []string{recordTag}})
+	} else {
+		_, err = write(ctx, c, true, c.eks.TagResource, &eks.TagResourceInput{ResourceArn: &pool.UID, Tags: map[string]string{recordTag: text}})
+	}
+	return err
+}

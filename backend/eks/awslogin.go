@@ -1,0 +1,226 @@
+package eks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/config"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+	"pooldeck/internal/textfile"
+)
+
+const maxLoginFileBytes = 4 << 20
+
+// awsLogin is the choice among the SDK's sources of credentials.
+type awsLogin struct {
+	Options
+	conn backend.Connection
+	// profile is nil unless the credentials come from one.
+	profile *config.SharedConfig
+	// credentials, if set, replaces what the SDK's chain would choose.
+	credentials func(aws.Config) aws.CredentialsProvider
+}
+
+// read chooses as the SDK does, except that it passes over K2's keys, and that
+// a profile without credentials does not lead on to the machine's own.
+func (o Options) read(conn backend.Connection) *login {
+	name, ambient := o.Profile, false
+	if name == "" && o.CredentialsFile == "" {
+		name, ambient = variable("AWS_PROFILE", "AWS_DEFAULT_PROFILE"), true
+	}
+	profile, err := o.loadProfile(cmp.Or(name, "default"))
+	_, missing := errors.AsType[config.SharedConfigProfileNotExistError](err)
+	root := rootOf(&profile)
+	chosen := &awsLogin{Options: o, conn: conn}
+	found := &login{label: "profile " + cmp.Or(name, "default"), regions: o.regions(profile.Region), configure: chosen.configure}
+
+	var identity []string
+	switch {
+	case ambient && environmentIdentity() != "":
+		found.label, found.remedy = "AWS environment variables", "export fresh credentials, and start pooldeck again"
+		identity = []string{environmentIdentity()}
+		if environmentKeys().HasKeys() {
+			chosen.credentials = fromEnvironment
+		}
+	case missing && (name != "" || !ambient):
+		found.remedy = "check its name against `aws configure list-profiles`"
+		found.fault = found.failure("there is no such profile")
+	case err != nil && !missing:
+		found.remedy = "mend it in " + strings.Join(o.profileFiles(), " or ")
+		found.fault = found.failure(err.Error())
+	case hasCredentials(root):
+		chosen.profile, identity = &profile, identityOf(&profile)
+		found.account = accountOf(&profile)
+		found.remedy, found.command = o.mending(root)
+		found.fault = chosen.check(found, root)
+		if root.CredentialProcess != "" && !root.Credentials.HasKeys() && root.SSOAccountID == "" {
+			chosen.credentials = func(base aws.Config) aws.CredentialsProvider { return throughProcess(base, &profile) }
+		}
+	case name == "" && ambient && containerURI() != "":
+		found.label, found.remedy = "container role", "check the role of the task or pod"
+		identity = []string{containerURI()}
+	case o.InstanceRole:
+		found.label, found.remedy = "instance role", "attach an instance profile to this machine"
+		chosen.credentials = fromInstance
+	default:
+		found.remedy = "run `aws configure`, give the source a profile, or set instanceRole: true on EC2"
+		found.fault = found.failure("no AWS credentials were found")
+		if ambient && isK2Key(variable("AWS_ACCESS_KEY_ID")) {
+			found.fault = found.failure("AWS_ACCESS_KEY_ID holds a K2 Cloud key, which is never sent to AWS, and there are no other credentials")
+		}
+	}
+	if found.fault == nil && len(found.regions) == 0 {
+		found.fault = &backend.Error{Kind: backend.KindLogin, Message: found.label + " has no region", Remedy: "add regions to the source, or set AWS_REGION"}
+	}
+	endpoint := conn.Endpoint
+	if o.CredentialsFile == "" {
+		endpoint = cmp.Or(endpoint, variable("AWS_ENDPOINT_URL_EKS", "AWS_ENDPOINT_URL"))
+	}
+	found.fingerprint = wire.Fingerprint(append(identity, "eks", found.label, endpoint, profile.BaseEndpoint)...)
+	found.account = cmp.Or(found.account, found.fingerprint)
+	return found
+}
+
+// check refuses a profile that cannot, or must not, be followed.
+func (a *awsLogin) check(found *login, root *config.SharedConfig) error {
+	key := root.Credentials.AccessKeyID
+	if root.CredentialSource == "Environment" {
+		key = variable("AWS_ACCESS_KEY_ID")
+	}
+	refuse := func(message, remedy string) error {
+		found.remedy, found.command = remedy, nil
+		return found.failure(message)
+	}
+	switch {
+	case isK2Key(key):
+		return refuse("its key is K2 Cloud's, and is never sent to AWS", "use a source of type k2")
+	case root.CredentialSource == "Ec2InstanceMetadata" && !a.InstanceRole:
+		return refuse("it takes credentials from instance metadata", "allow that with instanceRole: true on the source")
+	}
+	for link := a.profile; link != nil; link = link.Source {
+		if link.MFASerial != "" && link.RoleARN != "" {
+			return refuse("it asks for an MFA code, which pooldeck cannot prompt for",
+				"use a profile with `credential_process = aws configure export-credentials --profile "+a.profile.Profile+"`")
+		}
+	}
+	return nil
+}
+
+func (o Options) mending(root *config.SharedConfig) (remedy string, command []string) {
+	switch {
+	case root.Credentials.HasKeys():
+		return "renew the keys of profile " + root.Profile + " in " + o.profileFiles()[1], nil
+	case root.SSOStartURL != "" || root.SSOSessionName != "":
+		command = []string{"aws", "sso", "login", "--profile", root.Profile}
+	case root.LoginSession != "":
+		command = []string{"aws", "login", "--profile", root.Profile}
+	case root.CredentialProcess != "":
+		// This lets the process prompt, without printing its keys as running it would.
+		command = []string{"aws", "sts", "get-caller-identity", "--profile", root.Profile}
+	default:
+		return "check the profile's role and the source of its credentials", nil
+	}
+	return "run `" + strings.Join(command, " ") + "`", command
+}
+
+func (o Options) regions(ofProfile string) []string {
+	inEnvironment := variable("AWS_REGION", "AWS_DEFAULT_REGION")
+	switch {
+	case len(o.Regions) > 0:
+		return o.Regions
+	case o.Profile != "" || o.CredentialsFile != "":
+		return cleanRegions([]string{cmp.Or(ofProfile, inEnvironment)})
+	}
+	return cleanRegions([]string{cmp.Or(inEnvironment, ofProfile)})
+}
+
+// profileFiles are the config file and the credentials file.
+func (o Options) profileFiles() []string {
+	return []string{
+		cmp.Or(o.CredentialsFile, variable("AWS_CONFIG_FILE"), config.DefaultSharedConfigFilename()),
+		cmp.Or(o.CredentialsFile, variable("AWS_SHARED_CREDENTIALS_FILE"), config.DefaultSharedCredentialsFilename()),
+	}
+}
+
+func (o Options) loadProfile(name string) (config.SharedConfig, error) {
+	if o.CredentialsFile != "" {
+		// The SDK takes a file that it cannot open for an empty one.
+		if _, err := textfile.Read(o.CredentialsFile, maxLoginFileBytes); err != nil {
+			return config.SharedConfig{}, err
+		}
+	}
+	files := o.profileFiles()
+	return config.LoadSharedConfigProfile(context.Background(), name, func(load *config.LoadSharedConfigOptions) {
+		load.ConfigFiles, load.CredentialsFiles = files[:1], files[1:]
+	})
+}
+
+// rootOf is the profile whose credentials begin a chain of assumed roles.
+func rootOf(profile *config.SharedConfig) *config.SharedConfig {
+	for profile.Source != nil {
+		profile = profile.Source
+	}
+	return profile
+}
+
+func hasCredentials(root *config.SharedConfig) bool {
+	return root.Credentials.HasKeys() || "" != cmp.Or(root.CredentialSource, root.WebIdentityTokenFile,
+		root.SSOStartURL, root.SSOSessionName, root.LoginSession, root.CredentialProcess)
+}
+
+func identityOf(profile *config.SharedConfig) []string {
+	if profile.RoleARN != "" {
+		return []string{profile.RoleARN}
+	}
+	root := rootOf(profile)
+	return []string{root.Credentials.AccessKeyID, root.SSOAccountID, root.SSORoleName, root.LoginSession, root.CredentialProcess}
+}
+
+func accountOf(profile *config.SharedConfig) string {
+	role, _ := arn.Parse(profile.RoleARN)
+	return cmp.Or(role.AccountID, profile.SSOAccountID, profile.Credentials.AccessKeyID)
+}
+
+func environmentKeys() aws.Credentials {
+	return aws.Credentials{
+		AccessKeyID:     variable("AWS_ACCESS_KEY_ID", "AWS_ACCESS_KEY"),
+		SecretAccessKey: variable("AWS_SECRET_ACCESS_KEY", "AWS_SECRET_KEY"), SessionToken: variable("AWS_SESSION_TOKEN"),
+	}
+}
+
+// environmentIdentity is the key or role in the environment, or "".
+func environmentIdentity() string {
+	switch keys := environmentKeys(); {
+	case keys.HasKeys() && isK2Key(keys.AccessKeyID):
+		// The SDK would put these before a web identity.
+	case keys.HasKeys():
+		return keys.AccessKeyID
+	case variable("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
+		return variable("AWS_ROLE_ARN")
+	}
+	return ""
+}
+
+func containerURI() string {
+	if isK2Key(environmentKeys().AccessKeyID) {
+		return "" // the SDK would put those keys first
+	}
+	return variable("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI", "AWS_CONTAINER_CREDENTIALS_FULL_URI")
+}
+
+// variable is the first of the named variables that is set.
+func variable(names ...string) string {
+	for _, name := range names {
+		if value := strings.TrimSpace(os.Getenv(name)); value != "" {
+			return value
+		}
+	}
+	return ""
+}

@@ -1,0 +1,130 @@
+package eks
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+const (
+	pageSize   = 100
+	writeTries = 3
+)
+
+// exchange is the HTTP side of one call, which the SDK does not hand back.
+type exchange struct {
+	sent      bool
+	status    int
+	requestID string
+	body      []byte
+}
+
+type exchangeKey struct{}
+
+// recorder fills in the exchange that a request's context carries.
+type recorder struct {
+	next      *http.Client
+	userAgent string
+}
+
+func (r recorder) Do(request *http.Request) (*http.Response, error) {
+	seen := request.Context().Value(exchangeKey{}).(*exchange)
+	seen.sent = true
+	request.Header.Set("User-Agent", strings.TrimSpace(r.userAgent+" "+request.UserAgent()))
+	response, err := r.next.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	seen.status, seen.requestID = response.StatusCode, response.Header.Get("X-Amzn-Requestid")
+	seen.body, err = io.ReadAll(response.Body)
+	response.Body = io.NopCloser(bytes.NewReader(seen.body))
+	return response, err
+}
+
+// operation is a method of one of the SDK's clients.
+type operation[In, Out, Option any] func(context.Context, *In, ...func(*Option)) (*Out, error)
+
+// reply is an operation's output, with the exchange that brought it.
+type reply[Out any] struct {
+	out *Out
+	exchange
+}
+
+var (
+	errWebPage    = errors.New("the answer was a web page, not the API's; a proxy may be in the way")
+	errEmptyReply = errors.New("the answer was empty")
+)
+
+func call[In, Out, Option any](ctx context.Context, c *client, writes bool, send operation[In, Out, Option], input *In) (reply[Out], error) {
+	var got reply[Out]
+	var err error
+	got.out, err = send(context.WithValue(ctx, exchangeKey{}, &got.exchange), input)
+	// The SDK can take either of these for a list with nothing in it.
+	switch {
+	case strings.HasPrefix(http.DetectContentType(got.body), "text/html"):
+		err = errWebPage
+	case err == nil && !writes && len(got.body) == 0:
+		err = errEmptyReply
+	}
+	if err == nil {
+		return got, nil
+	}
+	failure := c.classify(err, got.exchange, writes)
+	switch failure.Kind {
+	case backend.KindThrottled:
+		c.gate.Throttled()
+	case backend.KindLogin:
+		c.expire()
+	}
+	return got, failure
+}
+
+// read makes a call that changes nothing, and so may be repeated.
+func read[In, Out, Option any](ctx context.Context, c *client, send operation[In, Out, Option], input *In) (reply[Out], error) {
+	return wire.Read(ctx, func() (reply[Out], error) { return call(ctx, c, false, send, input) })
+}
+
+// write sends a change, once unless it is safe to repeat.
+func write[In, Out, Option any](ctx context.Context, c *client, repeatable bool, send operation[In, Out, Option], input *In) (reply[Out], error) {
+	ctx = wire.Urgent(ctx)
+	var lost error
+	for try := 0; ; try++ {
+		got, err := call(ctx, c, true, send, input)
+		kind := backend.KindOf(err)
+		if kind == backend.KindLost {
+			lost = err
+		}
+		passing := kind == backend.KindLost || kind == backend.KindThrottled
+		if repeatable && passing && try < writeTries-1 && wire.Sleep(ctx, wire.Backoff(try)) == nil {
+			continue
+		}
+		// The refusal of a repeat does not say that the first try was refused.
+		if err != nil && lost != nil {
+			err = lost
+		}
+		return got, err
+	}
+}
+
+// everyPage follows a list's tokens to its end, however short its pages are.
+func everyPage[T any](page func(token *string) (items []T, next *string, err error)) ([]T, error) {
+	var all []T
+	var token *string
+	for range wire.MaxPages {
+		items, next, err := page(token)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, items...)
+		if token = next; token == nil || *token == "" {
+			return all, nil
+		}
+	}
+	return nil, wire.ErrTooManyPages
+}

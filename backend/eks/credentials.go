@@ -1,0 +1,161 @@
+package eks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go/logging"
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+// loginTimeout leaves a credential process its own minute.
+const loginTimeout = processcreds.DefaultTimeout + wire.CallTimeout
+
+func (a *awsLogin) configure(ctx context.Context) (aws.Config, error) {
+	if a.CredentialsFile != "" && a.profile != nil && a.profile.RoleARN == "" && a.profile.Credentials.HasKeys() {
+		// Keys in a file of the source's own leave the environment no say.
+		return aws.Config{Credentials: credentials.StaticCredentialsProvider{Value: a.profile.Credentials}}, nil
+	}
+	files := a.profileFiles()
+	loaded, err := config.LoadDefaultConfig(ctx, func(load *config.LoadOptions) error {
+		load.SharedConfigFiles, load.SharedCredentialsFiles = files[:1], files[1:]
+		load.Logger = logging.Nop{}
+		// The mode "auto" would ask instance metadata where we are.
+		load.DefaultsModeOptions.Mode = aws.DefaultsModeStandard
+		if !a.InstanceRole {
+			load.EC2IMDSClientEnableState = imds.ClientDisabled
+		}
+		if len(a.Regions) > 0 {
+			load.DefaultRegion = a.Regions[0] // for STS
+		}
+		if a.profile != nil {
+			load.SharedConfigProfile = a.profile.Profile
+		}
+		if a.conn.Transport != nil {
+			load.HTTPClient = &http.Client{Transport: a.conn.Transport}
+		}
+		if a.conn.Endpoint != "" {
+			load.BaseEndpoint, load.APIOptions = a.conn.Endpoint, append(load.APIOptions, keepTo(a.conn.Endpoint))
+		}
+		return nil
+	})
+	if err == nil && a.credentials != nil {
+		loaded.Credentials = a.credentials(loaded)
+	}
+	return loaded, err
+}
+
+func fromEnvironment(aws.Config) aws.CredentialsProvider {
+	return credentials.StaticCredentialsProvider{Value: environmentKeys()}
+}
+
+func fromInstance(base aws.Config) aws.CredentialsProvider {
+	return aws.NewCredentialsCache(ec2rolecreds.New(func(o *ec2rolecreds.Options) { o.Client = imds.NewFromConfig(base) }))
+}
+
+// keepTo stops the SDK's own clients, which fetch credentials, from calling any other address.
+func keepTo(endpoint string) func(*middleware.Stack) error {
+	check := func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
+		address := in.Request.(*smithyhttp.Request).URL
+		if awsmiddleware.GetServiceID(ctx) != imds.ServiceID && !wire.MayDial(endpoint, address.String()) {
+			return middleware.DeserializeOutput{}, middleware.Metadata{}, fmt.Errorf("%s is not this source's endpoint", address.Host)
+		}
+		return next.HandleDeserialize(ctx, in)
+	}
+	return func(stack *middleware.Stack) error {
+		return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("KeepToEndpoint", check), middleware.Before)
+	}
+}
+
+// throughProcess is the SDK's chain from a credential_process, but for one
+// thing: the SDK hands the process the terminal, which the console is using.
+func throughProcess(base aws.Config, profile *config.SharedConfig) aws.CredentialsProvider {
+	if profile.Source != nil {
+		base.Credentials = throughProcess(base, profile.Source)
+	} else {
+		base.Credentials = withoutK2Keys(aws.NewCredentialsCache(processcreds.NewProviderCommand(quietProcess(profile.CredentialProcess))))
+	}
+	if profile.RoleARN == "" {
+		return base.Credentials
+	}
+	return aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(base), profile.RoleARN, func(o *stscreds.AssumeRoleOptions) {
+		o.RoleSessionName, o.ExternalID = profile.RoleSessionName, optional(profile.ExternalID)
+		o.Duration = max(aws.ToDuration(profile.RoleDurationSeconds), stscreds.DefaultDuration)
+	}))
+}
+
+type quietProcess string
+
+func (line quietProcess) NewCommand(ctx context.Context) (*exec.Cmd, error) {
+	command, err := processcreds.DefaultNewCommandBuilder{Args: []string{string(line)}}.NewCommand(ctx)
+	if err == nil {
+		command.Stdin, command.Stderr, command.WaitDelay = nil, nil, time.Second
+	}
+	return command, err
+}
+
+func withoutK2Keys(source aws.CredentialsProvider) aws.CredentialsProvider {
+	return aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
+		keys, err := source.Retrieve(ctx)
+		if isK2Key(keys.AccessKeyID) {
+			return aws.Credentials{}, errors.New("its key is K2 Cloud's, and is never sent to AWS")
+		}
+		return keys, err
+	})
+}
+
+// explained gives a source's failures the form that users see.
+func (l *login) explained(source aws.CredentialsProvider) aws.CredentialsProvider {
+	return aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
+		ctx, cancel := context.WithTimeout(ctx, loginTimeout)
+		defer cancel()
+		keys, err := source.Retrieve(ctx)
+		if err != nil {
+			return keys, l.credentialFailure(err)
+		}
+		return keys, nil
+	})
+}
+
+func (l *login) credentialFailure(err error) *backend.Error {
+	if process, ok := errors.AsType[*processcreds.ProviderError](err); ok {
+		// The SDK's error can quote the process's output, keys and all.
+		if exit, ok := errors.AsType[*exec.ExitError](process.Err); ok {
+			return l.failure("its credential_process ended with " + exit.String())
+		}
+		return l.failure("its credential_process gave no usable credentials")
+	}
+	refusal := refusalIn(err)
+	answer, answered := errors.AsType[*smithyhttp.ResponseError](err)
+	_, unanswered := errors.AsType[*smithyhttp.RequestSendError](err)
+	switch {
+	case refusal.Kind == backend.KindThrottled:
+		return refusal
+	case unanswered, errors.Is(err, context.DeadlineExceeded), errors.Is(err, context.Canceled),
+		answered && answer.HTTPStatusCode() >= http.StatusInternalServerError:
+		failure := wire.Unanswered(err, false)
+		failure.Message = "logging in with " + l.label + ": " + failure.Message
+		return failure
+	}
+	failure := l.failure(cmp.Or(refusal.Message, innermost(err).Error()))
+	failure.Code = refusal.Code
+	return failure
+}

@@ -1,0 +1,112 @@
+package eks
+
+import (
+	"net/url"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+// dialect is how one cloud's version of the API differs from another's.
+type dialect struct {
+	name  string
+	rules backend.Rules
+	// hasUpdates is true where DescribeUpdate and ListUpdates exist.
+	hasUpdates bool
+	// honoursTokens is true where a repeated token is known to write only once.
+	honoursTokens bool
+	// partialSizes is true where a size that is left out is known to stay as it is.
+	partialSizes bool
+	// plainIDs is true where an "ARN" is an id that does not hold the names.
+	plainIDs bool
+	// oneKindOfNode is true where a group has one instance type, on demand.
+	oneKindOfNode bool
+	zeroIsKnown   bool
+	// usualQuota is the most nodes in a group, unless the account has asked for more.
+	usualQuota int
+	// poolLabel names a node's group, if the cloud is known to set such a label.
+	poolLabel  string
+	consoleURL func(backend.Address) string
+}
+
+const (
+	recordTag  = "pooldeck/suspended"
+	recordRoom = 256
+	// mostNodes is far above any quota, and stops a slip of the finger.
+	mostNodes = 10_000
+)
+
+var sizeRules = backend.SizeRules{LeastMax: 1, Most: mostNodes}
+
+var awsDialect = dialect{
+	name: "EKS", hasUpdates: true, honoursTokens: true, partialSizes: true, zeroIsKnown: true,
+	usualQuota: 450, poolLabel: "eks.amazonaws.com/nodegroup", consoleURL: awsConsoleURL,
+	rules: backend.Rules{
+		Actions: []backend.Action{
+			backend.Scale, backend.Suspend, backend.Resume, backend.SetTaints, backend.SetLabels, backend.Tune,
+			backend.Clone, backend.Export, backend.Delete, backend.Cordon,
+		},
+		Unsupported: map[backend.Action]string{
+			backend.Create:    "EKS has no template for a node group; clone one instead",
+			backend.Redeploy:  "EKS node groups have nothing to redeploy",
+			backend.Reconcile: "EKS keeps its node groups at their size by itself",
+		},
+		Sizes: sizeRules, Memory: backend.MemoryTag, RecordRoom: recordRoom, Settings: awsSettings,
+	},
+}
+
+var k2Dialect = dialect{
+	name: "K2 Cloud", plainIDs: true, oneKindOfNode: true,
+	consoleURL: func(backend.Address) string { return "https://console.k2.cloud/" },
+	rules: backend.Rules{
+		Actions: []backend.Action{
+			backend.Scale, backend.Suspend, backend.Resume, backend.SetTaints, backend.SetLabels, backend.Tune,
+			backend.Clone, backend.Delete, backend.Cordon,
+		},
+		Unsupported: map[backend.Action]string{
+			backend.Create:    "K2 Cloud has no template for a node group; clone one instead",
+			backend.Export:    "Crossplane's NodeGroup is for AWS, and K2 Cloud has no form to export to",
+			backend.Redeploy:  "K2 Cloud node groups have nothing to redeploy",
+			backend.Reconcile: "K2 Cloud keeps its node groups at their size by itself",
+		},
+		Sizes: sizeRules, Memory: backend.MemoryLocal, Settings: updateSettings,
+	},
+}
+
+// statusDeleted is how K2 goes on showing a cluster or group that is gone.
+const statusDeleted = "DELETED"
+
+// states holds both clouds' statuses, for clusters and groups.
+var states = map[string]backend.State{
+	"ACTIVE": backend.StateActive, "READY": backend.StateActive,
+	// A degraded group takes changes, and its issues say what is wrong.
+	"DEGRADED": backend.StateActive,
+	"CREATING": backend.StateCreating, "CLAIMED": backend.StateCreating, "PROVISIONING": backend.StateCreating,
+	"UPDATING": backend.StateUpdating, "PENDING": backend.StateUpdating,
+	"MODIFYING": backend.StateUpdating, "REPAIRING": backend.StateUpdating,
+	"DELETING": backend.StateDeleting,
+	"FAILED":   backend.StateFailed, "ERROR": backend.StateFailed,
+	"CREATE_FAILED": backend.StateFailed, "DELETE_FAILED": backend.StateFailed,
+}
+
+func stateOf(status string) backend.State {
+	if state, known := states[status]; known {
+		return state
+	}
+	return backend.StateUnknown
+}
+
+func awsConsoleURL(at backend.Address) string {
+	host := "console.aws.amazon.com"
+	switch {
+	case strings.HasPrefix(at.Region, "cn-"):
+		host = "console.amazonaws.cn"
+	case strings.HasPrefix(at.Region, "us-gov-"):
+		host = "console.amazonaws-us-gov.com"
+	}
+	link := "https://" + host + "/eks/home?region=" + url.QueryEscape(at.Region) + "#/clusters/" + url.PathEscape(at.Cluster)
+	if at.Pool != "" {
+		link += "/nodegroups/" + url.PathEscape(at.Pool)
+	}
+	return link
+}

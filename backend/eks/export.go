@@ -1,0 +1,145 @@
+package eks
+
+import (
+	"cmp"
+	"context"
+	"regexp"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"sigs.k8s.io/yaml"
+
+	"pooldeck/backend"
+)
+
+// nodeGroupResource is the NodeGroup of Crossplane's provider for AWS.
+type nodeGroupResource struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Metadata   struct {
+		Name        string            `json:"name"`
+		Annotations map[string]string `json:"annotations"`
+	} `json:"metadata"`
+	Spec struct {
+		DeletionPolicy    string      `json:"deletionPolicy"`
+		ForProvider       forProvider `json:"forProvider"`
+		ProviderConfigRef struct {
+			Name string `json:"name"`
+		} `json:"providerConfigRef"`
+	} `json:"spec"`
+}
+
+type forProvider struct {
+	Region         string            `json:"region"`
+	ClusterName    string            `json:"clusterName"`
+	NodeRoleARN    string            `json:"nodeRoleArn,omitempty"`
+	SubnetIDs      []string          `json:"subnetIds,omitempty"`
+	InstanceTypes  []string          `json:"instanceTypes,omitempty"`
+	CapacityType   string            `json:"capacityType,omitempty"`
+	AMIType        string            `json:"amiType,omitempty"`
+	DiskSize       *int32            `json:"diskSize,omitempty"`
+	Version        *string           `json:"version,omitempty"`
+	ReleaseVersion *string           `json:"releaseVersion,omitempty"`
+	Labels         map[string]string `json:"labels,omitempty"`
+	Tags           map[string]string `json:"tags,omitempty"`
+	Taints         []exportedTaint   `json:"taint,omitempty"`
+	ScalingConfig  struct {
+		Min     backend.Count `json:"minSize,omitzero"`
+		Desired backend.Count `json:"desiredSize,omitzero"`
+		Max     backend.Count `json:"maxSize,omitzero"`
+	} `json:"scalingConfig"`
+	LaunchTemplate struct {
+		ID      *string `json:"id,omitempty"`
+		Name    *string `json:"name,omitempty"`
+		Version *string `json:"version,omitempty"`
+	} `json:"launchTemplate,omitzero"`
+	RemoteAccess struct {
+		SSHKey *string  `json:"ec2SshKey,omitempty"`
+		Groups []string `json:"sourceSecurityGroupIds,omitempty"`
+	} `json:"remoteAccess,omitzero"`
+	UpdateConfig struct {
+		Count      *int32 `json:"maxUnavailable,omitempty"`
+		Percentage *int32 `json:"maxUnavailablePercentage,omitempty"`
+		Strategy   string `json:"updateStrategy,omitempty"`
+	} `json:"updateConfig,omitzero"`
+	Repair exportedRepair `json:"nodeRepairConfig,omitzero"`
+}
+
+type exportedTaint struct {
+	Key    string `json:"key"`
+	Value  string `json:"value,omitempty"`
+	Effect string `json:"effect"`
+}
+
+type exportedRepair struct {
+	Enabled             *bool              `json:"enabled,omitempty"`
+	ParallelCount       *int32             `json:"maxParallelNodesRepairedCount,omitempty"`
+	ParallelPercentage  *int32             `json:"maxParallelNodesRepairedPercentage,omitempty"`
+	UnhealthyCount      *int32             `json:"maxUnhealthyNodeThresholdCount,omitempty"`
+	UnhealthyPercentage *int32             `json:"maxUnhealthyNodeThresholdPercentage,omitempty"`
+	Overrides           []exportedOverride `json:"nodeRepairConfigOverrides,omitempty"`
+}
+
+type exportedOverride struct {
+	WaitMinutes *int32  `json:"minRepairWaitTimeMins,omitempty"`
+	Condition   *string `json:"nodeMonitoringCondition,omitempty"`
+	Reason      *string `json:"nodeUnhealthyReason,omitempty"`
+	Action      string  `json:"repairAction,omitempty"`
+}
+
+const exportHeader = `# Applying this takes over the existing node group, by its external name.
+# With deletionPolicy Orphan, deleting the resource leaves the group running.
+# If an autoscaler sizes the group, move desiredSize to spec.initProvider.scalingConfig.
+`
+
+var notInObjectName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// Export writes the group as a Crossplane NodeGroup.
+func (a amazon) Export(ctx context.Context, pool backend.Pool) (file []byte, omitted []string, err error) {
+	_, g, err := a.findGroup(ctx, pool.Ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	definition, droppedTags := g.definition()
+	if len(droppedTags) > 0 {
+		omitted = append(omitted, "the tags "+list(droppedTags))
+	}
+	if aws.ToBool(orZero(g.WarmPoolConfig).Enabled) {
+		omitted = append(omitted, "its warm pool, for which the NodeGroup has no field")
+	}
+
+	resource := nodeGroupResource{APIVersion: "eks.aws.upbound.io/v1beta2", Kind: "NodeGroup"}
+	madeUp := strings.Trim(notInObjectName.ReplaceAllString(strings.ToLower(pool.Cluster+"-"+pool.Pool), "-"), "-")
+	resource.Metadata.Name = cmp.Or(g.Tags[crossplaneNameTag], madeUp)
+	resource.Metadata.Annotations = map[string]string{"crossplane.io/external-name": pool.Pool}
+	resource.Spec.DeletionPolicy, resource.Spec.ForProvider = "Orphan", parametersOf(pool, definition)
+	resource.Spec.ProviderConfigRef.Name = cmp.Or(g.Tags["crossplane-providerconfig"], "default")
+	file, err = yaml.Marshal(resource)
+	return append([]byte(exportHeader), file...), omitted, err
+}
+
+func parametersOf(pool backend.Pool, d *eks.CreateNodegroupInput) forProvider {
+	f := forProvider{
+		Region: pool.Region, ClusterName: pool.Cluster, NodeRoleARN: aws.ToString(d.NodeRole), SubnetIDs: d.Subnets,
+		InstanceTypes: d.InstanceTypes, CapacityType: string(d.CapacityType), AMIType: string(d.AmiType), DiskSize: d.DiskSize,
+		Version: d.Version, ReleaseVersion: d.ReleaseVersion, Labels: d.Labels, Tags: d.Tags,
+	}
+	for _, t := range d.Taints {
+		f.Taints = append(f.Taints, exportedTaint{aws.ToString(t.Key), aws.ToString(t.Value), string(t.Effect)})
+	}
+	template, access, update, repair := orZero(d.LaunchTemplate), orZero(d.RemoteAccess), orZero(d.UpdateConfig), orZero(d.NodeRepairConfig)
+	f.ScalingConfig.Min, f.ScalingConfig.Desired, f.ScalingConfig.Max = pool.Sizes.Min, pool.Sizes.Desired, pool.Sizes.Max
+	f.LaunchTemplate.ID, f.LaunchTemplate.Name, f.LaunchTemplate.Version = template.Id, template.Name, template.Version
+	f.RemoteAccess.SSHKey, f.RemoteAccess.Groups = access.Ec2SshKey, access.SourceSecurityGroups
+	f.UpdateConfig.Count, f.UpdateConfig.Percentage = update.MaxUnavailable, update.MaxUnavailablePercentage
+	f.UpdateConfig.Strategy = string(update.UpdateStrategy)
+	f.Repair = exportedRepair{
+		Enabled: repair.Enabled, ParallelCount: repair.MaxParallelNodesRepairedCount, ParallelPercentage: repair.MaxParallelNodesRepairedPercentage,
+		UnhealthyCount: repair.MaxUnhealthyNodeThresholdCount, UnhealthyPercentage: repair.MaxUnhealthyNodeThresholdPercentage,
+	}
+	for _, o := range repair.NodeRepairConfigOverrides {
+		f.Repair.Overrides = append(f.Repair.Overrides, exportedOverride{o.MinRepairWaitTimeMins, o.NodeMonitoringCondition, o.NodeUnhealthyReason, string(o.RepairAction)})
+	}
+	return f
+}

@@ -1,0 +1,117 @@
+package eks
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"pooldeck/backend"
+)
+
+// launchCodes are the health issues that say no more than that launches fail.
+var launchCodes = []string{"AsgInstanceLaunchFailures", "InstanceLimitExceeded", "InsufficientFreeAddresses"}
+
+func (g *group) issues() (issues []backend.Issue) {
+	explained := false
+	for _, reported := range orZero(g.Health).Issues {
+		issue := issueFrom(groupHints, string(reported.Code), aws.ToString(reported.Message), reported.ResourceIds)
+		if slices.Contains(launchCodes, issue.Code) {
+			g.explainLaunches(&issue)
+			explained = true
+		}
+		issues = append(issues, issue)
+	}
+	// Scaling activities tell of a failure up to ten minutes before EKS does.
+	if g.failure != nil && !explained {
+		issue := issueFrom(groupHints, "AsgInstanceLaunchFailures", g.failure.message, nil)
+		issue.Code = "LaunchFailed"
+		g.explainLaunches(&issue)
+		issues = append(issues, issue)
+	}
+	if len(issues) == 0 && g.Status == types.NodegroupStatusDegraded {
+		issues = append(issues, backend.Issue{
+			Severity: backend.HealthWarning, Code: string(g.Status),
+			Cause: "The cloud calls the group degraded, and gives no reason.", Hint: "Look through its events.",
+		})
+	}
+	for _, process := range []string{"Launch", "Terminate"} {
+		if slices.Contains(orZero(g.live).paused, process) {
+			issues = append(issues, backend.Issue{
+				Severity: backend.HealthWarning, Code: process + "Suspended",
+				Cause: "The Auto Scaling group's " + process + " process is suspended, so its nodes do not follow its size.",
+				Hint:  "Run `aws autoscaling resume-processes` on " + strings.Join(g.scalingNames(), ", ") + ".",
+			})
+		}
+	}
+	return issues
+}
+
+// explainLaunches puts the particular reason, and how many nodes it keeps away, in place of the general one.
+func (g *group) explainLaunches(issue *backend.Issue) {
+	if g.failure != nil {
+		issue.Message, issue.Since = cmp.Or(g.failure.message, issue.Message), g.failure.first
+	}
+	if g.live != nil && g.live.ready >= g.live.desired {
+		issue.Severity, issue.Fix = backend.HealthWarning, ""
+		issue.Cause = "Launches failed earlier. The group has the nodes it asks for, and stays degraded until a launch succeeds."
+		issue.Hint = "Expect the next scale-up to fail unless the cause in the message has been mended."
+		return
+	}
+	subject := "Nodes cannot launch"
+	if g.live != nil {
+		subject = fmt.Sprintf("%d of %d nodes cannot launch", g.live.desired-g.live.ready, g.live.desired)
+	}
+	if reason, known := launchReason(issue.Message); known {
+		issue.Cause, issue.Hint, issue.Fix = subject+": "+reason.cause+".", reason.next, reason.fix
+	} else if issue.Code == "LaunchFailed" || issue.Code == "AsgInstanceLaunchFailures" {
+		issue.Cause = subject + "."
+	}
+}
+
+func launchReason(message string) (hint, bool) {
+	for _, candidate := range launchHints {
+		if match := candidate.pattern.FindStringSubmatchIndex(message); match != nil {
+			reason := candidate.hint
+			reason.cause = string(candidate.pattern.ExpandString(nil, reason.cause, message, match))
+			return reason, true
+		}
+	}
+	return hint{}, false
+}
+
+func clusterIssues(cluster *types.Cluster) (issues []backend.Issue) {
+	for _, reported := range orZero(cluster.Health).Issues {
+		issues = append(issues, issueFrom(clusterHints, string(reported.Code), aws.ToString(reported.Message), reported.ResourceIds))
+	}
+	return issues
+}
+
+func issueFrom(hints map[string]hint, code, message string, resources []string) backend.Issue {
+	unnamed := slices.DeleteFunc(slices.Clone(resources), func(id string) bool { return strings.Contains(message, id) })
+	if len(unnamed) > 0 {
+		message = strings.TrimSpace(message + " (" + strings.Join(unnamed, ", ") + ")")
+	}
+	known := hintFor(hints, code)
+	return backend.Issue{Severity: backend.HealthFailing, Code: code, Message: message, Cause: known.cause, Hint: known.next, Fix: known.fix}
+}
+
+var codeNoise = regexp.MustCompile(`^ec2|_`)
+
+// hintFor also knows the user guide's spelling, SUBNET_NOT_FOUND for Ec2SubnetNotFound.
+func hintFor(hints map[string]hint, code string) hint {
+	if exact, found := hints[code]; found {
+		return exact
+	}
+	bare := func(code string) string { return codeNoise.ReplaceAllString(strings.ToLower(code), "") }
+	for known, candidate := range hints {
+		if bare(known) == bare(code) {
+			return candidate
+		}
+	}
+	return hint{}
+}

@@ -1,0 +1,54 @@
+package eks
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/internal/textfile"
+)
+
+var profileHeading = regexp.MustCompile(`(?m)^[ \t]*\[[ \t]*(?:profile[ \t]+)?([^\]\n]+?)[ \t]*\]`)
+
+// Logins lists the AWS logins in local variables and files.
+func Logins() []Options {
+	var logins, unplaced []Options
+	add := func(options Options) {
+		found := options.read(backend.Connection{})
+		if options.Regions = found.regions; found.fault == nil {
+			logins = append(logins, options)
+		}
+		if len(found.regions) == 0 {
+			unplaced = append(unplaced, options)
+		}
+	}
+	if environmentIdentity() != "" || containerURI() != "" {
+		add(Options{})
+	}
+	var names []string
+	for _, path := range (Options{}).profileFiles() {
+		text, _ := textfile.Read(path, maxLoginFileBytes)
+		for _, heading := range profileHeading.FindAllSubmatch(text, -1) {
+			names = append(names, strings.Trim(string(heading[1]), `"'`))
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if profile, err := (Options{}).loadProfile(name); err == nil && hasCredentials(rootOf(&profile)) {
+			add(Options{Profile: name})
+		}
+	}
+	// A profile without a region is usually there for others to assume roles
+	// from. If there is nothing else, its source says what is missing.
+	if len(logins) == 0 {
+		return unplaced
+	}
+	return logins
+}
+
+// K2InEnvironment reports whether the environment holds a K2 Cloud login.
+func K2InEnvironment() bool {
+	// AWS's oldest tools used EC2_ACCESS_KEY too.
+	return variable("EC2_SECRET_KEY") != "" && isK2Key(variable("EC2_ACCESS_KEY"))
+}

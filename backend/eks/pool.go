@@ -1,0 +1,78 @@
+package eks
+
+import (
+	"cmp"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"pooldeck/backend"
+)
+
+const (
+	crossplaneKindTag = "crossplane-kind"
+	crossplaneNameTag = "crossplane-name"
+)
+
+func (p *provider) poolOf(cluster backend.Ref, g *group) backend.Pool {
+	ref := cluster
+	ref.Pool, ref.PoolID = aws.ToString(g.NodegroupName), g.id()
+	pool := backend.Pool{
+		Ref: ref, UID: g.id(), Status: string(g.Status), State: stateOf(string(g.Status)),
+		Spec:          backend.Spec{Sizes: g.storedSizes(), Taints: taintsFrom(g.Taints), Labels: g.Labels, Settings: p.settingsOf(g)},
+		InstanceTypes: g.InstanceTypes, Spot: g.CapacityType == types.CapacityTypesSpot, Subnets: g.Subnets,
+		Version: aws.ToString(g.Version), Created: aws.ToTime(g.CreatedAt), Modified: aws.ToTime(g.ModifiedAt), Tags: g.Tags,
+		Issues: append(g.issues(), p.updates.issues(g.id())...), Gaps: g.gaps,
+		ConsoleURL: p.consoleURL(ref.Address), Rules: p.rules, Details: g.details(),
+	}
+	if g.live != nil {
+		pool.Sizes.Desired = backend.Known(g.live.desired)
+		pool.Ready, pool.Total = backend.Known(g.live.ready), backend.Known(len(g.live.instances))
+		if len(pool.InstanceTypes) == 0 {
+			pool.InstanceTypes = g.live.instanceTypes() // the launch template's
+		}
+	}
+	if p.rules.Memory == backend.MemoryTag {
+		pool.RecordText = g.Tags[recordTag]
+	}
+	if p.poolLabel != "" {
+		pool.NodeLabels = map[string]string{p.poolLabel: ref.Pool}
+	}
+	if kind := g.Tags[crossplaneKindTag]; kind != "" {
+		pool.Owner = &backend.Owner{Kind: "Crossplane", Name: cmp.Or(g.Tags[crossplaneNameTag], kind)}
+	}
+	return pool
+}
+
+// storedSizes are the node group's own, whose desired does not follow an autoscaler.
+func (g *group) storedSizes() backend.Sizes {
+	stored := orZero(g.ScalingConfig)
+	return backend.Sizes{
+		Mode: backend.Bounded, Min: backend.CountOf(stored.MinSize), Desired: backend.CountOf(stored.DesiredSize), Max: backend.CountOf(stored.MaxSize),
+	}
+}
+
+var effects = map[types.TaintEffect]backend.Effect{
+	types.TaintEffectNoSchedule:       backend.NoSchedule,
+	types.TaintEffectPreferNoSchedule: backend.PreferNoSchedule,
+	types.TaintEffectNoExecute:        backend.NoExecute,
+}
+
+func taintsFrom(given []types.Taint) (taints []backend.Taint) {
+	for _, t := range given {
+		taints = append(taints, backend.Taint{
+			Key: aws.ToString(t.Key), Value: aws.ToString(t.Value), Effect: cmp.Or(effects[t.Effect], backend.Effect(t.Effect)),
+		})
+	}
+	return taints
+}
+
+func wireTaint(t backend.Taint) types.Taint {
+	spelled := types.Taint{Key: &t.Key, Value: optional(t.Value), Effect: types.TaintEffect(t.Effect)}
+	for ours, effect := range effects {
+		if effect == t.Effect {
+			spelled.Effect = ours
+		}
+	}
+	return spelled
+}

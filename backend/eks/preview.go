@@ -1,0 +1,138 @@
+package eks
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+const (
+	mostTaints   = 50
+	longestLabel = 63
+)
+
+var reservedLabel = regexp.MustCompile(`(kubernetes\.io|k8s\.io|eks\.amazonaws\.com)/`)
+
+// review is a preview in the making.
+type review struct{ backend.Preview }
+
+func (r *review) warn(format string, args ...any) {
+	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
+}
+
+func (r *review) refuse(format string, args ...any) {
+	r.Refusals = append(r.Refusals, backend.Refusal{Reason: fmt.Sprintf(format, args...)})
+}
+
+func (p *provider) Preview(ctx context.Context, change backend.Change) (backend.Preview, error) {
+	ctx = wire.Urgent(ctx)
+	var r review
+	var err error
+	switch change.Action {
+	case backend.Clone:
+		err = p.reviewClone(ctx, &r, change)
+	case backend.Delete:
+		p.reviewDeletion(&r, change.Pool)
+	default:
+		err = p.reviewUpdate(ctx, &r, change)
+	}
+	return r.Preview, err
+}
+
+func (p *provider) reviewUpdate(ctx context.Context, r *review, change backend.Change) error {
+	input, err := p.updateFor(ctx, change)
+	if err != nil {
+		return err
+	}
+	pool, after := change.Pool, change.After
+	if sent := summarize(input); sent != "" {
+		r.Calls = []string{"UpdateNodegroupConfig " + sent}
+	}
+	switch {
+	case pool.State == backend.StateUpdating, pool.State == backend.StateCreating:
+		// A version update also inflates the sizes, which a suspend must not remember.
+		r.refuse("%s takes no change to a group that is %s; try again when it is active", p.name, pool.Status)
+	case pool.State == backend.StateFailed:
+		r.refuse("%s takes no change to a group that is %s; clone it if its nodes are needed, and delete it", p.name, pool.Status)
+	case pool.Status == string(types.NodegroupStatusDegraded):
+		r.warn("The group is DEGRADED, and %s may refuse the change.", p.name)
+	}
+	if input.ScalingConfig != nil {
+		p.reviewSizes(r, change)
+	}
+	if len(after.Taints) > max(mostTaints, len(pool.Taints)) {
+		r.refuse("%s allows %d taints on a group, and this makes %d; remove some", p.name, mostTaints, len(after.Taints))
+	}
+	p.reviewLabels(r, orZero(input.Labels).AddOrUpdateLabels)
+	if down := aws.ToInt32(orZero(input.UpdateConfig).MaxUnavailable); after.Sizes.Max.Known && int(down) > after.Sizes.Max.N {
+		r.refuse("%s of %d is above the group's max of %s; lower it, or raise max first", maxUnavailable, down, after.Sizes.Max)
+	}
+	if madeByTerraform(pool.Tags) {
+		r.warn("Its tags say that Terraform manages it: the next apply will undo this or, if min is then above desired, fail.")
+	}
+	return nil
+}
+
+func (p *provider) reviewSizes(r *review, change backend.Change) {
+	before, after := change.Pool.Sizes, change.After.Sizes
+	if down := aws.ToInt32(settingNumber(change.Pool.Settings[maxUnavailable])); after.Max != before.Max && int(down) > after.Max.N {
+		r.warn("%s may refuse a max below the group's %s of %d; lower that setting first.", p.name, maxUnavailable, down)
+	}
+	if after.Max != before.Max {
+		p.reviewQuota(r, after)
+	}
+	if !p.zeroIsKnown && (after.Min.Is(0) && before.Min.N > 0 || after.Desired.Is(0) && before.Desired.N > 0) {
+		r.warn("%s may refuse a size of zero. If it does, nothing changes.", p.name)
+	}
+	if change.Action == backend.Suspend && !change.Pool.Ready.Known {
+		r.warn("Auto Scaling could not be read, so the size to remember is the node group's own, which may lag an autoscaler.")
+	}
+}
+
+func (p *provider) reviewQuota(r *review, sizes backend.Sizes) {
+	if p.usualQuota > 0 && sizes.Max.N > p.usualQuota {
+		r.warn("%s refuses a max above %d unless the account's quota has been raised.", p.name, p.usualQuota)
+	}
+}
+
+func (p *provider) reviewLabels(r *review, set map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(set)) {
+		switch value := set[key]; {
+		case value == "":
+			r.refuse("%s takes no label without a value; write %s=true", p.name, key)
+		case len(key) > longestLabel || len(value) > longestLabel:
+			r.refuse("label %s is too long; %s allows %d characters in a key, with its prefix, and in a value", key, p.name, longestLabel)
+		case reservedLabel.MatchString(key):
+			r.refuse("%s keeps labels under %s to itself; use a prefix of your own for %s", p.name, reservedLabel.FindString(key), key)
+		}
+	}
+}
+
+func (p *provider) reviewDeletion(r *review, pool backend.Pool) {
+	r.Calls = []string{"DeleteNodegroup " + pool.Pool}
+	if pool.State == backend.StateUpdating {
+		r.refuse("%s does not delete a group that is %s; try again when it is active", p.name, pool.Status)
+	}
+	if p.dialect == &awsDialect {
+		r.warn("EKS drains all the nodes at once, and after 5 minutes terminates them whatever the disruption budgets say.")
+		r.warn("If no other managed group has its node role, EKS removes the role from aws-auth, which cuts off self-managed nodes that share it.")
+	}
+}
+
+func madeByTerraform(tags map[string]string) bool {
+	for key, value := range tags {
+		if key != recordTag && strings.Contains(strings.ToLower(key+" "+value), "terraform") && !strings.EqualFold(value, "false") {
+			return true
+		}
+	}
+	return false
+}

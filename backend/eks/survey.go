@@ -1,0 +1,89 @@
+package eks
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/spawn"
+)
+
+func (a amazon) OtherCapacity(ctx context.Context, cluster backend.Cluster) (phrases []string) {
+	type survey struct {
+		subject string
+		look    func(*client, context.Context, string) ([]string, error)
+		found   []string
+	}
+	surveys := []*survey{
+		{subject: "Auto Mode, hybrid or Karpenter nodes", look: (*client).clusterCapacity},
+		{subject: "Fargate pods", look: (*client).fargateCapacity},
+		{subject: "self-managed groups or warm pools", look: (*client).scalingCapacity},
+	}
+	spawn.Each(surveys, 0, func(s *survey) {
+		c, err := a.in(ctx, cluster.Region)
+		if err == nil {
+			s.found, err = s.look(c, ctx, cluster.Cluster)
+		}
+		if err != nil {
+			s.found = []string{fmt.Sprintf("any %s (not checked: %v)", s.subject, err)}
+		}
+	})
+	for _, s := range surveys {
+		phrases = append(phrases, s.found...)
+	}
+	return phrases
+}
+
+func (c *client) clusterCapacity(ctx context.Context, name string) (found []string, err error) {
+	cluster, err := c.describeCluster(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if aws.ToBool(orZero(cluster.ComputeConfig).Enabled) {
+		found = append(found, "Auto Mode nodes")
+	}
+	if len(orZero(cluster.RemoteNetworkConfig).RemoteNodeNetworks) > 0 {
+		found = append(found, "hybrid nodes")
+	}
+	if _, tagged := cluster.Tags["karpenter.sh/discovery"]; tagged {
+		found = append(found, "Karpenter's nodes (the cluster has its discovery tag)")
+	}
+	return found, nil
+}
+
+func (c *client) fargateCapacity(ctx context.Context, cluster string) ([]string, error) {
+	profiles, err := everyPage(func(token *string) ([]string, *string, error) {
+		page, err := read(ctx, c, c.eks.ListFargateProfiles, &eks.ListFargateProfilesInput{ClusterName: &cluster, NextToken: token})
+		if err != nil {
+			return nil, nil, err
+		}
+		return page.out.FargateProfileNames, page.out.NextToken, nil
+	})
+	if len(profiles) == 0 {
+		return nil, err
+	}
+	return []string{"Fargate pods (" + list(profiles) + ")"}, nil
+}
+
+func (c *client) scalingCapacity(ctx context.Context, cluster string) (found []string, err error) {
+	groups, err := c.scalingGroups(ctx, autoscaling.DescribeAutoScalingGroupsInput{
+		Filters: []scaling.Filter{{Name: new("tag-key"), Values: []string{"kubernetes.io/cluster/" + cluster}}},
+	})
+	for _, one := range groups {
+		name := aws.ToString(one.AutoScalingGroupName)
+		managed := slices.ContainsFunc(one.Tags, func(tag scaling.TagDescription) bool { return aws.ToString(tag.Key) == "eks:nodegroup-name" })
+		if !managed && aws.ToInt32(one.MaxSize) > 0 {
+			found = append(found, fmt.Sprintf("the self-managed group %s (desired %d)", name, aws.ToInt32(one.DesiredCapacity)))
+		}
+		if one.WarmPoolConfiguration != nil {
+			found = append(found, "the warm pool of "+name)
+		}
+	}
+	return found, err
+}

@@ -1,0 +1,105 @@
+package eks
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+func (p *provider) Task(ctx context.Context, sent backend.Sent) (backend.Task, error) {
+	ctx = wire.Urgent(ctx)
+	if sent.Action == backend.Clone || sent.Action == backend.Delete {
+		return p.lifecycleTask(ctx, sent)
+	}
+	task, err := p.updateTask(ctx, sent)
+	if err != nil || task.State == backend.TaskRunning || task.State == backend.TaskFailed || sent.After.Sizes.Desired.N <= sent.Before.Sizes.Desired.N {
+		return task, err
+	}
+	// An update succeeds once the size is set, whether or not nodes can be had.
+	c, g, err := p.findGroup(ctx, sent.Ref)
+	if err == nil {
+		err = c.measure(ctx, []*group{g})
+	}
+	switch {
+	case gone(err):
+		return task, nil
+	case err != nil:
+		return backend.Task{}, err
+	case g.starvedSince(sent.At) && sent.After.Sizes.Desired.Is(g.live.desired):
+		return backend.Task{State: backend.TaskFailed, Detail: g.reasons() + " The sizes are set, and Auto Scaling keeps trying."}, nil
+	}
+	return task, nil
+}
+
+func (p *provider) updateTask(ctx context.Context, sent backend.Sent) (backend.Task, error) {
+	if !p.hasUpdates || sent.Receipt.TaskID == "" {
+		return backend.Task{State: backend.TaskUnseen}, nil
+	}
+	c, err := p.in(ctx, sent.Ref.Region)
+	if err != nil {
+		return backend.Task{}, err
+	}
+	update, err := c.describeUpdate(ctx, sent.Ref.Cluster, sent.Ref.Pool, sent.Receipt.TaskID)
+	switch {
+	case backend.KindOf(err) == backend.KindDenied:
+		return backend.Task{State: backend.TaskUnseen, Detail: "the update was not followed, for lack of eks:DescribeUpdate"}, nil
+	case withheld(err):
+		return backend.Task{State: backend.TaskUnseen}, nil
+	case err != nil:
+		return backend.Task{}, err
+	}
+	p.updates.note(sent.Ref.PoolID, update)
+	switch update.Status {
+	case types.UpdateStatusSuccessful:
+		return backend.Task{State: backend.TaskDone}, nil
+	case types.UpdateStatusFailed, types.UpdateStatusCancelled:
+		return backend.Task{State: backend.TaskFailed, Detail: cmp.Or(update.reasons(), "the update ended as "+string(update.Status))}, nil
+	}
+	return backend.Task{State: backend.TaskRunning, Detail: "update " + string(update.Status)}, nil
+}
+
+// lifecycleTask reads the progress of a creation or deletion, which have no update, from the group's status.
+func (p *provider) lifecycleTask(ctx context.Context, sent backend.Sent) (backend.Task, error) {
+	deleting := sent.Action == backend.Delete
+	sent.Ref.PoolID = cmp.Or(sent.Ref.PoolID, sent.Receipt.PoolID)
+	_, g, err := p.findGroup(ctx, sent.Ref)
+	switch {
+	case gone(err) && deleting:
+		return backend.Task{State: backend.TaskDone}, nil
+	case gone(err):
+		return backend.Task{State: backend.TaskUnseen}, nil
+	case err != nil:
+		return backend.Task{}, err
+	}
+	switch state := stateOf(string(g.Status)); {
+	case deleting && g.Status == types.NodegroupStatusDeleteFailed, !deleting && state == backend.StateFailed:
+		return backend.Task{State: backend.TaskFailed, Detail: strings.TrimSpace("The group is " + string(g.Status) + ". " + g.reasons())}, nil
+	case deleting && state != backend.StateDeleting:
+		return backend.Task{State: backend.TaskUnseen}, nil
+	case !deleting && state == backend.StateDeleting:
+		return backend.Task{State: backend.TaskFailed, Detail: "the new group is being deleted"}, nil
+	case !deleting && state == backend.StateActive:
+		return backend.Task{State: backend.TaskDone}, nil
+	}
+	return backend.Task{State: backend.TaskRunning, Detail: string(g.Status)}, nil
+}
+
+// starvedSince reports whether a launch has failed since then, with too few
+// others under way to make up for it.
+func (g *group) starvedSince(then time.Time) bool {
+	return g.failure != nil && !g.failure.last.Before(then.Truncate(time.Second)) && g.live.ready+g.live.starting < g.live.desired
+}
+
+func (g *group) reasons() string {
+	var sentences []string
+	for _, issue := range g.issues() {
+		sentences = append(sentences, cmp.Or(issue.Cause, issue.Code+":"), issue.Hint, issue.Message)
+	}
+	return strings.Join(strings.Fields(strings.Join(sentences, " ")), " ")
+}
