@@ -1,0 +1,168 @@
+package nubes
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+// A run that is answered with an error may have started all the same.
+const (
+	startChecks     = 3
+	startCheckPause = 2 * time.Second
+)
+
+func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Receipt, error) {
+	ctx = wire.Urgent(ctx)
+	defer p.remember(nil)
+	// Each try reads first, and so finds the draft that a lost answer made.
+	var d *draft
+	var err error
+	for try := 0; ; try++ {
+		if d, err = p.open(ctx, change); backend.KindOf(err) != backend.KindLost || try == 1 {
+			break
+		}
+	}
+	if err != nil {
+		return backend.Receipt{}, harmless(err)
+	}
+	receipt := backend.Receipt{TaskID: string(d.draft)}
+	if err = p.fillIn(ctx, d); err == nil && change.Checkpoint != nil {
+		if failure := change.Checkpoint(receipt); failure != nil {
+			err = rejected("the journal cannot be written: %v", failure)
+		}
+	}
+	if err = harmless(err); err == nil {
+		err = p.run(ctx, d.draft)
+	}
+	if failure, ok := errors.AsType[*backend.Error](d.in.concealError(err)); ok {
+		if failure.Kind != backend.KindLost {
+			failure.Message += " (nothing was run; the draft stays in Nubes, and the next try takes it over)"
+		}
+		return receipt, failure
+	}
+	return receipt, err
+}
+
+// harmless is for the calls before the run: whatever became of them, the instance is unchanged.
+func harmless(err error) error {
+	if failure, ok := errors.AsType[*backend.Error](err); ok && failure.Kind == backend.KindLost {
+		return &backend.Error{Kind: backend.KindUnreachable, Code: failure.Code, Message: failure.Message}
+	}
+	return err
+}
+
+// draft is an operation that exists and has not been run.
+type draft struct {
+	*plan
+	// reused is set if it may hold values from before, or one value twice.
+	reused bool
+}
+
+// open does all that can fail before it creates anything, since a draft cannot
+// be cancelled and blocks the next modify.
+func (p *provider) open(ctx context.Context, change backend.Change) (*draft, error) {
+	in, err := p.find(ctx, change.Pool.Ref)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.current(in, change); err != nil {
+		return nil, err
+	}
+	pl, err := p.plan(ctx, in, change)
+	if err != nil {
+		return nil, in.concealError(err)
+	}
+	if pl.draft != "" {
+		return &draft{plan: pl, reused: true}, nil
+	}
+	got, err := p.call(ctx, http.MethodPost, "/instanceOperations", struct {
+		Instance  uid    `json:"instanceUid"`
+		ID        int    `json:"svcOperationId"`
+		Operation string `json:"operation"`
+	}{in.UID, pl.id, pl.name})
+	if err != nil {
+		return nil, in.concealError(err)
+	}
+	for _, id := range []string{path.Base(got.location), string(textOf(got.body))} {
+		if id = strings.ToLower(strings.TrimSpace(id)); uuid.Validate(id) == nil {
+			pl.draft = uid(id)
+			return &draft{plan: pl}, nil
+		}
+	}
+	return nil, wire.Unanswered(errors.New("the answer does not name the new operation"), true)
+}
+
+func (p *provider) fillIn(ctx context.Context, d *draft) error {
+	if len(d.entries) == 0 {
+		return nil
+	}
+	// The draft's own form is the last word, but some instances answer 500 for it.
+	if own, err := getOnce[formReply](ctx, p, draftFormPath(d.draft)); err == nil {
+		if d.entries, _, err = own.form().fill(d.in, d.params, d.changed); err != nil {
+			return err
+		}
+	}
+	for _, e := range d.entries {
+		if err := p.post(ctx, d, e); err != nil {
+			return err
+		}
+	}
+	if d.reused {
+		// Nothing says that a second value replaces the first.
+		own, err := get[formReply](ctx, p, draftFormPath(d.draft))
+		if err != nil {
+			return err
+		}
+		if !own.form().holds(d.entries) {
+			return rejected("draft %s does not show the values that were sent; finish it in the web console", d.draft)
+		}
+	}
+	_, err := wire.Read(ctx, func() (answer, error) {
+		got, err := p.ask(ctx, operationPath(d.draft)+"/validate-cfs")
+		// The API reports invalid values with a 500 too. A gateway's comes with no complaint.
+		if got.status == http.StatusInternalServerError && got.complaint() != "" {
+			err = rejected("%s", got.complaint())
+		}
+		return got, err
+	})
+	return err
+}
+
+func (p *provider) post(ctx context.Context, d *draft, e entry) error {
+	_, err := wire.Read(ctx, func() (answer, error) {
+		got, err := p.call(ctx, http.MethodPost, "/instanceOperationCfsParams", struct {
+			Operation uid    `json:"instanceOperationUid"`
+			ID        int    `json:"svcOperationCfsParamId"`
+			Value     string `json:"paramValue"`
+		}{d.draft, e.id, e.value})
+		d.reused = d.reused || backend.KindOf(err) == backend.KindLost
+		return got, harmless(err)
+	})
+	return err
+}
+
+// run is never repeated.
+func (p *provider) run(ctx context.Context, id uid) error {
+	_, err := p.call(ctx, http.MethodPost, operationPath(id)+"/run", struct{}{})
+	if backend.KindOf(err) != backend.KindLost {
+		return err
+	}
+	for check := range startChecks {
+		if check > 0 && wire.Sleep(ctx, startCheckPause) != nil {
+			break
+		}
+		if o, unread := p.operation(ctx, id); unread == nil && !o.isDraft() {
+			return nil
+		}
+	}
+	return err
+}

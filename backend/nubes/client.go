@@ -1,0 +1,176 @@
+package nubes
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+const (
+	codeUnauthorized = "401"
+	// The gateway now and then answers 401 to a good token.
+	spuriousPause = 2 * time.Second
+	mostMessage   = 2000
+)
+
+var errNotNubes = errors.New("the reply is not from the Nubes API; a proxy may be in the way")
+
+// reply is a body that can tell whether it came from the API.
+type reply interface{ genuine() bool }
+
+// get reads path into a new T, trying again after passing faults.
+func get[T any, R interface {
+	*T
+	reply
+}](ctx context.Context, p *provider, path string) (*T, error) {
+	return wire.Read(ctx, func() (*T, error) { return getOnce[T, R](ctx, p, path) })
+}
+
+func getOnce[T any, R interface {
+	*T
+	reply
+}](ctx context.Context, p *provider, path string) (*T, error) {
+	answer, err := p.ask(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	into := new(T)
+	if json.Unmarshal(answer.body, into) != nil || !R(into).genuine() {
+		return nil, wire.Unanswered(errNotNubes, false)
+	}
+	return into, nil
+}
+
+func (p *provider) ask(ctx context.Context, path string) (answer, error) {
+	got, err := p.call(ctx, http.MethodGet, path, nil)
+	if failure, ok := errors.AsType[*backend.Error](err); ok && failure.Code == codeUnauthorized && wire.Sleep(ctx, spuriousPause) == nil {
+		return p.call(ctx, http.MethodGet, path, nil)
+	}
+	return got, err
+}
+
+type answer struct {
+	status   int
+	location string
+	body     []byte
+}
+
+// call makes one request. An answer that is no success comes with its error.
+func (p *provider) call(ctx context.Context, method, path string, body any) (answer, error) {
+	token, err := p.options.token()
+	if err != nil {
+		return answer{}, err
+	}
+	writes := method != http.MethodGet
+	var payload []byte
+	if writes {
+		payload = encode(body)
+	}
+	request, err := http.NewRequestWithContext(ctx, method, p.base+path, bytes.NewReader(payload))
+	if err != nil {
+		return answer{}, backend.Errorf(backend.KindRejected, "the request cannot be made: %v", err)
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Accept", "application/json")
+	// The gateway turns away Go's own User-Agent and, by one account, calls without a Referer.
+	request.Header.Set("User-Agent", cmp.Or(p.conn.UserAgent, "pooldeck"))
+	request.Header.Set("Referer", request.URL.Scheme+"://"+request.URL.Host+"/")
+	if request.Close = writes; writes {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	response, err := p.http.Do(request)
+	if err != nil {
+		return answer{}, wire.Unanswered(err, writes)
+	}
+	defer func() { _ = response.Body.Close() }()
+	got := answer{status: response.StatusCode, location: response.Header.Get("Location")}
+	if got.body, err = io.ReadAll(response.Body); err != nil {
+		return answer{}, wire.Unanswered(err, writes)
+	}
+	if got.status/100 != 2 {
+		return got, p.failure(got, token, writes)
+	}
+	if got.isPage() {
+		return got, wire.Unanswered(errNotNubes, writes)
+	}
+	return got, nil
+}
+
+func (a answer) isPage() bool { return bytes.HasPrefix(bytes.TrimSpace(a.body), []byte("<")) }
+
+func (p *provider) failure(got answer, token string, writes bool) *backend.Error {
+	said := strings.ReplaceAll(got.complaint(), token, backend.Masked)
+	failure := &backend.Error{Kind: backend.KindRejected, Message: cmp.Or(said, "Nubes answered "+http.StatusText(got.status))}
+	switch status := got.status; {
+	case status == http.StatusUnauthorized:
+		failure = p.options.refused(token)
+	case status == http.StatusForbidden && said == "":
+		failure.Kind, failure.Message = backend.KindDenied, "the gateway in front of Nubes (DDoS-Guard) turned the call away before it reached the API"
+		failure.Remedy = "try from another network, or ask Nubes support to admit the User-Agent " + cmp.Or(p.conn.UserAgent, "pooldeck")
+	case status == http.StatusForbidden:
+		failure.Kind, failure.Remedy = backend.KindDenied, "use the token of a user who may do this"
+	case status == http.StatusNotFound && said != "":
+		failure.Kind = backend.KindNotFound
+	case status == http.StatusNotFound:
+		// A bare 404 is about the address, and does not prove that an instance is gone.
+		failure.Kind, failure.Remedy = backend.KindUnsupported, "check the source's endpoint, which usually ends in /api/v1/svc"
+	case status == http.StatusConflict:
+		failure.Kind = backend.KindBusy
+	case status == http.StatusTooManyRequests:
+		failure.Kind = backend.KindThrottled
+		p.gate.Throttled()
+	case status/100 != 4, status == http.StatusRequestTimeout:
+		failure.Kind = wire.Unanswered(failure, writes).Kind
+	}
+	failure.Code = fmt.Sprint(got.status)
+	return failure
+}
+
+// complaint reads any of the API's five shapes of error. Field names match in any case.
+func (a answer) complaint() string {
+	var body struct {
+		Error                  json.RawMessage
+		Title, Detail, Message text
+	}
+	if json.Unmarshal(a.body, &body) != nil {
+		return ""
+	}
+	var nested struct{ Message text }
+	var headline text
+	if json.Unmarshal(body.Error, &nested) != nil {
+		_ = json.Unmarshal(body.Error, &headline)
+	}
+	first, second := cmp.Or(nested.Message, headline, body.Title, body.Message), body.Detail
+	if first != "" && second != "" && first != second {
+		return plain(string(first + ": " + second))
+	}
+	return plain(string(cmp.Or(first, second)))
+}
+
+var lineBreak = regexp.MustCompile(`(?i)<br ?/?>`)
+
+// plain undoes the HTML in the API's texts.
+func plain(text string) string {
+	return strings.TrimSpace(html.UnescapeString(lineBreak.ReplaceAllString(text, "\n")))
+}
+
+// encode leaves <, > and & as they are, since values go back as they came.
+func encode(value any) []byte {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return bytes.TrimSpace(buffer.Bytes())
+}

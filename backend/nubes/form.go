@@ -1,0 +1,172 @@
+package nubes
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+// formField is a parameter that an operation takes.
+type formField struct {
+	ID       text `json:"svcOperationCfsParamId"`
+	Code     text `json:"code"`
+	Param    text `json:"svcOperationCfsParam"`
+	Name     text `json:"name"`
+	Label    text `json:"label"`
+	Required text `json:"isRequired"`
+	// Value starts as the form's default, and is never the instance's own.
+	Value text `json:"paramValue"`
+}
+
+type form struct {
+	Fields []formField `json:"cfsParams"`
+}
+
+type formReply struct {
+	Default *form `json:"svcOperation"`
+	Draft   *form `json:"instanceOperation"`
+}
+
+func (r *formReply) form() *form { return cmp.Or(r.Default, r.Draft) }
+
+func (r *formReply) genuine() bool { return r.form() != nil && len(r.form().Fields) > 0 }
+
+// defaultForm creates no operation.
+func (p *provider) defaultForm(ctx context.Context, operationID int) (*form, error) {
+	got, err := get[formReply](ctx, p, fmt.Sprintf("/instanceOperations/default/%d", operationID))
+	if err != nil {
+		return nil, err
+	}
+	return got.form(), nil
+}
+
+func draftFormPath(draft uid) string { return operationPath(draft) + "?fields=cfsParams" }
+
+// entry is a value for one field of a form.
+type entry struct {
+	id          int
+	code, value string
+}
+
+// vital lists, for each parameter of a cluster or an app, the fields that Nubes
+// would reset or refuse if they were left out. An empty access list admits everyone.
+var vital = map[bool]map[string][]string{
+	false: {
+		resourcesParam:    {"appVersion"},
+		controlPlaneParam: {"sizingPolicy", "sizingDisk", "count"},
+		workersParam:      {"groupName", "sizingPolicy", "sizingDisk", "count", "labelDeck"},
+		accessParam:       {"needExternalAddressAPI", "accessIpListAPI", "needExternalAddressIngress", "accessIpListIngress"},
+	},
+	true: {
+		resourcesParam: {cpuSetting, memorySetting, "replicas"},
+		appParam:       {"version", "gitPath"},
+		startupParam:   {"resourceRealm"},
+	},
+}
+
+// Nubes may show these in quotes, and takes them only without.
+var (
+	numberFields  = []string{cpuSetting, memorySetting, "replicas", "count", "sizingDisk", "autoscaleMin", "autoscaleMax"}
+	booleanFields = []string{"autoscale", "labelDeck", "needExternalAddressAPI", "needExternalAddressIngress"}
+)
+
+func unreadable(what string) error {
+	failure := backend.Errorf(backend.KindRejected, "the live value of %s cannot be read, and Nubes would reset it", what)
+	failure.Remedy = "make this change in the web console"
+	return failure
+}
+
+// fill gives every field of a form its value from params. It also names the
+// optional fields for which the instance has none.
+func (f *form) fill(in *instance, params fields, changed string) (entries []entry, unset []string, err error) {
+	for _, field := range f.Fields {
+		names := []text{field.Code, field.Param, field.Name, field.Label}
+		i := slices.IndexFunc(names, func(name text) bool {
+			return name != "" && strings.TrimSpace(string(params.text(strings.TrimSpace(string(name))))) != ""
+		})
+		code := strings.TrimSpace(string(cmp.Or(names[max(i, 0)], cmp.Or(names...))))
+		var needs []string
+		for param, inner := range vital[in.isApp()] {
+			if slices.ContainsFunc(names, func(name text) bool { return name.is(param) }) {
+				needs = inner
+			}
+		}
+		if i < 0 && !field.Required.yes() && needs == nil {
+			unset = append(unset, code)
+			continue
+		}
+		if i < 0 || !field.ID.count().Known {
+			return nil, nil, unreadable(code)
+		}
+		value, err := sendable(params, code, needs)
+		if err != nil {
+			return nil, nil, err
+		}
+		entries = append(entries, entry{field.ID.count().N, code, value})
+	}
+	if changed != "" && !slices.ContainsFunc(entries, func(e entry) bool { return text(e.code).is(changed) }) {
+		return nil, nil, backend.Errorf(backend.KindRejected, "the operation no longer takes %s; make this change in the web console", changed)
+	}
+	return entries, unset, nil
+}
+
+// sendable is a parameter's value as a form takes it. One that we know nothing of goes back as it came.
+func sendable(params fields, code string, needs []string) (string, error) {
+	if needs == nil {
+		return string(params.text(code)), nil
+	}
+	object, objects := params.object(code), params.list(code)
+	var whole any = objects
+	if object != nil {
+		whole, objects = object, []fields{object}
+	}
+	if len(objects) == 0 {
+		return "", unreadable(code)
+	}
+	for _, object := range objects {
+		for _, name := range needs {
+			if object.text(name) == "" {
+				return "", unreadable(code + "." + name)
+			}
+		}
+		unquote(object)
+	}
+	return string(encode(whole)), nil
+}
+
+func unquote(object fields) {
+	for _, name := range numberFields {
+		if n := object.text(name).count(); n.Known {
+			object.set(name, n.N)
+		}
+	}
+	for _, name := range booleanFields {
+		if flag := object.text(name); flag.yes() || flag.no() {
+			object.set(name, flag.yes())
+		}
+	}
+}
+
+// holds reports whether a draft's form shows the entries, and nothing else for their fields.
+func (f *form) holds(entries []entry) bool {
+	for _, e := range entries {
+		shown := slices.DeleteFunc(slices.Clone(f.Fields), func(field formField) bool { return !field.ID.count().Is(e.id) })
+		if len(shown) != 1 || canonical(string(shown[0].Value)) != canonical(e.value) {
+			return false
+		}
+	}
+	return true
+}
+
+func canonical(value string) string {
+	var decoded any
+	if json.Unmarshal([]byte(value), &decoded) != nil {
+		return value
+	}
+	return string(encode(decoded))
+}

@@ -1,0 +1,53 @@
+package nubes
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+)
+
+// advices are tried in order on an error log, in lower case. Nubes has no error
+// codes, so these are the words of Kubernetes, Git and Cloud Director.
+var advices = []struct {
+	signs       []string
+	cause, hint string
+	fix         backend.Action
+}{
+	{[]string{"oomkilled", "out of memory"}, "The app runs out of memory.", "Give it more memory in its settings.", backend.Tune},
+	{[]string{"quota", "квот", "insufficient", "недостаточно"}, "There are not enough resources for the size asked for.", "Ask for less, or enlarge the virtual data centre or the quota.", backend.Scale},
+	{[]string{"git clone", "repository not found", "could not read from remote"}, "The app's Git repository could not be fetched.", "Check the Git source in Details, then redeploy.", backend.Redeploy},
+	{[]string{"npm err", "npm error"}, "The app's build failed.", "Mend it in Git, then redeploy.", backend.Redeploy},
+	{[]string{"crashloopbackoff", "probe failed"}, "The app starts but does not pass its health check.", "Read its logs, linked in Details; mend it in Git, then redeploy.", backend.Redeploy},
+	{[]string{""}, "The last operation on it failed.", "Read the message, then reconcile it.", backend.Reconcile},
+}
+
+func (in *instance) issues() []backend.Issue {
+	failing := in.state() == backend.StateFailed
+	issue := backend.Issue{Severity: backend.HealthFailing, Code: cmp.Or(string(in.Status), "not created")}
+	if in.last != nil && in.last.failed() {
+		issue.Message, issue.Since = in.conceal(in.last.reason()), in.last.Finished.time()
+		if !failing {
+			issue.Severity, issue.Code = backend.HealthWarning, string(in.LastOperation)+" failed"
+		}
+	} else if !failing {
+		return nil
+	}
+	if in.unborn() {
+		issue.Cause = "Its creation failed. Nothing runs, but the instance still blocks its name."
+		issue.Hint = "Remove it in the Nubes web console; the API cannot."
+		return []backend.Issue{issue}
+	}
+	log := strings.ToLower(issue.Message)
+	for _, known := range advices {
+		if slices.ContainsFunc(known.signs, func(sign string) bool { return strings.Contains(log, sign) }) {
+			issue.Cause, issue.Hint = known.cause, known.hint
+			if in.isApp() || slices.Contains(groupRules.Actions, known.fix) {
+				issue.Fix = known.fix
+			}
+			break
+		}
+	}
+	return []backend.Issue{issue}
+}
