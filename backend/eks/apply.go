@@ -50,5 +50,13 @@ func (a amazon) KeepRecord(ctx context.Context, pool backend.Pool, text string) 
 	} else {
 		_, err = write(ctx, c, true, c.eks.TagResource, &eks.TagResourceInput{ResourceArn: &pool.UID, Tags: map[string]string{recordTag: text}})
 	}
-	return err
+	if !gone(err) {
+		return err
+	}
+	// An API that cannot tag node groups answers as if this one were not there.
+	g, err := c.describeGroup(ctx, pool.Cluster, pool.Pool, pool.UID)
+	if err != nil || g.Tags[recordTag] == text {
+		return err
+	}
+	return backend.Errorf(backend.KindUnsupported, "this API does not tag node groups")
 }

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"os/exec"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	awsmiddleware "github.com/aws/aws-sdk-go-v2/aws/middleware"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
@@ -19,7 +17,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go/logging"
-	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"pooldeck/backend"
@@ -37,7 +34,7 @@ func (a *awsLogin) configure(ctx context.Context) (aws.Config, error) {
 	files := a.profileFiles()
 	loaded, err := config.LoadDefaultConfig(ctx, func(load *config.LoadOptions) error {
 		load.SharedConfigFiles, load.SharedCredentialsFiles = files[:1], files[1:]
-		load.Logger = logging.Nop{}
+		load.Logger, load.BaseEndpoint = logging.Nop{}, a.conn.Endpoint
 		// The mode "auto" would ask instance metadata where we are.
 		load.DefaultsModeOptions.Mode = aws.DefaultsModeStandard
 		if !a.InstanceRole {
@@ -51,9 +48,6 @@ func (a *awsLogin) configure(ctx context.Context) (aws.Config, error) {
 		}
 		if a.conn.Transport != nil {
 			load.HTTPClient = &http.Client{Transport: a.conn.Transport}
-		}
-		if a.conn.Endpoint != "" {
-			load.BaseEndpoint, load.APIOptions = a.conn.Endpoint, append(load.APIOptions, keepTo(a.conn.Endpoint))
 		}
 		return nil
 	})
@@ -69,20 +63,6 @@ func fromEnvironment(aws.Config) aws.CredentialsProvider {
 
 func fromInstance(base aws.Config) aws.CredentialsProvider {
 	return aws.NewCredentialsCache(ec2rolecreds.New(func(o *ec2rolecreds.Options) { o.Client = imds.NewFromConfig(base) }))
-}
-
-// keepTo stops the SDK's own clients, which fetch credentials, from calling any other address.
-func keepTo(endpoint string) func(*middleware.Stack) error {
-	check := func(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (middleware.DeserializeOutput, middleware.Metadata, error) {
-		address := in.Request.(*smithyhttp.Request).URL
-		if awsmiddleware.GetServiceID(ctx) != imds.ServiceID && !wire.MayDial(endpoint, address.String()) {
-			return middleware.DeserializeOutput{}, middleware.Metadata{}, fmt.Errorf("%s is not this source's endpoint", address.Host)
-		}
-		return next.HandleDeserialize(ctx, in)
-	}
-	return func(stack *middleware.Stack) error {
-		return stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("KeepToEndpoint", check), middleware.Before)
-	}
 }
 
 // throughProcess is the SDK's chain from a credential_process, but for one

@@ -1,0 +1,129 @@
+package eks
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+
+	"pooldeck/backend"
+)
+
+func TestEveryCodeHasAHint(t *testing.T) {
+	check := func(hints map[string]hint, code string) {
+		if issue := issueFrom(hints, code, "", nil); issue.Cause == "" || issue.Hint == "" {
+			t.Errorf("%s has no hint", code)
+		}
+	}
+	for _, code := range types.NodegroupIssueCode("").Values() {
+		check(groupHints, string(code))
+	}
+	for _, code := range types.ClusterIssueCode("").Values() {
+		check(clusterHints, string(code))
+	}
+	check(clusterHints, "SUBNET_NOT_FOUND")
+	equal(t, issueFrom(groupHints, "Novel", "It broke", []string{"i-1"}), backend.Issue{Severity: backend.HealthFailing, Code: "Novel", Message: "It broke (i-1)"})
+}
+
+func TestIncidents(t *testing.T) {
+	onAWS(t, func(t *testing.T, b *bed) {
+		pool := b.pool(gpu)
+		equal(t, pool.Status+" "+string(pool.State), "DEGRADED active")
+		equal(t, len(pool.Issues), 1)
+		equal(t, pool.Issues[0].Cause, "3 of 4 nodes cannot launch: no g5.xlarge capacity in eu-west-1a.")
+		equal(t, pool.Issues[0].Fix, backend.Clone)
+		equal(t, time.Since(pool.Issues[0].Since).Round(time.Minute), 42*time.Minute)
+
+		// EKS has not noticed this one yet.
+		pool = b.pool(ledger)
+		equal(t, pool.Status+" "+pool.Issues[0].Code, "ACTIVE LaunchFailed")
+		equal(t, pool.Issues[0].Cause, "2 of 5 nodes cannot launch: "+pool.Subnets[0]+" has no free addresses.")
+
+		pool = b.pool(etl)
+		equal(t, pool.State, backend.StateFailed)
+		holds(t, pool.Issues, "NodeCreationFailure", "do not join", "i-")
+	})
+}
+
+func TestWhichLaunchFailuresCount(t *testing.T) {
+	activity := func(what string, status scaling.ScalingActivityStatusCode, ago time.Duration) scaling.Activity {
+		return scaling.Activity{Description: &what, StatusCode: status, StartTime: new(time.Now().Add(-ago))}
+	}
+	for name, test := range map[string]struct {
+		newestFirst []scaling.Activity
+		want        bool
+	}{
+		"cancelled":         {[]scaling.Activity{activity("Launching", "Cancelled", time.Hour)}, true},
+		"being tried again": {[]scaling.Activity{activity("Launching", "PreInService", 0), activity("Launching", "Cancelled", time.Minute)}, true},
+		"mended":            {[]scaling.Activity{activity("Launching", "Successful", 0), activity("Launching", "Failed", time.Minute)}, false},
+		"long past":         {[]scaling.Activity{activity("Launching", "PreInService", 0), activity("Launching", "Failed", time.Hour)}, false},
+		"not a launch":      {[]scaling.Activity{activity("Terminating", "Failed", 0)}, false},
+	} {
+		if got := failureIn(test.newestFirst) != nil; got != test.want {
+			t.Errorf("%s: got %t", name, got)
+		}
+	}
+}
+
+func TestOnlyHealthyInstancesInServiceAreReady(t *testing.T) {
+	found := scaling.AutoScalingGroup{DesiredCapacity: new(int32(3)), SuspendedProcesses: []scaling.SuspendedProcess{{ProcessName: new("Launch")}}}
+	for _, text := range []string{"InService Healthy", "InService Unhealthy", "Pending:Wait Healthy", "Terminating:Wait Healthy", "Terminated Healthy", "Warmed:Running Healthy"} {
+		state, health, _ := strings.Cut(text, " ")
+		found.Instances = append(found.Instances, scaling.Instance{LifecycleState: scaling.LifecycleState(state), HealthStatus: &health, InstanceType: new("m5.large")})
+	}
+	g := &group{Nodegroup: &types.Nodegroup{Status: "HIBERNATING"}, live: &capacity{}}
+	g.live.add(found)
+	pool := New(backend.Connection{}, Options{}).(amazon).poolOf(backend.Ref{}, g)
+	equal(t, []backend.Count{pool.Ready, pool.Total, pool.Sizes.Min}, []backend.Count{backend.Known(1), backend.Known(4), {}})
+	equal(t, pool.Status+" "+string(pool.State), "HIBERNATING unknown")
+	equal(t, pool.InstanceTypes, []string{"m5.large"})
+	holds(t, pool.Issues, "LaunchSuspended")
+}
+
+func TestGroupSamples(t *testing.T) {
+	for file, want := range map[string]struct {
+		name  string
+		state backend.State
+		sizes backend.Sizes
+		cause string
+	}{
+		"nodegroup-active.json":               {"my-eks-nodegroup", backend.StateActive, sizes(1, 1, 3), ""},
+		"nodegroup-deleting.json":             {"deleted-example", backend.StateDeleting, sizes(1, 1, 1), ""},
+		"nodegroup-degraded-kms.json":         {"new_nodegroup_1", backend.StateActive, sizes(0, 1, 1), "Nodes cannot launch: the KMS key of their disks cannot be used."},
+		"nodegroup-create-failed-subnet.json": {"node-group-public-cluster", backend.StateFailed, sizes(1, 1, 1), "A public subnet gives its instances no public address."},
+	} {
+		body := sample(t, "eks/"+file)
+		onAWS(t, func(t *testing.T, b *bed) {
+			b.answer("/web", http.StatusOK, string(body))
+			pool := b.pool(web)
+			equal(t, pool.Pool, want.name)
+			equal(t, pool.State, want.state)
+			equal(t, pool.Sizes, want.sizes)
+			equal(t, pool.Ready.Known, false)
+			equal(t, append(pool.Issues, backend.Issue{})[0].Cause, want.cause)
+			for _, request := range b.seen("DescribeAutoScalingGroups") {
+				holds(t, request, "AutoScalingGroupNames.member.1=eks-")
+			}
+		})
+	}
+}
+
+func TestClusterSamples(t *testing.T) {
+	auto, connected := sample(t, "eks/cluster-auto-mode.json"), sample(t, "eks/cluster-connected-failed.json")
+	onAWS(t, func(t *testing.T, b *bed) {
+		b.answer("/shop", http.StatusOK, string(auto))
+		cluster := must(b.Cluster(t.Context(), refTo(web).ClusterRef()))
+		equal(t, cluster.Cluster+" "+cluster.Version+" "+string(cluster.State), "auto-example 1.35 active")
+		equal(t, cluster.Created.Unix(), 1774872151)
+		holds(t, cluster.Details, "Auto Mode Value:on", "general-purpose, system", "0.0.0.0/0", "Deletion protection Value:off")
+		equal(t, string(must(b.Provider.(backend.KubeGateway).KubeAccess(t.Context(), backend.Cluster{Ref: refTo(web)})).CA), "EXAMPLE")
+
+		b.answer("/shop", http.StatusOK, string(connected))
+		cluster = must(b.Cluster(t.Context(), refTo(web).ClusterRef()))
+		equal(t, cluster.Version+cluster.Endpoint+string(cluster.State), "failed")
+		holds(t, cluster.Details, "Connected from Value:OTHER")
+	})
+}

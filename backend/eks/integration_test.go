@@ -1,0 +1,124 @@
+//go:build integration
+
+package eks
+
+import (
+	"net"
+	"net/http"
+	"os/exec"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/eks"
+	"github.com/aws/aws-sdk-go-v2/service/eks/types"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/dynamic"
+	"sigs.k8s.io/yaml"
+
+	"pooldeck/backend"
+	"pooldeck/internal/kubetest"
+)
+
+func startMoto(t *testing.T) string {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	_ = listener.Close()
+	moto := exec.Command("moto_server", "-H", "127.0.0.1", "-p", port)
+	if err := moto.Start(); err != nil {
+		t.Fatalf("%v; install moto, flask and flask-cors, and put moto_server on PATH", err)
+	}
+	t.Cleanup(func() {
+		_ = moto.Process.Kill()
+		_ = moto.Wait()
+	})
+	address := "http://127.0.0.1:" + port
+	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		if response, err := http.Get(address + "/moto-api/data.json"); err == nil {
+			_ = response.Body.Close()
+			return address
+		}
+	}
+	t.Fatal("moto did not start")
+	return ""
+}
+
+// Moto has no DescribeUpdate, no tags on node groups and no Auto Scaling
+// groups behind them, so this is also the login with the fewest rights.
+func TestAgainstMoto(t *testing.T) {
+	ctx := t.Context()
+	useProfiles(t, "", "testing")
+	provider := New(backend.Connection{Source: "moto", Endpoint: startMoto(t)}, Options{Regions: []string{"us-east-1"}}).(amazon)
+	c, role := must(provider.in(ctx, "us-east-1")), new("arn:aws:iam::123456789012:role/eks")
+	must(write(ctx, c, false, c.eks.CreateCluster, &eks.CreateClusterInput{Name: new("shop"), RoleArn: role, ResourcesVpcConfig: &types.VpcConfigRequest{}}))
+	must(write(ctx, c, false, c.eks.CreateNodegroup, &eks.CreateNodegroupInput{
+		ClusterName: new("shop"), NodegroupName: new("web"), NodeRole: role, Subnets: []string{"subnet-1"}, ScalingConfig: must(wireSizes(sizes(1, 3, 5))),
+	}))
+
+	pools := listAll(ctx, provider)
+	equal(t, len(pools), 1)
+	pool := pools[0]
+	equal(t, pool.Sizes, sizes(1, 3, 5))
+	equal(t, pool.Ready.Known, false)
+	holds(t, pool.Gaps, "Auto Scaling does not know")
+
+	carryOut := func(change backend.Change) backend.Task {
+		t.Helper()
+		equal(t, must(provider.Preview(ctx, change)).Refusals, nil)
+		return must(provider.Task(ctx, sentOf(change, must(provider.Apply(ctx, change)))))
+	}
+	update := func(action backend.Action, edit func(*backend.Spec)) {
+		t.Helper()
+		change := changeOf(action, pool, edit)
+		equal(t, carryOut(change).State, backend.TaskUnseen)
+		pool = must(provider.Pool(ctx, pool.Ref))
+		equal(t, textOf(pool.Spec), textOf(change.After))
+	}
+	update(backend.Scale, func(s *backend.Spec) { s.Sizes = sizes(1, 4, 5) })
+	update(backend.Scale, func(s *backend.Spec) { s.Sizes = sizes(2, 4, 6) })
+	update(backend.SetTaints, func(s *backend.Spec) { s.Taints = []backend.Taint{{Key: "a", Value: "1", Effect: backend.NoSchedule}} })
+	update(backend.SetTaints, func(s *backend.Spec) { s.Taints[0].Value = "2" })
+	update(backend.SetTaints, func(s *backend.Spec) { s.Taints[0].Effect = backend.NoExecute })
+	update(backend.SetTaints, func(s *backend.Spec) { s.Taints = nil })
+	update(backend.SetLabels, func(s *backend.Spec) { s.Labels["team"] = "shop" })
+	update(backend.SetLabels, func(s *backend.Spec) { delete(s.Labels, "team") })
+	update(backend.Tune, func(s *backend.Spec) { s.Settings[maxUnavailable] = "2" })
+	fails(t, provider.KeepRecord(ctx, pool, "v=1"), backend.KindUnsupported)
+	equal(t, provider.KeepRecord(ctx, pool, ""), nil)
+	update(backend.Suspend, func(s *backend.Spec) { s.Sizes = sizes(0, 0, 6) })
+	update(backend.Resume, func(s *backend.Spec) { s.Sizes = sizes(2, 4, 6) })
+
+	equal(t, carryOut(cloneOf(pool, "copy", nil)).State, backend.TaskDone)
+	equal(t, carryOut(changeOf(backend.Delete, pool, nil)).State, backend.TaskDone)
+	left := listAll(ctx, provider)
+	equal(t, len(left), 1)
+	equal(t, left[0].Pool+" "+left[0].Sizes.String(), "copy "+pool.Sizes.String())
+}
+
+func TestTheRealCRDAcceptsEveryExport(t *testing.T) {
+	crd := sample(t, "crossplane/eks.aws.upbound.io_nodegroups.yaml")
+	var files []string
+	onAWS(t, func(t *testing.T, b *bed) {
+		for _, pool := range listAll(t.Context(), b) {
+			file, _ := b.export(pool)
+			files = append(files, file)
+		}
+		file, _ := b.exportFullGroup()
+		files = append(files, file)
+	})
+	server := kubetest.Start(t)
+	server.InstallCRDs(t, crd)
+	client := must(dynamic.NewForConfig(server.Config))
+	for _, file := range files {
+		var object unstructured.Unstructured
+		equal(t, yaml.Unmarshal([]byte(file), &object), nil)
+		groups := client.Resource(object.GroupVersionKind().GroupVersion().WithResource("nodegroups"))
+		made, err := groups.Create(t.Context(), &object, metav1.CreateOptions{FieldValidation: metav1.FieldValidationStrict})
+		if err != nil {
+			t.Fatalf("%v\n%s", err, file)
+		}
+		parameters := func(of *unstructured.Unstructured) any { return of.Object["spec"].(map[string]any)["forProvider"] }
+		equal(t, parameters(made), parameters(&object))
+	}
+}
