@@ -1,18 +1,15 @@
 package keymap
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
 )
 
-var update = flag.Bool("update", false, "rewrite the tables in docs/keys.md")
-
 const (
 	page       = "../docs/keys.md"
-	tablesFrom = "<!-- From here to the next comment: go test ./keymap -update -->\n"
+	tablesFrom = "<!-- From here to the next comment: make docs -->\n"
 	tablesTo   = "\n<!-- End of the generated part. -->\n"
 )
 
@@ -40,11 +37,11 @@ func TestDocsListEveryBinding(t *testing.T) {
 	switch {
 	case !found:
 		t.Fatal("docs/keys.md has lost the comments round its tables")
-	case *update:
+	case os.Getenv("UPDATE_DOCS") != "":
 		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
 			t.Fatal(err)
 		}
 	case string(text) != want:
-		t.Error("docs/keys.md is out of date; run go test ./keymap -update")
+		t.Error("docs/keys.md is out of date; run make docs")
 	}
 }

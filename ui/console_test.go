@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 	"sync"
@@ -32,6 +33,7 @@ func TestMain(m *testing.M) {
 	path := os.Getenv("PATH")
 	os.Clearenv()
 	_, _ = os.Setenv("HOME", home), os.Setenv("PATH", path)
+	slog.SetDefault(slog.New(slog.DiscardHandler))
 	m.Run()
 }
 
@@ -230,7 +232,7 @@ func (c *console) words() string {
 func (c *console) see(phrases ...string) {
 	c.t.Helper()
 	for waited := time.Duration(0); len(phrases) > 0; {
-		switch step := max(waited/4, 100*time.Millisecond); {
+		switch step := min(max(waited/4, 50*time.Millisecond), 2*time.Second); {
 		case strings.Contains(c.words(), phrases[0]):
 			phrases = phrases[1:]
 		case waited > 2*time.Minute:

@@ -35,7 +35,10 @@ type Options struct {
 // Run shows the console until its user quits or ctx ends. Meanwhile it runs
 // the fleet and the runner; closing the runner is left to the caller.
 func Run(ctx context.Context, options Options) error {
-	// Bubble Tea sees to SIGINT and SIGTERM. These two would leave the terminal raw.
+	// Bubble Tea alone must hear SIGINT: it knows that a ctrl+c in a login
+	// command is not meant for the console.
+	signal.Reset(syscall.SIGINT)
+	// It also sees to SIGTERM. These two would leave the terminal raw.
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGQUIT)
 	defer stop()
 	return run(ctx, options)

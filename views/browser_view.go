@@ -34,19 +34,19 @@ func (b *browser[K, R]) tableBox(width, height int) []term.Line {
 	if box.Title.Width()+b.summary.Width()+9 <= width {
 		box.TopRight = b.summary
 	}
-	if len(b.table.Shown()) == 0 {
+	if b.table.Shown() == 0 {
 		return box.Draw(b.nothing(width-2, height-2), width, height)
 	}
 	body := b.table.View(width-2, height-2, true)
 	box.Scroll = b.table.Scroll()
-	box.BottomRight = term.Muted.Linef("%d/%d", b.table.Cursor()+1, len(b.table.Shown()))
+	box.BottomRight = term.Muted.Linef("%d/%d", b.table.Cursor()+1, b.table.Shown())
 	return box.Draw(body, width, height)
 }
 
 func (b *browser[K, R]) title(width int) term.Line {
 	count := Count(b.table.Total(), b.noun)
 	parts := []term.Line{term.Plain.Bold().Line(count)}
-	if shown := len(b.table.Shown()); shown != b.table.Total() {
+	if shown := b.table.Shown(); shown != b.table.Total() {
 		parts[0] = term.Plain.Bold().Linef("%d of %s", shown, count)
 	}
 	if marks := b.table.Marks(); marks > 0 {

@@ -53,9 +53,12 @@ func sectionOf(title string, pairs map[string]string) backend.Section {
 	return section
 }
 
-// drawDetails adds the tags to a provider's sections, unless it has shown them itself.
+// drawDetails shows a provider's sections, and the tags unless those have them.
+// The overview stands in on a row from the saved snapshot, which keeps no sections.
 func drawDetails(page *term.Page, overview backend.Section, details []backend.Section, tags map[string]string) {
-	drawSections(page, overview)
+	if len(details) == 0 {
+		drawSections(page, overview)
+	}
 	drawSections(page, details...)
 	if !slices.ContainsFunc(details, func(section backend.Section) bool { return section.Title == "Tags" }) {
 		drawSections(page, sectionOf("Tags", tags))

@@ -218,13 +218,7 @@ func (p *Pools) GoTo(ref backend.Ref) bool {
 }
 
 // Visible names the pools that were last drawn.
-func (p *Pools) Visible() []backend.Ref {
-	var refs []backend.Ref
-	for _, pool := range p.table.Visible() {
-		refs = append(refs, pool.Ref)
-	}
-	return refs
-}
+func (p *Pools) Visible() []backend.Ref { return p.table.Visible() }
 
 // Subject implements [Screen].
 func (p *Pools) Subject() Subject {

@@ -32,8 +32,9 @@ func (b Box) Draw(body []Line, width, height int) []Line {
 		if i >= from && i < to {
 			right = Muted.Span("┃")
 		}
-		line := append(make(Line, 0, len(content)+5), side, padding)
-		lines = append(lines, append(append(line, content.Fit(width-2-2*padding.width)...), padding, right))
+		content = content.Clip(width - 2 - 2*padding.width)
+		line := append(append(make(Line, 0, len(content)+4), side, padding), content...)
+		lines = append(lines, append(line, Space(width-1-line.Width()), right))
 	}
 	return append(lines, b.edge("╰", b.BottomLeft, b.BottomRight, "╯", width))
 }

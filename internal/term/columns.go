@@ -35,7 +35,7 @@ func (t *Table[K, R]) measure() {
 			t.needs[i] = max(need, column.Most)
 			continue
 		}
-		for _, row := range t.given {
+		for _, row := range t.rows {
 			if text := column.Text(row); text != last {
 				need, last = max(need, Width(text)), text
 			}
@@ -97,10 +97,10 @@ func (t *Table[K, R]) View(width, height int, focused bool) []Line {
 	gap := Space(t.arrange(width))
 	t.scroll.Reveal(t.cursor, max(height-1, 1))
 	t.scroll.resize(len(t.shown), height-1)
-	lines := []Line{t.heading(gap).Fit(width)}
-	for i, row := range t.Visible() {
-		line := t.row(row, gap).Fit(width)
-		if focused && t.scroll.top+i == t.cursor {
+	lines := append(make([]Line, 0, max(height, 1)), t.heading(gap, width))
+	for at, i := range t.window() {
+		line := t.row(i, gap, width)
+		if focused && t.scroll.top+at == t.cursor {
 			line[0] = Accent.Bold().Span("▸")
 			line = line.Selected()
 		}
@@ -109,8 +109,8 @@ func (t *Table[K, R]) View(width, height int, focused bool) []Line {
 	return lines
 }
 
-func (t *Table[K, R]) heading(gap Span) Line {
-	return t.cells(Line{Space(gutter)}, gap, func(i int) Line {
+func (t *Table[K, R]) heading(gap Span, width int) Line {
+	return t.cells(Space(1), gap, width, func(i int) Line {
 		column := t.Columns[i]
 		switch {
 		case i != t.SortBy || !column.sortable():
@@ -122,14 +122,15 @@ func (t *Table[K, R]) heading(gap Span) Line {
 	})
 }
 
-func (t *Table[K, R]) row(row R, gap Span) Line {
-	mark, dim := Space(1), t.Dim != nil && t.Dim(row)
-	if t.marks[t.Key(row)] {
+func (t *Table[K, R]) row(index int, gap Span, width int) Line {
+	row, mark := t.rows[index], Space(1)
+	if t.marked[index] {
 		mark = Accent.Span("◆")
 	}
-	return t.cells(Line{Space(1), mark}, gap, func(i int) Line {
+	dim := t.Dim != nil && t.Dim(row)
+	return t.cells(mark, gap, width, func(i int) Line {
 		var cell Line
-		if column := t.Columns[i]; column.Cell != nil {
+		if column := &t.Columns[i]; column.Cell != nil {
 			cell = column.Cell(row, t.widths[i])
 		} else {
 			cell = column.Style.Line(column.Text(row))
@@ -141,21 +142,19 @@ func (t *Table[K, R]) row(row R, gap Span) Line {
 	})
 }
 
-func (t *Table[K, R]) cells(line Line, gap Span, cell func(column int) Line) Line {
-	first := true
-	for i, width := range t.widths {
-		if width == 0 {
+// cells joins the blanks between two cells into one span, which halves a frame's garbage.
+func (t *Table[K, R]) cells(mark, gap Span, width int, cellOf func(column int) Line) Line {
+	line, blanks := append(make(Line, 0, 2*len(t.widths)+8), Space(1), mark), 0
+	for i, room := range t.widths {
+		if room == 0 {
 			continue
 		}
-		if !first {
-			line = append(line, gap)
-		}
-		first = false
+		cell := cellOf(i).Clip(room)
+		spare := room - cell.Width()
 		if t.Columns[i].Right {
-			line = append(line, Spread(nil, cell(i), width)...)
-		} else {
-			line = append(line, cell(i).Fit(width)...)
+			blanks, spare = blanks+spare, 0
 		}
+		line, blanks = append(append(line, Space(blanks)), cell...), spare+gap.width
 	}
-	return line
+	return append(line, Space(width-line.Width())).Clip(width)
 }

@@ -51,7 +51,7 @@ func (p *Painter) Paint(lines []Line) string {
 		current := Plain
 		frame.WriteString(p.code(current))
 		for _, span := range line {
-			if span.style != current && span.text != "" {
+			if span.style != current && span.text != "" && !blankInBoth(span, current) {
 				current = span.style
 				frame.WriteString(p.code(current))
 			}
@@ -63,6 +63,11 @@ func (p *Painter) Paint(lines []Line) string {
 		return toASCII.Replace(frame.String())
 	}
 	return frame.String()
+}
+
+// blankInBoth reports whether a span of padding looks the same in the style that is current.
+func blankInBoth(span Span, current Style) bool {
+	return span.style == Plain && current.flags&^bold == 0 && strings.TrimLeft(span.text, " ") == ""
 }
 
 func (p *Painter) code(style Style) string {

@@ -18,49 +18,64 @@ type Table[K comparable, R any] struct {
 	SortBy   int
 	Reversed bool
 
-	given  []R
-	sorted []R
-	shown  []R
-	keep   func(R) bool
+	rows []R
+	// sorted and shown index rows, and marked and kept run beside it, so that no key press has to hash every key.
+	sorted, shown []int
+	marked, kept  []bool
+	marks         int
+	keep          func(R) bool
+
 	needs  []int // the width that each column's longest cell takes
 	widths []int // as last drawn; 0 for a column left out
-	marks  map[K]bool
 	cursor int
 	scroll Scroll
 }
 
 // SetRows replaces the rows. Marks on those that are gone are dropped.
 func (t *Table[K, R]) SetRows(rows []R) {
-	t.given = rows
-	if len(t.marks) > 0 {
-		kept := map[K]bool{}
-		for _, row := range rows {
-			if key := t.Key(row); t.marks[key] {
-				kept[key] = true
-			}
+	current, had := t.Current()
+	marks := make(map[K]bool, t.marks)
+	for i, marked := range t.marked {
+		if marked {
+			marks[t.Key(t.rows[i])] = true
 		}
-		t.marks = kept
+	}
+	t.rows, t.marked, t.kept, t.marks, t.shown = rows, make([]bool, len(rows)), make([]bool, len(rows)), 0, nil
+	for i := 0; i < len(rows) && t.marks < len(marks); i++ {
+		t.mark(i, marks[t.Key(rows[i])])
 	}
 	t.measure()
 	t.sort()
+	if t.Filter(t.keep); had {
+		t.GoTo(t.Key(current))
+	}
 }
 
 // Filter shows only the rows that keep accepts; nil shows all.
 func (t *Table[K, R]) Filter(keep func(R) bool) {
 	t.keep = keep
-	current, had := t.Current()
-	t.shown = t.sorted
-	if keep != nil {
-		t.shown = make([]R, 0, len(t.sorted))
-		for _, row := range t.sorted {
-			if keep(row) {
-				t.shown = append(t.shown, row)
-			}
+	for i, row := range t.rows {
+		t.kept[i] = keep == nil || keep(row)
+	}
+	t.show()
+}
+
+// show keeps the cursor on its row, if that is still shown.
+func (t *Table[K, R]) show() {
+	current := -1
+	if t.cursor < len(t.shown) {
+		current = t.shown[t.cursor]
+	}
+	t.shown = t.shown[:0]
+	for _, i := range t.sorted {
+		if !t.kept[i] {
+			continue
+		}
+		if t.shown = append(t.shown, i); i == current {
+			t.cursor = len(t.shown) - 1
 		}
 	}
-	if !had || !t.GoTo(t.Key(current)) {
-		t.MoveBy(0)
-	}
+	t.MoveBy(0)
 }
 
 // SortByNext sorts by the next column on screen that has an order.
@@ -73,57 +88,70 @@ func (t *Table[K, R]) SortByNext() {
 	}
 	t.Reversed = false
 	t.sort()
+	t.show()
 }
 
 // Reverse turns the order round.
 func (t *Table[K, R]) Reverse() {
 	t.Reversed = !t.Reversed
 	t.sort()
+	t.show()
 }
 
-// sort takes each row's rank or text once, and sorts only the distinct ones,
-// of which a large fleet has few.
 func (t *Table[K, R]) sort() {
-	switch column := t.Columns[t.SortBy]; {
-	case column.Rank != nil:
-		t.sorted = sortedBy(t.given, column.Rank, t.Reversed)
-	case column.Text != nil:
-		t.sorted = sortedBy(t.given, column.Text, t.Reversed)
-	default:
-		t.sorted = t.given
+	if column := t.Columns[t.SortBy]; column.Rank != nil {
+		t.sorted = order(t.rows, column.Rank, t.Reversed)
+	} else {
+		t.sorted = order(t.rows, column.Text, t.Reversed)
 	}
-	t.Filter(t.keep)
 }
 
-func sortedBy[R any, V cmp.Ordered](rows []R, value func(R) V, reversed bool) []R {
-	groups := map[V][]R{}
-	var values []V
-	for _, row := range rows {
-		v := value(row)
-		group, seen := groups[v]
-		if groups[v] = append(group, row); !seen {
-			values = append(values, v)
+// order is a stable sort that compares only the distinct values, of which most columns have few.
+func order[R any, V cmp.Ordered](rows []R, valueOf func(R) V, reversed bool) []int {
+	type group struct {
+		value V
+		first int
+	}
+	// Each row links to the next with its value.
+	groups, next, lastOf := []group(nil), make([]int, len(rows)), map[V]int{}
+	for i, row := range rows {
+		value := valueOf(row)
+		if last, seen := lastOf[value]; seen {
+			next[last] = i
+		} else {
+			groups = append(groups, group{value, i})
 		}
+		lastOf[value], next[i] = i, -1
 	}
-	if slices.Sort(values); reversed {
-		slices.Reverse(values)
+	if slices.SortFunc(groups, func(a, b group) int { return cmp.Compare(a.value, b.value) }); reversed {
+		slices.Reverse(groups)
 	}
-	sorted := make([]R, 0, len(rows))
-	for _, v := range values {
-		sorted = append(sorted, groups[v]...)
+	sorted := make([]int, 0, len(rows))
+	for _, group := range groups {
+		for i := group.first; i >= 0; i = next[i] {
+			sorted = append(sorted, i)
+		}
 	}
 	return sorted
 }
 
-// Shown is the rows that pass the filter, in order.
-func (t *Table[K, R]) Shown() []R { return t.shown }
+// Shown counts the rows that pass the filter.
+func (t *Table[K, R]) Shown() int { return len(t.shown) }
 
 // Total counts the rows, filtered or not.
-func (t *Table[K, R]) Total() int { return len(t.given) }
+func (t *Table[K, R]) Total() int { return len(t.rows) }
 
-// Visible is the rows that were last drawn.
-func (t *Table[K, R]) Visible() []R {
+func (t *Table[K, R]) window() []int {
 	return t.shown[min(t.scroll.top, len(t.shown)):min(t.scroll.top+t.scroll.height, len(t.shown))]
+}
+
+// Visible is the keys of the rows that were last drawn.
+func (t *Table[K, R]) Visible() []K {
+	keys := make([]K, len(t.window()))
+	for line, i := range t.window() {
+		keys[line] = t.Key(t.rows[i])
+	}
+	return keys
 }
 
 // Scroll is where the window stood when it was last drawn.
@@ -137,16 +165,16 @@ func (t *Table[K, R]) Current() (row R, ok bool) {
 	if t.cursor >= len(t.shown) {
 		return row, false
 	}
-	return t.shown[t.cursor], true
+	return t.rows[t.shown[t.cursor]], true
 }
 
 // GoTo puts the cursor on a row, and reports whether that row is shown.
 func (t *Table[K, R]) GoTo(key K) bool {
-	i := slices.IndexFunc(t.shown, func(row R) bool { return t.Key(row) == key })
-	if i >= 0 {
-		t.cursor = i
+	at := slices.IndexFunc(t.shown, func(i int) bool { return t.Key(t.rows[i]) == key })
+	if at >= 0 {
+		t.cursor = at
 	}
-	return i >= 0
+	return at >= 0
 }
 
 // Move moves the cursor, and reports whether the action is a movement.
@@ -162,51 +190,56 @@ func (t *Table[K, R]) MoveBy(rows int) { t.cursor = max(min(t.cursor+rows, len(t
 
 // Click puts the cursor on a line of the last drawing, whose line 0 is the heading.
 func (t *Table[K, R]) Click(line int) {
-	if line >= 1 && line <= len(t.Visible()) {
+	if line >= 1 && line <= len(t.window()) {
 		t.cursor = t.scroll.top + line - 1
 	}
 }
 
 // ToggleMark marks or unmarks the cursor's row, and moves on.
 func (t *Table[K, R]) ToggleMark() {
-	if row, ok := t.Current(); ok {
-		t.mark(row, !t.marks[t.Key(row)])
+	if t.cursor < len(t.shown) {
+		t.mark(t.shown[t.cursor], !t.marked[t.shown[t.cursor]])
 		t.MoveBy(1)
 	}
 }
 
 // ToggleAll marks every row shown or, if they all are, unmarks them.
 func (t *Table[K, R]) ToggleAll() {
-	on := slices.ContainsFunc(t.shown, func(row R) bool { return !t.marks[t.Key(row)] })
-	for _, row := range t.shown {
-		t.mark(row, on)
+	on := slices.ContainsFunc(t.shown, func(i int) bool { return !t.marked[i] })
+	for _, i := range t.shown {
+		t.mark(i, on)
 	}
 }
 
-func (t *Table[K, R]) mark(row R, on bool) {
-	if t.marks == nil {
-		t.marks = map[K]bool{}
+func (t *Table[K, R]) mark(i int, on bool) {
+	switch {
+	case on && !t.marked[i]:
+		t.marks++
+	case !on && t.marked[i]:
+		t.marks--
 	}
-	if on {
-		t.marks[t.Key(row)] = true
-	} else {
-		delete(t.marks, t.Key(row))
-	}
+	t.marked[i] = on
 }
 
 // ClearMarks unmarks every row.
-func (t *Table[K, R]) ClearMarks() { t.marks = nil }
+func (t *Table[K, R]) ClearMarks() {
+	clear(t.marked)
+	t.marks = 0
+}
 
 // Marks counts the marked rows, shown or not.
-func (t *Table[K, R]) Marks() int { return len(t.marks) }
+func (t *Table[K, R]) Marks() int { return t.marks }
 
 // Chosen is the marked rows, shown or not, or else the cursor's.
 func (t *Table[K, R]) Chosen() []R {
-	if len(t.marks) > 0 {
-		return slices.DeleteFunc(slices.Clone(t.sorted), func(row R) bool { return !t.marks[t.Key(row)] })
-	}
-	if row, ok := t.Current(); ok {
+	if row, ok := t.Current(); ok && t.marks == 0 {
 		return []R{row}
 	}
-	return nil
+	chosen := make([]R, 0, t.marks)
+	for _, i := range t.sorted {
+		if t.marked[i] {
+			chosen = append(chosen, t.rows[i])
+		}
+	}
+	return chosen
 }

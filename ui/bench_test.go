@@ -1,0 +1,99 @@
+package ui
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	uv "github.com/charmbracelet/ultraviolet"
+
+	"pooldeck/backend"
+	"pooldeck/internal/filter"
+	"pooldeck/internal/sandbox"
+	"pooldeck/views"
+)
+
+const benchWidth, benchHeight = 160, 50
+
+// listed is a console whose fleet was read from the sandbox, and then left still.
+func listed(b *testing.B, pools int) *model {
+	c := newConsole(b, setup{Options: sandbox.Options{Pools: pools, Regions: 5}})
+	c.cloud.Config.Sources[0].Budget = backend.Budget{PerSecond: 1e6, Burst: 1e6}
+	options, state := c.newOptions()
+	b.Cleanup(func() { _ = state.Close() })
+	if listing := options.Fleet.Pools(b.Context(), filter.Filter{}); len(listing.Pools) != pools {
+		b.Fatalf("listed %d pools: %v", len(listing.Pools), listing.Failures)
+	}
+	m := newModel(context.Background(), options)
+	m.Update(tea.WindowSizeMsg{Width: benchWidth, Height: benchHeight})
+	return m
+}
+
+// BenchmarkKeyToFrame times a key from Update to the finished frame. The
+// "terminal" cases go on through the library that Bubble Tea draws with, to the bytes for the terminal.
+func BenchmarkKeyToFrame(b *testing.B) {
+	for _, pools := range []int{1000, 10000} {
+		m := listed(b, pools)
+		for _, keys := range []struct{ name, pressed string }{
+			{"move", "j j j ctrl+d ctrl+d k G k ctrl+u g"},
+			{"sort", "o O"},
+			{"mark", "space space ctrl+a ctrl+a"},
+			{"screens", "2 j 3 4 1 ? esc s 5 esc"},
+			{"filter", "/ p o o l - 0 0 4 space e n v = p r o d backspace ctrl+w esc"},
+		} {
+			name := fmt.Sprintf("pools=%d/%s", pools, keys.name)
+			b.Run(name, func(b *testing.B) { pressAll(b, m, keys.pressed, func(string) {}) })
+			if keys.name == "move" {
+				b.Run(name+"-terminal", func(b *testing.B) { pressAll(b, m, keys.pressed, terminal()) })
+			}
+		}
+		b.Run(fmt.Sprintf("pools=%d/new-snapshot", pools), func(b *testing.B) {
+			timeEach(b, func(int) {
+				m.outdate(views.Tabs...)
+				m.View()
+			})
+		})
+	}
+}
+
+func terminal() func(frame string) {
+	cells := uv.NewScreenBuffer(benchWidth, benchHeight)
+	renderer := uv.NewTerminalRenderer(io.Discard, []string{"TERM=xterm-256color"})
+	renderer.SetColorProfile(colorprofile.TrueColor)
+	renderer.SetFullscreen(true)
+	return func(frame string) {
+		cells.Clear()
+		uv.NewStyledString(frame).Draw(cells, cells.Bounds())
+		renderer.Render(cells.RenderBuffer)
+		_ = renderer.Flush()
+	}
+}
+
+func pressAll(b *testing.B, m *model, names string, show func(frame string)) {
+	keys := strings.Fields(names)
+	timeEach(b, func(i int) {
+		m.Update(keyNamed(keys[i%len(keys)]))
+		show(m.View().Content)
+	})
+	for range 3 {
+		m.Update(keyNamed("esc"))
+	}
+	m.Update(keyNamed("1"))
+}
+
+func timeEach(b *testing.B, step func(i int)) {
+	var took []time.Duration
+	for b.Loop() {
+		began := time.Now()
+		step(len(took))
+		took = append(took, time.Since(began))
+	}
+	slices.Sort(took)
+	b.ReportMetric(took[len(took)*99/100].Seconds()*1000, "p99-ms")
+}
