@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	activitiesForHealth = 50
+	activitiesForHealth = 25
 	// A failed launch that other activity has followed says little after this long.
 	failureShelfLife = 15 * time.Minute
 )
@@ -55,27 +55,25 @@ func failed(activity scaling.Activity) bool {
 	return activity.StatusCode == scaling.ScalingActivityStatusCodeFailed || activity.StatusCode == scaling.ScalingActivityStatusCodeCancelled
 }
 
-// launchFailure is a run of failed launches that no good one has followed.
+// launchFailure is the latest failed launch, which no good one has followed.
 type launchFailure struct {
-	message     string
-	first, last time.Time
+	message string
+	at      time.Time
 }
 
-func failureIn(newestFirst []scaling.Activity) (run *launchFailure) {
+func failureIn(newestFirst []scaling.Activity) *launchFailure {
 	for i, activity := range newestFirst {
 		at := aws.ToTime(activity.StartTime)
 		switch {
 		case !isLaunch(activity):
 		case activity.StatusCode == scaling.ScalingActivityStatusCodeSuccessful:
-			return run
+			return nil
 		case !failed(activity):
-		case run != nil:
-			run.first = at
 		case i > 0 && time.Since(at) > failureShelfLife:
 			return nil
 		default:
-			run = &launchFailure{message: aws.ToString(activity.StatusMessage), first: at, last: at}
+			return &launchFailure{aws.ToString(activity.StatusMessage), at}
 		}
 	}
-	return run
+	return nil
 }

@@ -90,7 +90,7 @@ func read[In, Out, Option any](ctx context.Context, c *client, send operation[In
 	return wire.Read(ctx, func() (reply[Out], error) { return call(ctx, c, false, send, input) })
 }
 
-// write sends a change, once unless it is safe to repeat.
+// write sends a change. If it is safe to repeat, that is how a lost answer is recovered.
 func write[In, Out, Option any](ctx context.Context, c *client, repeatable bool, send operation[In, Out, Option], input *In) (reply[Out], error) {
 	ctx = wire.Urgent(ctx)
 	var lost error
@@ -100,7 +100,7 @@ func write[In, Out, Option any](ctx context.Context, c *client, repeatable bool,
 		if kind == backend.KindLost {
 			lost = err
 		}
-		passing := kind == backend.KindLost || kind == backend.KindThrottled
+		passing := kind == backend.KindLost || kind == backend.KindThrottled && lost != nil
 		if repeatable && passing && try < writeTries-1 && wire.Sleep(ctx, wire.Backoff(try)) == nil {
 			continue
 		}

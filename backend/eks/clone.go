@@ -123,16 +123,6 @@ func (p *provider) reviewClone(ctx context.Context, r *review, change backend.Ch
 	p.reviewQuota(r, wanted.Sizes)
 	if !groupName.MatchString(wanted.Name) {
 		r.refuse("a node group's name has 1 to 63 letters, digits, - and _, and starts with a letter or digit")
-		return nil
-	}
-	c, err := p.in(ctx, change.Pool.Region)
-	if err != nil {
-		return err
-	}
-	if _, err := c.describeGroup(ctx, change.Pool.Cluster, wanted.Name, ""); err == nil {
-		r.refuse("cluster %s already has a node group named %s; choose another name", change.Pool.Cluster, wanted.Name)
-	} else if !withheld(err) {
-		return err
 	}
 	return nil
 }

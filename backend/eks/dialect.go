@@ -21,7 +21,9 @@ type dialect struct {
 	plainIDs bool
 	// oneKindOfNode is true where a group has one instance type, on demand.
 	oneKindOfNode bool
-	zeroIsKnown   bool
+	// zeroIsKnown is true where a group is known to go down to no nodes.
+	zeroIsKnown      bool
+	deletionWarnings []string
 	// usualQuota is the most nodes in a group, unless the account has asked for more.
 	usualQuota int
 	// poolLabel names a node's group, if the cloud is known to set such a label.
@@ -41,6 +43,10 @@ var sizeRules = backend.SizeRules{LeastMax: 1, Most: mostNodes}
 var awsDialect = dialect{
 	name: "EKS", hasUpdates: true, honoursTokens: true, partialSizes: true, zeroIsKnown: true,
 	usualQuota: 450, poolLabel: "eks.amazonaws.com/nodegroup", consoleURL: awsConsoleURL,
+	deletionWarnings: []string{
+		"EKS drains all the nodes at once, and after 5 minutes terminates them whatever the disruption budgets say.",
+		"If no other managed group has its node role, EKS removes the role from aws-auth, which cuts off self-managed nodes that share it.",
+	},
 	rules: backend.Rules{
 		Actions: []backend.Action{
 			backend.Scale, backend.Suspend, backend.Resume, backend.SetTaints, backend.SetLabels, backend.Tune,

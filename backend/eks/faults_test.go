@@ -76,6 +76,11 @@ func TestAWriteThatMayHaveLandedIsLost(t *testing.T) {
 func TestTheTokenRecoversALostAnswer(t *testing.T) {
 	eachFault(t, false, func(t *testing.T, b *bed, fault sim.Fault) {
 		pool, before := b.pool(web), len(b.cloud.Pools())
+		if fault == sim.Throttle {
+			b.strike(fault, true, 1)
+			fails(t, errorOf(b.Apply(t.Context(), cloneOf(pool, "copy", nil))), backend.KindThrottled)
+			return
+		}
 		b.strike(fault, true, 1)
 		equal(t, b.carryOut(cloneOf(pool, "copy", nil)).State, backend.TaskDone)
 		equal(t, len(b.cloud.Pools()), before+1)

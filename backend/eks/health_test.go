@@ -35,12 +35,15 @@ func TestIncidents(t *testing.T) {
 		equal(t, len(pool.Issues), 1)
 		equal(t, pool.Issues[0].Cause, "3 of 4 nodes cannot launch: no g5.xlarge capacity in eu-west-1a.")
 		equal(t, pool.Issues[0].Fix, backend.Clone)
-		equal(t, time.Since(pool.Issues[0].Since).Round(time.Minute), 42*time.Minute)
+		equal(t, time.Since(pool.Issues[0].Since) <= time.Minute, true)
 
 		// EKS has not noticed this one yet.
 		pool = b.pool(ledger)
 		equal(t, pool.Status+" "+pool.Issues[0].Code, "ACTIVE LaunchFailed")
 		equal(t, pool.Issues[0].Cause, "2 of 5 nodes cannot launch: "+pool.Subnets[0]+" has no free addresses.")
+
+		b.answer("/shop", http.StatusOK, `{"cluster":{"name":"shop","health":{"issues":[{"code":"KmsKeyDisabled","message":"Disabled"}]}}}`)
+		holds(t, must(b.Cluster(t.Context(), refTo(web).ClusterRef())).Issues, "failing", "Enable the key")
 
 		pool = b.pool(etl)
 		equal(t, pool.State, backend.StateFailed)
@@ -66,6 +69,12 @@ func TestWhichLaunchFailuresCount(t *testing.T) {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}
+}
+
+func TestAFailedLaunchThatIsBeingRetriedIsAWarning(t *testing.T) {
+	g := &group{Nodegroup: &types.Nodegroup{}, live: &capacity{desired: 2, ready: 1, starting: 1}, failure: &launchFailure{message: "VcpuLimitExceeded"}}
+	equal(t, g.issues()[0].Severity, backend.HealthWarning)
+	equal(t, g.issues()[0].Cause, "A launch failed, and another is under way: the account has reached its EC2 quota.")
 }
 
 func TestOnlyHealthyInstancesInServiceAreReady(t *testing.T) {

@@ -54,7 +54,7 @@ func (g *group) issues() (issues []backend.Issue) {
 // explainLaunches puts the particular reason, and how many nodes it keeps away, in place of the general one.
 func (g *group) explainLaunches(issue *backend.Issue) {
 	if g.failure != nil {
-		issue.Message, issue.Since = cmp.Or(g.failure.message, issue.Message), g.failure.first
+		issue.Message, issue.Since = cmp.Or(g.failure.message, issue.Message), g.failure.at
 	}
 	if g.live != nil && g.live.ready >= g.live.desired {
 		issue.Severity, issue.Fix = backend.HealthWarning, ""
@@ -65,6 +65,10 @@ func (g *group) explainLaunches(issue *backend.Issue) {
 	subject := "Nodes cannot launch"
 	if g.live != nil {
 		subject = fmt.Sprintf("%d of %d nodes cannot launch", g.live.desired-g.live.ready, g.live.desired)
+		if g.live.ready+g.live.starting >= g.live.desired {
+			// Auto Scaling often succeeds in a second zone, so a scale-up has not failed yet.
+			subject, issue.Severity = "A launch failed, and another is under way", backend.HealthWarning
+		}
 	}
 	if reason, known := launchReason(issue.Message); known {
 		issue.Cause, issue.Hint, issue.Fix = subject+": "+reason.cause+".", reason.next, reason.fix

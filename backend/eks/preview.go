@@ -122,10 +122,7 @@ func (p *provider) reviewDeletion(r *review, pool backend.Pool) {
 	if pool.State == backend.StateUpdating {
 		r.refuse("%s does not delete a group that is %s; try again when it is active", p.name, pool.Status)
 	}
-	if p.dialect == &awsDialect {
-		r.warn("EKS drains all the nodes at once, and after 5 minutes terminates them whatever the disruption budgets say.")
-		r.warn("If no other managed group has its node role, EKS removes the role from aws-auth, which cuts off self-managed nodes that share it.")
-	}
+	r.Warnings = slices.Clone(p.deletionWarnings)
 }
 
 func madeByTerraform(tags map[string]string) bool {

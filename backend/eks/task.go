@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
@@ -17,27 +16,6 @@ func (p *provider) Task(ctx context.Context, sent backend.Sent) (backend.Task, e
 	if sent.Action == backend.Clone || sent.Action == backend.Delete {
 		return p.lifecycleTask(ctx, sent)
 	}
-	task, err := p.updateTask(ctx, sent)
-	if err != nil || task.State == backend.TaskRunning || task.State == backend.TaskFailed || sent.After.Sizes.Desired.N <= sent.Before.Sizes.Desired.N {
-		return task, err
-	}
-	// An update succeeds once the size is set, whether or not nodes can be had.
-	c, g, err := p.findGroup(ctx, sent.Ref)
-	if err == nil {
-		err = c.measure(ctx, []*group{g})
-	}
-	switch {
-	case gone(err):
-		return task, nil
-	case err != nil:
-		return backend.Task{}, err
-	case g.starvedSince(sent.At) && sent.After.Sizes.Desired.Is(g.live.desired):
-		return backend.Task{State: backend.TaskFailed, Detail: g.reasons() + " The sizes are set, and Auto Scaling keeps trying."}, nil
-	}
-	return task, nil
-}
-
-func (p *provider) updateTask(ctx context.Context, sent backend.Sent) (backend.Task, error) {
 	if !p.hasUpdates || sent.Receipt.TaskID == "" {
 		return backend.Task{State: backend.TaskUnseen}, nil
 	}
@@ -48,7 +26,7 @@ func (p *provider) updateTask(ctx context.Context, sent backend.Sent) (backend.T
 	update, err := c.describeUpdate(ctx, sent.Ref.Cluster, sent.Ref.Pool, sent.Receipt.TaskID)
 	switch {
 	case backend.KindOf(err) == backend.KindDenied:
-		return backend.Task{State: backend.TaskUnseen, Detail: "the update was not followed, for lack of eks:DescribeUpdate"}, nil
+		return backend.Task{State: backend.TaskUnseen, Detail: "eks:DescribeUpdate is denied"}, nil
 	case withheld(err):
 		return backend.Task{State: backend.TaskUnseen}, nil
 	case err != nil:
@@ -88,12 +66,6 @@ func (p *provider) lifecycleTask(ctx context.Context, sent backend.Sent) (backen
 		return backend.Task{State: backend.TaskDone}, nil
 	}
 	return backend.Task{State: backend.TaskRunning, Detail: string(g.Status)}, nil
-}
-
-// starvedSince reports whether a launch has failed since then, with too few
-// others under way to make up for it.
-func (g *group) starvedSince(then time.Time) bool {
-	return g.failure != nil && !g.failure.last.Before(then.Truncate(time.Second)) && g.live.ready+g.live.starting < g.live.desired
 }
 
 func (g *group) reasons() string {

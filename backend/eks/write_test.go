@@ -99,7 +99,6 @@ func TestPreviewRefusesWhatTheCloudWouldAndNeverWrites(t *testing.T) {
 			}),
 			"above the group's max": changeOf(backend.Tune, pool, func(s *backend.Spec) { s.Settings[maxUnavailable] = "21" }),
 			"CREATE_FAILED":         resize(backend.Scale, b.pool(etl), sizes(2, 3, 6)),
-			"already has":           cloneOf(pool, "gpu", nil),
 			"1 to 63 letters":       cloneOf(pool, "web 2", nil),
 			"at least one subnet":   cloneOf(pool, "web2", func(n *backend.NewPool) { n.Subnets = []string{} }),
 		}
@@ -164,11 +163,13 @@ func TestAFailedUpdateIsNotHiddenByActive(t *testing.T) {
 	})
 }
 
-func TestGrowthThatCannotLaunchFailsWithTheReason(t *testing.T) {
+func TestGrowthThatCannotLaunchShowsANewFailure(t *testing.T) {
 	onAWS(t, func(t *testing.T, b *bed) {
-		task := b.carryOut(resize(backend.Scale, b.pool(gpu), sizes(1, 6, 8)))
-		equal(t, task.State, backend.TaskFailed)
-		holds(t, task.Detail, "5 of 6 nodes cannot launch: no g5.xlarge capacity in eu-west-1a", "The sizes are set")
+		sent := time.Now()
+		equal(t, b.carryOut(resize(backend.Scale, b.pool(gpu), sizes(1, 6, 8))).State, backend.TaskDone)
+		issue := b.pool(gpu).Issues[0]
+		equal(t, issue.Severity == backend.HealthFailing && issue.Since.After(sent), true)
+		equal(t, issue.Cause, "5 of 6 nodes cannot launch: no g5.xlarge capacity in eu-west-1a.")
 
 		equal(t, b.carryOut(resize(backend.Suspend, b.pool(gpu), sizes(0, 0, 8))).State, backend.TaskDone)
 		pool := b.pool(gpu)
