@@ -1,0 +1,208 @@
+package acksim
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// Where the API takes a pool's configuration.
+var (
+	modifiable = []string{"nodepool_info", "auto_scaling", "scaling_group", "kubernetes_config", "management", "tee_config"}
+	creatable  = append([]string{"node_config", "auto_mode"}, modifiable...)
+)
+
+func (c *Cloud) findPool(asked *call) (*pool, *refusal) {
+	home, refused := c.findCluster(asked.PathValue("cluster"), asked.now)
+	if refused != nil {
+		return nil, refused
+	}
+	id := asked.PathValue("pool")
+	if i := slices.IndexFunc(home.pools, func(p *pool) bool { return p.id == id }); i >= 0 {
+		return home.pools[i], nil
+	}
+	return nil, notFound("ErrorNodePoolNotFound", "nodepool", id)
+}
+
+// blanks are how ACK describes what was never set.
+var blanks = object{
+	"auto_scaling":      object{"enable": false, "min_instances": 0, "max_instances": 0, "type": "", "eip_bandwidth": 0},
+	"scaling_group":     object{"period": 0, "period_unit": "", "auto_renew_period": 0, "key_pair": "", "login_password": "", "spot_strategy": "NoSpot", "scaling_policy": "release"},
+	"kubernetes_config": object{"labels": []pair{}, "taints": []taint{}, "unschedulable": false, "user_data": ""},
+	"management":        object{"enable": false, "auto_repair": false, "upgrade_config": object{"surge": 0, "surge_percentage": 0, "max_unavailable": 0}},
+	"tee_config":        object{"tee_enable": false},
+}
+
+func (p *pool) shape(now time.Time) object {
+	group := object{"scaling_group_id": p.groupID, "ram_policy": "KubernetesWorkerRole-" + p.cluster.id[1:9]}
+	if p.Group.Password != "" {
+		group["login_password"] = maskedPassword
+	}
+	serving := p.count(nodeRunning, now)
+	return merged(merged(blanks, p.document), object{
+		"scaling_group": group,
+		"nodepool_info": object{
+			"nodepool_id": p.id, "type": cmp.Or(p.Info.Type, "ess"), "is_default": p.isDefault, "region_id": p.cluster.region,
+			"created": stamp(p.created), "updated": stamp(p.updated),
+		},
+		"status": object{
+			"state": p.state(now), "total_nodes": len(p.nodes), "serving_nodes": serving, "healthy_nodes": serving, "offline_nodes": 0,
+			"initial_nodes": p.count(nodeInitial, now), "removing_nodes": p.count(nodeRemoving, now), "failed_nodes": p.count(nodeFailed, now),
+		},
+	})
+}
+
+func (c *Cloud) listPools(asked *call) (object, *refusal) {
+	home, refused := c.findCluster(asked.PathValue("cluster"), asked.now)
+	if refused != nil {
+		return nil, refused
+	}
+	shapes := []object{}
+	for _, p := range home.pools {
+		shapes = append(shapes, p.shape(asked.now))
+	}
+	return object{"nodepools": shapes}, nil
+}
+
+func (c *Cloud) describePool(asked *call) (object, *refusal) {
+	p, refused := c.findPool(asked)
+	if refused != nil {
+		return nil, refused
+	}
+	return p.shape(asked.now), nil
+}
+
+// configuration picks parts out of the body. The API ignores what it does not know.
+func (asked *call) configuration(parts []string) (change object, updateNodes bool, refused *refusal) {
+	var body object
+	if err := json.Unmarshal(asked.body, &body); err != nil {
+		return nil, false, malformed(err)
+	}
+	change = object{}
+	for _, name := range parts {
+		change[name] = body[name]
+	}
+	return change, body["update_nodes"] == true, nil
+}
+
+func (p *pool) checkWritable(now time.Time) *refusal {
+	if state := p.state(now); slices.Contains([]string{"removing_nodes", "delete_failed", "deleting"}, state) {
+		return badRequest("InvalidNodePoolStatus.Forbidden", "cannot operate nodepool when nodepool state is %s", state)
+	}
+	return nil
+}
+
+func accepted(asked *call, t *task) object {
+	return object{"task_id": t.id, "nodepool_id": t.pool.id, "request_id": asked.id}
+}
+
+func (c *Cloud) modifyPool(asked *call) (object, *refusal) {
+	p, refused := c.findPool(asked)
+	if refused != nil {
+		return nil, refused
+	}
+	change, updateNodes, unreadable := asked.configuration(modifiable)
+	after, invalid := p.edited(change)
+	if refused := cmp.Or(p.checkWritable(asked.now), unreadable, invalid); refused != nil {
+		return nil, refused
+	}
+	kind := updateTask
+	if change["auto_scaling"] != nil || part(change, "scaling_group")["desired_size"] != nil {
+		kind = scaleTask
+	}
+	started := c.startTask(p, kind, asked.now)
+	if started.failure != nil {
+		return accepted(asked, started), nil
+	}
+	p.definition, p.updated = after, asked.now
+	if updateNodes {
+		for _, n := range p.nodes {
+			n.labels, n.taints = p.Kubernetes.Labels, p.Kubernetes.Taints
+		}
+	}
+	if kind == scaleTask {
+		c.moveNodes(started)
+	}
+	return accepted(asked, started), nil
+}
+
+func (c *Cloud) createPool(asked *call) (object, *refusal) {
+	home, missing := c.findCluster(asked.PathValue("cluster"), asked.now)
+	change, _, unreadable := asked.configuration(creatable)
+	chosen, invalid := definition{}.edited(change)
+	if refused := cmp.Or(missing, unreadable, invalid); refused != nil {
+		return nil, refused
+	}
+	if home.named(chosen.Info.Name) != nil {
+		return nil, badRequest("InvalidParameter.Name", "nodepool name %s is already exist in cluster %s.", chosen.Info.Name, home.id)
+	}
+	started := c.startTask(c.addPool(home, chosen, asked.now), createTask, asked.now)
+	c.moveNodes(started)
+	return accepted(asked, started), nil
+}
+
+func (home *cluster) named(name string) *pool {
+	if i := slices.IndexFunc(home.pools, func(p *pool) bool { return p.Info.Name == name }); i >= 0 {
+		return home.pools[i]
+	}
+	return nil
+}
+
+func (c *Cloud) deletePool(asked *call) (object, *refusal) {
+	p, refused := c.findPool(asked)
+	if refused == nil {
+		refused = p.checkWritable(asked.now)
+	}
+	switch {
+	case refused != nil:
+		return nil, refused
+	case p.isDefault:
+		return nil, badRequest("InvalidOperation.DefaultNodePool", "the default nodepool cannot be deleted")
+	case len(p.nodes) > 0 && asked.params.Get("force") != "true":
+		return nil, badRequest("InvalidOperation.NodePoolNotEmpty", "the nodepool still has %d nodes", len(p.nodes))
+	}
+	started := c.startTask(p, deleteTask, asked.now)
+	if started.failure == nil {
+		p.deleting = true
+		c.moveNodes(started)
+	}
+	return object{"task_id": started.id, "request_id": asked.id}, nil
+}
+
+func (c *Cloud) listNodes(asked *call) (object, *refusal) {
+	home, refused := c.findCluster(asked.PathValue("cluster"), asked.now)
+	if refused != nil {
+		return nil, refused
+	}
+	poolID, state := asked.params.Get("nodepool_id"), cmp.Or(asked.params.Get("state"), "all")
+	var found []*node
+	owners := map[*node]*pool{}
+	for _, p := range home.pools {
+		for _, n := range p.nodes {
+			if (poolID == "" || poolID == p.id) && (state == "all" || state == n.state(asked.now)) {
+				found, owners[n] = append(found, n), p
+			}
+		}
+	}
+	shapes, info, refused := page(c, asked, paging{"pageNumber", "pageSize", 100}, found, func(n *node) object { return n.shape(owners[n], asked.now) })
+	return object{"nodes": shapes, "page": info}, refused
+}
+
+func (n *node) shape(owner *pool, now time.Time) object {
+	readiness, source := "Unknown", "ess"
+	if n.joined(now) {
+		readiness = "Ready"
+	}
+	if n.attached {
+		source = "ess_attach"
+	}
+	return object{
+		"instance_id": n.id, "node_name": n.name(owner.cluster.region), "nodepool_id": owner.id, "ip_address": []string{n.address()},
+		"instance_role": "Worker", "instance_type": n.instanceType, "instance_charge_type": n.chargeType, "spot_strategy": n.spotStrategy,
+		"instance_status": "Running", "state": n.state(now), "node_status": readiness, "source": source, "error_message": n.failure,
+		"creation_time": stamp(n.launched), "expired_time": "2099-12-31T23:59:00+08:00",
+	}
+}
+
+func (n *node) joined(now time.Time) bool { return n.failure == "" && !now.Before(n.readyAt) }
