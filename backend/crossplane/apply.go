@@ -114,7 +114,7 @@ func (p *patch) add(change backend.Change) {
 // pins reports whether a write puts desiredSize in the spec. A suspend or
 // resume always does, because the observed size may be ten minutes old.
 func pins(action backend.Action, before, after backend.Spec) bool {
-	return action != backend.Scale || !after.Unpinned || before.Sizes.Desired != after.Sizes.Desired
+	return action != backend.Scale || !before.Unpinned || !after.Unpinned || before.Sizes.Desired != after.Sizes.Desired
 }
 
 func (p *patch) resize(change backend.Change) {

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/kubeauth"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -158,7 +159,7 @@ func (c *client) refused(open *session, asked call, response *http.Response) err
 }
 
 func (s apiStatus) failure(write bool) *backend.Error {
-	message := maskText(cmp.Or(s.Message, fmt.Sprintf("the API answered %d %s", s.Code, http.StatusText(s.Code))))
+	message := kubeauth.Mask(cmp.Or(s.Message, fmt.Sprintf("the API answered %d %s", s.Code, http.StatusText(s.Code))))
 	failure := &backend.Error{Kind: backend.KindRejected, Code: s.Reason, Message: message}
 	switch {
 	case s.Code == http.StatusUnauthorized, s.Code == http.StatusForbidden && strings.Contains(message, "system:anonymous"):

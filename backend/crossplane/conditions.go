@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/kubeauth"
 )
 
 type condition struct {
@@ -42,7 +43,7 @@ func (c condition) String() string {
 	if c.Message == "" {
 		return c.Reason
 	}
-	return c.Reason + ": " + maskText(c.Message)
+	return c.Reason + ": " + kubeauth.Mask(c.Message)
 }
 
 // failures are the conditions that say the controller could not do its work.
@@ -99,7 +100,7 @@ func (r *resource) status() string {
 
 func (r *resource) issues() (issues []backend.Issue) {
 	add := func(severity backend.Health, code, message string, since time.Time) {
-		issues = append(issues, explain(backend.Issue{Severity: severity, Code: code, Message: maskText(message), Since: since}))
+		issues = append(issues, explain(backend.Issue{Severity: severity, Code: code, Message: kubeauth.Mask(message), Since: since}))
 	}
 	for _, reported := range r.observed.Health.Issues {
 		add(backend.HealthFailing, reported.Code, reported.Message, time.Time{})

@@ -1,14 +1,14 @@
 package crossplane
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"pooldeck/backend"
+	"pooldeck/backend/internal/spawn"
 )
 
 const (
@@ -84,17 +84,13 @@ func (p *provider) discover(ctx context.Context) ([]kind, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := make([][]kind, len(groups))
-	var asking errgroup.Group
-	for _, group := range list.Groups {
+	found, failures := make([][]kind, len(groups)), make([]error, len(groups))
+	spawn.Each(list.Groups, len(groups), func(group apiGroup) {
 		if at := slices.Index(groups, group.Name); at >= 0 {
-			asking.Go(func() (err error) {
-				found[at], err = p.kindsIn(ctx, group)
-				return err
-			})
+			found[at], failures[at] = p.kindsIn(ctx, group)
 		}
-	}
-	if err := asking.Wait(); err != nil {
+	})
+	if err := cmp.Or(failures...); err != nil {
 		return nil, err
 	}
 	served := slices.Concat(found...)

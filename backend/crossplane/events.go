@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/kubeauth"
 )
 
 type kubeEvent struct {
@@ -30,7 +31,7 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 	var events []backend.Event
 	for _, c := range r.Status.Conditions {
 		events = append(events, backend.Event{
-			At: c.At, Origin: "Crossplane", Status: c.Reason, Summary: c.Type + " became " + c.Status, Detail: maskText(c.Message), Failed: c.failed(),
+			At: c.At, Origin: "Crossplane", Status: c.Reason, Summary: c.Type + " became " + c.Status, Detail: kubeauth.Mask(c.Message), Failed: c.failed(),
 		})
 	}
 	// Events about objects without a namespace are kept in the default one.
@@ -46,7 +47,7 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 
 func (e *kubeEvent) event() backend.Event {
 	event := backend.Event{
-		At: cmp.Or(e.Last, e.At, e.Metadata.Created), Origin: "Crossplane", Status: e.Reason, Summary: maskText(e.Message), Failed: e.Type == "Warning",
+		At: cmp.Or(e.Last, e.At, e.Metadata.Created), Origin: "Crossplane", Status: e.Reason, Summary: kubeauth.Mask(e.Message), Failed: e.Type == "Warning",
 	}
 	if e.Count > 1 {
 		event.Detail = fmt.Sprintf("%d times", e.Count)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -71,16 +72,12 @@ func (p *provider) list(ctx context.Context, k kind, known map[string]*entry) (l
 func (p *provider) listAll(ctx context.Context, kinds []kind) map[kind]shelf {
 	shelves := map[kind]shelf{}
 	var mu sync.Mutex
-	var listing sync.WaitGroup
-	for _, k := range kinds {
-		listing.Go(func() {
-			listed, _ := p.list(ctx, k, nil)
-			mu.Lock()
-			defer mu.Unlock()
-			shelves[k] = listed
-		})
-	}
-	listing.Wait()
+	spawn.Each(kinds, 0, func(k kind) {
+		listed, _ := p.list(ctx, k, nil)
+		mu.Lock()
+		defer mu.Unlock()
+		shelves[k] = listed
+	})
 	return shelves
 }
 

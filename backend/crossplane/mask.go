@@ -2,27 +2,20 @@ package crossplane
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/kubeauth"
 )
 
 // These kinds have no secret fields, but people put secrets in tags and
 // annotations, and errors quote requests.
-var (
-	secretWords  = []string{"password", "passwd", "secret", "token", "credential", "apikey", "api-key", "api_key"}
-	quotedSecret = regexp.MustCompile(`(?i)(\bbearer |(?:password|secret|token|signature|accesskey|access_key)(?:=|": ?"))[^\s"&,]+|(://)[^\s/@]+@`)
-)
+var secretWords = []string{"password", "passwd", "secret", "token", "credential", "apikey", "api-key", "api_key"}
 
 func isSecretKey(key string) bool {
 	key = strings.ToLower(key)
 	return slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(key, word) })
-}
-
-func maskText(text string) string {
-	return quotedSecret.ReplaceAllString(text, "${1}${2}"+backend.Masked)
 }
 
 func maskValues(values map[string]string) map[string]string {
@@ -47,7 +40,7 @@ func maskDocument(value any) {
 			if pairs, ok := inner.(map[string]any); ok && (name == "tags" || name == "tagsAll" || name == "annotations") {
 				maskPairs(pairs)
 			} else if message, ok := inner.(string); ok && name == "message" {
-				value[name] = maskText(message)
+				value[name] = kubeauth.Mask(message)
 			} else {
 				maskDocument(inner)
 			}

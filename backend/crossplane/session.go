@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/kubeauth"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -39,27 +40,26 @@ func (c *client) session(ctx context.Context) (*session, error) {
 }
 
 func (c *client) open(ctx context.Context) (*session, error) {
-	config, err := c.options.restConfig(c.conn)
+	login, err := c.options.load(c.conn)
 	if err != nil {
 		return nil, err
 	}
-	open := &session{server: config.Host}
-	// As in kubectl, a plugin is asked only for want of other credentials.
-	if config.ExecProvider != nil && config.BearerToken+config.Username+config.CertFile+string(config.CertData) == "" {
-		if open.expires, err = c.options.runPlugin(ctx, config); err != nil {
-			return nil, err
-		}
+	config, expires, err := login.SignIn(ctx)
+	if err != nil {
+		return nil, err
 	}
-	config.ExecProvider, open.token = nil, config.BearerToken
+	// The token has been read. A new one is fetched after a refusal.
+	config.UserAgent, config.BearerTokenFile = c.conn.UserAgent, ""
+	open := &session{server: config.Host, token: config.BearerToken, expires: expires}
 
 	network := c.conn.Transport
 	if network == nil {
 		if network, err = dialer(config); err != nil {
-			return nil, c.options.unusable(err)
+			return nil, kubeauth.Unusable(c.options.Context, err)
 		}
 	}
 	if open.streams, err = rest.HTTPWrappersForConfig(config, network); err != nil {
-		return nil, c.options.unusable(err)
+		return nil, kubeauth.Unusable(c.options.Context, err)
 	}
 	if c.gate == nil {
 		c.gate = wire.SharedGate(c.conn, "kubernetes "+config.Host, defaultBudget)

@@ -16,7 +16,7 @@ const (
 var settings = []backend.Setting{
 	{Key: unavailableCount, Help: "nodes that an update may take down at once", Least: 1, Most: 100, Replaces: unavailableShare},
 	{Key: unavailableShare, Help: "the same, as a percentage of the nodes", Least: 1, Most: 100, Replaces: unavailableCount},
-	{Key: nodeRepair, Help: "replace nodes that EKS finds unhealthy", Choices: []string{"on", "off"}},
+	{Key: nodeRepair, Help: "replace nodes that EKS finds unhealthy", Choices: []string{"true", "false"}},
 }
 
 type updateConfig struct {
@@ -37,10 +37,7 @@ func (p *parameters) settings() map[string]string {
 		}
 	}
 	if p.Repair.present {
-		values[nodeRepair] = "off"
-		if p.Repair.value.Enabled {
-			values[nodeRepair] = "on"
-		}
+		values[nodeRepair] = strconv.FormatBool(p.Repair.value.Enabled)
 	}
 	if len(values) == 0 {
 		return nil
@@ -62,6 +59,6 @@ func (p *patch) tune(after map[string]string) {
 		}
 	}
 	if after[nodeRepair] != before[nodeRepair] {
-		p.setInBlock("nodeRepairConfig", p.desired.Repair.present, "enabled", after[nodeRepair] == "on")
+		p.setInBlock("nodeRepairConfig", p.desired.Repair.present, "enabled", after[nodeRepair] == "true")
 	}
 }

@@ -9,9 +9,9 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
+	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -46,9 +46,9 @@ func (p *provider) Watch(ctx context.Context, changed func()) {
 
 // followAll returns when the server has other kinds to offer.
 func (p *provider) followAll(ctx context.Context, m *mirror, kinds []kind) {
-	var followers sync.WaitGroup
-	defer followers.Wait()
 	ctx, stop := context.WithCancel(ctx)
+	followers := spawn.Group{OnPanic: stop}
+	defer followers.Wait()
 	defer stop()
 	withdrawn := make(chan struct{}, 1)
 	for _, k := range kinds {

@@ -200,7 +200,7 @@ func TestTaintsLabelsAndSettings(t *testing.T) {
 			w.equal("labels", w.truth(ingress).Labels, "map[a/b:c]")
 			w.complete(w.change(backend.SetLabels, ingress, func(s *backend.Spec) { s.Labels = nil }))
 			w.equal("labels", w.truth(ingress).Labels, "map[]")
-			tuned := map[string]string{unavailableShare: "25", nodeRepair: "on"}
+			tuned := map[string]string{unavailableShare: "25", nodeRepair: "true"}
 			w.complete(w.change(backend.Tune, ingress, func(s *backend.Spec) { s.Settings = tuned }))
 			w.equal("settings", w.pool(ingress).Settings, tuned)
 		})

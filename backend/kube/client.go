@@ -90,8 +90,7 @@ func (c *Client) Via() string {
 }
 
 func findRoute(options Options, cluster backend.Cluster, gateway backend.KubeGateway) (route, error) {
-	files := kubeconfigFiles(options)
-	config, unread := loadKubeconfig(files, options.Kubeconfig != "")
+	config, unread := loadKubeconfig(options)
 	name := namedContext(options.Contexts, cluster)
 	// A broken file that nobody asked for should not bar the way through the cloud.
 	if unread != nil && (name != "" || options.Kubeconfig != "" || gateway == nil) {
@@ -102,8 +101,7 @@ func findRoute(options Options, cluster backend.Cluster, gateway backend.KubeGat
 	}
 	switch {
 	case name != "":
-		signIn, err := contextSignIn(config, name, files, options.Connection)
-		return route{cluster: cluster.Cluster, context: name, files: files, signIn: signIn}, err
+		return contextRoute(config, name, cluster, options.Connection)
 	case gateway != nil:
 		return route{cluster: cluster.Cluster, signIn: cloudSignIn(gateway, cluster, options.Connection)}, nil
 	}

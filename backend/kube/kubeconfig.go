@@ -6,55 +6,20 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-
 	"pooldeck/backend"
+	"pooldeck/backend/internal/kubeauth"
 	"pooldeck/backend/internal/wire"
 )
 
-// kubeconfigFiles lists the files to search, the one that wins first.
-func kubeconfigFiles(options Options) []string {
-	if options.Kubeconfig != "" {
-		return []string{options.Kubeconfig}
+// loadKubeconfig leaves the user's default alone where the source has an endpoint.
+func loadKubeconfig(options Options) (*kubeauth.Kubeconfig, error) {
+	if options.Kubeconfig == "" && options.Connection.Endpoint != "" {
+		return kubeauth.None(), nil
 	}
-	if options.Connection.Endpoint != "" {
-		return nil
-	}
-	if list := os.Getenv(clientcmd.RecommendedConfigPathEnvVar); list != "" {
-		return filepath.SplitList(list)
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return nil
-	}
-	return []string{filepath.Join(home, clientcmd.RecommendedHomeDir, clientcmd.RecommendedFileName)}
-}
-
-func loadKubeconfig(files []string, required bool) (*clientcmdapi.Config, error) {
-	rules := clientcmd.ClientConfigLoadingRules{Precedence: files}
-	if required {
-		rules.ExplicitPath = files[0]
-	}
-	config, err := rules.Load()
-	if err == nil {
-		return config, nil
-	}
-	// A parser's complaint can quote the file, and so a secret.
-	cause := "is not a readable kubeconfig"
-	if os.IsNotExist(err) {
-		cause = "does not exist"
-	}
-	return nil, &backend.Error{
-		Kind:    backend.KindLogin,
-		Message: strings.Join(files, " or ") + " " + cause,
-		Remedy:  "check it with kubectl config view, or set the source's kubeconfig: to another file",
-	}
+	return kubeauth.Load(options.Kubeconfig)
 }
 
 func namedContext(contexts map[string]string, cluster backend.Cluster) string {
@@ -67,22 +32,15 @@ func namedContext(contexts map[string]string, cluster backend.Cluster) string {
 
 // matchingContext picks a context whose server is endpoint. Among several, the
 // current one is the identity that the user last chose.
-func matchingContext(config *clientcmdapi.Config, endpoint string) string {
+func matchingContext(config *kubeauth.Kubeconfig, endpoint string) string {
 	wanted := canonicalServer(endpoint)
 	if wanted == "" {
 		return ""
 	}
 	for _, name := range append([]string{config.CurrentContext}, slices.Sorted(maps.Keys(config.Contexts))...) {
-		if canonicalServer(serverOf(config, name)) == wanted {
+		if canonicalServer(config.Server(name)) == wanted {
 			return name
 		}
-	}
-	return ""
-}
-
-func serverOf(config *clientcmdapi.Config, contextName string) string {
-	if entry := config.Contexts[contextName]; entry != nil && config.Clusters[entry.Cluster] != nil {
-		return strings.TrimSpace(config.Clusters[entry.Cluster].Server)
 	}
 	return ""
 }
@@ -102,29 +60,21 @@ func canonicalServer(address string) string {
 	return parsed.Scheme + "://" + strings.ToLower(parsed.Hostname()) + ":" + port + strings.TrimRight(parsed.Path, "/")
 }
 
-func contextSignIn(file *clientcmdapi.Config, name string, files []string, connection backend.Connection) (func(context.Context) (session, error), error) {
-	server := serverOf(file, name)
+func contextRoute(file *kubeauth.Kubeconfig, name string, cluster backend.Cluster, connection backend.Connection) (route, error) {
+	server := file.Server(name)
 	if server == "" {
-		return nil, missingContext(name, files)
+		return route{}, missingContext(name, file.Files)
 	}
-	// client-go withholds credentials from plain HTTP. That is right, except
-	// where the source's other credentials already go.
+	// Credentials may go in plain HTTP where the source's others already do.
 	trusted := connection.Transport != nil || connection.Endpoint != "" && wire.MayDial(connection.Endpoint, server)
-	overrides := &clientcmd.ConfigOverrides{ClusterInfo: clientcmdapi.Cluster{Server: server}}
-	if trusted {
-		overrides.ClusterInfo.Server = strings.Replace(server, "http://", "https://", 1)
-	}
-	config, err := clientcmd.NewNonInteractiveClientConfig(*file, name, overrides, nil).ClientConfig()
+	login, err := file.Login(name, server, trusted)
 	if err != nil {
-		return nil, unusableLogin(fmt.Errorf("context %s: %w", name, err))
+		return route{}, err
 	}
-	config.Host = server
-	return func(ctx context.Context) (session, error) {
-		if config.ExecProvider == nil {
-			return session{config: config}, nil
-		}
-		return pluginSession(ctx, config)
-	}, nil
+	return route{cluster: cluster.Cluster, context: name, files: file.Files, signIn: func(ctx context.Context) (granted session, err error) {
+		granted.config, granted.expires, err = login.SignIn(ctx)
+		return granted, err
+	}}, nil
 }
 
 func missingContext(name string, files []string) *backend.Error {

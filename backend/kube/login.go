@@ -106,6 +106,11 @@ func (l *login) open(granted session) (*link, error) {
 	if config.Transport != nil || server.Scheme == "http" {
 		config.TLSClientConfig = rest.TLSClientConfig{}
 	}
+	// Given the files' names, client-go would watch them in goroutines that never end.
+	if err := rest.LoadTLSFiles(config); err != nil {
+		return nil, err
+	}
+	config.CAFile, config.CertFile, config.KeyFile = "", "", ""
 	transport, err := rest.TransportFor(config)
 	return &link{server: server, transport: transport, expires: granted.expires}, err
 }

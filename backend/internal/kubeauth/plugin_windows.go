@@ -1,4 +1,4 @@
-package crossplane
+package kubeauth
 
 import "syscall"
 

@@ -1,6 +1,6 @@
 //go:build unix
 
-package crossplane
+package kubeauth
 
 import "syscall"
 

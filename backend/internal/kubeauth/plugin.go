@@ -1,4 +1,4 @@
-package crossplane
+package kubeauth
 
 import (
 	"bytes"
@@ -21,14 +21,17 @@ import (
 	"pooldeck/backend/internal/wire"
 )
 
-// runPlugin puts the credentials that config's exec plugin gives into config,
-// and says when they expire, if they do. client-go's own runner cannot be
-// used: it gives the plugin our stderr and cannot be cancelled.
-func (o Options) runPlugin(ctx context.Context, config *rest.Config) (expires time.Time, err error) {
-	plugin := config.ExecProvider
+// SignIn gives credentials that are good now, and says when they expire, if it
+// knows. It runs the context's exec plugin itself, because client-go would
+// give the plugin our stderr and wait for it for ever.
+func (l *Login) SignIn(ctx context.Context) (config *rest.Config, expires time.Time, err error) {
+	config, plugin := rest.CopyConfig(l.config), l.config.ExecProvider
+	if plugin == nil {
+		return config, expires, nil
+	}
 	request, err := pluginRequest(config)
 	if err != nil {
-		return expires, o.unusable(err)
+		return nil, expires, Unusable(l.context, err)
 	}
 	limited, cancel := context.WithTimeout(ctx, wire.CallTimeout)
 	defer cancel()
@@ -40,19 +43,19 @@ func (o Options) runPlugin(ctx context.Context, config *rest.Config) (expires ti
 	command.SysProcAttr, command.WaitDelay = withoutTerminal(), time.Second
 	output, err := command.Output()
 	if ctx.Err() != nil {
-		return expires, abandoned(ctx)
+		return nil, expires, wire.Unanswered(ctx.Err(), false)
 	}
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
-		return expires, o.pluginFailure(plugin, err, limited.Err() != nil)
+		return nil, expires, l.pluginFailure(plugin, err, limited.Err() != nil)
 	}
 
 	var answer credentials.ExecCredential
 	if json.Unmarshal(output, &answer) != nil || answer.Status == nil || answer.Status.Token+answer.Status.ClientKeyData == "" {
-		return expires, o.pluginFailure(plugin, errors.New("it gave no credentials"), false)
+		return nil, expires, l.pluginFailure(plugin, errors.New("it gave no credentials"), false)
 	}
-	config.BearerToken = answer.Status.Token
+	config.ExecProvider, config.BearerToken = nil, answer.Status.Token
 	config.CertData, config.KeyData = []byte(answer.Status.ClientCertificateData), []byte(answer.Status.ClientKeyData)
-	return cmp.Or(answer.Status.ExpirationTimestamp, &metav1.Time{}).Time, nil
+	return config, cmp.Or(answer.Status.ExpirationTimestamp, &metav1.Time{}).Time, nil
 }
 
 func pluginRequest(config *rest.Config) ([]byte, error) {
@@ -70,10 +73,10 @@ func pluginRequest(config *rest.Config) ([]byte, error) {
 	return json.Marshal(request)
 }
 
-func (o Options) pluginFailure(plugin *api.ExecConfig, cause error, timedOut bool) error {
+func (l *Login) pluginFailure(plugin *api.ExecConfig, cause error, timedOut bool) error {
 	name := strings.TrimSuffix(filepath.Base(plugin.Command), ".exe")
 	if errors.Is(cause, exec.ErrNotFound) || errors.Is(cause, os.ErrNotExist) {
-		return loginError(cmp.Or(strings.TrimSpace(plugin.InstallHint), "install it"), "the login plugin %s is not installed", name)
+		return LoginError(cmp.Or(strings.TrimSpace(plugin.InstallHint), "install it"), "the login plugin %s is not installed", name)
 	}
 	said := cause.Error()
 	if exit, ok := errors.AsType[*exec.ExitError](cause); timedOut {
@@ -83,14 +86,14 @@ func (o Options) pluginFailure(plugin *api.ExecConfig, cause error, timedOut boo
 		said = cmp.Or(string(complaint[bytes.LastIndexByte(complaint, '\n')+1:]), said)
 	}
 	// Running the plugin itself would print its token on the screen.
-	command := []string{"kubectl", "--context=" + o.Context, "auth", "whoami"}
-	if o.Kubeconfig != "" {
-		command = slices.Insert(command, 1, "--kubeconfig="+o.Kubeconfig)
+	command := []string{"kubectl", "--context=" + l.context, "auth", "whoami"}
+	if l.path != "" {
+		command = slices.Insert(command, 1, "--kubeconfig="+l.path)
 	}
 	if name == "aws" && strings.Contains(strings.ToLower(said), "sso") {
 		command = []string{"aws", "sso", "login", "--profile", awsProfile(plugin)}
 	}
-	failure := loginError("log in with `"+strings.Join(command, " ")+"`", "the login plugin %s failed: %s", name, maskText(said))
+	failure := LoginError("log in with `"+strings.Join(command, " ")+"`", "the login plugin %s failed: %.300s", name, Mask(said))
 	failure.Command = command
 	return failure
 }
@@ -99,11 +102,11 @@ func awsProfile(plugin *api.ExecConfig) string {
 	if at := slices.Index(plugin.Args, "--profile"); at >= 0 && at+1 < len(plugin.Args) {
 		return plugin.Args[at+1]
 	}
-	return cmp.Or(pluginVariable(plugin, "AWS_PROFILE"), "default")
+	return cmp.Or(PluginVariable(plugin, "AWS_PROFILE"), "default")
 }
 
-// pluginVariable is an environment variable as the plugin sees it.
-func pluginVariable(plugin *api.ExecConfig, name string) string {
+// PluginVariable is an environment variable as the plugin sees it.
+func PluginVariable(plugin *api.ExecConfig, name string) string {
 	for _, variable := range plugin.Env {
 		if variable.Name == name {
 			return variable.Value
