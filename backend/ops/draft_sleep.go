@@ -37,7 +37,8 @@ func (s *Step) draftSuspend() {
 		s.Skipped = "it is already at zero"
 	case newerRecord(pool):
 		s.refuse("a newer pooldeck wrote this pool's suspend record, which a suspend would replace; upgrade pooldeck")
-	case pool.State == backend.StateUpdating, pool.State == backend.StateCreating:
+	case pool.Rules.Memory != backend.MemoryInline && (pool.State == backend.StateUpdating || pool.State == backend.StateCreating):
+		// An inline record is written with the very sizes that it was read from.
 		s.refuse("the pool is being changed (%s), so its sizes may not be the ones to remember; try again when that ends", pool.Status)
 	default:
 		s.draftShrinkToZero()

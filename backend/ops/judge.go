@@ -138,8 +138,7 @@ func (j *job) judgeAbsent(pool *backend.Pool, busy bool) verdict {
 func (j *job) laterWrite() int64 {
 	operations, _ := j.store.Operations(store.Query{Pool: j.op.Pool, Limit: 20}) // without it, the pool alone is judged
 	for _, other := range operations {
-		same := other.Action == j.op.Action || resizes(other.Action) && resizes(j.op.Action)
-		if same && other.ID != j.id && other.MayHaveLanded() && cmp.Or(other.SentAt.Compare(j.op.SentAt), cmp.Compare(other.ID, j.id)) > 0 {
+		if writeSameFields(other.Action, j.op.Action) && other.ID != j.id && other.MayHaveLanded() && cmp.Or(other.SentAt.Compare(j.op.SentAt), cmp.Compare(other.ID, j.id)) > 0 {
 			return other.ID
 		}
 	}

@@ -84,6 +84,7 @@ func (p *planner) planStep(ctx context.Context, c *choice) *Step {
 	}
 	if step.Skipped != "" {
 		step.Warnings = nil
+		p.doubtSkip(step)
 		return step
 	}
 	step.Warnings = slices.Concat(c.warnings, step.Warnings)
@@ -96,6 +97,21 @@ func (p *planner) planStep(ctx context.Context, c *choice) *Step {
 		p.preview(ctx, step)
 	}
 	return step
+}
+
+// doubtSkip keeps "nothing to do" from being said of a pool that is about to change.
+func (r *Runner) doubtSkip(step *Step) {
+	pending, _ := r.store.Operations(store.Query{Pool: store.KeyOf(step.Pool), Unfinished: true}) // without a journal, none is known
+	for _, operation := range pending {
+		if operation.Outcome == store.Running && writeSameFields(operation.Action, step.Action) && !readsBack(&operation, step.Pool.Spec) {
+			step.Skipped = ""
+			step.refuse("operation %d (%s) does not show in the pool yet, and still may; try again after `pooldeck wait %[1]d`", operation.ID, operation.Summary)
+			return
+		}
+	}
+	if step.Pool.State == backend.StateUpdating {
+		step.Skipped += ", though the cloud is still applying a change to it"
+	}
 }
 
 // lastRecord finds the sizes that the journal last saw suspended. Among several

@@ -87,6 +87,8 @@ func resizes(action backend.Action) bool {
 	return action == backend.Scale || action == backend.Suspend || action == backend.Resume
 }
 
+func writeSameFields(a, b backend.Action) bool { return a == b || resizes(a) && resizes(b) }
+
 func makesPool(action backend.Action) bool {
 	return action == backend.Clone || action == backend.Create
 }

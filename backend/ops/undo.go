@@ -108,10 +108,7 @@ func (s *Step) draftUndo(operation *store.Operation) {
 		s.Skipped = fmt.Sprintf("operation %d changed nothing", operation.ID)
 		return
 	case !actsOnNodes(operation.Action) && describeChanges(was, now) == "":
-		if s.Skipped = fmt.Sprintf("it is already as it was before operation %d", operation.ID); !operation.Finished {
-			s.Skipped = ""
-			s.refuse("operation %d does not show in the pool yet, and still may; try again when it has ended", operation.ID)
-		}
+		s.Skipped = fmt.Sprintf("it is already as it was before operation %d", operation.ID)
 		return
 	case operation.Action == backend.Tune && len(request.Pairs) == 0,
 		operation.Action == backend.Scale && was.Sizes.Mode == backend.Fixed && !was.Sizes.Desired.Known:

@@ -1,0 +1,120 @@
+package ops_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ops"
+	"pooldeck/backend/store"
+	"pooldeck/internal/config"
+	"pooldeck/internal/rig"
+	"pooldeck/internal/sandbox"
+	"pooldeck/internal/sandbox/sim"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+// bed is the demo fleet, with a laptop running pooldeck.
+type bed struct {
+	*rig.Rig
+	*rig.Process
+	t *testing.T
+}
+
+func inBed(t *testing.T, test func(*bed), clouds ...config.Type) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		clouds := rig.New(t, sandbox.Options{Clouds: append(clouds, config.EKS), Step: 5 * time.Second})
+		test(&bed{Rig: clouds, Process: clouds.Start("laptop"), t: t})
+	})
+}
+
+const apps = "aws-dev/eu-central-1/dev/apps" // min 1, desired 3, max 8
+
+var appsKey = sim.Key{Region: "eu-central-1", Cluster: "dev", Name: "apps"}
+
+func on(action backend.Action, names ...string) ops.Request {
+	return ops.Request{Action: action, Names: names}
+}
+
+func scaleTo(name string, desired int) ops.Request {
+	return ops.Request{Action: backend.Scale, Names: []string{name}, Resize: ops.Resize{Desired: ops.Exactly(desired)}}
+}
+
+func (b *bed) dev(name string) sim.Pool { return b.Truth(config.EKS, "dev", name) }
+
+func (b *bed) wantSizes(pool sim.Pool, want string) {
+	b.t.Helper()
+	if got := fmt.Sprintf("%d/%d/%d", pool.Min, pool.Desired, pool.Max); got != want {
+		b.t.Errorf("%s has sizes %s, want %s", pool.Name, got, want)
+	}
+}
+
+func (b *bed) wantNoWrites() {
+	b.t.Helper()
+	if writes := b.Writes(); len(writes) > 0 {
+		b.t.Errorf("writes were sent: %v", writes)
+	}
+}
+
+func (b *bed) wantOutcome(operation store.Operation, outcome store.Outcome, says string) {
+	b.t.Helper()
+	if operation.Outcome != outcome || !strings.Contains(operation.Error, says) {
+		b.t.Errorf("outcome %s: %q, want %s: %q", operation.Outcome, operation.Error, outcome, says)
+	}
+}
+
+func (b *bed) wantRefusal(plan *ops.Plan, says string) {
+	b.t.Helper()
+	wantText(b.t, ops.Explain(plan.Steps[0].Refusals), says)
+	if _, err := b.Ops.Start(b.t.Context(), plan, ops.Confirmation{Name: plan.Steps[0].Ref.Pool}); err == nil {
+		b.t.Error("a refused plan was started")
+	}
+}
+
+func wantText(t *testing.T, got, want string) {
+	t.Helper()
+	if !strings.Contains(got, want) {
+		t.Errorf("got %q, want it to hold %q", got, want)
+	}
+}
+
+func (b *bed) try(request ops.Request) store.Operation {
+	b.t.Helper()
+	return b.Apply(b.Plan(request), ops.Confirmation{})[0]
+}
+
+func isUpdate(path string) bool { return strings.HasSuffix(path, "/update-config") }
+
+// failUpdates spoils the first times updates of a node group, and counts them all.
+func (b *bed) failUpdates(fault sim.Fault, times int) *int {
+	count := new(0)
+	b.Fronts[config.EKS].Inject(func(call sim.Call) sim.Fault {
+		if !isUpdate(call.Path) {
+			return sim.NoFault
+		}
+		if *count++; *count > times {
+			return sim.NoFault
+		}
+		return fault
+	})
+	return count
+}
+
+// atUpdate calls before and after, either of which may be nil, around a process's updates.
+func atUpdate(process *rig.Process, before, after func()) {
+	process.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+		if isUpdate(request.URL.Path) && before != nil {
+			before()
+		}
+		if isUpdate(request.URL.Path) && after != nil {
+			defer after()
+		}
+		return send()
+	}
+}

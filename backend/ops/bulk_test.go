@@ -1,0 +1,124 @@
+package ops_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ops"
+	"pooldeck/backend/store"
+	"pooldeck/internal/config"
+	"pooldeck/internal/filter"
+	"pooldeck/internal/rig"
+	"pooldeck/internal/sandbox"
+)
+
+func matching(t testing.TB, action backend.Action, text string) ops.Request {
+	match, err := filter.Parse(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ops.Request{Action: action, Filter: match}
+}
+
+func TestSystemPoolsSleepAndWakeFirst(t *testing.T) {
+	inBed(t, func(b *bed) {
+		for _, action := range []backend.Action{backend.Suspend, backend.Resume} {
+			operations := b.Apply(b.Plan(ops.Request{Action: action, ClusterName: "dev"}), ops.Confirmation{})
+			if len(operations) != 3 || operations[0].Ref.Pool != "system" {
+				b.t.Fatalf("%s: %+v", action, operations)
+			}
+			for _, later := range operations[1:] {
+				if b.wantOutcome(later, store.Succeeded, ""); later.SentAt.Before(operations[0].Ended) {
+					b.t.Errorf("%s of %s did not wait for the system pool", action, later.Ref.Pool)
+				}
+			}
+		}
+	})
+}
+
+func TestOneFailureDoesNotStopTheOthers(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.AWS.FailNextUpdate(b.dev("system").Key, "InternalFailure", "it broke")
+		all := matching(b.t, backend.Suspend, "source:aws-dev")
+		plan := b.Plan(all)
+		if got := plan.Totals(nil).String(); got != "5 pools to change (12 → 0 nodes)" {
+			b.t.Errorf("totals: %s", got)
+		}
+		b.Apply(plan, ops.Confirmation{})
+		if got := b.Plan(all).Totals(nil); got.Going != 1 || got.Skipped != 4 {
+			b.t.Errorf("left to do: %s", got)
+		}
+		b.Do(all)
+		b.wantSizes(b.dev("system"), "0/0/3")
+	})
+}
+
+func TestAFilterMustBeExactAndMatch(t *testing.T) {
+	inBed(t, func(b *bed) {
+		for text, says := range map[string]string{"cluster:nowhere": "no pool matches", "dev": "plain text", "": "no pool was named"} {
+			if _, err := b.Ops.Plan(b.t.Context(), matching(b.t, backend.Suspend, text)); err == nil || !strings.Contains(err.Error(), says) {
+				b.t.Errorf("%q: %v", text, err)
+			}
+		}
+		if _, err := b.Ops.Plan(b.t.Context(), on(backend.Delete, apps, "dev/ci")); err == nil {
+			b.t.Error("a delete of two pools was planned")
+		}
+	})
+}
+
+func TestWhatABulkPlanCannotReachIsNamed(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.K2.SetLoginExpired(true)
+		plan := b.Plan(matching(b.t, backend.Suspend, "cluster:analytics"))
+		if len(plan.Unread) != 1 || plan.Unread[0].Source != "msk" || len(plan.Going(nil)) == 0 {
+			b.t.Errorf("unread %v, totals %s", plan.Unread, plan.Totals(nil))
+		}
+		wantText(b.t, strings.Join(plan.Warnings, " "), "Karpenter")
+	}, config.K2)
+}
+
+func TestABulkScaleWakesNoPool(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.Do(on(backend.Suspend, apps))
+		b.Do(ops.Request{Action: backend.Scale, ClusterName: "dev", Resize: ops.Resize{Desired: ops.Exactly(3)}})
+		b.wantSizes(b.dev("apps"), "0/0/8")
+		b.wantSizes(b.dev("ci"), "0/3/10")
+	})
+}
+
+func TestTwinsAreOneTargetWrittenThroughCrossplane(t *testing.T) {
+	inBed(t, func(b *bed) {
+		for _, text := range []string{"cluster:platform name:*runners", "source:aws-prod name:runners"} {
+			plan := b.Plan(matching(b.t, backend.Suspend, text))
+			if len(plan.Steps) != 1 || plan.Steps[0].Ref.Source != "mgmt" || plan.ConfirmName(nil) != "aws-prod" {
+				b.t.Fatalf("%s: %d steps, the first at %s, confirmed by %q", text, len(plan.Steps), plan.Steps[0].Ref.Address, plan.ConfirmName(nil))
+			}
+		}
+		b.Do(matching(b.t, backend.Suspend, "source:aws-prod name:runners"))
+		b.wantSizes(b.Truth(config.EKS, "platform", "runners"), "0/0/8")
+		b.Do(matching(b.t, backend.Resume, "source:aws-prod name:runners"))
+		b.wantSizes(b.Truth(config.EKS, "platform", "runners"), "0/2/8")
+	}, config.Crossplane)
+}
+
+// The time runs from the request to the last write's acceptance, planning included.
+func BenchmarkSuspend200Pools(b *testing.B) {
+	for b.Loop() {
+		b.StopTimer()
+		clouds := rig.New(b, sandbox.Options{Clouds: []config.Type{config.EKS}, Pools: 200, Regions: 5, Latency: 50 * time.Millisecond, Step: time.Minute})
+		process := clouds.Start("cron")
+		b.StartTimer()
+		batch := process.Begin(process.Plan(matching(b, backend.Suspend, "provider:eks")), ops.Confirmation{Unattended: true})
+		batch.WaitSent(b.Context())
+		b.StopTimer()
+		for _, operation := range batch.Operations() {
+			if operation.Phase != store.Accepted || len(batch.Operations()) != 200 {
+				b.Fatalf("%s: %s %s", operation.Ref.Address, operation.Phase, operation.Error)
+			}
+		}
+		process.Close()
+		b.StartTimer()
+	}
+}

@@ -1,0 +1,78 @@
+package ops_test
+
+import (
+	"reflect"
+	"strconv"
+	"strings"
+	"testing"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ops"
+	"pooldeck/backend/store"
+)
+
+func (b *bed) planUndo(id string) *ops.Plan {
+	b.t.Helper()
+	plan, err := b.Ops.PlanUndo(b.t.Context(), id)
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	return plan
+}
+
+func TestUndoRestoresThePool(t *testing.T) {
+	taints, _ := ops.ParseTaints([]string{"ci-", "new=1:NoExecute"})
+	labels, _ := ops.ParseLabels([]string{"role=other", "extra=1"})
+	for name, request := range map[string]ops.Request{
+		"scale":   {Action: backend.Scale, Names: []string{"dev/ci"}, Resize: ops.Resize{Min: backend.Known(4)}},
+		"taint":   {Action: backend.SetTaints, Names: []string{"dev/ci"}, Taints: taints},
+		"label":   {Action: backend.SetLabels, Names: []string{"dev/ci"}, Pairs: labels},
+		"set":     {Action: backend.Tune, Names: []string{"dev/ci"}, Pairs: []ops.PairEdit{{Key: "MAXUNAVAILABLE", Value: "3"}}},
+		"suspend": on(backend.Suspend, "dev/ci"),
+		"resume":  on(backend.Resume, "shop/batch"),
+		"batch":   {Action: backend.Suspend, ClusterName: "dev"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inBed(t, func(b *bed) {
+				before := b.AWS.Pools()
+				done := b.Do(request)
+				for _, operation := range b.Apply(b.planUndo(done.Batch), ops.Confirmation{}) {
+					b.wantOutcome(operation, store.Succeeded, "")
+				}
+				for i, pool := range b.AWS.Pools() {
+					if pool.Record != "" && before[i].Record != "" {
+						pool.Record = before[i].Record
+					}
+					if !reflect.DeepEqual(pool, before[i]) {
+						b.t.Errorf("got %+v, want %+v", pool, before[i])
+					}
+				}
+				wantText(b.t, b.planUndo(done.Batch).Steps[0].Skipped, "already as it was")
+			})
+		})
+	}
+}
+
+func TestUndoAfterDriftMustBeForced(t *testing.T) {
+	inBed(t, func(b *bed) {
+		id := strconv.FormatInt(b.Do(scaleTo(apps, 5)).ID, 10)
+		b.AWS.Resize(appsKey, 2, 5, 9)
+		b.wantRefusal(b.planUndo(id), "min 1 → 2, max 8 → 9")
+		undo := b.Apply(b.planUndo(id), ops.Confirmation{Force: []backend.Override{backend.OverrideDrift}})[0]
+		b.wantSizes(b.dev("apps"), "1/3/8")
+		if undo.Command != "pooldeck undo 1 --force=drift" || undo.Undoes != 1 {
+			b.t.Errorf("%q undoes %d", undo.Command, undo.Undoes)
+		}
+	})
+}
+
+func TestUndoSaysWhatItCannotDo(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.Do(ops.Request{Action: backend.Clone, Names: []string{apps}, Copy: ops.Copy{Name: "copy"}})
+		for id, says := range map[string]string{"1": "delete the new pool", "7": "no operation or batch 7", "x": "not the id"} {
+			if _, err := b.Ops.PlanUndo(b.t.Context(), id); err == nil || !strings.Contains(err.Error(), says) {
+				b.t.Errorf("%s: %v", id, err)
+			}
+		}
+	})
+}

@@ -1,0 +1,134 @@
+package modeltest
+
+import (
+	"maps"
+	"slices"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ops"
+	"pooldeck/backend/store"
+	"pooldeck/internal/sandbox/sim"
+)
+
+func sizesAsked(spec backend.Spec) sizes {
+	size := func(count backend.Count) int { return count.Or(backend.Known(-1)).N }
+	return sizes{size(spec.Sizes.Min), size(spec.Sizes.Desired), size(spec.Sizes.Max)}
+}
+
+func resizes(action backend.Action) bool {
+	return action == backend.Scale || action == backend.Suspend || action == backend.Resume
+}
+
+// holds reports whether the cloud is as an operation set out to make it.
+func holds(operation store.Operation, pool sim.Pool) bool {
+	after := operation.After
+	switch operation.Action {
+	case backend.SetTaints:
+		var taints []string
+		for _, taint := range after.Taints {
+			taints = append(taints, taint.String())
+		}
+		slices.Sort(taints)
+		return slices.Equal(taints, pool.Taints)
+	case backend.SetLabels:
+		return maps.Equal(after.Labels, pool.Labels)
+	}
+	if after.Asleep || pool.Asleep {
+		return after.Asleep == pool.Asleep
+	}
+	wanted := sizesAsked(after)
+	moved := wanted.desired >= 0 && operation.Before.Sizes.Desired != after.Sizes.Desired
+	return sizesOf(pool) == wanted && (!moved || pool.Nodes == wanted.desired)
+}
+
+func (w *world) checkOutcomes(operations []store.Operation, before map[sim.Key]sim.Pool) {
+	now := w.truth()
+	for _, operation := range operations {
+		key, _ := w.keyOf(operation)
+		pool := now[key]
+		switch {
+		case operation.Outcome == store.Succeeded && (!holds(operation, pool) || pool.Busy):
+			w.fail("operation %d succeeded in making %+v, and the cloud has %+v", operation.ID, operation.After, pool)
+		case operation.Outcome == store.Failed && !sameSpec(before[key], pool):
+			w.fail("operation %d failed (%s), and the pool went from %+v to %+v", operation.ID, operation.Error, before[key], pool)
+		}
+	}
+}
+
+func sameSpec(a, b sim.Pool) bool {
+	return sizesOf(a) == sizesOf(b) && a.Asleep == b.Asleep && slices.Equal(a.Taints, b.Taints) && maps.Equal(a.Labels, b.Labels)
+}
+
+// checkChanges finds a journaled operation for every difference in the cloud.
+func (w *world) checkChanges(before map[sim.Key]sim.Pool, operations []store.Operation) {
+	now := w.truth()
+	if len(now) != len(before) {
+		w.fail("%d pools became %d", len(before), len(now))
+	}
+	for key, pool := range now {
+		was := before[key]
+		wrote := func(fits func(store.Operation) bool) bool {
+			return slices.ContainsFunc(operations, func(operation store.Operation) bool { return operation.Ref == w.refs[key] && fits(operation) })
+		}
+		sent := func(fits func(backend.Action) bool) bool {
+			return wrote(func(operation store.Operation) bool { return operation.MayHaveLanded() && fits(operation.Action) })
+		}
+		switch {
+		case was.Rest != pool.Rest, was.UID != pool.UID,
+			(sizesOf(was) != sizesOf(pool) || was.Asleep != pool.Asleep) && !sent(resizes),
+			!slices.Equal(was.Taints, pool.Taints) && !sent(func(action backend.Action) bool { return action == backend.SetTaints }),
+			!maps.Equal(was.Labels, pool.Labels) && !sent(func(action backend.Action) bool { return action == backend.SetLabels }),
+			was.Record != pool.Record && !wrote(func(operation store.Operation) bool { return resizes(operation.Action) }):
+			w.fail("nothing in the journal explains the change from\n%+v to\n%+v", was, pool)
+		}
+	}
+}
+
+// keepAccounts goes by the cloud, not by outcomes, in deciding which sizes are owed.
+func (w *world) keepAccounts(machine string, before map[sim.Key]sim.Pool, operations []store.Operation) {
+	now := w.truth()
+	for _, operation := range operations {
+		key, _ := w.keyOf(operation)
+		was, pool := before[key], now[key]
+		switch asleep := pool.Asleep || sizesOf(pool).atZero(); {
+		case !asleep:
+			if owed, ok := w.owed[key]; ok && operation.Command == "pooldeck resume "+operation.Ref.Address.String() && sizesOf(pool) != owed.sizes {
+				w.fail("%s was resumed to %v, and was suspended from %v", pool.Name, sizesOf(pool), owed.sizes)
+			}
+			delete(w.owed, key)
+		case operation.Action == backend.Suspend && operation.MayHaveLanded() && !was.Asleep && !sizesOf(was).atZero():
+			w.owed[key] = debt{sizes: sizesOf(was), machine: machine}
+		}
+	}
+}
+
+// resumeAll checks that every pool that was suspended can get its sizes back.
+func (w *world) resumeAll() {
+	for _, pool := range w.front.Cloud.Pools() {
+		owed, ok := w.owed[pool.Key]
+		if !ok {
+			continue
+		}
+		machine := owed.machine
+		if (pool.Record != "" || pool.Asleep) && !owed.tampered {
+			machine = "stranger"
+		}
+		process := w.Start(machine)
+		request := ops.Request{Action: backend.Resume, Refs: []backend.Ref{w.refs[pool.Key]}}
+		plan := process.Plan(request)
+		if step := plan.Steps[0]; owed.tampered && step.Offer != nil {
+			request.Resize = ops.ResizeTo(step.Offer.Sizes, step.Pool.Sizes.Mode)
+			plan = process.Plan(request)
+		}
+		if step := plan.Steps[0]; !step.Goes(ops.Overrides()) {
+			w.fail("%s cannot resume %s to %v: %s %s", machine, pool.Name, owed.sizes, step.Skipped, ops.Explain(step.Refusals))
+		}
+		operation := process.Apply(plan, ops.Confirmation{Force: ops.Overrides()})[0]
+		resumed := w.truth()[pool.Key]
+		if operation.Outcome != store.Succeeded || resumed.Asleep || resumed.Record != "" || sizesOf(resumed) != owed.sizes {
+			w.fail("%s resumed %s to %+v (%s %s), and it was suspended from %v", machine, pool.Name, resumed, operation.Outcome, operation.Error, owed.sizes)
+		}
+		count("resumed at the end on " + string(w.kind))
+		process.Close()
+	}
+}

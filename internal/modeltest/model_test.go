@@ -1,0 +1,170 @@
+// Package modeltest runs random writes, outside edits, faults and crashes
+// against each simulated cloud, and checks pooldeck's promises after each.
+package modeltest
+
+import (
+	"flag"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/store"
+	"pooldeck/internal/config"
+	"pooldeck/internal/filter"
+	"pooldeck/internal/rig"
+	"pooldeck/internal/sandbox"
+	"pooldeck/internal/sandbox/sim"
+)
+
+const movesInSequence = 8
+
+var (
+	sequences = flag.Int("sequences", 100, "how many sequences to run")
+	firstSeed = flag.Int("seed", 0, "the seed of the first sequence")
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+// tally counts what happened, to show that the checks had something to check.
+var tally = struct {
+	sync.Mutex
+	counts map[string]int
+}{counts: map[string]int{}}
+
+func count(event string) {
+	tally.Lock()
+	defer tally.Unlock()
+	tally.counts[event]++
+}
+
+func TestModel(t *testing.T) {
+	const lanes = 4
+	t.Run("lanes", func(t *testing.T) {
+		for lane := range lanes {
+			t.Run(fmt.Sprint(lane), func(t *testing.T) {
+				t.Parallel()
+				for i := lane; i < *sequences && !t.Failed(); i += lanes {
+					synctest.Test(t, func(t *testing.T) { newWorld(t, *firstSeed+i).play() })
+				}
+			})
+		}
+	})
+	for _, event := range slices.Sorted(maps.Keys(tally.counts)) {
+		t.Logf("%7d %s", tally.counts[event], event)
+	}
+	if *sequences < 100 {
+		return
+	}
+	wanted := []string{"crashes", "faults", "outside edits", "races", "outcome failed", "guarded"}
+	for _, cloud := range config.Types {
+		wanted = append(wanted, "succeeded on "+string(cloud), "resumed at the end on "+string(cloud))
+	}
+	for _, event := range wanted {
+		if tally.counts[event] == 0 {
+			t.Errorf("no sequence had: %s", event)
+		}
+	}
+}
+
+// world is one sequence: a cloud, the machines that work on it, and what must stay true.
+type world struct {
+	*rig.Rig
+	t      *testing.T
+	seed   int
+	random *rand.Rand
+	kind   config.Type
+	front  *sim.Front
+	refs   map[sim.Key]backend.Ref
+	// owed are the sizes that each suspended pool must be able to return to.
+	owed map[sim.Key]debt
+	log  []string
+}
+
+type debt struct {
+	sizes sizes
+	// machine has the local copy of the record.
+	machine string
+	// tampered is true once someone has edited the record in the cloud.
+	tampered bool
+}
+
+type sizes struct{ min, desired, max int }
+
+func sizesOf(pool sim.Pool) sizes { return sizes{pool.Min, pool.Desired, pool.Max} }
+
+func (s sizes) atZero() bool { return s.desired == 0 || s.desired < 0 && s.max == 0 }
+
+var machines = []string{"laptop", "cron"}
+
+func newWorld(t *testing.T, seed int) *world {
+	w := &world{
+		t: t, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 1)), kind: config.Types[seed%len(config.Types)],
+		refs: map[sim.Key]backend.Ref{}, owed: map[sim.Key]debt{},
+	}
+	w.Rig = rig.New(t, sandbox.Options{Clouds: []config.Type{w.kind}, Pools: 3, Step: time.Duration(w.random.IntN(4)) * time.Second})
+	w.front = w.Fronts[w.kind]
+	lister := w.Start("lister")
+	defer lister.Close()
+	for _, listed := range lister.Fleet.Pools(t.Context(), filter.Filter{}).Pools {
+		for _, pool := range w.front.Cloud.Pools() {
+			if pool.Name == listed.Pool && pool.Cluster == listed.Cluster {
+				w.refs[pool.Key] = listed.Ref
+			}
+		}
+	}
+	if len(w.refs) != len(w.front.Cloud.Pools()) {
+		w.fail("listed %v of %v", w.refs, w.front.Cloud.Pools())
+	}
+	return w
+}
+
+func (w *world) play() {
+	for range movesInSequence {
+		switch roll := w.random.IntN(100); {
+		case roll < 12:
+			w.editOutside()
+		case roll < 22:
+			w.writeAgainstGuard()
+		case roll < 30:
+			w.suspendTwice()
+		default:
+			w.write()
+		}
+	}
+	w.resumeAll()
+}
+
+func (w *world) note(format string, args ...any) { w.log = append(w.log, fmt.Sprintf(format, args...)) }
+
+func (w *world) fail(format string, args ...any) {
+	w.t.Helper()
+	w.t.Fatalf("%s, -seed %d -sequences 1: %s\n  %s", w.kind, w.seed, fmt.Sprintf(format, args...), strings.Join(w.log, "\n  "))
+}
+
+func pick[T any](w *world, items ...T) T { return items[w.random.IntN(len(items))] }
+
+func (w *world) truth() map[sim.Key]sim.Pool {
+	pools := map[sim.Key]sim.Pool{}
+	for _, pool := range w.front.Cloud.Pools() {
+		pools[pool.Key] = pool
+	}
+	return pools
+}
+
+func (w *world) anyPool() sim.Pool { return pick(w, w.front.Cloud.Pools()...) }
+
+func (w *world) keyOf(operation store.Operation) (sim.Key, bool) {
+	for key, ref := range w.refs {
+		if ref == operation.Ref {
+			return key, true
+		}
+	}
+	return sim.Key{}, false
+}

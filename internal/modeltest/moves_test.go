@@ -1,0 +1,256 @@
+package modeltest
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/ops"
+	"pooldeck/backend/store"
+	"pooldeck/internal/rig"
+	"pooldeck/internal/sandbox/sim"
+)
+
+func (w *world) anyRequest() ops.Request {
+	pool := w.anyPool()
+	request := ops.Request{Refs: []backend.Ref{w.refs[pool.Key]}}
+	request.Action = pick(w, backend.Scale, backend.Scale, backend.Suspend, backend.Suspend, backend.Suspend, backend.Resume, backend.Resume, backend.SetTaints, backend.SetLabels)
+	key, value, remove := pick(w, "dedicated", "team"), pick(w, "a", "b"), w.random.IntN(3) == 0
+	switch request.Action {
+	case backend.Scale:
+		if w.random.IntN(3) == 0 || pool.Desired < 0 {
+			request.Resize.Min, request.Resize.Max = backend.Known(w.random.IntN(3)), backend.Known(3+w.random.IntN(4))
+		} else {
+			request.Resize.Desired = ops.Exactly(w.random.IntN(6))
+		}
+	case backend.SetTaints:
+		request.Taints = []ops.TaintEdit{{Taint: backend.Taint{Key: key, Value: value, Effect: pick(w, backend.NoSchedule, backend.NoExecute)}, Remove: remove}}
+		return request
+	case backend.SetLabels:
+		request.Pairs = []ops.PairEdit{{Key: key, Value: value, Remove: remove}}
+		return request
+	}
+	if w.random.IntN(4) == 0 {
+		request.Refs = nil
+		for _, pool := range w.front.Cloud.Pools() {
+			request.Refs = append(request.Refs, w.refs[pool.Key])
+		}
+	}
+	return request
+}
+
+// anyPlan is nil if what was rolled cannot be planned.
+func (w *world) anyPlan(process *rig.Process) *ops.Plan {
+	sent := len(w.Writes())
+	var plan *ops.Plan
+	if done, _ := process.Store.Operations(store.Query{}); len(done) > 0 && w.random.IntN(6) == 0 {
+		undone := pick(w, done...)
+		plan, _ = process.Ops.PlanUndo(w.t.Context(), pick(w, undone.Batch, strconv.FormatInt(undone.ID, 10)))
+	} else {
+		plan, _ = process.Ops.Plan(w.t.Context(), w.anyRequest())
+	}
+	if len(w.Writes()) != sent {
+		w.fail("planning wrote: %v", w.Writes()[sent:])
+	}
+	if plan != nil {
+		for _, step := range plan.Steps {
+			w.note("plan %s: %s %s: %s %s %s", plan.Title, step.Action, step.Ref.Pool, step.Summary, step.Skipped, ops.Explain(step.Refusals))
+		}
+	}
+	return plan
+}
+
+// write is one run of a command, perhaps through faults, an edit between plan
+// and confirmation, or its own death; and then the next start.
+func (w *world) write() {
+	machine := pick(w, machines...)
+	process := w.Start(machine)
+	defer process.Close()
+	plan := w.anyPlan(process)
+	if plan == nil {
+		return
+	}
+	if w.random.IntN(8) == 0 {
+		w.editOutside()
+	}
+	before := w.truth()
+	w.watchCalls(process, w.random.IntN(4) == 0)
+	if w.random.IntN(3) == 0 {
+		w.injectFaults()
+	}
+	said := ops.Confirmation{Force: ops.Overrides(), Unattended: w.random.IntN(2) == 0, Timeout: 5 * time.Minute}
+	batch, err := process.Ops.Start(w.t.Context(), plan, said)
+	if err != nil {
+		w.front.Inject(nil)
+		w.note("not started: %v", err)
+		w.checkChanges(before, nil)
+		return
+	}
+	batch.Wait(w.t.Context())
+	w.front.Inject(nil)
+	// What was journaled as succeeded must be true now, and not only later.
+	reader := store.New(w.StateDir(machine))
+	journaled, _ := reader.Operations(store.Query{Batch: batch.ID})
+	_ = reader.Close()
+	w.checkOutcomes(journaled, before)
+	process.Close()
+
+	settled := w.restart(machine, batch.ID)
+	w.checkOutcomes(settled, before)
+	w.checkChanges(before, settled)
+	w.keepAccounts(machine, before, settled)
+}
+
+// watchCalls checks that each write is journaled before it leaves, and may kill the process at some call.
+func (w *world) watchCalls(process *rig.Process, crash bool) {
+	fatal, afterSending := int64(1+w.random.IntN(14)), w.random.IntN(2) == 0
+	var calls atomic.Int64
+	process.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+		if crash && calls.Add(1) == fatal {
+			count("crashes")
+			if afterSending {
+				defer process.Kill()
+			} else {
+				process.Kill()
+			}
+		}
+		if request.Method != http.MethodGet && w.front.Cloud.IsWrite(request) {
+			pending, err := process.Store.Operations(store.Query{Unfinished: true})
+			journaled := err != nil // the process is dead, and the call will not leave
+			for _, operation := range pending {
+				journaled = journaled || operation.Phase != store.Queued
+			}
+			if !journaled {
+				w.t.Errorf("seed %d: %s %s is not in the journal", w.seed, request.Method, request.URL.Path)
+			}
+		}
+		return send()
+	}
+	if crash {
+		w.note("to be killed at call %d (after sending: %t)", fatal, afterSending)
+	}
+}
+
+func (w *world) injectFaults() {
+	random, onWrites, onReads := rand.New(rand.NewPCG(w.random.Uint64(), 2)), pick(w, 0.3, 0.6, 1), pick(w, 0, 0.1, 0.3)
+	w.note("faults on %v of writes and %v of reads", onWrites, onReads)
+	w.front.Inject(func(call sim.Call) sim.Fault {
+		if roll := random.Float64(); call.Write && roll >= onWrites || !call.Write && roll >= onReads {
+			return sim.NoFault
+		}
+		count("faults")
+		return sim.Faults[random.IntN(len(sim.Faults))]
+	})
+}
+
+// restart settles a batch as the next start does, and lets the cloud come to rest.
+func (w *world) restart(machine, batch string) []store.Operation {
+	process := w.Start(machine)
+	defer process.Close()
+	time.Sleep(time.Duration(w.random.IntN(3)) * time.Second)
+	if _, err := process.Ops.Wait(w.t.Context(), "", 0); err != nil {
+		w.fail("wait: %v", err)
+	}
+	time.Sleep(time.Minute)
+	process.Ops.Settle(w.t.Context())
+	settled, err := process.Store.Operations(store.Query{Batch: batch})
+	if err != nil || len(settled) == 0 {
+		w.fail("batch %s is not in the journal: %v", batch, err)
+	}
+	for _, operation := range settled {
+		w.note("%s: %s %s: %s in phase %s: %s %q", machine, operation.Action, operation.Ref.Pool, operation.Outcome, operation.Phase, operation.Error, operation.Warnings)
+		count("outcome " + string(operation.Outcome))
+		if operation.Outcome == store.Succeeded {
+			count("succeeded on " + string(w.kind))
+		}
+		if !operation.Finished || operation.Outcome == store.Running {
+			w.fail("operation %d is not settled", operation.ID)
+		}
+	}
+	return settled
+}
+
+func (w *world) writeAgainstGuard() {
+	readOnly := w.random.IntN(2) == 0
+	process := w.Start(pick(w, machines...), func(source *fleet.Source) { source.ReadOnly, source.Protected = readOnly, true })
+	defer process.Close()
+	sent := len(w.Writes())
+	plan := w.anyPlan(process)
+	if plan == nil {
+		return
+	}
+	said := ops.Confirmation{Force: ops.Overrides(), Unattended: true, Name: pick(w, "", "wrong")}
+	if readOnly {
+		said.Name = plan.ConfirmName(said.Force)
+	}
+	if _, err := process.Ops.Start(w.t.Context(), plan, said); err == nil || len(w.Writes()) != sent {
+		w.fail("a write passed its guard (read-only: %t)", readOnly)
+	}
+	count("guarded")
+}
+
+// suspendTwice has two people plan the same suspend, and confirm at about the same time.
+func (w *world) suspendTwice() {
+	request, before := ops.Request{Action: backend.Suspend, Refs: []backend.Ref{w.refs[w.anyPool().Key]}}, w.truth()
+	who := []string{pick(w, machines...), pick(w, machines...)}
+	processes := []*rig.Process{w.Start(who[0]), w.Start(who[1])}
+	plans := []*ops.Plan{processes[0].Plan(request), processes[1].Plan(request)}
+	w.front.Latency = 50 * time.Millisecond
+	batches := make([]*ops.Batch, 2)
+	var people sync.WaitGroup
+	for i, process := range processes {
+		delay := time.Duration(w.random.IntN(400)) * time.Millisecond
+		w.note("%s suspends %s after %s", who[i], request.Refs[0].Pool, delay)
+		people.Go(func() {
+			defer process.Close()
+			time.Sleep(delay)
+			if batches[i], _ = process.Ops.Start(w.t.Context(), plans[i], ops.Confirmation{Force: ops.Overrides(), Unattended: true}); batches[i] != nil {
+				batches[i].Wait(w.t.Context())
+			}
+		})
+	}
+	people.Wait()
+	w.front.Latency = 0
+	var all []store.Operation
+	for i, batch := range batches {
+		if batch != nil {
+			count("races")
+			settled := w.restart(who[i], batch.ID)
+			w.keepAccounts(who[i], before, settled)
+			all = append(all, settled...)
+		}
+	}
+	w.checkChanges(before, all)
+}
+
+func (w *world) editOutside() {
+	pool := w.anyPool()
+	count("outside edits")
+	switch roll := w.random.IntN(10); {
+	case roll == 0 && len(w.front.Cloud.Pools()) > 1:
+		w.note("someone deletes %s", pool.Name)
+		w.front.Cloud.Remove(pool.Key)
+		delete(w.owed, pool.Key)
+	case roll < 4 && pool.Record != "":
+		text := pick(w, "", pool.Record[:len(pool.Record)/2], pool.Record+"0")
+		w.note("someone makes the record of %s %q", pool.Name, text)
+		w.front.Cloud.SetRecord(pool.Key, text)
+		if owed, ok := w.owed[pool.Key]; ok {
+			owed.tampered = true
+			w.owed[pool.Key] = owed
+		}
+	default:
+		least := 1 + w.random.IntN(2)
+		if to := (sizes{least, least + w.random.IntN(3), 5 + w.random.IntN(3)}); w.front.Cloud.Resize(pool.Key, to.min, to.desired, to.max) {
+			w.note("someone resizes %s to %s", pool.Name, fmt.Sprint(to))
+			delete(w.owed, pool.Key)
+		}
+	}
+	time.Sleep(time.Minute)
+}
