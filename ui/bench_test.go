@@ -25,7 +25,7 @@ const benchWidth, benchHeight = 160, 50
 func listed(b *testing.B, pools int) *model {
 	c := newConsole(b, setup{Options: sandbox.Options{Pools: pools, Regions: 5}})
 	c.cloud.Config.Sources[0].Budget = backend.Budget{PerSecond: 1e6, Burst: 1e6}
-	options, state := c.newOptions()
+	options, state := c.newOptions(c.sources())
 	b.Cleanup(func() { _ = state.Close() })
 	if listing := options.Fleet.Pools(b.Context(), filter.Filter{}); len(listing.Pools) != pools {
 		b.Fatalf("listed %d pools: %v", len(listing.Pools), listing.Failures)

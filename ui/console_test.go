@@ -82,8 +82,11 @@ func newConsole(t testing.TB, s setup) *console {
 	return &console{t: t, setup: s, cloud: must(sandbox.New(t.TempDir(), s.Options)), stateDir: t.TempDir()}
 }
 
-func (c *console) newOptions() (Options, *store.Store) {
-	sources := must(app.Sources(c.cloud.Config.Sources, app.Options{Transport: c.cloud.Transport(), ReadOnly: c.setup.readOnly}))
+func (c *console) sources() []fleet.Source {
+	return must(app.Sources(c.cloud.Config.Sources, app.Options{Transport: c.cloud.Transport(), ReadOnly: c.setup.readOnly}))
+}
+
+func (c *console) newOptions(sources []fleet.Source) (Options, *store.Store) {
 	state := store.New(c.stateDir)
 	options := Options{Fleet: fleet.New(sources, state, 0), Keys: must(keymap.New(c.setup.keys)), Bell: true}
 	options.Ops = ops.New(options.Fleet, state, "tester")
@@ -91,7 +94,7 @@ func (c *console) newOptions() (Options, *store.Store) {
 }
 
 func (c *console) start() {
-	options, state := c.newOptions()
+	options, state := c.newOptions(c.sources())
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	options.Fleet.Restore()

@@ -1,12 +1,9 @@
 package ui
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -38,16 +35,10 @@ func (m *model) logIn(subject views.Subject) tea.Cmd {
 		return m.say(views.Caution, "the demo has no real login; on a real source this key runs "+line)
 	}
 	return func() tea.Msg {
-		// The screen is wiped on return, and with it whatever the program complained of.
-		var complaints bytes.Buffer
-		program := exec.Command(command[0], command[1:]...)
-		program.Stderr = io.MultiWriter(os.Stderr, &complaints)
-		return m.handOver(program, "Running "+line, func(err error) tea.Cmd {
+		return m.handOver(&guest{Cmd: exec.Command(command[0], command[1:]...), banner: "Running " + line}, func(err error) tea.Cmd {
 			// One login often serves several sources.
-			m.options.Fleet.Refresh("")
-			if err != nil {
-				said := strings.TrimSpace(complaints.String())
-				return m.say(views.Bad, "`"+line+"` failed: "+cmp.Or(said[strings.LastIndex(said, "\n")+1:], err.Error()))
+			if m.options.Fleet.Refresh(""); err != nil {
+				return m.say(views.Bad, fmt.Sprintf("`%s` failed: %v", line, err))
 			}
 			return m.say(views.Good, "reading "+source+" again")
 		})()
@@ -69,9 +60,8 @@ func (m *model) enterCluster(action keymap.Action, ref backend.Ref) tea.Cmd {
 			}
 			m.notice = nil
 			banner := "kubectl now talks to " + ref.ClusterRef().String() + ", without pooldeck's guards. Exit to go back."
-			return m.handOver(program, banner, func(err error) tea.Cmd {
-				// A shell ends with the status of its last command, which is no news.
-				if _, exited := errors.AsType[*exec.ExitError](err); err != nil && (action == keymap.K9s || !exited) {
+			return m.handOver(&guest{Cmd: program, banner: banner, isShell: action == keymap.Shell}, func(err error) tea.Cmd {
+				if err != nil {
 					m.say(views.Bad, fmt.Sprintf("`%s` failed: %v", program.Args[0], err))
 				}
 				m.forgetPane()
@@ -93,31 +83,4 @@ func (m *model) clusterCommand(ctx context.Context, action keymap.Action, ref ba
 		return client.Command("k9s", "--readonly")
 	}
 	return client.Command("k9s")
-}
-
-// handOver gives the terminal to a program until it ends.
-func (m *model) handOver(program *exec.Cmd, banner string, then func(error) tea.Cmd) tea.Cmd {
-	return tea.Exec(&guest{Cmd: program, ctx: m.ctx, banner: banner}, func(err error) tea.Msg {
-		return news(func() tea.Cmd { return then(err) })
-	})
-}
-
-// guest is a program that announces itself, and ends when the console has to.
-type guest struct {
-	*exec.Cmd
-	ctx    context.Context
-	banner string
-}
-
-func (g *guest) SetStdin(r io.Reader)  { g.Stdin = r }
-func (g *guest) SetStdout(w io.Writer) { g.Stdout = w }
-func (g *guest) SetStderr(w io.Writer) { g.Stderr = cmp.Or(g.Stderr, w) }
-
-func (g *guest) Run() error {
-	fmt.Fprintln(g.Stdout, backend.Printable(g.banner))
-	if err := g.Start(); err != nil {
-		return err
-	}
-	defer context.AfterFunc(g.ctx, func() { _ = g.Process.Kill() })()
-	return g.Wait()
 }

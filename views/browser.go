@@ -39,9 +39,11 @@ type browser[K comparable, R any] struct {
 	touched  bool
 	pane     int
 	enlarged bool
-	scroll   term.Scroll
-	scrolled K // the row that scroll is for
-	drawn    layout
+	// visitedFrom is the pane to go back to from one that its own key enlarged, or nil.
+	visitedFrom *int
+	scroll      term.Scroll
+	scrolled    K // the row that scroll is for
+	drawn       layout
 }
 
 type pane[R any] struct {
@@ -180,7 +182,9 @@ func (b *browser[K, R]) arrange(action keymap.Action) bool {
 func (b *browser[K, R]) back() bool {
 	switch {
 	case b.enlarged:
-		b.enlarged = false
+		if b.enlarged = false; b.visitedFrom != nil {
+			b.showPane(*b.visitedFrom)
+		}
 	case b.table.Marks() > 0:
 		b.table.ClearMarks()
 	case b.query.Value() != "" || b.onlyTroubled:
@@ -199,6 +203,11 @@ func (b *browser[K, R]) showPane(pane int) {
 }
 
 func (b *browser[K, R]) enlarge(pane int) {
+	if !b.enlarged {
+		if b.visitedFrom = nil; pane != b.pane {
+			b.visitedFrom = new(b.pane)
+		}
+	}
 	b.showPane(pane)
 	_, b.enlarged = b.table.Current()
 }

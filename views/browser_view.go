@@ -25,7 +25,11 @@ func (b *browser[K, R]) View(width, height int) []term.Line {
 		return b.paneBox(row, width, height)
 	}
 	// A short table leaves its room to the pane.
-	b.drawn.tableHeight = min(height-min(max(height*2/5, 5), 16), max(b.table.Total()+3, height/3))
+	rows := b.table.Shown()
+	if b.typing {
+		rows = b.table.Total()
+	}
+	b.drawn.tableHeight = min(height-min(max(height*2/5, 5), max(height/4, 11)), max(rows+3, height/4))
 	return append(b.tableBox(width, b.drawn.tableHeight), b.paneBox(row, width, height-b.drawn.tableHeight)...)
 }
 

@@ -33,9 +33,12 @@ func (w *World) drawChart(page *term.Page, pool *backend.Pool, height int) {
 		filled := func(count backend.Count) int { return min(max((count.N*rows*8+top-1)/top-row*8, 0), 8) }
 		for _, sample := range columns {
 			switch ready, desired := filled(sample.Ready), filled(sample.Desired); {
-			case ready == 0 && desired > 0:
-				line = append(line, term.Muted.Span("░"))
+			case ready == 0 && desired > 0, ready < 4 && desired == 8 && row > 0:
+				line = append(line, term.Border.Span("░"))
 			case sample.Ready.N < sample.Desired.N:
+				if ready >= 4 && desired == 8 {
+					ready = 8 // a part of a cell would leave a gap under the shading
+				}
 				line = append(line, term.Warning.Span(eighths[ready]))
 			default:
 				line = append(line, term.OK.Span(eighths[ready]))
@@ -43,7 +46,7 @@ func (w *World) drawChart(page *term.Page, pool *backend.Pool, height int) {
 		}
 		page.Lines = append(page.Lines, line)
 	}
-	legend := term.Line{term.Space(len(label) + 2), term.Plain.Span("▇"), term.Muted.Span(" ready  ░ desired")}
+	legend := term.Line{term.Space(len(label) + 2), term.Plain.Span("■"), term.Muted.Span(" ready  "), term.Border.Span("░"), term.Muted.Span(" desired")}
 	page.Lines = append(page.Lines, term.Spread(legend, term.Muted.Line("last "+span(seen)), page.Width))
 }
 

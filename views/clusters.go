@@ -1,6 +1,8 @@
 package views
 
 import (
+	"slices"
+
 	"pooldeck/backend"
 	"pooldeck/internal/filter"
 	"pooldeck/internal/term"
@@ -98,7 +100,8 @@ func (w *World) drawClusterHealth(page *term.Page, c *clusterRow, _ int) {
 	for _, pool := range c.pools {
 		width = min(max(width, term.Width(pool.Pool)), 28)
 	}
-	for _, pool := range c.pools {
+	worstFirst := func(a, b *backend.Pool) int { return a.Health.Rank() - b.Health.Rank() }
+	for _, pool := range slices.SortedStableFunc(slices.Values(c.pools), worstFirst) {
 		page.Lines = append(page.Lines, indent.With(term.Join(term.Space(2), term.Plain.Line(pool.Pool).Fit(width),
 			w.poolState(pool).line().Fit(12), w.nodesCell(pool, 18).Fit(18), w.noteCell(pool, 0))...))
 	}

@@ -34,13 +34,16 @@ func (e *eventsPane) list(page *term.Page, pool *backend.Pool) {
 	case len(e.events) == 0:
 		page.Add(term.Muted.Span("Neither the cloud nor the journal has an event for this pool."))
 	}
-	for _, event := range e.events {
+	for i, event := range e.events {
 		symbol, status := term.Muted.Span("• "), term.Muted
 		if event.Failed {
 			symbol, status = term.Failing.Span("✖ "), term.Failing
 		}
 		lead := term.Spread(nil, term.Muted.Line(e.world.ago(event.At)), 11).With(term.Space(1), symbol)
 		page.Hang(lead, term.Join(dot, term.Plain.Line(event.Summary), status.Line(event.Status), term.Muted.Line(event.Origin))...)
-		page.Text(term.Line{term.Space(lead.Width())}, term.Muted, event.Detail)
+		// A cloud that retries says the same each time.
+		if i == 0 || event.Detail != e.events[i-1].Detail {
+			page.Text(term.Line{term.Space(lead.Width())}, term.Muted, event.Detail)
+		}
 	}
 }

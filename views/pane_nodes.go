@@ -186,18 +186,19 @@ func (n *nodesPane) drawReport(page *term.Page) {
 	if pending := n.report.Pending; len(pending) > 0 {
 		page.Hang(warning.lead(), term.Warning.Span(Count(len(pending), "pending pod")+" would fit this pool:"))
 		for _, pod := range pending[:min(len(pending), pendingShown)] {
-			page.Lines = append(page.Lines, indent.With(term.Plain.Span(pod.Name), term.Muted.Span("  "+pod.Reason)))
+			page.Hang(indent, term.Plain.Span(pod.Name))
 		}
 		if more := len(pending) - pendingShown; more > 0 {
 			page.Hang(indent, term.Muted.Spanf("and %d more", more))
 		}
+		page.Text(indent, term.Muted, pending[0].Reason)
 	}
 	if err := n.report.CloudErr; err != nil {
 		page.Text(warning.lead(), term.Warning, "The cloud did not list its machines: "+err.Error())
 	}
 	if err := n.report.KubeErr; err != nil {
 		page.Text(unknown.lead(), term.Muted, "Readiness and pods are not shown: "+err.Error())
-	} else if n.report.Via != "" {
+	} else if n.report.Via != "" && n.table.Total() > 0 {
 		page.Add(term.Muted.Span("Bars show requested of allocatable. Read through " + n.report.Via + "."))
 	}
 }

@@ -76,18 +76,15 @@ func (p *Plan) Ask(asked Propose) {
 		verb = "New pool in"
 	}
 	p.asked, p.heading, p.badge = asked, heading{verb, asked.Targets.line()}, p.world.badgesOf(asked.Targets)
-	p.waiting = "Reading the cloud…"
+	p.waiting, p.bodyWidth = "Reading the cloud…", 0
 }
 
 // Show puts a new plan on screen, or why there is none. What was said to an earlier one does not carry over.
 func (p *Plan) Show(plan *ops.Plan, err error) {
-	if p.plan != nil {
-		p.replaced = p.world.Now
-	}
 	p.plan, p.err, p.waiting, p.changes, p.impacts, p.weighed, p.force = plan, err, "", nil, nil, false, nil
 	p.name.Set("")
 	if p.scroll, p.bodyWidth = (term.Scroll{}), 0; err != nil {
-		p.plan = nil
+		p.plan, p.focus = nil, ""
 		return
 	}
 	if p.asked.Undo != nil {
@@ -108,7 +105,7 @@ func (p *Plan) Show(plan *ops.Plan, err error) {
 func (p *Plan) Refuse(err error) *ops.Plan {
 	if changed, ok := errors.AsType[*ops.ChangedError](err); ok {
 		p.Show(changed.Plan, nil)
-		p.changes = changed.Changes
+		p.changes, p.replaced = changed.Changes, p.world.Now
 		return changed.Plan
 	}
 	p.err, p.waiting, p.scroll, p.bodyWidth = err, "", term.Scroll{}, 0
@@ -136,6 +133,10 @@ func (p *Plan) said() ops.Confirmation {
 
 func (p *Plan) goes() bool { return p.plan != nil && len(p.plan.Going(p.force)) > 0 }
 
+func (p *Plan) asksName() bool {
+	return p.waiting == "" && p.goes() && p.plan.ConfirmName(p.force) != ""
+}
+
 // input is the text that keys go to, or nil.
 func (p *Plan) input() *term.Input {
 	switch {
@@ -143,7 +144,7 @@ func (p *Plan) input() *term.Input {
 		return nil
 	case p.focus != "":
 		return p.focused().input
-	case p.plan.ConfirmName(p.force) != "":
+	case p.asksName():
 		return &p.name
 	}
 	return nil
@@ -159,12 +160,16 @@ func (p *Plan) Paste(text string) {
 // Key implements [Dialog].
 func (p *Plan) Key(key tea.KeyPressMsg) Intent {
 	p.wrongName = false
+	if p.asksName() && p.input() == nil && key.Text != "" && key.Text != " " {
+		p.focus = "" // the name can be typed straight after a box is ticked
+	}
 	if input := p.input(); input != nil && input.Key(key) {
 		return nil
 	}
 	action := p.world.Keys.Action(key.String())
 	switch name := key.String(); {
-	case name == "esc", name == "n", action == keymap.Quit:
+	// A letter closes only a plain question, so that a name typed early never spills onto the screen as commands.
+	case name == "esc", name == "n" && p.waiting == "" && p.goes():
 		return Close{}
 	case name == "up", name == "down":
 		p.scroll.Move(keymap.Action(name))
@@ -175,8 +180,10 @@ func (p *Plan) Key(key tea.KeyPressMsg) Intent {
 		p.moveFocus(-1)
 	case name == "y", name == "Y":
 		return p.yes()
-	case name == "enter", name == "space":
+	case name == "enter":
 		return p.enter()
+	case name == "space":
+		return p.press(p.focused())
 	case action == keymap.Copy:
 		return p.copy()
 	default:
@@ -190,19 +197,25 @@ func (p *Plan) yes() Intent {
 		p.replaced = p.world.Now // a key that is held down never gets through
 		return nil
 	}
-	if !p.goes() || p.plan.ConfirmName(p.force) != "" {
-		p.focus = ""
+	if !p.goes() || p.asksName() {
 		return nil
 	}
 	return p.apply()
 }
 
-// enter never answers a plan that needs no name: it is the key that led here.
+func (p *Plan) press(control *control) Intent {
+	if control == nil || control.press == nil {
+		return nil
+	}
+	p.bodyWidth = 0
+	return control.press()
+}
+
+// enter neither ticks a box nor answers a plain question: it is the key that led here.
 func (p *Plan) enter() Intent {
 	switch control := p.focused(); {
-	case control != nil && control.press != nil:
-		p.bodyWidth = 0
-		return control.press()
+	case control != nil && control.press != nil && !control.isBox:
+		return p.press(control)
 	case control != nil:
 		p.focus = ""
 	case p.input() != nil:

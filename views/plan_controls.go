@@ -25,14 +25,12 @@ var overrideLabels = map[backend.Override]string{
 }
 
 func (p *Plan) controls() []control {
-	if p.plan == nil && !p.asked.Request.Drain && !p.asked.WholeBatch {
+	if p.plan == nil {
 		return nil
 	}
-	var controls []control
-	if p.plan != nil {
-		for _, override := range p.plan.Overrides() {
-			controls = append(controls, p.overrideBox(override))
-		}
+	controls := p.throughOwner()
+	for _, override := range p.plan.Overrides() {
+		controls = append(controls, p.overrideBox(override))
 	}
 	controls = append(controls, p.alternatives()...)
 	if p.goes() {
@@ -51,6 +49,24 @@ func (p *Plan) overrideBox(override backend.Override) control {
 		}
 		return nil
 	}}
+}
+
+// throughOwner offers the same change on the pool's definition, where it will last.
+func (p *Plan) throughOwner() []control {
+	pool := p.asked.Targets.single()
+	if pool == nil || pool.Twin == nil || pool.Manages != "" || !slices.Contains(p.plan.Overrides(), backend.OverrideOwner) {
+		return nil
+	}
+	return []control{{label: "Plan it in " + pool.Twin.Source + ", where it will last", press: func() Intent {
+		definition := p.world.Fleet.Pool(*pool.Twin)
+		if definition == nil {
+			return nil
+		}
+		other := p.asked
+		other.Targets = Targets{Pools: []*backend.Pool{definition}}
+		other.Request = other.Targets.Aim(other.Request)
+		return other
+	}}}
 }
 
 // alternatives are the controls that ask for another plan.

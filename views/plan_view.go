@@ -41,7 +41,7 @@ func (p *Plan) drawAnswer(page *term.Page) {
 		page.Hang(failing.lead(), term.Plain.Bold().Span("Refused. Nothing will be sent."))
 	case !p.goes():
 		page.Hang(succeeded.lead(), term.Plain.Bold().Span("Nothing to do."))
-	case p.plan.ConfirmName(p.force) == "":
+	case !p.asksName():
 		page.Hang(lead, term.Plain.Bold().Span("Apply?  "), term.Accent.Badge("y"))
 	default:
 		ask := term.Line{term.Plain.Span("Type "), term.Warning.Bold().Span(p.plan.ConfirmName(p.force)), term.Plain.Span(" to confirm: ")}
@@ -71,13 +71,13 @@ func (p *Plan) hints() []hint {
 	case p.input() != nil:
 		hints = append(hints, hint{"enter", "apply"})
 	}
-	if p.goes() && p.input() == nil && p.plan.ConfirmName(p.force) == "" {
+	if p.goes() && p.input() == nil && !p.asksName() {
 		hints = append(hints, hint{"y", "apply"})
 	}
 	if len(p.controls()) > 0 {
 		hints = append(hints, hint{"tab", "options"})
 	}
-	if p.input() == nil {
+	if p.input() == nil && !p.asksName() {
 		hints = append(hints, p.world.hint(keymap.Copy, "copy"))
 	}
 	return append(hints, hint{"esc", "back"})
@@ -114,6 +114,8 @@ func (p *Plan) drawStep(page *term.Page, step *ops.Step) {
 	switch {
 	case step.Skipped != "":
 		page.Add(term.Plain.Span(capital(step.Skipped) + "."))
+	case step.Summary != "" && step.Action == p.asked.Request.Action:
+		page.Hang(term.Accent.Line("→ "), summaryLine(step.Summary)...)
 	case step.Summary != "":
 		page.Hang(term.Plain.Bold().Line(capital(string(step.Action))+"  "), summaryLine(step.Summary)...)
 	}

@@ -73,7 +73,7 @@ func (w *World) poolColumns() []term.Column[*backend.Pool] {
 				return term.Plain.Line(strconv.Itoa(len(p.Taints)))
 			},
 		},
-		{Title: "NOTE", Least: 18, Most: 24, Drop: 9, Fills: true, Cell: w.noteCell},
+		{Title: "NOTE", Least: 22, Most: 40, Drop: 9, Fills: true, Cell: w.noteCell},
 	}
 }
 
@@ -121,18 +121,14 @@ func (w *World) nodesCell(pool *backend.Pool, width int) term.Line {
 	return text
 }
 
-func gaugeWidth(cell int) int {
-	if cell < 18 {
-		return 5
-	}
-	return 8
-}
+// gaugeWidth leaves room for "0 (was 5)".
+func gaugeWidth(cell int) int { return min(max(cell-10, 5), 8) }
 
 func nodeGauge(style term.Style, ready, wanted backend.Count, width int) term.Line {
 	text := term.Line{term.Plain.Span(ready.String()), term.Muted.Span("/" + wanted.String())}
 	bar := term.Gauge(style, ready.N, wanted.N, gaugeWidth(width))
 	if !ready.Known {
-		bar = term.Line{term.Space(gaugeWidth(width))}
+		bar = term.Border.Line(strings.Repeat("·", gaugeWidth(width)))
 	}
 	if bar.Width()+1+text.Width() > width {
 		return text

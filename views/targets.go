@@ -24,7 +24,7 @@ func (t Targets) single() *backend.Pool {
 
 // Aim points a request at the targets.
 func (t Targets) Aim(request ops.Request) ops.Request {
-	if len(t.Clusters) == 1 {
+	if request.Refs = nil; len(t.Clusters) == 1 {
 		request.Cluster = t.Clusters[0].Ref
 		return request
 	}

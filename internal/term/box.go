@@ -61,6 +61,9 @@ func Overlay(screen, dialog []Line, width int) []Line {
 		lines[i] = line.In(Border)
 		if i >= top && i-top < len(dialog) {
 			row := Line{Space(1)}.With(dialog[i-top]...).With(Space(1))
+			if row.Width() > width-8 {
+				row = row.Centred(width) // slivers of the screen would only be clutter
+			}
 			left := (width - row.Width()) / 2
 			lines[i] = lines[i].Cut(0, left).With(row...).With(lines[i].Cut(left+row.Width(), width)...)
 		}

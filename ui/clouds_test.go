@@ -1,0 +1,115 @@
+package ui
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	tea "charm.land/bubbletea/v2"
+
+	"pooldeck/internal/config"
+	"pooldeck/internal/sandbox"
+)
+
+func only(clouds ...config.Type) setup { return setup{Options: sandbox.Options{Clouds: clouds}} }
+
+func TestAnAutoscaledPoolOpensOnMinAndSwitchesOnlyWhenAsked(t *testing.T) {
+	drive(t, only(config.ACK), func(c *console) {
+		c.find("name:workers")
+		c.keys("s 3")
+		c.see("min 2 → 3")
+		c.seeNo("Desired")
+		c.keys("shift+tab right tab 4")
+		c.see("autoscaled, min 2, max 20 → desired 4")
+		c.keys("enter")
+		c.confirm()
+		c.see("succeeded")
+		c.wantSizes("shop-cn", "workers", -1, 4, -1)
+	})
+}
+
+func TestStepsGoThroughTheSizesThatAreAllowed(t *testing.T) {
+	drive(t, only(config.Nubes), func(c *console) {
+		c.find("name:notifier")
+		c.keys("s 2")
+		c.see("choose one of 1, 3, 5, 7")
+		c.keys("+ + + + + -")
+		c.see("desired 1 → 5")
+		c.keys("enter")
+		c.confirm()
+		c.see("succeeded")
+		c.wantSizes("k8s-4-ext-nubes-ru", "notifier", -1, 5, -1)
+	})
+}
+
+func TestMarkedClustersSleepEachInItsOwnWay(t *testing.T) {
+	drive(t, only(config.K2, config.Nubes), func(c *console) {
+		c.keys("2")
+		for _, name := range []string{"edge", "billing"} {
+			c.find("name:" + name)
+			c.keys("space")
+		}
+		c.keys("Z")
+		c.see("2 clusters", "4 pools to change", "edge/*")
+		c.confirm()
+		c.see("Suspend of 4 pools succeeded")
+		if c.wantSizes("billing", "general", 0, 0, 6); !c.truth("edge", "general").Asleep {
+			t.Error("edge is awake")
+		}
+	})
+}
+
+func TestAnOwnedPoolIsChangedThroughItsDefinition(t *testing.T) {
+	drive(t, only(config.EKS, config.Crossplane), func(c *console) {
+		c.find("name:runners")
+		c.keys("s + enter")
+		c.see("Plan it in mgmt")
+		c.keys("enter")
+		c.see("mgmt/eu-west-1/platform/platform-runners", "desired 2 → 3")
+		c.confirm()
+		c.see("succeeded")
+		c.wantSizes("platform", "runners", 0, 3, 8)
+		if c.keys("T"); c.cursor() != "platform/platform-runners" {
+			t.Errorf("its twin is %s", c.cursor())
+		}
+	})
+}
+
+func TestAnExportedPoolIsMadeAgainFromItsTemplate(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "api.yaml")
+	drive(t, only(config.ACK), func(c *console) {
+		c.find("name:api")
+		c.keys("E")
+		c.see("ALIYUN::CS::ClusterNodePool")
+		c.keys("s ctrl+u")
+		c.send(tea.PasteMsg{Content: path})
+		c.keys("enter esc")
+
+		// It gets another name, and a hidden value that only the form is told.
+		template := strings.NewReplacer(
+			"Parameters:\n", "Parameters:\n  Name: {Type: String}\n  Key: {Type: String, NoEcho: true}\n",
+			"Name: api", "Name: {Ref: Name}", "KeyPair: ", "KeyPair: {Ref: Key} # ",
+		).Replace(string(must(os.ReadFile(path))))
+		if err := os.WriteFile(path, []byte(template), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		c.keys("N enter")
+		c.see("Fill in template")
+		c.send(tea.PasteMsg{Content: path})
+		c.keys("tab tab")
+		c.write("Name = api-night")
+		c.keys("enter")
+		c.see("▸ Key", "has no value")
+		c.write("Sw0rdfish-42")
+		c.seeNo("Sw0rdfish")
+		c.keys("enter")
+		c.see("new pool api-night")
+		c.seeNo("Sw0rdfish")
+		c.confirm()
+		c.see("succeeded")
+		c.keys("3")
+		c.seeNo("Sw0rdfish")
+		c.wantSizes("shop-cn", "api-night", -1, 4, -1)
+	})
+}

@@ -1,0 +1,184 @@
+//go:build unix
+
+package ui
+
+import (
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/creack/pty"
+	"golang.org/x/term"
+
+	"pooldeck/backend"
+)
+
+// session is the whole program on a pseudo-terminal, in real time.
+type session struct {
+	t      *testing.T
+	keys   io.Writer
+	cancel context.CancelFunc
+	ended  chan error
+	// restored reports whether the terminal's modes are as they were.
+	restored func() bool
+
+	mu     sync.Mutex
+	output strings.Builder
+}
+
+func (s *session) Write(data []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.output.Write(data)
+}
+
+// onTerminal runs the console on the demo's first source, whose provider wrap may replace.
+func onTerminal(t *testing.T, readOnly bool, wrap func(backend.Provider) backend.Provider) *session {
+	keyboard, terminal, err := pty.Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = pty.Setsize(keyboard, &pty.Winsize{Cols: 120, Rows: 30})
+	before := must(term.GetState(int(terminal.Fd())))
+
+	c := newConsole(t, setup{readOnly: readOnly})
+	sources := c.sources()[:1]
+	if wrap != nil {
+		sources[0].Provider = wrap(sources[0].Provider)
+	}
+	options, state := c.newOptions(sources)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	s := &session{t: t, keys: keyboard, cancel: cancel, ended: make(chan error, 1)}
+	s.restored = func() bool { return reflect.DeepEqual(before, must(term.GetState(int(terminal.Fd())))) }
+	var running sync.WaitGroup
+	go func() { _, _ = io.Copy(s, keyboard) }()
+	running.Go(func() { s.ended <- run(ctx, options, tea.WithInput(terminal), tea.WithOutput(terminal)) })
+	t.Cleanup(func() {
+		running.Wait()
+		_, _, _ = state.Close(), terminal.Close(), keyboard.Close()
+	})
+	return s
+}
+
+// await waits for text to be written, and forgets all up to it.
+func (s *session) await(text string) {
+	s.t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
+		s.mu.Lock()
+		written := s.output.String()
+		_, rest, found := strings.Cut(written, text)
+		if found {
+			s.output.Reset()
+			s.output.WriteString(rest)
+		}
+		if s.mu.Unlock(); found {
+			return
+		}
+		if time.Now().After(deadline) {
+			s.t.Fatalf("%q was never written; there is:\n%s", text, ansi.Strip(written))
+		}
+	}
+}
+
+func (s *session) press(keys string) { _, _ = io.WriteString(s.keys, keys) }
+
+func (s *session) end() error {
+	s.t.Helper()
+	err := <-s.ended
+	if s.await(ansi.ResetModeAltScreenSaveCursor); !s.restored() {
+		s.t.Error("the terminal was left raw")
+	}
+	return err
+}
+
+// gated is a provider that asks a function before it lists a region.
+type gated struct {
+	backend.Provider
+	gate func() error
+}
+
+func (g gated) Clusters(ctx context.Context, region string) ([]backend.Cluster, error) {
+	if err := g.gate(); err != nil {
+		return nil, err
+	}
+	return g.Provider.Clusters(ctx, region)
+}
+
+func TestTheLoginKeyRunsTheCommandAndReturns(t *testing.T) {
+	token := filepath.Join(t.TempDir(), "token")
+	s := onTerminal(t, false, func(provider backend.Provider) backend.Provider {
+		return gated{provider, func() error {
+			if _, err := os.Stat(token); err == nil {
+				return nil
+			}
+			script := `printf 'Code%s' '?'; read code; [ "$code" = right ] && : >"$0" || { echo "wrong-$code"; exit 1; }`
+			return &backend.Error{Kind: backend.KindLogin, Message: "expired", Command: []string{"sh", "-c", script, token}}
+		}}
+	})
+	s.await("expired")
+	s.press("L")
+	s.await("Code?")
+	s.press("guess\n")
+	s.await("wrong-guess")
+	s.await("Press enter")
+	s.press("\n")
+	s.await("expired")
+	s.press("L")
+	s.await("Code?")
+	s.press("right\n")
+	s.await("ledger")
+	s.press("q")
+	if err := s.end(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestK9sGetsTheClusterAndTheGuard(t *testing.T) {
+	bin := t.TempDir()
+	script := "#!/bin/sh\necho \"args $*\"; while read -r line; do echo \"$line\"; done <\"${KUBECONFIG%%:*}\"; echo \"$KUBECONFIG\" >" + bin + "/config\n"
+	if err := os.WriteFile(filepath.Join(bin, "k9s"), []byte(script), 0o700); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", bin)
+	t.Setenv("SHELL", "no-such-shell")
+	s := onTerminal(t, true, nil)
+	s.await("gpu")
+	s.press("9")
+	s.await("args --readonly")
+	s.await("current-context: ")
+	s.await("gpu")
+	s.press("$")
+	s.await("installed")
+	s.cancel()
+	if err := s.end(); err != nil {
+		t.Error(err)
+	}
+	config, _, _ := strings.Cut(strings.TrimSpace(string(must(os.ReadFile(bin+"/config")))), ":")
+	if _, err := os.Stat(config); err == nil {
+		t.Errorf("%s was left behind", config)
+	}
+}
+
+func TestTheTerminalIsRestoredAfterAPanic(t *testing.T) {
+	drawn := make(chan struct{})
+	s := onTerminal(t, false, func(provider backend.Provider) backend.Provider {
+		return gated{provider, func() error {
+			<-drawn
+			panic("a provider's bug")
+		}}
+	})
+	s.await("Reading")
+	close(drawn)
+	if err := s.end(); err == nil || !strings.Contains(err.Error(), "a provider's bug") {
+		t.Errorf("the console ended with %v", err)
+	}
+}
