@@ -75,12 +75,14 @@ func (a *amounts) holds(asked *amounts) bool {
 
 // site is what a pod's placement rules see of a node.
 type site struct {
-	object *corev1.Node // name and labels only
+	name string
+	// object has only the labels: matching a named node costs a map each time.
+	object *corev1.Node
 	taints []corev1.Taint
 }
 
 func newSite(name string, nodeLabels map[string]string, taints []corev1.Taint) site {
-	return site{&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: nodeLabels}}, taints}
+	return site{name, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: nodeLabels}}, taints}
 }
 
 // placement is where a pod may run, room aside.
@@ -89,15 +91,20 @@ type placement struct {
 	required    *corev1.NodeSelector
 	affinity    nodeaffinity.RequiredNodeAffinity
 	tolerations []corev1.Toleration
+	byName      bool // the affinity looks at a node's name
 }
 
 func newPlacement(spec *corev1.PodSpec) *placement {
-	return &placement{
+	rules := &placement{
 		selector:    spec.NodeSelector,
 		required:    requiredAffinity(spec),
 		affinity:    nodeaffinity.NewRequiredNodeAffinity(spec.NodeSelector, spec.Affinity),
 		tolerations: spec.Tolerations,
 	}
+	rules.byName = rules.required != nil && slices.ContainsFunc(rules.required.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
+		return len(term.MatchFields) > 0
+	})
+	return rules
 }
 
 func requiredAffinity(spec *corev1.PodSpec) *corev1.NodeSelector {
@@ -123,8 +130,12 @@ func (p *placement) allows(where site) bool {
 			return false
 		}
 	}
+	object := where.object
+	if p.byName {
+		object = &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: where.name, Labels: object.Labels}}
+	}
 	// A term that cannot be parsed matches nothing, for the scheduler too.
-	matches, _ := p.affinity.Match(where.object)
+	matches, _ := p.affinity.Match(object)
 	return matches
 }
 

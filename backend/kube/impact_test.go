@@ -194,3 +194,13 @@ func BenchmarkImpact(b *testing.B) {
 		})
 	}
 }
+
+func TestAffinityToANodeByName(t *testing.T) {
+	term := corev1.NodeSelectorTerm{MatchFields: []corev1.NodeSelectorRequirement{{Key: "metadata.name", Operator: corev1.NodeSelectorOpIn, Values: []string{"web-1"}}}}
+	rules := newPlacement(&corev1.PodSpec{Affinity: &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}},
+	}}})
+	if !rules.allows(newSite("web-1", nil, nil)) || rules.allows(newSite("web-2", nil, nil)) {
+		t.Error("the pod should fit web-1 alone")
+	}
+}

@@ -76,7 +76,7 @@ func (inv *Inventory) joined(pool backend.Pool, machines []backend.Node) []*node
 
 // complete fills in what the cloud left out.
 func (n *node) complete(machine backend.Node) backend.Node {
-	machine.Name = n.object.Name
+	machine.Name = n.name
 	machine.Zone = cmp.Or(machine.Zone, n.object.Labels[corev1.LabelTopologyZone])
 	machine.Type = cmp.Or(machine.Type, n.object.Labels[corev1.LabelInstanceTypeStable])
 	if machine.Launched.IsZero() {

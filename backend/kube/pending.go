@@ -37,7 +37,7 @@ func fitsOneLike(nodes []*node, pool backend.Pool) func(*pod) bool {
 	taints := kubeTaints(pool.Taints)
 	fresh := make([]*room, len(nodes))
 	for i, model := range nodes {
-		fresh[i] = &room{site{model.object, taints}, model.allocatable.minus(model.resident)}
+		fresh[i] = &room{site{model.name, model.object, taints}, model.allocatable.minus(model.resident)}
 	}
 	finder := newRoomFinder(fresh)
 	return func(p *pod) bool { return finder.find(p) != nil }

@@ -79,7 +79,7 @@ func (c *Cloud) seedDemo() {
 	const crash = "Pod invoices-6d5f9 is in CrashLoopBackOff<br/>Last state: OOMKilled, exit code 137; env API_KEY=sandbox-api-key-invoices"
 	invoices := c.seedApp("invoices", failed, 3, 300, 128)
 	invoices.verdict = func(o *operation) string {
-		if o.name != "delete" && o.name != "suspend" && number(o.outcome().param(resources)["memory"]) < 256 {
+		if o.name != "suspend" && number(o.outcome().param(resources)["memory"]) < 256 {
 			return crash
 		}
 		return ""

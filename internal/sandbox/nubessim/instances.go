@@ -62,8 +62,10 @@ func (in *instance) offers(name string) bool {
 	switch in.status {
 	case suspended:
 		return name == "resume"
-	case running, failed:
+	case running:
 		return name != "resume"
+	case failed:
+		return name != "resume" && name != "delete"
 	}
 	return false
 }
