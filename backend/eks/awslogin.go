@@ -171,8 +171,8 @@ func rootOf(profile *config.SharedConfig) *config.SharedConfig {
 }
 
 func hasCredentials(root *config.SharedConfig) bool {
-	return root.Credentials.HasKeys() || "" != cmp.Or(root.CredentialSource, root.WebIdentityTokenFile,
-		root.SSOStartURL, root.SSOSessionName, root.LoginSession, root.CredentialProcess)
+	return root.Credentials.HasKeys() || cmp.Or(root.CredentialSource, root.WebIdentityTokenFile,
+		root.SSOStartURL, root.SSOSessionName, root.LoginSession, root.CredentialProcess) != ""
 }
 
 func identityOf(profile *config.SharedConfig) []string {

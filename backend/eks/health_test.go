@@ -51,6 +51,15 @@ func TestIncidents(t *testing.T) {
 	})
 }
 
+func TestOnlyAnAutoscaledPoolIsPinnedAtItsMaximum(t *testing.T) {
+	onAWS(t, func(t *testing.T, b *bed) {
+		b.cloud.Autoscale(web, 20)
+		holds(t, b.pool(web).Issues, "PinnedAtMax", "20 nodes")
+		b.cloud.Resize(web, 2, 20, 20)
+		equal(t, b.pool(web).Issues, nil)
+	})
+}
+
 func TestWhichLaunchFailuresCount(t *testing.T) {
 	activity := func(what string, status scaling.ScalingActivityStatusCode, ago time.Duration) scaling.Activity {
 		return scaling.Activity{Description: &what, StatusCode: status, StartTime: new(time.Now().Add(-ago))}
