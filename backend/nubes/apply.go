@@ -153,6 +153,12 @@ func (p *provider) post(ctx context.Context, d *draft, e entry) error {
 // run is never repeated.
 func (p *provider) run(ctx context.Context, id uid) error {
 	_, err := p.call(ctx, http.MethodPost, operationPath(id)+"/run", struct{}{})
+	if kind := backend.KindOf(err); kind == backend.KindBusy || kind == backend.KindRejected {
+		// Someone else may have run the same draft, with our values in it.
+		if o, unread := p.operation(ctx, id); unread != nil || !o.isDraft() {
+			return backend.Errorf(backend.KindLost, "the run was refused, but the operation may have been started by someone else: %v", err)
+		}
+	}
 	if backend.KindOf(err) != backend.KindLost {
 		return err
 	}

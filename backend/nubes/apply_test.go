@@ -163,7 +163,13 @@ func TestDrafts(t *testing.T) {
 		a.succeeds(change)
 		a.prints("desired 5 desired 2", a.pool("edge/general").Sizes, a.pool("edge/gateways").Sizes)
 	})
-	demo(t, "unless it keeps its old values", func(a *account) {
+	demo(t, "one that someone else runs first has landed", func(a *account) {
+		change := a.scale("edge/general", 5)
+		change.Checkpoint = func(receipt backend.Receipt) error { return a.run(a.Context(), uid(receipt.TaskID)) }
+		_, err := a.Apply(a.Context(), change)
+		a.prints("lost", backend.KindOf(err))
+	})
+	demo(t, "one that keeps its old values is not run", func(a *account) {
 		abandon(a)
 		a.answer("/instanceOperationCfsParams", 201, "")
 		_, err := a.apply(a.scale("edge/general", 5))
