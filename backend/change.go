@@ -33,6 +33,8 @@ type NewPool struct {
 	Sizes         Sizes    `json:"sizes"`
 	// Definition is a Create's request body. It may hold secrets.
 	Definition []byte `json:"-"`
+	// Secrets are the hidden values in Definition, to mask if the cloud quotes one.
+	Secrets []string `json:"-"`
 }
 
 // Override names a refusal that --force can lift.

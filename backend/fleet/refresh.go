@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	// A region is listed whole no faster than this allows, because the cloud's
-	// rate limit is shared with the user's autoscaler.
-	listingTimePerPool = 200 * time.Millisecond
+	// A large region is listed whole less often, because the cloud's rate limit
+	// is shared with the user's autoscaler.
+	poolsPerRefresh = 30
+	mostRefreshes   = 10
 	// Between listings, a round reads single pools: those that are changing,
 	// and those that are failing or on screen and as old as the refresh time.
 	roundEvery    = 5 * time.Second
@@ -88,7 +89,7 @@ func (f *Fleet) follow(ctx context.Context, source *source, group *spawn.Group) 
 func (f *Fleet) followRegion(ctx context.Context, source *source, region *region, watched bool) {
 	for failures := 0; ctx.Err() == nil; {
 		listing := f.listRegion(ctx, source, region, reach{includes: everywhere})
-		interval := max(f.refresh, time.Duration(len(listing.Pools))*listingTimePerPool)
+		interval := min(max(f.refresh*time.Duration(len(listing.Pools))/poolsPerRefresh, f.refresh), f.refresh*mostRefreshes)
 		if len(listing.Failures) == 0 {
 			failures = 0
 		} else if len(listing.Pools) == 0 {

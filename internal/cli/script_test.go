@@ -1,0 +1,101 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"pooldeck/internal/config"
+	"pooldeck/internal/sandbox"
+	"pooldeck/internal/sandbox/sim"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"pooldeck": func() { os.Exit(Main()) }})
+}
+
+type cloudsKey struct{}
+
+// Each script has an empty home and a sandbox of its own.
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Setup: func(env *testscript.Env) error {
+			clouds, err := sandbox.Start(env.WorkDir+"/clouds", sandbox.Options{})
+			if err != nil {
+				return err
+			}
+			env.Defer(clouds.Close)
+			env.Values[cloudsKey{}] = clouds
+			env.Setenv("HOME", env.WorkDir+"/home")
+			env.Setenv("POOLDECK_CONFIG", clouds.Config.Path)
+			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cloud": cloud, "fields": fields},
+	})
+}
+
+// exits CODE ARG… runs pooldeck.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	code := 0
+	err := ts.Exec("pooldeck", args[1:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		code, err = exit.ExitCode(), nil
+	}
+	if ts.Check(err); strconv.Itoa(code) != args[0] {
+		ts.Fatalf("exit code %d, want %s", code, args[0])
+	}
+}
+
+// fields NAME… checks that the first row of the JSON on stdout has them.
+func fields(ts *testscript.TestScript, _ bool, names []string) {
+	var rows []map[string]json.RawMessage
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile("stdout")), &rows))
+	for _, name := range names {
+		if len(rows) == 0 || rows[0][name] == nil {
+			ts.Fatalf("there is no field %s", name)
+		}
+	}
+}
+
+// cloud looks at the sandbox, or changes it as someone else would.
+func cloud(ts *testscript.TestScript, _ bool, args []string) {
+	clouds := ts.Value(cloudsKey{}).(*sandbox.Sandbox)
+	if args[0] == "untouched" {
+		if writes := clouds.Writes(); len(writes) > 0 {
+			ts.Fatalf("writes were sent: %v", writes)
+		}
+		return
+	}
+	front := clouds.Fronts[config.Type(args[0])]
+	if args[1] == "expires" {
+		front.Cloud.SetLoginExpired(true)
+		return
+	}
+	pools := front.Cloud.Pools()
+	i := slices.IndexFunc(pools, func(pool sim.Pool) bool { return pool.Cluster+"/"+pool.Name == args[1] })
+	if i < 0 {
+		ts.Fatalf("the cloud has no pool %s", args[1])
+	}
+	switch pool := pools[i]; args[2] {
+	case "has":
+		got := strings.TrimSpace(fmt.Sprintf("%d/%d/%d %s", pool.Min, pool.Desired, pool.Max, strings.Join(pool.Taints, " ")))
+		if want := strings.Join(args[3:], " "); got != want {
+			ts.Fatalf("%s has %s, want %s", args[1], got, want)
+		}
+	case "is-poisoned":
+		const poison = "\x1b]0;title\x07\u009b2J\u202e"
+		front.Cloud.SetRecord(pool.Key, poison)
+	default:
+		ts.Fatalf("the cloud cannot %s", args[2])
+	}
+}
