@@ -50,7 +50,7 @@ func (m *model) do(action keymap.Action) tea.Cmd {
 	case keymap.Link:
 		return m.copy(subject.Link, subject.Link)
 	case keymap.Document:
-		return m.showDocument(subject.Ref)
+		return m.showDocument(subject)
 	case keymap.Export:
 		return m.export(subject.Ref)
 	case keymap.Login:

@@ -65,6 +65,10 @@ func TestTheScaleFormChecksAsOneTypes(t *testing.T) {
 		c.see("Desired 6 is above max 4; raise max or lower desired")
 		c.keys("esc s tab 5")
 		c.see("Desired 5 was 3; moved to fit", "min 1 → 5, desired 3 → 5")
+		c.keys("esc s - 1")
+		c.see("desired 3 → 2")
+		c.keys("+ 1 0")
+		c.see("desired 3 → 12")
 		c.keys("esc s - - - -")
 		c.see("min 1 → 0, desired 3 → 0")
 		c.wantNoWrite()
@@ -303,6 +307,8 @@ func TestDeleteNeedsTheNameAndOffersSuspend(t *testing.T) {
 		if c.truth("dev", "ci").UID != "" {
 			t.Error("the pool is still there")
 		}
+		c.keys("3 y")
+		c.see("Definition", "capacityType")
 	})
 }
 

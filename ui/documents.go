@@ -15,8 +15,15 @@ import (
 	"pooldeck/views"
 )
 
-func (m *model) showDocument(ref backend.Ref) tea.Cmd {
-	return m.view("Document", ref, func(ctx context.Context, ref backend.Ref) ([]byte, []string, error) {
+// showDocument reads the cloud's document or, for a deleted pool, shows the one that the journal kept.
+func (m *model) showDocument(subject views.Subject) tea.Cmd {
+	if operation := subject.Operation; operation != nil && operation.Definition != "" {
+		viewer := views.NewDocument(m.world, "Definition", subject.Ref)
+		viewer.Set([]byte(operation.Definition), nil, nil)
+		m.open(viewer)
+		return nil
+	}
+	return m.view("Document", subject.Ref, func(ctx context.Context, ref backend.Ref) ([]byte, []string, error) {
 		text, err := m.options.Fleet.Document(ctx, ref)
 		return text, nil, err
 	})

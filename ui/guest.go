@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
+	"syscall"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -18,6 +20,8 @@ type guest struct {
 	banner string
 	// A shell ends with the status of its last command, which is no failure of its own.
 	isShell bool
+	// cleanup, if set, is called once the program has ended.
+	cleanup func()
 	ctx     context.Context
 }
 
@@ -33,11 +37,18 @@ func (g *guest) SetStdout(w io.Writer) { g.Stdout = w }
 func (g *guest) SetStderr(w io.Writer) { g.Stderr = w }
 
 func (g *guest) Run() error {
+	if g.cleanup != nil {
+		defer g.cleanup()
+	}
 	fmt.Fprintln(g.Stdout, backend.Printable(g.banner))
 	if err := g.Start(); err != nil {
 		return err
 	}
-	defer context.AfterFunc(g.ctx, func() { _ = g.Process.Kill() })()
+	defer context.AfterFunc(g.ctx, func() {
+		// A hang-up first lets it put the terminal back.
+		_ = g.Process.Signal(syscall.SIGHUP)
+		time.AfterFunc(2*time.Second, func() { _ = g.Process.Kill() })
+	})()
 	err := g.Wait()
 	if err == nil || g.isShell {
 		return nil

@@ -60,12 +60,12 @@ func (m *model) enterCluster(action keymap.Action, ref backend.Ref) tea.Cmd {
 			}
 			m.notice = nil
 			banner := "kubectl now talks to " + ref.ClusterRef().String() + ", without pooldeck's guards. Exit to go back."
-			return m.handOver(&guest{Cmd: program, banner: banner, isShell: action == keymap.Shell}, func(err error) tea.Cmd {
+			return m.handOver(&guest{Cmd: program, banner: banner, isShell: action == keymap.Shell, cleanup: cleanup}, func(err error) tea.Cmd {
 				if err != nil {
 					m.say(views.Bad, fmt.Sprintf("`%s` failed: %v", program.Args[0], err))
 				}
 				m.forgetPane()
-				return func() tea.Msg { cleanup(); return nil }
+				return nil
 			})
 		}
 	})

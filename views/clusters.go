@@ -142,7 +142,7 @@ func (c *Clusters) Subject() Subject {
 		subject.Clusters, subject.Pools = append(subject.Clusters, row.Cluster), append(subject.Pools, row.pools...)
 	}
 	if row, ok := c.table.Current(); ok {
-		subject.Cluster, subject.Ref, subject.Text, subject.Link = row.Cluster, row.Ref, row.Address.String(), row.ConsoleURL
+		subject.Cluster, subject.Ref, subject.Text, subject.Link = row.Cluster, row.Ref, row.String(), row.ConsoleURL
 		subject.TextIs = subject.Text
 	}
 	return subject

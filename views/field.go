@@ -1,7 +1,9 @@
 package views
 
 import (
+	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -19,8 +21,10 @@ type field struct {
 	// edited is true once the user has changed the text.
 	edited bool
 	// step, if set, takes the keys that nudge a number.
-	step   func(by int)
-	hidden func() bool
+	step func(by int)
+	// amount is the sign and digits being typed, which count from steppedFrom.
+	amount, steppedFrom string
+	hidden              func() bool
 	// note stands beside the value.
 	note term.Line
 }
@@ -60,13 +64,32 @@ func (f *field) key(key tea.KeyPressMsg) {
 		return
 	}
 	before := f.input.Value()
-	if by := map[string]int{"+": 1, "=": 1, "-": -1}[key.String()]; by != 0 && f.step != nil {
-		f.step(by)
-		f.input.Select()
-	} else {
+	if f.step == nil || !f.stepKey(key.Text) {
 		f.input.Key(key)
 	}
 	f.edited = f.edited || key.Text != "" || f.input.Value() != before
+}
+
+// stepKey steps by one at a sign, and by as many as the digits right after it
+// say: whoever types -1 does not mean a size of 1.
+func (f *field) stepKey(typed string) bool {
+	switch {
+	case typed == "+" || typed == "=" || typed == "-":
+		f.amount, f.steppedFrom = strings.Replace(typed, "=", "+", 1), f.input.Value()
+	case f.amount != "" && len(typed) == 1 && typed >= "0" && typed <= "9":
+		f.amount += typed
+	default:
+		f.amount = ""
+		return false
+	}
+	by, err := strconv.ParseInt(f.amount, 10, 32)
+	if errors.Is(err, strconv.ErrSyntax) {
+		by, _ = strconv.ParseInt(f.amount+"1", 10, 32)
+	}
+	f.input.Set(f.steppedFrom)
+	f.step(int(by))
+	f.input.Select()
+	return true
 }
 
 func (f *field) view(labels, width int, focused bool) term.Line {

@@ -51,7 +51,7 @@ func (f *Form) shown() []*field {
 func (f *Form) focused() *field { return f.fields[f.focus] }
 
 func (f *Form) focusOn(field *field) {
-	f.focus = slices.Index(f.fields, field)
+	f.focus, field.amount = slices.Index(f.fields, field), ""
 	if field.replaces {
 		field.input.Select()
 	}

@@ -52,8 +52,8 @@ func sizeField(label string, value backend.Count, only []int) *field {
 			return
 		}
 		next := max(size.N+by, 0)
-		for len(only) > 0 && next > slices.Min(only) && next < slices.Max(only) && !slices.Contains(only, next) {
-			next += by
+		for by != 0 && len(only) > 0 && next > slices.Min(only) && next < slices.Max(only) && !slices.Contains(only, next) {
+			next += cmp.Compare(by, 0)
 		}
 		if len(only) > 0 {
 			next = max(min(next, slices.Max(only)), slices.Min(only))

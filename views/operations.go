@@ -101,6 +101,9 @@ func (w *World) drawOperation(page *term.Page, o *store.Operation, _ int) {
 	page.Hang(outcome.lead(), outcome.style.Bold().Spanf("%s %s", capital(string(o.Action)), outcome.word), dot, term.Plain.Span(o.Summary))
 	page.Text(indent, outcome.style, news(o))
 	drawFields(page, w.operationFacts(o), indent)
+	if o.Definition != "" {
+		page.Hang(indent, w.hint(keymap.Document, "shows the definition that the pool had").line()...)
+	}
 	for _, text := range o.Warnings {
 		page.Text(warning.lead(), term.Muted, text)
 	}

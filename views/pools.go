@@ -220,7 +220,7 @@ func (p *Pools) Visible() []backend.Ref { return p.table.Visible() }
 func (p *Pools) Subject() Subject {
 	subject := Subject{Pools: p.chosen()}
 	if pool, ok := p.table.Current(); ok {
-		subject.Pool, subject.Ref, subject.Text, subject.Link = pool, pool.Ref, pool.Address.String(), pool.ConsoleURL
+		subject.Pool, subject.Ref, subject.Text, subject.Link = pool, pool.Ref, pool.String(), pool.ConsoleURL
 		subject.TextIs = subject.Text
 	}
 	if p.choosingNodes() {

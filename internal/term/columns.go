@@ -24,23 +24,26 @@ type Column[R any] struct {
 
 func (c Column[R]) sortable() bool { return c.Rank != nil || c.Text != nil }
 
+// measure finds the width that each column needs. It reads each row once, and
+// no text that has too few bytes to be the widest: a large fleet does not fit the processor's cache.
 func (t *Table[K, R]) measure() {
 	t.needs = make([]int, len(t.Columns))
 	for i, column := range t.Columns {
-		need, last := Width(column.Title), ""
-		if column.sortable() {
-			need++ // the arrow
+		if t.needs[i] = Width(column.Title); column.sortable() {
+			t.needs[i]++ // the arrow
 		}
 		if column.Text == nil {
-			t.needs[i] = max(need, column.Most)
-			continue
+			t.needs[i] = max(t.needs[i], column.Most)
 		}
-		for _, row := range t.rows {
-			if text := column.Text(row); text != last {
-				need, last = max(need, Width(text)), text
+	}
+	for _, row := range t.rows {
+		for i := range t.Columns {
+			if textOf := t.Columns[i].Text; textOf != nil {
+				if text := textOf(row); len(text) > t.needs[i] {
+					t.needs[i] = max(t.needs[i], Width(text))
+				}
 			}
 		}
-		t.needs[i] = need
 	}
 }
 

@@ -1,7 +1,6 @@
 package term
 
 import (
-	"cmp"
 	"slices"
 
 	"pooldeck/keymap"
@@ -18,12 +17,13 @@ type Table[K comparable, R any] struct {
 	SortBy   int
 	Reversed bool
 
-	rows []R
-	// sorted and shown index rows, and marked and kept run beside it, so that no key press has to hash every key.
-	sorted, shown []int
-	marked, kept  []bool
-	marks         int
-	keep          func(R) bool
+	rows  []R
+	order order
+	// shown indexes rows, and marked and kept run beside it, so that no key press has to hash every key.
+	shown        []int
+	marked, kept []bool
+	marks        int
+	keep         func(R) bool
 
 	needs  []int // the width that each column's longest cell takes
 	widths []int // as last drawn; 0 for a column left out
@@ -67,7 +67,7 @@ func (t *Table[K, R]) show() {
 		current = t.shown[t.cursor]
 	}
 	t.shown = t.shown[:0]
-	for _, i := range t.sorted {
+	for i := range t.order.indices(t.Reversed) {
 		if !t.kept[i] {
 			continue
 		}
@@ -94,45 +94,15 @@ func (t *Table[K, R]) SortByNext() {
 // Reverse turns the order round.
 func (t *Table[K, R]) Reverse() {
 	t.Reversed = !t.Reversed
-	t.sort()
 	t.show()
 }
 
 func (t *Table[K, R]) sort() {
 	if column := t.Columns[t.SortBy]; column.Rank != nil {
-		t.sorted = order(t.rows, column.Rank, t.Reversed)
+		t.order = orderBy(t.rows, column.Rank)
 	} else {
-		t.sorted = order(t.rows, column.Text, t.Reversed)
+		t.order = orderBy(t.rows, column.Text)
 	}
-}
-
-// order is a stable sort that compares only the distinct values, of which most columns have few.
-func order[R any, V cmp.Ordered](rows []R, valueOf func(R) V, reversed bool) []int {
-	type group struct {
-		value V
-		first int
-	}
-	// Each row links to the next with its value.
-	groups, next, lastOf := []group(nil), make([]int, len(rows)), map[V]int{}
-	for i, row := range rows {
-		value := valueOf(row)
-		if last, seen := lastOf[value]; seen {
-			next[last] = i
-		} else {
-			groups = append(groups, group{value, i})
-		}
-		lastOf[value], next[i] = i, -1
-	}
-	if slices.SortFunc(groups, func(a, b group) int { return cmp.Compare(a.value, b.value) }); reversed {
-		slices.Reverse(groups)
-	}
-	sorted := make([]int, 0, len(rows))
-	for _, group := range groups {
-		for i := group.first; i >= 0; i = next[i] {
-			sorted = append(sorted, i)
-		}
-	}
-	return sorted
 }
 
 // Shown counts the rows that pass the filter.
@@ -236,7 +206,7 @@ func (t *Table[K, R]) Chosen() []R {
 		return []R{row}
 	}
 	chosen := make([]R, 0, t.marks)
-	for _, i := range t.sorted {
+	for i := range t.order.indices(t.Reversed) {
 		if t.marked[i] {
 			chosen = append(chosen, t.rows[i])
 		}
