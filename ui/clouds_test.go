@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -44,7 +45,9 @@ func TestStepsGoThroughTheSizesThatAreAllowed(t *testing.T) {
 }
 
 func TestMarkedClustersSleepEachInItsOwnWay(t *testing.T) {
-	drive(t, only(config.K2, config.Nubes), func(c *console) {
+	s := only(config.K2, config.Nubes)
+	s.Step = 5 * time.Second
+	drive(t, s, func(c *console) {
 		c.keys("2")
 		for _, name := range []string{"edge", "billing"} {
 			c.find("name:" + name)
@@ -53,7 +56,12 @@ func TestMarkedClustersSleepEachInItsOwnWay(t *testing.T) {
 		c.keys("Z")
 		c.see("2 clusters", "4 pools to change", "edge/*")
 		c.confirm()
-		c.see("Suspend of 4 pools succeeded")
+		c.see("under way")
+		c.keys("esc")
+		c.see("edge nubes – ◐ suspending", "Suspend of 4 pools succeeded")
+		if c.pass(time.Second); !strings.Contains(c.words(), "edge nubes – ◌ suspended") {
+			t.Errorf("the row is behind its cloud:\n%s", c.text())
+		}
 		if c.wantSizes("billing", "general", 0, 0, 6); !c.truth("edge", "general").Asleep {
 			t.Error("edge is awake")
 		}

@@ -34,7 +34,14 @@ func (c *clusterRow) add(pool *backend.Pool) {
 	c.counts.add(pool.Health, pool.State)
 }
 
-func (c *clusterRow) state() state { return condition(c.Health, c.State, c.Status) }
+func (w *World) clusterState(c *clusterRow) state {
+	for i := 0; i < len(c.pools) && w.running > 0 && c.Health != backend.HealthFailing; i++ {
+		if operation := w.runningOn(c.pools[i]); operation != nil {
+			return busy.saying(doing(operation.Action))
+		}
+	}
+	return condition(c.Health, c.State, c.Status)
+}
 
 // rank puts a cluster with sick pools after those that are as sick themselves.
 func (c *clusterRow) rank() int {
@@ -59,10 +66,10 @@ func NewClusters(w *World) *Clusters {
 				{Title: "CLUSTER", Text: func(c row) string { return c.Ref.Cluster }, Style: term.Plain.Bold(), Least: 12, Most: 30},
 				{Title: "SOURCE", Text: func(c row) string { return c.Source }, Least: 9, Most: 16, Drop: 1},
 				{Title: "REGION", Text: func(c row) string { return orNone(c.Region) }, Style: term.Muted, Least: 11, Most: 16, Drop: 3},
-				{Title: "HEALTH", Most: 11, Rank: row.rank, Cell: func(c row, _ int) term.Line { return c.state().line() }},
+				{Title: "HEALTH", Most: 12, Rank: row.rank, Cell: func(c row, _ int) term.Line { return w.clusterState(c).line() }},
 				{Title: "VERSION", Text: func(c row) string { return orNone(c.Version) }, Style: term.Muted, Least: 8, Most: 18, Drop: 4},
 				{Title: "NODES", Least: 13, Most: 18, Drop: 2, Rank: func(c row) int { return rankOf(c.ready) }, Cell: func(c row, width int) term.Line {
-					return nodeGauge(c.state().style, c.ready, c.wanted, width)
+					return nodeGauge(w.clusterState(c).style, c.ready, c.wanted, width)
 				}},
 				{Title: "POOLS", Least: 10, Most: 12, Fills: true, Rank: func(c row) int { return len(c.pools) }, Cell: poolsCell},
 			},
@@ -93,7 +100,7 @@ func (w *World) drawClusterHealth(page *term.Page, c *clusterRow, _ int) {
 		page.Hang(unknown.lead(), term.Muted.Spanf("As read %s; it may have changed since.", w.ago(c.Seen)))
 	}
 	if w.drawIssues(page, c.Issues); len(c.Issues) == 0 {
-		page.Hang(c.state().lead(), term.Plain.Bold().Spanf("The cloud reports the cluster as %s.", orNone(c.Status)))
+		page.Hang(w.clusterState(c).lead(), term.Plain.Bold().Spanf("The cloud reports the cluster as %s.", orNone(c.Status)))
 	}
 	drawGaps(page, c.Gaps)
 	width := 0

@@ -38,7 +38,7 @@ func NewOperations(w *World) *Operations {
 					Title: "OUTCOME", Text: func(o row) string { return "  " + string(o.Outcome) },
 					Cell: func(o row, _ int) term.Line { return outcomeState(o.Outcome).line() },
 				},
-				{Title: "CHANGE", Least: 16, Most: 40, Drop: 1, Fills: true, Cell: func(o row, _ int) term.Line {
+				{Title: "CHANGE", Least: 22, Most: 40, Drop: 1, Fills: true, Cell: func(o row, _ int) term.Line {
 					return term.Join(dot, term.Plain.Line(o.Summary), outcomeState(o.Outcome).style.Line(news(o)))
 				}},
 			},

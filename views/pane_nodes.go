@@ -74,6 +74,8 @@ func nodeState(node kube.Node) state {
 		return asleep.saying("cordoned")
 	case len(live.Pressure) > 0:
 		return warning.saying("pressure")
+	case len(live.MissingTaints) > 0, slices.ContainsFunc(live.Taints, func(taint kube.LiveTaint) bool { return taint.Differs }):
+		return healthy.saying("ready ≠")
 	}
 	return healthy.saying("ready")
 }
@@ -199,6 +201,6 @@ func (n *nodesPane) drawReport(page *term.Page) {
 	if err := n.report.KubeErr; err != nil {
 		page.Text(unknown.lead(), term.Muted, "Readiness and pods are not shown: "+err.Error())
 	} else if n.report.Via != "" && n.table.Total() > 0 {
-		page.Add(term.Muted.Span("Bars show requested of allocatable. Read through " + n.report.Via + "."))
+		page.Add(term.Muted.Span("Bars show requested of allocatable, and ≠ taints unlike the pool's. Read through " + n.report.Via + "."))
 	}
 }

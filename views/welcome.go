@@ -39,7 +39,7 @@ func (w *World) drawWelcome(page *term.Page) {
 	page.Gap()
 	for _, step := range []backend.Field{
 		{Name: "pooldeck --demo", Value: "look round a simulated fleet"},
-		{Name: "pooldeck init", Value: "write a config, with a source of each type to fill in"},
+		{Name: "pooldeck init", Value: "write a config to fill in"},
 		{Name: "pooldeck doctor", Value: "check each source's login and permissions"},
 	} {
 		page.Hang(indent.With(term.Accent.Line(step.Name).Fit(18)...), term.Muted.Span(step.Value))

@@ -29,16 +29,22 @@ type World struct {
 	journalErr error
 	latest     map[backend.Ref]*store.Operation
 	running    int
+	// runningOnWhole has, by cluster, the operations under way on all of one.
+	runningOnWhole map[backend.Ref]*store.Operation
 }
 
 // SetJournal takes in the operations, newest first, or why they cannot be read.
 func (w *World) SetJournal(operations []*store.Operation, err error) {
 	w.journal, w.journalErr = operations, err
 	w.latest, w.running = map[backend.Ref]*store.Operation{}, 0
+	w.runningOnWhole = map[backend.Ref]*store.Operation{}
 	for _, operation := range slices.Backward(operations) {
 		w.latest[operation.Ref] = operation
-		if operation.Outcome == store.Running {
-			w.running++
+		if operation.Outcome != store.Running {
+			continue
+		}
+		if w.running++; operation.Ref.Pool == backend.WholeCluster {
+			w.runningOnWhole[operation.Ref.ClusterRef()] = operation
 		}
 	}
 }
@@ -84,7 +90,7 @@ func (w *World) runningOn(pool *backend.Pool) *store.Operation {
 	if latest := w.Latest(pool); latest != nil && latest.Outcome == store.Running {
 		return latest
 	}
-	return nil
+	return w.runningOnWhole[pool.ClusterRef()]
 }
 
 // Source is how a source is doing. It is the zero status for an unknown name.
