@@ -24,13 +24,9 @@ var (
 // draftClone starts from the original's whole description, so that it also
 // carries over fields that are newer than this package.
 func (p *provider) draftClone(ctx context.Context, original backend.Pool, wanted *backend.NewPool) (*draft, error) {
-	raw, err := p.readRawPool(ctx, original.Ref)
+	described, err := p.readWholePool(ctx, original.Ref)
 	if err != nil {
 		return nil, err
-	}
-	described, err := decodeObject(raw)
-	if err != nil {
-		return nil, backend.Errorf(backend.KindUnreachable, "ACK's description of %s cannot be read", original.Pool)
 	}
 	d := &draft{cluster: original.ClusterRef(), body: object{}}
 	for _, part := range clonedParts {
@@ -42,7 +38,9 @@ func (p *provider) draftClone(ctx context.Context, original backend.Pool, wanted
 
 	d.placeNodes(original, wanted)
 	d.setBilling(original, wanted)
-	d.dropForeignTags()
+	if dropped := dropForeignTags(d.group()); len(dropped) > 0 {
+		d.warn("Tags that belong to the original's owner are not copied: %s.", strings.Join(dropped, ", "))
+	}
 	d.replaceMasked()
 	if err := d.setSizes(original, wanted.Sizes); err != nil {
 		return nil, err
@@ -115,18 +113,15 @@ func (d *draft) setBilling(original backend.Pool, wanted *backend.NewPool) {
 	}
 }
 
-func (d *draft) dropForeignTags() {
-	var dropped []string
-	d.group().keep("tags", func(tag object) bool {
+func dropForeignTags(group object) (dropped []string) {
+	group.keep("tags", func(tag object) bool {
 		foreign := hasPrefix(tag.text("key"), foreignTags)
 		if foreign {
 			dropped = append(dropped, tag.text("key"))
 		}
 		return !foreign
 	})
-	if len(dropped) > 0 {
-		d.warn("Tags that belong to the original's owner are not copied: %s.", strings.Join(dropped, ", "))
-	}
+	return dropped
 }
 
 // replaceMasked keeps ACK's asterisks from becoming the clone's password or script.

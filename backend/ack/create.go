@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 
 	"pooldeck/backend"
 	"pooldeck/backend/ack/internal/ros"
@@ -40,11 +41,7 @@ func (p *provider) draftFor(ctx context.Context, change backend.Change) (*draft,
 	if err != nil || len(body) == 0 {
 		return nil, backend.Errorf(backend.KindRejected, "the new pool's definition is not a JSON object")
 	}
-	// A template can put a hidden parameter anywhere, so every string counts
-	// as a secret unless the plan shows it.
-	shown := slices.Concat([]string{change.New.Name}, change.New.InstanceTypes, change.New.Subnets)
-	hidden := slices.DeleteFunc(stringsIn(map[string]any(body)), func(text string) bool { return slices.Contains(shown, text) })
-	return &draft{cluster: cluster, body: body, secrets: append(hidden, bodySecrets(body)...)}, nil
+	return &draft{cluster: cluster, body: body, secrets: slices.Concat(change.New.Secrets, bodySecrets(body))}, nil
 }
 
 func (p *provider) reviewNewPool(ctx context.Context, preview *review, change backend.Change) error {
@@ -78,13 +75,14 @@ func (p *provider) ReadTemplate(template backend.Template) (backend.NewPool, []s
 }
 
 func (p *provider) Export(ctx context.Context, pool backend.Pool) (file []byte, omitted []string, err error) {
-	raw, err := p.readRawPool(ctx, pool.Ref)
+	described, err := p.readWholePool(ctx, pool.Ref)
 	if err != nil {
 		return nil, nil, err
 	}
-	file, omitted, err = ros.Export(raw)
-	if err != nil && backend.KindOf(err) == "" {
-		err = backend.Errorf(backend.KindRejected, "%v", err)
+	foreign := dropForeignTags(described.child("scaling_group"))
+	file, omitted, err = ros.Export(encode(described))
+	if len(foreign) > 0 {
+		omitted = append(omitted, "scaling_group.tags: those that belong to the pool's owner: "+strings.Join(foreign, ", "))
 	}
 	return file, omitted, err
 }

@@ -15,7 +15,7 @@ func (p *provider) Document(ctx context.Context, ref backend.Ref) ([]byte, error
 	}
 	document, err := decodeObject(raw)
 	if err != nil {
-		return nil, backend.Errorf(backend.KindUnreachable, "ACK's reply cannot be read: %v", err)
+		return nil, err
 	}
 	maskSecrets(map[string]any(document))
 	var text bytes.Buffer

@@ -130,6 +130,14 @@ func (p *provider) readRawPool(ctx context.Context, ref backend.Ref) (json.RawMe
 	return read[json.RawMessage](ctx, p.client, poolCall("DescribeClusterNodePoolDetail", http.MethodGet, ref).expecting("nodepool_info"))
 }
 
+func (p *provider) readWholePool(ctx context.Context, ref backend.Ref) (object, error) {
+	raw, err := p.readRawPool(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	return decodeObject(raw)
+}
+
 func (p *provider) readPool(ctx context.Context, ref backend.Ref) (*poolReply, error) {
 	raw, err := p.readRawPool(ctx, ref)
 	if err != nil {

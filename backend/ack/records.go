@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"net/http"
-	"strings"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/wire"
@@ -17,11 +16,8 @@ const (
 	recordRoom   = 128
 )
 
-// ACK refuses a tag that holds a URL, as a note may. No record has a tilde.
-const urlMark, disguisedURLMark = "://", ":~~"
-
 func recordIn(clusterTags map[string]string, poolID string) string {
-	return strings.ReplaceAll(clusterTags[recordPrefix+poolID], disguisedURLMark, urlMark)
+	return clusterTags[recordPrefix+poolID]
 }
 
 func (p *provider) KeepRecord(ctx context.Context, pool backend.Pool, text string) error {
@@ -54,7 +50,7 @@ func recordCall(ref backend.Ref, text string) call {
 	tag := csCall("TagResources", http.MethodPut, ref.Region, "tags")
 	tag.body = encode(object{
 		"region_id": ref.Region, "resource_type": "CLUSTER", "resource_ids": []string{ref.ClusterID},
-		"tags": []pair{{key, strings.ReplaceAll(text, urlMark, disguisedURLMark)}},
+		"tags": []pair{{key, text}},
 	})
 	return tag
 }

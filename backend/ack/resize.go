@@ -37,7 +37,7 @@ func (p *provider) reviewResize(ctx context.Context, preview *review, change bac
 	if detail.Group.Policy == "recycle" {
 		preview.warn("The pool's scaling policy is recycle: instances are stopped, not released. Their disks go on billing, as do instances with local disks.")
 	}
-	preview.warn("ACK takes no other change to this pool until the nodes are gone, which a stalled drain can delay by 30 minutes.")
+	preview.warn("ACK may drain the nodes first. A drain can stall for 30 minutes, and the pool takes no other change meanwhile.")
 	return p.reviewLeavingNodes(ctx, preview, pool.Ref, detail)
 }
 

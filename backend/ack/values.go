@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 	"time"
+
+	"pooldeck/backend"
 )
 
 // scalar is a value that is only shown, read from whatever JSON type it has.
@@ -68,7 +70,10 @@ func decodeObject(data []byte) (object, error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	decoded := object{}
-	return decoded, decoder.Decode((*map[string]any)(&decoded))
+	if decoder.Decode((*map[string]any)(&decoded)) != nil {
+		return nil, backend.Errorf(backend.KindUnreachable, "ACK's reply is not a JSON object")
+	}
+	return decoded, nil
 }
 
 // child is the object at key, or an empty one that is not part of o.

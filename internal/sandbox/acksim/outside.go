@@ -2,7 +2,6 @@ package acksim
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"pooldeck/internal/sandbox/sim"
@@ -34,8 +33,7 @@ func (p *pool) truth(now time.Time) sim.Pool {
 		Key: sim.Key{Region: p.cluster.region, Cluster: p.cluster.name, Name: p.Info.Name}, UID: p.id,
 		Min: -1, Desired: p.capacity, Max: -1, Nodes: p.count(nodeRunning, now), Busy: p.busy(now) && !p.task.stuck || p.checkWritable(now) != nil,
 		Taints: spelled(p.Kubernetes.Taints), Labels: labelMap(p.Kubernetes.Labels),
-		// A tag cannot hold a URL, so a record has ":~~" in place of "://".
-		Record: strings.ReplaceAll(p.cluster.tags[p.recordTag()], ":~~", "://"), Rest: string(encode(rest)),
+		Record: p.cluster.tags[p.recordTag()], Rest: string(encode(rest)),
 	}
 	if p.AutoScaling.Enable {
 		truth.Min, truth.Desired, truth.Max = p.AutoScaling.Min, -1, p.AutoScaling.Max

@@ -3,6 +3,8 @@ package ros
 import (
 	"encoding/base64"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -77,7 +79,22 @@ func (r *reader) newPool(pool *value) (backend.NewPool, error) {
 		Subnets:       showable(pool.itemsAt("ScalingGroup.VSwitchIds")),
 		Sizes:         sizes,
 		Definition:    definition,
+		Secrets:       secretsIn(append(slices.Collect(maps.Values(r.known)), pool)),
 	}, err
+}
+
+// secretsIn takes the parameters as well as the pool, because Fn::Sub can
+// leave a hidden value as only part of a property.
+func secretsIn(values []*value) (secrets []string) {
+	for _, v := range values {
+		v.walk(func(part *value) {
+			if part.secret && part.is(scalar) {
+				secrets = append(secrets, part.text)
+			}
+		})
+	}
+	slices.Sort(secrets)
+	return slices.Compact(secrets)
 }
 
 func showable(items []*value) []string {

@@ -36,6 +36,7 @@ func Export(poolJSON []byte) (file []byte, omitted []string, err error) {
 	if kind := reply.textAt("nodepool_info.type"); kind != "" && kind != "ess" {
 		e.omit("nodepool_info.type", "ROS makes only pools of the type ess")
 	}
+	moveAutoUpgrade(reply.at("management"))
 	e.dropConflicts(reply)
 	pool := e.object(poolProperties, reply, "")
 	e.complete(pool, reply)
@@ -52,6 +53,18 @@ func Export(poolJSON []byte) (file []byte, omitted []string, err error) {
 }
 
 func (e *exporter) omit(path, why string) { e.omitted = append(e.omitted, path+": "+why) }
+
+// moveAutoUpgrade puts the switch in its older place, the only one that ROS has.
+func moveAutoUpgrade(management *value) {
+	if !management.has("auto_upgrade") {
+		return
+	}
+	if !management.at("upgrade_config").is(mapping) {
+		management.set("upgrade_config", newMapping())
+	}
+	management.at("upgrade_config").set("auto_upgrade", management.at("auto_upgrade"))
+	management.remove("auto_upgrade")
+}
 
 // dropConflicts removes one of each pair that ACK returns and ROS forbids together.
 func (e *exporter) dropConflicts(reply *value) {

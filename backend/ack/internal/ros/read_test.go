@@ -108,7 +108,7 @@ func TestEveryPropertyReachesItsField(t *testing.T) {
 	pool, warnings := mustRead(t, backend.Template{Body: file(t, "testdata", "everything.yaml")})
 	wantJSON(t, pool.Definition, string(file(t, "testdata", "everything.body.json")))
 	wantText(t, warnings, "ScalingGroup.ZoneIds", "ScalingGroup.DataDisks[0].Categories", "Count: is left out")
-	pool.Definition = nil
+	pool.Definition, pool.Secrets = nil, nil
 	want := backend.NewPool{
 		Name: "search-workers", InstanceTypes: []string{"ecs.g7.large", "ecs.g7.xlarge"}, Spot: true, Subnets: []string{"vsw-a", "vsw-b"},
 		Sizes: backend.Sizes{Mode: backend.Autoscaled, Min: backend.Known(1), Max: backend.Known(9)},
@@ -211,7 +211,7 @@ func TestHiddenValuesStayInTheDefinition(t *testing.T) {
 	if asked != 1 {
 		t.Errorf("asked %d times", asked)
 	}
-	pool.Definition = nil
+	pool.Definition, pool.Secrets = nil, nil
 	shown := fmt.Sprint(pool, warnings)
 	for _, template := range []backend.Template{
 		edited("120", "!Ref Password"),

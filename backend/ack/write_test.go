@@ -1,0 +1,252 @@
+package ack
+
+import (
+	"fmt"
+	"maps"
+	"strings"
+	"testing"
+	"time"
+
+	"pooldeck/backend"
+)
+
+const modify = "ModifyClusterNodePool"
+
+func TestOnlyWhatChangesIsSent(t *testing.T) {
+	sized := func(sizes backend.Sizes) func(*backend.Spec) { return func(s *backend.Spec) { s.Sizes = sizes } }
+	set := func(key, value string, replaced ...string) func(*backend.Spec) {
+		return func(s *backend.Spec) {
+			s.Settings = maps.Clone(s.Settings)
+			s.Settings[key] = value
+			for _, old := range replaced {
+				delete(s.Settings, old)
+			}
+		}
+	}
+	for _, c := range []struct {
+		name, pool string
+		action     backend.Action
+		edit       func(*backend.Spec)
+		body       string
+	}{
+		{"grow", "api", backend.Scale, sized(fixed(6)), `{"scaling_group":{"desired_size":6},"update_nodes":false}`},
+		{"zero", "api", backend.Suspend, sized(fixed(0)), `{"scaling_group":{"desired_size":0},"update_nodes":false}`},
+		{"first desired size", "legacy", backend.Scale, sized(fixed(3)), `{"scaling_group":{"desired_size":3},"update_nodes":false}`},
+		{"one bound", "workers", backend.Scale, sized(autoscaled(7, 20)), `{"auto_scaling":{"enable":true,"min_instances":7,"max_instances":20},"update_nodes":false}`},
+		{"zero bounds", "workers", backend.Suspend, sized(autoscaled(0, 0)), `{"auto_scaling":{"enable":true,"min_instances":0,"max_instances":0},"update_nodes":false}`},
+		{"autoscaling on", "api", backend.Scale, sized(autoscaled(1, 9)), `{"auto_scaling":{"enable":true,"min_instances":1,"max_instances":9},"update_nodes":false}`},
+		{"autoscaling off", "workers", backend.Scale, sized(fixed(3)),
+			`{"auto_scaling":{"enable":false,"min_instances":2,"max_instances":20},"scaling_group":{"desired_size":3},"update_nodes":false}`},
+		{"another taint", "db", backend.SetTaints,
+			func(s *backend.Spec) {
+				s.Taints = []backend.Taint{s.Taints[0], {Key: "a", Effect: backend.NoExecute}}
+			},
+			`{"kubernetes_config":{"taints":[{"key":"dedicated","value":"db","effect":"NoSchedule"},{"key":"a","value":"","effect":"NoExecute"}]},"update_nodes":true}`},
+		{"last taint", "db", backend.SetTaints, func(s *backend.Spec) { s.Taints = []backend.Taint{} }, `{"kubernetes_config":{"taints":[]},"update_nodes":true}`},
+		{"last label", "legacy", backend.SetLabels, func(s *backend.Spec) { s.Labels = nil }, `{"kubernetes_config":{"labels":[]},"update_nodes":true}`},
+		{"unschedulable", "api", backend.Tune, set(unschedulable, "true"), `{"kubernetes_config":{"unschedulable":true},"update_nodes":false}`},
+		{"repair off", "api", backend.Tune, set(autoRepair, "false"), `{"management":{"enable":true,"auto_repair":false},"update_nodes":false}`},
+		{"surge in percent", "api", backend.Tune, set(surgePercentage, "25", surge),
+			`{"management":{"enable":true,"upgrade_config":{"surge":0,"surge_percentage":25}},"update_nodes":false}`},
+	} {
+		demoCase(t, c.name, func(b *bed) {
+			change, before := b.change(c.action, c.pool, c.edit), b.truth(c.pool)
+			b.equal(len(b.preview(change).Refusals), 0)
+			sent := b.complete(change)
+			b.equal(b.last(modify).body, c.body)
+			b.equal(b.pool(c.pool).Spec, change.After)
+			b.equal(sent.Receipt.RequestID != "", true)
+			if c.action != backend.Tune {
+				b.equal(b.truth(c.pool).Rest, before.Rest)
+			}
+		})
+	}
+}
+
+func TestAnUnknownSizeIsNeverSentAsZero(t *testing.T) {
+	inDemo(t, func(b *bed) {
+		for _, sizes := range []backend.Sizes{{Mode: backend.Fixed}, {Mode: backend.Autoscaled, Min: backend.Known(1)}} {
+			_, err := b.Apply(b.Context(), b.resize("legacy", sizes))
+			b.fails(err, backend.KindRejected)
+		}
+		b.equal(len(b.front.Writes()), 0)
+	})
+}
+
+func TestDesiredIsRefusedOnceAutoscalingIsOn(t *testing.T) {
+	inDemo(t, func(b *bed) {
+		stale := b.resize("api", fixed(5))
+		b.complete(b.resize("api", autoscaled(1, 9)))
+		_, err := b.Apply(b.Context(), stale)
+		b.fails(err, backend.KindRejected, "InvalidDesiredSizeOrCount.NotNull", "--min")
+	})
+}
+
+func TestAShrinkingPoolTakesNoWrite(t *testing.T) {
+	inDemo(t, func(b *bed) {
+		sent := b.start(b.resize("api", fixed(1)))
+		b.equal(b.task(sent), backend.Task{State: backend.TaskRunning, Detail: "DrainNodes"})
+		again := b.resize("api", fixed(4))
+		b.says(again.Pool.Rules.Blocked, "wait until the pool is active")
+		_, err := b.Apply(b.Context(), again)
+		b.fails(err, backend.KindBusy)
+		time.Sleep(3 * step)
+		b.complete(again)
+
+		b.cloud.HoldState(keyOf("api"), "delete_failed")
+		b.says(b.pool("api").Rules.Blocked, "deletion failed")
+	})
+}
+
+func TestPlansWarnOfWhatBites(t *testing.T) {
+	for _, c := range []struct {
+		name, pool string
+		sizes      backend.Sizes
+		part       string
+		fields     map[string]any
+		warning    string
+	}{
+		{name: "drain", pool: "api", sizes: fixed(3), warning: "may drain"},
+		{name: "max below the count", pool: "workers", sizes: autoscaled(2, 4), warning: "may drain"},
+		{name: "default pool", pool: "default-nodepool", sizes: fixed(0), warning: "CoreDNS"},
+		{name: "legacy", pool: "legacy", sizes: fixed(3), warning: "never had a desired size"},
+		{name: "attached", pool: "legacy", sizes: fixed(0), warning: "1 node attached by hand"},
+		{name: "buying", pool: "db", sizes: fixed(4), warning: "paid for in advance"},
+		{"recycle", "api", fixed(0), "scaling_group", map[string]any{"scaling_policy": "recycle"}, "disks go on billing"},
+		{"auto mode", "workers", autoscaled(0, 0), "auto_mode", map[string]any{"enable": true}, "may refuse a max of 0"},
+	} {
+		demoCase(t, c.name, func(b *bed) {
+			if c.part != "" {
+				b.configure(c.pool, c.part, c.fields)
+			}
+			preview := b.preview(b.resize(c.pool, c.sizes))
+			b.says(lines(preview.Warnings), c.warning)
+			b.equal(len(preview.Refusals), 0)
+		})
+	}
+	demoCase(t, "nothing", func(b *bed) {
+		b.equal(b.preview(b.resize("api", fixed(5))), backend.Preview{Calls: []string{modify + " desired_size=5"}})
+	})
+}
+
+func TestSubscriptionNodesAreNotRemovedUnasked(t *testing.T) {
+	refused := func(b *bed, change backend.Change, reason string) {
+		b.Helper()
+		refusal := b.preview(change).Refusals[0]
+		b.equal(refusal.Override, backend.OverrideBilling)
+		b.says(refusal.Reason, reason)
+	}
+	demoCase(t, "whatever the pool buys next", func(b *bed) {
+		b.configure("db", "scaling_group", map[string]any{"instance_charge_type": "PostPaid"})
+		refused(b, b.resize("db", fixed(2)), "3 nodes on subscription")
+		refused(b, b.change(backend.Delete, "db", nil), "3 nodes on subscription")
+	})
+	demoCase(t, "when nodes cannot be listed", func(b *bed) {
+		b.cloud.Deny("cs:DescribeClusterNodes")
+		refused(b, b.resize("db", fixed(0)), "its nodes on subscription")
+		b.says(lines(b.preview(b.resize("api", fixed(0))).Warnings), "not checked")
+	})
+}
+
+func TestRefusalsInThePlan(t *testing.T) {
+	tooMany := map[string]string{}
+	for i := range mostLabels + 1 {
+		tooMany[fmt.Sprint("k", i)] = "v"
+	}
+	for reason, labels := range map[string]map[string]string{
+		"allows 20 labels": tooMany, "too long": {strings.Repeat("k", 65): "v"}, "may start with": {"team": "aliyun-ops"},
+	} {
+		demoCase(t, reason, func(b *bed) {
+			change := b.change(backend.SetLabels, "api", func(s *backend.Spec) { s.Labels = labels })
+			b.says(b.preview(change).Refusals[0].Reason, reason)
+			_, err := b.Apply(b.Context(), change)
+			b.fails(err, backend.KindRejected)
+		})
+	}
+	demoCase(t, "auto mode", func(b *bed) {
+		b.configure("workers", "auto_mode", map[string]any{"enable": true})
+		change := b.resize("workers", fixed(2))
+		b.equal(change.Pool.Rules.Sizes.CanSwitch, false)
+		b.says(b.preview(change).Refusals[0].Reason, "auto mode")
+	})
+	demoCase(t, "not managed", func(b *bed) {
+		change := b.change(backend.Tune, "db", func(s *backend.Spec) { s.Settings = map[string]string{managed: "false", autoRepair: "true"} })
+		b.says(b.preview(change).Refusals[0].Reason, "managed=true")
+	})
+}
+
+func TestTasks(t *testing.T) {
+	demoCase(t, "failed", func(b *bed) {
+		b.cloud.FailNextTask(keyOf("api"), "MissingAuth.AliyunOOSLifecycleHook4CSRole", "authorize the role")
+		sent := b.start(b.resize("api", fixed(5)))
+		time.Sleep(step)
+		b.equal(b.task(sent), backend.Task{State: backend.TaskFailed, Detail: "MissingAuth.AliyunOOSLifecycleHook4CSRole: authorize the role"})
+	})
+	demoCase(t, "a scale-out without stock never ends", func(b *bed) {
+		sent := b.start(b.resize("transcode", fixed(5)))
+		time.Sleep(time.Hour)
+		b.equal(b.task(sent).State, backend.TaskRunning)
+		b.equal(time.Since(b.pool("transcode").Issues[0].Since) < 2*time.Minute, true)
+	})
+	demoCase(t, "unseen", func(b *bed) {
+		sent := b.start(b.resize("api", fixed(5)))
+		for _, id := range []string{"", "T-forgotten"} {
+			b.equal(b.task(backend.Sent{Ref: sent.Ref, Receipt: backend.Receipt{TaskID: id}}).State, backend.TaskUnseen)
+		}
+		b.cloud.Deny("cs:DescribeTaskInfo")
+		b.equal(b.task(sent).State, backend.TaskUnseen)
+		b.says(b.task(sent).Detail, "allow cs:DescribeTaskInfo")
+	})
+	demoCase(t, "spellings", func(b *bed) {
+		for word, state := range map[string]backend.TaskState{
+			"success": backend.TaskDone, "Succeeded": backend.TaskDone, "fail": backend.TaskFailed, "failed": backend.TaskFailed,
+			"canceled": backend.TaskFailed, "paused": backend.TaskRunning, "brand-new": backend.TaskRunning,
+		} {
+			b.can("DescribeTaskInfo", 200, `{"state":"`+word+`","error":null}`)
+			b.equal(b.task(backend.Sent{Ref: typed("api"), Receipt: backend.Receipt{TaskID: "T-1"}}).State, state)
+		}
+	})
+}
+
+func TestRecords(t *testing.T) {
+	demoCase(t, "one tag a pool", func(b *bed) {
+		api, db, longest := b.pool("api"), b.pool("db"), strings.Repeat("r", recordRoom)
+		b.must(b.KeepRecord(b.Context(), api, "v=1 by=a+b@c"))
+		b.must(b.KeepRecord(b.Context(), db, longest))
+		b.equal(b.pool("api").RecordText, "v=1 by=a+b@c")
+		for range 2 {
+			b.must(b.KeepRecord(b.Context(), api, ""))
+		}
+		b.equal([]string{b.truth("api").Record, b.truth("db").Record, b.shop().Tags["env"]}, []string{"", longest, "prod"})
+		b.equal(len(b.sent(modify)), 0)
+	})
+	demoCase(t, "no room or no right", func(b *bed) {
+		other := b.pool("api")
+		for i := range 19 {
+			other.PoolID = fmt.Sprint("np", i)
+			b.must(b.KeepRecord(b.Context(), other, "r"))
+		}
+		b.fails(b.KeepRecord(b.Context(), b.pool("api"), "r"), backend.KindRejected, "at most 20 tags")
+		b.cloud.Deny("cs:TagResources")
+		b.fails(b.KeepRecord(b.Context(), other, "r"), backend.KindDenied, "allow cs:TagResources")
+	})
+}
+
+func TestDelete(t *testing.T) {
+	inDemo(t, func(b *bed) {
+		rules := b.pool("default-nodepool").Rules
+		b.says(rules.WhyNot(backend.Delete), "default pool")
+
+		b.complete(b.change(backend.Delete, "api", nil))
+		b.equal(b.last("DeleteClusterNodepool").URL.RawQuery, "force=true")
+
+		b.cloud.SetRecord(keyOf("render"), "kept")
+		b.cloud.Resize(keyOf("render"), -1, 0, -1)
+		sent := b.complete(b.change(backend.Delete, "render", nil))
+		b.equal(b.last("DeleteClusterNodepool").URL.RawQuery, "")
+		_, err := b.Pool(b.Context(), sent.Ref)
+		b.fails(err, backend.KindNotFound)
+		b.must(b.Finish(b.Context(), sent))
+		b.equal(b.shop().Tags, map[string]string{"env": "prod"})
+	})
+}
