@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"pooldeck/backend"
@@ -136,15 +137,19 @@ func (o Options) profileLogin() (login, error) {
 	if o.CredentialsFile == "" {
 		found.command = []string{"aliyun", "configure", "--profile", name}
 	}
-	var paths []string
+	var paths, others []string
 	for _, file := range files {
 		if entry, ok := file.find(name); ok {
 			return o.followProfile(found, file, entry)
 		}
 		paths = append(paths, file.path)
+		for _, entry := range file.Profiles {
+			others = append(others, strconv.Quote(entry.Name))
+		}
 	}
 	if unreadable == nil && chosen {
-		return found, fmt.Errorf("it is not in %s; check the name, or add it with `aliyun configure --profile %s`", strings.Join(paths, " or "), name)
+		return found, fmt.Errorf("it is not in %s (found: %s); check the name, or add it with `aliyun configure --profile %s`",
+			strings.Join(paths, " or "), cmp.Or(strings.Join(others, ", "), "no profile"), name)
 	}
 	return found, unreadable
 }

@@ -96,7 +96,7 @@ func TestLoginsThatWork(t *testing.T) {
 
 func TestABrokenProfileNeverFallsBack(t *testing.T) {
 	for reason, file := range map[string]string{
-		"it is not in":           `{"profiles":[{"name":"default",` + goodKeys + `}]}`,
+		`found: "default"`:       `{"profiles":[{"name":"default",` + goodKeys + `}]}`,
 		"(line 2)":               `{"profiles":[{"name":"p",` + goodKeys + ",\n}]}",
 		"in a circle":            `{"profiles":[{"name":"p","mode":"ChainableRamRoleArn","source_profile":"p"}]}`,
 		"is not supported":       `{"profiles":[{"name":"p","mode":"RsaKeyPair"}]}`,

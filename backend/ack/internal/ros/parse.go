@@ -114,6 +114,8 @@ func syntaxError(err error) error {
 	switch {
 	case strings.Contains(text, "exceeded max depth"):
 		return errTooDeep
+	case strings.Contains(text, "cannot start any token"):
+		return fmt.Errorf("%s; indent with spaces, not tabs, remove any ``` fence, and quote a value that starts with @ or %%", text)
 	case strings.Contains(text, "unknown anchor"):
 		return errors.New("an alias names no anchor; quote a value that starts with *")
 	}

@@ -277,3 +277,7 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestTabsAreNamedAsTheCause(t *testing.T) {
+	wantText(t, refusal(t, edited("  Pool:", "\tPool:")), "line 6", "not tabs")
+}
