@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/aliyun/alibaba-cloud-sdk-go/sdk"
+	"github.com/aliyun/alibaba-cloud-sdk-go/sdk/auth/credentials"
 	"github.com/aliyun/alibaba-cloud-sdk-go/sdk/requests"
 
 	"pooldeck/internal/sandbox/sim"
@@ -24,7 +25,7 @@ func TestRefusals(t *testing.T) {
 	}))
 	defer server.Close()
 	address, _ := url.Parse(server.URL)
-	client, err := sdk.NewClientWithAccessKey("cn-hangzhou", KeyID, KeySecret)
+	client, err := sdk.NewClientWithOptions("cn-hangzhou", sdk.NewConfig(), credentials.NewStaticAKCredentialsProvider(KeyID, KeySecret))
 	if err != nil {
 		t.Fatal(err)
 	}
