@@ -92,6 +92,12 @@ func (f *Fleet) connect(ctx context.Context, ref backend.Ref) (*kube.Client, err
 		return nil, err
 	}
 	gateway, _ := source.Provider.(backend.KubeGateway)
+	// ACK's listings leave out the endpoint, by which a kubeconfig context is found.
+	if cluster.Endpoint == "" && gateway != nil {
+		if whole, err := source.Provider.Cluster(ctx, ref.ClusterRef()); err == nil {
+			cluster = &whole
+		}
+	}
 	client, err := kube.Connect(ctx, source.Kube, *cluster, gateway)
 	if err != nil {
 		return nil, err
