@@ -79,6 +79,9 @@ func (s *Step) draftScale(resize Resize) {
 		return
 	}
 	s.After.Sizes = sizes
+	// An unpinned size is only the last one observed, so asking for that very size is still a change.
+	s.After.Unpinned = pool.Unpinned && !resize.Desired.Given && sizes.Desired == pool.Sizes.Desired ||
+		s.target.undoes != nil && s.target.undoes.Before.Unpinned
 	if s.skipUnchanged("it already has " + sizes.String()); s.Skipped != "" {
 		return
 	}
@@ -90,8 +93,7 @@ func (s *Step) draftScale(resize Resize) {
 			s.warn("If a cluster autoscaler runs here, it can move desired again; only min and max bind it.")
 		}
 	}
-	if pool.Unpinned && sizes.Desired != pool.Sizes.Desired {
-		s.After.Unpinned = false
+	if pool.Unpinned && !s.After.Unpinned {
 		s.warn("The definition leaves desired to an autoscaler, and will now pin it.")
 	}
 	s.warnOfShrinking()
@@ -108,7 +110,7 @@ func (s *Step) draftScaleOfSuspended(resize Resize) {
 	switch {
 	case s.target.several:
 		s.Skipped = "it is suspended, and a scale of several pools wakes none"
-	case resize.Empty(), resize.Desired == Exactly(0) && (s.Pool.Asleep || s.Pool.Sizes.AtZero()):
+	case resize.Empty(), resize.Desired == Exactly(0) && (s.Pool.Asleep || heldAtZero(s.Pool)):
 		s.Skipped = "it is suspended, and stays so"
 	default:
 		s.Action = backend.Resume

@@ -26,14 +26,17 @@ func newerRecord(pool *backend.Pool) bool {
 	return errors.Is(err, record.ErrNewer)
 }
 
+// heldAtZero is false of a zero that was only observed, perhaps minutes ago.
+func heldAtZero(pool *backend.Pool) bool { return pool.Sizes.AtZero() && !pool.Unpinned }
+
 func (s *Step) draftSuspend() {
 	pool := s.Pool
 	switch {
-	case pool.Asleep, pool.Suspended() && pool.Sizes.AtZero():
+	case pool.Asleep, pool.Suspended() && heldAtZero(pool):
 		s.Skipped = "it is already suspended"
 	case pool.Rules.Memory == backend.MemoryNative:
 		s.After.Asleep = true
-	case pool.Sizes.AtZero(), pool.Sizes.Mode == backend.Fixed && pool.Wanted().Is(0):
+	case heldAtZero(pool), pool.Sizes.Mode == backend.Fixed && pool.Wanted().Is(0):
 		s.Skipped = "it is already at zero"
 	case newerRecord(pool):
 		s.refuse("a newer pooldeck wrote this pool's suspend record, which a suspend would replace; upgrade pooldeck")
@@ -52,6 +55,11 @@ func (s *Step) draftShrinkToZero() {
 	if sizes := kept.Sizes; sizes.Mode != backend.Autoscaled && !sizes.Desired.Known || sizes.Mode != backend.Fixed && (!sizes.Min.Known || !sizes.Max.Known) {
 		s.refuse("the cloud did not give all of the pool's sizes (%s), so they could not be restored; scale it instead", sizes)
 		return
+	}
+	if pool.Unpinned {
+		// Zero is never remembered, and the autoscaler takes over again from one node.
+		kept.Sizes = grownTo(kept.Sizes, backend.Known(1))
+		s.warn("Desired is an autoscaler's, and the %s last observed may be out of date.", pool.Sizes.Desired)
 	}
 	switch former := recordOf(pool); {
 	case pool.Suspended():
@@ -100,18 +108,22 @@ func (s *Step) draftResume(resize Resize) {
 		kept := recordOf(pool)
 		s.forgets = true
 		s.After.Unpinned = kept.Unpinned && !resize.Desired.Given
-		s.resumeTo(grownTo(kept.Sizes, pool.Sizes.Desired), resize)
-		if s.After.Sizes.Desired.N > kept.Sizes.Desired.N && !resize.Desired.Given && !resize.Min.Known {
-			s.warn("The pool already has more than its recorded %s, and keeps them.", counted(kept.Sizes.Desired.N, "node"))
+		base := kept.Sizes
+		if s.target.request.Action == backend.Scale {
+			base = grownTo(base, pool.Sizes.Desired)
 		}
+		s.resumeTo(base, resize)
+		s.warnOfShrinking()
 		if s.Before.Sizes == s.After.Sizes {
 			s.Summary = "remove the suspend record; the sizes are already right"
 		}
-	case !resize.Empty():
+	case !resize.Empty() && (pool.Sizes.AtZero() || !s.target.several):
 		s.draftResumeWithoutRecord(resize)
 	case pool.Sizes.AtZero():
 		s.NeedsSizes, s.Offer = true, recordOf(pool)
 		s.askForSizes()
+	case recordOf(pool) != nil && pool.State == backend.StateUpdating:
+		s.refuse("the pool has a suspend record and is being changed (%s), which may be a suspend under way; try again when that ends", pool.Status)
 	case recordOf(pool) != nil:
 		s.Skipped = "it is not suspended; its record (" + describeRecord(recordOf(pool)) + ") is stale"
 	default:
@@ -124,9 +136,12 @@ func (s *Step) draftResumeWithoutRecord(resize Resize) {
 	if s.resumeTo(pool.Sizes, resize); len(s.Refusals) > 0 {
 		return
 	}
-	s.After.Sizes = grownTo(s.After.Sizes, pool.Sizes.Desired)
-	if s.After.Sizes.Mode == backend.Autoscaled {
-		s.After.Sizes.Max.N = max(s.After.Sizes.Max.N, pool.Sizes.Max.N)
+	switch after := &s.After.Sizes; {
+	case pool.Sizes.AtZero():
+	case after.Mode != pool.Sizes.Mode:
+		*after = pool.Sizes
+	default:
+		after.Min.N, after.Max.N = max(after.Min.N, pool.Sizes.Min.N), max(after.Max.N, pool.Sizes.Max.N)
 	}
 	s.After.Unpinned = pool.Unpinned && s.After.Sizes.Desired == pool.Sizes.Desired
 	s.forgets = pool.Suspension != nil && !newerRecord(pool)
@@ -140,14 +155,17 @@ func (s *Step) resumeTo(base backend.Sizes, resize Resize) {
 		s.refuse("%v", err)
 	case sizes.AtZero() && !s.Pool.Asleep:
 		s.refuse("%s asks for no nodes, which is not a resume; give a larger size", sizes)
-	default:
+	case s.Pool.Asleep, s.target.request.Action == backend.Scale:
 		s.After.Sizes = sizes
-		s.warnOfShrinking()
+	default:
+		if s.After.Sizes = grownTo(sizes, s.Pool.Sizes.Desired); s.After.Sizes != sizes {
+			s.warn("The pool already has more than %s, and keeps them.", counted(sizes.Desired.N, "node"))
+		}
 	}
 }
 
 // askForSizes words the refusal of a pool at zero that has no record to go by.
-// Among several pools, one that shows no sign of having been suspended is left alone.
+// Among several pools, one whose record could be nowhere else is left alone.
 func (s *Step) askForSizes() {
 	s.Refusals, s.Skipped = nil, ""
 	cause := "the pool has no suspend record"
@@ -156,6 +174,10 @@ func (s *Step) askForSizes() {
 		cause = "the pool's suspend record cannot be used (" + recordFault(s.Pool) + ")"
 	case recordOf(s.Pool) != nil:
 		cause = "the pool's suspend record is stale"
+	case s.Pool.Rules.Memory == backend.MemoryLocal:
+		cause += " here, though another machine may have one"
+	case s.Pool.Owner != nil && s.Pool.Manages == "":
+		cause += " of its own, though " + s.Pool.Owner.String() + " may have one"
 	case s.target.several && s.Offer == nil:
 		s.Skipped = "it is at zero, and has no suspend record"
 		return

@@ -17,6 +17,9 @@ func readsBack(op *store.Operation, now backend.Spec) bool {
 		if after.Asleep {
 			return now.Asleep
 		}
+		if now.Unpinned && before.Unpinned && !after.Unpinned {
+			return false
+		}
 		if before.Sizes.Desired == after.Sizes.Desired && after.Sizes.Mode == backend.Bounded {
 			now.Sizes.Desired = after.Sizes.Desired
 		}

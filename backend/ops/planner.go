@@ -99,11 +99,18 @@ func (p *planner) planStep(ctx context.Context, c *choice) *Step {
 	return step
 }
 
-// doubtSkip keeps "nothing to do" from being said of a pool that is about to change.
+// doubtSkip keeps "nothing to do" from being said of a pool that is about to
+// change, and adds what could not be seen.
 func (r *Runner) doubtSkip(step *Step) {
-	pending, _ := r.store.Operations(store.Query{Pool: store.KeyOf(step.Pool), Unfinished: true}) // without a journal, none is known
+	pending, err := r.store.Operations(store.Query{Pool: store.KeyOf(step.Pool), Unfinished: true})
+	if err != nil && step.NeedsSizes {
+		step.Skipped = ""
+		step.refuse("the pool is at zero, and its suspend record may be on this machine: %v", err)
+		return
+	}
 	for _, operation := range pending {
-		if operation.Outcome == store.Running && writeSameFields(operation.Action, step.Action) && !readsBack(&operation, step.Pool.Spec) {
+		undecided := operation.Outcome == store.Running || operation.Outcome == store.Unknown
+		if undecided && writeSameFields(operation.Action, step.Action) && !readsBack(&operation, step.Pool.Spec) {
 			step.Skipped = ""
 			step.refuse("operation %d (%s) does not show in the pool yet, and still may; try again after `pooldeck wait %[1]d`", operation.ID, operation.Summary)
 			return
@@ -111,6 +118,9 @@ func (r *Runner) doubtSkip(step *Step) {
 	}
 	if step.Pool.State == backend.StateUpdating {
 		step.Skipped += ", though the cloud is still applying a change to it"
+	}
+	if resizes(step.Action) && len(step.Pool.Gaps) > 0 {
+		step.Skipped += ", as far as could be seen. " + strings.Join(step.Pool.Gaps, " ")
 	}
 }
 

@@ -207,3 +207,48 @@ func TestAResumeRemovesItsRecordBeforeTheNodesCome(t *testing.T) {
 		}
 	})
 }
+
+func TestAPoolWokenMidWatchKeepsItsRecord(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.AWS.Autoscale(b.dev("ci").Key, 7)
+		batch := b.Begin(b.Plan(on(backend.Suspend, "dev/ci")), ops.Confirmation{})
+		for b.dev("ci").Desired != 0 {
+			time.Sleep(100 * time.Millisecond)
+		}
+		b.AWS.Autoscale(b.dev("ci").Key, 1)
+		batch.Wait(b.t.Context())
+		b.wantOutcome(batch.Operations()[0], store.Failed, "desired 0 → 1")
+		wantText(b.t, b.dev("ci").Record, "desired=7")
+	})
+}
+
+func resumeTo(name string, least, desired, most int) ops.Request {
+	request := on(backend.Resume, name)
+	request.Resize = ops.Resize{Min: backend.Known(least), Desired: ops.Exactly(desired), Max: backend.Known(most)}
+	return request
+}
+
+func TestAResumeWithSizesNeverShrinks(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.Do(on(backend.Suspend, apps))
+		b.AWS.Autoscale(appsKey, 5)
+		b.Do(resumeTo(apps, 1, 3, 8))
+		b.wantSizes(b.dev("apps"), "1/5/8")
+
+		b.AWS.Resize(appsKey, 4, 6, 20)
+		wantText(b.t, b.Plan(resumeTo(apps, 1, 3, 8)).Steps[0].Skipped, "never shrinks")
+
+		fixedAtFour := on(backend.Resume, "edge/general")
+		fixedAtFour.Resize = ops.Resize{Autoscaling: ops.On, Min: backend.Known(1), Max: backend.Known(2)}
+		wantText(b.t, b.Plan(fixedAtFour).Steps[0].Skipped, "never shrinks")
+	}, config.Nubes)
+}
+
+func TestABulkResumeWithSizesLeavesRunningPoolsAlone(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.Do(on(backend.Suspend, apps))
+		b.Do(ops.Request{Action: backend.Resume, ClusterName: "dev", Resize: ops.Resize{Desired: ops.Exactly(3)}})
+		b.wantSizes(b.dev("apps"), "1/3/8")
+		b.wantSizes(b.dev("ci"), "0/2/10")
+	})
+}

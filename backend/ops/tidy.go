@@ -70,7 +70,11 @@ func (j *job) reread(ctx context.Context) {
 
 func (j *job) tidySuspend(ctx context.Context, pool *backend.Pool, outcome store.Outcome) error {
 	ours := j.op.Record
-	untouched := sameBounds(pool.Sizes, j.op.Before.Sizes) && !pool.Sizes.AtZero()
+	untouched := sameBounds(pool.Sizes, j.op.Before.Sizes) && !heldAtZero(pool)
+	if j.op.Phase == store.Accepted {
+		// Where min was already 0, only desired tells a failure from a suspend that an autoscaler has undone.
+		untouched = untouched && pool.Sizes == j.op.Before.Sizes
+	}
 	switch {
 	case outcome != store.Failed || !untouched:
 		return j.ensureRecord(ctx, pool)

@@ -17,6 +17,13 @@ func Changes(before, after backend.Spec) []string {
 		changes = append(changes, "suspended → running")
 	}
 	changes = append(changes, sizeChanges(before.Sizes, after.Sizes)...)
+	switch {
+	case before.Sizes != after.Sizes:
+	case before.Unpinned && !after.Unpinned:
+		changes = append(changes, "pin desired at "+after.Sizes.Desired.String())
+	case after.Unpinned && !before.Unpinned:
+		changes = append(changes, "leave desired to the autoscaler")
+	}
 	for _, edit := range DiffTaints(before.Taints, after.Taints) {
 		changes = append(changes, signed(edit.Remove, "taint "+edit.Taint.String()))
 	}
