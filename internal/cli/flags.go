@@ -93,6 +93,24 @@ func joinForce(args []string) []string {
 	return args
 }
 
+// checkSwallowedFlags refuses "--reason $UNSET --dry-run", in which the guard
+// has become the value of the flag before it.
+func checkSwallowedFlags(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(flag *pflag.Flag) {
+		values := []string{flag.Value.String()}
+		if list, ok := flag.Value.(pflag.SliceValue); ok {
+			values = list.GetSlice()
+		}
+		for _, value := range values {
+			spelling, _, _ := strings.Cut(value, "=")
+			if name, long := strings.CutPrefix(spelling, "--"); long && flags.Lookup(name) != nil {
+				err = fmt.Errorf("--%s needs a value, and is followed by the flag %s", flag.Name, spelling)
+			}
+		}
+	})
+	return err
+}
+
 // takes checks the number of arguments, most being -1 for any.
 func takes(least, most int) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {

@@ -47,7 +47,10 @@ func (p *program) root() *cobra.Command {
 		Long: "With no command, pooldeck opens its console. Try it without a cloud: pooldeck --demo\n\n" +
 			"A pool's address is SOURCE/REGION/CLUSTER/POOL, and any unambiguous tail of it names the pool.",
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRunE: func(*cobra.Command, []string) error {
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			if err := checkSwallowedFlags(command.Flags()); err != nil {
+				return err
+			}
 			p.running = true
 			return p.startLog()
 		},
