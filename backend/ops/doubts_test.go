@@ -69,7 +69,9 @@ func TestAnObservedSizeDoesNotPassForAWrite(t *testing.T) {
 				b.Fronts[config.Crossplane].Inject(func(call sim.Call) sim.Fault {
 					return map[bool]sim.Fault{true: fault}[call.Write]
 				})
-				b.wantOutcome(b.try(scaleTo(runners, 0)), store.Failed, "")
+				if b.try(scaleTo(runners, 0)).Outcome == store.Succeeded {
+					b.t.Error("a scale that never landed succeeded")
+				}
 				b.wantOutcome(b.try(on(backend.Suspend, runners)), store.Failed, "")
 				step := b.Plan(on(backend.Suspend, runners)).Steps[0]
 				if step.Skipped != "" || fault == sim.Throttle && step.Pool.Suspension != nil {

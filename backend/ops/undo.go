@@ -53,7 +53,7 @@ func (r *Runner) PlanUndo(ctx context.Context, id string) (*Plan, error) {
 		if !ok {
 			return nil, fmt.Errorf("operation %d is a %s, which cannot be undone%s", operation.ID, operation.Action, insteadOfUndo[operation.Action])
 		}
-		choices[i] = &choice{target: target{request: request, ref: operation.Ref, undoes: &operation}}
+		choices[i] = &choice{target: target{request: request, ref: operation.Ref, chosen: operation.Chosen, undoes: &operation}}
 	}
 	r.read(ctx, choices)
 	for _, c := range choices {

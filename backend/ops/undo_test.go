@@ -9,6 +9,7 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
+	"pooldeck/internal/config"
 )
 
 func (b *bed) planUndo(id string) *ops.Plan {
@@ -75,4 +76,15 @@ func TestUndoSaysWhatItCannotDo(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestUndoThroughATwinAnswersToBothSources(t *testing.T) {
+	inBed(t, func(b *bed) {
+		request := matching(b.t, backend.Scale, "source:aws-prod name:ingress")
+		request.Resize.Desired = ops.Exactly(5)
+		undo := b.planUndo(b.Do(request).Batch)
+		if _, err := b.Ops.Start(b.t.Context(), undo, ops.Confirmation{}); err == nil {
+			b.t.Error("a protected source's pool was changed without its name")
+		}
+	}, config.Crossplane)
 }

@@ -54,6 +54,8 @@ type Operation struct {
 	Action   backend.Action `json:"action"`
 	Ref      backend.Ref    `json:"ref"`
 	Provider string         `json:"provider"`
+	// Chosen is the pool that was asked for, where the write went to its twin.
+	Chosen backend.Ref `json:"chosen,omitzero"`
 	// Login is the fingerprint of the login that wrote.
 	Login string `json:"login"`
 	// Command is the equivalent command line.
