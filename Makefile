@@ -8,13 +8,13 @@ CONDA = micromamba create --yes --quiet --override-channels --channel conda-forg
 .PHONY: build demo install test integration vet lint soak fuzz bench docs picture dist clean
 
 build:
-	go build -o bin/pooldeck .
+	CGO_ENABLED=0 go build -o bin/pooldeck .
 
 demo: build
 	bin/pooldeck --demo
 
 install:
-	go install .
+	CGO_ENABLED=0 go install .
 
 test:
 	go test $(RACE) -timeout 30m ./...
@@ -41,7 +41,7 @@ fuzz:
 
 bench: $(TOOLS)/servers/bin $(TOOLS)/peers/bin
 	PATH="$(TOOLS)/servers/bin:$(TOOLS)/peers/bin:$$PATH" \
-		go test -tags integration -p 1 -timeout 60m -run '^$$' -bench . ./...
+		CGO_ENABLED=0 go test -tags integration -p 1 -timeout 60m -run '^$$' -bench . ./...
 
 docs:
 	UPDATE_DOCS=1 go test -count 1 -run Docs ./internal/cli ./internal/config ./keymap
