@@ -92,10 +92,10 @@ func (f *Fleet) connect(ctx context.Context, ref backend.Ref) (*kube.Client, err
 		return nil, err
 	}
 	gateway, _ := source.Provider.(backend.KubeGateway)
-	// ACK's listings leave out the endpoint, by which a kubeconfig context is found.
+	// A listing may leave out the endpoint, by which a kubeconfig context is found.
 	if cluster.Endpoint == "" && gateway != nil {
-		if whole, err := source.Provider.Cluster(ctx, ref.ClusterRef()); err == nil {
-			cluster = &whole
+		if whole, err := f.ReadCluster(ctx, ref); err == nil {
+			cluster = whole
 		}
 	}
 	client, err := kube.Connect(ctx, source.Kube, *cluster, gateway)

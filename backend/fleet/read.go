@@ -61,6 +61,15 @@ func (f *Fleet) ClusterOf(ctx context.Context, ref backend.Ref) (*backend.Cluste
 	if cluster := f.knownCluster(source, ref); cluster != nil {
 		return cluster, nil
 	}
+	return f.ReadCluster(ctx, ref)
+}
+
+// ReadCluster reads a cluster from its cloud, which may say more than its listing does.
+func (f *Fleet) ReadCluster(ctx context.Context, ref backend.Ref) (*backend.Cluster, error) {
+	source, err := f.source(ref.Source)
+	if err != nil {
+		return nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	started := time.Now()
