@@ -90,16 +90,55 @@ func (w *world) keepAccounts(machine string, before map[sim.Key]sim.Pool, operat
 	for _, operation := range operations {
 		key, _ := w.keyOf(operation)
 		was, pool := before[key], now[key]
+		owed, owes := w.owed[key]
+		// A record that was tampered with, or that only another machine has, cannot be gone by.
+		known := owes && !owed.tampered && (was.Record != "" || was.Asleep || owed.machine == machine)
 		switch asleep := pool.Asleep || sizesOf(pool).atZero(); {
-		case !asleep:
-			if owed, ok := w.owed[key]; ok && operation.Command == "pooldeck resume "+operation.Ref.Address.String() && sizesOf(pool) != owed.sizes {
-				w.fail("%s was resumed to %v, and was suspended from %v", pool.Name, sizesOf(pool), owed.sizes)
+		case !resizes(operation.Action) || !operation.MayHaveLanded():
+		case operation.Action == backend.Suspend && (!asleep || was.Asleep || sizesOf(was).atZero() && w.wasPinned[key]):
+		case operation.Action == backend.Suspend && known:
+			owed.machine = machine
+			w.owed[key] = owed.grownTo(was.Desired)
+		case operation.Action == backend.Suspend:
+			owed = debt{sizes: sizesOf(was), machine: machine, pinned: w.wasPinned[key]}
+			if !owed.pinned {
+				owed = owed.grownTo(1)
+			}
+			w.owed[key] = owed
+		case owes && operation.Action == backend.Scale && asleep && !sameSpec(was, pool):
+			owed.tampered = true // by a machine that could not see the record
+			w.owed[key] = owed
+		case !asleep && (operation.Outcome == store.Succeeded || !sameSpec(was, pool)):
+			if known && operation.Command == "pooldeck resume "+operation.Ref.Address.String() {
+				w.checkResumed(owed, was, pool)
 			}
 			delete(w.owed, key)
-		case operation.Action == backend.Suspend && operation.MayHaveLanded() && !was.Asleep && !sizesOf(was).atZero():
-			w.owed[key] = debt{sizes: sizesOf(was), machine: machine}
 		}
 	}
+}
+
+func (w *world) checkResumed(owed debt, was, pool sim.Pool) {
+	if owed.sizes.desired >= 0 {
+		owed = owed.grownTo(was.Desired)
+	}
+	if sizesOf(pool) != owed.sizes || w.pinned(pool.Key) != owed.pinned {
+		w.fail("%s was resumed to %+v (pinned: %t), and is owed %+v", pool.Name, pool, w.pinned(pool.Key), owed)
+	}
+}
+
+// checkSkip holds "nothing to do" to the same standard as "succeeded".
+func (w *world) checkSkip(plan *ops.Plan, step *ops.Step) {
+	if step.Skipped == "" {
+		return
+	}
+	key, _ := w.keyOf(store.Operation{Ref: step.Ref})
+	pool := w.truth()[key]
+	owed, owes := w.owed[key]
+	asleep := pool.Asleep || sizesOf(pool).atZero() && w.pinned(key)
+	if plan.Title == string(backend.Suspend) && !asleep || plan.Title == string(backend.Resume) && asleep && owes && !owed.tampered {
+		w.fail("there is nothing to %s, and the cloud has %+v", plan.Title, pool)
+	}
+	count("nothing to do")
 }
 
 // resumeAll checks that every pool that was suspended can get its sizes back.
@@ -118,6 +157,7 @@ func (w *world) resumeAll() {
 		plan := process.Plan(request)
 		if step := plan.Steps[0]; owed.tampered && step.Offer != nil {
 			request.Resize = ops.ResizeTo(step.Offer.Sizes, step.Pool.Sizes.Mode)
+			owed.pinned = true // as any size that is typed
 			plan = process.Plan(request)
 		}
 		if step := plan.Steps[0]; !step.Goes(ops.Overrides()) {
@@ -125,10 +165,11 @@ func (w *world) resumeAll() {
 		}
 		operation := process.Apply(plan, ops.Confirmation{Force: ops.Overrides()})[0]
 		resumed := w.truth()[pool.Key]
-		if operation.Outcome != store.Succeeded || resumed.Asleep || resumed.Record != "" || sizesOf(resumed) != owed.sizes {
+		if operation.Outcome != store.Succeeded || resumed.Asleep || resumed.Record != "" {
 			w.fail("%s resumed %s to %+v (%s %s), and it was suspended from %v", machine, pool.Name, resumed, operation.Outcome, operation.Error, owed.sizes)
 		}
-		count("resumed at the end on " + string(w.kind))
+		w.checkResumed(owed, pool, resumed)
+		count("resumed at the end: " + string(w.kind) + " " + shapeOf(plan.Steps[0].Pool))
 		process.Close()
 	}
 }

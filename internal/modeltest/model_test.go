@@ -19,7 +19,6 @@ import (
 	"pooldeck/internal/config"
 	"pooldeck/internal/filter"
 	"pooldeck/internal/rig"
-	"pooldeck/internal/sandbox"
 	"pooldeck/internal/sandbox/sim"
 )
 
@@ -62,9 +61,14 @@ func TestModel(t *testing.T) {
 	if *sequences < 100 {
 		return
 	}
-	wanted := []string{"crashes", "faults", "outside edits", "races", "outcome failed", "guarded"}
+	wanted := []string{"crashes", "faults", "outside edits", "races", "outcome failed", "guarded", "nothing to do", "woken", "woken mid-watch"}
 	for _, cloud := range config.Types {
-		wanted = append(wanted, "succeeded on "+string(cloud), "resumed at the end on "+string(cloud))
+		wanted = append(wanted, "succeeded on "+string(cloud))
+	}
+	for _, shape := range []string{
+		"eks bounded", "k2 bounded", "ack fixed", "ack autoscaled", "crossplane bounded", "crossplane unpinned", "nubes fixed", "nubes autoscaled", "nubes app",
+	} {
+		wanted = append(wanted, "resumed at the end: "+shape)
 	}
 	for _, event := range wanted {
 		if tally.counts[event] == 0 {
@@ -84,15 +88,24 @@ type world struct {
 	refs   map[sim.Key]backend.Ref
 	// owed are the sizes that each suspended pool must be able to return to.
 	owed map[sim.Key]debt
-	log  []string
+	// wasPinned is as of the last snapshot.
+	wasPinned map[sim.Key]bool
+	log       []string
 }
 
 type debt struct {
 	sizes sizes
 	// machine has the local copy of the record.
 	machine string
-	// tampered is true once someone has edited the record in the cloud.
+	// tampered is true once someone has edited the record, or the bounds that it goes by.
 	tampered bool
+	pinned   bool
+}
+
+// grownTo is the debt to a suspended pool that an autoscaler has woken.
+func (d debt) grownTo(desired int) debt {
+	d.sizes.desired = max(d.sizes.desired, desired)
+	return d
 }
 
 type sizes struct{ min, desired, max int }
@@ -106,9 +119,9 @@ var machines = []string{"laptop", "cron"}
 func newWorld(t *testing.T, seed int) *world {
 	w := &world{
 		t: t, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 1)), kind: config.Types[seed%len(config.Types)],
-		refs: map[sim.Key]backend.Ref{}, owed: map[sim.Key]debt{},
+		refs: map[sim.Key]backend.Ref{}, owed: map[sim.Key]debt{}, wasPinned: map[sim.Key]bool{},
 	}
-	w.Rig = rig.New(t, sandbox.Options{Clouds: []config.Type{w.kind}, Pools: 3, Step: time.Duration(w.random.IntN(4)) * time.Second})
+	w.Rig = newFleet(t, w.kind, time.Duration(w.random.IntN(4))*time.Second)
 	w.front = w.Fronts[w.kind]
 	lister := w.Start("lister")
 	defer lister.Close()
@@ -134,6 +147,10 @@ func (w *world) play() {
 			w.writeAgainstGuard()
 		case roll < 30:
 			w.suspendTwice()
+		case roll < 36:
+			w.autoscaleOutside()
+		case roll < 40:
+			w.suspendAgainstAutoscaler()
 		default:
 			w.write()
 		}
@@ -156,6 +173,14 @@ func (w *world) truth() map[sim.Key]sim.Pool {
 		pools[pool.Key] = pool
 	}
 	return pools
+}
+
+// snapshot is the truth just before a write.
+func (w *world) snapshot() map[sim.Key]sim.Pool {
+	for key := range w.refs {
+		w.wasPinned[key] = w.pinned(key)
+	}
+	return w.truth()
 }
 
 func (w *world) anyPool() sim.Pool { return pick(w, w.front.Cloud.Pools()...) }

@@ -61,6 +61,7 @@ func (w *world) anyPlan(process *rig.Process) *ops.Plan {
 	if plan != nil {
 		for _, step := range plan.Steps {
 			w.note("plan %s: %s %s: %s %s %s", plan.Title, step.Action, step.Ref.Pool, step.Summary, step.Skipped, ops.Explain(step.Refusals))
+			w.checkSkip(plan, step)
 		}
 	}
 	return plan
@@ -76,10 +77,10 @@ func (w *world) write() {
 	if plan == nil {
 		return
 	}
-	if w.random.IntN(8) == 0 {
-		w.editOutside()
+	if w.random.IntN(6) == 0 {
+		pick(w, w.editOutside, w.autoscaleOutside)()
 	}
-	before := w.truth()
+	before := w.snapshot()
 	w.watchCalls(process, w.random.IntN(4) == 0)
 	if w.random.IntN(3) == 0 {
 		w.injectFaults()
@@ -164,7 +165,7 @@ func (w *world) restart(machine, batch string) []store.Operation {
 		w.fail("batch %s is not in the journal: %v", batch, err)
 	}
 	for _, operation := range settled {
-		w.note("%s: %s %s: %s in phase %s: %s %q", machine, operation.Action, operation.Ref.Pool, operation.Outcome, operation.Phase, operation.Error, operation.Warnings)
+		w.note("%s: %s %s: %s in phase %s: %s", machine, operation.Action, operation.Ref.Pool, operation.Outcome, operation.Phase, operation.Error)
 		count("outcome " + string(operation.Outcome))
 		if operation.Outcome == store.Succeeded {
 			count("succeeded on " + string(w.kind))
@@ -197,7 +198,7 @@ func (w *world) writeAgainstGuard() {
 
 // suspendTwice has two people plan the same suspend, and confirm at about the same time.
 func (w *world) suspendTwice() {
-	request, before := ops.Request{Action: backend.Suspend, Refs: []backend.Ref{w.refs[w.anyPool().Key]}}, w.truth()
+	request, before := ops.Request{Action: backend.Suspend, Refs: []backend.Ref{w.refs[w.anyPool().Key]}}, w.snapshot()
 	who := []string{pick(w, machines...), pick(w, machines...)}
 	processes := []*rig.Process{w.Start(who[0]), w.Start(who[1])}
 	plans := []*ops.Plan{processes[0].Plan(request), processes[1].Plan(request)}
@@ -241,9 +242,11 @@ func (w *world) editOutside() {
 		text := pick(w, "", pool.Record[:len(pool.Record)/2], pool.Record+"0")
 		w.note("someone makes the record of %s %q", pool.Name, text)
 		w.front.Cloud.SetRecord(pool.Key, text)
-		if owed, ok := w.owed[pool.Key]; ok {
+		if owed, ok := w.owed[pool.Key]; ok && sizesOf(pool).atZero() {
 			owed.tampered = true
 			w.owed[pool.Key] = owed
+		} else {
+			delete(w.owed, pool.Key) // a pool that runs without a record is not suspended
 		}
 	default:
 		least := 1 + w.random.IntN(2)
@@ -253,4 +256,39 @@ func (w *world) editOutside() {
 		}
 	}
 	time.Sleep(time.Minute)
+}
+
+// autoscaleOutside moves a pool's desired size, which may wake it.
+func (w *world) autoscaleOutside() {
+	pool, desired := w.anyPool(), w.random.IntN(6)
+	if owed, suspended := w.owed[pool.Key]; !owed.tampered && w.autoscale(pool, desired) {
+		w.note("an autoscaler takes %s to %d", pool.Name, desired)
+		if suspended {
+			count("woken")
+		}
+	}
+	time.Sleep(time.Minute)
+}
+
+// suspendAgainstAutoscaler wakes a pool as soon as its suspend has landed.
+func (w *world) suspendAgainstAutoscaler() {
+	machine, pool, before := pick(w, machines...), w.anyPool(), w.snapshot()
+	process := w.Start(machine)
+	defer process.Close()
+	plan := process.Plan(ops.Request{Action: backend.Suspend, Refs: []backend.Ref{w.refs[pool.Key]}})
+	batch, err := process.Ops.Start(w.t.Context(), plan, ops.Confirmation{Force: ops.Overrides(), Unattended: true})
+	if err != nil {
+		return
+	}
+	for batch.Operations()[0].Outcome == store.Running && !sizesOf(w.truth()[pool.Key]).atZero() {
+		time.Sleep(250 * time.Millisecond)
+	}
+	w.keepAccounts(machine, before, batch.Operations())
+	if pool.Desired > 1 && w.autoscale(w.truth()[pool.Key], 1) {
+		w.note("an autoscaler wakes %s while %s suspends it", pool.Name, machine)
+		count("woken mid-watch")
+	}
+	batch.Wait(w.t.Context())
+	process.Close()
+	w.checkChanges(before, w.restart(machine, batch.ID))
 }

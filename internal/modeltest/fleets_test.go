@@ -1,0 +1,64 @@
+package modeltest
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/internal/config"
+	"pooldeck/internal/rig"
+	"pooldeck/internal/sandbox"
+	"pooldeck/internal/sandbox/sim"
+)
+
+// newFleet gives a cloud a few healthy pools, with one of each kind that it has.
+func newFleet(t *testing.T, kind config.Type, step time.Duration) *rig.Rig {
+	options := sandbox.Options{Clouds: []config.Type{kind}, Pools: 3, Step: step}
+	if kind == config.Nubes {
+		options.Pools = 0 // only the demo fleet has apps and an autoscaled group
+	}
+	clouds := rig.New(t, options)
+	for i, pool := range clouds.Fronts[kind].Cloud.Pools() {
+		switch {
+		case kind == config.Nubes && !slices.Contains([]string{"general", "burst", "storefront"}, pool.Name):
+			clouds.Nubes.Remove(pool.Key)
+		case kind == config.Crossplane && i > 0:
+			clouds.Crossplane.Resize(pool.Key, i-1, 3, 10)
+			if err := clouds.Crossplane.Edit(pool.Key, `{"spec": {"forProvider": {"scalingConfig": {"desiredSize": null}}}}`); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	return clouds
+}
+
+// pinned reports whether a pool's definition has a desired size, where it may have none.
+func (w *world) pinned(key sim.Key) bool {
+	return w.kind != config.Crossplane || strings.Contains(w.Crossplane.Spec(key), "desiredSize")
+}
+
+// autoscale moves desired alone, where an autoscaler could.
+func (w *world) autoscale(pool sim.Pool, desired int) bool {
+	switch w.kind {
+	case config.EKS:
+		return w.AWS.Autoscale(pool.Key, desired)
+	case config.K2:
+		return w.K2.Autoscale(pool.Key, desired)
+	}
+	return !w.pinned(pool.Key) && w.front.Cloud.Resize(pool.Key, pool.Min, desired, pool.Max)
+}
+
+// shapeOf names the kind of pool that was suspended, for the tally.
+func shapeOf(pool *backend.Pool) string {
+	switch {
+	case pool.Asleep:
+		return "app"
+	case pool.Suspension == nil || pool.Suspension.Record == nil:
+		return "unrecorded"
+	case pool.Suspension.Record.Unpinned:
+		return "unpinned"
+	}
+	return string(pool.Suspension.Record.Sizes.Mode)
+}
