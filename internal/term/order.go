@@ -1,7 +1,6 @@
 package term
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 )
@@ -13,7 +12,7 @@ type order struct {
 }
 
 // orderBy compares only the distinct values, of which most columns have few.
-func orderBy[R any, V cmp.Ordered](rows []R, valueOf func(R) V) order {
+func orderBy[R any, V comparable](rows []R, valueOf func(R) V, compare func(a, b V) int) order {
 	// A loop that does nothing else lets the processor fetch many rows at once.
 	values := make([]V, len(rows))
 	for i, row := range rows {
@@ -28,7 +27,7 @@ func orderBy[R any, V cmp.Ordered](rows []R, valueOf func(R) V) order {
 		}
 		lastWith[value], o.next[i] = i, -1
 	}
-	slices.SortFunc(o.first, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
+	slices.SortFunc(o.first, func(a, b int) int { return compare(values[a], values[b]) })
 	return o
 }
 

@@ -1,7 +1,9 @@
 package term
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"pooldeck/keymap"
 )
@@ -99,9 +101,9 @@ func (t *Table[K, R]) Reverse() {
 
 func (t *Table[K, R]) sort() {
 	if column := t.Columns[t.SortBy]; column.Rank != nil {
-		t.order = orderBy(t.rows, column.Rank)
+		t.order = orderBy(t.rows, column.Rank, cmp.Compare)
 	} else {
-		t.order = orderBy(t.rows, column.Text)
+		t.order = orderBy(t.rows, column.Text, strings.Compare)
 	}
 }
 
