@@ -56,10 +56,9 @@ func (s *Step) draftShrinkToZero() {
 		s.refuse("the cloud did not give all of the pool's sizes (%s), so they could not be restored; scale it instead", sizes)
 		return
 	}
-	if pool.Unpinned {
-		// Zero is never remembered, and the autoscaler takes over again from one node.
+	if pool.Sizes.AtZero() {
 		kept.Sizes = grownTo(kept.Sizes, backend.Known(1))
-		s.warn("Desired is an autoscaler's, and the %s last observed may be out of date.", pool.Sizes.Desired)
+		s.warn("The pool was last observed at zero, and may have grown since. A resume starts one node, and leaves the rest to its autoscaler.")
 	}
 	switch former := recordOf(pool); {
 	case pool.Suspended():
