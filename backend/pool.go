@@ -41,6 +41,8 @@ type Pool struct {
 	UID    string
 	Status string // the cloud's own word
 	State  State
+	// AddingNodes is true where StateUpdating means only that, and Spec is current.
+	AddingNodes bool
 
 	Ready Count // nodes in service
 	Total Count // nodes that exist, whether starting, serving or stopping

@@ -34,6 +34,7 @@ func poolFrom(cluster *backend.Cluster, r *poolReply) backend.Pool {
 		UID:           r.Info.ID,
 		Status:        r.Status.State,
 		State:         cmp.Or(poolStates[r.Status.State], backend.StateUnknown),
+		AddingNodes:   r.Status.State == "scaling",
 		Ready:         r.Status.ready(),
 		Total:         backend.CountOf(r.Status.Total),
 		InstanceTypes: r.Group.InstanceTypes,

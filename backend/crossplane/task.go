@@ -122,7 +122,7 @@ func (r *resource) holds(sent backend.Sent) bool {
 	now := r.poolSpec()
 	switch {
 	case !resizes(sent.Action) || !now.Unpinned:
-	case sent.Action == backend.Suspend:
+	case sent.Action == backend.Suspend, sent.Before.Unpinned && !sent.After.Unpinned:
 		return false
 	case !pins(sent.Action, sent.Before, sent.After):
 		now.Sizes.Desired = sent.After.Sizes.Desired

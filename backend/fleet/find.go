@@ -178,7 +178,7 @@ func distinctAddresses(refs []backend.Ref) []string {
 		if shared[ref.Address] > 1 {
 			ref.Cluster, ref.Pool = cmp.Or(ref.ClusterID, ref.Cluster), cmp.Or(ref.PoolID, ref.Pool)
 		}
-		addresses[i] = ref.Address.String()
+		addresses[i] = ref.String()
 	}
 	return addresses
 }
@@ -194,7 +194,7 @@ func unknownName(parsed name, candidates []candidate, unread []Failure) error {
 	for _, candidate := range candidates {
 		actual := strings.ToLower(cmp.Or(candidate.ref.Pool, candidate.ref.Cluster))
 		if len(similar) < suggestionsShown && (strings.Contains(actual, typed) || strings.Contains(typed, actual)) {
-			similar = append(similar, candidate.ref.Address.String())
+			similar = append(similar, candidate.ref.String())
 		}
 	}
 	if len(similar) > 0 {

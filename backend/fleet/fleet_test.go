@@ -56,7 +56,7 @@ func TestNames(t *testing.T) {
 			"shop//web":                                 "is not an address",
 		} {
 			found, err := f.FindPools(t.Context(), []string{name})
-			if err != nil && !strings.Contains(err.Error(), want) || err == nil && found[0].Ref.Address.String() != want {
+			if err != nil && !strings.Contains(err.Error(), want) || err == nil && found[0].Ref.String() != want {
 				t.Errorf("%q: got %v, %v; want %q", name, found, err, want)
 			}
 		}

@@ -53,9 +53,9 @@ func (t target) command() string {
 
 func addressWords(ref backend.Ref) []string {
 	if ref.Pool == "" || ref.Pool == backend.WholeCluster {
-		return []string{"--cluster", ref.ClusterRef().Address.String()}
+		return []string{"--cluster", ref.ClusterRef().String()}
 	}
-	return []string{ref.Address.String()}
+	return []string{ref.String()}
 }
 
 func (z Resize) words() []string {

@@ -138,7 +138,7 @@ func (s *Step) leaving() int {
 
 func (s *Step) warnOfShrinking() {
 	if n := s.leaving(); n > 0 && !s.target.request.Drain && s.Pool.Rules.WhyNot(backend.Cordon) == "" {
-		s.warn("The cloud removes %s, and their pods stop: disruption budgets will not prevent that.", counted(n, "node"))
+		s.warn("The cloud removes %s, and their pods stop. Do not count on disruption budgets to prevent that.", counted(n, "node"))
 	}
 }
 

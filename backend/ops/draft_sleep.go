@@ -29,6 +29,12 @@ func newerRecord(pool *backend.Pool) bool {
 // heldAtZero is false of a zero that was only observed, perhaps minutes ago.
 func heldAtZero(pool *backend.Pool) bool { return pool.Sizes.AtZero() && !pool.Unpinned }
 
+// sizesMayLag is false for an inline record, which is written with the very sizes that it was read from.
+func sizesMayLag(pool *backend.Pool) bool {
+	changing := pool.State == backend.StateUpdating && !pool.AddingNodes || pool.State == backend.StateCreating
+	return changing && pool.Rules.Memory != backend.MemoryInline
+}
+
 func (s *Step) draftSuspend() {
 	pool := s.Pool
 	switch {
@@ -40,8 +46,7 @@ func (s *Step) draftSuspend() {
 		s.Skipped = "it is already at zero"
 	case newerRecord(pool):
 		s.refuse("a newer pooldeck wrote this pool's suspend record, which a suspend would replace; upgrade pooldeck")
-	case pool.Rules.Memory != backend.MemoryInline && (pool.State == backend.StateUpdating || pool.State == backend.StateCreating):
-		// An inline record is written with the very sizes that it was read from.
+	case sizesMayLag(pool):
 		s.refuse("the pool is being changed (%s), so its sizes may not be the ones to remember; try again when that ends", pool.Status)
 	default:
 		s.draftShrinkToZero()

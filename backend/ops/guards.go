@@ -42,7 +42,7 @@ func ownerRefusal(pool *backend.Pool, definers func() map[string]*backend.Pool) 
 	remedy := "make the change there"
 	if pool.Manages == "" && definers != nil {
 		if definer := definers()[pool.UID]; definer != nil {
-			remedy = "the change will last if it is made at " + definer.Address.String()
+			remedy = "the change will last if it is made at " + definer.String()
 		}
 	}
 	return backend.Refusal{Override: backend.OverrideOwner, Reason: fmt.Sprintf("%s owns this pool and will revert the change; %s", pool.Owner, remedy)}

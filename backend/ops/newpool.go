@@ -58,11 +58,13 @@ func (s *Step) draftNewPool(pool *backend.NewPool) {
 		pool.Name = strings.TrimPrefix(pool.Name, namespace+":")
 		s.Ref.Pool = namespace + ":" + pool.Name
 	}
-	capacity := "on-demand"
+	machines := strings.Join(pool.InstanceTypes, " ")
 	if pool.Spot {
-		capacity = "spot"
+		machines += " spot"
+	} else if s.Pool.Spot {
+		machines += " on-demand"
 	}
-	s.Summary = fmt.Sprintf("new pool %s: %s, %s", pool.Name, strings.Join(append(slices.Clip(pool.InstanceTypes), capacity), " "), pool.Sizes)
+	s.Summary = fmt.Sprintf("new pool %s: %s, %s", pool.Name, machines, pool.Sizes)
 	switch {
 	case pool.Name == "", pool.Name == backend.WholeCluster:
 		s.refuse("the new pool needs a name")

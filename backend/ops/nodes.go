@@ -35,7 +35,7 @@ func (r *Runner) planNodes(ctx context.Context, step *Step) {
 		})
 		switch {
 		case i < 0:
-			step.refuse("%q is not one of the pool's nodes in Kubernetes; %s lists them", shorten(typed), commandLine("nodes", step.Ref.Address.String()))
+			step.refuse("%q is not one of the pool's nodes in Kubernetes; %s lists them", shorten(typed), commandLine("nodes", step.Ref.String()))
 		case slices.Contains(names, nodes[i].Name):
 		case step.Action == backend.Drain || nodes[i].Live.Cordoned != (step.Action == backend.Cordon):
 			names = append(names, nodes[i].Name)
@@ -91,7 +91,7 @@ func (j *job) drainFirst(ctx context.Context) error {
 }
 
 func leftCordoned(op *store.Operation) string {
-	return "Nodes may be left cordoned; this opens them: " + commandLine(slices.Concat([]string{"uncordon", op.Ref.Address.String()}, op.Nodes)...)
+	return "Nodes may be left cordoned; this opens them: " + commandLine(slices.Concat([]string{"uncordon", op.Ref.String()}, op.Nodes)...)
 }
 
 func (j *job) changeNodes(ctx context.Context, action backend.Action, phase store.Phase) error {

@@ -197,7 +197,7 @@ func (p *Plan) Names(typed string) bool {
 		return listsAll(typed, texts(p.Steps, func(step *Step) string { return step.Ref.Source }))
 	}
 	step := p.Steps[0]
-	names := []string{nameOf(step.Ref), step.Ref.Address.String(), nameOf(step.target.ref)}
+	names := []string{nameOf(step.Ref), step.Ref.String(), nameOf(step.target.ref)}
 	return slices.ContainsFunc(names, func(name string) bool { return name != "" && strings.EqualFold(name, strings.TrimSpace(typed)) })
 }
 

@@ -36,11 +36,11 @@ func (z Resize) Check() error {
 // ResizeTo is the Resize that takes a pool in the given mode to exactly these sizes.
 func ResizeTo(sizes backend.Sizes, from backend.Mode) Resize {
 	resize := Resize{Min: sizes.Min, Max: sizes.Max, Desired: Amount{N: sizes.Desired.N, Given: sizes.Desired.Known}}
-	switch {
-	case sizes.Mode == from:
-	case sizes.Mode == backend.Autoscaled:
+	switch sizes.Mode {
+	case from:
+	case backend.Autoscaled:
 		resize.Autoscaling = On
-	case sizes.Mode == backend.Fixed:
+	case backend.Fixed:
 		resize.Autoscaling = Off
 	}
 	return resize

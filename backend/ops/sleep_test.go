@@ -252,3 +252,10 @@ func TestABulkResumeWithSizesLeavesRunningPoolsAlone(t *testing.T) {
 		b.wantSizes(b.dev("ci"), "0/2/10")
 	})
 }
+
+func TestAPoolThatCannotGetItsNodesCanBeSuspended(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.Do(on(backend.Suspend, "shop-sg/transcode"))
+		wantText(b.t, b.Truth(config.ACK, "shop-sg", "transcode").Record, "desired=3")
+	}, config.ACK)
+}

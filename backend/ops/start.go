@@ -99,7 +99,7 @@ func (r *Runner) begin(ctx context.Context, plan *Plan, steps []*Step, said Conf
 			Token: uuid.NewString(), Phase: store.Queued, Outcome: store.Running, Warnings: slices.Clone(step.Warnings),
 		}
 		if makesPool(step.Action) {
-			operations[i].Pool = store.PoolKey("new " + step.Ref.Address.String())
+			operations[i].Pool = store.PoolKey("new " + step.Ref.String())
 		}
 		if undone := step.target.undoes; undone != nil {
 			operations[i].Undoes = undone.ID
@@ -133,7 +133,7 @@ func (r *Runner) recheck(ctx context.Context, plan *Plan, force []backend.Overri
 			how = differs(step, again, force)
 		}
 		if how != "" {
-			changed.Changes = append(changed.Changes, step.Ref.Address.String()+": "+how)
+			changed.Changes = append(changed.Changes, step.Ref.String()+": "+how)
 		}
 	}
 	if ctx.Err() != nil || len(changed.Changes) == 0 {

@@ -141,7 +141,7 @@ func (p *planner) chooseInCluster(ctx context.Context, request Request) ([]*choi
 			return []*choice{whole}, nil
 		}
 	}
-	return p.chooseListed(request, p.fleet.PoolsOf(ctx, cluster), "no pool was found in "+cluster.Address.String())
+	return p.chooseListed(request, p.fleet.PoolsOf(ctx, cluster), "no pool was found in "+cluster.String())
 }
 
 // throughDefiners makes one target of a pool and the one that defines it.
@@ -172,7 +172,7 @@ func (p *planner) throughDefiners(choices []*choice) []*choice {
 		covered[definer.Ref] = c
 		suspendedDirectly := c.request.Action == backend.Resume && c.pool.Suspended() && !definer.Suspended()
 		if definer.Rules.Blocked == "" && !suspendedDirectly {
-			c.warnings = append(c.warnings, "This is "+c.ref.Address.String()+", written through the resource that defines it.")
+			c.warnings = append(c.warnings, "This is "+c.ref.String()+", written through the resource that defines it.")
 			c.chosen, c.ref, c.pool = c.ref, definer.Ref, definer
 		}
 	}

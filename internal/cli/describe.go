@@ -86,7 +86,7 @@ func describePool(pool *backend.Pool) poolDescription {
 		ConsoleURL: orNull(pool.ConsoleURL), Gaps: listOf(pool.Gaps), Details: listOf(pool.Details),
 	}
 	if pool.Twin != nil {
-		described.Twin = new(pool.Twin.Address.String())
+		described.Twin = new(pool.Twin.String())
 	}
 	if suspension := pool.Suspension; suspension != nil && suspension.Record != nil {
 		kept := suspension.Record
@@ -123,7 +123,7 @@ func drawPool(to io.Writer, pool *backend.Pool) {
 		scaling.Add("Owner", pool.Owner.String())
 	}
 	if pool.Twin != nil {
-		scaling.Add("Also seen as", pool.Twin.Address.String())
+		scaling.Add("Also seen as", pool.Twin.String())
 	}
 	scaling.Add("Writes refused", pool.Rules.Blocked)
 	scaling.Add("Cloud console", pool.ConsoleURL)
@@ -192,7 +192,7 @@ func (p *program) describeCluster(ctx context.Context, pools *fleet.Fleet, name 
 		return err
 	}
 	_ = p.reportUnread(found.Unread)
-	cluster, err := pools.ClusterOf(ctx, found.Ref)
+	cluster, err := pools.ReadCluster(ctx, found.Ref)
 	if err != nil {
 		return err
 	}

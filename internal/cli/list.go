@@ -46,7 +46,7 @@ func drawPools(to io.Writer, pools []*backend.Pool) {
 	rows := [][]string{{"ADDRESS", "HEALTH", "STATE", "READY", "DESIRED", "MIN", "MAX", "TYPE", "TAINTS"}}
 	for _, pool := range pools {
 		rows = append(rows, []string{
-			pool.Address.String(), string(pool.Health), stateWord(pool.State, pool.Status), pool.Ready.String(),
+			pool.String(), string(pool.Health), stateWord(pool.State, pool.Status), pool.Ready.String(),
 			pool.Sizes.Desired.String(), pool.Sizes.Min.String(), pool.Sizes.Max.String(),
 			orAbsent(strings.Join(pool.InstanceTypes, ",")), fmt.Sprint(len(pool.Taints)),
 		})

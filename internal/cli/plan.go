@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io"
+	"slices"
 
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
@@ -9,8 +10,12 @@ import (
 
 func drawPlan(to io.Writer, plan *ops.Plan, force []backend.Override) {
 	line(to, "Plan: %s", plan.Title)
+	shared := sharedWarnings(plan.Going(force))
 	for _, step := range plan.Steps {
-		drawStep(to, step, force)
+		drawStep(to, step, force, shared)
+	}
+	for _, warning := range shared {
+		line(to, "Warning, for every pool: %s", warning)
 	}
 	for _, warning := range plan.Warnings {
 		line(to, "Warning: %s", warning)
@@ -23,8 +28,18 @@ func drawPlan(to io.Writer, plan *ops.Plan, force []backend.Override) {
 	}
 }
 
-func drawStep(to io.Writer, step *ops.Step, force []backend.Override) {
-	address := step.Ref.Address.String()
+// sharedWarnings are those that each of several steps has, to be said once.
+func sharedWarnings(steps []*ops.Step) []string {
+	if len(steps) < 2 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(steps[0].Warnings), func(warning string) bool {
+		return slices.ContainsFunc(steps, func(step *ops.Step) bool { return !slices.Contains(step.Warnings, warning) })
+	})
+}
+
+func drawStep(to io.Writer, step *ops.Step, force []backend.Override, shared []string) {
+	address := step.Ref.String()
 	if step.Skipped != "" {
 		line(to, "  %s: nothing to do: %s", address, step.Skipped)
 		return
@@ -45,7 +60,9 @@ func drawStep(to io.Writer, step *ops.Step, force []backend.Override) {
 		line(to, "      will:    %s", call)
 	}
 	for _, warning := range step.Warnings {
-		line(to, "      warning: %s", warning)
+		if !slices.Contains(shared, warning) {
+			line(to, "      warning: %s", warning)
+		}
 	}
 	for _, refusal := range step.Refusals {
 		line(to, "      forced:  %s", refusal.Reason)

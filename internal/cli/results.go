@@ -70,7 +70,7 @@ func rowOfSpec(spec backend.Spec) *specRow {
 func rowOfOperation(operation store.Operation) resultRow {
 	return resultRow{
 		ID: &operation.ID, Batch: &operation.Batch, At: timeOrNull(operation.At), Actor: operation.Actor,
-		Action: operation.Action, Address: operation.Ref.Address.String(), Before: rowOfSpec(operation.Before), After: rowOfSpec(operation.After),
+		Action: operation.Action, Address: operation.Ref.String(), Before: rowOfSpec(operation.Before), After: rowOfSpec(operation.After),
 		Outcome: operation.Outcome, Error: orNull(operation.Error), Warnings: listOf(operation.Warnings), Summary: operation.Summary,
 		Reason: orNull(operation.Reason), RequestID: orNull(operation.Receipt.RequestID), Command: operation.Command,
 		Undoes: operation.Undoes, Nodes: operation.Nodes, Definition: operation.Definition,
@@ -80,7 +80,7 @@ func rowOfOperation(operation store.Operation) resultRow {
 // rowOfStep is for a step that has not been started.
 func rowOfStep(plan *ops.Plan, step *ops.Step, force []backend.Override) resultRow {
 	row := resultRow{
-		At: timeOrNull(time.Now()), Actor: actor(), Action: step.Action, Address: step.Ref.Address.String(),
+		At: timeOrNull(time.Now()), Actor: actor(), Action: step.Action, Address: step.Ref.String(),
 		Before: rowOfSpec(step.Before), After: rowOfSpec(step.After), Outcome: planned,
 		Warnings: listOf(slices.Concat(step.Warnings, plan.Warnings)), Summary: step.Summary, Command: step.Command, Nodes: step.Nodes, Calls: step.Calls,
 	}
@@ -109,7 +109,7 @@ func drawHistory(to io.Writer, operations []store.Operation) {
 	for _, o := range operations {
 		details := slices.DeleteFunc([]string{o.Summary, o.Reason, o.Error}, func(text string) bool { return text == "" })
 		rows = append(rows, []string{
-			strconv.FormatInt(o.ID, 10), o.Batch, stamp(o.At), o.Actor, string(o.Action), o.Ref.Address.String(), string(o.Outcome), strings.Join(details, " · "),
+			strconv.FormatInt(o.ID, 10), o.Batch, stamp(o.At), o.Actor, string(o.Action), o.Ref.String(), string(o.Outcome), strings.Join(details, " · "),
 		})
 	}
 	table(to, rows)

@@ -63,7 +63,7 @@ type clusterRow struct {
 }
 
 func placeOf(ref backend.Ref, provider string) placeRow {
-	return placeRow{Address: ref.Address.String(), Source: ref.Source, Provider: provider, Region: orNull(ref.Region), Cluster: ref.Cluster}
+	return placeRow{Address: ref.String(), Source: ref.Source, Provider: provider, Region: orNull(ref.Region), Cluster: ref.Cluster}
 }
 
 func rowOfPool(pool *backend.Pool) poolRow {

@@ -150,6 +150,9 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 			for _, warning := range operation.Warnings[len(step.Warnings):] {
 				p.say("Warning: %s: %s", operation.Ref.Address, warning)
 			}
+			if operation.Outcome == store.Running && operation.After.Unpinned && operation.Before.Sizes.Desired != operation.After.Sizes.Desired {
+				p.say("Warning: %s: desired stays pinned in its definition until `pooldeck wait` has run here.", operation.Ref.Address)
+			}
 			results[i] = rowOfOperation(operation)
 			results[i].Warnings = append(results[i].Warnings, plan.Warnings...)
 			if flags.noWait && operation.Outcome == store.Running && operation.Phase == store.Accepted {

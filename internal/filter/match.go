@@ -63,7 +63,7 @@ func (t *term) matches(pool *backend.Pool, more []string) bool {
 	case labelOrTag:
 		return t.matchesPair(pool.Labels) || t.matchesPair(pool.Tags)
 	}
-	if strings.Contains(t.word, "/") && is(pool.Address.String()) {
+	if strings.Contains(t.word, "/") && is(pool.String()) {
 		return true
 	}
 	return is(pool.Pool) || is(pool.Cluster) || is(pool.Source) || is(pool.Region) || is(pool.Provider) ||

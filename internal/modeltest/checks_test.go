@@ -109,7 +109,7 @@ func (w *world) keepAccounts(machine string, before map[sim.Key]sim.Pool, operat
 			owed.tampered = true // by a machine that could not see the record
 			w.owed[key] = owed
 		case !asleep && (operation.Outcome == store.Succeeded || !sameSpec(was, pool)):
-			if known && operation.Command == "pooldeck resume "+operation.Ref.Address.String() {
+			if known && operation.Command == "pooldeck resume "+operation.Ref.String() {
 				w.checkResumed(owed, was, pool)
 			}
 			delete(w.owed, key)

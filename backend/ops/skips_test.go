@@ -117,7 +117,7 @@ func TestABulkResumeNamesPoolsWhoseRecordMayBeElsewhere(t *testing.T) {
 		inBed(t, func(b *bed) {
 			b.AWS.Deny("eks:TagResource")
 			b.Do(on(backend.Suspend, apps))
-			b.Process.Close()
+			b.Close()
 			if err := os.WriteFile(filepath.Join(b.StateDir("laptop"), "pooldeck.db"), []byte("not a database"), 0o600); err != nil {
 				b.t.Fatal(err)
 			}
