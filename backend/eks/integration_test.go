@@ -3,12 +3,7 @@
 package eks
 
 import (
-	"net"
-	"net/http"
-	"os/exec"
-	"strconv"
 	"testing"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
@@ -19,37 +14,15 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/internal/kubetest"
+	"pooldeck/internal/mototest"
 )
-
-func startMoto(t *testing.T) string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	port := strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
-	_ = listener.Close()
-	moto := exec.Command("moto_server", "-H", "127.0.0.1", "-p", port)
-	if err := moto.Start(); err != nil {
-		t.Fatalf("%v; install moto, flask and flask-cors, and put moto_server on PATH", err)
-	}
-	t.Cleanup(func() {
-		_ = moto.Process.Kill()
-		_ = moto.Wait()
-	})
-	address := "http://127.0.0.1:" + port
-	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
-		if response, err := http.Get(address + "/moto-api/data.json"); err == nil {
-			_ = response.Body.Close()
-			return address
-		}
-	}
-	t.Fatal("moto did not start")
-	return ""
-}
 
 // Moto has no DescribeUpdate, no tags on node groups and no Auto Scaling
 // groups behind them, so this is also the login with the fewest rights.
 func TestAgainstMoto(t *testing.T) {
 	ctx := t.Context()
 	useProfiles(t, "", "testing")
-	provider := New(backend.Connection{Source: "moto", Endpoint: startMoto(t)}, Options{Regions: []string{"us-east-1"}}).(amazon)
+	provider := New(backend.Connection{Source: "moto", Endpoint: mototest.Start(t)}, Options{Regions: []string{"us-east-1"}}).(amazon)
 	c, role := must(provider.in(ctx, "us-east-1")), new("arn:aws:iam::123456789012:role/eks")
 	must(write(ctx, c, false, c.eks.CreateCluster, &eks.CreateClusterInput{Name: new("shop"), RoleArn: role, ResourcesVpcConfig: &types.VpcConfigRequest{}}))
 	must(write(ctx, c, false, c.eks.CreateNodegroup, &eks.CreateNodegroupInput{
