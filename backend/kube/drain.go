@@ -24,7 +24,8 @@ const (
 
 // Drain cordons all the nodes, evicts their pods, and returns once it has seen
 // those gone. DaemonSet and mirror pods stay; emptyDir data is lost. A pod
-// without a controller stops it before any eviction.
+// without a controller stops it before any eviction, and uncordoning one of
+// the nodes calls it off.
 //
 // It calls progress, which may be nil, on the caller's goroutine, whenever there is
 // news. If ctx ends first, the error is a [backend.KindLost] that says what it
@@ -33,7 +34,7 @@ func (c *Client) Drain(ctx context.Context, nodes []string, progress func(string
 	if err := c.Cordon(ctx, nodes, true); err != nil {
 		return err
 	}
-	run := &drainRun{client: c, occupied: distinct(nodes), progress: progress}
+	run := &drainRun{client: c, nodes: distinct(nodes), occupied: distinct(nodes), progress: progress}
 	run.report("cordoned " + count(len(run.occupied), "node"))
 	for {
 		pause, err := run.round(ctx)
@@ -41,6 +42,8 @@ func (c *Client) Drain(ctx context.Context, nodes []string, progress func(string
 		case err == nil && len(run.occupied) == 0:
 			run.report(run.epilogue())
 			return nil
+		case len(run.reopened) > 0:
+			return err
 		case ctx.Err() != nil:
 		case passing(err):
 			pause = blockedPause
@@ -59,7 +62,9 @@ func (c *Client) Drain(ctx context.Context, nodes []string, progress func(string
 // past their budgets if discovery does not mention eviction.
 type drainRun struct {
 	client   *Client
+	nodes    []string
 	occupied []string
+	reopened []string
 	original map[types.UID]bool // the pods of the first listing
 	returned []string
 	standing string // what the last whole round found
@@ -70,6 +75,9 @@ type drainRun struct {
 func (r *drainRun) round(ctx context.Context) (pause time.Duration, err error) {
 	pods, err := r.client.evictable(ctx, r.occupied)
 	if err != nil {
+		return 0, err
+	}
+	if err := r.checkCordons(ctx); err != nil {
 		return 0, err
 	}
 	pods = r.withoutReturned(pods)
@@ -98,6 +106,29 @@ func (r *drainRun) round(ctx context.Context) (pause time.Duration, err error) {
 	return r.takeStock(names, obstacles), nil
 }
 
+// checkCordons fails once a node has been opened: what is evicted would only
+// come back, and whoever opened it wants its pods to stay.
+func (r *drainRun) checkCordons(ctx context.Context) error {
+	names, err := forEach(r.nodes, func(name string) (string, error) {
+		cordoned, err := r.client.Cordoned(ctx, []string{name})
+		if backend.KindOf(err) == backend.KindNotFound || cordoned[name] {
+			return "", nil
+		}
+		return name, err
+	})
+	if err != nil {
+		return err
+	}
+	if r.reopened = slices.DeleteFunc(names, func(name string) bool { return name == "" }); len(r.reopened) == 0 {
+		return nil
+	}
+	failure := &backend.Error{Kind: backend.KindRejected, Message: "the drain was called off by the uncordoning of " + some(r.reopened)}
+	if len(r.reopened) < len(r.nodes) {
+		failure.Remedy = "its other nodes may still be cordoned"
+	}
+	return failure
+}
+
 // takeStock reports on a round, and says how long to wait for the next.
 func (r *drainRun) takeStock(pods, obstacles []string) time.Duration {
 	detail := "waiting for " + some(pods) + " to stop"
@@ -107,10 +138,11 @@ func (r *drainRun) takeStock(pods, obstacles []string) time.Duration {
 		detail = strings.Join(reasons[:min(len(reasons), namesShown)], "; ")
 	}
 	r.standing = fmt.Sprintf("%s left on %s: %s", count(len(pods), "pod"), count(len(r.occupied), "node"), detail)
-	r.report(r.standing)
 	if len(obstacles) == len(pods) {
+		r.report(r.standing + "; uncordon to call the drain off")
 		return blockedPause
 	}
+	r.report(r.standing)
 	return drainPause
 }
 

@@ -79,6 +79,20 @@ func TestDrainCordonsAllBeforeItEvicts(t *testing.T) {
 	})
 }
 
+func TestUncordoningCallsOffADrain(t *testing.T) {
+	inShop(t, func(t *testing.T, client *Client, front *sim.Front) {
+		ended := make(chan error)
+		go func() { ended <- client.Drain(t.Context(), []string{"web-0", "batch-0"}, nil) }()
+		time.Sleep(time.Minute + blockedPause/2)
+		check(t, client.Cordon(t.Context(), []string{"batch-0"}, false))
+		sent := len(front.Writes())
+		wantFailure(t, <-ended, backend.KindRejected, "called off", "batch-0", "other nodes")
+		if writes := front.Writes()[sent:]; len(writes) > 0 {
+			t.Errorf("it went on evicting: %v", writes)
+		}
+	})
+}
+
 func TestBlockedDrainNamesTheBudget(t *testing.T) {
 	inShop(t, func(t *testing.T, client *Client, _ *sim.Front) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)

@@ -17,7 +17,7 @@ func (inv *Inventory) Nodes(pool backend.Pool, machines []backend.Node) []Node {
 	members := inv.join(pool, machines)
 	nodes := make([]Node, len(members))
 	for i, member := range members {
-		nodes[i].Node = member.machine
+		nodes[i].Node, nodes[i].Absent = member.machine, inv != nil && member.node == nil
 		if live := member.node; live != nil {
 			nodes[i].Node = live.complete(member.machine)
 			nodes[i].Live = live.report(pool.Taints)

@@ -9,6 +9,8 @@ type Node struct {
 	backend.Node
 	// Live is nil where Kubernetes was not asked, or does not know the machine.
 	Live *LiveNode
+	// Absent is true where Kubernetes was asked, and does not know the machine.
+	Absent bool
 }
 
 // LiveNode is what Kubernetes says of a node.
