@@ -33,6 +33,8 @@ type answer func(call) (any, error)
 func (c *cluster) routes() http.Handler {
 	mux := http.NewServeMux()
 	for pattern, answer := range map[string]answer{
+		"POST /apis/authorization.k8s.io/v1/selfsubjectaccessreviews": reviewAccess,
+		"GET /api/v1/namespaces":                                          c.listNamespaces,
 		"GET /api/v1/nodes":                                               c.listNodes,
 		"GET /api/v1/nodes/{name}":                                        c.getNode,
 		"PATCH /api/v1/nodes/{name}":                                      c.patchNode,

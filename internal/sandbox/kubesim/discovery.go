@@ -2,16 +2,23 @@ package kubesim
 
 import (
 	"net/http"
+	"path"
+	"slices"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
+	"k8s.io/client-go/kubernetes/scheme"
 )
 
 var documents = map[string]any{
-	"/api":  metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}},
-	"/apis": metav1.APIGroupList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroupList"}, Groups: []metav1.APIGroup{group("apps"), group("policy")}},
+	"/version": version.Info{Major: "1", Minor: "33", GitVersion: "v1.33.0-sandbox"},
+	"/api":     metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}},
+	"/apis":    metav1.APIGroupList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroupList"}, Groups: []metav1.APIGroup{group("apps"), group("policy")}},
 	"/api/v1": resources("v1",
+		metav1.APIResource{Name: "namespaces", Kind: "Namespace", ShortNames: []string{"ns"}, Verbs: []string{"list"}},
 		metav1.APIResource{Name: "nodes", Kind: "Node", ShortNames: []string{"no"}, Verbs: []string{"get", "list", "patch"}},
 		metav1.APIResource{Name: "pods", Kind: "Pod", Namespaced: true, ShortNames: []string{"po"}, Verbs: []string{"get", "list"}},
 		metav1.APIResource{Name: "pods/eviction", Kind: "Eviction", Namespaced: true, Group: "policy", Version: "v1", Verbs: []string{"create"}},
@@ -25,8 +32,8 @@ var documents = map[string]any{
 }
 
 func group(name string) metav1.APIGroup {
-	version := metav1.GroupVersionForDiscovery{GroupVersion: name + "/v1", Version: "v1"}
-	return metav1.APIGroup{Name: name, Versions: []metav1.GroupVersionForDiscovery{version}, PreferredVersion: version}
+	only := metav1.GroupVersionForDiscovery{GroupVersion: name + "/v1", Version: "v1"}
+	return metav1.APIGroup{Name: name, Versions: []metav1.GroupVersionForDiscovery{only}, PreferredVersion: only}
 }
 
 func resources(groupVersion string, served ...metav1.APIResource) metav1.APIResourceList {
@@ -39,4 +46,23 @@ func discover(asked call) (any, error) {
 		return document, nil
 	}
 	return nil, apierrors.NewGenericServerResponse(http.StatusNotFound, asked.Method, schema.GroupResource{}, "", "", 0, false)
+}
+
+// reviewAccess allows what the sandbox serves, so that k9s asks for nothing else.
+func reviewAccess(asked call) (any, error) {
+	var review authorizationv1.SelfSubjectAccessReview
+	_, kind, err := scheme.Codecs.UniversalDeserializer().Decode(asked.body, nil, &review)
+	if err != nil {
+		return nil, err
+	}
+	review.SetGroupVersionKind(*kind)
+	wanted := review.Spec.ResourceAttributes
+	for _, document := range documents {
+		if list, ok := document.(metav1.APIResourceList); ok && wanted != nil {
+			review.Status.Allowed = review.Status.Allowed || slices.ContainsFunc(list.APIResources, func(served metav1.APIResource) bool {
+				return served.Name == path.Join(wanted.Resource, wanted.Subresource) && slices.Contains(served.Verbs, wanted.Verb)
+			})
+		}
+	}
+	return review, nil
 }

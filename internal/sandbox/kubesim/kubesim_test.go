@@ -9,6 +9,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -141,4 +142,24 @@ func TestAllocatableFollowsTheInstanceType(t *testing.T) {
 			t.Errorf("%s has %v, want %v", instanceType, got, want)
 		}
 	}
+}
+
+func TestItAnswersWhatK9sAsksFirst(t *testing.T) {
+	inWorld(t, "shop", func(w *world) {
+		_, err := w.api.Discovery().ServerVersion()
+		w.check(err)
+		namespaces, err := w.api.CoreV1().Namespaces().List(w.Context(), metav1.ListOptions{})
+		w.check(err)
+		if !slices.ContainsFunc(namespaces.Items, func(n corev1.Namespace) bool { return n.Name == "shop" }) {
+			w.Errorf("namespaces: %v", namespaces.Items)
+		}
+		for verb, want := range map[string]bool{"list": true, "delete": false} {
+			asked := &authorizationv1.SelfSubjectAccessReview{}
+			asked.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{Verb: verb, Resource: "pods"}
+			review, err := w.api.AuthorizationV1().SelfSubjectAccessReviews().Create(w.Context(), asked, metav1.CreateOptions{})
+			if w.check(err); review.Status.Allowed != want {
+				w.Errorf("%s pods: allowed is %t", verb, review.Status.Allowed)
+			}
+		}
+	})
 }

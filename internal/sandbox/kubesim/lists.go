@@ -31,6 +31,20 @@ type list[Object any] struct {
 	Items    []Object        `json:"items"`
 }
 
+func (c *cluster) listNamespaces(asked call) (any, error) {
+	names := map[string]bool{metav1.NamespaceDefault: true}
+	for _, w := range c.workloads {
+		names[w.namespace] = true
+	}
+	var entries []entry[*corev1.Namespace]
+	for name := range names {
+		entries = append(entries, entry[*corev1.Namespace]{"", name, fields.Set{}, func() *corev1.Namespace {
+			return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: corev1.NamespaceStatus{Phase: corev1.NamespaceActive}}
+		}})
+	}
+	return page(asked, metav1.TypeMeta{APIVersion: "v1", Kind: "NamespaceList"}, entries)
+}
+
 func (c *cluster) listNodes(asked call) (any, error) {
 	var entries []entry[*corev1.Node]
 	for _, n := range c.nodes {
