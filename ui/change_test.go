@@ -384,3 +384,21 @@ func TestPastedTextIsNeverKeys(t *testing.T) {
 		c.wantNoWrite()
 	})
 }
+
+func TestALongPlanPointsToItsWarningsAndItsUndoShowsEveryGuard(t *testing.T) {
+	drive(t, setup{}, func(c *console) {
+		c.find("health:ok !cluster:platform")
+		c.keys("ctrl+a Z")
+		c.see("Scroll past the list for", "Type aws-prod")
+		c.write("aws-prod")
+		c.keys("enter")
+		c.see("pools succeeded")
+		c.keys("3")
+		c.find("source:aws-dev")
+		c.keys("U")
+		c.see("Undo the whole batch")
+		c.seeNo("PROTECTED")
+		c.keys("tab space")
+		c.see("Type aws-prod", "PROTECTED")
+	})
+}

@@ -121,3 +121,35 @@ func TestAnExportedPoolIsMadeAgainFromItsTemplate(t *testing.T) {
 		c.wantSizes("shop-cn", "api-night", -1, 4, -1)
 	})
 }
+
+func TestAClustersDetailsGoPastItsListing(t *testing.T) {
+	drive(t, only(config.ACK), func(c *console) {
+		c.keys("2")
+		c.find("name:shop-cn")
+		c.keys("d")
+		c.see("VPC", "/k8s/")
+	})
+}
+
+func TestAnAppIsRedeployedAndADefinitionReconciled(t *testing.T) {
+	drive(t, only(config.Crossplane, config.Nubes), func(c *console) {
+		for pool, action := range map[string]string{"notifier": "redeploy", "platform-ingress": "reconcile"} {
+			c.find("name:" + pool)
+			c.keys(":")
+			c.write(action)
+			c.keys("enter")
+			c.confirm()
+			c.see(pool + " succeeded")
+		}
+	})
+}
+
+func TestWhatIsNotKnownIsNotDrawnAsNothing(t *testing.T) {
+	drive(t, only(config.EKS, config.Nubes), func(c *console) {
+		c.find("name:notifier")
+		c.see("ready unknown")
+		c.find("name:etl")
+		c.keys("n")
+		c.see("▲ not in cluster")
+	})
+}

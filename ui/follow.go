@@ -6,7 +6,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"pooldeck/backend"
 	"pooldeck/keymap"
 	"pooldeck/views"
 )
@@ -14,9 +13,9 @@ import (
 const (
 	// Changes that come faster than this share a frame.
 	settleFor = 100 * time.Millisecond
-	// The cursor must rest this long on a pool before its pane is read.
+	// The cursor must rest this long on a row before its pane is read.
 	restFor = 150 * time.Millisecond
-	// An open pane is read again when its pool is, but no more often than this.
+	// An open pane is read again when its row is, but no more often than this.
 	paneFreshFor = 4 * time.Second
 	readLimit    = 2 * time.Minute
 )
@@ -48,36 +47,44 @@ func (m *model) awaitFleet(after time.Duration) tea.Cmd {
 	})
 }
 
-// paneReading is the last read that was begun for the Nodes or Events pane.
+// paneReading is the last read that was begun for a pane.
 type paneReading struct {
-	what   views.Reading
-	ref    backend.Ref
-	seen   time.Time // the pool's, when the read began
+	views.Need
 	ended  time.Time // zero while it runs
 	cancel context.CancelFunc
 }
 
+func (m *model) paneNeeds() views.Need {
+	switch m.current {
+	case keymap.Pools:
+		return m.pools.Needs()
+	case keymap.Clusters:
+		return m.clusters.Needs()
+	}
+	return views.Need{}
+}
+
 // readPane starts the read that the open pane needs, and drops one that it no longer does.
 func (m *model) readPane() tea.Cmd {
-	what, pool := m.pools.Wants()
-	if m.current != keymap.Pools || what == views.NoReading {
+	need := m.paneNeeds()
+	if need.What == views.NoReading {
 		m.forgetPane()
 		return nil
 	}
 	last, rest := m.reading, restFor
-	if last.what == what && last.ref == pool.Ref {
-		if last.ended.IsZero() || pool.Seen.Equal(last.seen) {
+	if last.What == need.What && last.Ref == need.Ref {
+		if last.ended.IsZero() || need.Seen.Equal(last.Seen) {
 			return nil
 		}
 		rest = paneFreshFor - m.world.Now.Sub(last.ended)
 	}
 	m.forgetPane()
 	paneCtx, cancel := context.WithCancel(m.ctx)
-	m.reading = paneReading{what: what, ref: pool.Ref, seen: pool.Seen, cancel: cancel}
+	m.reading = paneReading{Need: need, cancel: cancel}
 	return background(paneCtx, readLimit, func(ctx context.Context) news {
 		var fill func()
 		if wait(ctx, rest) {
-			fill = m.read(ctx, what, pool)
+			fill = m.read(ctx, need)
 		}
 		return func() tea.Cmd {
 			if paneCtx.Err() == nil {
@@ -89,13 +96,17 @@ func (m *model) readPane() tea.Cmd {
 	})
 }
 
-func (m *model) read(ctx context.Context, what views.Reading, pool *backend.Pool) (fill func()) {
-	if what == views.NodesReading {
-		report := m.options.Fleet.Nodes(ctx, pool)
-		return func() { m.pools.SetNodes(pool.Ref, report) }
+func (m *model) read(ctx context.Context, need views.Need) (fill func()) {
+	switch need.What {
+	case views.NodesReading:
+		report := m.options.Fleet.Nodes(ctx, need.Pool)
+		return func() { m.pools.SetNodes(need.Ref, report) }
+	case views.ClusterReading:
+		cluster, err := m.options.Fleet.ReadCluster(ctx, need.Ref)
+		return func() { m.clusters.SetCluster(need.Ref, cluster, err) }
 	}
-	events, err := m.options.Fleet.Events(ctx, pool)
-	return func() { m.pools.SetEvents(pool.Ref, events, err) }
+	events, err := m.options.Fleet.Events(ctx, need.Pool)
+	return func() { m.pools.SetEvents(need.Ref, events, err) }
 }
 
 // forgetPane has the open pane read afresh.

@@ -19,6 +19,7 @@ type model struct {
 	world   *views.World
 
 	pools      *views.Pools
+	clusters   *views.Clusters
 	operations *views.Operations
 	screens    map[keymap.Action]views.Screen
 	// outdated holds the screens that have not seen the world as it now is.
@@ -49,10 +50,10 @@ func newModel(ctx context.Context, options Options) *model {
 	}
 	m := &model{
 		ctx: ctx, options: options, world: world, dark: true, outdated: map[keymap.Action]bool{},
-		pools: views.NewPools(world), operations: views.NewOperations(world), current: keymap.Pools,
+		pools: views.NewPools(world), clusters: views.NewClusters(world), operations: views.NewOperations(world), current: keymap.Pools,
 	}
 	m.screens = map[keymap.Action]views.Screen{
-		keymap.Pools: m.pools, keymap.Clusters: views.NewClusters(world), keymap.Operations: m.operations, keymap.Sources: views.NewSources(world),
+		keymap.Pools: m.pools, keymap.Clusters: m.clusters, keymap.Operations: m.operations, keymap.Sources: views.NewSources(world),
 	}
 	m.outdate(views.Tabs...)
 	m.repaint()

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"slices"
 	"strconv"
 	"time"
 
@@ -15,7 +16,7 @@ var eighths = []string{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "�
 // has seen. The legend takes the last of its lines.
 func (w *World) drawChart(page *term.Page, pool *backend.Pool, height int) {
 	samples := w.Samples(pool.Ref)
-	if len(samples) == 0 {
+	if !slices.ContainsFunc(samples, func(sample fleet.Sample) bool { return sample.Desired.Known || sample.Ready.Known }) {
 		return
 	}
 	top := 1
@@ -46,7 +47,11 @@ func (w *World) drawChart(page *term.Page, pool *backend.Pool, height int) {
 		}
 		page.Lines = append(page.Lines, line)
 	}
-	legend := term.Line{term.Space(len(label) + 2), term.Plain.Span("■"), term.Muted.Span(" ready  "), term.Border.Span("░"), term.Muted.Span(" desired")}
+	legend := term.Line{term.Plain.Span("■"), term.Muted.Span(" ready  "), term.Border.Span("░"), term.Muted.Span(" desired")}
+	if !samples[len(samples)-1].Ready.Known {
+		legend = legend[2:].With(term.Muted.Span("; ready unknown"))
+	}
+	legend = term.Line{term.Space(len(label) + 2)}.With(legend...)
 	page.Lines = append(page.Lines, term.Spread(legend, term.Muted.Line("last "+span(seen)), page.Width))
 }
 

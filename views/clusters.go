@@ -9,9 +9,12 @@ import (
 	"pooldeck/keymap"
 )
 
+const clusterDetailsTab = 1
+
 // Clusters is the screen of every cluster.
 type Clusters struct {
 	browser[backend.Ref, *clusterRow]
+	details *clusterDetails
 }
 
 type clusterRow struct {
@@ -58,7 +61,8 @@ func (c *clusterRow) rank() int {
 // NewClusters makes the screen, sorted worst health first.
 func NewClusters(w *World) *Clusters {
 	type row = *clusterRow
-	return &Clusters{browser[backend.Ref, row]{
+	details := &clusterDetails{world: w}
+	return &Clusters{details: details, browser: browser[backend.Ref, row]{
 		world: w, noun: "cluster", markable: true, empty: w.drawNoRows,
 		table: term.Table[backend.Ref, row]{
 			Key: func(c row) backend.Ref { return c.Ref }, Dim: func(c row) bool { return c.Stale }, SortBy: 3,
@@ -74,7 +78,7 @@ func NewClusters(w *World) *Clusters {
 				{Title: "POOLS", Least: 10, Most: 12, Fills: true, Rank: func(c row) int { return len(c.pools) }, Cell: poolsCell},
 			},
 		},
-		panes:    []pane[row]{{"Health", w.drawClusterHealth}, {"Details", w.drawClusterDetails}},
+		panes:    []pane[row]{{"Health", w.drawClusterHealth}, {"Details", details.draw}},
 		heading:  func(c row) (term.Line, term.Line) { return place(c.Address), w.badges(c.Source) },
 		matches:  func(match filter.Filter, c row) bool { return match.MatchCluster(c.Cluster) },
 		troubled: func(c row) bool { return c.rank() < 2*backend.HealthOK.Rank() },
@@ -100,7 +104,11 @@ func (w *World) drawClusterHealth(page *term.Page, c *clusterRow, _ int) {
 		page.Hang(unknown.lead(), term.Muted.Spanf("As read %s; it may have changed since.", w.ago(c.Seen)))
 	}
 	if w.drawIssues(page, c.Issues); len(c.Issues) == 0 {
-		page.Hang(w.clusterState(c).lead(), term.Plain.Bold().Spanf("The cloud reports the cluster as %s.", orNone(c.Status)))
+		words := "The cloud reports the cluster as " + orNone(c.Status) + "."
+		if condition(c.Health, c.State, c.Status) == healthy {
+			words = "The cloud reports no problem with the cluster itself."
+		}
+		page.Hang(w.clusterState(c).lead(), term.Plain.Bold().Span(words))
 	}
 	drawGaps(page, c.Gaps)
 	width := 0
@@ -114,7 +122,21 @@ func (w *World) drawClusterHealth(page *term.Page, c *clusterRow, _ int) {
 	}
 }
 
-func (w *World) drawClusterDetails(page *term.Page, c *clusterRow, _ int) {
+// clusterDetails shows what the listing says until the cluster itself has been read.
+type clusterDetails struct {
+	world *World
+	ref   backend.Ref
+	whole *backend.Cluster
+	err   error
+}
+
+func (d *clusterDetails) draw(page *term.Page, row *clusterRow, _ int) {
+	w, c := d.world, row.Cluster
+	if d.ref == row.Ref && d.err != nil {
+		page.Text(warning.lead(), term.Warning, "Only the listing's details are shown: "+d.err.Error())
+	} else if d.ref == row.Ref {
+		c = d.whole
+	}
 	overview := backend.Section{Title: "Overview"}
 	overview.Add("Status", c.Status)
 	overview.Add("Version", c.Version)

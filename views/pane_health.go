@@ -90,7 +90,7 @@ func (w *World) drawIssues(page *term.Page, issues []backend.Issue) {
 		if issue.Hint != "" {
 			next := term.Plain.Line(issue.Hint)
 			if issue.Fix != "" && !offered {
-				next, offered = next.With(term.Space(2)).With(w.hint(keymap.Fix, string(issue.Fix)).line()...), true
+				next, offered = next.With(term.Space(2)).With(w.hint(keymap.Fix, formName(issue.Fix)).line()...), true
 			}
 			page.Hang(indent.With(term.Accent.Span("Next: ")), next...)
 		}
@@ -103,6 +103,13 @@ func (w *World) drawIssues(page *term.Page, issues []backend.Issue) {
 		}
 		page.Gap()
 	}
+}
+
+func formName(action backend.Action) string {
+	if action == backend.Tune {
+		return string(keymap.Settings)
+	}
+	return string(action)
 }
 
 func drawAllClear(page *term.Page, pool *backend.Pool) {

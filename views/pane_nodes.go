@@ -66,6 +66,8 @@ func nodeState(node kube.Node) state {
 	switch live := node.Live; {
 	case live == nil && node.Error != "":
 		return failing.saying(cmp.Or(node.State, "failed"))
+	case node.Absent:
+		return warning.saying("not in cluster")
 	case live == nil:
 		return unknown.saying(cmp.Or(node.State, unknown.word))
 	case !live.Ready:
@@ -96,6 +98,9 @@ func usageColumn(title string, usage func(*kube.LiveNode) kube.Usage) term.Colum
 // nodeNotes is what is odd about a node.
 func nodeNotes(node kube.Node) term.Line {
 	notes := []term.Line{term.Failing.Line(node.Error)}
+	if node.Absent {
+		notes = append(notes, term.Warning.Line("The cloud lists this machine, but Kubernetes has no node for it."))
+	}
 	if live := node.Live; live != nil {
 		notes = append(notes, term.Warning.Line(strings.Join(live.Pressure, ", ")))
 		for _, taint := range live.Taints {
@@ -161,8 +166,10 @@ func (n *nodesPane) draw(page *term.Page, pool *backend.Pool, height int, focuse
 			room = min(room, max(height-len(below.Lines), height/2))
 		}
 		page.Lines = n.table.View(page.Width, min(room, 4*height), focused)
-	} else if n.report.CloudErr == nil {
+	} else if n.report.CloudErr == nil && (n.report.KubeErr == nil || pool.Total.Known) {
 		page.Add(term.Muted.Span("No nodes are listed for this pool."))
+	} else if n.report.CloudErr == nil {
+		page.Add(term.Muted.Span("This source does not list the pool's machines."))
 	}
 	page.Lines = append(page.Lines, below.Lines...)
 }

@@ -87,17 +87,26 @@ func (p *Plan) Show(plan *ops.Plan, err error) {
 		p.plan, p.focus = nil, ""
 		return
 	}
-	if p.asked.Undo != nil {
-		if p.heading.subject = title(Count(len(plan.Steps), "pool")); len(plan.Steps) == 1 {
-			p.heading.subject = place(plan.Steps[0].Ref.Address)
-		}
-		p.badge = p.world.badges(p.asked.Undo.Ref.Source)
-	}
+	p.nameTargets()
 	if p.focused() == nil {
 		p.focus = ""
 	}
 	if controls := p.controls(); len(plan.Going(nil)) == 0 && len(plan.Overrides()) > 0 {
 		p.focus = controls[0].label
+	}
+}
+
+// nameTargets goes by the plan where that knows better: an undo has no targets
+// until it is planned, and a pool marked in two sources is one.
+func (p *Plan) nameTargets() {
+	steps := p.plan.Steps
+	if p.asked.Undo != nil || len(p.asked.Targets.Clusters) == 0 && len(steps) > 1 {
+		if p.heading.subject = title(Count(len(steps), "pool")); len(steps) == 1 {
+			p.heading.subject = place(steps[0].Ref.Address)
+		}
+	}
+	for i := 0; p.badge == nil && i < len(steps); i++ {
+		p.badge = p.world.badges(steps[i].Ref.Source)
 	}
 }
 

@@ -82,7 +82,7 @@ func (p *Plan) alternatives() []control {
 	case request.Drain || request.Action == backend.Suspend && p.plan.Disrupts():
 		other.Request.Drain = !request.Drain
 		return []control{{label: "Drain first, within disruption budgets", isBox: true, ticked: request.Drain, press: propose}}
-	case request.Action == backend.Delete && !pool.Suspended() && pool.Rules.WhyNot(backend.Suspend) == "":
+	case request.Action == backend.Delete && !pool.Suspended() && pool.Rules.Blocked == "" && pool.Rules.WhyNot(backend.Suspend) == "":
 		other.Request = other.Targets.Aim(ops.Request{Action: backend.Suspend})
 		return []control{{label: "Suspend it instead", press: propose}}
 	}

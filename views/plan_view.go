@@ -11,6 +11,9 @@ import (
 	"pooldeck/keymap"
 )
 
+// A longer list of steps pushes the warnings out of a small window.
+const shortList = 6
+
 // View implements [Dialog].
 func (p *Plan) View(width, height int) []term.Line {
 	if width = dialogWidth(100, width); width != p.bodyWidth {
@@ -151,6 +154,9 @@ func shortName(step *ops.Step) string { return step.Ref.Cluster + "/" + step.Ref
 func (p *Plan) drawSteps(page *term.Page) {
 	page.Add(term.Plain.Bold().Span(p.plan.Totals(p.force).String()))
 	p.drawUnread(page)
+	if count := len(p.warnings().texts); count > 0 && len(p.plan.Steps) > shortList {
+		page.Hang(warning.lead(), term.Warning.Span("Scroll past the list for "+Count(count, "warning")+"."))
+	}
 	page.Gap()
 	var refused, going, skipped []*ops.Step
 	names := 0
@@ -194,7 +200,14 @@ func (p *Plan) drawWarnings(page *term.Page) {
 	if len(p.plan.Steps) == 1 {
 		p.drawUnread(page)
 	}
-	var said remarks
+	said := p.warnings()
+	for _, text := range said.texts {
+		page.Hang(warning.lead(), term.Plain.Span(text), p.whose(said.steps[text]))
+	}
+	page.Gap()
+}
+
+func (p *Plan) warnings() (said remarks) {
 	for _, text := range p.plan.Warnings {
 		said.add(text, nil)
 	}
@@ -203,10 +216,7 @@ func (p *Plan) drawWarnings(page *term.Page) {
 			said.add(text, step)
 		}
 	}
-	for _, text := range said.texts {
-		page.Hang(warning.lead(), term.Plain.Span(text), p.whose(said.steps[text]))
-	}
-	page.Gap()
+	return said
 }
 
 func (p *Plan) drawImpact(page *term.Page) {
@@ -233,7 +243,7 @@ func (p *Plan) drawImpact(page *term.Page) {
 		}
 	}
 	for _, text := range unchecked.texts {
-		page.Hang(lead, term.Warning.Span(cmp.Or(text, "Not checked.")), p.whose(unchecked.steps[text]))
+		page.Hang(lead, term.Warning.Span(cmp.Or(capital(strings.TrimPrefix(text, "Impact ")), "Not checked.")), p.whose(unchecked.steps[text]))
 		lead = rubric("")
 	}
 	page.Gap()
@@ -262,7 +272,7 @@ func (p *Plan) whose(steps []*ops.Step) term.Span {
 	case len(steps) == 0 || len(p.plan.Steps) == 1:
 		return term.Span{}
 	case len(steps) > 3:
-		return term.Muted.Spanf(" (%d pools)", len(steps))
+		return term.Muted.Spanf(" (each of %d pools)", len(steps))
 	}
 	names := make([]string, len(steps))
 	for i, step := range steps {

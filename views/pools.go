@@ -57,7 +57,7 @@ func (w *World) poolColumns() []term.Column[*backend.Pool] {
 		{Title: "SOURCE", Text: func(p row) string { return p.Source }, Least: 9, Most: 16, Drop: 2},
 		{Title: "REGION", Text: func(p row) string { return orNone(p.Region) }, Style: term.Muted, Least: 12, Most: 16, Drop: 5},
 		{
-			Title: "HEALTH", Most: 12, Rank: func(p row) int { return p.Health.Rank() },
+			Title: "HEALTH", Most: 13, Rank: func(p row) int { return p.Health.Rank() },
 			Cell: func(p row, _ int) term.Line { return w.poolState(p).line() },
 		},
 		{Title: "NODES", Least: 13, Most: 18, Rank: func(p row) int { return rankOf(p.Ready) }, Cell: w.nodesCell},

@@ -54,7 +54,10 @@ func (in *instance) clusterRef(source string) backend.Ref {
 
 func (in *instance) cluster(source string) backend.Cluster {
 	if in.isApp() {
-		return backend.Cluster{Ref: in.clusterRef(source), Status: "realm", State: backend.StateActive}
+		realm := backend.Section{Title: "Realm"}
+		realm.Add("Name", in.realm())
+		realm.Add("About", "Where Nubes runs these apps. It has no settings of its own; each app has.")
+		return backend.Cluster{Ref: in.clusterRef(source), Status: "realm", State: backend.StateActive, Details: []backend.Section{realm}}
 	}
 	cluster := backend.Cluster{
 		Ref: in.clusterRef(source), Status: string(in.Status), State: in.state(), SleepsWhole: true,
