@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -42,13 +41,8 @@ func (p *program) createChange() change {
 }
 
 func (p *program) secretParam(name string) (string, error) {
-	for _, variable := range []string{name, strings.ToUpper(name)} {
-		if value := os.Getenv("POOLDECK_PARAM_" + variable); value != "" {
-			return value, nil
-		}
-	}
-	if !isTerminal(p.stdin) {
-		return "", nil
+	if value := os.Getenv("POOLDECK_PARAM_" + name); value != "" || !isTerminal(p.stdin) {
+		return value, nil
 	}
 	fmt.Fprintf(p.stderr, "%s (hidden): ", backend.Printable(name))
 	value, err := term.ReadPassword(int(p.stdin.Fd()))

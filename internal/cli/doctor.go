@@ -26,14 +26,11 @@ func (p *program) doctorCommand() *cobra.Command {
 		Use: "doctor", Short: "Check each source's login, reach and read permissions", Args: takes(0, 0),
 		Long: "Checks the config, the journal and each source, and says how to mend each fault. It writes to no cloud, and exits 1 if anything is failing.",
 		RunE: func(command *cobra.Command, _ []string) error {
-			s, err := p.open()
+			s, err := p.openSources()
 			if err != nil {
 				return err
 			}
 			defer s.close()
-			if err := s.needSources(); err != nil {
-				return err
-			}
 			checks := append(s.localChecks(), s.fleet.Diagnose(command.Context())...)
 			rows := convert(checks, func(check fleet.Check) checkRow {
 				return checkRow{orNull(check.Source), orNull(check.Region), check.What, check.Health, check.Detail, listOf(check.Command)}

@@ -123,26 +123,26 @@ func (s *session) settle(ctx context.Context) {
 	s.ops.Settle(ctx)
 }
 
-func (s *session) needSources() error {
-	if len(s.config.Sources) > 0 {
-		return nil
+// openSources is open for a command that is of no use without a source.
+func (p *program) openSources() (*session, error) {
+	s, err := p.open()
+	if err != nil || len(s.config.Sources) > 0 {
+		return s, err
 	}
-	if s.config.Path != "" {
-		return usagef("%s has no sources; add one, or try --demo", s.config.Path)
+	s.close()
+	if s.inferred {
+		return nil, usagef("there is no config, and no cloud login was found; write one with `pooldeck init`, or try --demo")
 	}
-	return usagef("there is no config, and no cloud login was found; write one with `pooldeck init`, or try --demo")
+	return nil, usagef("%s has no sources; add one, or try --demo", s.config.Path)
 }
 
 // reading runs a command that only reads, and settles unfinished operations meanwhile.
 func (p *program) reading(ctx context.Context, read func(*session) error) error {
-	s, err := p.open()
+	s, err := p.openSources()
 	if err != nil {
 		return err
 	}
 	defer s.close()
-	if err := s.needSources(); err != nil {
-		return err
-	}
 	var settling sync.WaitGroup
 	defer settling.Wait()
 	settling.Go(func() { s.settle(ctx) })

@@ -47,14 +47,11 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 	if err := ops.CheckReason(flags.said.Reason); err != nil {
 		return usage(err)
 	}
-	s, err := p.open()
+	s, err := p.openSources()
 	if err != nil {
 		return err
 	}
 	defer s.close()
-	if err := s.needSources(); err != nil {
-		return err
-	}
 	if !flags.dryRun {
 		s.settle(ctx)
 	}
