@@ -1,6 +1,7 @@
 package themes
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"image/color"
@@ -35,8 +36,12 @@ func read(path string) (Choice, error) {
 func parse(data []byte) (Choice, error) {
 	choice, _ := named("auto")
 	var document yaml.Node
-	if err := yaml.Unmarshal(data, &document); err != nil || len(document.Content) == 0 {
-		return choice, err
+	// Text copied from a web page has no-break spaces.
+	if err := yaml.Unmarshal(bytes.ReplaceAll(data, []byte("\u00a0"), []byte(" ")), &document); err != nil {
+		return Choice{}, fmt.Errorf(`%w; each line is a role and its colour, as in accent: "#82aaff"`, err)
+	}
+	if len(document.Content) == 0 {
+		return choice, nil
 	}
 	root := document.Content[0]
 	if root.Kind != yaml.MappingNode {

@@ -70,6 +70,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"clean":     clean,
 		"windows":   "\ufeff" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"utf-16":    "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
+		"pasted":    strings.ReplaceAll(clean, " ", "\u00a0"),
 		"shouted":   strings.ToUpper(clean),
 		"reordered": "---\n# mine\naccent: ' #F7C '  \nfailing: '196'\nselection: default\nbase: light",
 		"json":      `{"base": "light", "accent": "ff77cc", "failing": 196, "selection": "default"}`,

@@ -3,6 +3,7 @@ package ui
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -151,5 +152,29 @@ func TestWhatIsNotKnownIsNotDrawnAsNothing(t *testing.T) {
 		c.find("name:etl")
 		c.keys("n")
 		c.see("▲ not in cluster")
+	})
+}
+
+func TestNarrowNodeNamesKeepWhatTellsThemApart(t *testing.T) {
+	drive(t, only(config.EKS, config.ACK), func(c *console) {
+		c.send(tea.WindowSizeMsg{Width: 70, Height: 24})
+		for pool, want := range map[string]string{"shop-sg/storefront": `….*\.10\.1\.1\.\d+ +● ready`, "dev/apps": `ip-10-0-1-\d+.*… +● ready`} {
+			c.find(pool)
+			c.keys("n")
+			if c.see("● ready"); len(regexp.MustCompile(want).FindAllString(c.text(), -1)) != 3 {
+				t.Errorf("%s:\n%s", pool, c.text())
+			}
+			c.keys("esc")
+		}
+	})
+}
+
+func TestAKeyHintIsNeverSplit(t *testing.T) {
+	drive(t, setup{}, func(c *console) {
+		for width := 80; width < 150; width++ {
+			if c.send(tea.WindowSizeMsg{Width: width, Height: 40}); !strings.Contains(c.text(), "f clone") {
+				t.Fatalf("at %d columns:\n%s", width, c.text())
+			}
+		}
 	})
 }

@@ -105,7 +105,7 @@ func (w *World) drawClusterHealth(page *term.Page, c *clusterRow, _ int) {
 	}
 	if w.drawIssues(page, c.Issues); len(c.Issues) == 0 {
 		words := "The cloud reports the cluster as " + orNone(c.Status) + "."
-		if condition(c.Health, c.State, c.Status) == healthy {
+		if w.clusterState(c) == healthy {
 			words = "The cloud reports no problem with the cluster itself."
 		}
 		page.Hang(w.clusterState(c).lead(), term.Plain.Bold().Span(words))

@@ -88,11 +88,12 @@ func (w *World) drawIssues(page *term.Page, issues []backend.Issue) {
 		}
 		page.Hang(severity(issue).lead(), cause...)
 		if issue.Hint != "" {
-			next := term.Plain.Line(issue.Hint)
+			next := indent.With(term.Accent.Span("Next: "))
+			page.Hang(next, term.Plain.Span(issue.Hint))
 			if issue.Fix != "" && !offered {
-				next, offered = next.With(term.Space(2)).With(w.hint(keymap.Fix, formName(issue.Fix)).line()...), true
+				page.Append(next.Width(), w.hint(keymap.Fix, formName(issue.Fix)).line())
+				offered = true
 			}
-			page.Hang(indent.With(term.Accent.Span("Next: ")), next...)
 		}
 		words := issue.Code
 		if issue.Cause != "" && issue.Message != "" {
@@ -146,12 +147,14 @@ func (w *World) drawSuspension(page *term.Page, pool *backend.Pool) {
 		if record.Note != "" {
 			page.Hang(indent, term.Plain.Span("“"+record.Note+"”"))
 		}
-		page.Hang(indent, term.Plain.Linef("It wakes to %s.  ", record.Sizes).With(resume...)...)
+		page.Hang(indent, term.Plain.Spanf("It wakes to %s.", record.Sizes))
+		page.Append(indent.Width(), resume)
 		if !pool.Suspension.InCloud {
 			page.Hang(indent, term.Muted.Span("Only this machine remembers those sizes."))
 		}
 	case pool.Suspended():
-		page.Hang(asleep.lead(), term.Plain.Bold().Line("Suspended by its cloud, which remembers the sizes.  ").With(resume...)...)
+		page.Hang(asleep.lead(), term.Plain.Bold().Span("Suspended by its cloud, which remembers the sizes."))
+		page.Append(indent.Width(), resume)
 	case record != nil:
 		page.Hang(unknown.lead(), term.Muted.Spanf("A suspend record from %s (%s) no longer applies: the sizes were changed elsewhere.", w.ago(record.At), record.Sizes))
 	}
@@ -165,7 +168,8 @@ func (w *World) drawOwner(page *term.Page, pool *backend.Pool) {
 		page.Hang(indent, term.Muted.Spanf("Managed by %s, which reverts changes made here.", pool.Owner))
 	}
 	if pool.Twin != nil {
-		page.Hang(indent, term.Muted.Linef("Also seen as %s  ", pool.Twin.Address).With(w.hint(keymap.Twin, "go there").line()...)...)
+		page.Hang(indent, term.Muted.Spanf("Also seen as %s", pool.Twin.Address))
+		page.Append(indent.Width(), w.hint(keymap.Twin, "go there").line())
 	}
 }
 

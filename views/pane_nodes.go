@@ -27,7 +27,7 @@ func newNodesPane(w *World) nodesPane {
 	return nodesPane{world: w, table: term.Table[string, row]{
 		Key: func(n row) string { return n.ID + "/" + n.Name },
 		Columns: []term.Column[row]{
-			{Title: "NODE", Text: nodeName, Least: 19, Most: 44},
+			{Title: "NODE", Text: nodeName, Cell: nodeNameCell, Least: 19, Most: 44},
 			{
 				Title: "STATE", Text: func(n row) string { return "  " + nodeState(n).word }, Least: 11, Most: 18,
 				Cell: func(n row, _ int) term.Line { return nodeState(n).line() },
@@ -54,6 +54,15 @@ func newNodesPane(w *World) nodesPane {
 }
 
 func nodeName(node kube.Node) string { return cmp.Or(node.Name, node.ID) }
+
+// nodeNameCell keeps the end that tells nodes apart: some clouds start a name with the region, and some end it so.
+func nodeNameCell(node kube.Node, width int) term.Line {
+	name := nodeName(node)
+	if region, _, dotted := strings.Cut(name, "."); dotted && strings.HasPrefix(node.Zone, region) {
+		return term.Plain.Line(name).ClipStart(width)
+	}
+	return term.Plain.Line(name)
+}
 
 func nodeType(node kube.Node) string {
 	if node.Spot {

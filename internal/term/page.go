@@ -24,6 +24,17 @@ func (p *Page) Hang(lead Line, spans ...Span) {
 	}
 }
 
+// Append adds to the last paragraph a tail that is never broken: it takes a
+// line of its own, at indent, if it does not fit.
+func (p *Page) Append(indent int, tail Line) {
+	last := &p.Lines[len(p.Lines)-1]
+	if longer := last.With(Space(2)).With(tail...); longer.Width() <= p.Width {
+		*last = longer
+	} else {
+		p.Hang(Line{Space(indent)}, tail...)
+	}
+}
+
 // Text is Hang for text that may have line breaks of its own.
 func (p *Page) Text(lead Line, style Style, text string) {
 	for line := range strings.Lines(text) {
