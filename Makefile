@@ -31,7 +31,7 @@ lint: $(TOOLS)/lint/bin
 	$(TOOLS)/lint/bin/golangci-lint run ./...
 
 soak:
-	go test ./internal/modeltest -run TestModel -count 1 -timeout 0 -v -sequences 10000
+	cd internal/modeltest && go test -timeout 0 -sequences 10000
 
 fuzz:
 	go test ./backend/fleet -run '^$$' -fuzz FuzzAddress -fuzztime 30s

@@ -1,6 +1,9 @@
 package backend
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Change is one write, fully decided.
 type Change struct {
@@ -60,6 +63,16 @@ type Preview struct {
 	Calls    []string
 	Warnings []string
 	Refusals []Refusal
+}
+
+// Warn adds a warning.
+func (p *Preview) Warn(format string, args ...any) {
+	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Refuse adds a refusal that nothing overrides.
+func (p *Preview) Refuse(format string, args ...any) {
+	p.Refusals = append(p.Refusals, Refusal{Reason: fmt.Sprintf(format, args...)})
 }
 
 // Receipt is the cloud's answer to a write.

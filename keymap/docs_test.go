@@ -5,6 +5,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"pooldeck/internal/generated"
 )
 
 const (
@@ -33,15 +35,8 @@ func TestDocsListEveryBinding(t *testing.T) {
 	}
 	before, rest, _ := strings.Cut(string(text), tablesFrom)
 	_, after, found := strings.Cut(rest, tablesTo)
-	want := before + tablesFrom + tables.String() + tablesTo + after
-	switch {
-	case !found:
+	if !found {
 		t.Fatal("docs/keys.md has lost the comments round its tables")
-	case os.Getenv("UPDATE_DOCS") != "":
-		if err := os.WriteFile(page, []byte(want), 0o644); err != nil {
-			t.Fatal(err)
-		}
-	case string(text) != want:
-		t.Error("docs/keys.md is out of date; run make docs")
 	}
+	generated.Check(t, page, before+tablesFrom+tables.String()+tablesTo+after)
 }

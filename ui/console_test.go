@@ -3,8 +3,6 @@ package ui
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"os"
 	"strings"
 	"sync"
 	"testing"
@@ -19,23 +17,13 @@ import (
 	"pooldeck/backend/store"
 	"pooldeck/internal/app"
 	"pooldeck/internal/config"
+	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
 	"pooldeck/internal/sandbox/sim"
 	"pooldeck/keymap"
 )
 
-func TestMain(m *testing.M) {
-	home, err := os.MkdirTemp("", "pooldeck-home-")
-	if err != nil {
-		panic(err)
-	}
-	defer func() { _ = os.RemoveAll(home) }()
-	path := os.Getenv("PATH")
-	os.Clearenv()
-	_, _ = os.Setenv("HOME", home), os.Setenv("PATH", path)
-	slog.SetDefault(slog.New(slog.DiscardHandler))
-	m.Run()
-}
+func TestMain(m *testing.M) { rig.Main(m) }
 
 // setup is the fleet that a test's console runs on. The zero setup is the demo's EKS.
 type setup struct {

@@ -56,16 +56,16 @@ func (p *provider) reviewNewPool(ctx context.Context, preview *review, change ba
 	name, group := change.New.Name, draft.body.child("scaling_group")
 	preview.Calls, preview.Warnings = []string{"CreateClusterNodePool " + name}, draft.warnings
 	if slices.ContainsFunc(pools, func(r poolReply) bool { return r.Info.Name == name }) {
-		preview.refuse("%s already has a pool named %s; choose another name", draft.cluster.Cluster, name)
+		preview.Refuse("%s already has a pool named %s; choose another name", draft.cluster.Cluster, name)
 	}
 	if types := len(change.New.InstanceTypes); types > mostInstanceTypes || types == 0 && group["instance_patterns"] == nil {
-		preview.refuse("an ACK pool needs 1 to %d instance types, and this has %d", mostInstanceTypes, types)
+		preview.Refuse("an ACK pool needs 1 to %d instance types, and this has %d", mostInstanceTypes, types)
 	}
 	if len(change.New.Subnets) == 0 {
-		preview.refuse("an ACK pool needs at least one vSwitch")
+		preview.Refuse("an ACK pool needs at least one vSwitch")
 	}
 	if group.text("instance_charge_type") == subscription {
-		preview.warn(buysSubscriptions)
+		preview.Warn(buysSubscriptions)
 	}
 	return nil
 }

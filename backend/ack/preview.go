@@ -22,14 +22,6 @@ var reservedPrefixes = []string{"aliyun", "acs:", "http://", "https://"}
 // review is a preview in the making.
 type review struct{ backend.Preview }
 
-func (r *review) warn(format string, args ...any) {
-	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
-}
-
-func (r *review) refuse(format string, args ...any) {
-	r.Refusals = append(r.Refusals, backend.Refusal{Reason: fmt.Sprintf(format, args...)})
-}
-
 func (p *provider) Preview(ctx context.Context, change backend.Change) (backend.Preview, error) {
 	var preview review
 	var err error
@@ -55,11 +47,11 @@ func (p *provider) reviewModification(ctx context.Context, preview *review, chan
 	case backend.SetLabels:
 		preview.checkLabels(before.Labels, after.Labels)
 		if slices.ContainsFunc(slices.Collect(maps.Keys(before.Labels)), func(key string) bool { _, kept := after.Labels[key]; return !kept }) {
-			preview.warn("ACK may leave a removed label on the nodes that already have it.")
+			preview.Warn("ACK may leave a removed label on the nodes that already have it.")
 		}
 	case backend.SetTaints:
 		if slices.ContainsFunc(before.Taints, func(t backend.Taint) bool { return !slices.ContainsFunc(after.Taints, t.SameSlot) }) {
-			preview.warn("ACK may leave a removed taint on the nodes that already have it.")
+			preview.Warn("ACK may leave a removed taint on the nodes that already have it.")
 		}
 	case backend.Tune:
 		settingsChange{before.Settings, after.Settings}.review(preview)
@@ -99,7 +91,7 @@ func (m modification) summary() string {
 // limit can still be mended.
 func (r *review) checkLabels(before, after map[string]string) {
 	if len(after) > mostLabels && len(after) > len(before) {
-		r.refuse("ACK allows %d labels on a pool, and this makes %d; remove some", mostLabels, len(after))
+		r.Refuse("ACK allows %d labels on a pool, and this makes %d; remove some", mostLabels, len(after))
 	}
 	for _, key := range slices.Sorted(maps.Keys(after)) {
 		value := after[key]
@@ -107,10 +99,10 @@ func (r *review) checkLabels(before, after map[string]string) {
 			continue
 		}
 		if utf8.RuneCountInString(key) > longestLabelKey || utf8.RuneCountInString(value) > longestLabelValue {
-			r.refuse("label %s is too long; ACK allows %d characters in a key and %d in a value", key, longestLabelKey, longestLabelValue)
+			r.Refuse("label %s is too long; ACK allows %d characters in a key and %d in a value", key, longestLabelKey, longestLabelValue)
 		}
 		if hasPrefix(key, reservedPrefixes) || hasPrefix(value, reservedPrefixes) {
-			r.refuse("label %s cannot be set; in ACK neither key nor value may start with %s", key, strings.Join(reservedPrefixes, ", "))
+			r.Refuse("label %s cannot be set; in ACK neither key nor value may start with %s", key, strings.Join(reservedPrefixes, ", "))
 		}
 	}
 }

@@ -25,19 +25,19 @@ func (p *provider) reviewResize(ctx context.Context, preview *review, change bac
 	preview.checkMode(detail, change)
 	fewest, most := reach(after)
 	if fewest > pool.Total.N && detail.Group.ChargeType == subscription {
-		preview.warn(buysSubscriptions)
+		preview.Warn(buysSubscriptions)
 	}
 	if pool.Total.Known && most >= pool.Total.N {
 		return nil
 	}
 	if detail.Info.IsDefault && most == 0 {
-		preview.warn("This is the default pool, where system components such as CoreDNS run. " +
+		preview.Warn("This is the default pool, where system components such as CoreDNS run. " +
 			"Draining the cluster's last node can stall on their disruption budgets, and ACK cannot cancel it.")
 	}
 	if detail.Group.Policy == "recycle" {
-		preview.warn("The pool's scaling policy is recycle: instances are stopped, not released. Their disks go on billing, as do instances with local disks.")
+		preview.Warn("The pool's scaling policy is recycle: instances are stopped, not released. Their disks go on billing, as do instances with local disks.")
 	}
-	preview.warn("ACK may drain the nodes first. A drain can stall for 30 minutes, and the pool takes no other change meanwhile.")
+	preview.Warn("ACK may drain the nodes first. A drain can stall for 30 minutes, and the pool takes no other change meanwhile.")
 	return p.reviewLeavingNodes(ctx, preview, pool.Ref, detail)
 }
 
@@ -45,20 +45,20 @@ func (r *review) checkMode(detail *poolReply, change backend.Change) {
 	before, after := change.Pool.Sizes, change.After.Sizes
 	switch switching := before.Mode != after.Mode; {
 	case switching && detail.AutoMode.Enable:
-		r.refuse("autoscaling cannot be switched in a pool in auto mode; change its min and max instead")
+		r.Refuse("autoscaling cannot be switched in a pool in auto mode; change its min and max instead")
 	case switching && after.Mode == backend.Autoscaled:
-		r.warn("The pool follows demand only if node autoscaling is set up for its cluster.")
+		r.Warn("The pool follows demand only if node autoscaling is set up for its cluster.")
 	case after.Mode == backend.Fixed && !before.Desired.Known && !switching:
-		r.warn("This pool has never had a desired size. ACK keeps one for good once it is set.")
+		r.Warn("This pool has never had a desired size. ACK keeps one for good once it is set.")
 	}
 	if after.Mode != backend.Autoscaled {
 		return
 	}
 	if after.AtZero() && detail.AutoMode.Enable {
-		r.warn("The pool is in auto mode, where ACK may refuse a max of 0.")
+		r.Warn("The pool is in auto mode, where ACK may refuse a max of 0.")
 	}
 	if change.Action == backend.Suspend {
-		r.warn("Resuming restores min and max; the autoscaler then decides how many nodes run.")
+		r.Warn("Resuming restores min and max; the autoscaler then decides how many nodes run.")
 	}
 }
 
@@ -74,7 +74,7 @@ func (p *provider) reviewLeavingNodes(ctx context.Context, preview *review, ref 
 		prepaid = counted(count, "node")
 	}
 	if err != nil {
-		preview.warn("The nodes were not checked for subscriptions or for being attached by hand: %v.", err)
+		preview.Warn("The nodes were not checked for subscriptions or for being attached by hand: %v.", err)
 		if detail.Group.ChargeType == subscription {
 			prepaid = "its nodes"
 		}
@@ -87,7 +87,7 @@ func (p *provider) reviewLeavingNodes(ctx context.Context, preview *review, ref 
 		})
 	}
 	if count := countNodes(nodes, nodeReply.attached); count > 0 {
-		preview.warn("The pool has %s attached by hand. Such a node may be left running, and growing again cannot bring it back.", counted(count, "node"))
+		preview.Warn("The pool has %s attached by hand. Such a node may be left running, and growing again cannot bring it back.", counted(count, "node"))
 	}
 	return nil
 }
@@ -99,7 +99,7 @@ func (p *provider) reviewDeletion(ctx context.Context, preview *review, pool bac
 		return nil
 	}
 	preview.Calls = []string{remove.action + " force=true"}
-	preview.warn("The pool's nodes are removed with it. Pay-as-you-go instances are released, with their disks.")
+	preview.Warn("The pool's nodes are removed with it. Pay-as-you-go instances are released, with their disks.")
 	detail, err := p.readPool(ctx, pool.Ref)
 	if err != nil {
 		return err

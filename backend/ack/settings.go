@@ -97,11 +97,11 @@ func (s settingsChange) review(preview *review) {
 	if s.after[managed] != "true" {
 		for _, key := range []string{autoRepair, autoUpgrade, surge, surgePercentage, maxUnavailable} {
 			if s.changed(key) && s.after[key] != "" && s.after[key] != "false" {
-				preview.refuse("%s has no effect on a pool that is not managed; set managed=true as well", key)
+				preview.Refuse("%s has no effect on a pool that is not managed; set managed=true as well", key)
 			}
 		}
 	}
 	if s.changed(unschedulable) {
-		preview.warn("Only nodes added from now on follow unschedulable; cordon or uncordon the present ones.")
+		preview.Warn("Only nodes added from now on follow unschedulable; cordon or uncordon the present ones.")
 	}
 }

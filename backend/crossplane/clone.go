@@ -106,26 +106,26 @@ func (p *provider) previewClone(ctx context.Context, v *preview, r *resource, ch
 	}
 	v.Calls = []string{fmt.Sprintf("POST %s/%s", r.kind, c.name)}
 	if len(validation.IsDNS1123Label(c.name.name)) > 0 {
-		v.refuse("%q cannot name both a resource and a node group; use up to 63 lower-case letters, digits and inner hyphens", c.name.name)
+		v.Refuse("%q cannot name both a resource and a node group; use up to 63 lower-case letters, digits and inner hyphens", c.name.name)
 		return nil
 	}
 	if len(c.omitted) > 0 {
-		v.warn("Not copied: %s.", strings.Join(c.omitted, ", "))
+		v.Warn("Not copied: %s.", strings.Join(c.omitted, ", "))
 	}
 	if r.owner() != nil {
-		v.warn("The copy is not part of %s, so it is in nobody's code.", r.owner())
+		v.Warn("The copy is not part of %s, so it is in nobody's code.", r.owner())
 	}
 	if r.desired.LaunchTemplate.present && !slices.Equal(change.New.InstanceTypes, r.instanceTypes()) {
-		v.warn("The copy keeps the launch template. AWS refuses it if the template names an instance type too.")
+		v.Warn("The copy keeps the launch template. AWS refuses it if the template names an instance type too.")
 	}
-	v.warn("If the cluster has a node group %s that no resource here defines, Crossplane takes it over.", c.name.name)
+	v.Warn("If the cluster has a node group %s that no resource here defines, Crossplane takes it over.", c.name.name)
 
 	home := r.place()
 	_, err = each(ctx, p.api, r.kind.collection(c.name.namespace), "", func(o *object) {
 		if o.name() == c.name {
-			v.refuse("NodeGroup %s exists already; choose another name", c.name)
+			v.Refuse("NodeGroup %s exists already; choose another name", c.name)
 		} else if at := r.kind.read(o).place(); o.externalName() == c.name.name && at.region == home.region && at.external == home.external {
-			v.refuse("NodeGroup %s already defines a node group called %s in this cluster; choose another name", o.name(), c.name.name)
+			v.Refuse("NodeGroup %s already defines a node group called %s in this cluster; choose another name", o.name(), c.name.name)
 		}
 	})
 	return err

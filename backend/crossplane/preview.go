@@ -15,14 +15,6 @@ const mostTaints = 50
 
 type preview struct{ backend.Preview }
 
-func (v *preview) warn(format string, args ...any) {
-	v.Warnings = append(v.Warnings, fmt.Sprintf(format, args...))
-}
-
-func (v *preview) refuse(format string, args ...any) {
-	v.Refusals = append(v.Refusals, backend.Refusal{Reason: fmt.Sprintf(format, args...)})
-}
-
 func (p *provider) Preview(ctx context.Context, change backend.Change) (backend.Preview, error) {
 	r, _, err := p.nodeGroup(ctx, change.Pool.Ref)
 	if err != nil {
@@ -30,7 +22,7 @@ func (p *provider) Preview(ctx context.Context, change backend.Change) (backend.
 	}
 	var v preview
 	if reason := r.ignores(change.Action); reason != "" && reason != change.Pool.Rules.Blocked {
-		v.refuse("%s", reason)
+		v.Refuse("%s", reason)
 	}
 	switch change.Action {
 	case backend.Clone:
@@ -59,23 +51,23 @@ func (v *preview) update(r *resource, change backend.Change) {
 	if resizes(change.Action) && change.Pool.Unpinned && pins(change.Action, change.Pool.Spec, change.After) {
 		switch {
 		case change.Action == backend.Suspend:
-			v.warn("The spec leaves desiredSize to an autoscaler. It is set to 0 until the resume, which takes it out again. The size remembered is the one Crossplane last saw, up to 10 minutes ago.")
+			v.Warn("The spec leaves desiredSize to an autoscaler. It is set to 0 until the resume, which takes it out again. The size remembered is the one Crossplane last saw, up to 10 minutes ago.")
 		case change.After.Unpinned:
-			v.warn("The spec leaves desiredSize to an autoscaler. It is set until AWS has the size, then taken out again.")
+			v.Warn("The spec leaves desiredSize to an autoscaler. It is set until AWS has the size, then taken out again.")
 		default:
-			v.warn("The spec leaves desiredSize to an autoscaler. Setting it pins the size: Crossplane will undo what the autoscaler does.")
+			v.Warn("The spec leaves desiredSize to an autoscaler. Setting it pins the size: Crossplane will undo what the autoscaler does.")
 		}
 	}
 	if len(change.After.Taints) > mostTaints {
-		v.refuse("EKS allows a node group %d taints, and this makes %d; remove some", mostTaints, len(change.After.Taints))
+		v.Refuse("EKS allows a node group %d taints, and this makes %d; remove some", mostTaints, len(change.After.Taints))
 	}
 	if failures := r.standingFailures(); len(failures) > 0 {
-		v.warn("Crossplane is failing on this resource, and the change may not reach AWS until that is mended: %s", failures[0])
+		v.Warn("Crossplane is failing on this resource, and the change may not reach AWS until that is mended: %s", failures[0])
 	} else if r.pending() && r.blocked() == "" {
-		v.warn("An earlier change to the spec has not yet been seen in AWS.")
+		v.Warn("An earlier change to the spec has not yet been seen in AWS.")
 	}
 	if instance := r.Metadata.Labels[instanceLabel]; instance != "" && r.owner() == nil {
-		v.warn("It has the label %s=%s. If Argo CD or Helm manages it, their next sync puts the spec back.", instanceLabel, instance)
+		v.Warn("It has the label %s=%s. If Argo CD or Helm manages it, their next sync puts the spec back.", instanceLabel, instance)
 	}
 }
 
@@ -105,7 +97,7 @@ func (s *schemas) genuine() bool { return s.Version != "" }
 func (p *provider) previewReconcile(ctx context.Context, v *preview, r *resource) error {
 	v.Calls = []string{fmt.Sprintf("PATCH %s/%s: annotation %s", r.kind, r.name(), reconcileKey)}
 	if r.pending() {
-		v.warn("AWS differs from the spec, so Crossplane will change the node group; Details marks the differences.")
+		v.Warn("AWS differs from the spec, so Crossplane will change the node group; Details marks the differences.")
 	}
 	if r.Status.LastHandledReconcileAt != "" {
 		return nil
@@ -113,11 +105,11 @@ func (p *provider) previewReconcile(ctx context.Context, v *preview, r *resource
 	served, err := get[schemas](ctx, p.api, "/openapi/v3/apis/"+r.kind.apiVersion(), nil)
 	switch kind := backend.KindOf(err); {
 	case kind == backend.KindDenied || kind == backend.KindUnsupported:
-		v.warn("The provider's schema could not be read. One older than Crossplane runtime 2.3 never acknowledges the request, and the outcome stays unknown.")
+		v.Warn("The provider's schema could not be read. One older than Crossplane runtime 2.3 never acknowledges the request, and the outcome stays unknown.")
 	case err != nil:
 		return err
 	case !bytes.Contains(served.Components, []byte(`"lastHandledReconcileAt"`)):
-		v.refuse("%s", unsupported[backend.Reconcile])
+		v.Refuse("%s", unsupported[backend.Reconcile])
 	}
 	return nil
 }

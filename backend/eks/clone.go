@@ -68,7 +68,7 @@ func (p *provider) cloneFor(ctx context.Context, change backend.Change, r *revie
 		return nil, err
 	}
 	if len(droppedTags) > 0 {
-		r.warn("These tags belong to %s alone, and are not copied: %s.", change.Pool.Pool, list(droppedTags))
+		r.Warn("These tags belong to %s alone, and are not copied: %s.", change.Pool.Pool, list(droppedTags))
 	}
 
 	// A group that lists no types shows those of its machines, which come from its launch template.
@@ -77,7 +77,7 @@ func (p *provider) cloneFor(ctx context.Context, change backend.Change, r *revie
 		input.InstanceTypes = wanted.InstanceTypes
 	}
 	if inTemplate && len(input.InstanceTypes) > 0 {
-		r.warn("EKS refuses instance types for a group whose launch template names one, as this one's seems to.")
+		r.Warn("EKS refuses instance types for a group whose launch template names one, as this one's seems to.")
 	}
 	if wanted.Spot {
 		input.CapacityType = types.CapacityTypesSpot
@@ -93,7 +93,7 @@ func (p *provider) cloneFor(ctx context.Context, change backend.Change, r *revie
 		return nil, err
 	}
 	if current := aws.ToString(orZero(cluster.Cluster).Version); current != *input.Version {
-		r.warn("A new group runs its cluster's Kubernetes version (%s), so the original's %s and its image release are not copied.",
+		r.Warn("A new group runs its cluster's Kubernetes version (%s), so the original's %s and its image release are not copied.",
 			cmp.Or(current, "which could not be read"), *input.Version)
 		input.Version, input.ReleaseVersion = nil, nil
 	}
@@ -109,20 +109,20 @@ func (p *provider) reviewClone(ctx context.Context, r *review, change backend.Ch
 	r.Calls = []string{fmt.Sprintf("CreateNodegroup %s: %s, %s", wanted.Name,
 		strings.TrimSpace(list(input.InstanceTypes)+" "+string(input.CapacityType)), wanted.Sizes)}
 	if len(wanted.Subnets) == 0 {
-		r.refuse("a node group needs at least one subnet")
+		r.Refuse("a node group needs at least one subnet")
 	}
 	if p.oneKindOfNode && wanted.Spot {
-		r.refuse("%s has no spot nodes; make the clone on demand", p.name)
+		r.Refuse("%s has no spot nodes; make the clone on demand", p.name)
 	}
 	if p.oneKindOfNode && len(wanted.InstanceTypes) > 1 {
-		r.refuse("%s uses only the first instance type; give one", p.name)
+		r.Refuse("%s uses only the first instance type; give one", p.name)
 	}
 	if update := orZero(input.UpdateConfig); int(aws.ToInt32(update.MaxUnavailable)) > wanted.Sizes.Max.N {
-		r.refuse("max must be at least the original's %s of %d", maxUnavailable, *update.MaxUnavailable)
+		r.Refuse("max must be at least the original's %s of %d", maxUnavailable, *update.MaxUnavailable)
 	}
 	p.reviewQuota(r, wanted.Sizes)
 	if !groupName.MatchString(wanted.Name) {
-		r.refuse("a node group's name has 1 to 63 letters, digits, - and _, and starts with a letter or digit")
+		r.Refuse("a node group's name has 1 to 63 letters, digits, - and _, and starts with a letter or digit")
 	}
 	return nil
 }

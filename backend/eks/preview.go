@@ -2,7 +2,6 @@ package eks
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -24,14 +23,6 @@ var reservedLabel = regexp.MustCompile(`(kubernetes\.io|k8s\.io|eks\.amazonaws\.
 
 // review is a preview in the making.
 type review struct{ backend.Preview }
-
-func (r *review) warn(format string, args ...any) {
-	r.Warnings = append(r.Warnings, fmt.Sprintf(format, args...))
-}
-
-func (r *review) refuse(format string, args ...any) {
-	r.Refusals = append(r.Refusals, backend.Refusal{Reason: fmt.Sprintf(format, args...)})
-}
 
 func (p *provider) Preview(ctx context.Context, change backend.Change) (backend.Preview, error) {
 	ctx = wire.Urgent(ctx)
@@ -60,24 +51,24 @@ func (p *provider) reviewUpdate(ctx context.Context, r *review, change backend.C
 	switch {
 	case pool.State == backend.StateUpdating, pool.State == backend.StateCreating:
 		// A version update also inflates the sizes, which a suspend must not remember.
-		r.refuse("%s takes no change to a group that is %s; try again when it is active", p.name, pool.Status)
+		r.Refuse("%s takes no change to a group that is %s; try again when it is active", p.name, pool.Status)
 	case pool.State == backend.StateFailed:
-		r.refuse("%s takes no change to a group that is %s; clone it if its nodes are needed, and delete it", p.name, pool.Status)
+		r.Refuse("%s takes no change to a group that is %s; clone it if its nodes are needed, and delete it", p.name, pool.Status)
 	case pool.Status == string(types.NodegroupStatusDegraded):
-		r.warn("The group is DEGRADED, and %s may refuse the change.", p.name)
+		r.Warn("The group is DEGRADED, and %s may refuse the change.", p.name)
 	}
 	if input.ScalingConfig != nil {
 		p.reviewSizes(r, change)
 	}
 	if len(after.Taints) > max(mostTaints, len(pool.Taints)) {
-		r.refuse("%s allows %d taints on a group, and this makes %d; remove some", p.name, mostTaints, len(after.Taints))
+		r.Refuse("%s allows %d taints on a group, and this makes %d; remove some", p.name, mostTaints, len(after.Taints))
 	}
 	p.reviewLabels(r, orZero(input.Labels).AddOrUpdateLabels)
 	if down := aws.ToInt32(orZero(input.UpdateConfig).MaxUnavailable); after.Sizes.Max.Known && int(down) > after.Sizes.Max.N {
-		r.refuse("%s of %d is above the group's max of %s; lower it, or raise max first", maxUnavailable, down, after.Sizes.Max)
+		r.Refuse("%s of %d is above the group's max of %s; lower it, or raise max first", maxUnavailable, down, after.Sizes.Max)
 	}
 	if madeByTerraform(pool.Tags) {
-		r.warn("Its tags say that Terraform manages it: the next apply will undo this or, if min is then above desired, fail.")
+		r.Warn("Its tags say that Terraform manages it: the next apply will undo this or, if min is then above desired, fail.")
 	}
 	return nil
 }
@@ -85,22 +76,22 @@ func (p *provider) reviewUpdate(ctx context.Context, r *review, change backend.C
 func (p *provider) reviewSizes(r *review, change backend.Change) {
 	before, after := change.Pool.Sizes, change.After.Sizes
 	if down := aws.ToInt32(settingNumber(change.Pool.Settings[maxUnavailable])); after.Max != before.Max && int(down) > after.Max.N {
-		r.warn("%s may refuse a max below the group's %s of %d; lower that setting first.", p.name, maxUnavailable, down)
+		r.Warn("%s may refuse a max below the group's %s of %d; lower that setting first.", p.name, maxUnavailable, down)
 	}
 	if after.Max != before.Max {
 		p.reviewQuota(r, after)
 	}
 	if !p.zeroIsKnown && (after.Min.Is(0) && before.Min.N > 0 || after.Desired.Is(0) && before.Desired.N > 0) {
-		r.warn("%s may refuse a size of zero. If it does, nothing changes.", p.name)
+		r.Warn("%s may refuse a size of zero. If it does, nothing changes.", p.name)
 	}
 	if change.Action == backend.Suspend && !change.Pool.Ready.Known {
-		r.warn("Auto Scaling could not be read, so the size to remember is the node group's own, which may lag an autoscaler.")
+		r.Warn("Auto Scaling could not be read, so the size to remember is the node group's own, which may lag an autoscaler.")
 	}
 }
 
 func (p *provider) reviewQuota(r *review, sizes backend.Sizes) {
 	if p.usualQuota > 0 && sizes.Max.N > p.usualQuota {
-		r.warn("%s refuses a max above %d unless the account's quota has been raised.", p.name, p.usualQuota)
+		r.Warn("%s refuses a max above %d unless the account's quota has been raised.", p.name, p.usualQuota)
 	}
 }
 
@@ -108,11 +99,11 @@ func (p *provider) reviewLabels(r *review, set map[string]string) {
 	for _, key := range slices.Sorted(maps.Keys(set)) {
 		switch value := set[key]; {
 		case value == "":
-			r.refuse("%s takes no label without a value; write %s=true", p.name, key)
+			r.Refuse("%s takes no label without a value; write %s=true", p.name, key)
 		case len(key) > longestLabel || len(value) > longestLabel:
-			r.refuse("label %s is too long; %s allows %d characters in a key, with its prefix, and in a value", key, p.name, longestLabel)
+			r.Refuse("label %s is too long; %s allows %d characters in a key, with its prefix, and in a value", key, p.name, longestLabel)
 		case reservedLabel.MatchString(key):
-			r.refuse("%s keeps labels under %s to itself; use a prefix of your own for %s", p.name, reservedLabel.FindString(key), key)
+			r.Refuse("%s keeps labels under %s to itself; use a prefix of your own for %s", p.name, reservedLabel.FindString(key), key)
 		}
 	}
 }
@@ -120,7 +111,7 @@ func (p *provider) reviewLabels(r *review, set map[string]string) {
 func (p *provider) reviewDeletion(r *review, pool backend.Pool) {
 	r.Calls = []string{"DeleteNodegroup " + pool.Pool}
 	if pool.State == backend.StateUpdating {
-		r.refuse("%s does not delete a group that is %s; try again when it is active", p.name, pool.Status)
+		r.Refuse("%s does not delete a group that is %s; try again when it is active", p.name, pool.Status)
 	}
 	r.Warnings = slices.Clone(p.deletionWarnings)
 }

@@ -138,7 +138,11 @@ func (s *Step) leaving() int {
 
 func (s *Step) warnOfShrinking() {
 	if n := s.leaving(); n > 0 && !s.target.request.Drain && s.Pool.Rules.WhyNot(backend.Cordon) == "" {
-		s.warn("The cloud removes %s, and their pods stop. Do not count on disruption budgets to prevent that.", counted(n, "node"))
+		nodes := counted(n, "node")
+		if s.target.several {
+			nodes = "nodes" // the plan has the total, and says a shared warning once
+		}
+		s.warn("The cloud removes %s, and the pods there stop. Do not count on disruption budgets to prevent that.", nodes)
 	}
 }
 

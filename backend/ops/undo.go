@@ -101,6 +101,9 @@ func (s *Step) draftUndo(operation *store.Operation) {
 	case store.KeyOf(pool) != operation.Pool:
 		s.refuse("the pool that operation %d changed is gone; this is another with the same name", operation.ID)
 		return
+	case operation.Phase == store.Draining && operation.Outcome == store.Running:
+		s.refuse("operation %d is still draining; uncordon any of its nodes to call it off", operation.ID)
+		return
 	case !operation.MayHaveLanded() && operation.Outcome == store.Running:
 		s.refuse("operation %d has not been sent yet; try again when it has", operation.ID)
 		return

@@ -109,6 +109,9 @@ func nodeNotes(node kube.Node) (notes []string) {
 	if node.Error != "" {
 		notes = append(notes, node.Error)
 	}
+	if node.Absent {
+		notes = append(notes, "not in cluster")
+	}
 	if node.Live == nil {
 		return notes
 	}

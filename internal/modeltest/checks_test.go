@@ -104,6 +104,11 @@ func (w *world) keepAccounts(machine string, before map[sim.Key]sim.Pool, operat
 			if !owed.pinned {
 				owed = owed.grownTo(1)
 			}
+			for _, earlier := range w.unresumed[key] {
+				if was.Min == 0 && was.Max == earlier.sizes.max && (was.Record != "" || earlier.machine == machine) {
+					owed.or = append(owed.or, earlier.grownTo(was.Desired))
+				}
+			}
 			w.owed[key] = owed
 		case owes && operation.Action == backend.Scale && asleep && !sameSpec(was, pool):
 			owed.tampered = true // by a machine that could not see the record
@@ -114,15 +119,27 @@ func (w *world) keepAccounts(machine string, before map[sim.Key]sim.Pool, operat
 			}
 			delete(w.owed, key)
 		}
+		switch {
+		case operation.Action == backend.Suspend && operation.MayHaveLanded():
+			w.unresumed[key] = append(w.unresumed[key], debt{sizes: sizesOf(was), machine: machine, pinned: w.wasPinned[key]})
+			if kept, ok := w.owed[key]; ok {
+				w.unresumed[key] = append(append(w.unresumed[key], kept), kept.or...)
+			}
+		case operation.Action == backend.Resume && operation.Outcome == store.Succeeded:
+			w.unresumed[key] = slices.DeleteFunc(w.unresumed[key], func(earlier debt) bool { return was.Record != "" || earlier.machine == machine })
+		}
 	}
 }
 
 func (w *world) checkResumed(owed debt, was, pool sim.Pool) {
-	if owed.sizes.desired >= 0 {
-		owed = owed.grownTo(was.Desired)
+	paid := func(d debt) bool {
+		if d.sizes.desired >= 0 {
+			d = d.grownTo(max(was.Desired, owed.sizes.desired))
+		}
+		return sizesOf(pool) == d.sizes && w.pinned(pool.Key) == d.pinned
 	}
-	if sizesOf(pool) != owed.sizes || w.pinned(pool.Key) != owed.pinned {
-		w.fail("%s was resumed to %+v (pinned: %t), and is owed %+v", pool.Name, pool, w.pinned(pool.Key), owed)
+	if !paid(owed) && !slices.ContainsFunc(owed.or, paid) {
+		w.fail("%s was resumed to %v (pinned: %t), and is owed %+v", pool.Name, sizesOf(pool), w.pinned(pool.Key), owed)
 	}
 }
 

@@ -49,14 +49,16 @@ func TestModel(t *testing.T) {
 		for lane := range lanes {
 			t.Run(fmt.Sprint(lane), func(t *testing.T) {
 				t.Parallel()
-				for i := lane; i < *sequences && !t.Failed(); i += lanes {
-					synctest.Test(t, func(t *testing.T) { newWorld(t, *firstSeed+i).play() })
+				for seed := *firstSeed + lane; seed < *firstSeed+*sequences; seed += lanes {
+					t.Run(fmt.Sprint(seed), func(t *testing.T) {
+						synctest.Test(t, func(t *testing.T) { newWorld(t, seed).play() })
+					})
 				}
 			})
 		}
 	})
 	for _, event := range slices.Sorted(maps.Keys(tally.counts)) {
-		t.Logf("%7d %s", tally.counts[event], event)
+		fmt.Printf("%7d %s\n", tally.counts[event], event)
 	}
 	if *sequences < 100 {
 		return
@@ -88,6 +90,8 @@ type world struct {
 	refs   map[sim.Key]backend.Ref
 	// owed are the sizes that each suspended pool must be able to return to.
 	owed map[sim.Key]debt
+	// unresumed are the suspends, landed or lost, whose records no resume has removed.
+	unresumed map[sim.Key][]debt
 	// wasPinned is as of the last snapshot.
 	wasPinned map[sim.Key]bool
 	log       []string
@@ -100,6 +104,9 @@ type debt struct {
 	// tampered is true once someone has edited the record, or the bounds that it goes by.
 	tampered bool
 	pinned   bool
+	// or are earlier debts whose bounds the pool still had. A suspend rightly
+	// keeps such a record, if its machine can see it.
+	or []debt
 }
 
 // grownTo is the debt to a suspended pool that an autoscaler has woken.
@@ -119,7 +126,7 @@ var machines = []string{"laptop", "cron"}
 func newWorld(t *testing.T, seed int) *world {
 	w := &world{
 		t: t, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 1)), kind: config.Types[seed%len(config.Types)],
-		refs: map[sim.Key]backend.Ref{}, owed: map[sim.Key]debt{}, wasPinned: map[sim.Key]bool{},
+		refs: map[sim.Key]backend.Ref{}, owed: map[sim.Key]debt{}, unresumed: map[sim.Key][]debt{}, wasPinned: map[sim.Key]bool{},
 	}
 	w.Rig = newFleet(t, w.kind, time.Duration(w.random.IntN(4))*time.Second)
 	w.front = w.Fronts[w.kind]

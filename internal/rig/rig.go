@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -28,15 +27,9 @@ func Main(m *testing.M) {
 		panic(err)
 	}
 	defer func() { _ = os.RemoveAll(home) }()
-	for _, variable := range os.Environ() {
-		name, _, _ := strings.Cut(variable, "=")
-		for _, prefix := range []string{"AWS_", "ALIBABA", "ALICLOUD_", "EC2_", "EKS_", "NUBES_", "KUBECONFIG", "XDG_", "POOLDECK_CONFIG"} {
-			if strings.HasPrefix(name, prefix) {
-				_ = os.Unsetenv(name)
-			}
-		}
-	}
-	_ = os.Setenv("HOME", home)
+	path, temp := os.Getenv("PATH"), os.TempDir()
+	os.Clearenv()
+	_, _, _ = os.Setenv("HOME", home), os.Setenv("PATH", path), os.Setenv("TMPDIR", temp)
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	m.Run()
 }
