@@ -2,19 +2,20 @@
 # their programs from conda-forge into TOOLS, with micromamba.
 TOOLS ?= $(CURDIR)/.tools
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
+STAMP = -ldflags "-X pooldeck/internal/cli.release=$(shell git describe --tags --always --dirty 2>/dev/null)"
 GORELEASER = github.com/goreleaser/goreleaser/v2@v2.17.0
 CONDA = micromamba create --yes --quiet --override-channels --channel conda-forge --prefix
 
 .PHONY: build demo install test integration vet lint soak fuzz bench docs picture dist clean
 
 build:
-	CGO_ENABLED=0 go build -o bin/pooldeck .
+	CGO_ENABLED=0 go build $(STAMP) -o bin/pooldeck .
 
 demo: build
 	bin/pooldeck --demo
 
 install:
-	CGO_ENABLED=0 go install .
+	CGO_ENABLED=0 go install $(STAMP) .
 
 test:
 	go test $(RACE) -timeout 30m ./...

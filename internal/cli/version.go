@@ -1,25 +1,17 @@
 package cli
 
 import (
+	"cmp"
 	"io"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 )
 
-// release is set by the linker in a release build.
+// release is set by the linker, from the make targets.
 var release string
 
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); release == "" && ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
-		return info.Main.Version
-	}
-	if release == "" {
-		return "dev"
-	}
-	return release
-}
+func version() string { return cmp.Or(release, "dev") }
 
 type versionRow struct {
 	Version  string `json:"version"`
