@@ -69,7 +69,9 @@ func (j *job) remember(ctx context.Context, step *Step) (*Step, error) {
 		return nil, fmt.Errorf("nothing was sent: %w", err)
 	}
 	j.progress("recording the sizes")
-	if err := j.swapLocal(j.op.FormerLocal.Text, store.LocalRecord{Text: j.op.Record}); err != nil {
+	// An inline record is in the cloud whenever the suspend is, watched or not.
+	local := store.LocalRecord{Text: j.op.Record, InCloud: pool.Rules.Memory == backend.MemoryInline}
+	if err := j.swapLocal(j.op.FormerLocal.Text, local); err != nil {
 		return nil, fmt.Errorf("nothing was sent: %w", err)
 	}
 	if pool.Rules.Memory != backend.MemoryTag {

@@ -1,6 +1,7 @@
 package ops_test
 
 import (
+	"net/http"
 	"strings"
 	"sync"
 	"testing"
@@ -258,4 +259,40 @@ func TestAPoolThatCannotGetItsNodesCanBeSuspended(t *testing.T) {
 		b.Do(on(backend.Suspend, "shop-sg/transcode"))
 		wantText(b.t, b.Truth(config.ACK, "shop-sg", "transcode").Record, "desired=3")
 	}, config.ACK)
+}
+
+func TestTheLoserOfTwoSuspendsSeesTheResume(t *testing.T) {
+	inBed(t, func(b *bed) {
+		desk, beaten := b.Start("desk"), false
+		b.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+			if !beaten && b.Crossplane.IsWrite(request) {
+				beaten = true
+				desk.Do(on(backend.Suspend, runners))
+			}
+			return send()
+		}
+		b.wantOutcome(b.try(on(backend.Suspend, runners)), store.Failed, "someone else")
+		desk.Do(on(backend.Resume, runners))
+		if pool := b.Plan(on(backend.Resume, runners)).Steps[0].Pool; pool.Suspended() {
+			b.t.Errorf("it is still suspended here: %+v", pool.Suspension)
+		}
+	}, config.Crossplane)
+}
+
+func TestWhoeverDidNotWaitSeesTheResume(t *testing.T) {
+	inBed(t, func(b *bed) {
+		for _, name := range []string{runners, "dev/ci"} {
+			friday := b.Start("cron")
+			friday.Begin(friday.Plan(on(backend.Suspend, name)), ops.Confirmation{}).WaitSent(b.t.Context())
+			friday.Close()
+			time.Sleep(time.Hour)
+			b.Do(on(backend.Resume, name))
+
+			monday := b.Start("cron")
+			monday.Ops.Settle(b.t.Context())
+			if pool := monday.Plan(on(backend.Resume, name)).Steps[0].Pool; pool.Suspended() {
+				b.t.Errorf("%s is still suspended here: %+v", name, pool.Suspension)
+			}
+		}
+	}, config.Crossplane)
 }

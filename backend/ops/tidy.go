@@ -101,7 +101,8 @@ func (j *job) ensureRecord(ctx context.Context, pool *backend.Pool) error {
 	switch {
 	case err != nil || local.Text != ours:
 		return err
-	case pool.RecordText == ours && !local.InCloud:
+	case !local.InCloud && pool.RecordText != j.op.FormerRecord && decoded(pool.RecordText, pool) != nil:
+		// The cloud's record, ours or a rival suspend's, now says when the pool is resumed.
 		return j.swapLocal(ours, store.LocalRecord{Text: ours, InCloud: true})
 	case local.InCloud && pool.Sizes.AtZero() && (pool.RecordText == "" || pool.RecordText == j.op.FormerRecord):
 		return j.keepInCloud(ctx, pool, ours)

@@ -105,7 +105,8 @@ func (w *world) keepAccounts(machine string, before map[sim.Key]sim.Pool, operat
 				owed = owed.grownTo(1)
 			}
 			for _, earlier := range w.unresumed[key] {
-				if was.Min == 0 && was.Max == earlier.sizes.max && (was.Record != "" || earlier.machine == machine) {
+				seen := earlier.machine == machine && (!earlier.copyOnly || was.Desired == 0) || was.Record != "" && !earlier.copyOnly
+				if seen && was.Min == 0 && was.Max == earlier.sizes.max {
 					owed.or = append(owed.or, earlier.grownTo(was.Desired))
 				}
 			}
@@ -126,7 +127,10 @@ func (w *world) keepAccounts(machine string, before map[sim.Key]sim.Pool, operat
 				w.unresumed[key] = append(append(w.unresumed[key], kept), kept.or...)
 			}
 		case operation.Action == backend.Resume && operation.Outcome == store.Succeeded:
-			w.unresumed[key] = slices.DeleteFunc(w.unresumed[key], func(earlier debt) bool { return was.Record != "" || earlier.machine == machine })
+			w.unresumed[key] = slices.DeleteFunc(w.unresumed[key], func(earlier debt) bool { return earlier.machine == machine })
+			for i := range w.unresumed[key] {
+				w.unresumed[key][i].copyOnly = w.unresumed[key][i].copyOnly || was.Record != ""
+			}
 		}
 	}
 }

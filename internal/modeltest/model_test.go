@@ -104,6 +104,8 @@ type debt struct {
 	// tampered is true once someone has edited the record, or the bounds that it goes by.
 	tampered bool
 	pinned   bool
+	// copyOnly is true once the cloud's record is gone. The local copy then counts only at zero.
+	copyOnly bool
 	// or are earlier debts whose bounds the pool still had. A suspend rightly
 	// keeps such a record, if its machine can see it.
 	or []debt
