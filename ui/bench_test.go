@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -38,6 +39,7 @@ func listed(b *testing.B, pools int) *model {
 // BenchmarkKeyToFrame times a key from Update to the finished frame. The
 // "terminal" cases go on through the library that Bubble Tea draws with, to the bytes for the terminal.
 func BenchmarkKeyToFrame(b *testing.B) {
+	defer debug.SetGCPercent(debug.SetGCPercent(gcPercent))
 	for _, pools := range []int{1000, 10000} {
 		m := listed(b, pools)
 		for _, keys := range []struct{ name, pressed string }{
@@ -87,13 +89,20 @@ func pressAll(b *testing.B, m *model, names string, show func(frame string)) {
 	m.Update(keyNamed("1"))
 }
 
+// timeEach takes a step every 10 ms, three times as fast as a held key repeats.
 func timeEach(b *testing.B, step func(i int)) {
+	const steps, pause = 500, 10 * time.Millisecond
 	var took []time.Duration
 	for b.Loop() {
-		began := time.Now()
-		step(len(took))
-		took = append(took, time.Since(began))
+		for range steps {
+			time.Sleep(pause)
+			began := time.Now()
+			step(len(took))
+			took = append(took, time.Since(began))
+		}
 	}
 	slices.Sort(took)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(took[len(took)/2].Seconds()*1000, "median-ms")
 	b.ReportMetric(took[len(took)*99/100].Seconds()*1000, "p99-ms")
 }

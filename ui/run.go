@@ -19,6 +19,8 @@ import (
 	"pooldeck/themes"
 )
 
+const gcPercent = 70
+
 // Options are what the console runs on.
 type Options struct {
 	Fleet *fleet.Fleet
@@ -35,6 +37,8 @@ type Options struct {
 // Run shows the console until its user quits or ctx ends. Meanwhile it runs
 // the fleet and the runner; closing the runner is left to the caller.
 func Run(ctx context.Context, options Options) error {
+	// A large fleet is most of the heap and lives long, so doubling it between collections buys little.
+	debug.SetGCPercent(gcPercent)
 	// Bubble Tea alone must hear SIGINT: it knows that a ctrl+c in a login
 	// command is not meant for the console.
 	signal.Reset(syscall.SIGINT)

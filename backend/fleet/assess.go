@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"pooldeck/backend"
@@ -21,6 +22,7 @@ func (f *Fleet) assess(source *source, cluster *backend.Cluster, read []backend.
 	keys := make([]store.PoolKey, len(read))
 	for i, pool := range read {
 		pool.Provider, pool.Seen = source.Type, seen
+		pool.InstanceTypes = f.shared(pool.InstanceTypes)
 		pools[i], keys[i] = &pool, store.KeyOf(&pool)
 	}
 	local, err := f.store.Records(keys)
@@ -36,6 +38,16 @@ func (f *Fleet) assess(source *source, cluster *backend.Cluster, read []backend.
 		addIssues(pool, found)
 	}
 	return pools
+}
+
+// shared gives equal lists one copy. Sorting or filtering 10,000 pools is
+// otherwise mostly a wait for memory.
+func (f *Fleet) shared(list []string) []string {
+	if len(list) == 0 {
+		return list
+	}
+	kept, _ := f.lists.LoadOrStore(strings.Join(list, "\x00"), slices.Clip(list))
+	return kept.([]string)
 }
 
 func addIssues(pool *backend.Pool, issues []backend.Issue) {

@@ -36,6 +36,7 @@ type Fleet struct {
 	store   *store.Store
 	refresh time.Duration
 	changed chan struct{}
+	lists   sync.Map
 
 	mu       sync.Mutex
 	snapshot *Snapshot // nil when out of date

@@ -286,7 +286,7 @@ func TestWhoeverDidNotWaitSeesTheResume(t *testing.T) {
 			friday.Begin(friday.Plan(on(backend.Suspend, name)), ops.Confirmation{}).WaitSent(b.t.Context())
 			friday.Close()
 			time.Sleep(time.Hour)
-			b.Do(on(backend.Resume, name))
+			b.Do(scaleTo(name, 4))
 
 			monday := b.Start("cron")
 			monday.Ops.Settle(b.t.Context())

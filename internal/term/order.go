@@ -1,48 +1,86 @@
 package term
 
 import (
+	"cmp"
+	"encoding/binary"
 	"iter"
 	"slices"
+	"strings"
 )
 
-// order is a stable sort of rows, as a chain of those with each value.
+// order is a stable sort of rows. Its keys lie side by side, and it keeps its
+// memory between sorts: with 10,000 rows, fetching and allocating are most of a frame.
 type order struct {
-	first []int // of each chain, by ascending value
-	next  []int // by row; -1 ends a chain
+	keys  []sortKey
+	texts []string // by row, for a sort by text
 }
 
-// orderBy compares only the distinct values, of which most columns have few.
-func orderBy[R any, V comparable](rows []R, valueOf func(R) V, compare func(a, b V) int) order {
-	// A loop that does nothing else lets the processor fetch many rows at once.
-	values := make([]V, len(rows))
+type sortKey struct {
+	value int64
+	row   int
+}
+
+func orderByRank[R any](o *order, rows []R, rank func(R) int) {
+	o.keys, o.texts = o.keys[:0], o.texts[:0]
 	for i, row := range rows {
-		values[i] = valueOf(row)
+		o.keys = append(o.keys, sortKey{int64(rank(row)), i})
 	}
-	o, lastWith := order{next: make([]int, len(rows))}, make(map[V]int, len(rows))
-	for i, value := range values {
-		if last, seen := lastWith[value]; seen {
-			o.next[last] = i
-		} else {
-			o.first = append(o.first, i)
+	o.sort()
+}
+
+// orderByText keys each text by the 7 bytes after the start that all of them share.
+func orderByText[R any](o *order, rows []R, text func(R) string) {
+	o.keys, o.texts = o.keys[:0], o.texts[:0]
+	for _, row := range rows {
+		o.texts = append(o.texts, text(row))
+	}
+	var shared string
+	for i, text := range o.texts {
+		if i == 0 {
+			shared = text
 		}
-		lastWith[value], o.next[i] = i, -1
+		for !strings.HasPrefix(text, shared) {
+			shared = shared[:len(shared)-1]
+		}
 	}
-	slices.SortFunc(o.first, func(a, b int) int { return compare(values[a], values[b]) })
-	return o
+	for i, text := range o.texts {
+		var head [8]byte
+		copy(head[1:], text[len(shared):])
+		o.keys = append(o.keys, sortKey{int64(binary.BigEndian.Uint64(head[:])), i})
+	}
+	o.sort()
+}
+
+func (o *order) sort() {
+	slices.SortFunc(o.keys, func(a, b sortKey) int {
+		if by := o.compare(a, b); by != 0 {
+			return by
+		}
+		return a.row - b.row
+	})
+}
+
+func (o *order) compare(a, b sortKey) int {
+	if a.value != b.value || len(o.texts) == 0 {
+		return cmp.Compare(a.value, b.value)
+	}
+	return strings.Compare(o.texts[a.row], o.texts[b.row])
 }
 
 // indices keeps rows of one value in their own order, even when reversed.
-func (o order) indices(reversed bool) iter.Seq[int] {
+func (o *order) indices(reversed bool) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for chain := range o.first {
-			if reversed {
-				chain = len(o.first) - 1 - chain
+		for end := len(o.keys); end > 0; {
+			start := end - 1
+			for start > 0 && (!reversed || o.compare(o.keys[start-1], o.keys[start]) == 0) {
+				start--
 			}
-			for i := o.first[chain]; i >= 0; i = o.next[i] {
-				if !yield(i) {
+			for _, key := range o.keys[start:end] {
+				if !yield(key.row) {
 					return
 				}
 			}
+			end = start
 		}
 	}
 }

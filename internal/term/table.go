@@ -1,9 +1,7 @@
 package term
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"pooldeck/keymap"
 )
@@ -101,9 +99,9 @@ func (t *Table[K, R]) Reverse() {
 
 func (t *Table[K, R]) sort() {
 	if column := t.Columns[t.SortBy]; column.Rank != nil {
-		t.order = orderBy(t.rows, column.Rank, cmp.Compare)
+		orderByRank(&t.order, t.rows, column.Rank)
 	} else {
-		t.order = orderBy(t.rows, column.Text, strings.Compare)
+		orderByText(&t.order, t.rows, column.Text)
 	}
 }
 
