@@ -73,7 +73,9 @@ type Pool struct {
 
 	Provider string // the source's type
 	Health   Health
-	Seen     time.Time // when the read began
+	// SearchText saves a filter from visiting each field at every key press.
+	SearchText string
+	Seen       time.Time // when the read began
 	// Stale is true of a row kept from an earlier run, or from before its source failed.
 	Stale bool
 	// Suspension is nil when no suspend record is known.

@@ -9,6 +9,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/store"
+	"pooldeck/internal/filter"
 	"pooldeck/internal/record"
 )
 
@@ -52,6 +53,7 @@ func (f *Fleet) shared(list []string) []string {
 
 func addIssues(pool *backend.Pool, issues []backend.Issue) {
 	pool.Issues, pool.Health = grade(slices.Concat(pool.Issues, issues), pool.State, pool.Status)
+	pool.SearchText = filter.SearchText(pool)
 }
 
 func assessCluster(cluster *backend.Cluster, provider string, seen time.Time) {

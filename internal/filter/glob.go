@@ -21,6 +21,11 @@ func (g glob) matches(text string) bool {
 	if !g.exact {
 		text = strings.ToLower(text)
 	}
+	return g.fits(text)
+}
+
+// fits is matches for text that is already in the pattern's letter case.
+func (g glob) fits(text string) bool {
 	last := len(g.pieces) - 1
 	if last == 0 {
 		return text == g.pieces[0]

@@ -63,11 +63,17 @@ func (t *term) matches(pool *backend.Pool, more []string) bool {
 	case labelOrTag:
 		return t.matchesPair(pool.Labels) || t.matchesPair(pool.Tags)
 	}
-	if strings.Contains(t.word, "/") && is(pool.String()) {
-		return true
+	text := pool.SearchText
+	if text == "" {
+		text = SearchText(pool)
 	}
-	return is(pool.Pool) || is(pool.Cluster) || is(pool.Source) || is(pool.Region) || is(pool.Provider) ||
-		is(string(pool.Health)) || is(string(pool.State)) || slices.ContainsFunc(pool.InstanceTypes, is) || slices.ContainsFunc(more, is)
+	return t.value.fits(text) || slices.ContainsFunc(more, is)
+}
+
+// SearchText is all of a pool that plain text is looked for in.
+func SearchText(pool *backend.Pool) string {
+	parts := append([]string{pool.String(), pool.Provider, string(pool.Health), string(pool.State)}, pool.InstanceTypes...)
+	return strings.ToLower(strings.Join(parts, " "))
 }
 
 func (t *term) matchesTaint(taint backend.Taint) bool {
