@@ -22,6 +22,15 @@ const (
 	Drain     Action = "drain"
 )
 
+// Resizes reports whether the action writes a pool's sizes.
+func (a Action) Resizes() bool { return a == Scale || a == Suspend || a == Resume }
+
+// OnNodes reports whether the action is done to chosen nodes, and not to their pool.
+func (a Action) OnNodes() bool { return a == Cordon || a == Uncordon || a == Drain }
+
+// InBulk reports whether the action can be asked of several pools at once.
+func (a Action) InBulk() bool { return a.Resizes() || a == SetTaints || a == SetLabels }
+
 // Memory is where a suspended pool's sizes are kept, besides the local copy.
 type Memory string
 

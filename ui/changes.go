@@ -19,18 +19,6 @@ var poolActions = map[keymap.Action]backend.Action{
 	keymap.Cordon: backend.Cordon, keymap.Uncordon: backend.Uncordon, keymap.Drain: backend.Drain,
 }
 
-func inBulk(action backend.Action) bool {
-	switch action {
-	case backend.Scale, backend.Suspend, backend.Resume, backend.SetTaints, backend.SetLabels:
-		return true
-	}
-	return false
-}
-
-func onNodes(action backend.Action) bool {
-	return action == backend.Cordon || action == backend.Uncordon || action == backend.Drain
-}
-
 // actionOf is the change that a key asks for, or "".
 func actionOf(key keymap.Action, subject views.Subject) backend.Action {
 	if key == keymap.Fix && subject.Pool != nil {
@@ -54,9 +42,9 @@ func (m *model) whyNoChange(key keymap.Action, subject views.Subject) string {
 		return unless(m.options.Fleet.TakesTemplates(subject.Ref.Source), "this source takes no templates; clone one of its pools instead")
 	case action == "":
 		return unless(key != keymap.Fix, "no hint here proposes a change")
-	case inBulk(action) && key != keymap.Fix && (len(subject.Clusters) > 0 || len(subject.Pools) > 1):
+	case action.InBulk() && key != keymap.Fix && (len(subject.Clusters) > 0 || len(subject.Pools) > 1):
 		return ""
-	case inBulk(action) && key != keymap.Fix && len(subject.Pools) == 1:
+	case action.InBulk() && key != keymap.Fix && len(subject.Pools) == 1:
 		return subject.Pools[0].Rules.WhyNot(action)
 	case subject.Pool == nil:
 		return needsPool
@@ -89,12 +77,12 @@ func (m *model) change(key keymap.Action, subject views.Subject) tea.Cmd {
 		m.open(views.NewSettingsForm(m.world, subject.Pool))
 	case action == backend.Clone:
 		m.open(views.NewCloneForm(m.world, subject.Pool))
-	case onNodes(action) && len(subject.Nodes) == 0:
+	case action.OnNodes() && len(subject.Nodes) == 0:
 		m.pools.Do(keymap.Nodes)
 		return m.say(views.Caution, "choose the nodes to "+string(action)+", then ask again")
 	case action != "":
 		request := ops.Request{Action: action}
-		if onNodes(action) {
+		if action.OnNodes() {
 			request.Nodes = subject.Nodes
 		}
 		return m.propose(views.Propose{Targets: targets, Request: targets.Aim(request)})

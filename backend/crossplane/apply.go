@@ -57,7 +57,7 @@ func (r *resource) admits(change backend.Change) error {
 		now.Sizes.Desired = was.Sizes.Desired
 	}
 	recordChanged := change.Record != "" && r.Metadata.Annotations[recordKey] != change.Pool.RecordText
-	if recordChanged || !sameFor(change.Action, was, now) || resizes(change.Action) && was.Unpinned != now.Unpinned {
+	if recordChanged || !sameFor(change.Action, was, now) || change.Action.Resizes() && was.Unpinned != now.Unpinned {
 		return changedMeanwhile(r)
 	}
 	return nil
@@ -76,10 +76,6 @@ func changedMeanwhile(r *resource) error {
 	return failure
 }
 
-func resizes(action backend.Action) bool {
-	return action == backend.Scale || action == backend.Suspend || action == backend.Resume
-}
-
 // sameFor compares the part of two specs that an action writes.
 func sameFor(action backend.Action, a, b backend.Spec) bool {
 	switch action {
@@ -90,7 +86,7 @@ func sameFor(action backend.Action, a, b backend.Spec) bool {
 	case backend.Tune:
 		return maps.Equal(a.Settings, b.Settings)
 	}
-	return !resizes(action) || a.Sizes == b.Sizes
+	return !action.Resizes() || a.Sizes == b.Sizes
 }
 
 func (p *patch) add(change backend.Change) {

@@ -48,7 +48,7 @@ func (v *preview) update(r *resource, change backend.Change) {
 	}
 	v.Calls = []string{fmt.Sprintf("PATCH %s/%s: %s", r.kind, r.name(), strings.Join(parts, ", "))}
 
-	if resizes(change.Action) && change.Pool.Unpinned && pins(change.Action, change.Pool.Spec, change.After) {
+	if change.Action.Resizes() && change.Pool.Unpinned && pins(change.Action, change.Pool.Spec, change.After) {
 		switch {
 		case change.Action == backend.Suspend:
 			v.Warn("The spec leaves desiredSize to an autoscaler. It is set to 0 until the resume, which takes it out again. The size remembered is the one Crossplane last saw, up to 10 minutes ago.")

@@ -121,7 +121,7 @@ func (r *resource) update(sent backend.Sent, t ticket) backend.Task {
 func (r *resource) holds(sent backend.Sent) bool {
 	now := r.poolSpec()
 	switch {
-	case !resizes(sent.Action) || !now.Unpinned:
+	case !sent.Action.Resizes() || !now.Unpinned:
 	case sent.Action == backend.Suspend, sent.Before.Unpinned && !sent.After.Unpinned:
 		return false
 	case !pins(sent.Action, sent.Before, sent.After):
@@ -134,7 +134,7 @@ func (r *resource) holds(sent backend.Sent) bool {
 // Ready and Synced prove nothing: both stay True throughout an update.
 func (r *resource) observes(sent backend.Sent) bool {
 	switch {
-	case resizes(sent.Action):
+	case sent.Action.Resizes():
 		want, seen := sent.After.Sizes, r.observed.sizes()
 		if !pins(sent.Action, sent.Before, sent.After) {
 			want.Desired = seen.Desired
@@ -172,7 +172,7 @@ func reflects(observed, before, after map[string]string) bool {
 // confirms stands in for the fields that the community provider's status lacks:
 // unless desiredSize shows the write, AWS must have modified the group since.
 func (r *resource) confirms(sent backend.Sent) bool {
-	shown := resizes(sent.Action) && sent.Before.Sizes.Desired != sent.After.Sizes.Desired
+	shown := sent.Action.Resizes() && sent.Before.Sizes.Desired != sent.After.Sizes.Desired
 	return !r.kind.community() || shown || len(r.failures()) == 0 && !r.modified().Before(sent.At.Truncate(time.Second))
 }
 

@@ -130,7 +130,7 @@ func (s *Step) leaving() int {
 	}
 	_, allowedBefore := span(s.Before.Sizes)
 	_, allowed := span(s.After.Sizes)
-	if !resizes(s.Action) || !allowed.Known || allowedBefore.Known && allowed.N >= allowedBefore.N {
+	if !s.Action.Resizes() || !allowed.Known || allowedBefore.Known && allowed.N >= allowedBefore.N {
 		return 0
 	}
 	return max(running.N-allowed.N, 0)

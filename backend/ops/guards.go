@@ -23,7 +23,7 @@ func (r *Runner) guard(step *Step, definers func() map[string]*backend.Pool) {
 			step.Protected, step.protectedSources = true, append(step.protectedSources, source.Name)
 		}
 	}
-	if actsOnNodes(step.Action) || makesPool(step.Action) {
+	if step.Action.OnNodes() || makesPool(step.Action) {
 		return
 	}
 	pool := step.Pool
@@ -84,7 +84,7 @@ func differs(confirmed, fresh *Step, force []backend.Override) string {
 		return describeChanges(was, now)
 	case confirmed.Action != fresh.Action, describeChanges(willBe, wouldBe) != "", recordedSizes(confirmed) != recordedSizes(fresh):
 		return "its suspend record changed"
-	case !resizes(fresh.Action) && confirmed.Summary != fresh.Summary:
+	case !fresh.Action.Resizes() && confirmed.Summary != fresh.Summary:
 		return "the change is now: " + fresh.Summary
 	}
 	return ""
@@ -100,7 +100,7 @@ func recordedSizes(step *Step) backend.Sizes {
 // written is the part of a spec that an action writes.
 func written(action backend.Action, spec backend.Spec) backend.Spec {
 	switch {
-	case resizes(action):
+	case action.Resizes():
 		return backend.Spec{Sizes: spec.Sizes, Asleep: spec.Asleep}
 	case action == backend.SetTaints:
 		return backend.Spec{Taints: spec.Taints}

@@ -13,7 +13,7 @@ import (
 func readsBack(op *store.Operation, now backend.Spec) bool {
 	before, after := op.Before, op.After
 	switch {
-	case resizes(op.Action):
+	case op.Action.Resizes():
 		if after.Asleep {
 			return now.Asleep
 		}
@@ -155,7 +155,7 @@ func (j *job) nodesLag(pool *backend.Pool) verdict {
 	fewest, most := span(after.Sizes)
 	moves := fewest != fewestBefore || most != mostBefore || before.Asleep
 	switch {
-	case !resizes(j.op.Action) && !makesPool(j.op.Action), after.Asleep, !moves:
+	case !j.op.Action.Resizes() && !makesPool(j.op.Action), after.Asleep, !moves:
 	case !pool.Ready.Known && !pool.Total.Known:
 		if j.task.State == backend.TaskUnseen || len(pool.Gaps) > 0 {
 			j.warn("The pool's nodes could not be counted, so only its sizes were checked.")

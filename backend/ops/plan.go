@@ -132,7 +132,7 @@ func (p *Plan) Totals(force []backend.Override) Totals {
 			totals.Refused++
 		default:
 			totals.Going++
-			if resizes(step.Action) {
+			if step.Action.Resizes() {
 				totals.Resizes = true
 				totals.NodesBefore += nodesAsked(step.Before, step.Pool)
 				totals.NodesAfter += nodesAsked(step.After, step.Pool)

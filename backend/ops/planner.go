@@ -30,7 +30,7 @@ func (r *Runner) newPlanner(ctx context.Context, title string) *planner {
 // changed has a step with refusals.
 func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 	action := request.Action
-	if request.several() && !resizes(action) && action != backend.SetTaints && action != backend.SetLabels {
+	if request.several() && !action.InBulk() {
 		return nil, fmt.Errorf("%s takes one pool at a time", action)
 	}
 	ctx = wire.Urgent(ctx)
@@ -91,7 +91,7 @@ func (p *planner) planStep(ctx context.Context, c *choice) *Step {
 	p.guard(step, p.definers)
 	switch {
 	case !step.possible():
-	case actsOnNodes(step.Action):
+	case step.Action.OnNodes():
 		p.planNodes(ctx, step)
 	default:
 		p.preview(ctx, step)
@@ -119,7 +119,7 @@ func (r *Runner) doubtSkip(step *Step) {
 	if step.Pool.State == backend.StateUpdating {
 		step.Skipped += ", though the cloud is still applying a change to it"
 	}
-	if resizes(step.Action) && len(step.Pool.Gaps) > 0 {
+	if step.Action.Resizes() && len(step.Pool.Gaps) > 0 {
 		step.Skipped += ", as far as could be seen. " + strings.Join(step.Pool.Gaps, " ")
 	}
 }
@@ -129,7 +129,7 @@ func (r *Runner) doubtSkip(step *Step) {
 func (r *Runner) lastRecord(pool *backend.Pool, onlyLatest bool) *backend.Record {
 	operations, _ := r.store.Operations(store.Query{Pool: store.KeyOf(pool)}) // without a journal there is no offer
 	for _, operation := range operations {
-		if !resizes(operation.Action) || !operation.MayHaveLanded() {
+		if !operation.Action.Resizes() || !operation.MayHaveLanded() {
 			continue
 		}
 		for _, text := range []string{operation.Record, operation.FormerRecord, operation.FormerLocal.Text} {

@@ -126,7 +126,7 @@ func (j *job) recover(ctx context.Context, keepWatching bool) {
 		j.end(ctx, op.Outcome, op.Error)
 	case !op.MayHaveLanded():
 		j.failUnsent(ctx, backend.Errorf(backend.KindRejected, interrupted))
-	case actsOnNodes(op.Action):
+	case op.Action.OnNodes():
 		j.settleNodes(ctx)
 	case !j.lookOnce(ctx) && keepWatching:
 		op.Outcome, op.Error = store.Running, ""

@@ -83,16 +83,8 @@ func (r *Request) several() bool {
 	return r.Action != backend.Create && len(r.Names)+len(r.Refs) != 1
 }
 
-func resizes(action backend.Action) bool {
-	return action == backend.Scale || action == backend.Suspend || action == backend.Resume
-}
-
-func writeSameFields(a, b backend.Action) bool { return a == b || resizes(a) && resizes(b) }
+func writeSameFields(a, b backend.Action) bool { return a == b || a.Resizes() && b.Resizes() }
 
 func makesPool(action backend.Action) bool {
 	return action == backend.Clone || action == backend.Create
-}
-
-func actsOnNodes(action backend.Action) bool {
-	return action == backend.Cordon || action == backend.Uncordon || action == backend.Drain
 }

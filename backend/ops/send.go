@@ -20,7 +20,7 @@ const (
 )
 
 func (j *job) run(ctx context.Context) {
-	if actsOnNodes(j.op.Action) {
+	if j.op.Action.OnNodes() {
 		j.runOnNodes(ctx)
 		return
 	}

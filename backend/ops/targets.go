@@ -133,7 +133,7 @@ func (p *planner) chooseInCluster(ctx context.Context, request Request) ([]*choi
 		made, err := p.templateTarget(request, cluster)
 		return []*choice{{target: made, pool: &backend.Pool{Ref: cluster.Ref, Provider: cluster.Provider}}}, err
 	}
-	if cluster.SleepsWhole && request.Action != backend.Scale && resizes(request.Action) {
+	if cluster.SleepsWhole && request.Action != backend.Scale && request.Action.Resizes() {
 		whole := &choice{target: target{request: request, ref: cluster.Ref}}
 		whole.ref.Pool = backend.WholeCluster
 		// A cluster that is awake may have groups that were suspended one by one.

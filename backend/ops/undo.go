@@ -110,7 +110,7 @@ func (s *Step) draftUndo(operation *store.Operation) {
 	case !operation.MayHaveLanded():
 		s.Skipped = fmt.Sprintf("operation %d changed nothing", operation.ID)
 		return
-	case !actsOnNodes(operation.Action) && describeChanges(was, now) == "" && (!resizes(operation.Action) || operation.Before.Unpinned == pool.Unpinned):
+	case !operation.Action.OnNodes() && describeChanges(was, now) == "" && (!operation.Action.Resizes() || operation.Before.Unpinned == pool.Unpinned):
 		s.Skipped = fmt.Sprintf("it is already as it was before operation %d", operation.ID)
 		return
 	case operation.Action == backend.Tune && len(request.Pairs) == 0,
