@@ -55,29 +55,17 @@ func (p *program) describeCommand() *cobra.Command {
 			if (cluster == "") == (len(args) == 0) {
 				return usagef("name one pool, or one cluster with --cluster")
 			}
-			return p.reading(command.Context(), func(s *session) error {
-				if cluster != "" {
-					return p.describeCluster(command.Context(), s.fleet, cluster)
-				}
-				pool, err := p.findPool(command.Context(), s.fleet, args[0])
-				if err != nil {
-					return err
-				}
+			ctx := command.Context()
+			if cluster != "" {
+				return p.reading(ctx, func(s *session) error { return p.describeCluster(ctx, s.fleet, cluster) })
+			}
+			return p.readingPool(ctx, args[0], func(_ *session, pool *backend.Pool) error {
 				return emit(p, describePool(pool), func(to io.Writer) { drawPool(to, pool) })
 			})
 		},
 	}
 	p.addClusterFlag(command, &cluster, "describe this `CLUSTER`, and list its pools")
 	return command
-}
-
-func (p *program) findPool(ctx context.Context, pools *fleet.Fleet, name string) (*backend.Pool, error) {
-	found, err := pools.FindPools(ctx, []string{name})
-	if err != nil {
-		return nil, err
-	}
-	_ = p.reportUnread(found[0].Unread) // what was asked for is whole all the same
-	return pools.Describe(ctx, found[0].Ref)
 }
 
 func describePool(pool *backend.Pool) poolDescription {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"pooldeck/backend"
 )
 
 func (p *program) eventsCommand() *cobra.Command {
@@ -12,13 +14,9 @@ func (p *program) eventsCommand() *cobra.Command {
 		Use: "events POOL", Short: "List what the cloud and pooldeck did to a pool, newest first",
 		Args: takes(1, 1), ValidArgsFunction: p.completeFirstPool,
 		RunE: func(command *cobra.Command, args []string) error {
-			return p.reading(command.Context(), func(s *session) error {
-				pool, err := p.findPool(command.Context(), s.fleet, args[0])
-				if err != nil {
-					return err
-				}
+			return p.readingPool(command.Context(), args[0], func(s *session, pool *backend.Pool) error {
 				events, unread := s.fleet.Events(command.Context(), pool)
-				err = emit(p, listOf(events), func(to io.Writer) {
+				err := emit(p, listOf(events), func(to io.Writer) {
 					rows := [][]string{{"AT", "ORIGIN", "STATUS", "EVENT"}}
 					for _, event := range events {
 						rows = append(rows, []string{stamp(event.At), event.Origin, event.Status, strings.TrimSuffix(event.Summary+": "+event.Detail, ": ")})

@@ -47,11 +47,7 @@ func (p *program) nodesCommand() *cobra.Command {
 		Use: "nodes POOL", Short: "List a pool's nodes, as the cloud and Kubernetes see them",
 		Args: takes(1, 1), ValidArgsFunction: p.completeFirstPool,
 		RunE: func(command *cobra.Command, args []string) error {
-			return p.reading(command.Context(), func(s *session) error {
-				pool, err := p.findPool(command.Context(), s.fleet, args[0])
-				if err != nil {
-					return err
-				}
+			return p.readingPool(command.Context(), args[0], func(s *session, pool *backend.Pool) error {
 				report := s.fleet.Nodes(command.Context(), pool)
 				rows := convert(report.Nodes, func(node kube.Node) nodeRow { return rowOfNode(pool, node) })
 				return cmp.Or(emit(p, rows, func(to io.Writer) { drawNodes(to, report.Nodes) }), p.remarkOnNodes(report))

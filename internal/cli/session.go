@@ -13,6 +13,7 @@ import (
 
 	"k8s.io/klog/v2"
 
+	"pooldeck/backend"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
@@ -147,6 +148,22 @@ func (p *program) reading(ctx context.Context, read func(*session) error) error 
 	defer settling.Wait()
 	settling.Go(func() { s.settle(ctx) })
 	return read(s)
+}
+
+// readingPool is reading for a command about one named pool.
+func (p *program) readingPool(ctx context.Context, name string, read func(*session, *backend.Pool) error) error {
+	return p.reading(ctx, func(s *session) error {
+		found, err := s.fleet.FindPools(ctx, []string{name})
+		if err != nil {
+			return err
+		}
+		_ = p.reportUnread(found[0].Unread) // what was asked for is whole all the same
+		pool, err := s.fleet.Describe(ctx, found[0].Ref)
+		if err != nil {
+			return err
+		}
+		return read(s, pool)
+	})
 }
 
 func actor() string {
