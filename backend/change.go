@@ -17,6 +17,10 @@ type Change struct {
 	After Spec
 	// New is the pool that a Clone or Create makes.
 	New *NewPool
+	// Machines are the instance ids that a Replace removes: all of them in a
+	// preview, and one at a time in a write. Shrink asks for no successor.
+	Machines []string
+	Shrink   bool
 	// Record is the suspend record to store in the same write, for [MemoryInline].
 	Record string
 	// Token is a UUID that stays the same for every try of this change.

@@ -22,7 +22,7 @@ type Cluster struct {
 	// Providers leave the rest to package fleet.
 
 	Provider string
-	Health   Health
+	Health   Health // in a snapshot or a listing, no better than its worst pool's
 	Seen     time.Time
 	Stale    bool
 }

@@ -55,3 +55,8 @@ func KindOf(err error) Kind {
 	}
 	return ""
 }
+
+// Passing reports whether trying again may help, with nothing mended.
+func (e *Error) Passing() bool {
+	return e.Kind == KindUnreachable || e.Kind == KindLost || e.Kind == KindThrottled || e.Kind == KindBusy
+}

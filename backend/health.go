@@ -1,6 +1,9 @@
 package backend
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Health sums up a pool's or cluster's issues.
 type Health string
@@ -34,10 +37,30 @@ type Issue struct {
 	Message  string // the cloud's own words
 	Cause    string // a plain sentence; empty for a code we do not know
 	Hint     string // the next thing to try
-	Since    time.Time
+	// Brief is Cause in a few words, for a table. It may be empty.
+	Brief string
+	// Since is the first occurrence, and Latest the last of one that repeats.
+	Since, Latest time.Time
 	// Fix is the action that Hint proposes, if pooldeck has it.
 	Fix Action
+	// Nodes, by name or instance id, and Pods are those that it is about.
+	Nodes, Pods []string
+	// StopsLaunches is true of what keeps new machines from starting.
+	StopsLaunches bool
+	// OfNodes marks the findings that package fleet makes of a pool's nodes and pods.
+	OfNodes bool
 }
+
+// Headline is the best sentence that the issue has.
+func (i Issue) Headline() string { return cmp.Or(i.Cause, i.Message, i.Code) }
+
+// PreventsGrowth takes any failure that the cloud itself reports to stop launches too.
+func (i Issue) PreventsGrowth() bool {
+	return i.StopsLaunches || i.Severity == HealthFailing && !i.OfNodes
+}
+
+// Why is the shortest text that the issue has.
+func (i Issue) Why() string { return cmp.Or(i.Brief, i.Headline()) }
 
 // Event is something that happened to a pool.
 type Event struct {
@@ -57,6 +80,27 @@ type Node struct {
 	Type     string
 	Spot     bool
 	State    string // the cloud's own word
+	Phase    Phase
 	Launched time.Time
 	Error    string
+	// Hold says what keeps it from leaving when its pool shrinks.
+	Hold string
+}
+
+// Phase is where a machine is in its life. The zero Phase is running.
+type Phase string
+
+// The phases of a machine that is not simply running.
+const (
+	Starting Phase = "starting"
+	Leaving  Phase = "leaving"
+)
+
+// Launches dates a pool's machines.
+type Launches struct {
+	ByMachine map[string]time.Time
+	// Others is the latest that any machine missing from ByMachine can have started.
+	Others time.Time
+	// Latest is when the cloud last set out to start or stop a machine, failures aside.
+	Latest time.Time
 }

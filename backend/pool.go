@@ -44,8 +44,15 @@ type Pool struct {
 	// AddingNodes is true where StateUpdating means only that, and Spec is current.
 	AddingNodes bool
 
-	Ready Count // nodes in service
-	Total Count // nodes that exist, whether starting, serving or stopping
+	Machines Count // those that the cloud calls running
+	Total    Count // machines that exist, whether starting, running or stopping
+	// Ready is a provider's best figure, which package fleet replaces with the cluster's.
+	Ready Count
+	// Members are the machines, where the cloud lists them with the pool. They
+	// are nil where it does not, and empty where there are none.
+	Members []Node
+	// Hold says what keeps every machine from leaving, as in "a suspended Terminate process".
+	Hold string
 
 	InstanceTypes []string
 	Spot          bool
@@ -73,6 +80,12 @@ type Pool struct {
 
 	Provider string // the source's type
 	Health   Health
+	// ReadyFrom is empty while Ready is unknown.
+	ReadyFrom Witness
+	// Inside is nil unless the cluster has answered. Unasked then says why it
+	// could not, and is nil while its answer is awaited.
+	Inside  *Inside
+	Unasked *Error
 	// SearchText saves a filter from visiting each field at every key press.
 	SearchText string
 	Seen       time.Time // when the read began

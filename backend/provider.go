@@ -103,6 +103,12 @@ type NodeLister interface {
 	Nodes(ctx context.Context, pool Pool) ([]Node, error)
 }
 
+// LaunchDater is a provider that knows when it started a pool's machines. It
+// is asked only about a pool that lacks Ready nodes.
+type LaunchDater interface {
+	Launches(ctx context.Context, pool Pool) (Launches, error)
+}
+
 // Surveyor is a provider whose clusters can have capacity outside their pools.
 type Surveyor interface {
 	// OtherCapacity names, a phrase each, what suspending every pool leaves

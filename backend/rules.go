@@ -20,13 +20,14 @@ const (
 	Cordon    Action = "cordon"
 	Uncordon  Action = "uncordon"
 	Drain     Action = "drain"
+	Replace   Action = "replace"
 )
 
 // Resizes reports whether the action writes a pool's sizes.
 func (a Action) Resizes() bool { return a == Scale || a == Suspend || a == Resume }
 
 // OnNodes reports whether the action is done to chosen nodes, and not to their pool.
-func (a Action) OnNodes() bool { return a == Cordon || a == Uncordon || a == Drain }
+func (a Action) OnNodes() bool { return a == Cordon || a == Uncordon || a == Drain || a == Replace }
 
 // InBulk reports whether the action can be asked of several pools at once.
 func (a Action) InBulk() bool { return a.Resizes() || a == SetTaints || a == SetLabels }
@@ -65,6 +66,9 @@ type Rules struct {
 	RecordRoom int
 	// SleepsLast marks the pool that hosts the cluster's own components.
 	SleepsLast bool
+	// GrowsToReplace is true where removing a machine always lowers desired, so
+	// that its successor must be asked for first.
+	GrowsToReplace bool
 	// Lane is shared by pools on which the cloud runs one write at a time.
 	Lane string
 	// Slow marks pools whose writes may take an hour.

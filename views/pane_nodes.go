@@ -44,10 +44,10 @@ func newNodesPane(w *World) nodesPane {
 				if n.Live == nil {
 					return backend.Count{}
 				}
-				return backend.Known(n.Live.Pods)
+				return n.Live.Pods
 			}),
-			usageColumn("CPU", func(live *kube.LiveNode) kube.Usage { return live.CPU }),
-			usageColumn("MEMORY", func(live *kube.LiveNode) kube.Usage { return live.Memory }),
+			usageColumn("CPU", func(live *kube.LiveNode) backend.Usage { return live.CPU }),
+			usageColumn("MEMORY", func(live *kube.LiveNode) backend.Usage { return live.Memory }),
 			{Title: "NOTE", Least: 12, Most: 20, Drop: 6, Fills: true, Cell: func(n row, _ int) term.Line { return nodeNotes(n) }},
 		},
 	}}
@@ -91,7 +91,7 @@ func nodeState(node kube.Node) state {
 	return healthy.saying("ready")
 }
 
-func usageColumn(title string, usage func(*kube.LiveNode) kube.Usage) term.Column[kube.Node] {
+func usageColumn(title string, usage func(*kube.LiveNode) backend.Usage) term.Column[kube.Node] {
 	return term.Column[kube.Node]{Title: title, Least: 10, Most: 15, Drop: 2, Cell: func(node kube.Node, width int) term.Line {
 		if node.Live == nil || usage(node.Live).Allocatable == 0 {
 			return term.Muted.Line(none)

@@ -84,6 +84,8 @@ func (p *provider) writeFor(ctx context.Context, change backend.Change) (call, e
 	switch change.Action {
 	case backend.Delete:
 		return deletion(change.Pool), nil
+	case backend.Replace:
+		return removal(change), nil
 	case backend.Clone, backend.Create:
 		draft, err := p.draftFor(ctx, change)
 		if err != nil {

@@ -82,7 +82,7 @@ var (
 		hint:  "Check the pool's user data and its route to the API server, then remove the failed nodes in the ACK console."}
 	offlineNodeAdvice = advice{
 		cause: "Nodes have stopped reporting to the cluster.",
-		hint:  "Find them among the pool's nodes, and restart or remove their instances.", severity: backend.HealthWarning}
+		hint:  "Find them among the pool's nodes, and replace them.", severity: backend.HealthWarning}
 )
 
 var poolStateAdvice = map[string]advice{

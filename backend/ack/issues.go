@@ -20,7 +20,7 @@ func statusIssues(status *poolStatus) []backend.Issue {
 		issues = append(issues, known.issue(status.State, "the pool's state is "+status.State))
 	}
 	if offline := backend.CountOf(status.Offline).N; offline > 0 {
-		issues = append(issues, offlineNodeAdvice.issue("NodesOffline", "ACK counts "+counted(offline, "offline node")))
+		issues = append(issues, offlineNodeAdvice.issue("NodesOffline", "ACK counts "+backend.Counted(offline, "offline node")))
 	}
 	for _, condition := range status.Conditions {
 		if !conditionIsBad(condition.Type, string(condition.Status), condition.Reason) {
@@ -57,8 +57,13 @@ func (p *provider) diagnose(ctx context.Context, pool *backend.Pool, r *poolRepl
 			pool.Gaps = append(pool.Gaps, fmt.Sprintf("Why nodes are missing could not be read from ESS: %v.", err))
 		}
 		if failed := currentFailure(activities); failed != nil {
-			pool.Issues = slices.Insert(pool.Issues, 0, failed.issue())
+			issue := failed.issue()
+			issue.Since, issue.Latest = firstFailure(activities), failed.at()
+			pool.Issues = slices.Insert(pool.Issues, 0, issue)
 		}
+	}
+	if pool.Sizes.AtZero() && pool.Total.N > 0 {
+		pool.Hold = p.whatHolds(ctx, pool)
 	}
 	if count := backend.CountOf(r.Status.Failed).N; count > 0 {
 		nodes, err := p.listNodes(ctx, pool.Ref, "failed")
@@ -69,16 +74,28 @@ func (p *provider) diagnose(ctx context.Context, pool *backend.Pool, r *poolRepl
 	}
 }
 
+// whatHolds says why a pool that asks for no nodes still has some, if that can be told.
+func (p *provider) whatHolds(ctx context.Context, pool *backend.Pool) string {
+	if pool.State == backend.StateUpdating {
+		return "ACK's drain, which waits for disruption budgets"
+	}
+	nodes, _ := p.listNodes(ctx, pool.Ref, "all") // without them the cause is unknown, and is said to be
+	if count := countNodes(nodes, nodeReply.attached); count > 0 {
+		return "having " + backend.Counted(count, "instance") + " attached by hand"
+	}
+	return ""
+}
+
 // shortOfNodes also holds while an autoscaled pool grows, because ACK does
 // not say how many nodes the autoscaler has asked for.
 func shortOfNodes(pool *backend.Pool) bool {
-	if !pool.Ready.Known || pool.State == backend.StateDeleting {
+	if !pool.Machines.Known || pool.State == backend.StateDeleting {
 		return false
 	}
 	if pool.Sizes.Mode == backend.Autoscaled {
-		return pool.Ready.N < pool.Sizes.Min.N || pool.Status == "scaling" && pool.Ready.N < pool.Sizes.Max.N
+		return pool.Machines.N < pool.Sizes.Min.N || pool.Status == "scaling" && pool.Machines.N < pool.Sizes.Max.N
 	}
-	return pool.Ready.N < pool.Wanted().N
+	return pool.Machines.N < pool.Wanted().N
 }
 
 // currentFailure is the last activity to have ended, if it failed and the
@@ -91,6 +108,18 @@ func currentFailure(activities []activity) *activity {
 	return &activities[i]
 }
 
+// firstFailure dates the latest run of failures. The newest activity comes first.
+func firstFailure(activities []activity) (at time.Time) {
+	for _, a := range activities {
+		if a.failed() {
+			at = a.at()
+		} else if !at.IsZero() {
+			break
+		}
+	}
+	return at
+}
+
 // failedNodesIssue gives the error of the newest failed node.
 func failedNodesIssue(count int, nodes []nodeReply, short bool) backend.Issue {
 	var newest nodeReply
@@ -99,7 +128,7 @@ func failedNodesIssue(count int, nodes []nodeReply, short bool) backend.Issue {
 			newest = node
 		}
 	}
-	message := "ACK counts " + counted(count, "failed node")
+	message := "ACK counts " + backend.Counted(count, "failed node")
 	if newest.Error != "" {
 		message += "; " + newest.ID + ": " + newest.Error
 	}
@@ -109,11 +138,4 @@ func failedNodesIssue(count int, nodes []nodeReply, short bool) backend.Issue {
 		issue.Severity = backend.HealthWarning
 	}
 	return issue
-}
-
-func counted(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -57,6 +58,10 @@ func (p *provider) listNodes(ctx context.Context, ref backend.Ref, state string)
 	})
 }
 
+var nodePhases = map[string]backend.Phase{
+	"initial": backend.Starting, "pending": backend.Starting, "starting": backend.Starting, "removing": backend.Leaving,
+}
+
 func (p *provider) Nodes(ctx context.Context, pool backend.Pool) ([]backend.Node, error) {
 	listed, err := p.listNodes(ctx, pool.Ref, "all")
 	var nodes []backend.Node
@@ -66,10 +71,23 @@ func (p *provider) Nodes(ctx context.Context, pool backend.Pool) ([]backend.Node
 			state = cmp.Or(n.Readiness, state)
 		}
 		nodes = append(nodes, backend.Node{
-			ID: n.ID, Name: n.Name, Type: n.Type, Spot: isSpot(n.SpotStrategy), State: state, Launched: n.Created.Time, Error: n.Error,
+			ID: n.ID, Name: n.Name, Type: n.Type, Spot: isSpot(n.SpotStrategy), State: state, Phase: nodePhases[n.State], Launched: n.Created.Time, Error: n.Error,
 		})
 	}
 	return nodes, err
+}
+
+// Launches has only ESS's last activity to go by: ACK does not list a machine that has not joined.
+func (p *provider) Launches(ctx context.Context, pool backend.Pool) (launches backend.Launches, err error) {
+	detail, err := p.readPool(ctx, pool.Ref)
+	if err != nil || detail.Group.ID == "" {
+		return launches, err
+	}
+	activities, err := p.activities(ctx, pool.Region, detail.Group.ID)
+	if i := slices.IndexFunc(activities, func(a activity) bool { return !a.failed() }); i >= 0 {
+		launches.Latest, launches.Others = activities[i].StartTime.Time, activities[i].StartTime.Time
+	}
+	return launches, err
 }
 
 func (p *provider) OtherCapacity(ctx context.Context, cluster backend.Cluster) []string {
@@ -89,7 +107,7 @@ func (p *provider) OtherCapacity(ctx context.Context, cluster backend.Cluster) [
 	}
 	for _, kind := range strayNodes {
 		if count := countNodes(nodes, kind.matches); count > 0 {
-			other = append(other, counted(count, kind.noun)+kind.note)
+			other = append(other, backend.Counted(count, kind.noun)+kind.note)
 		}
 	}
 	return append(other, "pods on virtual nodes, if there are any (not checked)")

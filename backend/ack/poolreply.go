@@ -158,12 +158,18 @@ func (r *poolReply) sizes() backend.Sizes {
 	return backend.Sizes{Mode: backend.Fixed, Desired: backend.CountOf(r.Group.Desired)}
 }
 
-// ready is the lesser of ACK's two counts: a node can be healthy before it
-// serves, and serve after it has stopped being healthy.
+// running follows the scaling group, and says nothing of Kubernetes.
+func (s *poolStatus) running() backend.Count {
+	return backend.CountOf(s.Healthy).Or(backend.CountOf(s.Serving))
+}
+
+// ready is the least that ACK's counts allow: an offline node still counts as
+// healthy, and a node can be healthy before it serves.
 func (s *poolStatus) ready() backend.Count {
-	healthy, serving := backend.CountOf(s.Healthy), backend.CountOf(s.Serving)
-	if healthy.Known && serving.Known {
-		return backend.Known(min(healthy.N, serving.N))
+	ready := s.running()
+	ready.N = max(ready.N-backend.CountOf(s.Offline).N, 0)
+	if s.Serving != nil {
+		ready.N = min(ready.N, *s.Serving)
 	}
-	return serving.Or(healthy)
+	return ready
 }

@@ -35,6 +35,7 @@ func poolFrom(cluster *backend.Cluster, r *poolReply) backend.Pool {
 		Status:        r.Status.State,
 		State:         cmp.Or(poolStates[r.Status.State], backend.StateUnknown),
 		AddingNodes:   r.Status.State == "scaling",
+		Machines:      r.Status.running(),
 		Ready:         r.Status.ready(),
 		Total:         backend.CountOf(r.Status.Total),
 		InstanceTypes: r.Group.InstanceTypes,

@@ -28,6 +28,8 @@ func (p *provider) Preview(ctx context.Context, change backend.Change) (backend.
 	switch change.Action {
 	case backend.Clone, backend.Create:
 		err = p.reviewNewPool(ctx, &preview, change)
+	case backend.Replace:
+		err = p.reviewRemoval(ctx, &preview, change)
 	case backend.Delete:
 		err = p.reviewDeletion(ctx, &preview, change.Pool)
 	default:
@@ -70,10 +72,10 @@ func (m modification) summary() string {
 		parts = append(parts, fmt.Sprintf("desired_size=%d", *m.Group.Desired))
 	}
 	if m.Kubernetes.Labels != nil {
-		parts = append(parts, counted(len(m.Kubernetes.Labels), "label"))
+		parts = append(parts, backend.Counted(len(m.Kubernetes.Labels), "label"))
 	}
 	if m.Kubernetes.Taints != nil {
-		parts = append(parts, counted(len(m.Kubernetes.Taints), "taint"))
+		parts = append(parts, backend.Counted(len(m.Kubernetes.Taints), "taint"))
 	}
 	if m.Kubernetes.Unschedulable != nil {
 		parts = append(parts, fmt.Sprintf("unschedulable=%t", *m.Kubernetes.Unschedulable))

@@ -71,7 +71,7 @@ func (p *provider) reviewLeavingNodes(ctx context.Context, preview *review, ref 
 	}
 	var prepaid string
 	if count := countNodes(nodes, nodeReply.subscribed); count > 0 {
-		prepaid = counted(count, "node")
+		prepaid = backend.Counted(count, "node")
 	}
 	if err != nil {
 		preview.Warn("The nodes were not checked for subscriptions or for being attached by hand: %v.", err)
@@ -87,7 +87,7 @@ func (p *provider) reviewLeavingNodes(ctx context.Context, preview *review, ref 
 		})
 	}
 	if count := countNodes(nodes, nodeReply.attached); count > 0 {
-		preview.Warn("The pool has %s attached by hand. Such a node may be left running, and growing again cannot bring it back.", counted(count, "node"))
+		preview.Warn("The pool has %s attached by hand. Such a node may be left running, and growing again cannot bring it back.", backend.Counted(count, "node"))
 	}
 	return nil
 }

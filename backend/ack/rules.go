@@ -11,9 +11,9 @@ const mostNodes = 2000
 var (
 	allActions = []backend.Action{
 		backend.Scale, backend.Suspend, backend.Resume, backend.SetTaints, backend.SetLabels, backend.Tune,
-		backend.Clone, backend.Create, backend.Export, backend.Delete, backend.Cordon,
+		backend.Clone, backend.Create, backend.Export, backend.Delete, backend.Cordon, backend.Replace,
 	}
-	needScalingGroup = []backend.Action{backend.Scale, backend.Suspend, backend.Resume, backend.Tune, backend.Clone, backend.Export}
+	needScalingGroup = []backend.Action{backend.Scale, backend.Suspend, backend.Resume, backend.Tune, backend.Clone, backend.Export, backend.Replace}
 )
 
 // blockedStates are those in which ACK answers InvalidNodePoolStatus.Forbidden.
@@ -34,6 +34,8 @@ func rulesFor(cluster *backend.Cluster, r *poolReply) backend.Rules {
 		RecordRoom: recordRoom,
 		SleepsLast: r.Info.IsDefault,
 		Settings:   settingRules,
+
+		GrowsToReplace: !r.AutoScaling.Enable,
 	}
 	if cluster.State == backend.StateDeleting {
 		rules.Blocked = "its cluster is being deleted"

@@ -24,6 +24,7 @@ var (
 		backend.Create:    "Crossplane has no pool templates; clone a pool instead",
 		backend.Export:    "a NodeGroup is code already; see its raw document",
 		backend.Redeploy:  "Crossplane has no redeploy",
+		backend.Replace:   "a NodeGroup cannot remove one machine; replace it through an EKS source for the same group",
 		backend.Reconcile: "this provider does not acknowledge reconcile requests, which came with Crossplane runtime 2.3",
 	}
 	effects = map[string]backend.Effect{

@@ -11,11 +11,8 @@ import (
 	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 )
 
-const (
-	activitiesForHealth = 25
-	// A failed launch that other activity has followed says little after this long.
-	failureShelfLife = 15 * time.Minute
-)
+// A failed launch that other activity has followed says little after this long.
+const failureShelfLife = 15 * time.Minute
 
 // activities reads a group's latest scaling activities, newest first.
 func (c *client) activities(ctx context.Context, g *group, most int) ([]scaling.Activity, error) {
@@ -58,7 +55,8 @@ func failed(activity scaling.Activity) bool {
 // launchFailure is the latest failed launch, which no good one has followed.
 type launchFailure struct {
 	message string
-	at      time.Time
+	// since is the first of the failures that led up to it.
+	since, at time.Time
 }
 
 func failureIn(newestFirst []scaling.Activity) *launchFailure {
@@ -72,8 +70,19 @@ func failureIn(newestFirst []scaling.Activity) *launchFailure {
 		case i > 0 && time.Since(at) > failureShelfLife:
 			return nil
 		default:
-			return &launchFailure{aws.ToString(activity.StatusMessage), at}
+			return &launchFailure{message: aws.ToString(activity.StatusMessage), since: firstFailure(newestFirst[i:]), at: at}
 		}
 	}
 	return nil
+}
+
+// firstFailure dates the run of failures that newestFirst starts with.
+func firstFailure(newestFirst []scaling.Activity) (at time.Time) {
+	for _, activity := range newestFirst {
+		if !failed(activity) {
+			break
+		}
+		at = aws.ToTime(activity.StartTime)
+	}
+	return at
 }

@@ -23,6 +23,8 @@ func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Re
 			ClusterName: &change.Pool.Cluster, NodegroupName: &change.Pool.Pool,
 		})
 		return backend.Receipt{RequestID: got.requestID}, err
+	case backend.Replace:
+		return c.terminate(ctx, change)
 	case backend.Clone:
 		input, err := p.cloneFor(ctx, change, &review{})
 		if err != nil {

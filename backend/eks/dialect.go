@@ -50,7 +50,7 @@ var awsDialect = dialect{
 	rules: backend.Rules{
 		Actions: []backend.Action{
 			backend.Scale, backend.Suspend, backend.Resume, backend.SetTaints, backend.SetLabels, backend.Tune,
-			backend.Clone, backend.Export, backend.Delete, backend.Cordon,
+			backend.Clone, backend.Export, backend.Delete, backend.Cordon, backend.Replace,
 		},
 		Unsupported: map[backend.Action]string{
 			backend.Create:    "EKS has no template for a node group; clone one instead",
@@ -67,7 +67,7 @@ var k2Dialect = dialect{
 	rules: backend.Rules{
 		Actions: []backend.Action{
 			backend.Scale, backend.Suspend, backend.Resume, backend.SetTaints, backend.SetLabels, backend.Tune,
-			backend.Clone, backend.Delete, backend.Cordon,
+			backend.Clone, backend.Delete, backend.Cordon, backend.Replace,
 		},
 		Unsupported: map[backend.Action]string{
 			backend.Create:    "K2 Cloud has no template for a node group; clone one instead",

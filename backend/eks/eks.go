@@ -44,6 +44,7 @@ var (
 	_ interface {
 		backend.Historian
 		backend.NodeLister
+		backend.LaunchDater
 	} = (*provider)(nil)
 	_ interface {
 		backend.RecordKeeper

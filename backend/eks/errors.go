@@ -23,7 +23,7 @@ var kinds = map[string]backend.Kind{
 
 	"AccessDenied": backend.KindDenied, "UnauthorizedOperation": backend.KindDenied, "OptInRequired": backend.KindDenied,
 	"ResourceNotFound": backend.KindNotFound, "NotFound": backend.KindNotFound,
-	"ResourceInUse":    backend.KindBusy,
+	"ResourceInUse": backend.KindBusy, "ScalingActivityInProgress": backend.KindBusy,
 	"UnknownOperation": backend.KindUnsupported, "InvalidAction": backend.KindUnsupported, "NotImplemented": backend.KindUnsupported,
 }
 

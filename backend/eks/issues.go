@@ -48,7 +48,7 @@ func (g *group) issues() (issues []backend.Issue) {
 	for _, process := range []string{"Launch", "Terminate"} {
 		if slices.Contains(orZero(g.live).paused, process) {
 			issues = append(issues, backend.Issue{
-				Severity: backend.HealthWarning, Code: process + "Suspended",
+				Severity: backend.HealthWarning, Code: process + "Suspended", StopsLaunches: process == "Launch",
 				Cause: "The Auto Scaling group's " + process + " process is suspended, so its nodes do not follow its size.",
 				Hint:  "Run `aws autoscaling resume-processes` on " + strings.Join(g.scalingNames(), ", ") + ".",
 			})
@@ -68,7 +68,7 @@ func (g *group) pinnedAtMax() bool {
 // explainLaunches puts the particular reason, and how many nodes it keeps away, in place of the general one.
 func (g *group) explainLaunches(issue *backend.Issue) {
 	if g.failure != nil {
-		issue.Message, issue.Since = cmp.Or(g.failure.message, issue.Message), g.failure.at
+		issue.Message, issue.Since, issue.Latest = cmp.Or(g.failure.message, issue.Message), g.failure.since, g.failure.at
 	}
 	if g.live != nil && g.live.ready >= g.live.desired {
 		issue.Severity, issue.Fix = backend.HealthWarning, ""
@@ -86,6 +86,7 @@ func (g *group) explainLaunches(issue *backend.Issue) {
 	}
 	if reason, known := launchReason(issue.Message); known {
 		issue.Cause, issue.Hint, issue.Fix = subject+": "+reason.cause+".", reason.next, reason.fix
+		issue.Brief = reason.cause
 	} else if issue.Code == "LaunchFailed" || issue.Code == "AsgInstanceLaunchFailures" {
 		issue.Cause = subject + "."
 	}

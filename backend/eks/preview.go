@@ -31,6 +31,8 @@ func (p *provider) Preview(ctx context.Context, change backend.Change) (backend.
 	switch change.Action {
 	case backend.Clone:
 		err = p.reviewClone(ctx, &r, change)
+	case backend.Replace:
+		p.reviewTermination(&r, change)
 	case backend.Delete:
 		p.reviewDeletion(&r, change.Pool)
 	default:
@@ -84,7 +86,7 @@ func (p *provider) reviewSizes(r *review, change backend.Change) {
 	if !p.zeroIsKnown && (after.Min.Is(0) && before.Min.N > 0 || after.Desired.Is(0) && before.Desired.N > 0) {
 		r.Warn("%s may refuse a size of zero. If it does, nothing changes.", p.name)
 	}
-	if change.Action == backend.Suspend && !change.Pool.Ready.Known {
+	if change.Action == backend.Suspend && !change.Pool.Machines.Known {
 		r.Warn("Auto Scaling could not be read, so the size to remember is the node group's own, which may lag an autoscaler.")
 	}
 }

@@ -18,8 +18,9 @@ var errNoAutoScaling = backend.Errorf(backend.KindUnsupported, "the login has no
 
 // capacity sums up a node group's Auto Scaling groups, of which there is nearly always one.
 type capacity struct {
-	desired, ready, starting int
-	instances                []scaling.Instance
+	// running are in service, and ready those of them that Auto Scaling finds healthy.
+	desired, running, ready, starting int
+	instances                         []scaling.Instance
 	// paused lists the suspended processes.
 	paused []string
 }
@@ -30,8 +31,11 @@ func (c *capacity) add(found scaling.AutoScalingGroup) {
 		switch state := instance.LifecycleState; {
 		case state == scaling.LifecycleStateTerminated, state == scaling.LifecycleStateDetached, strings.HasPrefix(string(state), "Warmed"):
 			continue
-		case state == scaling.LifecycleStateInService && !unhealthy(instance):
-			c.ready++
+		case state == scaling.LifecycleStateInService:
+			c.running++
+			if !unhealthy(instance) {
+				c.ready++
+			}
 		case strings.HasPrefix(string(state), "Pending"):
 			c.starting++
 		}
@@ -71,7 +75,7 @@ func (c *client) measure(ctx context.Context, groups []*group) error {
 	err := c.count(ctx, groups)
 	short := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return g.live == nil || g.live.ready >= g.live.desired })
 	spawn.Each(short, defaultBudget.InFlight, func(g *group) {
-		recent, err := c.activities(ctx, g, activitiesForHealth)
+		recent, err := c.activities(ctx, g, pageSize)
 		if err != nil {
 			g.gaps = append(g.gaps, "Why nodes are missing is unknown, because scaling activities could not be read: "+err.Error())
 		}

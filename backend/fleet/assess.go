@@ -13,8 +13,8 @@ import (
 	"pooldeck/internal/record"
 )
 
-// assess adds to what a provider read: suspension, findings and health. The
-// cluster is nil if it has not been read.
+// assess adds to what a provider read: suspension, and the findings and health
+// that need neither its nodes nor a clock. The cluster is nil if it has not been read.
 func (f *Fleet) assess(source *source, cluster *backend.Cluster, read []backend.Pool, seen time.Time) []*backend.Pool {
 	if len(read) == 0 {
 		return nil
@@ -23,6 +23,9 @@ func (f *Fleet) assess(source *source, cluster *backend.Cluster, read []backend.
 	keys := make([]store.PoolKey, len(read))
 	for i, pool := range read {
 		pool.Provider, pool.Seen = source.Type, seen
+		if pool.Ready.Known {
+			pool.ReadyFrom = backend.ByCloud
+		}
 		pool.InstanceTypes = f.shared(pool.InstanceTypes)
 		pools[i], keys[i] = &pool, store.KeyOf(&pool)
 	}
@@ -32,7 +35,7 @@ func (f *Fleet) assess(source *source, cluster *backend.Cluster, read []backend.
 			pool.Gaps = append(slices.Clip(pool.Gaps), "Suspend records on this machine could not be read: "+err.Error())
 		}
 		pool.Suspension = suspension(pool, local[keys[i]])
-		found := slices.Concat(poolFindings(pool, f.observe(pool)), clusterFindings(pool, cluster))
+		found := slices.Concat(poolFindings(pool), clusterFindings(pool, cluster))
 		if pool.Suspended() && (pool.State == backend.StateActive || pool.State == backend.StateUnknown) {
 			pool.State = backend.StateSuspended
 		}
@@ -52,8 +55,40 @@ func (f *Fleet) shared(list []string) []string {
 }
 
 func addIssues(pool *backend.Pool, issues []backend.Issue) {
-	pool.Issues, pool.Health = grade(slices.Concat(pool.Issues, issues), pool.State, pool.Status)
-	pool.SearchText = filter.SearchText(pool)
+	var health backend.Health
+	pool.Issues, health = grade(slices.Concat(pool.Issues, issues), pool.State, pool.Status)
+	setHealth(pool, health)
+}
+
+func setHealth(pool *backend.Pool, health backend.Health) {
+	if health != pool.Health {
+		pool.Health = health
+		pool.SearchText = filter.SearchText(pool)
+	}
+}
+
+// withPools is a cluster made as sick as its worst pool. Pools that were not read are not healthy.
+func withPools(cluster *backend.Cluster, pools []*backend.Pool, allRead bool) *backend.Cluster {
+	summed := *cluster
+	if !allRead && summed.Health == backend.HealthOK {
+		summed.Health = backend.HealthUnknown
+	}
+	if len(pools) == 0 {
+		return &summed
+	}
+	worst := slices.MinFunc(pools, func(a, b *backend.Pool) int { return cmp.Compare(a.Health.Rank(), b.Health.Rank()) })
+	if worst.Health.Rank() >= summed.Health.Rank() {
+		return &summed
+	}
+	summed.Health = worst.Health
+	if len(worst.Issues) > 0 {
+		issue := worst.Issues[0]
+		summed.Issues = slices.Insert(slices.Clip(cluster.Issues), 0, backend.Issue{
+			Severity: issue.Severity, Code: "PoolInTrouble", Since: issue.Since,
+			Cause: "Its pool " + worst.Pool + " is in trouble: " + issue.Headline(), Hint: "Look at that pool.",
+		})
+	}
+	return &summed
 }
 
 func assessCluster(cluster *backend.Cluster, provider string, seen time.Time) {

@@ -22,13 +22,42 @@ type Check struct {
 }
 
 // Diagnose tries each source's login, reach and read permissions, on one
-// cluster and pool per region. It writes nothing and enters no cluster.
+// cluster and pool per region, and then its way into every cluster. It writes nothing.
 func (f *Fleet) Diagnose(ctx context.Context) []Check {
 	checks := make([][]Check, len(f.sources))
 	spawn.Each(f.sources, 0, func(source *source) {
 		checks[slices.Index(f.sources, source)] = f.diagnoseSource(ctx, source)
 	})
+	all := slices.Concat(checks...)
+	usable := func(_ string, place backend.Ref) bool {
+		return !slices.ContainsFunc(all, func(check Check) bool {
+			return check.Health == backend.HealthFailing && check.Source == place.Source && (check.Region == "" || check.Region == place.Region)
+		})
+	}
+	pools := f.listAndJudge(ctx, usable).Pools
+	for i, source := range f.sources {
+		own := slices.DeleteFunc(slices.Clone(pools), func(pool *backend.Pool) bool { return pool.Source != source.Name })
+		checks[i] = append(checks[i], clusterChecks(source, own)...)
+	}
 	return slices.Concat(checks...)
+}
+
+func clusterChecks(source *source, pools []*backend.Pool) (checks []Check) {
+	const what = "ask clusters"
+	if source.CloudOnly {
+		return []Check{{Source: source.Name, What: what, Health: backend.HealthOK, Detail: "not asked: " + ErrCloudOnly.Message}}
+	}
+	answered := len(byCluster(slices.DeleteFunc(slices.Clone(pools), func(pool *backend.Pool) bool { return pool.Inside == nil })))
+	if answered > 0 {
+		checks = append(checks, Check{Source: source.Name, What: what, Health: backend.HealthOK, Detail: backend.Counted(answered, "cluster") + " answered"})
+	}
+	for _, obstacle := range Obstacles(pools) {
+		checks = append(checks, Check{
+			Source: source.Name, What: what, Health: backend.HealthWarning,
+			Detail: obstacle.String(), Command: obstacle.Err.Command,
+		})
+	}
+	return checks
 }
 
 func (f *Fleet) diagnoseSource(ctx context.Context, source *source) []Check {

@@ -3,40 +3,25 @@ package fleet
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"pooldeck/backend"
 )
 
-const (
-	// Nodes take a few minutes to start and join.
-	shortForTooLong = 10 * time.Minute
-	// Kubernetes supports kubelets up to three minor versions behind, so a
-	// pool at three blocks the next upgrade.
-	versionsBehind = 3
-)
+// Kubernetes supports kubelets up to three minor versions behind, so a
+// pool at three blocks the next upgrade.
+const versionsBehind = 3
+
+const pinnedCode = "PinnedAtMax"
 
 // poolFindings are what the cloud calls healthy and is not.
-func poolFindings(pool *backend.Pool, shortSince time.Time) []backend.Issue {
+func poolFindings(pool *backend.Pool) []backend.Issue {
 	var found []backend.Issue
 	warn := func(code, cause, hint string, fix backend.Action) {
 		found = append(found, backend.Issue{Severity: backend.HealthWarning, Code: code, Cause: cause, Hint: hint, Fix: fix})
 	}
-	if !shortSince.IsZero() && time.Since(shortSince) >= shortForTooLong && !slices.ContainsFunc(pool.Issues, isFailing) {
-		short := backend.Issue{
-			Severity: backend.HealthWarning, Code: "NodesMissing", Since: shortSince,
-			Cause: fmt.Sprintf("Only %s of %s nodes are ready, and that has lasted too long for a normal start.", pool.Ready, needed(pool)),
-			Hint:  "Look at its events and nodes for a launch that hangs or a node that does not join.",
-		}
-		if pool.Ready.Is(0) {
-			short.Severity = backend.HealthFailing
-		}
-		found = append(found, short)
-	}
 	if pinnedAtMax(pool) {
-		warn("PinnedAtMax", fmt.Sprintf("The pool is at its maximum of %s nodes, so an autoscaler cannot add more.", pool.Sizes.Max),
+		warn(pinnedCode, fmt.Sprintf("The pool is at its maximum of %s nodes, so an autoscaler cannot add more.", pool.Sizes.Max),
 			"If pods are pending, raise max.", backend.Scale)
 	}
 	suspension := pool.Suspension
@@ -51,14 +36,6 @@ func poolFindings(pool *backend.Pool, shortSince time.Time) []backend.Issue {
 			"Suspend the pool that runs the autoscaler, then this one again; or resume it.", backend.Suspend)
 	}
 	return found
-}
-
-// needed is the fewest nodes that the pool should have.
-func needed(pool *backend.Pool) backend.Count {
-	if pool.Sizes.Mode == backend.Autoscaled {
-		return pool.Sizes.Min
-	}
-	return pool.Sizes.Desired
 }
 
 // pinnedAtMax asks for a pool that is known to be autoscaled. A bounded one at

@@ -23,6 +23,8 @@ type Source struct {
 	Provider   backend.Provider
 	ReadOnly   bool
 	Protected  bool
+	// CloudOnly keeps it out of its clusters.
+	CloudOnly bool
 	// SystemPools picks the pools where the autoscaler and DNS run. Empty picks none.
 	SystemPools filter.Filter
 	// Defines is true of a source whose pools define those of other sources.
@@ -36,13 +38,19 @@ type Fleet struct {
 	store   *store.Store
 	refresh time.Duration
 	changed chan struct{}
-	lists   sync.Map
+	// untended wakes [Fleet.Run] to look over the clusters that it follows.
+	untended chan struct{}
+	lists    sync.Map
 
 	mu       sync.Mutex
 	snapshot *Snapshot // nil when out of date
 	focus    map[backend.Ref]bool
 	traces   map[backend.Ref]*trace
 	clients  map[backend.Ref]kubeSession
+	insides  map[backend.Ref]*inside
+	inView   []backend.Ref
+	// signedIn is when a sign-in to any cluster last ended by itself.
+	signedIn time.Time
 }
 
 // source is a Source with what is known of it, which Fleet.mu guards.
@@ -60,6 +68,7 @@ func New(sources []Source, state *store.Store, refresh time.Duration) *Fleet {
 	f := &Fleet{
 		store: state, refresh: cmp.Or(refresh, defaultRefresh), changed: make(chan struct{}, 1),
 		traces: map[backend.Ref]*trace{}, clients: map[backend.Ref]kubeSession{},
+		insides: map[backend.Ref]*inside{}, untended: make(chan struct{}, 1),
 	}
 	for _, configured := range sources {
 		f.sources = append(f.sources, &source{Source: configured, regions: []*region{newRegion("")}, wake: make(chan struct{}, 1)})
@@ -96,6 +105,7 @@ func (f *Fleet) update(change func()) {
 	change()
 	f.snapshot = nil
 	signal(f.changed)
+	signal(f.untended)
 }
 
 func signal(channel chan struct{}) {

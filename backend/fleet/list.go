@@ -45,6 +45,8 @@ func (f Failure) Error() string { return f.Place() + ": " + f.Err.Error() }
 type reach struct {
 	includes func(provider string, place backend.Ref) bool
 	noPools  bool
+	// found, if set, hears of each cluster as soon as it is listed.
+	found func(*source, backend.Cluster)
 }
 
 func everywhere(string, backend.Ref) bool { return true }
@@ -52,20 +54,37 @@ func everywhere(string, backend.Ref) bool { return true }
 // Pools reads, live, the pools that pass a filter. It asks no source, region
 // or cluster that the filter rules out.
 func (f *Fleet) Pools(ctx context.Context, match filter.Filter) Listing {
-	listing := f.list(ctx, reach{includes: match.MayMatch})
+	listing := f.listAndJudge(ctx, match.MayMatch)
 	listing.Pools = slices.DeleteFunc(listing.Pools, func(pool *backend.Pool) bool { return !match.Match(pool) })
 	return listing
 }
 
 // Clusters reads, live, the clusters that pass a filter, with all their pools.
 func (f *Fleet) Clusters(ctx context.Context, match filter.Filter) Listing {
-	listing := f.list(ctx, reach{includes: match.MayMatch})
+	listing := f.listAndJudge(ctx, match.MayMatch)
 	listing.Clusters = slices.DeleteFunc(listing.Clusters, func(cluster *backend.Cluster) bool { return !match.MatchCluster(cluster) })
 	kept := map[backend.Ref]bool{}
 	for _, cluster := range listing.Clusters {
 		kept[cluster.Ref] = true
 	}
 	listing.Pools = slices.DeleteFunc(listing.Pools, func(pool *backend.Pool) bool { return !kept[pool.ClusterRef()] })
+	return listing
+}
+
+// listAndJudge asks each cluster while its cloud is still listing its pools.
+func (f *Fleet) listAndJudge(ctx context.Context, includes func(string, backend.Ref) bool) Listing {
+	began := time.Now()
+	early, cancel := context.WithCancel(ctx)
+	var asking spawn.Group
+	defer asking.Wait()
+	defer cancel()
+	listing := f.list(ctx, reach{includes: includes, found: func(source *source, cluster backend.Cluster) {
+		// Another provider's pools may turn out to have no nodes to ask about.
+		if _, hasMachines := source.Provider.(backend.NodeLister); hasMachines {
+			asking.Go(func() { f.look(early, source, cluster.Ref, began) })
+		}
+	}})
+	f.judgeListing(ctx, &listing, began)
 	return listing
 }
 
@@ -100,14 +119,17 @@ func (f *Fleet) list(ctx context.Context, within reach) Listing {
 		})
 	})
 	slices.SortFunc(all.Clusters, func(a, b *backend.Cluster) int { return compareRefs(a.Ref, b.Ref) })
-	slices.SortFunc(all.Pools, func(a, b *backend.Pool) int { return compareRefs(a.Ref, b.Ref) })
+	sortPools(all.Pools)
 	slices.SortFunc(all.Failures, func(a, b Failure) int { return cmp.Compare(a.Place(), b.Place()) })
-	linkTwins(all.Pools)
 	return all.Listing
 }
 
 func placeOf(source *source, region string) backend.Ref {
 	return backend.Ref{Address: backend.Address{Source: source.Name, Region: region}}
+}
+
+func sortPools(pools []*backend.Pool) {
+	slices.SortFunc(pools, func(a, b *backend.Pool) int { return compareRefs(a.Ref, b.Ref) })
 }
 
 func compareRefs(a, b backend.Ref) int {
@@ -167,6 +189,11 @@ func (f *Fleet) checkLogin(source *source) backend.Login {
 				for _, region := range source.regions {
 					region.clusters, region.read = nil, time.Time{}
 				}
+				for ref := range f.insides {
+					if ref.Source == source.Name {
+						f.forget(ref)
+					}
+				}
 			}
 			source.login = login
 		})
@@ -196,6 +223,11 @@ func (f *Fleet) listRegion(ctx context.Context, source *source, region *region, 
 	})
 
 	wanted := slices.DeleteFunc(slices.Clone(clusters), func(cluster backend.Cluster) bool { return !within.includes(source.Type, cluster.Ref) })
+	for _, cluster := range wanted {
+		if within.found != nil {
+			within.found(source, cluster)
+		}
+	}
 	spawn.Each(wanted, clustersAtOnce, func(cluster backend.Cluster) {
 		found.add(Listing{Clusters: []*backend.Cluster{&cluster}})
 		if !within.noPools {
@@ -229,6 +261,9 @@ func (f *Fleet) listCluster(ctx context.Context, source *source, cluster backend
 
 func (f *Fleet) finishRegion(source *source, region *region, login backend.Login, failures []Failure) {
 	f.update(func() {
+		if region.failure != nil && len(failures) == 0 {
+			f.wakeFollowers(source) // the login that was mended may be their way in
+		}
 		region.loading, region.failure = false, nil
 		switch {
 		case len(failures) == 0:

@@ -1,7 +1,9 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"pooldeck/backend"
@@ -25,21 +27,48 @@ type NodeReport struct {
 	// Via says how the cluster was reached.
 	Via               string
 	CloudErr, KubeErr error
+	// Placed is true where a machine that has no node here can be believed to have none.
+	Placed bool
+	// PodsErr is set where the nodes were read without their pods.
+	PodsErr *backend.Error
 }
 
-// Nodes reads a pool's nodes. It connects to the pool's cluster.
+// Nodes reads a pool's nodes, and does not wait on a cluster that is silent.
 func (f *Fleet) Nodes(ctx context.Context, pool *backend.Pool) NodeReport {
+	if err := f.Reach(ctx, pool); err != nil {
+		machines, cloudErr := f.Machines(ctx, pool)
+		return NodeReport{Nodes: (*kube.Inventory)(nil).Nodes(*pool, machines), CloudErr: cloudErr, KubeErr: err}
+	}
+	return f.AwaitNodes(ctx, pool)
+}
+
+// Reach says, soon, why a pool's cluster cannot be asked, or returns nil.
+func (f *Fleet) Reach(ctx context.Context, pool *backend.Pool) error {
+	source, err := f.source(pool.Source)
+	if err != nil || !pool.HasNodes() {
+		return err
+	}
+	failure := f.look(ctx, source, pool.Ref, time.Now().Add(-failureLasts)).failure
+	// Where there is no way in, a twin's may serve.
+	if failure == nil || failure.Kind == backend.KindUnsupported {
+		return nil
+	}
+	return failure
+}
+
+// AwaitNodes is [Fleet.Nodes] for work that cannot go on without the cluster.
+func (f *Fleet) AwaitNodes(ctx context.Context, pool *backend.Pool) NodeReport {
 	var report NodeReport
 	var machines []backend.Node
 	machines, report.CloudErr = f.Machines(ctx, pool)
-
 	var inventory *kube.Inventory
 	if reason := pool.Rules.WhyNot(backend.Cordon); reason != "" {
 		report.KubeErr = backend.Errorf(backend.KindUnsupported, "%s", reason)
 	} else if client, err := f.Kube(ctx, pool.Ref); err != nil {
 		report.KubeErr = err
 	} else if inventory, report.KubeErr = client.Read(ctx); report.KubeErr == nil {
-		report.Via, report.Pending = client.Via(), inventory.Pending(*pool, machines)
+		report.Via, report.Pending, report.PodsErr = client.Via(), inventory.Pending(*pool, machines), inventory.PodsErr
+		report.Placed = inventory.CanPlace(*pool)
 	}
 	report.Nodes = inventory.Nodes(*pool, machines)
 	return report
@@ -47,10 +76,8 @@ func (f *Fleet) Nodes(ctx context.Context, pool *backend.Pool) NodeReport {
 
 // Machines lists a pool's machines, if its cloud or its twin's knows them.
 func (f *Fleet) Machines(ctx context.Context, pool *backend.Pool) ([]backend.Node, error) {
-	if pool.Manages != "" && pool.Twin != nil {
-		if twin := f.Snapshot().Pool(*pool.Twin); twin != nil {
-			pool = twin
-		}
+	if pool.Manages != "" {
+		pool = cmp.Or(f.twinOf(ctx, pool), pool)
 	}
 	source, err := f.source(pool.Source)
 	if err != nil {
@@ -66,18 +93,26 @@ func (f *Fleet) Machines(ctx context.Context, pool *backend.Pool) ([]backend.Nod
 // another is reached through that one, if its own source has no way in.
 func (f *Fleet) Kube(ctx context.Context, ref backend.Ref) (*kube.Client, error) {
 	client, err := f.connect(ctx, ref.ClusterRef())
-	if err != nil {
-		if pool := f.Snapshot().Pool(ref); pool != nil && pool.Manages != "" && pool.Twin != nil {
-			return f.connect(ctx, pool.Twin.ClusterRef())
+	if backend.KindOf(err) != backend.KindUnsupported || errors.Is(err, ErrCloudOnly) || ref.Pool == "" {
+		return client, err
+	}
+	if source, _ := f.source(ref.Source); source != nil && source.Defines {
+		if pool, _ := f.ReadPool(ctx, ref); pool != nil && pool.Manages != "" { // without it, err stands
+			if twin := f.twinOf(ctx, pool); twin != nil {
+				return f.connect(ctx, twin.ClusterRef())
+			}
 		}
 	}
-	return client, err
+	return nil, err
 }
 
 func (f *Fleet) connect(ctx context.Context, ref backend.Ref) (*kube.Client, error) {
 	source, err := f.source(ref.Source)
 	if err != nil {
 		return nil, err
+	}
+	if source.CloudOnly {
+		return nil, ErrCloudOnly
 	}
 	login := source.Provider.Login().Fingerprint
 	f.mu.Lock()
@@ -106,4 +141,11 @@ func (f *Fleet) connect(ctx context.Context, ref backend.Ref) (*kube.Client, err
 	defer f.mu.Unlock()
 	f.clients[ref] = kubeSession{client: client, login: login, opened: time.Now()}
 	return client, nil
+}
+
+// disconnect has the next connection look for a way in afresh.
+func (f *Fleet) disconnect(cluster backend.Ref) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	delete(f.clients, cluster)
 }

@@ -10,7 +10,7 @@ import (
 
 const readTimeout = 2 * time.Minute
 
-// ReadPool reads a pool from its cloud, and updates its row.
+// ReadPool reads a pool from its cloud alone, and updates its row.
 func (f *Fleet) ReadPool(ctx context.Context, ref backend.Ref) (*backend.Pool, error) {
 	source, err := f.source(ref.Source)
 	if err != nil {
@@ -24,6 +24,7 @@ func (f *Fleet) ReadPool(ctx context.Context, ref backend.Ref) (*backend.Pool, e
 		f.update(func() {
 			if rows := source.rowsOf(ref); rows != nil {
 				rows.pools = slices.DeleteFunc(rows.pools, func(pool *backend.Pool) bool { return pool.Ref == ref })
+				rows.judgement = nil
 			}
 			delete(f.traces, ref)
 		})
@@ -81,41 +82,15 @@ func (f *Fleet) ReadCluster(ctx context.Context, ref backend.Ref) (*backend.Clus
 	return &cluster, nil
 }
 
-// PoolsOf reads, live, the pools of a cluster.
+// PoolsOf reads, live, the pools of a cluster from its cloud alone.
 func (f *Fleet) PoolsOf(ctx context.Context, cluster *backend.Cluster) Listing {
 	source, err := f.source(cluster.Source)
 	if err != nil {
 		return Listing{Failures: []Failure{{Source: cluster.Source, Err: asFailure(err)}}}
 	}
 	listing := f.listCluster(ctx, source, *cluster)
-	slices.SortFunc(listing.Pools, func(a, b *backend.Pool) int { return compareRefs(a.Ref, b.Ref) })
+	sortPools(listing.Pools)
 	return listing
-}
-
-// Describe is [Fleet.ReadPool] with all that can be said of the pool: what its
-// cluster adds to its health, and its twin if it has an owner.
-func (f *Fleet) Describe(ctx context.Context, ref backend.Ref) (*backend.Pool, error) {
-	pool, err := f.ReadPool(ctx, ref)
-	if err != nil {
-		return nil, err
-	}
-	described := *pool
-	if source, err := f.source(ref.Source); err == nil && f.knownCluster(source, pool.Ref) == nil {
-		if cluster, err := f.ClusterOf(ctx, pool.Ref); err == nil {
-			addIssues(&described, clusterFindings(pool, cluster))
-		} else {
-			described.Gaps = append(slices.Clip(pool.Gaps), "The cluster could not be read: "+err.Error())
-		}
-	}
-	if listed := f.Snapshot().Pool(pool.Ref); listed != nil {
-		described.Twin = listed.Twin
-	}
-	if described.Twin == nil && pool.Owner != nil {
-		if definer := f.Definers(ctx)[pool.UID]; definer != nil {
-			described.Twin = &definer.Ref
-		}
-	}
-	return &described, nil
 }
 
 // Definers reads the pools that define others, by the UID of what each defines.

@@ -29,6 +29,7 @@ func (f *Fleet) Run(ctx context.Context) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	group := spawn.Group{OnPanic: stop}
+	group.Go(func() { f.tend(ctx, &group) })
 	for _, source := range f.sources {
 		group.Go(func() { f.follow(ctx, source, &group) })
 	}
@@ -43,6 +44,7 @@ func (f *Fleet) Refresh(name string) {
 				continue
 			}
 			signal(source.wake)
+			f.wakeFollowers(source)
 			for _, region := range source.regions {
 				region.loading = true
 				signal(region.wake)
@@ -103,7 +105,7 @@ func (f *Fleet) followRegion(ctx context.Context, source *source, region *region
 		}
 		next := time.Now().Add(interval)
 		for !pause(ctx, region.wake, min(roundEvery, time.Until(next))) && time.Now().Before(next) {
-			spawn.Each(f.duePools(region), 0, func(ref backend.Ref) {
+			spawn.Each(f.duePools(source, region), 0, func(ref backend.Ref) {
 				_, _ = f.ReadPool(ctx, ref) // the next listing reports a source that is failing
 			})
 		}
@@ -128,12 +130,12 @@ func pause(ctx context.Context, wake <-chan struct{}, length time.Duration) bool
 }
 
 // duePools picks a round's pools, longest unread first.
-func (f *Fleet) duePools(region *region) []backend.Ref {
+func (f *Fleet) duePools(source *source, region *region) []backend.Ref {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var due []*backend.Pool
 	for _, rows := range region.clusters {
-		for _, pool := range rows.pools {
+		for _, pool := range f.judged(source, rows).pools {
 			age := time.Since(pool.Seen)
 			watchedClosely := pool.Health == backend.HealthFailing || f.focus[pool.Ref]
 			if !pool.Stale && (changing(pool) && age >= roundEvery/2 || watchedClosely && age >= f.refresh) {
@@ -156,5 +158,5 @@ func changing(pool *backend.Pool) bool {
 		return pool.Health != backend.HealthFailing
 	}
 	wanted := pool.Wanted()
-	return pool.Health == backend.HealthOK && wanted.Known && pool.Ready.Known && pool.Ready != wanted
+	return pool.Health == backend.HealthOK && wanted.Known && pool.Machines.Known && pool.Machines != wanted
 }

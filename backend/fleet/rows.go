@@ -25,7 +25,43 @@ func newRegion(name string) *region {
 // clusterRows points to values that snapshots share, so they are replaced, never changed.
 type clusterRows struct {
 	cluster *backend.Cluster
-	pools   []*backend.Pool
+	// pools are as their cloud gave them.
+	pools []*backend.Pool
+	// partial is true if their last listing was not whole.
+	partial bool
+	// judgement is nil when out of date.
+	judgement  *judgement
+	lastJudged []*backend.Pool
+}
+
+func (c *clusterRows) hasNodes() bool {
+	return slices.ContainsFunc(c.pools, func(pool *backend.Pool) bool { return !pool.Stale && pool.HasNodes() })
+}
+
+// judged gives a cluster's rows as they stand now, and needs Fleet.mu.
+func (f *Fleet) judged(source *source, rows *clusterRows) *judgement {
+	former := rows.judgement
+	if former != nil && (former.next.IsZero() || time.Now().Before(former.next)) {
+		return former
+	}
+	if former != nil {
+		f.snapshot = nil
+		signal(f.changed)
+	}
+	rows.judgement = f.judge(source, rows.pools, f.sightOf(source, rows.cluster.Ref))
+	rows.lastJudged = rows.judgement.pools
+	for _, pool := range rows.judgement.pools {
+		if !pool.Stale {
+			f.traceOf(pool.Ref).observe(pool, rows.judgement.now)
+		}
+	}
+	return rows.judgement
+}
+
+func (s *source) rejudge(ref backend.Ref) {
+	if rows := s.rowsOf(ref); rows != nil {
+		rows.judgement = nil
+	}
 }
 
 func (r *region) rowsOf(ref backend.Ref) *clusterRows {
@@ -66,7 +102,8 @@ func (r *region) setClusters(clusters []backend.Cluster, complete bool) {
 	for i, cluster := range clusters {
 		current[i] = &clusterRows{cluster: &cluster}
 		if rows := former[cluster.Ref]; rows != nil {
-			current[i].pools = rows.pools
+			*current[i] = *rows
+			current[i].cluster = &cluster
 			delete(former, cluster.Ref)
 		}
 	}
@@ -95,13 +132,14 @@ func (c *clusterRows) setPools(pools []*backend.Pool, started time.Time, complet
 		case newer:
 			pools = append(pools, former)
 		case !listed && !complete:
-			pools = append(pools, stale(former))
+			pools = append(pools, c.stale(former))
 		}
 	}
-	c.pools = pools
+	c.pools, c.partial, c.judgement = pools, !complete, nil
 }
 
 func (c *clusterRows) setPool(pool *backend.Pool) {
+	c.judgement = nil
 	switch i := c.index(pool.Ref); {
 	case i < 0:
 		c.pools = append(c.pools, pool)
@@ -119,15 +157,20 @@ func (c *clusterRows) markStale() {
 	cluster.Stale = true
 	c.cluster = &cluster
 	for i, pool := range c.pools {
-		c.pools[i] = stale(pool)
+		c.pools[i] = c.stale(pool)
 	}
+	c.judgement = nil
 }
 
-func stale(pool *backend.Pool) *backend.Pool {
+// stale freezes a row as it was last judged: the cloud's word alone might be a false "ok".
+func (c *clusterRows) stale(pool *backend.Pool) *backend.Pool {
 	if pool.Stale {
 		return pool
 	}
 	marked := *pool
+	if i := slices.IndexFunc(c.lastJudged, func(judged *backend.Pool) bool { return judged.Ref == pool.Ref }); i >= 0 {
+		marked = *c.lastJudged[i]
+	}
 	marked.Stale = true
 	return &marked
 }

@@ -60,7 +60,7 @@ func (f *Fleet) saveRegion(source *source, region *region, login backend.Login) 
 		region.saved = time.Now()
 		for _, rows := range region.clusters {
 			listing.Clusters = append(listing.Clusters, *rows.cluster)
-			listing.Pools = append(listing.Pools, rows.pools...)
+			listing.Pools = append(listing.Pools, f.judged(source, rows).pools...)
 		}
 	}
 	f.mu.Unlock()

@@ -7,8 +7,7 @@ import (
 	"pooldeck/backend"
 )
 
-// Snapshot is the fleet at one moment. Nothing in it is ever changed, and a
-// pool that has not been read again is the same pointer in the next one.
+// Snapshot is the fleet at one moment. Nothing in it is ever changed.
 type Snapshot struct {
 	Sources  []SourceStatus
 	Clusters []*backend.Cluster
@@ -22,7 +21,8 @@ type SourceStatus struct {
 	ReadOnly, Protected bool
 	// Regions has one entry without a name where the source has no regions,
 	// or has not yet said which.
-	Regions []RegionStatus
+	Regions   []RegionStatus
+	Obstacles []Obstacle
 }
 
 // RegionStatus is how one region of a source is doing.
@@ -44,6 +44,7 @@ func (f *Fleet) Snapshot() *Snapshot {
 		return f.snapshot
 	}
 	snapshot := &Snapshot{}
+	var all []*clusterRows
 	for _, source := range f.sources {
 		status := SourceStatus{Name: source.Name, Type: source.Type, Login: source.login.Label, ReadOnly: source.ReadOnly, Protected: source.Protected}
 		for _, region := range source.regions {
@@ -52,44 +53,29 @@ func (f *Fleet) Snapshot() *Snapshot {
 				Clusters: len(region.clusters), Pools: region.poolCount(),
 			})
 			for _, rows := range region.clusters {
-				snapshot.Clusters = append(snapshot.Clusters, rows.cluster)
-				snapshot.Pools = append(snapshot.Pools, rows.pools...)
+				snapshot.Pools = append(snapshot.Pools, f.judged(source, rows).pools...)
+				all = append(all, rows)
 			}
 		}
 		snapshot.Sources = append(snapshot.Sources, status)
 	}
 	linkTwins(snapshot.Pools)
+	// A source's pools lie together, and within those a cluster's.
+	rest := snapshot.Pools
+	for _, rows := range all {
+		snapshot.Clusters = append(snapshot.Clusters, withPools(rows.cluster, rest[:len(rows.pools)], !rows.partial))
+		rest = rest[len(rows.pools):]
+	}
+	rest = snapshot.Pools
+	for i, status := range snapshot.Sources {
+		count := 0
+		for _, region := range status.Regions {
+			count += region.Pools
+		}
+		snapshot.Sources[i].Obstacles, rest = Obstacles(rest[:count]), rest[count:]
+	}
 	f.snapshot = snapshot
 	return snapshot
-}
-
-// linkTwins replaces each pool that is also seen through another source with a
-// copy that points there.
-func linkTwins(pools []*backend.Pool) {
-	definers := map[string]int{}
-	for i, pool := range pools {
-		if pool.Manages == "" {
-			continue
-		}
-		// Of several definitions, one that only observes is not the one to write to.
-		if _, taken := definers[pool.Manages]; !taken || pool.Rules.Blocked == "" {
-			definers[pool.Manages] = i
-		}
-	}
-	if len(definers) == 0 {
-		return
-	}
-	for i, pool := range pools {
-		if j, ok := definers[pool.UID]; ok && j != i {
-			pools[i], pools[j] = withTwin(pool, pools[j].Ref), withTwin(pools[j], pool.Ref)
-		}
-	}
-}
-
-func withTwin(pool *backend.Pool, twin backend.Ref) *backend.Pool {
-	linked := *pool
-	linked.Twin = &twin
-	return &linked
 }
 
 // Pool finds a pool in the snapshot, or returns nil.

@@ -17,8 +17,11 @@ type Sample struct {
 
 // trace is what this run has seen of a pool.
 type trace struct {
-	samples    []Sample
-	shortSince time.Time
+	samples []Sample
+	// dates is nil until the pool's machines and nodes have been seen to agree, or the cloud has been asked why not.
+	dates *dates
+	// rechecked is when [Fleet.Run] last set out to ask.
+	rechecked time.Time
 }
 
 // Samples returns a pool's counts each time they changed during this run,
@@ -32,32 +35,17 @@ func (f *Fleet) Samples(ref backend.Ref) []Sample {
 	return nil
 }
 
-// observe notes a read, and returns since when the pool has been short of
-// nodes without gaining any, if it is.
-func (f *Fleet) observe(pool *backend.Pool) (shortSince time.Time) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	seen := f.traces[pool.Ref]
-	if seen == nil {
-		seen = &trace{}
-		f.traces[pool.Ref] = seen
+// traceOf needs Fleet.mu.
+func (f *Fleet) traceOf(ref backend.Ref) *trace {
+	if f.traces[ref] == nil {
+		f.traces[ref] = &trace{}
 	}
-	var last Sample
-	if len(seen.samples) > 0 {
-		last = seen.samples[len(seen.samples)-1]
+	return f.traces[ref]
+}
+
+func (t *trace) observe(pool *backend.Pool, now time.Time) {
+	sample := Sample{At: now, Desired: pool.Wanted().Or(pool.Total), Ready: pool.Ready}
+	if last := len(t.samples) - 1; last < 0 || sample.Desired != t.samples[last].Desired || sample.Ready != t.samples[last].Ready {
+		t.samples = append(t.samples[max(0, len(t.samples)+1-samplesKept):], sample)
 	}
-	if pool.Seen.Before(last.At) {
-		return time.Time{}
-	}
-	sample := Sample{At: pool.Seen, Desired: pool.Wanted().Or(pool.Total), Ready: pool.Ready}
-	if last.At.IsZero() || sample.Desired != last.Desired || sample.Ready != last.Ready {
-		seen.samples = append(seen.samples[max(0, len(seen.samples)+1-samplesKept):], sample)
-	}
-	switch short := !pool.Asleep && pool.Ready.Known && pool.Ready.N < needed(pool).N; {
-	case !short:
-		seen.shortSince = time.Time{}
-	case seen.shortSince.IsZero() || sample.Ready.N > last.Ready.N:
-		seen.shortSince = pool.Seen
-	}
-	return seen.shortSince
 }

@@ -7,9 +7,11 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
 
@@ -38,7 +40,10 @@ type Client struct {
 	route  route
 	server *url.URL
 	login  http.RoundTripper
-	api    kubernetes.Interface
+	// api is made when first needed: most clusters are only ever listed and watched.
+	api func() kubernetes.Interface
+	// core makes single calls, and streams watches, whose replies never end.
+	core, streams rest.Interface
 }
 
 // route is how a cluster is reached.
@@ -65,8 +70,8 @@ func Connect(ctx context.Context, options Options, cluster backend.Cluster, gate
 		return nil, err
 	}
 	client := &Client{route: way, server: first.server, login: login}
-	pinned := backend.Connection{Endpoint: first.server.String(), Transport: singleTry{login}}
-	client.api, err = kubernetes.NewForConfigAndClient(&rest.Config{
+	pinned := backend.Connection{Endpoint: first.server.String(), Transport: singleTry{listening{login}}}
+	config := &rest.Config{
 		Host:           first.server.String(),
 		QPS:            -1, // the gate paces calls
 		WarningHandler: rest.NoWarnings{},
@@ -74,10 +79,21 @@ func Connect(ctx context.Context, options Options, cluster backend.Cluster, gate
 			ContentType:        runtime.ContentTypeJSON,
 			AcceptContentTypes: runtime.ContentTypeProtobuf + "," + runtime.ContentTypeJSON,
 		},
-	}, wire.Client(pinned, wire.NewGate(backend.Budget{}, callBudget)))
+	}
+	calls := wire.Client(pinned, wire.NewGate(backend.Budget{}, callBudget))
+	core, err := corev1client.NewForConfigAndClient(config, calls)
 	if err != nil {
 		return nil, unusableLogin(err)
 	}
+	streams, err := corev1client.NewForConfigAndClient(config, &http.Client{Transport: pinned.Transport, CheckRedirect: calls.CheckRedirect})
+	if err != nil {
+		return nil, unusableLogin(err)
+	}
+	client.core, client.streams = core.RESTClient(), streams.RESTClient()
+	client.api = sync.OnceValue(func() kubernetes.Interface {
+		all, _ := kubernetes.NewForConfigAndClient(config, calls) // the same config has just been accepted
+		return all
+	})
 	return client, nil
 }
 

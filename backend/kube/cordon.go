@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -43,12 +44,12 @@ func (c *Client) Cordon(ctx context.Context, nodes []string, cordoned bool) erro
 		if !helper.UpdateIfRequired(cordoned) {
 			continue
 		}
-		if err, _ := helper.PatchOrReplaceWithContext(ctx, c.api, false); err != nil {
+		if err, _ := helper.PatchOrReplaceWithContext(ctx, c.api(), false); err != nil {
 			failure := c.failure(verb+" "+node.Name, err, true)
 			if len(changed) == 0 {
 				return failure
 			}
-			return withNote(failure, "already "+verb+"ed: "+some(changed))
+			return withNote(failure, "already "+verb+"ed: "+backend.Some(changed))
 		}
 		changed = append(changed, node.Name)
 	}
@@ -61,9 +62,21 @@ func (c *Client) getNodes(ctx context.Context, names []string) ([]*corev1.Node, 
 			return nil, &backend.Error{Kind: backend.KindNotFound, Message: "a node has no name in Kubernetes", Remedy: "wait for it to join, or leave it out"}
 		}
 		return read(ctx, c, "read node "+name, func() (*corev1.Node, error) {
-			return c.api.CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
+			return c.api().CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
 		})
 	})
+}
+
+// existingNodes leaves out those that have gone.
+func (c *Client) existingNodes(ctx context.Context, names []string) ([]*corev1.Node, error) {
+	found, err := forEach(distinct(names), func(name string) ([]*corev1.Node, error) {
+		one, err := c.getNodes(ctx, []string{name})
+		if backend.KindOf(err) == backend.KindNotFound {
+			return nil, nil
+		}
+		return one, err
+	})
+	return slices.Concat(found...), err
 }
 
 // forEach makes a call for each item, several at a time, and keeps their order.

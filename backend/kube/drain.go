@@ -25,7 +25,7 @@ const (
 // Drain cordons all the nodes, evicts their pods, and returns once it has seen
 // those gone. DaemonSet and mirror pods stay; emptyDir data is lost. A pod
 // without a controller stops it before any eviction, and uncordoning one of
-// the nodes calls it off.
+// the nodes calls it off. The pods of a dead node are evicted and not waited for.
 //
 // It calls progress, which may be nil, on the caller's goroutine, whenever there is
 // news. If ctx ends first, the error is a [backend.KindLost] that says what it
@@ -35,7 +35,7 @@ func (c *Client) Drain(ctx context.Context, nodes []string, progress func(string
 		return err
 	}
 	run := &drainRun{client: c, nodes: distinct(nodes), occupied: distinct(nodes), progress: progress}
-	run.report("cordoned " + count(len(run.occupied), "node"))
+	run.report("cordoned " + backend.Counted(len(run.occupied), "node"))
 	for {
 		pause, err := run.round(ctx)
 		switch {
@@ -65,6 +65,7 @@ type drainRun struct {
 	nodes    []string
 	occupied []string
 	reopened []string
+	dead     []string
 	original map[types.UID]bool // the pods of the first listing
 	returned []string
 	standing string // what the last whole round found
@@ -77,10 +78,10 @@ func (r *drainRun) round(ctx context.Context) (pause time.Duration, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if err := r.checkCordons(ctx); err != nil {
+	if err := r.checkNodes(ctx); err != nil {
 		return 0, err
 	}
-	pods = r.withoutReturned(pods)
+	pods = withoutStranded(r.withoutReturned(pods), r.dead)
 	if err := refuseUnmanaged(pods); err != nil {
 		return 0, err
 	}
@@ -106,23 +107,23 @@ func (r *drainRun) round(ctx context.Context) (pause time.Duration, err error) {
 	return r.takeStock(names, obstacles), nil
 }
 
-// checkCordons fails once a node has been opened: what is evicted would only
-// come back, and whoever opened it wants its pods to stay.
-func (r *drainRun) checkCordons(ctx context.Context) error {
-	names, err := forEach(r.nodes, func(name string) (string, error) {
-		cordoned, err := r.client.Cordoned(ctx, []string{name})
-		if backend.KindOf(err) == backend.KindNotFound || cordoned[name] {
-			return "", nil
-		}
-		return name, err
-	})
+// checkNodes finds the dead ones. It fails once a node has been opened: what is
+// evicted would only come back, and whoever opened it wants its pods to stay.
+func (r *drainRun) checkNodes(ctx context.Context) error {
+	found, err := r.client.existingNodes(ctx, r.nodes)
 	if err != nil {
 		return err
 	}
-	if r.reopened = slices.DeleteFunc(names, func(name string) bool { return name == "" }); len(r.reopened) == 0 {
+	r.dead, r.reopened = deadAmong(found), nil
+	for _, node := range found {
+		if !node.Spec.Unschedulable {
+			r.reopened = append(r.reopened, node.Name)
+		}
+	}
+	if len(r.reopened) == 0 {
 		return nil
 	}
-	failure := &backend.Error{Kind: backend.KindRejected, Message: "the drain was called off by the uncordoning of " + some(r.reopened)}
+	failure := &backend.Error{Kind: backend.KindRejected, Message: "the drain was called off by the uncordoning of " + backend.Some(r.reopened)}
 	if len(r.reopened) < len(r.nodes) {
 		failure.Remedy = "its other nodes may still be cordoned"
 	}
@@ -131,13 +132,13 @@ func (r *drainRun) checkCordons(ctx context.Context) error {
 
 // takeStock reports on a round, and says how long to wait for the next.
 func (r *drainRun) takeStock(pods, obstacles []string) time.Duration {
-	detail := "waiting for " + some(pods) + " to stop"
+	detail := "waiting for " + backend.Some(pods) + " to stop"
 	if len(obstacles) > 0 {
 		// Sorted, the budgets come before other failures.
 		reasons := distinct(obstacles)
-		detail = strings.Join(reasons[:min(len(reasons), namesShown)], "; ")
+		detail = strings.Join(reasons[:min(len(reasons), backend.NamesShown)], "; ")
 	}
-	r.standing = fmt.Sprintf("%s left on %s: %s", count(len(pods), "pod"), count(len(r.occupied), "node"), detail)
+	r.standing = fmt.Sprintf("%s left on %s: %s", backend.Counted(len(pods), "pod"), backend.Counted(len(r.occupied), "node"), detail)
 	if len(obstacles) == len(pods) {
 		r.report(r.standing + "; uncordon to call the drain off")
 		return blockedPause
@@ -177,7 +178,7 @@ func refuseUnmanaged(pods []corev1.Pod) error {
 	}
 	return &backend.Error{
 		Kind:    backend.KindRejected,
-		Message: fmt.Sprintf("%s without a controller would be lost for good: %s", count(len(names), "pod"), some(names)),
+		Message: fmt.Sprintf("%s without a controller would be lost for good: %s", backend.Counted(len(names), "pod"), backend.Some(names)),
 		Remedy:  "delete or move them yourself, then drain again",
 	}
 }
@@ -190,10 +191,14 @@ func (r *drainRun) report(news string) {
 }
 
 func (r *drainRun) epilogue() string {
-	if len(r.returned) == 0 {
-		return "drained"
+	text := "drained"
+	if len(r.returned) > 0 {
+		text += ", but for new pods that tolerate the cordon: " + backend.Some(r.returned)
 	}
-	return "drained, but for new pods that tolerate the cordon: " + some(r.returned)
+	if len(r.dead) > 0 {
+		text += ", without waiting for the pods of " + backend.Counted(len(r.dead), "dead node") + ": " + backend.Some(r.dead)
+	}
+	return text
 }
 
 func (r *drainRun) unfinished() error {

@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -19,13 +20,31 @@ import (
 // waiting for. It only reads.
 func (c *Client) Remaining(ctx context.Context, nodes []string) (int, error) {
 	pods, err := c.evictable(ctx, distinct(nodes))
-	return len(pods), err
+	if err != nil {
+		return 0, err
+	}
+	found, err := c.existingNodes(ctx, nodes)
+	return len(withoutStranded(pods, deadAmong(found))), err
+}
+
+func deadAmong(nodes []*corev1.Node) (names []string) {
+	for _, node := range nodes {
+		if readinessOf(node).Dead() {
+			names = append(names, node.Name)
+		}
+	}
+	return names
+}
+
+// withoutStranded sets aside the evicted pods of dead nodes, which stay until the node itself goes.
+func withoutStranded(pods []corev1.Pod, dead []string) []corev1.Pod {
+	return slices.DeleteFunc(pods, func(p corev1.Pod) bool { return p.DeletionTimestamp != nil && slices.Contains(dead, p.Spec.NodeName) })
 }
 
 func (c *Client) drainHelper(ctx context.Context) *drain.Helper {
 	return &drain.Helper{
 		Ctx:                 ctx,
-		Client:              c.api,
+		Client:              c.api(),
 		IgnoreAllDaemonSets: true,
 		DeleteEmptyDirData:  true,
 		GracePeriodSeconds:  -1,
@@ -105,5 +124,6 @@ func describeBlock(namespace, cause string) string {
 }
 
 func passing(err error) bool {
-	return slices.Contains([]backend.Kind{backend.KindUnreachable, backend.KindLost, backend.KindThrottled, backend.KindBusy}, backend.KindOf(err))
+	failure, ok := errors.AsType[*backend.Error](err)
+	return ok && failure.Passing()
 }

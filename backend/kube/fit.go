@@ -92,6 +92,7 @@ type placement struct {
 	affinity    nodeaffinity.RequiredNodeAffinity
 	tolerations []corev1.Toleration
 	byName      bool // the affinity looks at a node's name
+	pinned      bool // only nodes that it names will do
 }
 
 func newPlacement(spec *corev1.PodSpec) *placement {
@@ -104,7 +105,15 @@ func newPlacement(spec *corev1.PodSpec) *placement {
 	rules.byName = rules.required != nil && slices.ContainsFunc(rules.required.NodeSelectorTerms, func(term corev1.NodeSelectorTerm) bool {
 		return len(term.MatchFields) > 0
 	})
+	rules.pinned = spec.NodeSelector[corev1.LabelHostname] != "" ||
+		rules.required != nil && !slices.ContainsFunc(rules.required.NodeSelectorTerms, namesNoNode)
 	return rules
+}
+
+func namesNoNode(term corev1.NodeSelectorTerm) bool {
+	return !slices.ContainsFunc(slices.Concat(term.MatchExpressions, term.MatchFields), func(rule corev1.NodeSelectorRequirement) bool {
+		return rule.Operator == corev1.NodeSelectorOpIn && (rule.Key == corev1.LabelHostname || rule.Key == metav1.ObjectNameField)
+	})
 }
 
 func requiredAffinity(spec *corev1.PodSpec) *corev1.NodeSelector {

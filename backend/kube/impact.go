@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -32,6 +33,9 @@ type hit struct {
 func (inv *Inventory) Impact(targets []Target) ([]Impact, error) {
 	if inv == nil {
 		return nil, &backend.Error{Kind: backend.KindUnreachable, Message: "the cluster has not been read", Remedy: "connect to it first"}
+	}
+	if inv.PodsErr != nil {
+		return nil, inv.PodsErr
 	}
 	hits := make([]hit, len(targets))
 	displaced := map[*pod]bool{}
@@ -69,7 +73,7 @@ func (inv *Inventory) strike(target Target) (hit, error) {
 	if len(nodes) == 0 && !knownEmpty {
 		return hit{}, &backend.Error{
 			Kind:    backend.KindNotFound,
-			Message: fmt.Sprintf("none of the nodes of %s is among the %s in Kubernetes", pool.Pool, count(len(inv.nodes), "node")),
+			Message: fmt.Sprintf("none of the nodes of %s is among the %s in Kubernetes", pool.Pool, backend.Counted(len(inv.nodes), "node")),
 			Remedy:  "check that they have joined, and that the kubeconfig context is this cluster's",
 		}
 	}
@@ -78,7 +82,7 @@ func (inv *Inventory) strike(target Target) (hit, error) {
 	case len(change.Drain) > 0:
 		struck.drain = true
 		for _, name := range distinct(change.Drain) {
-			named := cmp.Or(inv.byName[name], inv.byInstance[name])
+			named := cmp.Or(inv.byName[name], inv.byInstance[strings.ToLower(name)])
 			if !slices.Contains(nodes, named) {
 				return hit{}, &backend.Error{
 					Kind:    backend.KindNotFound,
@@ -121,7 +125,7 @@ func (inv *Inventory) roomsAfter(hits []hit, displaced map[*pod]bool) []*room {
 	}
 	var rooms []*room
 	for _, left := range inv.nodes {
-		if gone[left] || !left.ready || left.cordoned {
+		if gone[left] || !left.Ready || left.cordoned {
 			continue
 		}
 		space := &room{left.site, left.allocatable.minus(left.requested)}

@@ -118,7 +118,7 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		inventory, err := admin.Read(t.Context())
 		check(t, err)
 		machines := []backend.Node{{ID: "i-web-1"}}
-		if nodes := inventory.Nodes(backend.Pool{}, machines); nodes[0].Name != "web-1" || !nodes[0].Live.Ready || nodes[0].Live.CPU != (Usage{1200, 2000}) {
+		if nodes := inventory.Nodes(backend.Pool{}, machines); nodes[0].Name != "web-1" || !nodes[0].Live.Ready || nodes[0].Live.CPU != (backend.Usage{Requested: 1200, Allocatable: 2000}) {
 			t.Errorf("nodes: %+v", nodes[0].Live)
 		}
 		if pending := inventory.Pending(backend.Pool{}, machines); len(pending) != 1 {
@@ -175,7 +175,7 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		inventory, err := nobody.Read(t.Context())
 		wantFailure(t, err, backend.KindDenied, "list nodes")
 
-		r.grant(t, "look", func() bool { inventory, err = nobody.Read(t.Context()); return err == nil }, rule("list", "", "nodes", "pods"))
+		r.grant(t, "look", func() bool { inventory, err = nobody.Read(t.Context()); return err == nil && inventory.PodsErr == nil }, rule("list", "", "nodes", "pods"))
 		wantWords(t, inventory.budgetsUnread, "forbidden")
 		_, err = nobody.Remaining(t.Context(), least)
 		wantFailure(t, err, backend.KindDenied, "daemonsets")

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"pooldeck/backend"
+
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
@@ -18,25 +20,39 @@ import (
 // Inventory is a cluster as one read found it. It is never changed, so
 // goroutines can share it.
 type Inventory struct {
-	nodes         []*node
-	byName        map[string]*node
-	byInstance    map[string]*node
-	waiting       []*pod
+	nodes      []*node
+	byName     map[string]*node
+	byInstance map[string]*node // in lower case
+	byLabel    *labelIndex
+	waiting    []*pod
+	// allPods is false in a census, which reads only the unschedulable ones.
+	// cpuRequested, by node, may then stand in for the rest.
+	allPods       bool
+	cpuRequested  CPURequests
+	podsAwaited   bool
 	budgets       map[string][]*budget // by namespace
 	budgetsUnread string
 	autoscaler    string
+
+	// PodsErr says why no pods were read.
+	PodsErr *backend.Error
+	// WatchErr says why changes are heard of only by listing again.
+	WatchErr *backend.Error
 }
 
-type node struct {
-	site
-	instance        string
-	created         time.Time
-	ready, cordoned bool
-	pressure        []string
-	allocatable     amounts
-	requested       amounts
-	resident        amounts // the part of requested that every such node carries
-	movable         []*pod
+func newInventory() *Inventory {
+	return &Inventory{
+		byName: map[string]*node{}, byInstance: map[string]*node{}, budgets: map[string][]*budget{},
+		byLabel: &labelIndex{byKey: map[string]map[string][]*node{}},
+	}
+}
+
+func (inv *Inventory) add(added *node) {
+	inv.nodes = append(inv.nodes, added)
+	inv.byName[added.name] = added
+	if added.instance != "" {
+		inv.byInstance[strings.ToLower(added.instance)] = added
+	}
 }
 
 type pod struct {
@@ -45,7 +61,8 @@ type pod struct {
 	unmanaged bool
 	started   bool
 	ready     bool
-	reason    string // why it has no node
+	reason    string    // why it has no node
+	refused   time.Time // when the scheduler first found none
 	requests  amounts
 	placement *placement
 	identity  *identity
@@ -69,43 +86,26 @@ type budget struct {
 // one identity, so that each is stored, and later matched, once.
 type stocktake struct {
 	*Inventory
-	placements map[string]*placement
+	placements placements
 	identities map[string]*identity
 }
 
 func newStocktake() *stocktake {
-	return &stocktake{
-		Inventory:  &Inventory{byName: map[string]*node{}, byInstance: map[string]*node{}, budgets: map[string][]*budget{}},
-		placements: map[string]*placement{},
+	stock := &stocktake{
+		Inventory:  newInventory(),
+		placements: placements{},
 		identities: map[string]*identity{},
 	}
+	stock.allPods = true
+	return stock
 }
 
-func (s *stocktake) addNode(from *corev1.Node) {
-	// Providers end the id with /INSTANCE or, on Alibaba Cloud, .INSTANCE.
-	providerID := from.Spec.ProviderID
-	added := &node{
-		site:        newSite(from.Name, from.Labels, from.Spec.Taints),
-		instance:    providerID[strings.LastIndexAny(providerID, "/.")+1:],
-		created:     from.CreationTimestamp.Time,
-		cordoned:    from.Spec.Unschedulable,
-		allocatable: amountsOf(from.Status.Allocatable),
-	}
-	for _, condition := range from.Status.Conditions {
-		switch {
-		case condition.Status != corev1.ConditionTrue:
-		case condition.Type == corev1.NodeReady:
-			added.ready = true
-		// Add-ons bring conditions of their own, some of them good when true.
-		case strings.HasSuffix(string(condition.Type), "Pressure"), condition.Type == corev1.NodeNetworkUnavailable:
-			added.pressure = append(added.pressure, string(condition.Type))
-		}
-	}
-	s.nodes = append(s.nodes, added)
-	s.byName[from.Name] = added
-	if added.instance != "" {
-		s.byInstance[added.instance] = added
-	}
+func (s *stocktake) addNode(from *corev1.Node) { s.add(newNode(from)) }
+
+func requestsOf(from *corev1.Pod) amounts {
+	requests := amountsOf(resource.PodRequests(from, resource.PodResourcesOptions{}))
+	requests.pods = 1
+	return requests
 }
 
 func (s *stocktake) addPod(from *corev1.Pod) {
@@ -115,9 +115,7 @@ func (s *stocktake) addPod(from *corev1.Pod) {
 	if s.autoscaler == "" && isAutoscaler(from) {
 		s.autoscaler = podName(from)
 	}
-	requests := amountsOf(resource.PodRequests(from, resource.PodResourcesOptions{}))
-	requests.pods = 1
-	home := s.byName[from.Spec.NodeName]
+	requests, home := requestsOf(from), s.byName[from.Spec.NodeName]
 	if home != nil {
 		home.requested.add(requests, 1)
 	}
@@ -134,7 +132,10 @@ func (s *stocktake) addPod(from *corev1.Pod) {
 	}
 }
 
-func (s *stocktake) reduce(from *corev1.Pod, requests amounts) *pod {
+// placements keeps one of each, by placementKey.
+type placements map[string]*placement
+
+func (known placements) reduce(from *corev1.Pod, requests amounts) *pod {
 	reduced := &pod{
 		name:      podName(from),
 		workload:  workloadOf(from),
@@ -148,14 +149,22 @@ func (s *stocktake) reduce(from *corev1.Pod, requests amounts) *pod {
 			reduced.ready = condition.Status == corev1.ConditionTrue
 		case corev1.PodScheduled:
 			reduced.reason = cmp.Or(condition.Message, condition.Reason)
+			if condition.Status == corev1.ConditionFalse && condition.Reason == corev1.PodReasonUnschedulable {
+				reduced.refused = cmp.Or(condition.LastTransitionTime, from.CreationTimestamp).Time
+			}
 		}
 	}
 	key := placementKey(&from.Spec)
-	if s.placements[key] == nil {
-		s.placements[key] = newPlacement(&from.Spec)
+	if known[key] == nil {
+		known[key] = newPlacement(&from.Spec)
 	}
-	reduced.placement = s.placements[key]
-	key = from.Namespace + "/" + labels.Set(from.Labels).String()
+	reduced.placement = known[key]
+	return reduced
+}
+
+func (s *stocktake) reduce(from *corev1.Pod, requests amounts) *pod {
+	reduced := s.placements.reduce(from, requests)
+	key := from.Namespace + "/" + labels.Set(from.Labels).String()
 	if s.identities[key] == nil {
 		s.identities[key] = &identity{from.Namespace, from.Labels}
 	}

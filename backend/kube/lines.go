@@ -2,13 +2,9 @@ package kube
 
 import (
 	"fmt"
-	"strings"
 
 	"pooldeck/backend"
 )
-
-// namesShown is how many of a kind a sentence names.
-const namesShown = 3
 
 // Lines puts the impact into a few sentences for a plan, safe to print.
 func (i Impact) Lines() []string {
@@ -22,7 +18,7 @@ func (i Impact) Lines() []string {
 		if i.Drain {
 			fate = "will stop the drain"
 		}
-		lines = append(lines, fmt.Sprintf("%s without a controller %s: %s.", count(len(i.Unmanaged), "pod"), fate, some(i.Unmanaged)))
+		lines = append(lines, fmt.Sprintf("%s without a controller %s: %s.", backend.Counted(len(i.Unmanaged), "pod"), fate, backend.Some(i.Unmanaged)))
 	}
 	if i.Autoscaler != "" {
 		lines = append(lines, fmt.Sprintf("A cluster autoscaler (%s) is running, and may add nodes again.", i.Autoscaler))
@@ -37,7 +33,7 @@ func (i Impact) headline() string {
 	if i.Nodes == 0 && i.Pods == 0 {
 		return "No nodes are affected, and so no pods."
 	}
-	nodes := count(i.Nodes, "node")
+	nodes := backend.Counted(i.Nodes, "node")
 	if i.Pods == 0 {
 		return fmt.Sprintf("No pods are affected on %s, DaemonSets aside.", nodes)
 	}
@@ -46,9 +42,9 @@ func (i Impact) headline() string {
 		workloads[n] = fmt.Sprintf("%s (%d)", workload.Name, workload.Pods)
 	}
 	if i.WorstCase {
-		return fmt.Sprintf("Affects up to %s on %s, if the cloud picks the fullest: %s.", count(i.Pods, "pod"), nodes, some(workloads))
+		return fmt.Sprintf("Affects up to %s on %s, if the cloud picks the fullest: %s.", backend.Counted(i.Pods, "pod"), nodes, backend.Some(workloads))
 	}
-	return fmt.Sprintf("Affects %s on %s: %s.", count(i.Pods, "pod"), nodes, some(workloads))
+	return fmt.Sprintf("Affects %s on %s: %s.", backend.Counted(i.Pods, "pod"), nodes, backend.Some(workloads))
 }
 
 func (i Impact) estimate() string {
@@ -62,7 +58,7 @@ func (i Impact) estimate() string {
 			stranded = append(stranded, fmt.Sprintf("%s (%d)", workload.Name, workload.Homeless))
 		}
 	}
-	return fmt.Sprintf("%s%s would have nowhere else to go, in %s.", basis, count(i.Homeless, "pod"), some(stranded))
+	return fmt.Sprintf("%s%s would have nowhere else to go, in %s.", basis, backend.Counted(i.Homeless, "pod"), backend.Some(stranded))
 }
 
 func (i Impact) budgetLines() []string {
@@ -71,29 +67,15 @@ func (i Impact) budgetLines() []string {
 		verdict = "would stall the drain"
 	}
 	var lines []string
-	for _, over := range i.Budgets[:min(len(i.Budgets), namesShown)] {
+	for _, over := range i.Budgets[:min(len(i.Budgets), backend.NamesShown)] {
 		lines = append(lines, fmt.Sprintf("Disruption budget %s %s: %s would go, and it allows %d now.",
-			over.Name, verdict, count(over.Pods, "pod"), over.Allowed))
+			over.Name, verdict, backend.Counted(over.Pods, "pod"), over.Allowed))
 	}
-	if more := len(i.Budgets) - namesShown; more > 0 {
-		lines = append(lines, fmt.Sprintf("%s %s.", count(more, "more budget"), verdict))
+	if more := len(i.Budgets) - backend.NamesShown; more > 0 {
+		lines = append(lines, fmt.Sprintf("%s %s.", backend.Counted(more, "more budget"), verdict))
 	}
 	if i.BudgetsUnread != "" {
 		lines = append(lines, fmt.Sprintf("Disruption budgets were not checked: %s.", i.BudgetsUnread))
 	}
 	return lines
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
-func some(names []string) string {
-	if len(names) <= namesShown {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:namesShown], ", "), len(names)-namesShown)
 }

@@ -1,10 +1,11 @@
 package kube
 
 import (
-	"cmp"
+	"maps"
 	"slices"
+	"strings"
+	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"pooldeck/backend"
@@ -20,7 +21,7 @@ func (inv *Inventory) Nodes(pool backend.Pool, machines []backend.Node) []Node {
 		nodes[i].Node, nodes[i].Absent = member.machine, inv != nil && member.node == nil
 		if live := member.node; live != nil {
 			nodes[i].Node = live.complete(member.machine)
-			nodes[i].Live = live.report(pool.Taints)
+			nodes[i].Live, nodes[i].Unlisted = inv.report(live, pool.Taints), i >= len(machines)
 		}
 	}
 	return nodes
@@ -48,15 +49,19 @@ func (inv *Inventory) join(pool backend.Pool, machines []backend.Node) []member 
 			}
 		}
 	}
-	// Ids go first, because a name made from an address passes to a later machine.
-	claim(func(machine backend.Node) *node { return inv.byInstance[machine.ID] })
-	claim(func(machine backend.Node) *node { return inv.byName[cmp.Or(machine.Name, machine.ID)] })
-	if len(pool.NodeLabels) == 0 {
-		return members
-	}
-	selector := labels.SelectorFromValidatedSet(pool.NodeLabels)
-	for _, candidate := range inv.nodes {
-		if !taken[candidate] && selector.Matches(labels.Set(candidate.object.Labels)) {
+	claim(func(machine backend.Node) *node { return inv.byInstance[strings.ToLower(machine.ID)] })
+	claim(func(machine backend.Node) *node {
+		if machine.Name == "" {
+			return inv.byName[strings.ToLower(machine.ID)]
+		}
+		// A name made from an address passes to a later machine, so the id has the last word.
+		if named := inv.byName[machine.Name]; named != nil && named.instance == "" {
+			return named
+		}
+		return nil
+	})
+	for _, candidate := range inv.labelled(pool.NodeLabels) {
+		if !taken[candidate] {
 			members = append(members, member{backend.Node{ID: candidate.instance, Spot: pool.Spot}, candidate})
 		}
 	}
@@ -74,34 +79,42 @@ func (inv *Inventory) joined(pool backend.Pool, machines []backend.Node) []*node
 	return nodes
 }
 
-// complete fills in what the cloud left out.
-func (n *node) complete(machine backend.Node) backend.Node {
-	machine.Name = n.name
-	machine.Zone = cmp.Or(machine.Zone, n.object.Labels[corev1.LabelTopologyZone])
-	machine.Type = cmp.Or(machine.Type, n.object.Labels[corev1.LabelInstanceTypeStable])
-	if machine.Launched.IsZero() {
-		machine.Launched = n.created
+// CanPlace reports whether a machine without a node can be believed to have
+// none. Without labels to go by, that takes nodes that carry their instance ids.
+func (inv *Inventory) CanPlace(pool backend.Pool) bool {
+	switch {
+	case len(pool.NodeLabels) > 0:
+		return true
+	case pool.Members == nil:
+		return false
+	case len(pool.Members) == 0, len(inv.nodes) == 0, len(inv.joined(pool, pool.Members)) > 0:
+		return true
 	}
-	return machine
+	kind, _, _ := strings.Cut(strings.ToLower(pool.Members[0].ID), "-")
+	return slices.ContainsFunc(inv.nodes, func(n *node) bool { return strings.HasPrefix(strings.ToLower(n.instance), kind+"-") })
 }
 
-func (n *node) report(poolTaints []backend.Taint) *LiveNode {
-	live := &LiveNode{
-		Ready:    n.ready,
-		Cordoned: n.cordoned,
-		Pressure: slices.Clone(n.pressure),
-		Pods:     int(n.requested.pods),
-		CPU:      Usage{Requested: n.requested.cpu, Allocatable: n.allocatable.cpu},
-		Memory:   Usage{Requested: n.requested.memory, Allocatable: n.allocatable.memory},
+// labelIndex spares each pool a walk through all of its cluster's nodes.
+type labelIndex struct {
+	mu    sync.Mutex
+	byKey map[string]map[string][]*node
+}
+
+func (inv *Inventory) labelled(wanted map[string]string) []*node {
+	if len(wanted) == 0 {
+		return nil
 	}
-	for _, from := range n.taints {
-		taint := backend.Taint{Key: from.Key, Value: from.Value, Effect: backend.Effect(from.Effect)}
-		live.Taints = append(live.Taints, LiveTaint{Taint: taint, Differs: !slices.Contains(poolTaints, taint)})
-	}
-	for _, taint := range poolTaints {
-		if !slices.Contains(live.Taints, LiveTaint{Taint: taint}) {
-			live.MissingTaints = append(live.MissingTaints, taint)
+	index, key := inv.byLabel, slices.Min(slices.Collect(maps.Keys(wanted)))
+	index.mu.Lock()
+	defer index.mu.Unlock()
+	if index.byKey[key] == nil {
+		byValue := map[string][]*node{}
+		for _, each := range inv.nodes {
+			value := each.object.Labels[key]
+			byValue[value] = append(byValue[value], each)
 		}
+		index.byKey[key] = byValue
 	}
-	return live
+	selector := labels.SelectorFromValidatedSet(wanted)
+	return slices.DeleteFunc(slices.Clone(index.byKey[key][wanted[key]]), func(n *node) bool { return !selector.Matches(labels.Set(n.object.Labels)) })
 }

@@ -49,7 +49,8 @@ func TestLiveNodeComparesTaintsAndSumsRequests(t *testing.T) {
 	o.daemon("web-1", 100)
 
 	want := &LiveNode{
-		Ready: true, Pressure: []string{"DiskPressure"}, Pods: 2, CPU: Usage{400, 1000}, Memory: Usage{400 << 20, 1000 << 20},
+		Readiness: Readiness{Ready: true}, Pressure: []string{"DiskPressure"}, Labels: node.Labels, Pods: backend.Known(2),
+		CPU: backend.Usage{Requested: 400, Allocatable: 1000}, Memory: backend.Usage{Requested: 400 << 20, Allocatable: 1000 << 20},
 		Taints: []LiveTaint{{kept, false}, {changed, true}}, MissingTaints: pool.Taints[1:],
 	}
 	if got := o.inventory().Nodes(pool, nil)[0].Live; !reflect.DeepEqual(got, want) {

@@ -13,7 +13,7 @@ import (
 
 // Pending lists the waiting pods that a new node of the pool would take.
 func (inv *Inventory) Pending(pool backend.Pool, machines []backend.Node) []PendingPod {
-	if inv == nil {
+	if inv == nil || len(inv.waiting) == 0 {
 		return nil
 	}
 	var fits func(*pod) bool
@@ -24,11 +24,17 @@ func (inv *Inventory) Pending(pool backend.Pool, machines []backend.Node) []Pend
 	}
 	var pending []PendingPod
 	for _, waiting := range inv.waiting {
-		if fits(waiting) {
-			pending = append(pending, PendingPod{Name: waiting.name, Reason: cmp.Or(waiting.reason, "not scheduled yet")})
+		if waiting.wantsANewNode() && fits(waiting) {
+			pending = append(pending, PendingPod{Name: waiting.name, Reason: cmp.Or(waiting.reason, "not scheduled yet"), Since: waiting.refused})
 		}
 	}
 	return pending
+}
+
+// wantsANewNode is false of a pod that is tied to a node that exists, or that
+// waits for a volume claim, which only the scheduler's message tells.
+func (p *pod) wantsANewNode() bool {
+	return !p.placement.pinned && !strings.Contains(p.reason, "PersistentVolumeClaim") && !strings.Contains(p.reason, "persistentvolumeclaim")
 }
 
 // fitsOneLike judges by the pool's nodes as they would be when new: with the

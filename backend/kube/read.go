@@ -18,10 +18,10 @@ const (
 )
 
 // Read lists the cluster's nodes, pods and disruption budgets. It does without
-// budgets that cannot be read, and each [Impact] then says so.
+// pods that are denied to it, and budgets that cannot be read, and says so.
 func (c *Client) Read(ctx context.Context) (*Inventory, error) {
 	stock := newStocktake()
-	err := eachPage(ctx, c, "nodes", "", c.api.CoreV1().Nodes().List, func(page *corev1.NodeList) {
+	err := eachPage(ctx, c, "nodes", metav1.ListOptions{}, c.api().CoreV1().Nodes().List, func(page *corev1.NodeList) {
 		for i := range page.Items {
 			stock.addNode(&page.Items[i])
 		}
@@ -29,15 +29,17 @@ func (c *Client) Read(ctx context.Context) (*Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
-	err = eachPage(ctx, c, "pods", unfinished, c.api.CoreV1().Pods("").List, func(page *corev1.PodList) {
+	err = eachPage(ctx, c, "pods", metav1.ListOptions{FieldSelector: unfinished}, c.api().CoreV1().Pods("").List, func(page *corev1.PodList) {
 		for i := range page.Items {
 			stock.addPod(&page.Items[i])
 		}
 	})
-	if err != nil {
+	if backend.KindOf(err) == backend.KindDenied {
+		stock.allPods, stock.PodsErr = false, c.failure("list pods", err, false)
+	} else if err != nil {
 		return nil, err
 	}
-	err = eachPage(ctx, c, "disruption budgets", "", c.api.PolicyV1().PodDisruptionBudgets("").List, func(page *policyv1.PodDisruptionBudgetList) {
+	err = eachPage(ctx, c, "disruption budgets", metav1.ListOptions{}, c.api().PolicyV1().PodDisruptionBudgets("").List, func(page *policyv1.PodDisruptionBudgetList) {
 		for i := range page.Items {
 			stock.addBudget(&page.Items[i])
 		}
@@ -50,10 +52,10 @@ func (c *Client) Read(ctx context.Context) (*Inventory, error) {
 
 // eachPage holds one page at a time, since whole pods are large.
 func eachPage[Page metav1.ListInterface](
-	ctx context.Context, c *Client, what, fieldSelector string,
+	ctx context.Context, c *Client, what string, options metav1.ListOptions,
 	list func(context.Context, metav1.ListOptions) (Page, error), keep func(Page),
 ) error {
-	options := metav1.ListOptions{Limit: pageSize, FieldSelector: fieldSelector}
+	options.Limit = pageSize
 	for range wire.MaxPages {
 		page, err := read(ctx, c, "list "+what, func() (Page, error) { return list(ctx, options) })
 		if err != nil {
@@ -67,7 +69,7 @@ func eachPage[Page metav1.ListInterface](
 		if next == options.Continue {
 			break
 		}
-		options.Continue = next
+		options.Continue, options.ResourceVersion = next, ""
 	}
 	return &backend.Error{
 		Kind:    backend.KindUnreachable,

@@ -2,7 +2,12 @@
 // what a change would hit, and cordon and drain.
 package kube
 
-import "pooldeck/backend"
+import (
+	"cmp"
+	"time"
+
+	"pooldeck/backend"
+)
 
 // Node is a machine as its cloud and its cluster see it.
 type Node struct {
@@ -11,20 +16,52 @@ type Node struct {
 	Live *LiveNode
 	// Absent is true where Kubernetes was asked, and does not know the machine.
 	Absent bool
+	// Unlisted is true of a node that only the pool's labels pick.
+	Unlisted bool
 }
+
+// Key tells a machine from the others of its pool, and from a later one that takes its name.
+func (n Node) Key() string { return cmp.Or(n.ID, n.Name) }
+
+// Label is what people know a machine by.
+func (n Node) Label() string { return cmp.Or(n.Name, n.ID) }
+
+// Ready reports whether Kubernetes has the machine as a Ready node.
+func (n Node) Ready() bool { return n.Live != nil && n.Live.Ready }
 
 // LiveNode is what Kubernetes says of a node.
 type LiveNode struct {
-	Ready    bool
-	Cordoned bool
-	Pressure []string // the conditions that are true and should not be
-	Taints   []LiveTaint
+	Readiness
+	Registered time.Time
+	Cordoned   bool
+	Pressure   []string // the conditions that are true and should not be
+	// PressureSince is when the first of them began.
+	PressureSince time.Time
+	Labels        map[string]string
+	Taints        []LiveTaint
 	// MissingTaints are the pool's, and not on this node.
 	MissingTaints []backend.Taint
-	Pods          int
-	CPU           Usage // in millicores
-	Memory        Usage // in bytes
+	// The rest is unknown, or zero, unless the pods were read.
+	Pods   backend.Count
+	CPU    backend.Usage // in millicores
+	Memory backend.Usage // in bytes
 }
+
+// NotReadyGrace is how long a node may be not Ready before it counts as lost.
+const NotReadyGrace = 2 * time.Minute
+
+// Readiness is a node's Ready condition.
+type Readiness struct {
+	Ready bool
+	// Silent is true once its kubelet has stopped reporting.
+	Silent bool
+	Since  time.Time
+	// Reason is Kubernetes' own words for a node that is not Ready.
+	Reason string
+}
+
+// Dead reports whether the node cannot be expected to confirm that a pod has stopped.
+func (r Readiness) Dead() bool { return r.Silent || !r.Ready && time.Since(r.Since) > NotReadyGrace }
 
 // LiveTaint is a taint on a node.
 type LiveTaint struct {
@@ -32,16 +69,12 @@ type LiveTaint struct {
 	Differs bool // the pool does not have it
 }
 
-// Usage compares what pods request with what a node can give.
-type Usage struct {
-	Requested   int64 `json:"requested"`
-	Allocatable int64 `json:"allocatable"`
-}
-
 // PendingPod is a pod that waits for a node.
 type PendingPod struct {
 	Name   string `json:"name"` // namespace/name
 	Reason string `json:"reason"`
+	// Since is when the scheduler first found no node for it. It is zero until it has tried.
+	Since time.Time `json:"-"`
 }
 
 // Disruption is a change to a pool's nodes. One of its fields is set.

@@ -20,6 +20,7 @@ var (
 		backend.Create:    "new apps and worker groups are made in the Nubes web console",
 		backend.Export:    "Nubes has no template format; see the raw document",
 		backend.Cordon:    "Nubes does not say which nodes are a pool's; use kubectl",
+		backend.Replace:   "Nubes has no call to remove one machine",
 		backend.Redeploy:  "only an app can be redeployed",
 		backend.Tune:      "only an app has settings",
 		backend.Scale:     "a whole cluster has no size; scale its worker groups",

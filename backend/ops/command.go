@@ -38,6 +38,9 @@ func (t target) command() string {
 	if request.Drain {
 		words = append(words, "--drain")
 	}
+	if request.Shrink {
+		words = append(words, "--shrink")
+	}
 	if request.Action == backend.Create {
 		words = append(words, "--template", request.TemplatePath)
 		if request.Template.Resource != "" {

@@ -54,7 +54,7 @@ func (s *Step) draftRequest(request Request) {
 		s.draftDelete()
 	case backend.Redeploy, backend.Reconcile:
 		s.Summary = string(s.Action) + " with the present settings"
-	case backend.Cordon, backend.Uncordon, backend.Drain:
+	case backend.Cordon, backend.Uncordon, backend.Drain, backend.Replace:
 		s.setNodes(request.Nodes)
 	default:
 		s.refuse("%s is not a write", s.Action)
@@ -137,8 +137,11 @@ func (s *Step) leaving() int {
 }
 
 func (s *Step) warnOfShrinking() {
+	if holds := s.Pool.Holds(); holds != "" && s.leaving() > 0 {
+		s.warn("Machines may run on, and be billed: they are kept by %s. Lift that in the cloud first.", holds)
+	}
 	if n := s.leaving(); n > 0 && !s.target.request.Drain && s.Pool.Rules.WhyNot(backend.Cordon) == "" {
-		nodes := counted(n, "node")
+		nodes := backend.Counted(n, "node")
 		if s.target.several {
 			nodes = "nodes" // the plan has the total, and says a shared warning once
 		}

@@ -163,7 +163,7 @@ func (s *Step) resumeTo(base backend.Sizes, resize Resize) {
 		s.After.Sizes = sizes
 	default:
 		if s.After.Sizes = grownTo(sizes, s.Pool.Sizes.Desired); s.After.Sizes != sizes {
-			s.warn("The pool already has more than %s, and keeps them.", counted(sizes.Desired.N, "node"))
+			s.warn("The pool already has more than %s, and keeps them.", backend.Counted(sizes.Desired.N, "node"))
 		}
 	}
 }

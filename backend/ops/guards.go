@@ -23,7 +23,8 @@ func (r *Runner) guard(step *Step, definers func() map[string]*backend.Pool) {
 			step.Protected, step.protectedSources = true, append(step.protectedSources, source.Name)
 		}
 	}
-	if step.Action.OnNodes() || makesPool(step.Action) {
+	replaces := step.Action == backend.Replace
+	if step.Action.OnNodes() && !replaces || makesPool(step.Action) {
 		return
 	}
 	pool := step.Pool
@@ -33,7 +34,8 @@ func (r *Runner) guard(step *Step, definers func() map[string]*backend.Pool) {
 	case pool.State == backend.StateDeleting:
 		step.refuse("the pool is being deleted")
 	}
-	if pool.Owner != nil && step.sends() {
+	keepsSizes := replaces && !step.target.request.Shrink && !pool.Rules.GrowsToReplace
+	if pool.Owner != nil && step.sends() && !keepsSizes {
 		step.Refusals = append(step.Refusals, ownerRefusal(pool, definers))
 	}
 }

@@ -36,6 +36,14 @@ func (s *Step) disruption() kube.Disruption {
 	switch {
 	case s.Action == backend.Drain, s.Action == backend.Suspend && len(s.Nodes) > 0:
 		return kube.Disruption{Drain: s.Nodes}
+	case s.Action == backend.Replace:
+		var drained []string
+		for _, turn := range s.replacements {
+			if turn.Node != "" && !turn.Sent() {
+				drained = append(drained, turn.Node)
+			}
+		}
+		return kube.Disruption{Drain: drained}
 	case s.Action == backend.SetTaints:
 		return kube.Disruption{Taints: evicting(s.Before.Taints, s.After.Taints)}
 	}
@@ -86,6 +94,9 @@ func (r *Runner) weigh(ctx context.Context, impacts []*Impact) error {
 		machines, _ := r.fleet.Machines(ctx, pool) // without them, the pool's labels pick its nodes
 		targets[i] = kube.Target{Pool: *pool, Machines: machines, Disruption: impact.Step.disruption()}
 	}
+	if err := r.fleet.Reach(ctx, &targets[0].Pool); err != nil {
+		return err
+	}
 	client, err := r.fleet.Kube(ctx, targets[0].Pool.Ref)
 	if err != nil {
 		return err
@@ -100,6 +111,9 @@ func (r *Runner) weigh(ctx context.Context, impacts []*Impact) error {
 	}
 	for i, result := range results {
 		impacts[i].Checked, impacts[i].Lines = true, result.Lines()
+		if step := impacts[i].Step; step.Action == backend.Replace && !step.target.request.Shrink && result.Homeless > 0 {
+			impacts[i].Lines = append(impacts[i].Lines, "That estimate leaves out the room that a successor brings.")
+		}
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/store"
 )
 
@@ -39,14 +40,14 @@ func pairsReadBack(before, after, now map[string]string) bool {
 }
 
 func (j *job) taskFailure() verdict {
-	return verdict{store.Failed, cmp.Or(j.task.Detail, "the cloud's task failed, and gave no reason")}
+	return verdict{outcome: store.Failed, text: cmp.Or(j.task.Detail, "the cloud's task failed, and gave no reason")}
 }
 
 func (j *job) waiting(fallback string) verdict {
 	if j.task.State == backend.TaskRunning && j.task.Detail != "" {
-		return verdict{store.Running, j.task.Detail}
+		return verdict{outcome: store.Running, text: j.task.Detail}
 	}
-	return verdict{store.Running, fallback}
+	return verdict{outcome: store.Running, text: fallback}
 }
 
 // absentTooLong reports whether a write that does not show has had its time to.
@@ -72,17 +73,17 @@ func (j *job) judgeMissing() verdict {
 	case j.op.Action == backend.Delete:
 		return verdict{outcome: store.Succeeded}
 	case !makesPool(j.op.Action) || j.landed:
-		return verdict{store.Failed, "the pool was deleted before the change was seen to complete"}
+		return verdict{outcome: store.Failed, text: "the pool was deleted before the change was seen to complete"}
 	case j.task.State == backend.TaskRunning || !j.absentTooLong():
 		return j.waiting("waiting for the new pool to appear")
 	case j.late && j.op.Phase == store.Accepted:
-		return verdict{store.Unknown, "the cloud accepted the new pool, which is not there now"}
+		return verdict{outcome: store.Unknown, text: "the cloud accepted the new pool, which is not there now"}
 	}
-	return verdict{store.Failed, "the new pool did not appear"}
+	return verdict{outcome: store.Failed, text: "the new pool did not appear"}
 }
 
-func (j *job) judge(pool *backend.Pool) verdict {
-	op := &j.op
+func (j *job) judge(seen fleet.Confirmed) verdict {
+	op, pool := &j.op, seen.Pool
 	shows := readsBack(op, pool.Spec)
 	busy := j.task.State == backend.TaskRunning ||
 		slices.Contains([]backend.State{backend.StateUpdating, backend.StateCreating, backend.StateDeleting}, pool.State)
@@ -93,14 +94,13 @@ func (j *job) judge(pool *backend.Pool) verdict {
 	case j.task.State == backend.TaskFailed:
 		return j.taskFailure()
 	case pool.State == backend.StateFailed && (makesPool(op.Action) || op.Action == backend.Delete && j.task.State != backend.TaskRunning && j.absentTooLong()):
-		return verdict{store.Failed, cmp.Or(failingSince(pool, time.Time{}), "the cloud reports the pool as "+pool.Status)}
+		return verdict{outcome: store.Failed, text: cmp.Or(failingSince(pool, time.Time{}), "the cloud reports the pool as "+pool.Status)}
 	case !shows:
 		return j.judgeAbsent(pool, busy)
 	}
-	if lag := j.nodesLag(pool); lag.outcome != store.Succeeded {
-		return lag
-	}
+	onNodes := j.judgeNodes(seen, busy)
 	switch {
+	case onNodes.outcome != store.Succeeded:
 	case busy:
 		return j.waiting("the cloud is applying it")
 	case (op.Action == backend.Redeploy || op.Action == backend.Reconcile) && j.task.State != backend.TaskDone:
@@ -109,7 +109,7 @@ func (j *job) judge(pool *backend.Pool) verdict {
 		}
 		return j.waiting("looking for the cloud's task")
 	}
-	return verdict{outcome: store.Succeeded}
+	return onNodes
 }
 
 // judgeAbsent is for a pool that does not show the write.
@@ -128,11 +128,11 @@ func (j *job) judgeAbsent(pool *backend.Pool, busy bool) verdict {
 	since := describeChanges(written(op.Action, op.After), now)
 	switch {
 	case unchanged && !j.landed && op.Phase == store.Sending && j.task.State != backend.TaskDone:
-		return verdict{store.Failed, "the cloud never answered the write, and the pool does not show it"}
+		return verdict{outcome: store.Failed, text: "the cloud never answered the write, and the pool does not show it"}
 	case j.late || op.Phase == store.Sending && !j.landed:
 		return verdictOf(store.Unknown, "the pool is not as this write would leave it, and may have been changed since: %s", since)
 	case unchanged && !j.landed:
-		return verdict{store.Failed, "the cloud accepted the write, and the pool does not show it; something may have reverted it"}
+		return verdict{outcome: store.Failed, text: "the cloud accepted the write, and the pool does not show it; something may have reverted it"}
 	}
 	return verdictOf(store.Failed, "something else changed the pool before the write completed: %s", since)
 }
@@ -148,33 +148,10 @@ func (j *job) laterWrite() int64 {
 	return 0
 }
 
-// nodesLag is Succeeded once the nodes match the sizes that were written.
-func (j *job) nodesLag(pool *backend.Pool) verdict {
-	before, after := j.op.Before, j.op.After
-	fewestBefore, mostBefore := span(before.Sizes)
-	fewest, most := span(after.Sizes)
-	moves := fewest != fewestBefore || most != mostBefore || before.Asleep
-	switch {
-	case !j.op.Action.Resizes() && !makesPool(j.op.Action), after.Asleep, !moves:
-	case !pool.Ready.Known && !pool.Total.Known:
-		if j.task.State == backend.TaskUnseen || len(pool.Gaps) > 0 {
-			j.warn("The pool's nodes could not be counted, so only its sizes were checked.")
-		}
-	case pool.Ready.Or(pool.Total).N < fewest.N:
-		if cause := failingSince(pool, j.op.SentAt.Truncate(time.Second)); cause != "" {
-			return verdictOf(store.Failed, "the sizes are set, and only %s of %s nodes are ready: %s", pool.Ready, fewest, cause)
-		}
-		return verdictOf(store.Running, "%s of %s nodes ready", pool.Ready, fewest)
-	case most.Known && pool.Total.Or(pool.Ready).N > most.N && (!mostBefore.Known || most.N < mostBefore.N):
-		return verdictOf(store.Running, "%s still to go", counted(pool.Total.Or(pool.Ready).N-most.N, "node"))
-	}
-	return verdict{outcome: store.Succeeded}
-}
-
 // failingSince gives the cloud's own reason for a failure that is no older than a write.
 func failingSince(pool *backend.Pool, sent time.Time) string {
 	for _, issue := range pool.Issues {
-		if issue.Severity == backend.HealthFailing && issue.Message != "" && !issue.Since.Before(sent) {
+		if issue.Severity == backend.HealthFailing && !issue.OfNodes && issue.Message != "" && !cmp.Or(issue.Latest, issue.Since).Before(sent) {
 			return issue.Message
 		}
 	}

@@ -14,11 +14,41 @@ import (
 )
 
 func (r *Runner) liveNodes(ctx context.Context, pool *backend.Pool) ([]kube.Node, error) {
-	report := r.fleet.Nodes(ctx, pool)
+	report := r.fleet.AwaitNodes(ctx, pool)
 	if report.KubeErr != nil {
-		return nil, fmt.Errorf("the cluster's Kubernetes API could not be used: %w", report.KubeErr)
+		return nil, unusableCluster(report.KubeErr)
 	}
 	return slices.DeleteFunc(report.Nodes, func(node kube.Node) bool { return node.Live == nil }), nil
+}
+
+func unusableCluster(err error) error {
+	return fmt.Errorf("the cluster's Kubernetes API could not be used: %w", err)
+}
+
+// findNode gives the position of the node that typed names: by its instance id,
+// its whole name, its name without the domain, or else any start of its name.
+func findNode(pool backend.Ref, nodes []kube.Node, typed string) (int, error) {
+	sought := strings.ToLower(strings.TrimSpace(typed))
+	for _, names := range []func(id, name string) bool{
+		func(id, name string) bool { return id == sought || name == sought },
+		func(_, name string) bool { return strings.HasPrefix(name, sought+".") },
+		func(_, name string) bool { return strings.HasPrefix(name, sought) },
+	} {
+		var found []int
+		for i, node := range nodes {
+			if sought != "" && names(strings.ToLower(node.ID), strings.ToLower(node.Name)) {
+				found = append(found, i)
+			}
+		}
+		if len(found) == 1 {
+			return found[0], nil
+		}
+		if len(found) > 1 {
+			meant := texts(found, func(i int) string { return strings.TrimSuffix(nodes[i].Label()+" ("+nodes[i].ID+")", " ()") })
+			return 0, fmt.Errorf("%q is ambiguous: it may be %s; give more of the name, or the instance id", shorten(typed), backend.Some(meant))
+		}
+	}
+	return 0, fmt.Errorf("%q is not one of the pool's nodes; %s lists them", shorten(typed), commandLine("nodes", pool.String()))
 }
 
 // planNodes keeps those of the named nodes that need the change.
@@ -28,28 +58,43 @@ func (r *Runner) planNodes(ctx context.Context, step *Step) {
 		step.refuse("%v", err)
 		return
 	}
-	var names []string
-	for _, typed := range texts(step.Nodes, strings.TrimSpace) {
-		i := slices.IndexFunc(nodes, func(node kube.Node) bool {
-			return typed != "" && (strings.EqualFold(node.Name, typed) || strings.EqualFold(node.ID, typed))
-		})
+	var chosen []kube.Node
+	for _, typed := range step.Nodes {
+		i, err := findNode(step.Ref, nodes, typed)
 		switch {
-		case i < 0:
-			step.refuse("%q is not one of the pool's nodes in Kubernetes; %s lists them", shorten(typed), commandLine("nodes", step.Ref.String()))
-		case slices.Contains(names, nodes[i].Name):
+		case err != nil:
+			step.refuse("%v", err)
+		case slices.Contains(chosen, nodes[i]):
 		case step.Action == backend.Drain || nodes[i].Live.Cordoned != (step.Action == backend.Cordon):
-			names = append(names, nodes[i].Name)
+			chosen = append(chosen, nodes[i])
 		}
 	}
+	names := texts(chosen, kube.Node.Label)
 	if len(names) == 0 && step.possible() {
 		step.Skipped = "the nodes are already " + string(step.Action) + "ed"
 	}
 	step.setNodes(names)
-	step.Calls = []string{fmt.Sprintf("patch %s: unschedulable=%t", counted(len(names), "node"), step.Action != backend.Uncordon)}
+	step.Calls = []string{fmt.Sprintf("patch %s: unschedulable=%t", backend.Counted(len(names), "node"), step.Action != backend.Uncordon)}
 	if step.Action == backend.Drain {
 		step.Calls = append(step.Calls, "evict their pods")
 		step.warn("%s", drainWarning)
+		step.warnOfDead(chosen)
 	}
+}
+
+func (s *Step) warnOfDead(nodes []kube.Node) {
+	dead := slices.DeleteFunc(slices.Clone(nodes), func(node kube.Node) bool { return node.Live == nil || !node.Live.Dead() })
+	if len(dead) > 0 {
+		s.warn("%s, and can never confirm that a pod has stopped. Pods there are evicted and not waited for; "+
+			"a StatefulSet's start again only once the node is gone.", areDead(texts(dead, kube.Node.Label)))
+	}
+}
+
+func areDead(nodes []string) string {
+	if len(nodes) == 1 {
+		return nodes[0] + " is dead"
+	}
+	return backend.Some(nodes) + " are dead"
 }
 
 const drainWarning = "Draining waits for disruption budgets. Pods lose their emptyDir data, and the nodes stay cordoned whatever the result."
@@ -65,8 +110,9 @@ func (r *Runner) planDrainFirst(ctx context.Context, step *Step) {
 		return
 	}
 	if step.Nodes = texts(nodes, func(node kube.Node) string { return node.Name }); len(nodes) > 0 {
-		step.Calls = append(step.Calls, "drain "+counted(len(nodes), "node"))
+		step.Calls = append(step.Calls, "drain "+backend.Counted(len(nodes), "node"))
 		step.warn("%s If it does not finish, the pool is not suspended.", drainWarning)
+		step.warnOfDead(nodes)
 	}
 }
 
@@ -117,7 +163,11 @@ func (j *job) runOnNodes(ctx context.Context) {
 	switch {
 	case err == nil:
 		j.op.Phase = store.Accepted
-		j.end(ctx, store.Succeeded, "")
+		done := verified(backend.ByCluster, "")
+		if j.op.Action == backend.Drain {
+			done.text = j.op.Progress // a drain's last news is what it left behind
+		}
+		j.settle(ctx, done)
 	case !j.op.MayHaveLanded():
 		j.failUnsent(ctx, err)
 	case backend.KindOf(err) != backend.KindLost && ctx.Err() == nil && !errors.Is(err, context.DeadlineExceeded):
@@ -142,7 +192,7 @@ func (j *job) settleNodes(ctx context.Context) {
 	case left != "":
 		j.end(ctx, store.Failed, strings.TrimSuffix("it stopped with "+left+"; "+j.op.Error, "; "))
 	default:
-		j.end(ctx, store.Succeeded, "")
+		j.settle(ctx, verified(backend.ByCluster, ""))
 	}
 }
 
@@ -166,5 +216,5 @@ func (j *job) nodeWorkLeft(ctx context.Context) (string, error) {
 	if err != nil || pods == 0 {
 		return "", err
 	}
-	return counted(pods, "pod") + " left", nil
+	return backend.Counted(pods, "pod") + " left", nil
 }

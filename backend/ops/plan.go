@@ -54,6 +54,8 @@ type Step struct {
 	Protected bool
 
 	target target
+	// replacements are the turns of a Replace.
+	replacements []store.Replacement
 	// remembered is the record that a suspend keeps.
 	remembered *backend.Record
 	// forgets is true if the pool's record is removed once the write reads back.
@@ -143,7 +145,7 @@ func (p *Plan) Totals(force []backend.Override) Totals {
 }
 
 func (t Totals) String() string {
-	parts := []string{counted(t.Going, "pool") + " to change"}
+	parts := []string{backend.Counted(t.Going, "pool") + " to change"}
 	if t.Resizes {
 		parts[0] += fmt.Sprintf(" (%d → %d nodes)", t.NodesBefore, t.NodesAfter)
 	}

@@ -91,6 +91,8 @@ func (p *planner) planStep(ctx context.Context, c *choice) *Step {
 	p.guard(step, p.definers)
 	switch {
 	case !step.possible():
+	case step.Action == backend.Replace:
+		p.planReplace(ctx, step)
 	case step.Action.OnNodes():
 		p.planNodes(ctx, step)
 	default:
@@ -165,17 +167,21 @@ func (r *Runner) preview(ctx context.Context, step *Step) {
 		if step.remembered != nil && step.Pool.Rules.Memory == backend.MemoryInline {
 			change.Record = record.Encode(*step.remembered, step.Pool.UID, step.Pool.Rules.RecordRoom)
 		}
-		preview, err := r.providerOf(step.Ref).Preview(ctx, change)
-		if err != nil {
-			step.refuse("%v", err)
-		}
-		step.Calls = append(step.Calls, preview.Calls...)
-		step.Warnings = append(step.Warnings, preview.Warnings...)
-		step.Refusals = append(step.Refusals, preview.Refusals...)
+		r.previewChange(ctx, step, change)
 	}
 	if step.forgets {
 		step.Calls = append(step.Calls, "remove the suspend record, once the sizes read back")
 	}
+}
+
+func (r *Runner) previewChange(ctx context.Context, step *Step, change backend.Change) {
+	preview, err := r.providerOf(step.Ref).Preview(ctx, change)
+	if err != nil {
+		step.refuse("%v", err)
+	}
+	step.Calls = append(step.Calls, preview.Calls...)
+	step.Warnings = append(step.Warnings, preview.Warnings...)
+	step.Refusals = append(step.Refusals, preview.Refusals...)
 }
 
 var recordPlaces = map[backend.Memory]string{

@@ -124,15 +124,25 @@ func (j *job) recover(ctx context.Context, keepWatching bool) {
 		j.loseSight(err.Error())
 	case decided:
 		j.end(ctx, op.Outcome, op.Error)
+	case op.Action == backend.Replace:
+		j.recoverReplace(ctx, keepWatching)
 	case !op.MayHaveLanded():
 		j.failUnsent(ctx, backend.Errorf(backend.KindRejected, interrupted))
 	case op.Action.OnNodes():
 		j.settleNodes(ctx)
-	case !j.lookOnce(ctx) && keepWatching:
-		op.Outcome, op.Error = store.Running, ""
-		j.save()
-		j.watch(ctx)
+	default:
+		j.settle(ctx, j.lookAgain(ctx, j.look, keepWatching))
 	}
+}
+
+func (j *job) lookAgain(ctx context.Context, look observer, keepWatching bool) verdict {
+	seen := j.lookOnce(ctx, look)
+	if seen.outcome != store.Running || !keepWatching || ctx.Err() != nil {
+		return seen
+	}
+	j.op.Outcome, j.op.Error = store.Running, ""
+	j.save()
+	return j.await(ctx, look)
 }
 
 // checkLogin keeps another account's "not found" from being taken for news of this pool.

@@ -33,8 +33,10 @@ type Request struct {
 	Taints []TaintEdit
 	// Pairs are the labels of a SetLabels, or the settings of a Tune.
 	Pairs []PairEdit
-	// Nodes are the names or instance ids for Cordon, Uncordon and Drain.
+	// Nodes are for Cordon, Uncordon, Drain and Replace: instance ids, or names or their starts.
 	Nodes []string
+	// Shrink has a Replace lower desired, and wait for no successor.
+	Shrink bool
 	// Drain has a Suspend empty the nodes first.
 	Drain bool
 	Copy  Copy

@@ -85,7 +85,7 @@ func (r *Runner) Sending() (count int) {
 }
 
 func (r *Runner) show(operation store.Operation) {
-	operation.Warnings = slices.Clone(operation.Warnings)
+	operation.Warnings, operation.Replacements = slices.Clone(operation.Warnings), slices.Clone(operation.Replacements)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.shown[operation.ID] = &operation

@@ -20,6 +20,10 @@ const (
 )
 
 func (j *job) run(ctx context.Context) {
+	if j.op.Action == backend.Replace {
+		j.runReplace(ctx)
+		return
+	}
 	if j.op.Action.OnNodes() {
 		j.runOnNodes(ctx)
 		return
@@ -56,6 +60,7 @@ func (j *job) send(ctx context.Context) error {
 			return err
 		}
 	}
+	j.noteDown(ctx)
 	leave, err := j.queue(ctx, "send "+j.op.Ref.Source+"/"+j.op.Ref.Region, sendsAtOnce)
 	if err != nil {
 		return err
@@ -172,7 +177,21 @@ func (j *job) apply(ctx context.Context, step *Step) error {
 		return fmt.Errorf("nothing was sent: %w", err)
 	}
 	j.progress("sending")
-	receipt, err := j.applyUntilHeard(ctx, step)
+	switch accepted, err := j.hear(j.applyUntilHeard(ctx, step)); {
+	case err != nil:
+		j.op.Phase = unsent
+		return err
+	case accepted:
+		j.op.Phase = store.Accepted
+	}
+	j.op.Deadline = time.Now().Add(j.timeout)
+	j.save()
+	return nil
+}
+
+// hear takes in the answer to a write. Its error is for one that did not land;
+// one that is not accepted either may have.
+func (j *job) hear(receipt backend.Receipt, err error) (accepted bool, refused error) {
 	if receipt != (backend.Receipt{}) {
 		j.op.Receipt = receipt
 	}
@@ -180,18 +199,13 @@ func (j *job) apply(ctx context.Context, step *Step) error {
 	if described && failure.RequestID != "" {
 		j.op.Receipt.RequestID = failure.RequestID
 	}
-	switch {
-	case err == nil:
-		j.op.Phase = store.Accepted
-	case described && failure.Kind != backend.KindLost:
-		j.op.Phase = unsent
-		return err
-	default:
+	if described && failure.Kind != backend.KindLost {
+		return false, err
+	}
+	if err != nil {
 		j.warn("The cloud's answer was lost (%v), so the outcome comes from reading the pool back.", err)
 	}
-	j.op.Deadline = time.Now().Add(j.timeout)
-	j.save()
-	return nil
+	return err == nil, nil
 }
 
 // applyUntilHeard repeats only a write that the cloud has turned away for now.

@@ -65,7 +65,8 @@ func (r *Runner) PlanUndo(ctx context.Context, id string) (*Plan, error) {
 
 var insteadOfUndo = map[backend.Action]string{
 	backend.Clone: "; delete the new pool instead", backend.Create: "; delete the new pool instead",
-	backend.Drain: "; uncordon its nodes instead", backend.Delete: "; the journal keeps the pool's definition",
+	backend.Replace: "; a machine that is gone does not come back",
+	backend.Drain:   "; uncordon its nodes instead", backend.Delete: "; the journal keeps the pool's definition",
 }
 
 // inverse leaves the sizes to draftUndo, which knows the pool's mode.

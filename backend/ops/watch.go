@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/internal/wire"
 	"pooldeck/backend/store"
 )
@@ -31,33 +32,54 @@ type watching struct {
 	// late is true where nobody watched the time just after the write.
 	late                     bool
 	absentSince, lockedSince time.Time
+	// arrived is on how many nodes a taint or label has been since arrivedAt.
+	arrived   int
+	arrivedAt time.Time
 }
 
 // verdict is the result of one look. Running means that it is too early to say.
 type verdict struct {
 	outcome store.Outcome
-	text    string
+	// text is the progress, the reason for a failure, or the evidence of a success.
+	text string
+	// overdue takes its place if the time runs out now.
+	overdue string
+	by      backend.Witness
+	// open is true of an Unknown that a later look may settle.
+	open bool
 }
 
 func verdictOf(outcome store.Outcome, format string, args ...any) verdict {
-	return verdict{outcome, fmt.Sprintf(format, args...)}
+	return verdict{outcome: outcome, text: fmt.Sprintf(format, args...)}
 }
 
-func (j *job) watch(ctx context.Context) {
-	for began := time.Now(); ; {
+func verified(by backend.Witness, evidence string) verdict {
+	return verdict{outcome: store.Succeeded, by: by, text: evidence}
+}
+
+// observer takes one look at how a write stands.
+type observer func(context.Context) (verdict, error)
+
+func (j *job) watch(ctx context.Context) { j.settle(ctx, j.await(ctx, j.look)) }
+
+// await looks until there is an outcome. It gives Running only if ctx ends first.
+func (j *job) await(ctx context.Context, look observer) verdict {
+	seen := verdict{outcome: store.Running}
+	for began := time.Now(); seen.outcome == store.Running; {
 		// Polls are frequent while the news is, then spare the account's rate limit.
 		pause := min(firstPoll+time.Since(began)/5, 15*time.Second, max(time.Until(j.op.Deadline), 0))
-		if wire.Sleep(ctx, pause) != nil || j.lookOnce(ctx) {
-			return
+		if wire.Sleep(ctx, pause) != nil {
+			break
 		}
+		seen = j.lookOnce(ctx, look)
 	}
+	return seen
 }
 
-// lookOnce reports whether the watch is over.
-func (j *job) lookOnce(ctx context.Context) bool {
+func (j *job) lookOnce(ctx context.Context, look observer) verdict {
 	limited, cancel := context.WithTimeout(ctx, max(time.Until(j.op.Deadline), 0)+lastLook)
 	defer cancel()
-	seen, err := j.look(limited)
+	seen, err := look(limited)
 	if backend.KindOf(err) != backend.KindLogin {
 		j.lockedSince = time.Time{}
 	} else if j.lockedSince.IsZero() {
@@ -67,18 +89,29 @@ func (j *job) lookOnce(ctx context.Context) bool {
 		seen = verdictOf(store.Running, "the pool cannot be read: %v", err)
 	}
 	switch {
-	case seen.outcome != store.Running:
-		j.end(ctx, seen.outcome, seen.text)
-	case ctx.Err() != nil:
+	case seen.outcome != store.Running, ctx.Err() != nil:
 	case !j.lockedSince.IsZero() && time.Since(j.lockedSince) >= loginGrace:
-		j.loseSight(fmt.Sprintf("%s; then `pooldeck wait %d` settles it", seen.text, j.id))
+		return verdict{outcome: store.Unknown, open: true, text: seen.text}
 	case !time.Now().Before(j.op.Deadline):
-		j.loseSight(fmt.Sprintf("timed out (%s); the change may still complete, and `pooldeck wait %d` watches on", seen.text, j.id))
+		return verdict{outcome: store.Unknown, open: true, text: "timed out (" + cmp.Or(seen.overdue, seen.text) + ")"}
 	default:
 		j.progress("%s", seen.text)
-		return false
 	}
-	return true
+	return seen
+}
+
+// settle gives the operation the outcome of a verdict, if that has one.
+func (j *job) settle(ctx context.Context, seen verdict) {
+	switch {
+	case seen.outcome == store.Running:
+	case seen.open:
+		j.loseSight(fmt.Sprintf("%s; the change may still complete, and `pooldeck wait %d` watches on", seen.text, j.id))
+	case seen.outcome == store.Succeeded:
+		j.op.VerifiedBy, j.op.Evidence = cmp.Or(seen.by, backend.ByCloud), seen.text
+		j.end(ctx, store.Succeeded, "")
+	default:
+		j.end(ctx, seen.outcome, seen.text)
+	}
 }
 
 // lastLook is how far past its deadline a watch may read.
@@ -119,7 +152,12 @@ func (j *job) look(ctx context.Context) (verdict, error) {
 	if pool == nil {
 		return j.judgeMissing(), nil
 	}
-	return j.judge(pool), nil
+	seen := fleet.Confirmed{Pool: pool}
+	if ShowsOnNodes(&j.op) && readsBack(&j.op, pool.Spec) {
+		seen = j.fleet.Confirm(ctx, pool)
+		j.op.ClusterAnswered = j.op.ClusterAnswered || seen.Inside != nil
+	}
+	return j.judge(seen), nil
 }
 
 func (j *job) askForTask(ctx context.Context) error {

@@ -74,13 +74,6 @@ func signed(removed bool, text string) string {
 	return "set " + text
 }
 
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 func texts[T any](items []T, text func(T) string) []string {
 	all := make([]string, len(items))
 	for i, item := range items {

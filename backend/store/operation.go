@@ -66,6 +66,8 @@ type Operation struct {
 	// Summary says what changes, in a line.
 	Summary string   `json:"summary"`
 	Nodes   []string `json:"nodes,omitempty"`
+	// Replacements are the turns of a Replace, in order.
+	Replacements []Replacement `json:"replacements,omitempty"`
 	// Definition is a deleted pool's document, without secrets.
 	Definition string `json:"definition,omitempty"`
 
@@ -82,10 +84,20 @@ type Operation struct {
 	Deadline time.Time       `json:"deadline,omitzero"`
 	Receipt  backend.Receipt `json:"receipt"`
 
-	Outcome  Outcome   `json:"outcome"`
-	Error    string    `json:"error,omitempty"`
-	Warnings []string  `json:"warnings,omitempty"`
-	Ended    time.Time `json:"ended,omitzero"`
+	// ClusterAnswered is true once the cluster has been heard from, and so must agree.
+	ClusterAnswered bool `json:"clusterAnswered,omitempty"`
+	// Down are the machines that had no Ready node before a pool grew, and
+	// UnnamedDown counts those of them that the cloud does not list.
+	Down        []string `json:"down,omitempty"`
+	UnnamedDown int      `json:"unnamedDown,omitempty"`
+
+	Outcome Outcome `json:"outcome"`
+	// VerifiedBy and Evidence say who saw a success, and what they saw.
+	VerifiedBy backend.Witness `json:"verifiedBy,omitempty"`
+	Evidence   string          `json:"evidence,omitempty"`
+	Error      string          `json:"error,omitempty"`
+	Warnings   []string        `json:"warnings,omitempty"`
+	Ended      time.Time       `json:"ended,omitzero"`
 }
 
 // MayHaveLanded reports whether the write itself ever left.

@@ -22,6 +22,8 @@ type Options struct {
 	UserAgent string
 	// ReadOnly makes every source read-only.
 	ReadOnly bool
+	// CloudOnly keeps every source out of its clusters.
+	CloudOnly bool
 	// Transport replaces the network when it is not nil.
 	Transport http.RoundTripper
 }
@@ -44,7 +46,7 @@ func Sources(configured []config.Source, options Options) ([]fleet.Source, error
 		}
 		sources[i] = fleet.Source{
 			Name: source.Name, Type: string(source.Type), Provider: provider,
-			ReadOnly: source.ReadOnly || options.ReadOnly, Protected: source.Protected,
+			ReadOnly: source.ReadOnly || options.ReadOnly, Protected: source.Protected, CloudOnly: source.CloudOnly || options.CloudOnly,
 			SystemPools: systemPools, Defines: source.Type == config.Crossplane,
 			Kube: kube.Options{Connection: conn, Kubeconfig: source.Kubeconfig, Contexts: source.Contexts},
 		}

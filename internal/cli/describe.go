@@ -59,7 +59,7 @@ func (p *program) describeCommand() *cobra.Command {
 			if cluster != "" {
 				return p.reading(ctx, func(s *session) error { return p.describeCluster(ctx, s.fleet, cluster) })
 			}
-			return p.readingPool(ctx, args[0], func(_ *session, pool *backend.Pool) error {
+			return p.readingPool(ctx, args[0], (*fleet.Fleet).Describe, func(_ *session, pool *backend.Pool) error {
 				return emit(p, describePool(pool), func(to io.Writer) { drawPool(to, pool) })
 			})
 		},
@@ -71,7 +71,7 @@ func (p *program) describeCommand() *cobra.Command {
 func describePool(pool *backend.Pool) poolDescription {
 	described := poolDescription{
 		poolRow: rowOfPool(pool), Settings: pairsOf(pool.Settings), Actions: listOf(pool.Rules.Actions),
-		ConsoleURL: orNull(pool.ConsoleURL), Gaps: listOf(pool.Gaps), Details: listOf(pool.Details),
+		ConsoleURL: orNull(pool.ConsoleURL), Gaps: gapsOf(pool.Gaps, pool), Details: listOf(pool.Details),
 	}
 	if pool.Twin != nil {
 		described.Twin = new(pool.Twin.String())
@@ -88,11 +88,20 @@ func describePool(pool *backend.Pool) poolDescription {
 
 func drawPool(to io.Writer, pool *backend.Pool) {
 	line(to, "%s: %s, %s", pool.Address, pool.Health, stateWord(pool.State, pool.Status))
-	drawIssues(to, pool.Issues, pool.Gaps)
+	drawIssues(to, pool.Issues, gapsOf(pool.Gaps, pool))
 
 	scaling := backend.Section{Title: "Scaling"}
 	scaling.Add("Sizes", pool.Sizes.String())
-	scaling.Add("Nodes", fmt.Sprintf("%s ready of %s", pool.Ready, pool.Total))
+	scaling.Add("Nodes", fmt.Sprintf("%s ready of %s", backend.ReadyText(pool.Ready, pool.ReadyFrom), pool.Wanted().Or(pool.Total)))
+	scaling.Add("Machines", fmt.Sprintf("%s running of %s", pool.Machines, pool.Total))
+	if inside := pool.Inside; inside != nil {
+		scaling.Add("Joining", fmt.Sprint(len(inside.Joining)+inside.Unnamed-inside.UnnamedDown))
+		scaling.Add("Cordoned", fmt.Sprint(inside.Cordoned))
+		scaling.Add("Pending pods", inside.Pending.String())
+		if inside.Shared > 0 {
+			scaling.Add("Pending, for other pools too", fmt.Sprint(inside.Shared))
+		}
+	}
 	scaling.Add("Instance types", strings.Join(pool.InstanceTypes, ", "))
 	scaling.Add("Status", pool.Status)
 	if suspension := pool.Suspension; suspension != nil && suspension.Record != nil {
@@ -127,6 +136,15 @@ func drawPool(to io.Writer, pool *backend.Pool) {
 	drawSections(to, slices.Concat([]backend.Section{scaling, taints, pairSection("Labels", pool.Labels), settings}, pool.Details))
 }
 
+// gapsOf adds to what a cloud left out why the pools' cluster did not say all that it could.
+func gapsOf(fromCloud []string, pools ...*backend.Pool) []string {
+	gaps := listOf(fromCloud)
+	for _, obstacle := range fleet.Obstacles(pools) {
+		gaps = append(gaps, obstacle.String())
+	}
+	return gaps
+}
+
 func pairSection(title string, pairs map[string]string) backend.Section {
 	section := backend.Section{Title: title}
 	for _, key := range slices.Sorted(maps.Keys(pairs)) {
@@ -138,7 +156,7 @@ func pairSection(title string, pairs map[string]string) backend.Section {
 func drawIssues(to io.Writer, issues []backend.Issue, gaps []string) {
 	for _, issue := range issues {
 		line(to, "")
-		lead := cmp.Or(issue.Cause, issue.Message, issue.Code)
+		lead := issue.Headline()
 		if !issue.Since.IsZero() {
 			lead += " (since " + stamp(issue.Since) + ")"
 		}
@@ -150,6 +168,12 @@ func drawIssues(to io.Writer, issues []backend.Issue, gaps []string) {
 			line(to, "  %s", strings.TrimPrefix(issue.Code+": "+issue.Message, ": "))
 		} else if issue.Code != "" {
 			line(to, "  Code: %s", issue.Code)
+		}
+		if len(issue.Nodes) > backend.NamesShown {
+			line(to, "  Nodes: %s", strings.Join(issue.Nodes, " "))
+		}
+		if len(issue.Pods) > 0 {
+			line(to, "  Pods: %s", backend.Some(issue.Pods))
 		}
 	}
 	for _, gap := range gaps {
@@ -180,18 +204,18 @@ func (p *program) describeCluster(ctx context.Context, pools *fleet.Fleet, name 
 		return err
 	}
 	_ = p.reportUnread(found.Unread)
-	cluster, err := pools.ReadCluster(ctx, found.Ref)
+	listing, err := pools.DescribeCluster(ctx, found.Ref)
 	if err != nil {
 		return err
 	}
-	listing := pools.PoolsOf(ctx, cluster)
+	cluster := listing.Clusters[0]
 	described := clusterDescription{
 		clusterRow: rowOfCluster(cluster, listing.Pools, len(listing.Failures) == 0),
-		ConsoleURL: orNull(cluster.ConsoleURL), Gaps: listOf(cluster.Gaps), Details: listOf(cluster.Details),
+		ConsoleURL: orNull(cluster.ConsoleURL), Gaps: gapsOf(cluster.Gaps, listing.Pools...), Details: listOf(cluster.Details),
 	}
 	err = emit(p, described, func(to io.Writer) {
 		line(to, "%s: %s, %s", cluster.Address, cluster.Health, stateWord(cluster.State, cluster.Status))
-		drawIssues(to, cluster.Issues, cluster.Gaps)
+		drawIssues(to, cluster.Issues, described.Gaps)
 		line(to, "")
 		drawPools(to, listing.Pools)
 		drawSections(to, cluster.Details)

@@ -23,7 +23,7 @@ type checkRow struct {
 
 func (p *program) doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "doctor", Short: "Check each source's login, reach and read permissions", Args: takes(0, 0),
+		Use: "doctor", Short: "Check each source's login, read permissions and way into its clusters", Args: takes(0, 0),
 		Long: "Checks the config, the journal and each source, and says how to mend each fault. It writes to no cloud, and exits 1 if anything is failing.",
 		RunE: func(command *cobra.Command, _ []string) error {
 			s, err := p.openSources()

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 )
 
 func (p *program) eventsCommand() *cobra.Command {
@@ -14,7 +15,7 @@ func (p *program) eventsCommand() *cobra.Command {
 		Use: "events POOL", Short: "List what the cloud and pooldeck did to a pool, newest first",
 		Args: takes(1, 1), ValidArgsFunction: p.completeFirstPool,
 		RunE: func(command *cobra.Command, args []string) error {
-			return p.readingPool(command.Context(), args[0], func(s *session, pool *backend.Pool) error {
+			return p.readingPool(command.Context(), args[0], (*fleet.Fleet).ReadPool, func(s *session, pool *backend.Pool) error {
 				events, unread := s.fleet.Events(command.Context(), pool)
 				err := emit(p, listOf(events), func(to io.Writer) {
 					rows := [][]string{{"AT", "ORIGIN", "STATUS", "EVENT"}}

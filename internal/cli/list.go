@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -36,19 +37,33 @@ func (p *program) poolsCommand() *cobra.Command {
 				pools := listing.Pools
 				slices.SortStableFunc(pools, func(a, b *backend.Pool) int { return a.Health.Rank() - b.Health.Rank() })
 				err := emit(p, convert(pools, rowOfPool), func(to io.Writer) { drawPools(to, pools) })
+				p.explainTilde(pools)
 				return cmp.Or(err, p.reportUnread(listing.Failures))
 			})
 		},
 	}
 }
 
+func (p *program) explainTilde(pools []*backend.Pool) {
+	unexpected := func(pool *backend.Pool) bool {
+		return pool.Ready.Known && pool.Unasked != nil && !errors.Is(pool.Unasked, fleet.ErrCloudOnly)
+	}
+	if p.format == asTable && slices.ContainsFunc(pools, unexpected) {
+		p.say("~ marks a count that the cluster has not confirmed; `pooldeck doctor` says why.")
+	}
+}
+
 func drawPools(to io.Writer, pools []*backend.Pool) {
-	rows := [][]string{{"ADDRESS", "HEALTH", "STATE", "READY", "DESIRED", "MIN", "MAX", "TYPE", "TAINTS"}}
+	rows := [][]string{{"ADDRESS", "HEALTH", "STATE", "READY", "DESIRED", "MIN", "MAX", "TYPE", "TAINTS", "PENDING", "WHY"}}
 	for _, pool := range pools {
+		why := absent
+		if len(pool.Issues) > 0 {
+			why = pool.Issues[0].Why()
+		}
 		rows = append(rows, []string{
-			pool.String(), string(pool.Health), stateWord(pool.State, pool.Status), pool.Ready.String(),
+			pool.String(), string(pool.Health), stateWord(pool.State, pool.Status), backend.ReadyText(pool.Ready, pool.ReadyFrom),
 			pool.Sizes.Desired.String(), pool.Sizes.Min.String(), pool.Sizes.Max.String(),
-			orAbsent(strings.Join(pool.InstanceTypes, ",")), fmt.Sprint(len(pool.Taints)),
+			orAbsent(strings.Join(pool.InstanceTypes, ",")), fmt.Sprint(len(pool.Taints)), pool.PendingPods().String(), why,
 		})
 	}
 	table(to, rows)
@@ -75,6 +90,7 @@ func (p *program) clustersCommand() *cobra.Command {
 				listing := s.fleet.Clusters(command.Context(), match)
 				rows := clusterRows(listing)
 				err := emit(p, rows, func(to io.Writer) { drawClusters(to, rows) })
+				p.explainTilde(listing.Pools)
 				return cmp.Or(err, p.reportUnread(listing.Failures))
 			})
 		},
@@ -100,13 +116,14 @@ func drawClusters(to io.Writer, clusters []clusterRow) {
 	rows := [][]string{{"ADDRESS", "PROVIDER", "HEALTH", "STATE", "VERSION", "POOLS", "READY"}}
 	for _, c := range clusters {
 		rows = append(rows, []string{
-			c.Address, c.Provider, string(c.Health), stateWord(c.State, textOf(c.Status)), orAbsent(textOf(c.Version)), c.Pools.String(), c.Ready.String(),
+			c.Address, c.Provider, string(c.Health), stateWord(c.State, textOf(c.Status)), orAbsent(textOf(c.Version)), c.Pools.String(),
+			backend.ReadyText(c.Ready, textOf(c.ReadyFrom)),
 		})
 	}
 	table(to, rows)
 }
 
-func textOf(optional *string) string {
+func textOf[T ~string](optional *T) T {
 	if optional == nil {
 		return ""
 	}

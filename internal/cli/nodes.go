@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"fmt"
 	"io"
 	"strings"
 	"time"
@@ -32,9 +31,9 @@ type nodeRow struct {
 	Pressure      []string        `json:"pressure"`
 	Taints        []liveTaintRow  `json:"taints"`
 	MissingTaints []backend.Taint `json:"missingTaints"`
-	Pods          *int            `json:"pods"`
-	CPU           *kube.Usage     `json:"cpu"`
-	Memory        *kube.Usage     `json:"memory"`
+	Pods          backend.Count   `json:"pods"`
+	CPU           *backend.Usage  `json:"cpu"`
+	Memory        *backend.Usage  `json:"memory"`
 }
 
 type liveTaintRow struct {
@@ -47,7 +46,7 @@ func (p *program) nodesCommand() *cobra.Command {
 		Use: "nodes POOL", Short: "List a pool's nodes, as the cloud and Kubernetes see them",
 		Args: takes(1, 1), ValidArgsFunction: p.completeFirstPool,
 		RunE: func(command *cobra.Command, args []string) error {
-			return p.readingPool(command.Context(), args[0], func(s *session, pool *backend.Pool) error {
+			return p.readingPool(command.Context(), args[0], (*fleet.Fleet).ReadPool, func(s *session, pool *backend.Pool) error {
 				report := s.fleet.Nodes(command.Context(), pool)
 				rows := convert(report.Nodes, func(node kube.Node) nodeRow { return rowOfNode(pool, node) })
 				return cmp.Or(emit(p, rows, func(to io.Writer) { drawNodes(to, report.Nodes) }), p.remarkOnNodes(report))
@@ -63,6 +62,9 @@ func (p *program) remarkOnNodes(report fleet.NodeReport) error {
 	if report.KubeErr != nil {
 		p.say("Kubernetes was not read: %v", report.KubeErr)
 	}
+	if report.PodsErr != nil {
+		p.say("Pods were not read: %v", report.PodsErr)
+	}
 	if report.CloudErr != nil {
 		p.say("The cloud's machines were not read: %v", report.CloudErr)
 		return exitIncomplete
@@ -76,7 +78,7 @@ func rowOfNode(pool *backend.Pool, node kube.Node) nodeRow {
 		Type: orNull(node.Type), Spot: node.Spot, Launched: timeOrNull(node.Launched), Status: orNull(node.State), Error: orNull(node.Error),
 	}
 	if live := node.Live; live != nil {
-		row.Ready, row.Cordoned, row.Pods, row.CPU, row.Memory = &live.Ready, &live.Cordoned, &live.Pods, &live.CPU, &live.Memory
+		row.Ready, row.Cordoned, row.Pods, row.CPU, row.Memory = &live.Ready, &live.Cordoned, live.Pods, orNull(live.CPU), orNull(live.Memory)
 		row.Pressure, row.MissingTaints = listOf(live.Pressure), listOf(live.MissingTaints)
 		row.Taints = convert(live.Taints, func(taint kube.LiveTaint) liveTaintRow { return liveTaintRow(taint) })
 	}
@@ -92,7 +94,7 @@ func drawNodes(to io.Writer, nodes []kube.Node) {
 		}
 		row := []string{orAbsent(node.Name), orAbsent(node.ID), orAbsent(node.Zone), orAbsent(node.Type), yesNo(node.Spot), age, orAbsent(node.State)}
 		if live := node.Live; live != nil {
-			row = append(row, yesNo(live.Ready), fmt.Sprint(live.Pods), share(live.CPU), share(live.Memory))
+			row = append(row, yesNo(live.Ready), live.Pods.String(), share(live.CPU), share(live.Memory))
 		} else {
 			row = append(row, absent, absent, absent, absent)
 		}
@@ -111,6 +113,9 @@ func nodeNotes(node kube.Node) (notes []string) {
 	if node.Live == nil {
 		return notes
 	}
+	if !node.Live.Ready {
+		notes = append(notes, "NotReady for "+duration.HumanDuration(time.Since(node.Live.Since)))
+	}
 	if node.Live.Cordoned {
 		notes = append(notes, "cordoned")
 	}
@@ -126,11 +131,11 @@ func nodeNotes(node kube.Node) (notes []string) {
 	return notes
 }
 
-func share(usage kube.Usage) string {
-	if usage.Allocatable == 0 {
-		return absent
+func share(usage backend.Usage) string {
+	if percent := usage.Percent(); percent.Known {
+		return percent.String() + "%"
 	}
-	return fmt.Sprintf("%d%%", 100*usage.Requested/usage.Allocatable)
+	return absent
 }
 
 func yesNo(is bool) string {

@@ -22,21 +22,23 @@ const (
 
 // resultRow is an operation, or a target of a write. Its JSON is a public contract.
 type resultRow struct {
-	ID        *int64         `json:"id"`
-	Batch     *string        `json:"batch"`
-	At        *time.Time     `json:"at"`
-	Actor     string         `json:"actor"`
-	Action    backend.Action `json:"action"`
-	Address   string         `json:"address"`
-	Before    *specRow       `json:"before"`
-	After     *specRow       `json:"after"`
-	Outcome   store.Outcome  `json:"outcome"`
-	Error     *string        `json:"error"`
-	Warnings  []string       `json:"warnings"`
-	Summary   string         `json:"summary"`
-	Reason    *string        `json:"reason"`
-	RequestID *string        `json:"requestId"`
-	Command   string         `json:"command"`
+	ID         *int64           `json:"id"`
+	Batch      *string          `json:"batch"`
+	At         *time.Time       `json:"at"`
+	Actor      string           `json:"actor"`
+	Action     backend.Action   `json:"action"`
+	Address    string           `json:"address"`
+	Before     *specRow         `json:"before"`
+	After      *specRow         `json:"after"`
+	Outcome    store.Outcome    `json:"outcome"`
+	VerifiedBy *backend.Witness `json:"verifiedBy"`
+	Evidence   *string          `json:"evidence"`
+	Error      *string          `json:"error"`
+	Warnings   []string         `json:"warnings"`
+	Summary    string           `json:"summary"`
+	Reason     *string          `json:"reason"`
+	RequestID  *string          `json:"requestId"`
+	Command    string           `json:"command"`
 	// These appear only where they apply.
 	Undoes     int64    `json:"undoes,omitempty"`
 	Nodes      []string `json:"nodes,omitempty"`
@@ -73,6 +75,7 @@ func rowOfOperation(operation store.Operation) resultRow {
 		Action: operation.Action, Address: operation.Ref.String(), Before: rowOfSpec(operation.Before), After: rowOfSpec(operation.After),
 		Outcome: operation.Outcome, Error: orNull(operation.Error), Warnings: listOf(operation.Warnings), Summary: operation.Summary,
 		Reason: orNull(operation.Reason), RequestID: orNull(operation.Receipt.RequestID), Command: operation.Command,
+		VerifiedBy: orNull(operation.VerifiedBy), Evidence: orNull(operation.Evidence),
 		Undoes: operation.Undoes, Nodes: operation.Nodes, Definition: operation.Definition,
 	}
 }
@@ -99,7 +102,8 @@ func drawResults(to io.Writer, results []resultRow) {
 		if result.ID != nil {
 			id = strconv.FormatInt(*result.ID, 10)
 		}
-		rows = append(rows, []string{id, string(result.Outcome), string(result.Action), result.Address, cmp.Or(textOf(result.Error), result.Summary)})
+		detail := cmp.Or(textOf(result.Error), strings.TrimSuffix(result.Summary+": "+textOf(result.Evidence), ": "))
+		rows = append(rows, []string{id, string(result.Outcome), string(result.Action), result.Address, detail})
 	}
 	table(to, rows)
 }

@@ -17,9 +17,9 @@ type program struct {
 	stdin          *os.File
 	stdout, stderr io.Writer
 
-	configPath, logPath string
-	demo, readOnly      bool
-	format              format
+	configPath, logPath       string
+	demo, readOnly, cloudOnly bool
+	format                    format
 	// running is true once the command line has been understood.
 	running bool
 }
@@ -62,6 +62,7 @@ func (p *program) root() *cobra.Command {
 	flags.StringVar(&p.configPath, "config", "", "the config `file`, in place of POOLDECK_CONFIG or the usual one")
 	flags.BoolVar(&p.demo, "demo", false, "use a throw-away sandbox of five simulated clouds")
 	flags.BoolVar(&p.readOnly, "read-only", false, "refuse every write")
+	flags.BoolVar(&p.cloudOnly, "cloud-only", false, "stay out of the clusters, and go by the clouds' word")
 	flags.VarP(parsed(&p.format, parseFormat), "output", "o", "the `format` of results: table, json or yaml")
 	flags.StringVar(&p.logPath, "log-file", "", "append a log to this `file`")
 	_ = root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"table", "json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))

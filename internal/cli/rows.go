@@ -29,6 +29,9 @@ type poolRow struct {
 	Desired       backend.Count     `json:"desired"`
 	Max           backend.Count     `json:"max"`
 	Ready         backend.Count     `json:"ready"`
+	ReadyFrom     *backend.Witness  `json:"readyFrom"`
+	Machines      backend.Count     `json:"machines"`
+	PendingPods   backend.Count     `json:"pendingPods"`
 	Autoscaling   *bool             `json:"autoscaling"`
 	Suspended     bool              `json:"suspended"`
 	InstanceTypes []string          `json:"instanceTypes"`
@@ -45,17 +48,20 @@ type issueRow struct {
 	Cause    string         `json:"cause"`
 	Severity backend.Health `json:"severity"`
 	Since    *time.Time     `json:"since"`
+	Nodes    []string       `json:"nodes"`
+	Pods     []string       `json:"pods"`
 }
 
 type clusterRow struct {
 	placeRow
-	Name    string         `json:"name"`
-	State   backend.State  `json:"state"`
-	Status  *string        `json:"status"`
-	Health  backend.Health `json:"health"`
-	Version *string        `json:"version"`
-	Pools   backend.Count  `json:"pools"`
-	Ready   backend.Count  `json:"ready"`
+	Name      string           `json:"name"`
+	State     backend.State    `json:"state"`
+	Status    *string          `json:"status"`
+	Health    backend.Health   `json:"health"`
+	Version   *string          `json:"version"`
+	Pools     backend.Count    `json:"pools"`
+	Ready     backend.Count    `json:"ready"`
+	ReadyFrom *backend.Witness `json:"readyFrom"`
 	// Suspended is true of a cluster that the cloud holds asleep as a whole.
 	Suspended bool              `json:"suspended"`
 	Tags      map[string]string `json:"tags"`
@@ -70,6 +76,7 @@ func rowOfPool(pool *backend.Pool) poolRow {
 	row := poolRow{
 		placeRow: placeOf(pool.Ref, pool.Provider), Name: pool.Pool, State: pool.State, Status: orNull(pool.Status), Health: pool.Health,
 		Min: pool.Sizes.Min, Desired: pool.Sizes.Desired, Max: pool.Sizes.Max, Ready: pool.Ready,
+		ReadyFrom: orNull(pool.ReadyFrom), Machines: pool.Machines, PendingPods: pool.PendingPods(),
 		Autoscaling: autoscaling(pool.Sizes), Suspended: pool.Suspended(), InstanceTypes: listOf(pool.InstanceTypes),
 		Taints: listOf(pool.Taints), Labels: pairsOf(pool.Labels), Issues: convert(pool.Issues, rowOfIssue),
 	}
@@ -82,7 +89,7 @@ func rowOfPool(pool *backend.Pool) poolRow {
 func rowOfIssue(issue backend.Issue) issueRow {
 	return issueRow{
 		Code: issue.Code, Message: cmp.Or(issue.Message, issue.Cause), Hint: issue.Hint,
-		Cause: issue.Cause, Severity: issue.Severity, Since: timeOrNull(issue.Since),
+		Cause: issue.Cause, Severity: issue.Severity, Since: timeOrNull(issue.Since), Nodes: listOf(issue.Nodes), Pods: listOf(issue.Pods),
 	}
 }
 
@@ -94,10 +101,8 @@ func rowOfCluster(cluster *backend.Cluster, pools []*backend.Pool, complete bool
 		Tags: pairsOf(cluster.Tags), Issues: convert(cluster.Issues, rowOfIssue),
 	}
 	if complete {
-		row.Pools, row.Ready = backend.Known(len(pools)), backend.Known(0)
-		for _, pool := range pools {
-			row.Ready = backend.Count{N: row.Ready.N + pool.Ready.N, Known: row.Ready.Known && pool.Ready.Known}
-		}
+		ready, from := backend.SumReady(pools)
+		row.Pools, row.Ready, row.ReadyFrom = backend.Known(len(pools)), ready, orNull(from)
 	}
 	return row
 }

@@ -62,7 +62,7 @@ func (p *program) open() (*session, error) {
 	stateDir, err := load(p.configPath)
 	var sources []fleet.Source
 	if err == nil {
-		sources, err = app.Sources(s.config.Sources, app.Options{UserAgent: "pooldeck/" + version(), ReadOnly: p.readOnly})
+		sources, err = app.Sources(s.config.Sources, app.Options{UserAgent: "pooldeck/" + version(), ReadOnly: p.readOnly, CloudOnly: p.cloudOnly})
 	}
 	if err != nil {
 		s.endDemo()
@@ -150,15 +150,18 @@ func (p *program) reading(ctx context.Context, read func(*session) error) error 
 	return read(s)
 }
 
+// poolReader is [fleet.Fleet.ReadPool] or [fleet.Fleet.Describe].
+type poolReader func(*fleet.Fleet, context.Context, backend.Ref) (*backend.Pool, error)
+
 // readingPool is reading for a command about one named pool.
-func (p *program) readingPool(ctx context.Context, name string, read func(*session, *backend.Pool) error) error {
+func (p *program) readingPool(ctx context.Context, name string, readPool poolReader, read func(*session, *backend.Pool) error) error {
 	return p.reading(ctx, func(s *session) error {
 		found, err := s.fleet.FindPools(ctx, []string{name})
 		if err != nil {
 			return err
 		}
 		_ = p.reportUnread(found[0].Unread) // what was asked for is whole all the same
-		pool, err := s.fleet.Describe(ctx, found[0].Ref)
+		pool, err := readPool(s.fleet, ctx, found[0].Ref)
 		if err != nil {
 			return err
 		}

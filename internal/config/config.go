@@ -62,6 +62,7 @@ type Source struct {
 	SystemPools     string            `yaml:"systemPools,omitempty"`
 	Kubeconfig      string            `yaml:"kubeconfig,omitempty"`
 	Contexts        map[string]string `yaml:"contexts,omitempty"`
+	CloudOnly       bool              `yaml:"cloudOnly,omitempty"`
 	Budget          backend.Budget    `yaml:"budget,omitempty,flow"`
 }
 

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	credentials "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/rest"
@@ -20,6 +22,19 @@ import (
 
 	"pooldeck/backend/internal/wire"
 )
+
+// Plugins that nobody asked for run once for each cluster, and some are whole Python programs.
+const (
+	unaskedAtOnce  = 4
+	unaskedTimeout = 15 * time.Second
+)
+
+var unaskedTurns = semaphore.NewWeighted(unaskedAtOnce)
+
+type unaskedKey struct{}
+
+// Unasked marks sign-ins that queue behind each other, and hold up no other.
+func Unasked(ctx context.Context) context.Context { return context.WithValue(ctx, unaskedKey{}, true) }
 
 // SignIn gives credentials that are good now, and says when they expire, if it
 // knows. It runs the context's exec plugin itself, because client-go would
@@ -33,17 +48,34 @@ func (l *Login) SignIn(ctx context.Context) (config *rest.Config, expires time.T
 	if err != nil {
 		return nil, expires, Unusable(l.context, err)
 	}
-	limited, cancel := context.WithTimeout(ctx, wire.CallTimeout)
+	if plugin.InteractiveMode == api.AlwaysExecInteractiveMode {
+		return nil, expires, LoginError("set its interactiveMode to IfAvailable, and log in beforehand",
+			"the login plugin %s always needs a terminal, and is given none", filepath.Base(plugin.Command))
+	}
+	timeout := wire.CallTimeout
+	if ctx.Value(unaskedKey{}) != nil {
+		if err := unaskedTurns.Acquire(ctx, 1); err != nil {
+			return nil, expires, l.cutShort(ctx, plugin)
+		}
+		defer unaskedTurns.Release(1)
+		timeout = unaskedTimeout
+	}
+	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	command := exec.CommandContext(limited, plugin.Command, plugin.Args...)
 	command.Env = append(os.Environ(), "KUBERNETES_EXEC_INFO="+string(request))
 	for _, variable := range plugin.Env {
 		command.Env = append(command.Env, variable.Name+"="+variable.Value)
 	}
-	command.SysProcAttr, command.WaitDelay = withoutTerminal(), time.Second
+	command.WaitDelay = time.Second
+	release, err := confine(command)
+	if err != nil {
+		return nil, expires, l.pluginFailure(plugin, err, false)
+	}
+	defer release()
 	output, err := command.Output()
 	if ctx.Err() != nil {
-		return nil, expires, wire.Unanswered(ctx.Err(), false)
+		return nil, expires, l.cutShort(ctx, plugin)
 	}
 	if err != nil && !errors.Is(err, exec.ErrWaitDelay) {
 		return nil, expires, l.pluginFailure(plugin, err, limited.Err() != nil)
@@ -56,6 +88,16 @@ func (l *Login) SignIn(ctx context.Context) (config *rest.Config, expires time.T
 	config.ExecProvider, config.BearerToken = nil, answer.Status.Token
 	config.CertData, config.KeyData = []byte(answer.Status.ClientCertificateData), []byte(answer.Status.ClientKeyData)
 	return config, cmp.Or(answer.Status.ExpirationTimestamp, &metav1.Time{}).Time, nil
+}
+
+// ErrTooSlow is a cause for ending a sign-in's context that blames its plugin.
+var ErrTooSlow = errors.New("the login did not finish in time")
+
+func (l *Login) cutShort(ctx context.Context, plugin *api.ExecConfig) error {
+	if errors.Is(context.Cause(ctx), ErrTooSlow) {
+		return l.pluginFailure(plugin, ErrTooSlow, true)
+	}
+	return wire.Unanswered(ctx.Err(), false)
 }
 
 func pluginRequest(config *rest.Config) ([]byte, error) {

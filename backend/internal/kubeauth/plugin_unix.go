@@ -2,7 +2,44 @@
 
 package kubeauth
 
-import "syscall"
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
 
-// withoutTerminal starts a process that cannot even open /dev/tty.
-func withoutTerminal() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+// openers are the programs through which plugins open a browser.
+var openers = []string{"open", "xdg-open", "x-www-browser", "www-browser", "sensible-browser", "wslview", "gio"}
+
+// confine keeps a plugin from the terminal, even /dev/tty, and from the
+// browser, and has its children end with it.
+func confine(command *exec.Cmd) (release func(), err error) {
+	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
+
+	standIns, err := os.MkdirTemp("", "pooldeck-no-browser-")
+	if err != nil {
+		return nil, err
+	}
+	release = func() { _ = os.RemoveAll(standIns) }
+	for _, name := range openers {
+		// A link, unlike a script, also runs from a directory mounted noexec.
+		if err := os.Symlink("/usr/bin/false", filepath.Join(standIns, name)); err != nil {
+			release()
+			return nil, err
+		}
+	}
+	path := ""
+	command.Env = slices.DeleteFunc(command.Env, func(variable string) bool {
+		name, value, _ := strings.Cut(variable, "=")
+		if name == "PATH" {
+			path = value
+		}
+		return name == "DISPLAY" || name == "WAYLAND_DISPLAY"
+	})
+	command.Env = append(command.Env, "BROWSER=false", "PATH="+strings.TrimSuffix(standIns+":"+path, ":"))
+	return release, nil
+}

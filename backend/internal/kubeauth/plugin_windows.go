@@ -1,10 +1,15 @@
 package kubeauth
 
-import "syscall"
+import (
+	"os/exec"
+	"syscall"
+)
 
 const createNoWindow = 0x08000000
 
-// withoutTerminal starts a process that does not share our console.
-func withoutTerminal() *syscall.SysProcAttr {
-	return &syscall.SysProcAttr{CreationFlags: createNoWindow}
+// confine keeps a plugin from our console, and from the browser if it heeds BROWSER.
+func confine(command *exec.Cmd) (release func(), err error) {
+	command.SysProcAttr = &syscall.SysProcAttr{CreationFlags: createNoWindow}
+	command.Env = append(command.Env, "BROWSER=cmd /c exit 1 %s")
+	return func() {}, nil
 }

@@ -1,0 +1,65 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"pooldeck/backend"
+)
+
+// DescribeCluster reads a cluster and its pools, with all that it says of them.
+func (f *Fleet) DescribeCluster(ctx context.Context, ref backend.Ref) (Listing, error) {
+	began := time.Now()
+	cluster, err := f.ReadCluster(ctx, ref)
+	if err != nil {
+		return Listing{}, err
+	}
+	listing := f.PoolsOf(ctx, cluster)
+	listing.Clusters = []*backend.Cluster{cluster}
+	f.judgeListing(ctx, &listing, began)
+	return listing, nil
+}
+
+// Describe is [Fleet.ReadPool] with all that can be said of the pool: what its
+// cluster adds to its health, and its twin if it has an owner.
+func (f *Fleet) Describe(ctx context.Context, ref backend.Ref) (*backend.Pool, error) {
+	began := time.Now()
+	read, err := f.ReadPool(ctx, ref)
+	if err != nil {
+		return nil, err
+	}
+	source, err := f.source(ref.Source)
+	if err != nil {
+		return nil, err
+	}
+	pool := *read
+	listing := Listing{Pools: []*backend.Pool{&pool}}
+	listed := f.knownCluster(source, pool.Ref) != nil
+	cluster, err := f.ClusterOf(ctx, pool.Ref)
+	if err != nil {
+		pool.Gaps = append(slices.Clip(pool.Gaps), "The cluster could not be read: "+err.Error())
+	} else if !listed {
+		addIssues(&pool, clusterFindings(read, cluster))
+	}
+	// Whether a pending pod counts against this pool depends on the others.
+	if err == nil && pool.HasNodes() && f.look(ctx, source, pool.Ref, began).hasPendingFor(&pool) {
+		others := slices.DeleteFunc(f.PoolsOf(ctx, cluster).Pools, func(other *backend.Pool) bool { return other.Ref == pool.Ref })
+		listing.Pools = append(listing.Pools, others...)
+	}
+	if pool.Owner != nil && pool.Manages == "" {
+		if definer := f.Definers(ctx)[pool.UID]; definer != nil {
+			listing.Pools = append(listing.Pools, definer)
+		}
+	}
+	f.judgeListing(ctx, &listing, began)
+	described := *listing.Pools[slices.IndexFunc(listing.Pools, func(judged *backend.Pool) bool { return judged.Ref == pool.Ref })]
+	if row := f.Snapshot().Pool(pool.Ref); row != nil && described.Twin == nil {
+		described.Twin = row.Twin
+	}
+	return &described, nil
+}
+
+func (s sight) hasPendingFor(pool *backend.Pool) bool {
+	return len(s.of(pool).Pending(*pool, pool.Members)) > 0
+}

@@ -1,0 +1,145 @@
+package fleet
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/kube"
+)
+
+// A new pool's twin appears after it, so a search that found none is repeated.
+const twinSearchEvery = 10 * time.Second
+
+// linkTwins replaces each pool that is also seen through another source with a
+// copy that points there.
+func linkTwins(pools []*backend.Pool) {
+	definers := map[string]int{}
+	for i, pool := range pools {
+		if pool.Manages == "" {
+			continue
+		}
+		// Of several definitions, one that only observes is not the one to write to.
+		if _, taken := definers[pool.Manages]; !taken || pool.Rules.Blocked == "" {
+			definers[pool.Manages] = i
+		}
+	}
+	if len(definers) == 0 {
+		return
+	}
+	for i, pool := range pools {
+		j, ok := definers[pool.UID]
+		if !ok || j == i {
+			continue
+		}
+		pools[i], pools[j] = withTwin(pool, pools[j].Ref), withTwin(pools[j], pool.Ref)
+		if pools[j].Suspended() {
+			excuse(pools[i])
+		}
+		if needsTwin(pools[j]) && pools[i].Inside != nil && !pools[i].Stale {
+			pools[j] = borrow(pools[j], pools[i])
+		}
+	}
+}
+
+func withTwin(pool *backend.Pool, twin backend.Ref) *backend.Pool {
+	linked := *pool
+	linked.Twin = &twin
+	return &linked
+}
+
+// excuse takes the blame for pending pods from a pool that its definition has suspended.
+func excuse(pool *backend.Pool) {
+	if pool.PendingPods().N == 0 {
+		return
+	}
+	inside := *pool.Inside
+	inside.Pending, pool.Inside = backend.Known(0), &inside
+	pool.Issues = slices.DeleteFunc(slices.Clone(pool.Issues), func(issue backend.Issue) bool { return issue.Code == pendingCode })
+	addIssues(pool, nil)
+}
+
+// needsTwin is true of a definition whose own source has no way into its cluster.
+func needsTwin(pool *backend.Pool) bool {
+	return pool.Manages != "" && !pool.Stale && pool.Unasked != nil && pool.Unasked != ErrCloudOnly && pool.Unasked.Kind == backend.KindUnsupported
+}
+
+// borrow gives a definition what its twin's cluster says.
+func borrow(definer, twin *backend.Pool) *backend.Pool {
+	pool := *definer
+	pool.Machines, pool.Total, pool.Members, pool.Hold = twin.Machines, twin.Total, twin.Members, twin.Hold
+	pool.Ready, pool.ReadyFrom, pool.Inside, pool.Unasked = twin.Ready, twin.ReadyFrom, twin.Inside, nil
+	found := outlivers(&pool, 0, &clock{now: time.Now()})
+	for _, issue := range twin.Issues {
+		if !issue.OfNodes || len(found) > 0 && issue.Code == found[0].Code {
+			continue
+		}
+		if issue.Fix != "" && pool.Rules.WhyNot(issue.Fix) != "" {
+			issue.Hint, issue.Fix = issue.Hint+" That is done at "+twin.String()+".", ""
+		}
+		found = append(found, issue)
+	}
+	addIssues(&pool, found)
+	return &pool
+}
+
+// unlistedTwins reads the clusters that hold the twins that some pools need, and do not have among them.
+func (f *Fleet) unlistedTwins(ctx context.Context, pools []*backend.Pool) []*backend.Pool {
+	uids, places := map[string]bool{}, map[backend.Ref]bool{}
+	for _, pool := range pools {
+		uids[pool.UID], places[pool.ClusterRef()] = true, true
+	}
+	return f.searchTwins(ctx, slices.DeleteFunc(slices.Clone(pools), func(pool *backend.Pool) bool { return !needsTwin(pool) || uids[pool.Manages] }), places)
+}
+
+// searchTwins reads the clusters, other than those listed, that the ARNs in some definitions point to.
+func (f *Fleet) searchTwins(ctx context.Context, wanting []*backend.Pool, listed map[backend.Ref]bool) []*backend.Pool {
+	if len(wanting) == 0 {
+		return nil
+	}
+	// One cloud's listing must not wait long on another.
+	ctx, cancel := context.WithTimeout(ctx, kube.SilenceLimit)
+	defer cancel()
+	return f.list(ctx, reach{includes: func(_ string, place backend.Ref) bool {
+		source, err := f.source(place.Source)
+		return err == nil && !source.Defines && !source.CloudOnly && !listed[place] && slices.ContainsFunc(wanting, func(pool *backend.Pool) bool {
+			if place.Region == "" {
+				return strings.Contains(pool.Manages, ":"+source.Type+":")
+			}
+			return place.Region == pool.Region && (place.Cluster == "" || strings.Contains(pool.Manages, "/"+place.Cluster+"/"))
+		})
+	}}).Pools
+}
+
+// twinOf finds the pool that a definition defines: among the rows, or else by a search.
+func (f *Fleet) twinOf(ctx context.Context, definer *backend.Pool) *backend.Pool {
+	defined := func(pool *backend.Pool) bool { return pool.UID == definer.Manages && !pool.Stale }
+	pools := f.Snapshot().Pools
+	if !slices.ContainsFunc(pools, defined) {
+		f.mu.Lock()
+		known := f.insideOf(definer.Ref)
+		due := time.Since(known.twinSought) >= twinSearchEvery
+		if due {
+			known.twinSought = time.Now()
+		}
+		f.mu.Unlock()
+		if due {
+			pools = f.searchTwins(ctx, []*backend.Pool{definer}, nil)
+		}
+	}
+	if i := slices.IndexFunc(pools, defined); i >= 0 {
+		return pools[i]
+	}
+	return nil
+}
+
+func (f *Fleet) readTwin(ctx context.Context, definer *backend.Pool) *backend.Pool {
+	twin := f.twinOf(ctx, definer)
+	if twin == nil {
+		return nil
+	}
+	twin, _ = f.ReadPool(ctx, twin.Ref) // without it, the definition's own word stands
+	return twin
+}

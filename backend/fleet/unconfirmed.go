@@ -1,0 +1,68 @@
+package fleet
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"pooldeck/backend"
+)
+
+// Obstacle is one reason that a source's clusters have not said all that they could.
+type Obstacle struct {
+	// Err is as the first of the clusters gave it.
+	Err      *backend.Error
+	Clusters []string
+	// Partial is true where the nodes were read all the same.
+	Partial bool
+	cause   string
+}
+
+// Effect says, in a sentence, what is lost by it and where.
+func (o Obstacle) Effect() string {
+	if o.Partial {
+		return "Not all is read in " + backend.Some(o.Clusters) + "."
+	}
+	return "Counts in " + backend.Some(o.Clusters) + " are the cloud's word, marked ~."
+}
+
+func (o Obstacle) String() string { return o.Effect() + " Why: " + o.Err.Error() }
+
+// Obstacles gives each cause once, however many of the pools' clusters it stops.
+func Obstacles(pools []*backend.Pool) (obstacles []Obstacle) {
+	noted := map[*backend.Error]backend.Ref{}
+	note := func(pool *backend.Pool, err *backend.Error, partial bool) {
+		if err == nil || noted[err] == pool.ClusterRef() {
+			return
+		}
+		noted[err] = pool.ClusterRef()
+		cause := causeOf(err, pool.Cluster)
+		i := slices.IndexFunc(obstacles, func(o Obstacle) bool { return o.cause == cause })
+		if i < 0 {
+			i, obstacles = len(obstacles), append(obstacles, Obstacle{Err: err, Partial: partial, cause: cause})
+		}
+		if !slices.Contains(obstacles[i].Clusters, pool.Cluster) {
+			obstacles[i].Clusters = append(obstacles[i].Clusters, pool.Cluster)
+		}
+	}
+	for _, pool := range pools {
+		if pool.Stale {
+			continue
+		}
+		note(pool, pool.Unasked, false)
+		if pool.Inside != nil {
+			for _, err := range pool.Inside.Limits {
+				note(pool, err, true)
+			}
+		}
+	}
+	return obstacles
+}
+
+// causeOf is a failure without the names and addresses that differ from cluster to cluster.
+func causeOf(err *backend.Error, cluster string) string {
+	words := slices.DeleteFunc(strings.Fields(err.Message), func(word string) bool {
+		return strings.Trim(word, `,;:"`) == cluster || strings.ContainsFunc(word, unicode.IsDigit)
+	})
+	return string(err.Kind) + " " + err.Code + " " + strings.Join(words, " ")
+}

@@ -1,0 +1,191 @@
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+const (
+	// The server ends each watch after watchLength, so one that outlasts it by
+	// watchOverrun is on a dead connection.
+	watchLength  = time.Minute
+	watchOverrun = 10 * time.Second
+	// shortestWatch tells a watch that was turned away from one that a proxy ended.
+	shortestWatch = time.Second
+	// PollEvery is the time between listings of what may not be watched.
+	PollEvery = 30 * time.Second
+)
+
+var errListAgain = errors.New("the watch cannot go on from where it was")
+
+// mirror keeps a reduced copy of some objects. client-go's reflector is not
+// used: it holds a listing's objects whole, and does not tell when it has lost touch.
+type mirror[Object metav1.Object, Kept any] struct {
+	client   *Client
+	resource string
+	options  metav1.ListOptions
+	// reduce reports false for an object that is of no interest.
+	reduce func(Object) (Kept, bool)
+
+	version string
+	mu      sync.Mutex
+	state   mirrored[Kept]
+}
+
+// mirrored is what a mirror holds. Before the first answer it is zero.
+type mirrored[Kept any] struct {
+	kept              map[string]Kept
+	failure, watchErr *backend.Error
+}
+
+func (m mirrored[Kept]) answered() bool { return m.kept != nil || m.failure != nil }
+
+func (m *mirror[Object, Kept]) now() mirrored[Kept] {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	state := m.state
+	state.kept = maps.Clone(state.kept)
+	return state
+}
+
+func (m *mirror[Object, Kept]) change(edit func(*mirrored[Kept])) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	edit(&m.state)
+}
+
+func (m *mirror[Object, Kept]) fail(err error) {
+	m.change(func(state *mirrored[Kept]) {
+		*state = mirrored[Kept]{failure: m.client.failure("list "+m.resource, err, false)}
+	})
+}
+
+func keyOf(object metav1.Object) string { return object.GetNamespace() + "/" + object.GetName() }
+
+type listPage interface {
+	runtime.Object
+	metav1.ListInterface
+}
+
+func (m *mirror[Object, Kept]) list(ctx context.Context) error {
+	kept := map[string]Kept{}
+	err := eachPage(ctx, m.client, m.resource, m.options, m.page, func(page listPage) {
+		m.version = page.GetResourceVersion()
+		_ = meta.EachListItem(page, func(item runtime.Object) error { // it is a list, and this never fails
+			if object, ok := item.(Object); ok {
+				if reduced, wanted := m.reduce(object); wanted {
+					kept[keyOf(object)] = reduced
+				}
+			}
+			return nil
+		})
+	})
+	if err == nil {
+		m.change(func(state *mirrored[Kept]) { state.kept, state.failure = kept, nil })
+	}
+	return err
+}
+
+func (m *mirror[Object, Kept]) page(ctx context.Context, options metav1.ListOptions) (listPage, error) {
+	reply, err := m.client.core.Get().Resource(m.resource).VersionedParams(&options, scheme.ParameterCodec).Do(ctx).Get()
+	if err != nil {
+		return nil, err
+	}
+	page, ok := reply.(listPage)
+	if !ok || !meta.IsListType(reply) {
+		return nil, fmt.Errorf("the answer was not a list of %s", m.resource)
+	}
+	return page, nil
+}
+
+// follow keeps the mirror current until ctx ends or the cluster cannot be listed.
+func (m *mirror[Object, Kept]) follow(ctx context.Context, changed func()) {
+	defer changed()
+	for relists := 0; ; relists++ {
+		if err := m.list(ctx); err != nil {
+			m.fail(err)
+			return
+		}
+		changed()
+		var err error
+		for err = m.watch(ctx, changed); err == nil; err = m.watch(ctx, changed) {
+			relists = 0
+		}
+		pause := wire.Backoff(relists)
+		switch {
+		case errors.Is(err, context.DeadlineExceeded):
+			m.fail(err)
+			return
+		case backend.KindOf(err) == backend.KindDenied:
+			m.change(func(state *mirrored[Kept]) { state.watchErr = m.client.failure("", err, false) })
+			changed()
+			pause = PollEvery
+		}
+		if wire.Sleep(ctx, pause) != nil {
+			return
+		}
+	}
+}
+
+// watch returns nil if another can go on from where it ended.
+func (m *mirror[Object, Kept]) watch(ctx context.Context, changed func()) error {
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, watchLength+watchOverrun)
+	defer cancel()
+	options := metav1.ListOptions{
+		Watch: true, FieldSelector: m.options.FieldSelector, ResourceVersion: m.version,
+		AllowWatchBookmarks: true, TimeoutSeconds: new(int64(watchLength.Seconds())),
+	}
+	stream, err := m.client.streams.Get().Resource(m.resource).VersionedParams(&options, scheme.ParameterCodec).MaxRetries(0).Watch(ctx)
+	if err != nil && ctx.Err() == nil {
+		return m.client.failure("watch "+m.resource, err, false)
+	} else if err != nil {
+		return ctx.Err()
+	}
+	defer stream.Stop()
+	m.change(func(state *mirrored[Kept]) { state.watchErr = nil })
+	for event := range stream.ResultChan() {
+		object, ok := event.Object.(Object)
+		if !ok {
+			return cmp.Or(ctx.Err(), errListAgain)
+		}
+		m.version = object.GetResourceVersion()
+		if event.Type != watch.Bookmark && m.apply(object, event.Type == watch.Deleted) {
+			changed()
+		}
+	}
+	if ctx.Err() == nil && time.Since(began) < shortestWatch {
+		return errListAgain
+	}
+	return ctx.Err()
+}
+
+// apply reports whether the mirror differs now. After a heartbeat it does not.
+func (m *mirror[Object, Kept]) apply(object Object, deleted bool) (differs bool) {
+	reduced, wanted := m.reduce(object)
+	m.change(func(state *mirrored[Kept]) {
+		former, had := state.kept[keyOf(object)]
+		if deleted || !wanted {
+			delete(state.kept, keyOf(object))
+			differs = had
+			return
+		}
+		state.kept[keyOf(object)], differs = reduced, !had || !reflect.DeepEqual(former, reduced)
+	})
+	return differs
+}

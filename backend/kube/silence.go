@@ -1,0 +1,56 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"time"
+
+	"pooldeck/backend"
+)
+
+// SilenceLimit is how long a census waits on a cluster that sends nothing. One
+// that is large and keeps sending takes as long as it needs.
+const SilenceLimit = 3 * time.Second
+
+var errSilence = errors.New("silence")
+
+type silenceKey struct{}
+
+// unlessSilent runs work with a context that ends once the cluster has sent nothing for [SilenceLimit].
+func (c *Client) unlessSilent(ctx context.Context, doing string, work func(context.Context) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	timer := time.AfterFunc(SilenceLimit, func() { cancel(errSilence) })
+	defer timer.Stop()
+	err := work(context.WithValue(ctx, silenceKey{}, timer))
+	if backend.KindOf(err) == backend.KindUnreachable && errors.Is(context.Cause(ctx), errSilence) {
+		return c.failure(doing, context.DeadlineExceeded, false)
+	}
+	return err
+}
+
+// listening starts a request's wait anew whenever some of its reply arrives.
+type listening struct{ next http.RoundTripper }
+
+func (l listening) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := l.next.RoundTrip(request)
+	if timer, ok := request.Context().Value(silenceKey{}).(*time.Timer); ok && err == nil {
+		response.Body = heardBody{response.Body, timer}
+	}
+	return response, err
+}
+
+type heardBody struct {
+	io.ReadCloser
+	timer *time.Timer
+}
+
+func (b heardBody) Read(into []byte) (int, error) {
+	n, err := b.ReadCloser.Read(into)
+	if n > 0 {
+		b.timer.Reset(SilenceLimit)
+	}
+	return n, err
+}

@@ -1,0 +1,37 @@
+package store
+
+import "cmp"
+
+// Stage is the last thing that a [Replacement] set out to do. Like a [Phase],
+// it is journaled before that is done.
+type Stage string
+
+// The stages, in order. Before the first, nothing has been done to the machine.
+const (
+	Growing  Stage = "growing"  // desired may be one higher, for the successor
+	Emptying Stage = "emptying" // the node may be cordoned
+	Removing Stage = "removing" // the cloud may have been told to remove the machine
+	Removed  Stage = "removed"  // it has been
+	Replaced Stage = "replaced" // the machine has gone, and any successor is Ready
+)
+
+// Replacement is one machine's turn in a replace.
+type Replacement struct {
+	Machine string `json:"machine"`
+	// Node is empty for a machine that never joined.
+	Node   string `json:"node,omitempty"`
+	Shrink bool   `json:"shrink,omitempty"`
+	Stage  Stage  `json:"stage,omitempty"`
+	// Size is the pool's when the turn began. Peers are its machines then, so a successor is none of them.
+	Size  int      `json:"size,omitempty"`
+	Peers []string `json:"peers,omitempty"`
+	// Grown is true if the turn asks for its successor by raising desired.
+	Grown     bool   `json:"grown,omitempty"`
+	Successor string `json:"successor,omitempty"`
+}
+
+// Label is what people know the machine by.
+func (r Replacement) Label() string { return cmp.Or(r.Node, r.Machine) }
+
+// Sent reports whether the cloud may have been told to remove the machine, and it has not been seen replaced.
+func (r Replacement) Sent() bool { return r.Stage == Removing || r.Stage == Removed }
