@@ -39,7 +39,13 @@ func (s *Sandbox) writeConfig(dir string, options Options) error {
 		if err != nil {
 			return err
 		}
-		sources = append(sources, s.sourcesOf(cloud, login, options)...)
+		added := s.sourcesOf(cloud, login, options)
+		if cloud == config.K2 {
+			if added[0].Kubeconfig, added[0].Contexts, err = s.K2.WriteKubeconfig(logins); err != nil {
+				return err
+			}
+		}
+		sources = append(sources, added...)
 	}
 	// An empty kubeconfig keeps the sandbox's sources away from the user's own.
 	noContexts := filepath.Join(logins, "no-contexts")

@@ -19,6 +19,7 @@ var sleepers = []struct {
 	actor, note string
 }{
 	{config.EKS, "batch", 7 * time.Hour, "cron", "idle until the nightly run"},
+	{config.EKS, "archive", 48 * time.Hour, "dana", "not needed until the audit"},
 	{config.ACK, "render", 3 * time.Hour, "cron", "no renders queued"},
 }
 

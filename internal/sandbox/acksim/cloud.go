@@ -64,6 +64,7 @@ func (c *Cloud) route() {
 		{"GET " + pool, "DescribeClusterNodePoolDetail", (*Cloud).describePool},
 		{"PUT " + pool, "ModifyClusterNodePool", (*Cloud).modifyPool},
 		{"DELETE " + pool, "DeleteClusterNodepool", (*Cloud).deletePool},
+		{"DELETE " + pool + "/nodes", "RemoveNodePoolNodes", (*Cloud).removeNodes},
 		{"GET /tasks/{task}", "DescribeTaskInfo", (*Cloud).describeTask},
 		{"PUT /tags", "TagResources", (*Cloud).tag},
 		{"DELETE /tags", "UntagResources", (*Cloud).untag},

@@ -3,12 +3,12 @@ package acksim
 import (
 	"encoding/json"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf8"
+
+	"pooldeck/internal/sandbox/sim"
 )
 
 const (
@@ -30,8 +30,7 @@ type cluster struct {
 	// tokens are those of the kubeconfigs issued, with their ends.
 	tokens map[string]time.Time
 
-	kubeOnce sync.Once
-	kube     http.Handler
+	kube sim.KubeAPI // nil until it is first needed
 }
 
 // addCluster needs a name that no other cluster has, since Kubernetes APIs are served by name.

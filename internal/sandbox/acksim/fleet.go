@@ -83,6 +83,10 @@ func (c *Cloud) seedDemo() {
 	transcode.definition = mustEdit(transcode.definition, inGroup(object{"instance_types": []string{soldOut}, "desired_size": 3}))
 	transcode.updated = time.Now().Add(-18 * time.Minute)
 	c.moveNodes(c.startTask(transcode, scaleTask, transcode.updated))
+
+	for i, dead := range c.seed(china, "feed", "ecs.c7.large", 4, fixed(4)).nodes[1:3] {
+		dead.kubelet.DeadSince = time.Now().Add(-time.Duration(5-i) * time.Hour)
+	}
 }
 
 var regionNames = []string{

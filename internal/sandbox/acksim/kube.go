@@ -48,18 +48,33 @@ func (c *Cloud) serveKube(w http.ResponseWriter, request *http.Request) {
 	name, token := request.PathValue("name"), strings.TrimPrefix(request.Header.Get("Authorization"), "Bearer ")
 	c.mu.Lock()
 	home := c.clusterNamed(name)
-	admitted := home != nil && !c.expired && time.Now().Before(home.tokens[token])
+	api, admitted := c.kubeOf(home), home != nil && !c.expired && time.Now().Before(home.tokens[token])
 	c.mu.Unlock()
 	switch {
-	case home == nil || c.options.Kube == nil:
+	case api == nil:
 		writeKubeStatus(w, http.StatusNotFound, "NotFound")
 	case !admitted:
 		writeKubeStatus(w, http.StatusUnauthorized, "Unauthorized")
 	default:
-		home.kubeOnce.Do(func() {
-			home.kube = c.options.Kube.Cluster(name, func() []sim.Machine { return c.machines(home) })
-		})
-		http.StripPrefix("/k8s/"+name, home.kube).ServeHTTP(w, request)
+		http.StripPrefix("/k8s/"+name, api).ServeHTTP(w, request)
+	}
+}
+
+// kubeOf is nil if there is no such cluster, or no host for its API.
+func (c *Cloud) kubeOf(home *cluster) sim.KubeAPI {
+	if home == nil || c.options.Kube == nil {
+		return nil
+	}
+	if home.kube == nil {
+		home.kube = c.options.Kube.Cluster(home.name, func() []sim.Machine { return c.machines(home) })
+	}
+	return home.kube
+}
+
+// wake tells the cluster's watches when its machines change.
+func (home *cluster) wake(at time.Time) {
+	if home.kube != nil {
+		home.kube.Wake(at)
 	}
 }
 
@@ -67,19 +82,16 @@ func writeKubeStatus(w http.ResponseWriter, code int, reason string) {
 	writeJSON(w, code, object{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": reason, "message": http.StatusText(code), "code": code})
 }
 
-func (c *Cloud) machines(home *cluster) (joined []sim.Machine) {
+func (c *Cloud) machines(home *cluster) (machines []sim.Machine) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	now := time.Now()
-	home.advance(now)
+	home.advance(time.Now())
 	for _, p := range home.pools {
 		for _, n := range p.nodes {
-			if n.joined(now) {
-				joined = append(joined, p.machine(n))
-			}
+			machines = append(machines, p.machine(n))
 		}
 	}
-	return joined
+	return machines
 }
 
 func (p *pool) machine(n *node) sim.Machine {
@@ -95,8 +107,8 @@ func (p *pool) machine(n *node) sim.Machine {
 	}
 	maps.Copy(labels, labelMap(n.labels))
 	return sim.Machine{
-		Name: name, ProviderID: region + "." + n.id, Pool: p.Info.Name, Zone: zone,
-		Type: n.instanceType, Launched: n.launched, Labels: labels, Taints: spelled(n.taints),
+		Name: name, ProviderID: region + "." + n.id, Pool: p.Info.Name, Zone: zone, Type: n.instanceType,
+		Launched: n.launched, Kubelet: n.kubelet, Gone: n.goneAt, Cordoned: n.cordoned, Labels: labels, Taints: spelled(n.taints),
 	}
 }
 

@@ -39,6 +39,7 @@ func (p *pool) shape(now time.Time) object {
 	if p.Group.Password != "" {
 		group["login_password"] = maskedPassword
 	}
+	// These follow the scaling group, which knows nothing of Kubernetes.
 	serving := p.count(nodeRunning, now)
 	return merged(merged(blanks, p.document), object{
 		"scaling_group": group,
@@ -47,7 +48,7 @@ func (p *pool) shape(now time.Time) object {
 			"created": stamp(p.created), "updated": stamp(p.updated),
 		},
 		"status": object{
-			"state": p.state(now), "total_nodes": len(p.nodes), "serving_nodes": serving, "healthy_nodes": serving, "offline_nodes": 0,
+			"state": p.state(now), "total_nodes": len(p.nodes), "serving_nodes": serving, "healthy_nodes": serving, "offline_nodes": p.offline(now),
 			"initial_nodes": p.count(nodeInitial, now), "removing_nodes": p.count(nodeRemoving, now), "failed_nodes": p.count(nodeFailed, now),
 		},
 	})
@@ -116,7 +117,7 @@ func (c *Cloud) modifyPool(asked *call) (object, *refusal) {
 		return accepted(asked, started), nil
 	}
 	p.definition, p.updated = after, asked.now
-	if updateNodes {
+	if updateNodes && !p.nodesKeepSettings {
 		for _, n := range p.nodes {
 			n.labels, n.taints = p.Kubernetes.Labels, p.Kubernetes.Taints
 		}
@@ -169,40 +170,3 @@ func (c *Cloud) deletePool(asked *call) (object, *refusal) {
 	}
 	return object{"task_id": started.id, "request_id": asked.id}, nil
 }
-
-func (c *Cloud) listNodes(asked *call) (object, *refusal) {
-	home, refused := c.findCluster(asked.PathValue("cluster"), asked.now)
-	if refused != nil {
-		return nil, refused
-	}
-	poolID, state := asked.params.Get("nodepool_id"), cmp.Or(asked.params.Get("state"), "all")
-	var found []*node
-	owners := map[*node]*pool{}
-	for _, p := range home.pools {
-		for _, n := range p.nodes {
-			if (poolID == "" || poolID == p.id) && (state == "all" || state == n.state(asked.now)) {
-				found, owners[n] = append(found, n), p
-			}
-		}
-	}
-	shapes, info, refused := page(c, asked, paging{"pageNumber", "pageSize", 100}, found, func(n *node) object { return n.shape(owners[n], asked.now) })
-	return object{"nodes": shapes, "page": info}, refused
-}
-
-func (n *node) shape(owner *pool, now time.Time) object {
-	readiness, source := "Unknown", "ess"
-	if n.joined(now) {
-		readiness = "Ready"
-	}
-	if n.attached {
-		source = "ess_attach"
-	}
-	return object{
-		"instance_id": n.id, "node_name": n.name(owner.cluster.region), "nodepool_id": owner.id, "ip_address": []string{n.address()},
-		"instance_role": "Worker", "instance_type": n.instanceType, "instance_charge_type": n.chargeType, "spot_strategy": n.spotStrategy,
-		"instance_status": "Running", "state": n.state(now), "node_status": readiness, "source": source, "error_message": n.failure,
-		"creation_time": stamp(n.launched), "expired_time": "2099-12-31T23:59:00+08:00",
-	}
-}
-
-func (n *node) joined(now time.Time) bool { return n.failure == "" && !now.Before(n.readyAt) }

@@ -58,6 +58,7 @@ func (c *Cloud) withPool(key sim.Key, act func(p *pool, now time.Time)) {
 	}
 	home.advance(now)
 	if p := home.named(key.Name); p != nil {
+		home.wake(now)
 		act(p, now)
 	}
 }
@@ -112,7 +113,10 @@ func (c *Cloud) FailNextTask(key sim.Key, code, message string) {
 
 // FailNode turns a pool's newest node into one that never joined.
 func (c *Cloud) FailNode(key sim.Key, message string) {
-	c.withPool(key, func(p *pool, _ time.Time) { p.nodes[len(p.nodes)-1].failure = message })
+	c.withPool(key, func(p *pool, _ time.Time) {
+		newest := p.nodes[len(p.nodes)-1]
+		newest.failure, newest.kubelet.NeverJoins = message, true
+	})
 }
 
 // HoldState keeps a pool in a state, such as "delete_failed", until it is given "".

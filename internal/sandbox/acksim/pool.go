@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"pooldeck/internal/sandbox/sim"
 )
 
 const (
@@ -27,6 +29,12 @@ type pool struct {
 	deleting         bool
 	// heldState, if set, is the pool's state whatever its nodes do.
 	heldState string
+	// neverJoins is the fate of the machines that it launches from now on.
+	neverJoins bool
+	// nodesKeepSettings leaves running nodes with their taints and labels, even when told to update them.
+	nodesKeepSettings bool
+	// unreleased are the instances that were removed from it, and go on billing.
+	unreleased []string
 
 	// capacity is the number of nodes that the group is heading for.
 	capacity int
@@ -45,7 +53,8 @@ type node struct {
 	number                                     int
 	launched, readyAt                          time.Time
 	goneAt                                     time.Time // zero until it is told to leave
-	attached                                   bool
+	attached, cordoned                         bool
+	kubelet                                    sim.Kubelet
 	// failure is why the node never joined.
 	failure string
 	labels  []pair
@@ -151,6 +160,7 @@ func (c *Cloud) converge(p *pool, at time.Time, step time.Duration) (settled tim
 			settled = latest(settled, n.readyAt)
 		} else {
 			n.goneAt = at.Add(time.Duration(before-kept) * step)
+			n.kubelet.ShutDown(at)
 			settled = latest(settled, n.goneAt)
 		}
 	}
@@ -161,7 +171,7 @@ func (c *Cloud) converge(p *pool, at time.Time, step time.Duration) (settled tim
 	p.nextAttempt = time.Time{}
 	for i := range p.capacity - kept {
 		readyAt := at.Add(time.Duration(i+1) * step)
-		c.launch(p, at, readyAt)
+		c.launch(p, at, readyAt, step)
 		settled = latest(settled, readyAt)
 	}
 	if before != p.capacity {
@@ -180,10 +190,12 @@ func latest(a, b time.Time) time.Time {
 	return a
 }
 
-func (c *Cloud) launch(p *pool, at, readyAt time.Time) {
+func (c *Cloud) launch(p *pool, at, readyAt time.Time, step time.Duration) {
 	p.cluster.launched++
+	kubelet := sim.Booting(readyAt, step)
+	kubelet.NeverJoins = p.neverJoins
 	p.nodes = append(p.nodes, &node{
-		id: c.newID("i-", 20), number: p.cluster.launched, launched: at, readyAt: readyAt,
+		id: c.newID("i-", 20), number: p.cluster.launched, launched: at, readyAt: readyAt, kubelet: kubelet,
 		instanceType: p.instanceType(), chargeType: p.Group.ChargeType, spotStrategy: cmp.Or(p.Group.SpotStrategy, "NoSpot"),
 		labels: p.Kubernetes.Labels, taints: p.Kubernetes.Taints,
 	})

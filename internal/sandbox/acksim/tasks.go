@@ -13,6 +13,7 @@ const (
 	scaleTask  = "nodepool_scale"
 	updateTask = "nodepool_update"
 	deleteTask = "nodepool_delete"
+	removeTask = "nodepool_remove_nodes"
 )
 
 type task struct {
@@ -35,6 +36,8 @@ func (c *Cloud) startTask(p *pool, kind string, at time.Time) *task {
 	started := &task{id: c.newID("T-", 24), kind: kind, pool: p, started: at, ends: at.Add(c.options.Step), failure: p.nextFailure}
 	p.task, p.nextFailure = started, nil
 	c.tasks[started.id], p.cluster.tasks = started, append(p.cluster.tasks, started)
+	// Every write starts a task, and makes its change before the lock is given up.
+	p.cluster.wake(at)
 	return started
 }
 

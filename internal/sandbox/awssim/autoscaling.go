@@ -15,11 +15,12 @@ const usualScalingPage = 50
 type scalingTag struct{ Key, Value string }
 
 type instanceShape struct {
-	ID               string `xml:"InstanceId"`
-	InstanceType     string
-	AvailabilityZone string
-	LifecycleState   string
-	HealthStatus     string
+	ID                   string `xml:"InstanceId"`
+	InstanceType         string
+	AvailabilityZone     string
+	LifecycleState       string
+	HealthStatus         string
+	ProtectedFromScaleIn bool
 }
 
 type scalingGroupShape struct {
@@ -119,7 +120,7 @@ func (g *group) scalingShape(now time.Time) scalingGroupShape {
 		MinSize: min(*g.Scaling.Min, g.capacity), MaxSize: *g.Scaling.Max, DesiredCapacity: g.capacity,
 	}
 	for _, node := range g.instances {
-		shape.Instances = append(shape.Instances, instanceShape{node.id, g.instanceType(), node.zone, node.state(now), "Healthy"})
+		shape.Instances = append(shape.Instances, instanceShape{node.id, g.instanceType(), node.zone, node.state(now), "Healthy", node.protected})
 	}
 	return shape
 }
@@ -150,7 +151,10 @@ func (a activity) shape(group string, now time.Time) activityShape {
 		Cause:     fmt.Sprintf("At %s the group moved towards its desired capacity of %d.", a.start.UTC().Format(time.RFC3339), a.capacity),
 		StartTime: timestamp(a.start), EndTime: timestamp(a.end), StatusCode: "Successful", StatusMessage: a.failure,
 	}
-	if a.failure != "" {
+	shape.Cause = cmp.Or(a.cause, shape.Cause)
+	if a.cancelled {
+		shape.StatusCode = "Cancelled"
+	} else if a.failure != "" {
 		shape.StatusCode = "Failed"
 	} else if now.Before(a.end) {
 		shape.StatusCode, shape.EndTime = "InProgress", ""

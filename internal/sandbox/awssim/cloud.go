@@ -3,7 +3,9 @@
 package awssim
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -101,9 +103,16 @@ func (c *Cloud) answer(asked *call) (any, *refusal) {
 	return route.serve(c, asked)
 }
 
-// IsWrite reports whether a request asks for a change. Auto Scaling is only ever read.
+// IsWrite reports whether a request asks for a change. Auto Scaling posts its reads too, so there the form decides.
 func (c *Cloud) IsWrite(request *http.Request) bool {
-	return request.Method != http.MethodGet && !isQuery(request)
+	if !isQuery(request) {
+		return request.Method != http.MethodGet
+	}
+	asked, err := readCall(request)
+	if asked != nil {
+		request.Body = io.NopCloser(bytes.NewReader(asked.body))
+	}
+	return err == nil && asked.params.Get("Action") == terminateAction
 }
 
 // Throttle answers in each of AWS's spellings by turns.

@@ -2,11 +2,10 @@ package awssim
 
 import (
 	"fmt"
-	"net/http"
 	"slices"
-	"strings"
-	"sync"
 	"time"
+
+	"pooldeck/internal/sandbox/sim"
 )
 
 type cluster struct {
@@ -23,8 +22,7 @@ type cluster struct {
 	// soldOut is an instance type that cannot be had, and fullSubnet has no free address.
 	soldOut, fullSubnet string
 
-	kubeOnce sync.Once
-	kube     http.Handler
+	kube sim.KubeAPI // nil until it is first needed
 }
 
 func (c *Cloud) addCluster(region, name, version, env string) *cluster {
@@ -127,7 +125,7 @@ func (c *Cloud) describeCluster(asked *call) (any, *refusal) {
 	network["endpointPublicAccess"], network["endpointPrivateAccess"] = true, true
 	network["publicAccessCidrs"] = []string{"203.0.113.0/24"}
 	shape["status"], shape["platformVersion"] = "ACTIVE", "eks.12"
-	shape["endpoint"] = strings.TrimSuffix(c.options.URL, "/") + "/k8s/" + home.name
+	shape["endpoint"] = c.kubeAddress(home)
 	shape["roleArn"] = "arn:aws:iam::" + account + ":role/" + home.name + "-cluster"
 	shape["accessConfig"] = object{"authenticationMode": "API_AND_CONFIG_MAP"}
 	shape["upgradePolicy"] = object{"supportType": "EXTENDED"}

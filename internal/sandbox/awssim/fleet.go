@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"pooldeck/internal/sandbox/sim"
 )
 
 // seed adds a group that has been running at its desired size for days.
@@ -23,7 +25,7 @@ func (c *Cloud) seed(home *cluster, name, instanceType string, sizes scaling, ad
 	for g.capacity < *sizes.Desired {
 		g.capacity++
 		at := created.Add(time.Duration(g.capacity) * 5 * time.Hour)
-		c.launch(g, at, at.Add(40*time.Second))
+		c.launch(g, at, at.Add(40*time.Second), 30*time.Second)
 	}
 	return g
 }
@@ -66,6 +68,8 @@ func (c *Cloud) seedAWS() {
 	staging := c.addCluster("eu-central-1", "staging", "1.34", "staging")
 	c.seed(staging, "system", "t3.large", sized(1, 2, 3))
 	c.seed(staging, "services", "m6i.xlarge", sized(2, 3, 6))
+
+	c.seedOrders()
 }
 
 func (c *Cloud) seedEurope() {
@@ -75,7 +79,7 @@ func (c *Cloud) seedEurope() {
 	c.seed(shop, "web", "m6i.xlarge", sized(2, 6, 20), fromTemplate)
 	gpu := c.seed(shop, "gpu", "g5.xlarge", sized(1, 1, 8), inSubnet(shop.subnets[0]), tainted("nvidia.com/gpu=true:NoSchedule"),
 		func(d *definition) { d.AMIType, d.DiskSize = "AL2023_x86_64_NVIDIA", 100 })
-	c.starve(gpu, 4, 42*time.Minute)
+	c.starve(gpu, 4, sim.GPUShortage)
 	c.seed(shop, "batch", "m6i.large", sized(1, 5, 10), spot("m6a.large"), tainted("workload=batch:NoSchedule", "spot:PreferNoSchedule"))
 
 	platform := c.addCluster("eu-west-1", "platform", "1.33", "prod")
@@ -99,6 +103,7 @@ func (c *Cloud) seedAmerica() {
 
 	etl := c.seed(analytics, "etl", "m7i.xlarge", sized(2, 2, 6), fromTemplate)
 	etl.phase, etl.neverJoins = createFailed, true
+	etl.instances[0].kubelet.NeverJoins, etl.instances[1].kubelet.NeverJoins = true, true
 	etl.issues = []issue{{"NodeCreationFailure", "Instances failed to join the kubernetes cluster", []string{etl.instances[0].id, etl.instances[1].id}}}
 
 	legacy := &group{

@@ -39,39 +39,29 @@ type group struct {
 	pending           *update
 	nextUpdateError   *updateError
 	selfManaged       bool
-	neverJoins        bool
+	// neverJoins is the fate of the instances that it launches from now on.
+	neverJoins bool
+	// nodesKeepSettings leaves running nodes with the taints and labels that they have.
+	nodesKeepSettings bool
 
 	// capacity is the Auto Scaling group's desired size. Scaling.Desired
 	// does not follow it when an autoscaler moves it.
 	capacity   int
 	instances  []instance
 	activities []activity
+	// desiredFollowsAt, if not zero, is when EKS notices that a termination lowered capacity.
+	desiredFollowsAt time.Time
 	// failure is why launches fail, while the group is short of nodes.
 	failure                   *launchFailure
 	failingSince, nextAttempt time.Time
-}
-
-type instance struct {
-	id, zone          string
-	number            int
-	launched, readyAt time.Time
-	goneAt            time.Time // zero until it is told to stop
-}
-
-func (i instance) state(now time.Time) string {
-	switch {
-	case !i.goneAt.IsZero():
-		return "Terminating"
-	case now.Before(i.readyAt):
-		return "Pending"
-	}
-	return "InService"
 }
 
 type activity struct {
 	description, failure string
 	capacity             int
 	start, end           time.Time
+	cause                string // if not the usual one
+	cancelled            bool
 }
 
 type update struct {
@@ -84,6 +74,9 @@ type launchFailure struct{ code, message string }
 
 // advance brings a group up to now.
 func (c *Cloud) advance(g *group, now time.Time) {
+	if !g.desiredFollowsAt.IsZero() && !now.Before(g.desiredFollowsAt) {
+		g.Scaling.Desired, g.desiredFollowsAt = new(g.capacity), time.Time{}
+	}
 	if g.pending != nil && !now.Before(g.pending.ends) {
 		c.finishUpdate(g)
 	}
@@ -140,6 +133,11 @@ func (c *Cloud) finishUpdate(g *group) {
 // edit applies edits that have been checked.
 func (c *Cloud) edit(g *group, change edits, at time.Time, step time.Duration) {
 	g.definition, g.modified = g.edited(change), at
+	if !g.nodesKeepSettings {
+		for i := range g.instances {
+			g.instances[i].labels, g.instances[i].taints = g.Labels, g.Taints
+		}
+	}
 	if change.Scaling == nil {
 		return
 	}
@@ -148,51 +146,6 @@ func (c *Cloud) edit(g *group, change edits, at time.Time, step time.Duration) {
 		capacity = *change.Scaling.Desired
 	}
 	c.setCapacity(g, min(max(capacity, *g.Scaling.Min), *g.Scaling.Max), at, step)
-}
-
-// setCapacity starts or stops instances, which finish one step apart. It
-// returns when the last will have.
-func (c *Cloud) setCapacity(g *group, capacity int, at time.Time, step time.Duration) (settled time.Time) {
-	g.capacity, settled = capacity, at
-	kept := 0
-	for i := range g.instances {
-		switch node := &g.instances[i]; {
-		case !node.goneAt.IsZero():
-		case kept < capacity:
-			kept++
-		default:
-			settled = settled.Add(step)
-			node.goneAt = settled
-			g.log(activity{description: "Terminating EC2 instance: " + node.id, start: at, end: settled})
-		}
-	}
-	if failure := g.obstacle(); kept < capacity && failure != nil {
-		if g.failure == nil {
-			g.failingSince = at
-		}
-		g.failure, g.nextAttempt = failure, at.Add(max(step, firstAttempt))
-		return g.nextAttempt
-	}
-	g.failure = nil
-	for ; kept < capacity; kept++ {
-		settled = settled.Add(step)
-		c.launch(g, at, settled)
-	}
-	return settled
-}
-
-func (c *Cloud) launch(g *group, at, readyAt time.Time) {
-	g.cluster.launched++
-	node := instance{
-		id: c.newID("i"), number: g.cluster.launched, launched: at, readyAt: readyAt,
-		zone: g.cluster.zoneOf(g.Subnets[g.cluster.launched%len(g.Subnets)]),
-	}
-	g.instances = append(g.instances, node)
-	g.log(activity{description: "Launching a new EC2 instance: " + node.id, start: at, end: readyAt})
-	// Only a launch that works clears DEGRADED.
-	if g.phase == active {
-		g.issues = nil
-	}
 }
 
 // obstacle is what stops the group from launching, if anything does.
@@ -227,10 +180,6 @@ func (c *Cloud) status(g *group) string {
 		return "DEGRADED"
 	}
 	return "ACTIVE"
-}
-
-func (g *group) inService(now time.Time) []instance {
-	return slices.DeleteFunc(slices.Clone(g.instances), func(i instance) bool { return i.state(now) != "InService" })
 }
 
 func (g *group) instanceType() string {

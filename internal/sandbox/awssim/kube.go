@@ -19,19 +19,45 @@ const clusterHeader = "x-k8s-aws-id"
 func (c *Cloud) serveKube(w http.ResponseWriter, request *http.Request) {
 	name, _, _ := strings.Cut(strings.TrimPrefix(request.URL.Path, "/k8s/"), "/")
 	c.mu.Lock()
-	home, expired := c.clusters[name], c.expired
+	api, expired := c.kubeOf(c.clusters[name]), c.expired
 	c.mu.Unlock()
 	switch {
-	case home == nil || c.k2 || c.options.Kube == nil:
+	case api == nil:
 		writeKubeStatus(w, http.StatusNotFound, "NotFound")
-	case expired || !validToken(request.Header.Get("Authorization"), name):
+	case expired || !c.admits(request.Header.Get("Authorization"), name):
 		writeKubeStatus(w, http.StatusUnauthorized, "Unauthorized")
 	default:
-		home.kubeOnce.Do(func() {
-			home.kube = c.options.Kube.Cluster(name, func() []sim.Machine { return c.machines(home) })
-		})
-		http.StripPrefix("/k8s/"+name, home.kube).ServeHTTP(w, request)
+		http.StripPrefix("/k8s/"+name, api).ServeHTTP(w, request)
 	}
+}
+
+// kubeOf is nil if there is no such cluster, or no host for its API.
+func (c *Cloud) kubeOf(home *cluster) sim.KubeAPI {
+	if home == nil || c.options.Kube == nil {
+		return nil
+	}
+	if home.kube == nil {
+		home.kube = c.options.Kube.Cluster(home.name, func() []sim.Machine { return c.machines(home) })
+	}
+	return home.kube
+}
+
+func (c *Cloud) kubeAddress(home *cluster) string {
+	return strings.TrimSuffix(c.options.URL, "/") + "/k8s/" + home.name
+}
+
+// wake tells the cluster's watches when its machines change.
+func (home *cluster) wake(at time.Time) {
+	if home.kube != nil {
+		home.kube.Wake(at)
+	}
+}
+
+func (c *Cloud) admits(authorization, cluster string) bool {
+	if c.k2 {
+		return authorization == "Bearer "+k2KubeToken(cluster)
+	}
+	return validToken(authorization, cluster)
 }
 
 // validToken checks an EKS token, which is a presigned GetCallerIdentity whose
@@ -67,37 +93,37 @@ func writeKubeStatus(w http.ResponseWriter, code int, reason string) {
 	})
 }
 
-func (c *Cloud) machines(home *cluster) (joined []sim.Machine) {
+func (c *Cloud) machines(home *cluster) (machines []sim.Machine) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now := time.Now()
 	for _, g := range home.groups {
-		c.advance(g, now)
-		if g.neverJoins {
-			continue
+		if c.advance(g, now); g.pending != nil {
+			home.wake(g.pending.ends)
 		}
-		for _, node := range g.inService(now) {
-			joined = append(joined, g.machine(node))
+		for _, node := range g.instances {
+			machines = append(machines, c.machine(g, node))
 		}
 	}
-	return joined
+	return machines
 }
 
-func (g *group) machine(node instance) sim.Machine {
+func (c *Cloud) machine(g *group, node instance) sim.Machine {
 	name := fmt.Sprintf("ip-10-0-%d-%d.%s.compute.internal", 1+node.number/240, 10+node.number%240, g.cluster.region)
 	labels := map[string]string{
-		"eks.amazonaws.com/nodegroup":      g.Name,
-		"eks.amazonaws.com/capacityType":   g.CapacityType,
 		"kubernetes.io/hostname":           name,
 		"kubernetes.io/os":                 "linux",
 		"node.kubernetes.io/instance-type": g.instanceType(),
 		"topology.kubernetes.io/region":    g.cluster.region,
 		"topology.kubernetes.io/zone":      node.zone,
 	}
-	maps.Copy(labels, g.Labels)
+	if !c.k2 {
+		labels["eks.amazonaws.com/nodegroup"], labels["eks.amazonaws.com/capacityType"] = g.Name, g.CapacityType
+	}
+	maps.Copy(labels, node.labels)
 	return sim.Machine{
-		Name: name, ProviderID: "aws:///" + node.zone + "/" + node.id, Pool: g.Name, Zone: node.zone,
-		Type: g.instanceType(), Launched: node.launched, Labels: labels, Taints: kubeTaints(g.Taints),
+		Name: name, ProviderID: "aws:///" + node.zone + "/" + node.id, Pool: g.Name, Zone: node.zone, Type: g.instanceType(),
+		Launched: node.launched, Kubelet: node.kubelet, Gone: node.goneAt, Labels: labels, Taints: kubeTaints(node.taints),
 	}
 }
 

@@ -115,6 +115,7 @@ func (c *Cloud) updateGroup(asked *call) (any, *refusal) {
 			Created: epochOf(asked.now), Errors: []updateError{},
 		}}
 		g.updates = append(g.updates, g.pending)
+		g.cluster.wake(g.pending.ends)
 		return object{"update": g.pending.updateShape}, nil
 	})
 }

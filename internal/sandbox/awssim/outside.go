@@ -50,6 +50,7 @@ func (c *Cloud) withGroup(key sim.Key, act func(g *group, now time.Time) *refusa
 	if home := c.clusters[key.Cluster]; home != nil && home.region == key.Region && home.byName[key.Name] != nil {
 		g, now := home.byName[key.Name], time.Now()
 		if c.advance(g, now); g.phase != deleted {
+			home.wake(now)
 			if refused := act(g, now); refused != nil {
 				return refused
 			}

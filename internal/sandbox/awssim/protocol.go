@@ -67,6 +67,7 @@ var routes = []route{
 	{"eks:UntagResource", "DELETE", "/tags/*", false, (*Cloud).untagGroup},
 	{"autoscaling:DescribeAutoScalingGroups", "POST", "/", true, (*Cloud).describeScalingGroups},
 	{"autoscaling:DescribeScalingActivities", "POST", "/", true, (*Cloud).describeActivities},
+	{"autoscaling:" + terminateAction, "POST", "/", true, (*Cloud).terminateInstance},
 }
 
 func (c *Cloud) route(asked *call) (route, bool) {

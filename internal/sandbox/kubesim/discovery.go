@@ -19,8 +19,8 @@ var documents = map[string]any{
 	"/apis":    metav1.APIGroupList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroupList"}, Groups: []metav1.APIGroup{group("apps"), group("policy")}},
 	"/api/v1": resources("v1",
 		metav1.APIResource{Name: "namespaces", Kind: "Namespace", ShortNames: []string{"ns"}, Verbs: []string{"list"}},
-		metav1.APIResource{Name: "nodes", Kind: "Node", ShortNames: []string{"no"}, Verbs: []string{"get", "list", "patch"}},
-		metav1.APIResource{Name: "pods", Kind: "Pod", Namespaced: true, ShortNames: []string{"po"}, Verbs: []string{"get", "list"}},
+		metav1.APIResource{Name: "nodes", Kind: "Node", ShortNames: []string{"no"}, Verbs: []string{"get", "list", "patch", "watch"}},
+		metav1.APIResource{Name: "pods", Kind: "Pod", Namespaced: true, ShortNames: []string{"po"}, Verbs: []string{"get", "list", "watch"}},
 		metav1.APIResource{Name: "pods/eviction", Kind: "Eviction", Namespaced: true, Group: "policy", Version: "v1", Verbs: []string{"create"}},
 	),
 	"/apis/apps/v1": resources("apps/v1",
@@ -49,7 +49,7 @@ func discover(asked call) (any, error) {
 }
 
 // reviewAccess allows what the sandbox serves, so that k9s asks for nothing else.
-func reviewAccess(asked call) (any, error) {
+func (c *cluster) reviewAccess(asked call) (any, error) {
 	var review authorizationv1.SelfSubjectAccessReview
 	_, kind, err := scheme.Codecs.UniversalDeserializer().Decode(asked.body, nil, &review)
 	if err != nil {
@@ -63,6 +63,9 @@ func reviewAccess(asked call) (any, error) {
 				return served.Name == path.Join(wanted.Resource, wanted.Subresource) && slices.Contains(served.Verbs, wanted.Verb)
 			})
 		}
+	}
+	if wanted != nil && c.denies(wanted.Verb, path.Join(wanted.Resource, wanted.Subresource)) {
+		review.Status.Allowed = false
 	}
 	return review, nil
 }

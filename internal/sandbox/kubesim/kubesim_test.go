@@ -27,6 +27,8 @@ type world struct {
 	*testing.T
 	machines []sim.Machine
 	api      kubernetes.Interface
+	cluster  sim.KubeAPI
+	asked    int // times that the machines were read
 }
 
 func inWorld(t *testing.T, cluster string, test func(*world)) {
@@ -35,8 +37,11 @@ func inWorld(t *testing.T, cluster string, test func(*world)) {
 		w.grow("system", "m6i.large", 2)
 		w.grow("web", "m6i.xlarge", 4)
 		w.grow("gpu", "g5.xlarge", 1, "nvidia.com/gpu=true:NoSchedule")
-		handler := New(step).Cluster(cluster, func() []sim.Machine { return w.machines })
-		w.api = kubernetes.NewForConfigOrDie(&rest.Config{Host: "http://cluster.test", Transport: sim.Direct(handler), QPS: -1})
+		w.cluster = New(step).Cluster(cluster, func() []sim.Machine {
+			w.asked++
+			return w.machines
+		})
+		w.api = kubernetes.NewForConfigOrDie(&rest.Config{Host: "http://cluster.test", Transport: sim.Direct(w.cluster), QPS: -1})
 		test(w)
 	})
 }

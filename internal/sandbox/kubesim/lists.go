@@ -2,33 +2,18 @@ package kubesim
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/fields"
-	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-// entry is an object that is built only if it is selected.
-type entry[Object metav1.Object] struct {
-	namespace, name string
-	fields          fields.Set
-	build           func() Object
-}
-
-func (e entry[Object]) key() string { return e.namespace + "/" + e.name }
-
-type list[Object any] struct {
+type list struct {
 	metav1.TypeMeta
 	Metadata metav1.ListMeta `json:"metadata"`
-	Items    []Object        `json:"items"`
+	Items    []metav1.Object `json:"items"`
 }
 
 func (c *cluster) listNamespaces(asked call) (any, error) {
@@ -36,75 +21,74 @@ func (c *cluster) listNamespaces(asked call) (any, error) {
 	for _, w := range c.workloads {
 		names[w.namespace] = true
 	}
-	var entries []entry[*corev1.Namespace]
+	var entries []*entry
 	for name := range names {
-		entries = append(entries, entry[*corev1.Namespace]{"", name, fields.Set{}, func() *corev1.Namespace {
+		entries = append(entries, &entry{name: name, build: func() metav1.Object {
 			return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}, Status: corev1.NamespaceStatus{Phase: corev1.NamespaceActive}}
 		}})
 	}
-	return page(asked, metav1.TypeMeta{APIVersion: "v1", Kind: "NamespaceList"}, entries)
+	return c.page(asked, "v1", "Namespace", entries)
+}
+
+func (c *cluster) shownNodes() (entries []*entry) {
+	for _, n := range c.nodes {
+		entries = append(entries, n.shown)
+	}
+	return entries
+}
+
+func (c *cluster) shownPods() (entries []*entry) {
+	for _, p := range c.pods {
+		entries = append(entries, p.shown)
+	}
+	return entries
 }
 
 func (c *cluster) listNodes(asked call) (any, error) {
-	var entries []entry[*corev1.Node]
-	for _, n := range c.nodes {
-		entries = append(entries, entry[*corev1.Node]{"", n.Name, fields.Set{}, func() *corev1.Node { return new(n.object()) }})
-	}
-	return page(asked, metav1.TypeMeta{APIVersion: "v1", Kind: "NodeList"}, entries)
+	return c.page(asked, "v1", "Node", c.shownNodes())
 }
 
-func (c *cluster) listPods(asked call) (any, error) {
-	var entries []entry[*corev1.Pod]
-	for _, p := range c.pods {
-		selectable := fields.Set{"spec.nodeName": p.nodeName(), "status.phase": string(p.phase(c.now))}
-		entries = append(entries, entry[*corev1.Pod]{p.owner.namespace, p.name, selectable, func() *corev1.Pod { return new(p.object(c.now)) }})
-	}
-	return page(asked, metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"}, entries)
-}
+func (c *cluster) listPods(asked call) (any, error) { return c.page(asked, "v1", "Pod", c.shownPods()) }
 
 func (c *cluster) listBudgets(asked call) (any, error) {
-	type budget = *policyv1.PodDisruptionBudget
-	var entries []entry[budget]
+	var entries []*entry
 	for _, w := range c.workloads {
 		if w.minAvailable > 0 {
-			entries = append(entries, entry[budget]{w.namespace, w.name, fields.Set{}, func() budget { return new(c.budget(w)) }})
+			entries = append(entries, &entry{namespace: w.namespace, name: w.name, build: func() metav1.Object { return new(c.budget(w)) }})
 		}
 	}
-	return page(asked, metav1.TypeMeta{APIVersion: "policy/v1", Kind: "PodDisruptionBudgetList"}, entries)
+	return c.page(asked, "policy/v1", "PodDisruptionBudget", entries)
 }
 
-// page selects, and continues after the key that ended the last page.
-func page[Object metav1.Object](asked call, kind metav1.TypeMeta, entries []entry[Object]) (any, error) {
+// page selects, and continues after the key that ended the last page. Every
+// page has the first one's version, so that a watch from there misses nothing.
+func (c *cluster) page(asked call, apiVersion, kind string, entries []*entry) (any, error) {
 	query := asked.URL.Query()
-	if query.Has("watch") {
-		return nil, apierrors.NewMethodNotSupported(schema.GroupResource{Resource: kind.Kind}, "watch")
-	}
-	byField, fieldErr := fields.ParseSelector(query.Get("fieldSelector"))
-	byLabel, labelErr := labels.Parse(query.Get("labelSelector"))
-	limit, limitErr := strconv.Atoi(cmp.Or(query.Get("limit"), "0"))
-	if err := errors.Join(fieldErr, labelErr, limitErr); err != nil {
+	selected, err := selectionOf(asked.Request, kind)
+	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(entries, func(a, b entry[Object]) int { return cmp.Compare(a.key(), b.key()) })
-	reply := list[Object]{TypeMeta: kind, Items: []Object{}}
-	namespace, last := asked.PathValue("namespace"), query.Get("continue")
-	for _, candidate := range entries {
-		candidate.fields["metadata.name"], candidate.fields["metadata.namespace"] = candidate.name, candidate.namespace
-		for _, rule := range byField.Requirements() {
-			if !candidate.fields.Has(rule.Field) {
-				return nil, fmt.Errorf("field label not supported: %s", rule.Field)
-			}
-		}
-		if candidate.key() <= last || namespace != "" && namespace != candidate.namespace || !byField.Matches(candidate.fields) {
-			continue
-		}
-		if limit > 0 && len(reply.Items) == limit {
-			reply.Metadata.Continue = last
-			break
-		}
-		if object := candidate.build(); byLabel.Matches(labels.Set(object.GetLabels())) {
-			reply.Items, last = append(reply.Items, object), candidate.key()
-		}
+	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), "0"))
+	if err != nil {
+		return nil, err
+	}
+	// The API server answers this from its cache, whole.
+	if query.Get("resourceVersion") == "0" {
+		limit = 0
+	}
+	version, last, _ := strings.Cut(cmp.Or(query.Get("continue"), strconv.Itoa(c.version)), ":")
+	reply := list{
+		TypeMeta: metav1.TypeMeta{APIVersion: apiVersion, Kind: kind + "List"},
+		Metadata: metav1.ListMeta{ResourceVersion: version}, Items: []metav1.Object{},
+	}
+	entries = slices.DeleteFunc(entries, func(e *entry) bool { return !selected.includes(e) || e.key() <= last })
+	slices.SortFunc(entries, func(a, b *entry) int { return cmp.Compare(a.key(), b.key()) })
+	if limit > 0 && len(entries) > limit {
+		entries = entries[:limit]
+		reply.Metadata.Continue = version + ":" + entries[limit-1].key()
+	}
+	for _, e := range entries {
+		reply.Items = append(reply.Items, e.object())
 	}
 	return reply, nil
 }

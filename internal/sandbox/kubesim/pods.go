@@ -3,6 +3,7 @@ package kubesim
 import (
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -14,19 +15,61 @@ import (
 )
 
 type pod struct {
-	owner         *workload
-	name          string
-	serial        int
-	node          *node
-	unschedulable string
-	created       time.Time
-	readyAt       time.Time
-	goneAt        time.Time // zero until it is told to stop
+	owner            *workload
+	name             string
+	serial           int
+	node             *node
+	unschedulable    string
+	created          time.Time
+	boundAt, readyAt time.Time
+	goneAt           time.Time // zero until it is told to stop
+
+	shown      *entry
+	shownState podState
 }
 
 func (p *pod) stopping() bool { return !p.goneAt.IsZero() }
 
-func (p *pod) running(now time.Time) bool { return p.node != nil && !now.Before(p.readyAt) }
+// running stays true on a dead node, where nothing is left to say otherwise.
+func (p *pod) running() bool { return p.node != nil && !p.node.aliveAt.Before(p.readyAt) }
+
+func (p *pod) ready() bool { return p.running() && !p.stopping() && !p.node.dead() }
+
+// podState is all that a Pod is built from.
+type podState struct {
+	owner                               *workload
+	name, node, unschedulable           string
+	serial                              int
+	phase                               corev1.PodPhase
+	ready                               bool
+	created, placed, readiness, deleted time.Time
+}
+
+func (p *pod) state() podState {
+	state := podState{
+		owner: p.owner, name: p.name, serial: p.serial, unschedulable: p.unschedulable, phase: corev1.PodPending, ready: p.ready(),
+		created: p.created, placed: p.created, readiness: p.created, deleted: p.goneAt,
+	}
+	if p.node != nil {
+		state.node, state.placed = p.node.Name, p.boundAt
+	}
+	if p.running() {
+		state.phase, state.readiness = corev1.PodRunning, p.readyAt
+		if p.node.dead() {
+			state.readiness = p.node.DeadSince
+		}
+	}
+	return state
+}
+
+func (p podState) entry() *entry {
+	return &entry{namespace: p.owner.namespace, name: p.name, build: p.object, field: func(name string) string {
+		if name == nodeNameField {
+			return p.node
+		}
+		return string(p.phase)
+	}}
+}
 
 // scramble makes a name's suffix, in the alphabet that Kubernetes uses.
 func scramble(seed string, length int) string {
@@ -53,7 +96,7 @@ func (w *workload) meta() metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: w.namespace, Name: w.name, Generation: 1}
 }
 
-func (p *pod) meta() metav1.ObjectMeta {
+func (p *podState) meta() metav1.ObjectMeta {
 	w := p.owner
 	meta := metav1.ObjectMeta{
 		Namespace: w.namespace, Name: p.name, Labels: w.labels(), CreationTimestamp: metav1.NewTime(p.created),
@@ -66,27 +109,29 @@ func (p *pod) meta() metav1.ObjectMeta {
 		meta.OwnerReferences[0].Kind = "ReplicaSet"
 		meta.Labels[appsv1.DefaultDeploymentUniqueLabelKey] = w.templateHash()
 	}
-	if p.stopping() {
-		meta.DeletionTimestamp = new(metav1.NewTime(p.goneAt))
+	if !p.deleted.IsZero() {
+		meta.DeletionTimestamp = new(metav1.NewTime(p.deleted))
 	}
 	return meta
 }
 
-func (p *pod) object(now time.Time) corev1.Pod {
+func (p *podState) object() metav1.Object {
 	w := p.owner
-	object := corev1.Pod{
+	object := &corev1.Pod{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: p.meta(),
-		Spec: corev1.PodSpec{NodeName: p.nodeName(), NodeSelector: w.selector, Tolerations: w.tolerations, Containers: []corev1.Container{{
+		Spec: corev1.PodSpec{NodeName: p.node, NodeSelector: w.selector, Tolerations: w.admittedTolerations(), Containers: []corev1.Container{{
 			Name: w.name, Image: "registry.example/" + w.name + ":1.4.2", Resources: corev1.ResourceRequirements{Requests: w.request.resources()},
 		}}},
-		Status: corev1.PodStatus{Phase: p.phase(now), Conditions: []corev1.PodCondition{
-			{Type: corev1.PodScheduled, Status: truth(p.node != nil), Message: p.unschedulable},
-			{Type: corev1.PodReady, Status: truth(p.running(now) && !p.stopping())},
+		Status: corev1.PodStatus{Phase: p.phase, Conditions: []corev1.PodCondition{
+			{Type: corev1.PodScheduled, Status: truth(p.node != ""), Message: p.unschedulable, LastTransitionTime: metav1.NewTime(p.placed)},
 		}},
 	}
-	if p.node == nil {
+	if p.node == "" {
 		object.Status.Conditions[0].Reason = corev1.PodReasonUnschedulable
+	} else {
+		object.Status.Conditions = append(object.Status.Conditions,
+			corev1.PodCondition{Type: corev1.PodReady, Status: truth(p.ready), LastTransitionTime: metav1.NewTime(p.readiness)})
 	}
 	if w.scratch {
 		object.Spec.Volumes = []corev1.Volume{{Name: "scratch", VolumeSource: corev1.VolumeSource{EmptyDir: &corev1.EmptyDirVolumeSource{}}}}
@@ -94,23 +139,22 @@ func (p *pod) object(now time.Time) corev1.Pod {
 	return object
 }
 
-func (p *pod) nodeName() string {
-	if p.node == nil {
-		return ""
+// admittedTolerations adds those that the API server gives every pod that lacks them.
+func (w *workload) admittedTolerations() []corev1.Toleration {
+	tolerations := slices.Clone(w.tolerations)
+	for _, key := range []string{corev1.TaintNodeNotReady, corev1.TaintNodeUnreachable} {
+		if !w.tolerates([]corev1.Taint{{Key: key, Effect: corev1.TaintEffectNoExecute}}, corev1.TaintEffectNoExecute) {
+			tolerations = append(tolerations, corev1.Toleration{
+				Key: key, Operator: corev1.TolerationOpExists, Effect: corev1.TaintEffectNoExecute, TolerationSeconds: new(int64(defaultToleration / time.Second)),
+			})
+		}
 	}
-	return p.node.Name
-}
-
-func (p *pod) phase(now time.Time) corev1.PodPhase {
-	if p.running(now) {
-		return corev1.PodRunning
-	}
-	return corev1.PodPending
+	return tolerations
 }
 
 func (c *cluster) healthy(w *workload) (pods int) {
 	for _, p := range c.pods {
-		if p.owner == w && p.running(c.now) && !p.stopping() {
+		if p.owner == w && p.ready() {
 			pods++
 		}
 	}

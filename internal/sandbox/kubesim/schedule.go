@@ -1,108 +1,17 @@
 package kubesim
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/klog/v2"
-
-	"pooldeck/internal/sandbox/sim"
 )
 
-// catchUp does what the cluster's controllers would have done by now.
-func (c *cluster) catchUp(machines []sim.Machine) {
-	first := c.now.IsZero()
-	c.now = time.Now()
-	c.syncNodes(machines)
-	if first {
-		c.workloads = daemons()
-		if c.name == incidentCluster && len(c.nodesOf("gpu")) == 0 {
-			c.workloads, c.settled["gpu"] = append(c.workloads, awaitedGPUs()), true
-		}
-	}
-	c.settle()
-	c.retire()
-	c.replenish()
-	c.schedule()
-	if first {
-		c.backdate()
-		c.stageIncidents()
-	}
-}
-
-// backdate makes the first pods look as if they had long been there.
-func (c *cluster) backdate() {
-	for _, p := range c.pods {
-		p.created, p.readyAt = c.now.Add(-20*time.Minute), time.Time{}
-	}
-}
-
-// retire drops the pods that have stopped or lost their node.
-func (c *cluster) retire() {
-	for _, n := range c.nodes {
-		n.pods = nil
-	}
-	c.pods = slices.DeleteFunc(c.pods, func(p *pod) bool {
-		if p.node != nil && !p.stopping() && !p.owner.tolerates(p.node, corev1.TaintEffectNoExecute) {
-			p.goneAt = c.now.Add(c.step)
-		}
-		if p.stopping() && !c.now.Before(p.goneAt) || p.node != nil && c.node(p.node.Name) != p.node {
-			return true
-		}
-		if p.node != nil {
-			p.node.pods = append(p.node.pods, p)
-		}
-		return false
-	})
-}
-
-func (c *cluster) replenish() {
-	active, named := map[*workload]int{}, map[string]bool{}
-	for _, p := range c.pods {
-		named[p.name] = true
-		if !p.stopping() {
-			active[p.owner]++
-		}
-	}
-	for _, w := range c.workloads {
-		switch w.kind {
-		case daemonSet:
-			for _, n := range c.nodes {
-				if n.running(w) == 0 {
-					c.bind(c.create(w, ""), n)
-				}
-			}
-		case statefulSet:
-			// Its pods keep their names, so each waits for the last of that name to go.
-			for ordinal := range w.replicas {
-				if name := w.name + "-" + strconv.Itoa(ordinal); !named[name] {
-					c.create(w, name)
-				}
-			}
-		default:
-			for range w.replicas - active[w] {
-				c.create(w, "")
-			}
-		}
-	}
-}
-
-func (c *cluster) create(owner *workload, name string) *pod {
-	c.serial++
-	made := &pod{owner: owner, serial: c.serial, created: c.now}
-	made.name = cmp.Or(name, owner.controllerName()+"-"+scramble(strconv.Itoa(c.serial), 5))
-	c.pods = append(c.pods, made)
-	return made
-}
-
 func (c *cluster) bind(p *pod, n *node) {
-	p.node, p.readyAt, p.unschedulable = n, c.now.Add(c.step), ""
+	p.node, p.boundAt, p.readyAt, p.unschedulable = n, c.now, c.now.Add(c.step), ""
 	n.pods = append(n.pods, p)
 }
 
@@ -160,10 +69,10 @@ func (n *node) refuses(w *workload) string {
 	for _, p := range n.pods {
 		needed = needed.plus(p.owner.request)
 	}
-	switch {
+	switch taints := n.taints(); {
 	case n.cordoned:
 		return "node(s) were unschedulable"
-	case !w.tolerates(n, corev1.TaintEffectNoSchedule), !w.tolerates(n, corev1.TaintEffectNoExecute):
+	case !w.tolerates(taints, corev1.TaintEffectNoSchedule), !w.tolerates(taints, corev1.TaintEffectNoExecute):
 		return "node(s) had untolerated taint(s)"
 	case !labels.SelectorFromValidatedSet(w.selector).Matches(labels.Set(n.Labels)):
 		return "node(s) didn't match Pod's node affinity/selector"
@@ -188,9 +97,9 @@ func (n *node) running(w *workload) (pods int) {
 	return pods
 }
 
-// tolerates reports whether w puts up with all of n's taints that have the effect.
-func (w *workload) tolerates(n *node, effect corev1.TaintEffect) bool {
-	return !slices.ContainsFunc(n.taints(), func(taint corev1.Taint) bool {
+// tolerates reports whether w puts up with all of the taints that have the effect.
+func (w *workload) tolerates(taints []corev1.Taint, effect corev1.TaintEffect) bool {
+	return !slices.ContainsFunc(taints, func(taint corev1.Taint) bool {
 		return taint.Effect == effect && !slices.ContainsFunc(w.tolerations, func(t corev1.Toleration) bool {
 			return t.ToleratesTaint(klog.Logger{}, &taint, false)
 		})

@@ -4,8 +4,11 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"pooldeck/internal/sandbox/sim"
 )
 
 // The kinds of workload.
@@ -14,9 +17,6 @@ const (
 	statefulSet = "StatefulSet"
 	daemonSet   = "DaemonSet"
 )
-
-// incidentCluster has the troubles that the demo shows.
-const incidentCluster = "shop"
 
 type workload struct {
 	kind, namespace, name string
@@ -29,6 +29,10 @@ type workload struct {
 	scratch     bool // it has an emptyDir
 	// minAvailable, if not zero, is its disruption budget.
 	minAvailable int
+	// waited is how long its pods had been without a node when the sandbox started.
+	waited time.Duration
+	// lostPodAt dates the replacement of a pod that was evicted while nobody was looking.
+	lostPodAt time.Time
 }
 
 func daemons() []*workload {
@@ -39,10 +43,10 @@ func daemons() []*workload {
 	}
 }
 
-// settle gives each pool its workloads when it first has nodes, sized to those.
+// settle gives each pool its workloads when it first has Ready nodes, sized to those.
 func (c *cluster) settle() {
 	for _, first := range c.nodes {
-		if c.settled[first.Pool] {
+		if c.settled[first.Pool] || first.ready != corev1.ConditionTrue {
 			continue
 		}
 		c.settled[first.Pool] = true
@@ -50,8 +54,9 @@ func (c *cluster) settle() {
 		for _, taint := range first.poolTaints() {
 			tolerations = append(tolerations, corev1.Toleration{Key: taint.Key, Value: taint.Value, Effect: taint.Effect})
 		}
-		for _, added := range c.workloadsFor(first, len(c.nodesOf(first.Pool))) {
-			added.home, added.tolerations = first.Pool, tolerations
+		ready := slices.DeleteFunc(c.nodesOf(first.Pool), func(n *node) bool { return n.ready != corev1.ConditionTrue })
+		for _, added := range c.workloadsFor(first, len(ready)) {
+			added.home, added.tolerations = first.Pool, append(added.tolerations, tolerations...)
 			// A tainted pool is set aside for work that belongs there.
 			if len(tolerations) > 0 {
 				added.selector = poolSelector(first)
@@ -62,10 +67,7 @@ func (c *cluster) settle() {
 }
 
 func (c *cluster) workloadsFor(first *node, nodes int) []*workload {
-	share := func(percent int64) size {
-		return size{cpu: first.capacity.cpu * percent / 1000 * 10, memory: first.capacity.memory * percent / 800 * 8}
-	}
-	troubled := c.name == incidentCluster
+	share, troubled := first.share, c.name == shopCluster
 	switch {
 	case first.Pool == "system":
 		return []*workload{
@@ -86,14 +88,20 @@ func (c *cluster) workloadsFor(first *node, nodes int) []*workload {
 	case first.capacity.gpus > 0:
 		inference := &workload{kind: deployment, namespace: "ml", name: first.Pool + "-inference", replicas: nodes, request: share(60).plus(size{gpus: 1})}
 		if troubled && first.Pool == "gpu" {
-			inference.replicas += 3
+			inference.replicas, inference.waited = nodes+3, sim.GPUShortage
 		}
 		return []*workload{inference}
+	case c.name == ordersCluster && first.Pool == "queue":
+		return []*workload{queueConsumers(first)}
 	}
-	return []*workload{
+	usual := []*workload{
 		{kind: deployment, namespace: "apps", name: first.Pool + "-worker", replicas: 2 * nodes, request: share(22)},
 		{kind: deployment, namespace: "apps", name: first.Pool + "-api", replicas: nodes, request: share(10)},
 	}
+	if c.name == ordersCluster && first.Pool == "packers" {
+		return append(usual, labelPrinters(first, nodes))
+	}
+	return usual
 }
 
 // poolSelector finds the label by which the cloud marks a node's pool.
@@ -104,27 +112,4 @@ func poolSelector(n *node) map[string]string {
 		}
 	}
 	return nil
-}
-
-// stageIncidents runs once, when pods are already in place.
-func (c *cluster) stageIncidents() {
-	if c.name != incidentCluster {
-		return
-	}
-	web := c.nodesOf("web")
-	if len(web) > 1 {
-		web[len(web)-1].pressure = true
-	}
-	if len(web) > 2 {
-		web[len(web)-2].handMade = []corev1.Taint{{Key: "debug", Value: "heap-dump", Effect: corev1.TaintEffectNoSchedule}}
-	}
-}
-
-// awaitedGPUs are the pods of a GPU pool that has never had a node.
-func awaitedGPUs() *workload {
-	return &workload{
-		kind: deployment, namespace: "ml", name: "gpu-inference", replicas: 3, home: "gpu",
-		request:     size{cpu: 2000, memory: 8192, gpus: 1},
-		tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists, Key: gpuResource}},
-	}
 }

@@ -82,24 +82,3 @@ type GroupHost interface {
 	// pace. A Desired of -1 is left alone.
 	Reconcile(want Pool) error
 }
-
-// KubeHost serves Kubernetes APIs for other clouds' clusters.
-type KubeHost interface {
-	// Cluster makes one cluster's API, which expects paths that start at
-	// /api or /apis and a caller whom the cloud has already authenticated.
-	// It calls machines, with no lock of the cloud's held, to learn its nodes.
-	Cluster(name string, machines func() []Machine) http.Handler
-}
-
-// Machine is a running instance that has joined its cluster.
-type Machine struct {
-	Name       string // of its Node
-	ProviderID string
-	Pool       string
-	Zone       string
-	Type       string
-	Launched   time.Time
-	// Labels include those that the cloud adds, such as the pool's.
-	Labels map[string]string
-	Taints []string // as in [Pool]
-}

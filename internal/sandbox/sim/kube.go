@@ -1,0 +1,83 @@
+package sim
+
+import (
+	"net/http"
+	"time"
+)
+
+// GPUShortage is how long the demo's shop/gpu has lacked machines, which its
+// cloud and its cluster must agree on.
+const GPUShortage = 42 * time.Minute
+
+// KubeHost serves Kubernetes APIs for other clouds' clusters.
+type KubeHost interface {
+	// Cluster makes one cluster's API, which expects paths that start at
+	// /api or /apis and a caller whom the cloud has already authenticated.
+	// It calls machines, with no lock of the cloud's held, to learn its nodes.
+	Cluster(name string, machines func() []Machine) KubeAPI
+}
+
+// KubeAPI is one cluster's Kubernetes API. Its methods, other than ServeHTTP,
+// may be called with the cloud's lock held.
+type KubeAPI interface {
+	http.Handler
+	// Wake says that the machines may differ from that time on. Watches do not
+	// poll, so without it they learn of a change only when another call is made.
+	Wake(at time.Time)
+	// Deny refuses these requests, such as "list pods" or "create pods/eviction",
+	// and allows all others. A watch that is open runs on, as a real one does.
+	Deny(requests ...string)
+	// Silence holds every request and watch unanswered, or lets them go on.
+	Silence(silent bool)
+}
+
+// Machine is an instance that has a node, or will have.
+type Machine struct {
+	Name       string // of its Node
+	ProviderID string
+	Pool       string
+	Zone       string
+	Type       string
+	Launched   time.Time
+	Kubelet
+	// Gone is when the machine ends, and zero until it is told to.
+	Gone time.Time
+	// Cordoned is set by a cloud that is about to remove the node.
+	Cordoned bool
+	// Labels include those that the cloud adds, such as the pool's.
+	Labels map[string]string
+	Taints []string // as in [Pool]
+}
+
+// Kubelet is the life of a machine's node. The zero value has always been Ready.
+type Kubelet struct {
+	NeverJoins       bool
+	Registers, Ready time.Time
+	// These are zero on a sound node.
+	DeadSince, DiskFullSince time.Time
+}
+
+// Booting is the kubelet of a new machine, which is Ready a step after it is in service.
+func Booting(inService time.Time, step time.Duration) Kubelet {
+	return Kubelet{Registers: inService.Add(step / 3), Ready: inService.Add(step)}
+}
+
+// Registered reports whether the machine has a node.
+func (k Kubelet) Registered(now time.Time) bool { return !k.NeverJoins && !now.Before(k.Registers) }
+
+// Dead reports whether the node has stopped reporting.
+func (k Kubelet) Dead(now time.Time) bool { return !k.DeadSince.IsZero() && !now.Before(k.DeadSince) }
+
+// ShutDown keeps a machine that is stopped while it boots from ever joining.
+func (k *Kubelet) ShutDown(at time.Time) { k.NeverJoins = !k.Registered(at) }
+
+// Instance is a machine as tests see it.
+type Instance struct {
+	ID string
+	// Node and ProviderID are given even if the machine never joins.
+	Node, ProviderID string
+	Zone             string
+	State            string // in the cloud's own words
+	Joined, Dead     bool
+	Protected        bool // from scale-in
+}
