@@ -283,7 +283,7 @@ func TestTheHintLeadsToAClone(t *testing.T) {
 		c.keys("tab right enter")
 		c.see("g6.xlarge g4dn.xlarge spot")
 		c.confirmAs("gpu-2")
-		c.see("succeeded", "2 of 20 pools")
+		c.see("succeeded", "2 of 28 pools")
 		c.wantSizes("shop", "gpu-2", 1, 4, 8)
 	})
 }
@@ -387,7 +387,7 @@ func TestPastedTextIsNeverKeys(t *testing.T) {
 
 func TestALongPlanPointsToItsWarningsAndItsUndoShowsEveryGuard(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
-		c.find("health:ok !cluster:platform")
+		c.find("health:ok !cluster:platform !cluster:orders")
 		c.keys("ctrl+a Z")
 		c.see("Scroll past the list for", "Type aws-prod")
 		c.write("aws-prod")

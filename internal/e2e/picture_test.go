@@ -23,7 +23,7 @@ func TestPicture(t *testing.T) {
 	m := newMachine(t)
 	m.width, m.height = 132, 34
 	console := m.open(binary, "--demo")
-	console.see(`\b48 pools`)
+	console.see(`\b57 pools`)
 	console.see(`no g5.xlarge capacity`)
 	picture := console.picture()
 	if !strings.Contains(picture, ">gpu<") {
