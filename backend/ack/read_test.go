@@ -26,7 +26,7 @@ func TestListing(t *testing.T) {
 		b.equal(rows, []string{
 			"default-nodepool: desired 2, 2 ready", "api: desired 4, 4 ready",
 			"workers: autoscaled, min 2, max 20, 5 ready", "search: autoscaled, min 2, max 6, 6 ready",
-			"db: desired 3, 3 ready", "legacy: desired –, 2 ready", "render: desired 4, 4 ready", "feed: desired 4, 4 ready",
+			"db: desired 3, 3 ready", "legacy: desired –, 2 ready", "render: desired 4, 4 ready", "feed: desired 4, 2 ready",
 		})
 		b.equal(pools[5].Wanted(), backend.Known(2))
 		b.equal([]bool{pools[0].Rules.SleepsLast, pools[1].Rules.SleepsLast, pools[2].Spot}, []bool{true, false, true})

@@ -186,7 +186,9 @@ func TestTasks(t *testing.T) {
 		sent := b.start(b.resize("transcode", fixed(5)))
 		time.Sleep(time.Hour)
 		b.equal(b.task(sent).State, backend.TaskRunning)
-		b.equal(time.Since(b.pool("transcode").Issues[0].Since) < 2*time.Minute, true)
+		issue := b.pool("transcode").Issues[0]
+		b.equal(time.Since(issue.Latest) < 2*time.Minute, true)
+		b.equal(time.Since(issue.Since) > 30*time.Minute, true)
 	})
 	demoCase(t, "unseen", func(b *bed) {
 		sent := b.start(b.resize("api", fixed(5)))

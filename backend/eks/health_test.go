@@ -35,7 +35,8 @@ func TestIncidents(t *testing.T) {
 		equal(t, len(pool.Issues), 1)
 		equal(t, pool.Issues[0].Cause, "3 of 4 nodes cannot launch: no g5.xlarge capacity in eu-west-1a.")
 		equal(t, pool.Issues[0].Fix, backend.Clone)
-		equal(t, time.Since(pool.Issues[0].Since) <= time.Minute, true)
+		equal(t, time.Since(pool.Issues[0].Latest) <= time.Minute, true)
+		equal(t, time.Since(pool.Issues[0].Since).Round(time.Minute), 42*time.Minute)
 
 		// EKS has not noticed this one yet.
 		pool = b.pool(ledger)

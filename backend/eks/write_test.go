@@ -168,7 +168,7 @@ func TestGrowthThatCannotLaunchShowsANewFailure(t *testing.T) {
 		sent := time.Now()
 		equal(t, b.carryOut(resize(backend.Scale, b.pool(gpu), sizes(1, 6, 8))).State, backend.TaskDone)
 		issue := b.pool(gpu).Issues[0]
-		equal(t, issue.Severity == backend.HealthFailing && issue.Since.After(sent), true)
+		equal(t, issue.Severity == backend.HealthFailing && issue.Latest.After(sent), true)
 		equal(t, issue.Cause, "5 of 6 nodes cannot launch: no g5.xlarge capacity in eu-west-1a.")
 
 		equal(t, b.carryOut(resize(backend.Suspend, b.pool(gpu), sizes(0, 0, 8))).State, backend.TaskDone)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -154,11 +155,22 @@ func TestCallsPerMinute(t *testing.T) {
 					shown = append(shown, pool.Ref)
 				}
 				f.Focus(shown)
-				before := clouds.Calls()
+				var toClouds, toClusters atomic.Int64
+				clouds.Fronts[test.options.Clouds[0]].Inject(func(call sim.Call) sim.Fault {
+					if strings.Contains(call.Path, "/api/v1/") {
+						toClusters.Add(1)
+					} else {
+						toClouds.Add(1)
+					}
+					return sim.NoFault
+				})
 				time.Sleep(minutes * time.Minute)
-				rate := (clouds.Calls() - before) / minutes
+				rate := int(toClouds.Load()) / minutes
 				if t.Logf("%d calls a minute", rate); rate == 0 || rate > test.most {
 					t.Errorf("want at most %d", test.most)
+				}
+				if each := int(toClusters.Load()) / minutes / test.options.Clusters; each != 2 {
+					t.Errorf("%d calls a minute to each cluster, want one for each of two watches", each)
 				}
 			})
 		})

@@ -3,12 +3,15 @@
 package kubeauth
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"pooldeck/backend"
 )
@@ -70,5 +73,57 @@ func TestSignIn(t *testing.T) {
 	}
 	if got := signIn(t, withUser(`{token: plain}`), "http://shop.test"); !strings.Contains(got, `token ""`) {
 		t.Errorf("over plain HTTP: %s", got)
+	}
+}
+
+func pluginLogin(t *testing.T, script string) *Login {
+	plugin := fmt.Sprintf(`{exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: IfAvailable, command: %q}}`,
+		save(t, "login", "#!/bin/sh\n"+script+"\necho '{\"status\":{\"token\":\"fresh\"}}'"))
+	file, err := Load(save(t, "config", withUser(plugin)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	login, err := file.Login("shop", server, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return login
+}
+
+func TestAPluginReachesNeitherTerminalNorBrowser(t *testing.T) {
+	opened := filepath.Join(t.TempDir(), "opened")
+	opener := save(t, "xdg-open", "#!/bin/sh\ntouch "+opened)
+	t.Setenv("PATH", filepath.Dir(opener)+":"+os.Getenv("PATH"))
+	t.Setenv("BROWSER", opener)
+	t.Setenv("DISPLAY", ":0")
+	login := pluginLogin(t, `xdg-open page; "$BROWSER" page; if [ -n "$DISPLAY" ] || read answer || (: </dev/tty); then exit 1; fi`)
+	if _, _, err := login.SignIn(t.Context()); err != nil {
+		t.Error(err)
+	}
+	if _, err := os.Stat(opened); err == nil {
+		t.Error("a browser was opened")
+	}
+}
+
+func TestUnaskedPluginsRunFewAtATime(t *testing.T) {
+	dir := t.TempDir()
+	login := pluginLogin(t, fmt.Sprintf(`touch %[1]s/$$; sleep 0.1; n=$(ls %[1]s | wc -l); rm %[1]s/$$; [ $n -le %d ] || exit 1`, dir, unaskedAtOnce))
+	var all sync.WaitGroup
+	for range 3 * unaskedAtOnce {
+		all.Go(func() {
+			if _, _, err := login.SignIn(Unasked(t.Context())); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	all.Wait()
+}
+
+func TestAPluginThatHangsIsBlamed(t *testing.T) {
+	ctx, cancel := context.WithTimeoutCause(t.Context(), 100*time.Millisecond, ErrTooSlow)
+	defer cancel()
+	_, _, err := pluginLogin(t, "sleep 600").SignIn(ctx)
+	if backend.KindOf(err) != backend.KindLogin || !strings.Contains(err.Error(), "waiting for a sign-in") {
+		t.Errorf("got %v", err)
 	}
 }
