@@ -30,21 +30,26 @@ type page[T any] struct {
 
 func (p *page[T]) genuine() bool { return strings.HasSuffix(p.Kind, "List") }
 
-// each visits every item of a list, a page at a time so that few are held at
-// once, and returns the version from which to watch.
+// each visits every item of a list, and returns the version from which to watch.
+// Few are held at once: one page is visited while the server prepares the next.
 func each[T any](ctx context.Context, c *client, path, fieldSelector string, visit func(*T)) (resourceVersion string, err error) {
 	query := url.Values{"limit": {pageSize}}
 	if fieldSelector != "" {
 		query.Set("fieldSelector", fieldSelector)
 	}
+	var visiting spawn.Group
+	defer visiting.Wait()
 	for range wire.MaxPages {
 		list, err := get[page[T]](ctx, c, path, query)
 		if err != nil {
 			return "", err
 		}
-		for i := range list.Items {
-			visit(&list.Items[i])
-		}
+		visiting.Wait()
+		visiting.Go(func() {
+			for i := range list.Items {
+				visit(&list.Items[i])
+			}
+		})
 		if list.Metadata.Continue == "" {
 			return list.Metadata.ResourceVersion, nil
 		}
