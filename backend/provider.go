@@ -91,6 +91,11 @@ type Watcher interface {
 	// and reconnects by itself until ctx ends. Meanwhile Clusters and Pools
 	// answer from what it has heard.
 	Watch(ctx context.Context, changed func())
+	// FirstRows gives, without waiting, the part of a long first listing that
+	// Watch has read so far, with pools by their cluster. It is only to be shown.
+	// Watch calls changed when there is such a part; before then, and once the
+	// listing is whole, there is none.
+	FirstRows() ([]Cluster, map[Ref][]Pool)
 }
 
 // Historian is a provider that knows what lately happened to a pool.

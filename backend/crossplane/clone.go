@@ -121,7 +121,7 @@ func (p *provider) previewClone(ctx context.Context, v *preview, r *resource, ch
 	v.Warn("If the cluster has a node group %s that no resource here defines, Crossplane takes it over.", c.name.name)
 
 	home := r.place()
-	_, err = each(ctx, p.api, r.kind.collection(c.name.namespace), "", func(o *object) {
+	err = each(ctx, p.api, listRequest{path: r.kind.collection(c.name.namespace)}, func(o *object) {
 		if o.name() == c.name {
 			v.Refuse("NodeGroup %s exists already; choose another name", c.name)
 		} else if at := r.kind.read(o).place(); o.externalName() == c.name.name && at.region == home.region && at.external == home.external {

@@ -36,7 +36,8 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 	}
 	// Events about objects without a namespace are kept in the default one.
 	path := "/api/v1/namespaces/" + url.PathEscape(cmp.Or(r.Metadata.Namespace, "default")) + "/events"
-	_, err = each(ctx, p.api, path, "involvedObject.uid="+r.Metadata.UID, func(e *kubeEvent) { events = append(events, e.event()) })
+	about := listRequest{path: path, fieldSelector: "involvedObject.uid=" + r.Metadata.UID}
+	err = each(ctx, p.api, about, func(e *kubeEvent) { events = append(events, e.event()) })
 	if backend.KindOf(err) == backend.KindDenied {
 		events = append(events, backend.Event{At: time.Now(), Origin: "pooldeck", Status: "Forbidden", Summary: "Kubernetes events could not be read", Detail: err.Error()})
 		err = nil

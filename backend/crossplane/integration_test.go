@@ -290,9 +290,10 @@ func BenchmarkWatch(b *testing.B) {
 		u := connect(b, m.server, "admin")
 		ctx, stop := context.WithCancel(b.Context())
 		u.Watch(ctx, func() {
-			u.equal("pools", len(u.all()), 1000)
-			kept = u.mirror.Load()
-			stop()
+			if kept = u.mirror.Load(); kept.isFilled() {
+				u.equal("pools", len(u.all()), 1000)
+				stop()
+			}
 		})
 	}
 	b.ReportMetric((liveHeap()-before)/(1<<20), "MiB-kept")

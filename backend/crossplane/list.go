@@ -1,8 +1,11 @@
 package crossplane
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -14,7 +17,10 @@ import (
 )
 
 const (
-	pageSize = "250"
+	pageSize = 250
+	// screenful is a first page that somebody is waiting to see. The server's
+	// time for a page grows with its size.
+	screenful = 50
 	// listingLife is how long a listing may wait for the Pools calls that follow it.
 	listingLife = 5 * time.Second
 )
@@ -30,43 +36,71 @@ type page[T any] struct {
 
 func (p *page[T]) genuine() bool { return strings.HasSuffix(p.Kind, "List") }
 
-// each visits every item of a list, and returns the version from which to watch.
-// Few are held at once: one page is visited while the server prepares the next.
-func each[T any](ctx context.Context, c *client, path, fieldSelector string, visit func(*T)) (resourceVersion string, err error) {
-	query := url.Values{"limit": {pageSize}}
-	if fieldSelector != "" {
-		query.Set("fieldSelector", fieldSelector)
+func (p *page[T]) last() bool { return p.Metadata.Continue == "" }
+
+// listRequest has no resourceVersion. The server's cache would answer sooner,
+// but may be behind by any length of time, and plans are made from listings.
+type listRequest struct {
+	path, fieldSelector string
+	// firstPageSize is pageSize if zero.
+	firstPageSize int
+}
+
+// eachPage visits a list's pages in order, and returns the version from which
+// to watch. Few are held at once: one is visited while the server prepares the next.
+func eachPage[T any](ctx context.Context, c *client, asked listRequest, visit func(*page[T])) (resourceVersion string, err error) {
+	query := url.Values{"limit": {strconv.Itoa(cmp.Or(asked.firstPageSize, pageSize))}}
+	if asked.fieldSelector != "" {
+		query.Set("fieldSelector", asked.fieldSelector)
 	}
 	var visiting spawn.Group
 	defer visiting.Wait()
 	for range wire.MaxPages {
-		list, err := get[page[T]](ctx, c, path, query)
+		list, err := get[page[T]](ctx, c, asked.path, query)
 		if err != nil {
 			return "", err
 		}
 		visiting.Wait()
-		visiting.Go(func() {
-			for i := range list.Items {
-				visit(&list.Items[i])
-			}
-		})
-		if list.Metadata.Continue == "" {
+		visiting.Go(func() { visit(list) })
+		if list.last() {
 			return list.Metadata.ResourceVersion, nil
 		}
 		query.Set("continue", list.Metadata.Continue)
+		query.Set("limit", strconv.Itoa(pageSize))
 	}
 	return "", wire.ErrTooManyPages
 }
 
-// list converts only the objects that differ from those in known.
-func (p *provider) list(ctx context.Context, k kind, known map[string]*entry) (listed shelf, resourceVersion string) {
-	entries := map[string]*entry{}
-	resourceVersion, err := each(ctx, p.api, k.collection(""), "", func(o *object) {
-		e := known[o.Metadata.UID]
-		if e == nil || e.resourceVersion != o.Metadata.ResourceVersion {
-			e = k.read(o).entry()
+func each[T any](ctx context.Context, c *client, asked listRequest, visit func(*T)) error {
+	_, err := eachPage(ctx, c, asked, func(list *page[T]) {
+		for i := range list.Items {
+			visit(&list.Items[i])
 		}
-		entries[o.Metadata.UID] = e
+	})
+	return err
+}
+
+// list converts only the objects that differ from those in known. If begun is
+// not nil, it is given a screenful of them ahead of the rest.
+func (p *provider) list(ctx context.Context, k kind, known map[string]*entry, begun func(shelf)) (listed shelf, resourceVersion string) {
+	asked := listRequest{path: k.collection("")}
+	if begun != nil {
+		asked.firstPageSize = screenful
+	}
+	entries := map[string]*entry{}
+	resourceVersion, err := eachPage(ctx, p.api, asked, func(list *page[object]) {
+		for i := range list.Items {
+			o := &list.Items[i]
+			e := known[o.Metadata.UID]
+			if e == nil || e.resourceVersion != o.Metadata.ResourceVersion {
+				e = k.read(o).entry()
+			}
+			entries[o.Metadata.UID] = e
+		}
+		if begun != nil && !list.last() {
+			begun(shelf{entries: maps.Clone(entries)})
+			begun = nil
+		}
 	})
 	if err != nil {
 		return shelf{err: err}, ""
@@ -78,7 +112,7 @@ func (p *provider) listAll(ctx context.Context, kinds []kind) map[kind]shelf {
 	shelves := map[kind]shelf{}
 	var mu sync.Mutex
 	spawn.Each(kinds, 0, func(k kind) {
-		listed, _ := p.list(ctx, k, nil)
+		listed, _ := p.list(ctx, k, nil, nil)
 		mu.Lock()
 		defer mu.Unlock()
 		shelves[k] = listed

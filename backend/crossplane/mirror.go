@@ -22,6 +22,8 @@ type mirror struct {
 	mu      sync.Mutex
 	kinds   []kind
 	shelves map[kind]shelf
+	// firstPages stand in for shelves that are still being listed, until filled.
+	firstPages map[kind]shelf
 	// failure is discovery's, while no kinds are known.
 	failure error
 	// arranged is nil after a change, until somebody asks.
@@ -33,7 +35,7 @@ type mirror struct {
 func newMirror(ctx context.Context, source string, changed func()) *mirror {
 	return &mirror{
 		source: source, changed: changed, ended: ctx.Done(),
-		filled: make(chan struct{}), shelves: map[kind]shelf{}, hurry: make(chan struct{}),
+		filled: make(chan struct{}), shelves: map[kind]shelf{}, firstPages: map[kind]shelf{}, hurry: make(chan struct{}),
 	}
 }
 
@@ -61,6 +63,35 @@ func (m *mirror) inventory(ctx context.Context) *inventory {
 	return m.arranged
 }
 
+func (m *mirror) isFilled() bool {
+	select {
+	case <-m.filled:
+		return true
+	default:
+		return false
+	}
+}
+
+// firstRows is what has come of a first listing that is still under way.
+func (m *mirror) firstRows() *inventory {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if !m.hasFirstRows() {
+		return &inventory{}
+	}
+	arrived := maps.Clone(m.firstPages)
+	maps.Copy(arrived, m.shelves)
+	return arrange(m.source, m.kinds, arrived)
+}
+
+// hasFirstRows waits for every Cluster, lest a pool show under a stand-in and then move.
+func (m *mirror) hasFirstRows() bool {
+	return len(m.firstPages) > 0 && !slices.ContainsFunc(m.kinds, func(k kind) bool {
+		_, listed := m.shelves[k]
+		return k.name == clusterKind && !listed
+	})
+}
+
 // pause waits before another try.
 func (m *mirror) pause(ctx context.Context, length time.Duration) {
 	m.mu.Lock()
@@ -74,18 +105,19 @@ func (m *mirror) pause(ctx context.Context, length time.Duration) {
 }
 
 // update runs edit under the lock, and tells of the change if edit reports one.
-// Nothing shows while a kind is still to be listed, lest its pools seem gone.
+// No inventory is given while a kind is still to be listed, lest its pools seem gone.
 func (m *mirror) update(edit func() (differs bool)) {
 	m.mu.Lock()
-	shows := edit() && len(m.shelves) == len(m.kinds)
-	if shows {
+	differs := edit()
+	whole := len(m.shelves) == len(m.kinds)
+	if differs && whole {
 		m.arranged = nil
-		select {
-		case <-m.filled:
-		default:
+		clear(m.firstPages)
+		if !m.isFilled() {
 			close(m.filled)
 		}
 	}
+	shows := differs && (whole || m.hasFirstRows())
 	m.mu.Unlock()
 	if shows {
 		m.changed()
@@ -100,6 +132,7 @@ func (m *mirror) reset(kinds []kind, failure error) {
 			m.arranged = arrange(m.source, m.kinds, m.shelves)
 		}
 		m.kinds, m.failure, m.shelves = kinds, failure, map[kind]shelf{}
+		clear(m.firstPages)
 		return differs
 	})
 }
@@ -109,6 +142,13 @@ func (m *mirror) entries(k kind) map[string]*entry {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.shelves[k].entries
+}
+
+func (m *mirror) begin(k kind, firstPage shelf) {
+	m.update(func() bool {
+		m.firstPages[k] = firstPage
+		return true
+	})
 }
 
 func (m *mirror) replace(k kind, listed shelf) {

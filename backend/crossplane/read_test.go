@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -145,9 +146,65 @@ func TestWatch(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			w := newWorld(t, sim.Options{Pools: 260}, nil)
 			changes := w.watching()
+			synctest.Wait()
+			heard := changes.Load()
 			time.Sleep(time.Hour)
-			w.equal("pools and changes", []any{len(w.all()), changes.Load()}, []any{260, 1})
+			w.equal("pools and changes", []any{len(w.all()), changes.Load()}, []any{260, heard})
 		})
+	})
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+// before sees each request ahead of the server.
+func (w world) before(see func(*http.Request)) {
+	network := w.api.conn.Transport
+	w.api.conn.Transport = roundTripper(func(request *http.Request) (*http.Response, error) {
+		see(request)
+		return network.RoundTrip(request)
+	})
+}
+
+func (u user) firstRows() (refs []backend.Ref) {
+	clusters, pools := u.FirstRows()
+	for _, cluster := range clusters {
+		for _, pool := range pools[cluster.Ref] {
+			refs = append(refs, pool.Ref)
+		}
+	}
+	return refs
+}
+
+func TestFirstRowsComeAheadOfTheListing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t, sim.Options{Pools: 400}, nil)
+		w.before(func(request *http.Request) {
+			switch query := request.URL.Query(); {
+			case query.Has("watch"):
+			case query.Has("resourceVersion"):
+				t.Errorf("%s may be answered from the server's cache", request.URL)
+			case query.Has("continue"):
+				time.Sleep(5 * time.Second)
+			case strings.HasSuffix(request.URL.Path, "/clusters"):
+				time.Sleep(2 * time.Second)
+			}
+		})
+		changes := w.watching()
+		time.Sleep(time.Second)
+		w.equal("rows and changes before the Clusters", []any{len(w.firstRows()), changes.Load()}, []any{0, 0})
+
+		time.Sleep(2 * time.Second)
+		first := w.firstRows()
+		w.equal("rows and changes after them", []any{len(first), changes.Load()}, []any{screenful, 1})
+
+		all := w.all()
+		w.equal("pools in a listing asked for meanwhile", len(all), 400)
+		for _, ref := range first {
+			w.equal("address", ref, all[ref.Pool].Ref)
+		}
+		w.equal("first rows of a whole listing", len(w.firstRows()), 0)
 	})
 }
 

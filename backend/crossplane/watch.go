@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"pooldeck/backend"
 	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
 )
@@ -44,6 +45,19 @@ func (p *provider) Watch(ctx context.Context, changed func()) {
 	}
 }
 
+func (p *provider) FirstRows() ([]backend.Cluster, map[backend.Ref][]backend.Pool) {
+	m := p.mirror.Load()
+	if m == nil {
+		return nil, nil
+	}
+	inv := m.firstRows()
+	clusters, pools := inv.clusterList(), map[backend.Ref][]backend.Pool{}
+	for _, cluster := range clusters {
+		pools[cluster.Ref] = inv.poolList(cluster.Ref)
+	}
+	return clusters, pools
+}
+
 // followAll returns when the server has other kinds to offer.
 func (p *provider) followAll(ctx context.Context, m *mirror, kinds []kind) {
 	ctx, stop := context.WithCancel(ctx)
@@ -72,8 +86,13 @@ func (p *provider) followAll(ctx context.Context, m *mirror, kinds []kind) {
 // follow lists a kind and watches it. Where watching fails or is forbidden,
 // the lists between tries keep the mirror current.
 func (p *provider) follow(ctx context.Context, m *mirror, k kind, withdrawn chan<- struct{}) {
+	var begun func(shelf)
+	if k.name == nodeGroupKind && !m.isFilled() {
+		begun = func(first shelf) { m.begin(k, first) }
+	}
 	for try := 0; ctx.Err() == nil; try++ {
-		listed, version := p.list(ctx, k, m.entries(k))
+		listed, version := p.list(ctx, k, m.entries(k), begun)
+		begun = nil
 		if ctx.Err() != nil {
 			return
 		}
