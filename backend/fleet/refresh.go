@@ -84,7 +84,12 @@ func (f *Fleet) follow(ctx context.Context, source *source, group *spawn.Group) 
 		})
 	}
 	for _, region := range regions {
-		group.Go(func() { f.followRegion(ctx, source, region, watched) })
+		group.Go(func() {
+			if watched {
+				f.showFirstRows(ctx, source, region, watcher)
+			}
+			f.followRegion(ctx, source, region, watched)
+		})
 	}
 }
 
