@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/yaml"
 
+	"pooldeck/internal/config"
 	"pooldeck/internal/kubetest"
 )
 
@@ -102,52 +103,110 @@ func (m *machine) fill(server *kubetest.Server) {
 	}
 }
 
-type footprint struct{ firstRows, idlePercent, peakMiB float64 }
-
-// footprint runs a program once to warm its caches, five times for its start, and then leaves it alone.
-func (m *machine) footprint(program string, args ...string) (f footprint) {
-	const firstRows = `row-\d{4}`
-	warming := m.open(program, args...)
-	warming.see(firstRows)
-	time.Sleep(settling)
-	warming.kill()
-
-	var starts []float64
-	var last *terminal
-	for i := range 5 {
-		if i > 0 {
-			last.kill()
-			time.Sleep(time.Second)
-		}
-		began := time.Now()
-		last = m.open(program, args...)
-		last.see(firstRows)
-		starts = append(starts, time.Since(began).Seconds())
-	}
-	defer last.kill()
-	last.see(`\b1,?000\b`)
-	time.Sleep(settling)
-	used := last.cpuTime()
-	time.Sleep(idling)
-	return footprint{median(starts), 100 * (last.cpuTime() - used).Seconds() / idling.Seconds(), last.peakMiB()}
+// contender is a program on a home of its own, which has its config and nothing else.
+type contender struct {
+	*machine
+	program string
+	args    []string
 }
 
-// BenchmarkAgainstK9s shows 1,000 rows from one real API server in each: nodes in k9s, and NodeGroups in pooldeck.
+func newContender(t testing.TB, configPath, configText, program string, args ...string) contender {
+	m := newMachine(t)
+	m.width, m.height = 160, 50
+	m.write(configPath, configText)
+	return contender{m, program, args}
+}
+
+func newK9s(t testing.TB, server *kubetest.Server) contender {
+	return newContender(t, ".config/k9s/config.yaml", "k9s: {skipLatestRevCheck: true}\n",
+		"k9s", "--kubeconfig", server.Kubeconfig, "--context", "admin", "--splashless", "--command", "nodes")
+}
+
+func newConsole(t testing.TB, sources ...config.Source) contender {
+	lines, err := config.Render(sources)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return newContender(t, ".config/pooldeck/config.yaml", "sources:\n"+lines, binary)
+}
+
+func (c contender) start() *terminal { return c.open(c.program, c.args...) }
+
+// allRows is the count in either program's title.
+const allRows = `\b1,?000\b`
+
+// starts are the seconds from a program's start until its screen had rows, and until it had them all.
+type starts struct{ first, all []float64 }
+
+func (s *starts) measure(c contender) {
+	began := time.Now()
+	screen := c.start()
+	screen.see(`row-\d{4}`)
+	s.first = append(s.first, time.Since(began).Seconds())
+	screen.see(allRows)
+	s.all = append(s.all, time.Since(began).Seconds())
+	screen.kill()
+	time.Sleep(time.Second) // for the server to drop what it was asked
+}
+
+func (s *starts) report(b *testing.B, name string) {
+	b.ReportMetric(median(s.first), name+"-first-rows-s")
+	b.ReportMetric(median(s.all), name+"-all-rows-s")
+}
+
+// reportIdling leaves a program alone once it shows all that it should, and then ends it.
+func (t *terminal) reportIdling(b *testing.B, name string) {
+	defer t.kill()
+	time.Sleep(settling)
+	used := t.cpuTime()
+	time.Sleep(idling)
+	b.ReportMetric(100*(t.cpuTime()-used).Seconds()/idling.Seconds(), name+"-idle-%cpu")
+	b.ReportMetric(t.peakMiB(), name+"-peak-MiB")
+}
+
+// BenchmarkAgainstK9s shows 1,000 rows from one real API server in each: nodes
+// in k9s, and NodeGroups in pooldeck. A first start has a new home, so both
+// show live rows. A later start has the home of a run that was left to settle:
+// k9s finds its discovery cache there, and pooldeck its saved rows. The two
+// take turns, so that a busy machine slows them alike.
 func BenchmarkAgainstK9s(b *testing.B) {
+	const runs = 5
 	m := newMachine(b)
 	m.need("k9s")
-	m.width, m.height = 160, 50
 	server := kubetest.Start(b)
 	m.fill(server)
-	m.write(".config/k9s/config.yaml", "k9s: {skipLatestRevCheck: true}\n")
-	m.write(".config/pooldeck/config.yaml", fmt.Sprintf("sources: [{name: mgmt, type: crossplane, context: admin, kubeconfig: %q}]\n", server.Kubeconfig))
+	mgmt := config.Source{Name: "mgmt", Type: config.Crossplane, Context: "admin", Kubeconfig: server.Kubeconfig}
 	for b.Loop() {
-		theirs := m.footprint("k9s", "--kubeconfig", server.Kubeconfig, "--context", "admin", "--splashless", "--command", "nodes")
-		ours := m.footprint(binary)
-		for name, f := range map[string]footprint{"k9s": theirs, "pooldeck": ours} {
-			b.ReportMetric(f.firstRows, name+"-first-rows-s")
-			b.ReportMetric(f.idlePercent, name+"-idle-%cpu")
-			b.ReportMetric(f.peakMiB, name+"-peak-MiB")
+		programs := []struct {
+			name         string
+			install      func() contender
+			used         contender
+			first, later starts
+		}{
+			{name: "k9s", install: func() contender { return newK9s(b, server) }},
+			{name: "pooldeck", install: func() contender { return newConsole(b, mgmt) }},
+		}
+		for i := range programs {
+			p := &programs[i]
+			p.used = p.install()
+			warming := p.used.start()
+			warming.see(allRows)
+			time.Sleep(settling)
+			warming.kill()
+		}
+		for range runs {
+			for i := range programs {
+				p := &programs[i]
+				p.first.measure(p.install())
+				p.later.measure(p.used)
+			}
+		}
+		for _, p := range programs {
+			p.first.report(b, p.name+"-first-start")
+			p.later.report(b, p.name+"-later-start")
+			screen := p.used.start()
+			screen.see(allRows)
+			screen.reportIdling(b, p.name)
 		}
 	}
 }
