@@ -9,10 +9,12 @@ type Cluster struct {
 	State    State
 	Version  string
 	Endpoint string // of its Kubernetes API
-	Created  time.Time
-	Tags     map[string]string
-	Issues   []Issue
-	Gaps     []string
+	// Private is true where the cloud says that Endpoint is inside its network, and the only one.
+	Private bool
+	Created time.Time
+	Tags    map[string]string
+	Issues  []Issue
+	Gaps    []string
 	// SleepsWhole is true where the cloud suspends the cluster as one thing.
 	// [Provider.Pool] then answers for the pool named [WholeCluster].
 	SleepsWhole bool

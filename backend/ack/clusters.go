@@ -52,12 +52,14 @@ var clusterStates = map[string]backend.State{
 }
 
 func (p *provider) clusterFrom(region string, c *clusterReply) backend.Cluster {
+	public, private := c.endpoints()
 	cluster := backend.Cluster{
 		Ref:        backend.Ref{Address: backend.Address{Source: p.conn.Source, Region: region, Cluster: cmp.Or(c.Name, c.ID)}, ClusterID: c.ID},
 		Status:     c.State,
 		State:      cmp.Or(clusterStates[c.State], backend.StateUnknown),
 		Version:    strings.TrimPrefix(c.Version, "v"),
-		Endpoint:   cmp.Or(c.endpoints()),
+		Endpoint:   cmp.Or(public, private),
+		Private:    public == "" && private != "",
 		Created:    c.Created.Time,
 		Tags:       pairMap(c.Tags),
 		ConsoleURL: consoleAddress + "list?region=" + url.QueryEscape(region),

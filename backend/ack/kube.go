@@ -41,14 +41,16 @@ type kubeconfig struct {
 }
 
 func (p *provider) KubeAccess(ctx context.Context, cluster backend.Cluster) (backend.KubeAccess, error) {
-	detail, err := p.readCluster(ctx, cluster.Ref)
-	if err != nil {
-		return backend.KubeAccess{}, err
+	// A listing has no endpoints.
+	if cluster.Endpoint == "" {
+		var err error
+		if cluster, err = p.Cluster(ctx, cluster.Ref); err != nil {
+			return backend.KubeAccess{}, err
+		}
 	}
-	public, private := detail.endpoints()
 	issue := csCall("DescribeClusterUserKubeconfig", http.MethodGet, cluster.Region, "k8s", cluster.ClusterID, "user_config").expecting("config")
 	issue.query["TemporaryDurationMinutes"] = kubeconfigMinutes
-	issue.query["PrivateIpAddress"] = strconv.FormatBool(public == "" && private != "")
+	issue.query["PrivateIpAddress"] = strconv.FormatBool(cluster.Private)
 	reply, err := read[struct{ Config string }](ctx, p.client, issue)
 	if err != nil {
 		return backend.KubeAccess{}, err

@@ -49,7 +49,7 @@ type Fleet struct {
 	clients  map[backend.Ref]kubeSession
 	insides  map[backend.Ref]*inside
 	inView   []backend.Ref
-	// signedIn is when a sign-in to any cluster last ended by itself.
+	// signedIn is when a sign-in to any cluster last got further.
 	signedIn time.Time
 }
 

@@ -207,6 +207,14 @@ func TestSilentClustersCostThreeSecondsInAll(t *testing.T) {
 	})
 }
 
+func TestSignInsThatQueueWithinTheCallBudgetAreWaitedFor(t *testing.T) {
+	withFleet(t, sandbox.Options{Clouds: []config.Type{config.ACK}, Pools: 60, Clusters: 60}, func(t *testing.T, _ *rig.Rig, f *fleet.Fleet) {
+		if listing := f.Pools(t.Context(), filter.Filter{}); len(listing.Pools) != 60 || len(fleet.Obstacles(listing.Pools)) > 0 {
+			t.Errorf("%d pools, with obstacles %v", len(listing.Pools), fleet.Obstacles(listing.Pools))
+		}
+	})
+}
+
 func TestTheConsoleLosesAClusterAndFindsItAgain(t *testing.T) {
 	withFleet(t, onlyEKS, func(t *testing.T, clouds *rig.Rig, console *fleet.Fleet) {
 		orders := clouds.AWS.Kube("orders")

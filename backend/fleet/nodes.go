@@ -132,8 +132,10 @@ func (f *Fleet) connect(ctx context.Context, ref backend.Ref) (*kube.Client, err
 		if whole, err := f.ReadCluster(ctx, ref); err == nil {
 			cluster = whole
 		}
+		f.noteSignIn(ctx)
 	}
 	client, err := kube.Connect(ctx, source.Kube, *cluster, gateway)
+	f.noteSignIn(ctx)
 	if err != nil {
 		return nil, err
 	}

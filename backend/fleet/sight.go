@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// signInPatience starts anew whenever any sign-in ends, since they queue.
+	// signInPatience starts anew whenever any sign-in gets further, since they
+	// queue for a plugin or within the cloud's call budget.
 	signInPatience = 5 * time.Second
 	// failureLasts keeps one command from waiting twice on a silent cluster.
 	failureLasts = 30 * time.Second
@@ -154,13 +155,17 @@ func (f *Fleet) connectBriefly(ctx context.Context, ref backend.Ref) (*kube.Clie
 		cancel(kubeauth.ErrTooSlow)
 	}()
 	client, err := f.connect(ctx, ref)
-	switch tooSlow := errors.Is(context.Cause(ctx), kubeauth.ErrTooSlow); {
-	case !tooSlow:
-		f.mu.Lock()
-		defer f.mu.Unlock()
-		f.signedIn = time.Now()
-	case err != nil && backend.KindOf(err) != backend.KindLogin:
+	if errors.Is(context.Cause(ctx), kubeauth.ErrTooSlow) && err != nil && backend.KindOf(err) != backend.KindLogin {
 		err = &backend.Error{Kind: backend.KindUnreachable, Message: "the cloud did not give a way into the cluster in time", Remedy: "try again, or name a kubeconfig context for it"}
 	}
 	return client, err
+}
+
+// noteSignIn says that a sign-in has got further, unless it was only given up.
+func (f *Fleet) noteSignIn(ctx context.Context) {
+	if ctx.Err() == nil {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		f.signedIn = time.Now()
+	}
 }
