@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/kube"
 )
 
 // DescribeCluster reads a cluster and its pools, with all that it says of them.
@@ -57,7 +58,23 @@ func (f *Fleet) Describe(ctx context.Context, ref backend.Ref) (*backend.Pool, e
 	if row := f.Snapshot().Pool(pool.Ref); row != nil && described.Twin == nil {
 		described.Twin = row.Twin
 	}
+	if described.PendingPods().Known {
+		inside := *described.Inside
+		inside.CPU, described.Inside = f.readCPU(ctx, &described), &inside
+	}
 	return &described, nil
+}
+
+// readCPU reads all of a cluster's pods. If that takes long the figure stays unknown, as it is not worth a wait.
+func (f *Fleet) readCPU(ctx context.Context, pool *backend.Pool) backend.Usage {
+	ctx, cancel := context.WithTimeout(ctx, kube.SilenceLimit)
+	defer cancel()
+	client, err := f.Kube(ctx, pool.Ref)
+	if err != nil {
+		return backend.Usage{}
+	}
+	inventory, _ := client.Read(ctx) // a nil one has no Ready nodes
+	return cpuOf(callRoll(pool, inventory).ready)
 }
 
 func (s sight) hasPendingFor(pool *backend.Pool) bool {

@@ -83,15 +83,11 @@ func (j *judgement) judgePool(read *backend.Pool, view sight, seen *trace, datab
 func insideOf(called roll, lost losses, inventory *kube.Inventory) *backend.Inside {
 	inside := &backend.Inside{
 		Joining: keysOf(lost.joining), Down: keysOf(slices.Concat(lost.faltering, lost.dead, lost.unjoined)),
-		Unnamed: max(called.unnamed, 0), UnnamedDown: lost.unnamed,
+		Unnamed: max(called.unnamed, 0), UnnamedDown: lost.unnamed, CPU: cpuOf(called.ready),
 	}
 	for _, node := range slices.Concat(called.ready, called.notReady) {
 		if node.Live.Cordoned {
 			inside.Cordoned++
-		}
-		if node.Ready() {
-			inside.CPU.Requested += node.Live.CPU.Requested
-			inside.CPU.Allocatable += node.Live.CPU.Allocatable
 		}
 	}
 	for _, withheld := range []*backend.Error{inventory.PodsErr, inventory.WatchErr} {
@@ -100,4 +96,12 @@ func insideOf(called roll, lost losses, inventory *kube.Inventory) *backend.Insi
 		}
 	}
 	return inside
+}
+
+func cpuOf(nodes []kube.Node) (sum backend.Usage) {
+	for _, node := range nodes {
+		sum.Requested += node.Live.CPU.Requested
+		sum.Allocatable += node.Live.CPU.Allocatable
+	}
+	return sum
 }

@@ -18,6 +18,7 @@ import (
 
 type poolDescription struct {
 	poolRow
+	CPU        *backend.Usage    `json:"cpu"`
 	Settings   map[string]string `json:"settings"`
 	Record     *recordRow        `json:"record"`
 	Twin       *string           `json:"twin"`
@@ -73,6 +74,9 @@ func describePool(pool *backend.Pool) poolDescription {
 		poolRow: rowOfPool(pool), Settings: pairsOf(pool.Settings), Actions: listOf(pool.Rules.Actions),
 		ConsoleURL: orNull(pool.ConsoleURL), Gaps: gapsOf(pool.Gaps, pool), Details: listOf(pool.Details),
 	}
+	if pool.Inside != nil {
+		described.CPU = orNull(pool.Inside.CPU)
+	}
 	if pool.Twin != nil {
 		described.Twin = new(pool.Twin.String())
 	}
@@ -97,6 +101,7 @@ func drawPool(to io.Writer, pool *backend.Pool) {
 	if inside := pool.Inside; inside != nil {
 		scaling.Add("Joining", fmt.Sprint(len(inside.Joining)+inside.Unnamed-inside.UnnamedDown))
 		scaling.Add("Cordoned", fmt.Sprint(inside.Cordoned))
+		scaling.Add("CPU requested", share(inside.CPU))
 		scaling.Add("Pending pods", inside.Pending.String())
 		if inside.Shared > 0 {
 			scaling.Add("Pending, for other pools too", fmt.Sprint(inside.Shared))

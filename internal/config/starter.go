@@ -7,6 +7,7 @@ const starterHead = `# pooldeck's config. It holds no secrets. Check it with: po
 # Any source can also have:
 #   protected: true              confirm each write by typing a name
 #   readOnly: true               refuse every write
+#   cloudOnly: true              stay out of its clusters
 #   systemPools: "name:system*"  where the autoscaler and DNS run
 sources:
 `
