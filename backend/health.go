@@ -101,6 +101,14 @@ type Launches struct {
 	ByMachine map[string]time.Time
 	// Others is the latest that any machine missing from ByMachine can have started.
 	Others time.Time
+	// Batches, newest first, stand in where the cloud does not name the machines that it starts.
+	Batches []Batch
 	// Latest is when the cloud last set out to start or stop a machine, failures aside.
 	Latest time.Time
+}
+
+// Batch is some machines that were started together.
+type Batch struct {
+	At   time.Time
+	Size Count
 }

@@ -17,6 +17,8 @@ type activity struct {
 	ErrorCode, ErrorMessage   string
 	Description, Cause        string
 	StartTime, EndTime        instant
+	// ScalingInstanceNumber counts the instances that came or, as the other two do, that went.
+	ScalingInstanceNumber, DestroyedCapacity, StoppedCapacity int
 }
 
 // failed includes Warning, which means that only some instances came.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -77,15 +76,21 @@ func (p *provider) Nodes(ctx context.Context, pool backend.Pool) ([]backend.Node
 	return nodes, err
 }
 
-// Launches has only ESS's last activity to go by: ACK does not list a machine that has not joined.
+// Launches has only ESS's activities to go by: ACK does not list a machine that has not joined.
 func (p *provider) Launches(ctx context.Context, pool backend.Pool) (launches backend.Launches, err error) {
 	detail, err := p.readPool(ctx, pool.Ref)
 	if err != nil || detail.Group.ID == "" {
 		return launches, err
 	}
 	activities, err := p.activities(ctx, pool.Region, detail.Group.ID)
-	if i := slices.IndexFunc(activities, func(a activity) bool { return !a.failed() }); i >= 0 {
-		launches.Latest, launches.Others = activities[i].StartTime.Time, activities[i].StartTime.Time
+	for _, a := range activities {
+		if a.failed() && a.ScalingInstanceNumber == 0 {
+			continue
+		}
+		launches.Latest = cmp.Or(launches.Latest, a.StartTime.Time)
+		if a.DestroyedCapacity+a.StoppedCapacity == 0 {
+			launches.Batches = append(launches.Batches, backend.Batch{At: a.StartTime.Time, Size: backend.Count{N: a.ScalingInstanceNumber, Known: a.ScalingInstanceNumber > 0}})
+		}
 	}
 	return launches, err
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -43,9 +44,11 @@ func (f *Fleet) confirm(ctx context.Context, pool *backend.Pool, dated bool) Con
 	f.mu.Unlock()
 	if needsTwin(judged) {
 		if twin := f.readTwin(ctx, judged); twin != nil {
-			if through := f.confirm(ctx, twin, dated); through.Inside != nil {
+			through := f.confirm(ctx, twin, dated)
+			if through.Inside != nil {
 				return Confirmed{borrow(judged, through.Pool), through.ReadyNodes}
 			}
+			judged.Unasked = cmp.Or(through.Unasked, judged.Unasked)
 		}
 	}
 	return Confirmed{judged, callRoll(pool, view.of(pool)).ready}

@@ -123,6 +123,15 @@ func TestAMachineHasTenMinutesToJoin(t *testing.T) {
 				wantAgreement(t, clouds, console, name, "ok 3/4")
 				time.Sleep(70 * time.Second)
 				wantAgreement(t, clouds, console, name, "warning 3/4 NodesNotJoined")
+
+				// A younger machine does not excuse it.
+				if cloud == config.EKS {
+					clouds.AWS.Autoscale(truth.Key, 5)
+				} else {
+					clouds.ACK.Resize(truth.Key, truth.Min, 5, truth.Max)
+				}
+				time.Sleep(2 * time.Minute)
+				wantAgreement(t, clouds, console, name, "warning 3/5 NodesNotJoined")
 			})
 		})
 	}

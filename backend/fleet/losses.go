@@ -49,13 +49,37 @@ func countLosses(pool *backend.Pool, called roll, known *dates, c *clock) losses
 			l.joining = append(l.joining, machine)
 		}
 	}
-	if count, launched := min(called.unnamed, known.answer.unnamed), cmp.Or(known.Others, changed); count > 0 && c.past(launched, joinGrace) {
-		l.unnamed, l.unjoinedSince = count, launched
+	if unnamed := min(called.unnamed, known.answer.unnamed); unnamed > 0 {
+		l.unnamed, l.unjoinedSince = overdue(unnamed, called, known.Batches, changed, c)
 	}
 	if count, moved := min(called.missing, known.answer.missing), latest(known.Latest, changed); count > 0 && c.past(moved, joinGrace) {
 		l.missing, l.missingSince = count, moved
 	}
 	return l
+}
+
+// overdue counts the unnamed machines that no recent launch accounts for, and gives the latest that they can have started.
+func overdue(unnamed int, called roll, batches []backend.Batch, changed time.Time, c *clock) (count int, since time.Time) {
+	if len(batches) == 0 {
+		batches = []backend.Batch{{At: changed}}
+	}
+	young, first := 0, c.now
+	for _, batch := range batches {
+		if c.past(batch.At, joinGrace) {
+			since = batch.At
+			break
+		}
+		if !batch.Size.Known {
+			return 0, time.Time{}
+		}
+		young, first = young+batch.Size.N, batch.At
+	}
+	for _, node := range slices.Concat(called.ready, called.notReady) {
+		if !node.Live.Registered.Before(first) {
+			young--
+		}
+	}
+	return max(unnamed-max(young, 0), 0), since
 }
 
 func (l losses) findings(pool *backend.Pool) []backend.Issue {
@@ -116,6 +140,9 @@ func (l losses) unjoinedFinding(pool *backend.Pool) backend.Issue {
 		Cause: strings.TrimSuffix(fmt.Sprintf("%s running with no node in the cluster: %s", countedAre(count, "machine"), backend.Some(names)), ": ") + ".",
 		Brief: backend.Counted(count, "machine") + " not joined",
 		Hint:  "Likely causes: " + JoinAdvice + ".",
+	}
+	if pool.Ready.Is(0) && len(l.dead)+len(l.faltering) == 0 {
+		issue.Hint += " If the source names a context for this cluster, check that it leads there."
 	}
 	if len(names) == 0 {
 		return issue

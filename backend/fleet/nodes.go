@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"pooldeck/backend"
@@ -68,10 +69,16 @@ func (f *Fleet) AwaitNodes(ctx context.Context, pool *backend.Pool) NodeReport {
 		report.KubeErr = err
 	} else if inventory, report.KubeErr = client.Read(ctx); report.KubeErr == nil {
 		report.Via, report.Pending, report.PodsErr = client.Via(), inventory.Pending(*pool, machines), inventory.PodsErr
-		report.Placed = inventory.CanPlace(*pool)
+		report.Placed = inventory.CanPlace(*pool) && (client.Proven() || inventory.HasAny(machines) || f.holdsOtherPools(ctx, pool, inventory))
 	}
 	report.Nodes = inventory.Nodes(*pool, machines)
 	return report
+}
+
+// holdsOtherPools reports whether the inventory has a machine of any pool of the cluster, and so is that cluster's.
+func (f *Fleet) holdsOtherPools(ctx context.Context, pool *backend.Pool, inventory *kube.Inventory) bool {
+	cluster, err := f.ClusterOf(ctx, pool.Ref)
+	return err == nil && slices.ContainsFunc(f.PoolsOf(ctx, cluster).Pools, func(other *backend.Pool) bool { return inventory.HasAny(other.Members) })
 }
 
 // Machines lists a pool's machines, if its cloud or its twin's knows them.

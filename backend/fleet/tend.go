@@ -14,8 +14,6 @@ import (
 
 const (
 	tendSettle = 50 * time.Millisecond
-	// A login or a permission is mended by a person, and trying one can run a plugin.
-	refusalRetry = 5 * time.Minute
 	// The cursor must rest this long in a cluster before all its pods are read.
 	viewRest = 300 * time.Millisecond
 )
@@ -132,7 +130,7 @@ func (t *tender) startFollowing(ctx context.Context, source *source, ref backend
 			see(sight{failure: failure})
 			if !failure.Passing() {
 				t.disconnect(ref)
-				retry = refusalRetry
+				retry = kube.RefusalRetry
 			}
 			pause(ctx, wake, retry)
 		}

@@ -18,6 +18,11 @@ const (
 	// Changes that come faster than these are told together.
 	censusSettle = 200 * time.Millisecond
 	cpuSettle    = 2 * time.Second
+	// RefusalRetry is long because a login or a permission is mended by a person,
+	// and each try can run a plugin and fill an audit log.
+	RefusalRetry = 5 * time.Minute
+	// mostPlacements bounds what a long watch keeps of pods that have been scheduled since.
+	mostPlacements = 1000
 )
 
 // census is the part of a cluster that health is judged by: its nodes, and the
@@ -40,6 +45,9 @@ func (c *Client) newCensus() *census {
 			reduce: func(from *corev1.Pod) (*pod, bool) {
 				if from.DeletionTimestamp != nil || belongsToNode(from) {
 					return nil, false
+				}
+				if len(known) >= mostPlacements {
+					clear(known)
 				}
 				reduced := known.reduce(from, requestsOf(from))
 				return reduced, !reduced.refused.IsZero()
@@ -94,7 +102,11 @@ func (c *Client) WatchCensus(ctx context.Context, tell func(*Inventory)) error {
 	followers.Go(func() {
 		for tries := 0; ctx.Err() == nil; tries++ {
 			taken.waiting.follow(ctx, changes.note)
-			_ = wire.Sleep(ctx, wire.Backoff(tries+retriesSkipped))
+			pause := wire.Backoff(tries + retriesSkipped)
+			if failure := taken.waiting.now().failure; failure != nil && !failure.Passing() {
+				pause = RefusalRetry
+			}
+			_ = wire.Sleep(ctx, pause)
 		}
 	})
 	for changes.await(ctx) {

@@ -52,6 +52,8 @@ type route struct {
 	// context and files are empty for a route through the cloud.
 	context string
 	files   []string
+	// proven is true unless only the config says that it leads to this cluster.
+	proven bool
 	// signIn gives credentials that are good now.
 	signIn func(context.Context) (session, error)
 }
@@ -105,6 +107,10 @@ func (c *Client) Via() string {
 	return "kubeconfig context " + c.route.context
 }
 
+// Proven reports whether the client reached the cluster's own address. A context
+// that is named for a cluster may go through a tunnel, or to another cluster.
+func (c *Client) Proven() bool { return c.route.proven }
+
 func findRoute(options Options, cluster backend.Cluster, gateway backend.KubeGateway) (route, error) {
 	config, unread := loadKubeconfig(options)
 	name := namedContext(options.Contexts, cluster)
@@ -119,7 +125,7 @@ func findRoute(options Options, cluster backend.Cluster, gateway backend.KubeGat
 	case name != "":
 		return contextRoute(config, name, cluster, options.Connection)
 	case gateway != nil:
-		return route{cluster: cluster.Cluster, signIn: cloudSignIn(gateway, cluster, options.Connection)}, nil
+		return route{cluster: cluster.Cluster, proven: true, signIn: cloudSignIn(gateway, cluster, options.Connection)}, nil
 	}
 	return route{}, &backend.Error{
 		Kind:    backend.KindUnsupported,

@@ -22,6 +22,9 @@ const (
 	stayCordoned = "the nodes stay cordoned"
 )
 
+// Drained is a drain's last news, unless it has left some pods behind.
+const Drained = "drained"
+
 // Drain cordons all the nodes, evicts their pods, and returns once it has seen
 // those gone. DaemonSet and mirror pods stay; emptyDir data is lost. A pod
 // without a controller stops it before any eviction, and uncordoning one of
@@ -191,7 +194,7 @@ func (r *drainRun) report(news string) {
 }
 
 func (r *drainRun) epilogue() string {
-	text := "drained"
+	text := Drained
 	if len(r.returned) > 0 {
 		text += ", but for new pods that tolerate the cordon: " + backend.Some(r.returned)
 	}

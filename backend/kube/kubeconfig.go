@@ -71,7 +71,8 @@ func contextRoute(file *kubeauth.Kubeconfig, name string, cluster backend.Cluste
 	if err != nil {
 		return route{}, err
 	}
-	return route{cluster: cluster.Cluster, context: name, files: file.Files, signIn: func(ctx context.Context) (granted session, err error) {
+	proven := cluster.Endpoint != "" && canonicalServer(server) == canonicalServer(cluster.Endpoint)
+	return route{cluster: cluster.Cluster, context: name, files: file.Files, proven: proven, signIn: func(ctx context.Context) (granted session, err error) {
 		granted.config, granted.expires, err = login.SignIn(ctx)
 		return granted, err
 	}}, nil

@@ -94,6 +94,11 @@ func (inv *Inventory) CanPlace(pool backend.Pool) bool {
 	return slices.ContainsFunc(inv.nodes, func(n *node) bool { return strings.HasPrefix(strings.ToLower(n.instance), kind+"-") })
 }
 
+// HasAny reports whether any of the machines is one of the cluster's nodes.
+func (inv *Inventory) HasAny(machines []backend.Node) bool {
+	return len(inv.joined(backend.Pool{}, machines)) > 0
+}
+
 // labelIndex spares each pool a walk through all of its cluster's nodes.
 type labelIndex struct {
 	mu    sync.Mutex

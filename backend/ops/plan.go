@@ -56,6 +56,8 @@ type Step struct {
 	target target
 	// replacements are the turns of a Replace.
 	replacements []store.Replacement
+	// removes are the machines among them that the plan was checked for removing.
+	removes []string
 	// remembered is the record that a suspend keeps.
 	remembered *backend.Record
 	// forgets is true if the pool's record is removed once the write reads back.

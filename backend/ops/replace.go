@@ -37,14 +37,28 @@ func (j *job) runReplace(ctx context.Context) {
 
 func (j *job) takeTurn(ctx context.Context, turn *store.Replacement) verdict {
 	j.op.Deadline = time.Now().Add(j.timeout)
-	if !turn.Sent() {
-		if err := j.retire(ctx, turn); err != nil && ctx.Err() != nil {
-			return verdictOf(store.Failed, stoppedMidway)
-		} else if err != nil {
-			return verdictOf(store.Failed, "%v", err)
+	if turn.Sent() {
+		unheard := turn.Stage == store.Removing && slices.Contains(j.step.removes, turn.Machine)
+		if err := j.enterStage(turn, turn.Stage, store.Sending); err != nil {
+			return verdictOf(store.Failed, "nothing was sent: %v", err)
+		}
+		j.watching = watching{}
+		// Only a removal that is now known never to have landed is sent after all.
+		if seen := j.awaitRemoval(ctx, turn, !unheard); !unheard || turn.Stage != store.Emptying {
+			return seen
 		}
 	}
-	if turn == &j.op.Replacements[len(j.op.Replacements)-1] {
+	if err := j.retire(ctx, turn); err != nil && ctx.Err() != nil {
+		return verdictOf(store.Failed, stoppedMidway)
+	} else if err != nil {
+		return verdictOf(store.Failed, "%v", err)
+	}
+	return j.awaitRemoval(ctx, turn, true)
+}
+
+// awaitRemoval first says that nothing is left to send, if that is so.
+func (j *job) awaitRemoval(ctx context.Context, turn *store.Replacement, sentForGood bool) verdict {
+	if sentForGood && turn == &j.op.Replacements[len(j.op.Replacements)-1] {
 		if turn.Stage == store.Removed {
 			j.op.Phase = store.Accepted
 		}
@@ -59,12 +73,9 @@ const stoppedMidway = "pooldeck stopped before it had finished"
 // retire takes a machine as far as its removal, which has landed or may have if it returns nil.
 func (j *job) retire(ctx context.Context, turn *store.Replacement) error {
 	j.progress("%s: checking the pool", turn.Label())
-	pool, all, err := j.checkTurn(ctx, turn)
+	pool, _, err := j.checkTurn(ctx, turn)
 	if err != nil {
 		return err
-	}
-	if !turn.Grown {
-		turn.Size, turn.Peers = pool.Wanted().Or(pool.Total).N, texts(all, kube.Node.Key)
 	}
 	if pool.Rules.GrowsToReplace && !turn.Shrink {
 		if err := j.growFor(ctx, turn); err != nil {
@@ -83,7 +94,7 @@ func (j *job) retire(ctx context.Context, turn *store.Replacement) error {
 			return backend.Change{}, fmt.Errorf("the machine was not removed, because its node %s is open to pods", node.Name)
 		}
 		if !turn.Grown {
-			turn.Size, turn.Peers = pool.Wanted().Or(pool.Total).N, texts(all, kube.Node.Key)
+			notePeers(turn, pool, all)
 		}
 		return backend.Change{Action: backend.Replace, Pool: *pool, After: pool.Spec, Machines: []string{turn.Machine}, Shrink: turn.Shrink}, nil
 	})
@@ -92,6 +103,16 @@ func (j *job) retire(ctx context.Context, turn *store.Replacement) error {
 		j.save()
 	}
 	return err
+}
+
+// notePeers keeps what a successor is told by, just before one is asked for.
+func notePeers(turn *store.Replacement, pool *backend.Pool, all []kube.Node) {
+	turn.Size, turn.Peers, turn.ReadyPeers = pool.Wanted().Or(pool.Total).N, texts(all, kube.Node.Key), 0
+	for _, node := range all {
+		if node.Ready() && stays(node) && node.ID != turn.Machine {
+			turn.ReadyPeers++
+		}
+	}
 }
 
 // checkTurn reads the pool afresh, and holds it to the guards that the plan passed.
@@ -128,7 +149,8 @@ func (j *job) checkTurn(ctx context.Context, turn *store.Replacement) (*backend.
 func (j *job) growFor(ctx context.Context, turn *store.Replacement) error {
 	if !turn.Grown {
 		_, err := j.writeStage(ctx, turn, store.Growing, func(pool *backend.Pool, all []kube.Node) (backend.Change, error) {
-			turn.Size, turn.Peers, turn.Grown = pool.Wanted().N, texts(all, kube.Node.Key), true
+			notePeers(turn, pool, all)
+			turn.Grown = true
 			after := pool.Spec
 			after.Sizes.Desired = backend.Known(turn.Size + 1)
 			return backend.Change{Action: backend.Scale, Pool: *pool, After: after}, nil
@@ -159,6 +181,9 @@ func (j *job) empty(ctx context.Context, turn *store.Replacement) error {
 	}
 	if err != nil {
 		return fmt.Errorf("the machine was not removed, because its node could not be drained: %w", err)
+	}
+	if last := strings.TrimPrefix(j.op.Progress, turn.Node+": "); last != kube.Drained {
+		j.warn("%s was %s.", turn.Node, last)
 	}
 	return nil
 }
@@ -231,7 +256,9 @@ func (j *job) endReplace(ctx context.Context, seen verdict) {
 	turns := j.op.Replacements
 	next := slices.IndexFunc(turns, func(turn store.Replacement) bool { return turn.Stage != store.Replaced })
 	if next < 0 {
-		seen.text = strings.Join(texts(turns, describeReplaced), "; ")
+		if seen.outcome == store.Succeeded {
+			seen.text = strings.Join(texts(turns, describeReplaced), "; ")
+		}
 		j.settle(ctx, seen)
 		return
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
@@ -17,70 +16,83 @@ import (
 // replacesRecalled is how far back in a pool's journal a replace looks for its own earlier work.
 const replacesRecalled = 20
 
-// machinesOf lists the machines that the cloud has in a pool and is not removing, each with its node.
+// machinesOf lists the machines that the cloud has in a pool, each with its
+// node: those that it is not removing, and all of them.
 func (r *Runner) machinesOf(ctx context.Context, pool *backend.Pool) (staying, all []kube.Node, err error) {
 	report := r.fleet.AwaitNodes(ctx, pool)
 	switch {
 	case report.KubeErr != nil:
 		return nil, nil, unusableCluster(report.KubeErr)
+	case report.PodsErr != nil:
+		return nil, nil, fmt.Errorf("no node could be drained first: %w", report.PodsErr)
 	case report.CloudErr != nil:
 		return nil, nil, fmt.Errorf("the cloud did not list the pool's machines: %w", report.CloudErr)
 	case !report.Placed:
-		return nil, nil, fmt.Errorf("no machine could be drained first: %w", fleet.ErrUnplaced)
+		return nil, nil, fmt.Errorf("no node could be drained first: %w", fleet.ErrUnplaced)
 	}
-	return slices.DeleteFunc(slices.Clone(report.Nodes), func(node kube.Node) bool { return node.Unlisted || node.Phase == backend.Leaving }), report.Nodes, nil
+	return slices.DeleteFunc(slices.Clone(report.Nodes), func(node kube.Node) bool { return !stays(node) }), report.Nodes, nil
 }
 
-// earlierTurns gives the last turn that the journal has for each of a pool's
-// machines, and those of them that belong to a replace that has just been cut short.
-func (r *Runner) earlierTurns(pool *backend.Pool) (turns map[string]store.Replacement, cutShort []string, err error) {
+func stays(node kube.Node) bool { return !node.Unlisted && node.Phase != backend.Leaving }
+
+// history is what the journal has of a pool's earlier replaces, by machine.
+type history struct {
+	turns map[string]store.Replacement
+	// cutShort belong to the last replace, which did not succeed.
+	cutShort []string
+	// awaited have been removed, and their successors not yet seen.
+	awaited []string
+}
+
+func (r *Runner) historyOf(pool *backend.Pool) (history, error) {
 	operations, err := r.store.Operations(store.Query{Pool: store.KeyOf(pool), Limit: replacesRecalled})
-	turns = map[string]store.Replacement{}
+	past := history{turns: map[string]store.Replacement{}}
 	for _, operation := range slices.Backward(operations) {
-		if operation.Action != backend.Replace {
-			continue
-		}
-		cutShort = nil
-		for _, turn := range operation.Replacements {
-			if turn.Stage != "" {
-				turns[turn.Machine] = turn
-			}
-			if turn.Stage != "" && operation.Outcome != store.Succeeded {
-				cutShort = append(cutShort, turn.Machine)
-			}
+		switch {
+		case operation.Action == backend.Replace:
+			past.add(&operation)
+		case operation.Action.Resizes() && operation.MayHaveLanded():
+			// Whatever its size is now, someone has chosen it since.
+			maps.DeleteFunc(past.turns, func(_ string, turn store.Replacement) bool {
+				return turn.Grown && !turn.Sent() && turn.Stage != store.Replaced
+			})
 		}
 	}
-	return turns, cutShort, err
+	return past, err
+}
+
+func (h *history) add(operation *store.Operation) {
+	h.cutShort = nil
+	for _, turn := range operation.Replacements {
+		if turn.Stage == "" {
+			continue
+		}
+		h.turns[turn.Machine] = turn
+		h.awaited = slices.DeleteFunc(h.awaited, func(id string) bool { return id == turn.Machine })
+		if operation.Outcome != store.Succeeded {
+			h.cutShort = append(h.cutShort, turn.Machine)
+		}
+		if turn.Sent() && !operation.Finished {
+			h.awaited = append(h.awaited, turn.Machine)
+		}
+	}
 }
 
 // planReplace makes a turn of each named machine. It takes up what an earlier
 // replace left half done, so that the same command finishes it.
 func (r *Runner) planReplace(ctx context.Context, step *Step) {
 	staying, _, err := r.machinesOf(ctx, step.Pool)
-	earlier, cutShort, journalErr := r.earlierTurns(step.Pool)
+	past, journalErr := r.historyOf(step.Pool)
 	if err = cmp.Or(err, journalErr); err != nil {
 		step.refuse("%v", err)
 		return
 	}
-	known := withRemoved(staying, earlier, cutShort)
-	var chosen []kube.Node
-	var done []string
-	for _, typed := range step.Nodes {
-		i, err := findNode(step.Ref, known, typed)
-		if err != nil {
-			step.refuse("%v", err)
-			continue
-		}
-		node, former := known[i], earlier[known[i].ID]
-		switch {
-		case slices.ContainsFunc(step.replacements, func(turn store.Replacement) bool { return turn.Machine == node.ID }):
-		case i < len(staying):
-			chosen = append(chosen, staying[i])
-			step.replacements = append(step.replacements, newTurn(step, staying[i], former))
-		case former.Stage == store.Replaced:
-			done = append(done, former.Label())
-		default:
-			step.replacements = slices.Insert(step.replacements, 0, former)
+	chosen, done := step.chooseTurns(staying, past)
+	step.removes = texts(chosen, kube.Node.Key)
+	// One node at a time holds across commands too. One that is not Ready costs nothing more.
+	if slices.ContainsFunc(chosen, kube.Node.Ready) {
+		for _, id := range past.awaited {
+			step.addTurn(past.turns[id])
 		}
 	}
 	if len(step.replacements) == 0 && step.possible() {
@@ -93,9 +105,50 @@ func (r *Runner) planReplace(ctx context.Context, step *Step) {
 	if len(done) > 0 {
 		step.warn("Already replaced, and left out: %s.", backend.Some(done))
 	}
+	step.warnOfTurns()
 	if len(chosen) > 0 {
 		r.previewReplace(ctx, step, chosen)
 	}
+}
+
+// chooseTurns gives the named machines that may yet be removed, and names those that have been replaced.
+func (s *Step) chooseTurns(staying []kube.Node, past history) (chosen []kube.Node, done []string) {
+	known := withRemoved(staying, past.turns, past.cutShort)
+	for _, typed := range s.Nodes {
+		i, err := findNode(s.Ref, known, typed)
+		if err != nil {
+			s.refuse("%v", err)
+			continue
+		}
+		// A cloud can go on listing a machine that it has agreed to remove.
+		switch former := past.turns[known[i].ID]; {
+		case former.Sent() && former.Shrink != s.target.request.Shrink:
+			s.refuse("an earlier replace has sent the removal of %s, and --shrink cannot be changed now; `%s` sees it through, and scale sets the size",
+				former.Label(), replaceCommand(s.Ref, []store.Replacement{former}))
+		case former.Stage == store.Replaced:
+			done = append(done, former.Label())
+		case former.Sent():
+			if s.addTurn(former) && former.Stage == store.Removing && i < len(staying) {
+				chosen = append(chosen, staying[i])
+			}
+		case s.addTurn(newTurn(s, staying[i], former)):
+			chosen = append(chosen, staying[i])
+		}
+	}
+	return chosen, done
+}
+
+// addTurn reports whether the turn is new to the step. Those that are under way go first.
+func (s *Step) addTurn(turn store.Replacement) bool {
+	if slices.ContainsFunc(s.replacements, func(other store.Replacement) bool { return other.Machine == turn.Machine }) {
+		return false
+	}
+	if turn.Sent() || turn.Grown {
+		s.replacements = slices.Insert(s.replacements, 0, turn)
+	} else {
+		s.replacements = append(s.replacements, turn)
+	}
+	return true
 }
 
 // withRemoved adds the machines that the journal saw removed, so that a name
@@ -130,76 +183,6 @@ func newTurn(step *Step, node kube.Node, former store.Replacement) store.Replace
 		turn.Node = node.Name
 	}
 	return turn
-}
-
-func (s *Step) describeReplace() {
-	s.Nodes = texts(s.replacements, store.Replacement.Label)
-	s.Summary = "replace " + strings.Join(texts(s.replacements, func(turn store.Replacement) string {
-		if turn.Node == "" {
-			return turn.Machine
-		}
-		return turn.Node + " (" + turn.Machine + ")"
-	}), ", ")
-	if s.possible() {
-		s.Command = replaceCommand(s.Ref, s.replacements)
-	}
-	if !s.target.request.Shrink {
-		return
-	}
-	s.Summary = "remove" + strings.TrimPrefix(s.Summary, "replace")
-	for _, turn := range s.replacements {
-		if s.After.Sizes.Desired.Known && !turn.Sent() {
-			s.After.Sizes.Desired.N--
-		}
-	}
-	s.Summary = strings.Join(slices.Concat([]string{s.Summary}, Changes(s.Before, s.After)), ", ")
-}
-
-// replaceCommand names machines by their ids, which no successor inherits.
-func replaceCommand(pool backend.Ref, turns []store.Replacement) string {
-	request := Request{
-		Action: backend.Replace, Shrink: turns[len(turns)-1].Shrink,
-		Nodes: texts(turns, func(turn store.Replacement) string { return turn.Machine }),
-	}
-	return target{ref: pool, request: request}.command()
-}
-
-func (r *Runner) previewReplace(ctx context.Context, step *Step, chosen []kube.Node) {
-	pool, shrink := step.Pool, step.target.request.Shrink
-	if reason := whyNotReplace(pool, shrink, len(chosen)); reason != "" {
-		step.refuse("%s", reason)
-		return
-	}
-	const successor = "wait for a Ready successor"
-	growsFirst := pool.Rules.GrowsToReplace && !shrink
-	if len(step.replacements) > 1 {
-		step.Calls = []string{"for each node in turn, stopping at the first failure:"}
-	}
-	if growsFirst {
-		step.Calls = append(step.Calls, "raise desired by one, and "+successor)
-	}
-	if slices.ContainsFunc(chosen, func(node kube.Node) bool { return node.Live != nil }) {
-		step.Calls = append(step.Calls, "cordon the node, and evict its pods")
-		step.warnOfDead(chosen)
-	}
-	step.warn("The machine is destroyed, with its local disks and emptyDir data. That cannot be undone.")
-	for _, turn := range step.replacements {
-		switch {
-		case turn.Sent():
-			step.warn("An earlier replace removed %s, and this one waits for the end of that first.", turn.Label())
-		case turn.Grown:
-			step.warn("An earlier replace has raised desired for the successor of %s, so this one does not.", turn.Label())
-		case turn.Node == "":
-			step.warn("%s has no node, so there is nothing to drain. Its successor may fail to join for the same reason.", turn.Machine)
-		}
-	}
-	if i := slices.IndexFunc(pool.Issues, backend.Issue.PreventsGrowth); i >= 0 && !shrink {
-		step.warn("A successor may not come: %s", pool.Issues[i].Headline())
-	}
-	r.previewChange(ctx, step, backend.Change{Action: backend.Replace, Pool: *pool, After: pool.Spec, Shrink: shrink, Machines: texts(chosen, kube.Node.Key)})
-	if !shrink && !growsFirst {
-		step.Calls = append(step.Calls, successor)
-	}
 }
 
 // whyNotReplace says why a pool as it stands cannot lose count machines in the way asked, or "".

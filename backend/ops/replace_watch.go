@@ -26,6 +26,9 @@ func (j *job) observeTurn(turn *store.Replacement, judge func(context.Context, f
 		case err != nil:
 			return verdict{}, err
 		case j.task.State == backend.TaskFailed:
+			if turn.Sent() {
+				turn.Stage = store.Emptying
+			}
 			return j.taskFailure(), nil
 		}
 		seen, err := judge(ctx, j.fleet.Confirm(ctx, pool))
@@ -78,6 +81,7 @@ func (j *job) judgeRemoval(turn *store.Replacement, seen fleet.Confirmed, machin
 		if busy {
 			j.absentSince = time.Time{}
 		} else if j.absentTooLong() {
+			turn.Stage = store.Emptying
 			return verdictOf(store.Failed, "the machine is still in the pool, and the cloud shows no sign of removing it")
 		}
 		return j.waiting("waiting for the cloud to remove it")
@@ -96,21 +100,31 @@ func (j *job) judgeRemoval(turn *store.Replacement, seen fleet.Confirmed, machin
 		return j.waiting("the cloud is applying it")
 	case size.Known && size.N != expected:
 		j.warn("After %s went, desired is %d, where %d was expected: the cloud, an autoscaler or a person has moved it.", turn.Label(), size.N, expected)
-		if turn.Shrink && size.N > expected {
+		if turn.Shrink && size.N > expected && !j.late {
 			return verdictOf(store.Failed, "%s is gone, but desired is %d, and not %d", turn.Label(), size.N, expected)
 		}
 	}
 	return verified(seen.ReadyFrom, "")
 }
 
-// judgeSuccessor is Succeeded once the pool has a Ready node that it did not have when the turn began.
+// judgeSuccessor is Succeeded once the pool has a Ready node that it did not
+// have when the turn began, and one Ready node more than the others were then:
+// a new node that only makes up for another is no successor.
 func (j *job) judgeSuccessor(turn *store.Replacement, seen fleet.Confirmed, wanted int) verdict {
 	if seen.Inside == nil {
 		return verdictOf(store.Running, "no successor can be seen, since %s", unheard(seen.Pool))
 	}
-	if i := slices.IndexFunc(seen.ReadyNodes, func(node kube.Node) bool { return !slices.Contains(turn.Peers, node.Key()) }); i >= 0 {
-		turn.Successor = seen.ReadyNodes[i].Name
-		return verified(backend.ByCluster, "")
+	others := slices.DeleteFunc(slices.Clone(seen.ReadyNodes), func(node kube.Node) bool { return node.ID == turn.Machine })
+	size := seen.Wanted().Or(backend.Known(wanted)).N
+	if len(others) >= min(turn.ReadyPeers+1, size) {
+		if i := slices.IndexFunc(others, func(node kube.Node) bool { return !slices.Contains(turn.Peers, node.Key()) }); i >= 0 {
+			turn.Successor = others[i].Name
+			return verified(backend.ByCluster, "")
+		}
+		if size < wanted && turn.Stage == store.Removed {
+			turn.Stage, turn.Peers = store.Replaced, nil
+			return verdictOf(store.Unknown, "%s was removed, and no successor is due, since desired has been lowered to %d", turn.Label(), size)
+		}
 	}
 	if cause := failingSince(seen.Pool, j.op.SentAt.Truncate(time.Second)); cause != "" {
 		return verdictOf(store.Failed, "the successor of %s cannot start: %s", turn.Label(), cause)

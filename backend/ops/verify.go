@@ -84,8 +84,8 @@ func (j *job) judgeNodes(seen fleet.Confirmed, busy bool) verdict {
 	}
 	switch {
 	case standing.outcome != store.Succeeded, pool.Inside != nil, !pool.HasNodes():
-	case (edits || grows(op)) && op.ClusterAnswered && (pool.Unasked == nil || pool.Unasked.Kind != backend.KindUnsupported):
-		return verdict{outcome: store.Running, text: "the cloud has done its part, and " + unheard(pool)}
+	case (edits || grows(op)) && op.ClusterAnswered && !j.source.CloudOnly:
+		return verdictOf(store.Running, "the cloud has done its part, and %s", unheard(pool))
 	default:
 		standing.text = strings.TrimPrefix(standing.text+"; ", "; ") + "by the cloud's word alone, since " + unheard(pool)
 	}

@@ -95,7 +95,13 @@ func TestAWriteToADefinitionIsVerifiedThroughItsTwin(t *testing.T) {
 		const runners = "mgmt/eu-west-1/platform/platform-runners"
 		b.wantVerified(b.try(scaleTo(runners, 3)), backend.ByCluster, "3 machines · 3 Ready")
 		b.AWS.SetNeverJoins(b.Truth(config.EKS, "platform", "runners").Key, true)
-		b.wantOutcome(b.try(scaleTo(runners, 4)), store.Unknown, "4 machines, 3 Ready nodes")
+		batch := b.Begin(b.Plan(scaleTo(runners, 4)), ops.Confirmation{})
+		for _, silent := range []bool{true, false} {
+			time.Sleep(2 * time.Minute)
+			b.AWS.Kube("platform").Silence(silent)
+		}
+		batch.Wait(b.t.Context())
+		b.wantOutcome(batch.Operations()[0], store.Unknown, "4 machines, 3 Ready nodes")
 	}, config.Crossplane)
 }
 

@@ -25,6 +25,8 @@ type Replacement struct {
 	// Size is the pool's when the turn began. Peers are its machines then, so a successor is none of them.
 	Size  int      `json:"size,omitempty"`
 	Peers []string `json:"peers,omitempty"`
+	// ReadyPeers counts the other nodes that were Ready then.
+	ReadyPeers int `json:"readyPeers,omitempty"`
 	// Grown is true if the turn asks for its successor by raising desired.
 	Grown     bool   `json:"grown,omitempty"`
 	Successor string `json:"successor,omitempty"`

@@ -150,5 +150,12 @@ func (a activity) shape(now time.Time) object {
 		shape["StatusCode"], shape["ErrorCode"] = "Failed", "OperationDenied.NoStock"
 		shape["ErrorMessage"] = "The requested resource is sold out in the specified zone; try other types of resources or other regions and zones."
 	}
+	switch {
+	case a.failed:
+	case a.change < 0:
+		shape["ScalingInstanceNumber"], shape["DestroyedCapacity"] = -a.change, -a.change
+	default:
+		shape["ScalingInstanceNumber"], shape["CreatedCapacity"] = a.change, a.change
+	}
 	return shape
 }

@@ -1,0 +1,92 @@
+package ops
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/backend/kube"
+	"pooldeck/backend/store"
+)
+
+func (s *Step) describeReplace() {
+	s.Nodes = texts(s.replacements, store.Replacement.Label)
+	if s.possible() {
+		s.Command = replaceCommand(s.Ref, s.replacements)
+	}
+	verb := "replace "
+	if s.target.request.Shrink {
+		verb = "remove "
+	}
+	var machines []string
+	for _, turn := range s.replacements {
+		if turn.Node == "" {
+			machines = append(machines, turn.Machine)
+		} else {
+			machines = append(machines, turn.Node+" ("+turn.Machine+")")
+		}
+		if s.After.Sizes.Desired.Known && !turn.Sent() && (turn.Shrink || turn.Grown) {
+			s.After.Sizes.Desired.N--
+		}
+	}
+	s.Summary = verb + strings.Join(append(machines, Changes(s.Before, s.After)...), ", ")
+}
+
+// replaceCommand names machines by their ids, which no successor inherits. A
+// turn that was only taken up from a replace of the other kind is left out.
+func replaceCommand(pool backend.Ref, turns []store.Replacement) string {
+	request := Request{Action: backend.Replace, Shrink: turns[len(turns)-1].Shrink}
+	for _, turn := range turns {
+		if turn.Shrink == request.Shrink {
+			request.Nodes = append(request.Nodes, turn.Machine)
+		}
+	}
+	return target{ref: pool, request: request}.command()
+}
+
+func (s *Step) warnOfTurns() {
+	for _, turn := range s.replacements {
+		switch {
+		case turn.Stage == store.Removing:
+			s.warn("An earlier replace may have removed %s. This one first finds out, and sees it through.", turn.Label())
+		case turn.Sent():
+			s.warn("An earlier replace removed %s, and this one first waits for the end of that.", turn.Label())
+		case turn.Grown:
+			s.warn("An earlier replace has raised desired for the successor of %s, so this one does not.", turn.Label())
+		case turn.Node == "":
+			s.warn("%s has no node, so there is nothing to drain. Another machine may fail to join for the same reason.", turn.Machine)
+		}
+	}
+}
+
+func (r *Runner) previewReplace(ctx context.Context, step *Step, chosen []kube.Node) {
+	pool, shrink := step.Pool, step.target.request.Shrink
+	if reason := whyNotReplace(pool, shrink, len(chosen)); reason != "" {
+		step.refuse("%s", reason)
+		return
+	}
+	const successor = "wait for a Ready successor"
+	growsFirst := pool.Rules.GrowsToReplace && !shrink
+	if len(step.replacements) > 1 {
+		step.Calls = []string{"for each node in turn, stopping at the first failure:"}
+	}
+	if growsFirst && slices.ContainsFunc(step.replacements, func(turn store.Replacement) bool { return !turn.Grown }) {
+		step.Calls = append(step.Calls, "raise desired by one")
+	}
+	if growsFirst {
+		step.Calls = append(step.Calls, successor)
+	}
+	if slices.ContainsFunc(chosen, func(node kube.Node) bool { return node.Live != nil }) {
+		step.Calls = append(step.Calls, "cordon the node, and evict its pods")
+		step.warnOfDead(chosen)
+	}
+	step.warn("The machine is destroyed, with its local disks and emptyDir data. That cannot be undone.")
+	if i := slices.IndexFunc(pool.Issues, backend.Issue.PreventsGrowth); i >= 0 && !shrink {
+		step.warn("A successor may not come: %s", pool.Issues[i].Headline())
+	}
+	r.previewChange(ctx, step, backend.Change{Action: backend.Replace, Pool: *pool, After: pool.Spec, Shrink: shrink, Machines: step.removes})
+	if !shrink && !growsFirst {
+		step.Calls = append(step.Calls, successor)
+	}
+}
