@@ -1,6 +1,7 @@
 package views
 
 import (
+	"pooldeck/backend"
 	"pooldeck/internal/term"
 	"pooldeck/keymap"
 )
@@ -48,7 +49,7 @@ func (b *browser[K, R]) tableBox(width, height int) []term.Line {
 }
 
 func (b *browser[K, R]) title(width int) term.Line {
-	count := Count(b.table.Total(), b.noun)
+	count := backend.Counted(b.table.Total(), b.noun)
 	parts := []term.Line{term.Plain.Bold().Line(count)}
 	if shown := b.table.Shown(); shown != b.table.Total() {
 		parts[0] = term.Plain.Bold().Linef("%d of %s", shown, count)

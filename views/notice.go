@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"pooldeck/backend"
 	"pooldeck/backend/store"
 	"pooldeck/internal/term"
 	"pooldeck/keymap"
@@ -45,7 +46,7 @@ func (w *World) Report(batch []store.Operation) *Notice {
 	first, more := batch[0], w.Keys.Key(keymap.Operations)+" shows Operations"
 	what := fmt.Sprintf("%s of %s/%s", first.Action, first.Ref.Cluster, first.Ref.Pool)
 	if len(batch) > 1 {
-		what = fmt.Sprintf("%s of %s", first.Action, Count(len(batch), "pool"))
+		what = fmt.Sprintf("%s of %s", first.Action, backend.Counted(len(batch), "pool"))
 	}
 	switch {
 	case outcomes[store.Running] > 0:

@@ -23,8 +23,6 @@ func severity(issue backend.Issue) state {
 	return warning
 }
 
-func headline(issue backend.Issue) string { return cmp.Or(issue.Cause, issue.Message, issue.Code) }
-
 func (w *World) lastFailed(pool *backend.Pool) *store.Operation {
 	last := w.Latest(pool)
 	if last == nil || last.Outcome == store.Running || last.Outcome == store.Succeeded || w.Now.Sub(last.At) > failureIsNewsFor {
@@ -82,7 +80,7 @@ func (w *World) drawLastWrite(page *term.Page, pool *backend.Pool) {
 func (w *World) drawIssues(page *term.Page, issues []backend.Issue) {
 	offered := false
 	for _, issue := range issues {
-		cause := term.Plain.Bold().Line(headline(issue))
+		cause := term.Plain.Bold().Line(issue.Headline())
 		if !issue.Since.IsZero() {
 			cause = cause.With(term.Muted.Span(" (" + w.ago(issue.Since) + ")"))
 		}
@@ -99,7 +97,7 @@ func (w *World) drawIssues(page *term.Page, issues []backend.Issue) {
 		if issue.Cause != "" && issue.Message != "" {
 			words = strings.TrimPrefix(words+": "+issue.Message, ": ")
 		}
-		if words != headline(issue) {
+		if words != issue.Headline() {
 			page.Text(indent, term.Muted, words)
 		}
 		page.Gap()

@@ -202,7 +202,7 @@ func drawNode(page *term.Page, node kube.Node) {
 
 func (n *nodesPane) drawReport(page *term.Page) {
 	if pending := n.report.Pending; len(pending) > 0 {
-		page.Hang(warning.lead(), term.Warning.Span(Count(len(pending), "pending pod")+" would fit this pool:"))
+		page.Hang(warning.lead(), term.Warning.Span(backend.Counted(len(pending), "pending pod")+" would fit this pool:"))
 		for _, pod := range pending[:min(len(pending), pendingShown)] {
 			page.Hang(indent, term.Plain.Span(pod.Name))
 		}

@@ -101,7 +101,7 @@ func (p *Plan) Show(plan *ops.Plan, err error) {
 func (p *Plan) nameTargets() {
 	steps := p.plan.Steps
 	if p.asked.Undo != nil || len(p.asked.Targets.Clusters) == 0 && len(steps) > 1 {
-		if p.heading.subject = title(Count(len(steps), "pool")); len(steps) == 1 {
+		if p.heading.subject = title(backend.Counted(len(steps), "pool")); len(steps) == 1 {
 			p.heading.subject = place(steps[0].Ref.Address)
 		}
 	}

@@ -155,7 +155,7 @@ func (p *Plan) drawSteps(page *term.Page) {
 	page.Add(term.Plain.Bold().Span(p.plan.Totals(p.force).String()))
 	p.drawUnread(page)
 	if count := len(p.warnings().texts); count > 0 && len(p.plan.Steps) > shortList {
-		page.Hang(warning.lead(), term.Warning.Span("Scroll past the list for "+Count(count, "warning")+"."))
+		page.Hang(warning.lead(), term.Warning.Span("Scroll past the list for "+backend.Counted(count, "warning")+"."))
 	}
 	page.Gap()
 	var refused, going, skipped []*ops.Step

@@ -143,7 +143,7 @@ func (w *World) noteCell(pool *backend.Pool, _ int) term.Line {
 	case pool.Stale:
 		return term.Muted.Line("as of " + w.ago(pool.Seen))
 	case len(pool.Issues) > 0:
-		return severity(pool.Issues[0]).style.Line(headline(pool.Issues[0]))
+		return severity(pool.Issues[0]).style.Line(pool.Issues[0].Headline())
 	case w.lastFailed(pool) != nil:
 		return term.Warning.Linef("last %s: %s", w.Latest(pool).Action, w.Latest(pool).Outcome)
 	case pool.Suspended() && pool.Suspension != nil && pool.Suspension.Record != nil:
@@ -225,7 +225,7 @@ func (p *Pools) Subject() Subject {
 	}
 	if p.choosingNodes() {
 		subject.Nodes = p.nodes.chosen()
-		subject.Text, subject.TextIs = strings.Join(subject.Nodes, " "), Count(len(subject.Nodes), "node name")
+		subject.Text, subject.TextIs = strings.Join(subject.Nodes, " "), backend.Counted(len(subject.Nodes), "node name")
 	}
 	return subject
 }

@@ -3,6 +3,7 @@ package views
 import (
 	tea "charm.land/bubbletea/v2"
 
+	"pooldeck/backend"
 	"pooldeck/internal/term"
 )
 
@@ -34,7 +35,7 @@ func (q *QuitQuestion) View(width, height int) []term.Line {
 	width = dialogWidth(64, width)
 	page := pageFor(width)
 	if count := q.sending(); count > 0 {
-		page.Hang(warning.lead(), term.Plain.Bold().Spanf("Still sending %s.", Count(count, "write")))
+		page.Hang(warning.lead(), term.Plain.Bold().Spanf("Still sending %s.", backend.Counted(count, "write")))
 		page.Hang(indent, term.Plain.Span("What has not left yet is dropped, and a drain stops. The next start, or `pooldeck wait`, finds out what became of the rest."))
 	} else {
 		page.Hang(succeeded.lead(), term.Plain.Bold().Span("Nothing is being sent any more. It is safe to quit."))

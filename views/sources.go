@@ -113,7 +113,7 @@ func (w *World) drawSource(page *term.Page, source fleet.SourceStatus, _ int) {
 	for _, region := range source.Regions {
 		read := "never read in full"
 		if !region.Read.IsZero() {
-			read = Count(region.Clusters, "cluster") + ", " + Count(region.Pools, "pool") + ", read " + w.ago(region.Read)
+			read = backend.Counted(region.Clusters, "cluster") + ", " + backend.Counted(region.Pools, "pool") + ", read " + w.ago(region.Read)
 		}
 		page.Hang(term.Plain.Line(cmp.Or(region.Name, "all regions")).Fit(17).With(regionState(region).line().Fit(16)...), term.Muted.Span(read))
 	}
@@ -147,7 +147,7 @@ func (w *World) sourceNews() term.Line {
 			text += ", " + span(w.Now.Sub(region.Read)) + " stale"
 		}
 		if len(troubled) > 1 {
-			text += ", and " + Count(len(troubled)-1, "more source")
+			text += ", and " + backend.Counted(len(troubled)-1, "more source")
 		}
 		if LoginCommand(source) != nil {
 			mend = w.hint(keymap.Login, "log in")

@@ -49,11 +49,11 @@ func (t Targets) line() term.Line {
 	case len(t.Clusters) == 1:
 		return place(t.Clusters[0].Address)
 	case len(t.Clusters) > 1:
-		return title(Count(len(t.Clusters), "cluster"))
+		return title(backend.Counted(len(t.Clusters), "cluster"))
 	case len(t.Pools) == 1:
 		return place(t.Pools[0].Address)
 	case len(t.Pools) > 1:
-		return title(Count(len(t.Pools), "pool"))
+		return title(backend.Counted(len(t.Pools), "pool"))
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ func (w *World) drawNoRows(page *term.Page) {
 	case len(sources) == 0:
 		w.drawWelcome(page)
 	case w.loading():
-		page.Hang(busy.lead(), term.Plain.Spanf("Reading %s…", Count(len(sources), "source")))
+		page.Hang(busy.lead(), term.Plain.Spanf("Reading %s…", backend.Counted(len(sources), "source")))
 	case slices.ContainsFunc(sources, func(source fleet.SourceStatus) bool { return len(failedRegions(source)) > 0 }):
 		page.Add(term.Plain.Bold().Span("Nothing to show, because not every source could be read."))
 		page.Add(w.hint(keymap.Sources, "shows each source").line()...)
