@@ -13,6 +13,7 @@ const samplesKept = 240
 type Sample struct {
 	At             time.Time
 	Desired, Ready backend.Count
+	ReadyFrom      backend.Witness
 }
 
 // trace is what this run has seen of a pool.
@@ -44,8 +45,8 @@ func (f *Fleet) traceOf(ref backend.Ref) *trace {
 }
 
 func (t *trace) observe(pool *backend.Pool, now time.Time) {
-	sample := Sample{At: now, Desired: pool.Wanted().Or(pool.Total), Ready: pool.Ready}
-	if last := len(t.samples) - 1; last < 0 || sample.Desired != t.samples[last].Desired || sample.Ready != t.samples[last].Ready {
+	sample := Sample{At: now, Desired: pool.Wanted().Or(pool.Total), Ready: pool.Ready, ReadyFrom: pool.ReadyFrom}
+	if last := len(t.samples) - 1; last < 0 || sample.Desired != t.samples[last].Desired || sample.Ready != t.samples[last].Ready || sample.ReadyFrom != t.samples[last].ReadyFrom {
 		t.samples = append(t.samples[max(0, len(t.samples)+1-samplesKept):], sample)
 	}
 }
