@@ -15,6 +15,8 @@ type Column[R any] struct {
 	// A column is squeezed no further than Least, and takes no more than Most
 	// while others lack room. One without Text asks for Most.
 	Least, Most int
+	// Prefers is a width that the column keeps while less useful ones can be left out.
+	Prefers int
 	// Columns are left out from the highest Drop down. At 0, one always stays.
 	Drop  int
 	Right bool
@@ -56,12 +58,16 @@ func (t *Table[K, R]) arrange(width int) (gap int) {
 	spare := width - gutter - 1 + gap
 	for i, column := range t.Columns {
 		if t.widths[i] = t.needs[i]; column.Least > 0 {
-			t.widths[i] = min(t.needs[i], column.Least)
+			t.widths[i] = min(t.needs[i], max(column.Least, column.Prefers))
 		}
 		spare -= t.widths[i] + gap
 	}
 	for i := t.leastUseful(); spare < 0 && i >= 0; i = t.leastUseful() {
-		spare, t.widths[i] = spare+t.widths[i]+gap, 0
+		if column, squeezed := t.Columns[i], t.widths[i]+spare; column.Prefers > 0 && squeezed >= column.Least {
+			spare, t.widths[i] = 0, squeezed
+		} else {
+			spare, t.widths[i] = spare+t.widths[i]+gap, 0
+		}
 	}
 	spare = t.widen(spare, func(i int) bool { return t.widths[i] < min(t.needs[i], t.Columns[i].Most) })
 	spare = t.widen(spare, func(i int) bool { return t.widths[i] < t.needs[i] })

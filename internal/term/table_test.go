@@ -43,6 +43,17 @@ func TestTheLeastUsefulColumnGoesFirst(t *testing.T) {
 	}
 }
 
+func TestAColumnIsSqueezedOnlyAfterLessUsefulOnesHaveGone(t *testing.T) {
+	for width, want := range map[int][]int{36: {5, 6, 20}, 35: {5, 0, 26}, 21: {5, 0, 12}, 18: {5, 0, 0}} {
+		table := wordTable("a")
+		table.Columns[2] = Column[string]{Title: "WHY", Least: 10, Prefers: 20, Most: 40, Drop: 1, Cell: func(string, int) Line { return nil }}
+		table.SetRows([]string{"a"})
+		if table.View(width, 5, true); !slices.Equal(table.widths, want) {
+			t.Errorf("at %d the widths are %v, want %v", width, table.widths, want)
+		}
+	}
+}
+
 func TestTheWindowFollowsTheCursor(t *testing.T) {
 	table := wordTable(strings.Split("abcdefghij", "")...)
 	table.View(40, 4, true)
