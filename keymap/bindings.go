@@ -38,6 +38,8 @@ const (
 
 	Details  Action = "details"
 	Nodes    Action = "nodes"
+	Pods     Action = "pods"
+	Finding  Action = "finding"
 	Events   Action = "events"
 	Document Action = "document"
 	Copy     Action = "copy"
@@ -65,10 +67,15 @@ const (
 	Cordon    Action = "cordon"
 	Uncordon  Action = "uncordon"
 	Drain     Action = "drain"
+	Replace   Action = "replace"
 )
 
 // Movement is the group that the palette leaves out.
 const Movement = "Move"
+
+// latecomers got their default keys after configs could already use those for
+// something else. Such a config keeps its key.
+var latecomers = []Action{Replace, Pods, Finding}
 
 // Binding is an action with its keys.
 type Binding struct {
@@ -93,7 +100,7 @@ func defaults() []Binding {
 	bind(Resume, "Resume to the remembered sizes", "W")
 	bind(Taint, "Add, change or remove taints", "t")
 	bind(Label, "Add, change or remove labels", "l")
-	bind(Fix, "Open the form that the hint proposes", "f")
+	bind(Fix, "Go to what mends the finding", "f")
 	bind(Undo, "Undo an operation or its batch", "U")
 	bind(Settings, "Edit upgrade and repair settings", "e")
 	bind(Clone, "Clone the pool", "C")
@@ -102,6 +109,7 @@ func defaults() []Binding {
 	bind(Cordon, "Close the chosen nodes to new pods", "-")
 	bind(Uncordon, "Open the chosen nodes to new pods", "+")
 	bind(Drain, "Evict the pods of the chosen nodes", "X")
+	bind(Replace, "Drain and replace the chosen nodes", "R")
 	bind(Redeploy, "Redeploy an app")
 	bind(Reconcile, "Have the cloud reconcile the pool")
 
@@ -116,6 +124,8 @@ func defaults() []Binding {
 	group = "Inspect"
 	bind(Details, "Show the details, enlarged", "d")
 	bind(Nodes, "Show the nodes, to choose among them", "n")
+	bind(Pods, "Show the pods that wait for a node", "p")
+	bind(Finding, "Choose the pool's next finding", "F")
 	bind(Events, "Show the events, enlarged", "v")
 	bind(Document, "Show the raw document", "y")
 	bind(Copy, "Copy the address, failure or document", "c")

@@ -34,6 +34,11 @@ func New(overrides map[string][]string) (*Map, error) {
 		spelt[i] = name
 		faults = append(faults, m.bindings[i].rebind(overrides[name]))
 	}
+	for _, action := range latecomers {
+		if i := m.index(action); spelt[i] == "" {
+			m.bindings[i].Keys = slices.DeleteFunc(slices.Clone(m.bindings[i].Keys), m.shared)
+		}
+	}
 	for _, binding := range m.bindings {
 		for _, key := range binding.Keys {
 			if other, taken := m.actions[key]; taken {
@@ -46,6 +51,17 @@ func New(overrides map[string][]string) (*Map, error) {
 		return nil, err
 	}
 	return m, nil
+}
+
+// shared reports whether several actions have a key.
+func (m *Map) shared(key string) bool {
+	holders := 0
+	for _, binding := range m.bindings {
+		if slices.Contains(binding.Keys, key) {
+			holders++
+		}
+	}
+	return holders > 1
 }
 
 func (b *Binding) rebind(keys []string) error {

@@ -24,6 +24,7 @@ func TestKeysAsPeopleWriteThem(t *testing.T) {
 func TestFaultsAreRefusedByName(t *testing.T) {
 	for want, overrides := range map[string]map[string][]string{
 		`"s" is the key of both scale and suspend`: {"suspend": {"s"}},
+		`"R" is the key of both scale and replace`: {"scale": {"R"}, "replace": {"R"}},
 		`no action named "sleep"`:                  {"sleep": {"z"}},
 		`"ZZ" is not a key`:                        {"suspend": {"ZZ"}},
 		`"" is not a key`:                          {"suspend": {""}},
@@ -48,5 +49,20 @@ func TestKeysCanBeSwappedOrLeftToThePalette(t *testing.T) {
 	}
 	if keys.Action("D") != "" || keys.Key(Delete) != ":delete" {
 		t.Errorf("D is %q, and delete is asked for by %q", keys.Action("D"), keys.Key(Delete))
+	}
+}
+
+func TestAConfigKeepsAKeyThatBecameADefault(t *testing.T) {
+	for key, action := range map[string]Action{"R": Replace, "p": Pods, "F": Finding} {
+		keys, err := New(map[string][]string{"resume": {key}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if keys.Action(key) != Resume || keys.Key(action) != ":"+string(action) {
+			t.Errorf("%s is %q, and %s is asked for by %q", key, keys.Action(key), action, keys.Key(action))
+		}
+		if keys, _ = New(nil); keys.Action(key) != action {
+			t.Errorf("by default, %s is %q", key, keys.Action(key))
+		}
 	}
 }
