@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
@@ -23,7 +24,11 @@ func (m *model) do(action keymap.Action) tea.Cmd {
 	case m.screen().Do(action):
 		return nil
 	}
-	subject := m.screen().Subject()
+	return m.doTo(action, m.screen().Subject())
+}
+
+// doTo carries out the actions that no screen does by itself.
+func (m *model) doTo(action keymap.Action, subject views.Subject) tea.Cmd {
 	if reason := m.whyNot(action, subject); reason != "" {
 		return m.say(views.Caution, reason)
 	}
@@ -51,6 +56,8 @@ func (m *model) do(action keymap.Action) tea.Cmd {
 		return m.copy(subject.Link, subject.Link)
 	case keymap.Document:
 		return m.showDocument(subject)
+	case keymap.Pods:
+		return m.showPods(subject)
 	case keymap.Export:
 		return m.export(subject.Ref)
 	case keymap.Login:
@@ -88,6 +95,10 @@ func (m *model) whyNot(action keymap.Action, subject views.Subject) string {
 		return unless(m.current == keymap.Pools || m.current == keymap.Clusters, "only pools, nodes and clusters can be marked")
 	case keymap.Nodes, keymap.Events:
 		return unless(subject.Pool != nil, needsPool)
+	case keymap.Pods:
+		return cmp.Or(unless(subject.Pool != nil, needsPool), unless(subject.Pool != nil && views.HasWaitingPods(subject.Pool), "no pod is known to wait for this pool"))
+	case keymap.Finding:
+		return cmp.Or(unless(subject.Pool != nil, needsPool), unless(subject.Pool != nil && len(subject.Pool.Issues) > 1, "this pool has no other finding"))
 	case keymap.Twin:
 		return unless(subject.Pool != nil && subject.Pool.Twin != nil, "no other source shows this pool")
 	case keymap.Copy:

@@ -16,24 +16,32 @@ var poolActions = map[keymap.Action]backend.Action{
 	keymap.Taint: backend.SetTaints, keymap.Label: backend.SetLabels, keymap.Settings: backend.Tune,
 	keymap.Clone: backend.Clone, keymap.Export: backend.Export, keymap.Delete: backend.Delete,
 	keymap.Redeploy: backend.Redeploy, keymap.Reconcile: backend.Reconcile,
-	keymap.Cordon: backend.Cordon, keymap.Uncordon: backend.Uncordon, keymap.Drain: backend.Drain,
+	keymap.Cordon: backend.Cordon, keymap.Uncordon: backend.Uncordon, keymap.Drain: backend.Drain, keymap.Replace: backend.Replace,
 }
 
 // actionOf is the change that a key asks for, or "".
 func actionOf(key keymap.Action, subject views.Subject) backend.Action {
-	if key == keymap.Fix && subject.Pool != nil {
-		for _, issue := range subject.Pool.Issues {
-			if issue.Fix != "" && issue.Hint != "" {
-				return issue.Fix
-			}
-		}
+	if key == keymap.Fix && subject.Finding != nil {
+		return subject.Finding.Fix
 	}
 	return poolActions[key]
+}
+
+// changesPool reports whether a key would change anything but nodes.
+func (m *model) changesPool(key keymap.Action, subject views.Subject) bool {
+	if key == keymap.Undo {
+		last := m.undoable(subject)
+		return last != nil && !last.Action.OnNodes()
+	}
+	action := actionOf(key, subject)
+	return key == keymap.Create || action != "" && action != backend.Export && !action.OnNodes()
 }
 
 func (m *model) whyNoChange(key keymap.Action, subject views.Subject) string {
 	action := actionOf(key, subject)
 	switch {
+	case subject.NodesTab != nil && m.changesPool(key, subject):
+		return "no key acts on the pool from its Nodes tab; " + subject.NodesTab.WayBack + " goes back to the pool"
 	case key == keymap.Undo:
 		return unless(m.undoable(subject) != nil, "the journal has nothing to undo here")
 	case key == keymap.Create && subject.Ref.Cluster == "":
@@ -51,12 +59,24 @@ func (m *model) whyNoChange(key keymap.Action, subject views.Subject) string {
 	case action != backend.Export && (len(subject.Pools) > 1 || subject.Pools[0].Ref != subject.Ref):
 		return string(key) + " takes one pool; " + m.options.Keys.Key(keymap.Back) + " clears the marks"
 	case subject.Pool.Rules.WhyNot(action) != "":
-		return subject.Pool.Rules.WhyNot(action)
+		return subject.Pool.Rules.WhyNot(action) + m.throughTwin(subject.Pool, action)
+	case action.OnNodes() && subject.NodesTab != nil && subject.NodesTab.Enlarged && !subject.NodesTab.Read:
+		return "the nodes are still being read"
+	case action.OnNodes() && subject.NodesTab != nil && subject.NodesTab.Enlarged:
+		return unless(len(subject.Nodes) > 0, "there is no node to "+string(action))
 	case action == backend.Tune:
 		// A row from the saved snapshot does not know them yet.
 		return unless(len(subject.Pool.Rules.Settings) > 0, "the pool's settings have not been read yet")
 	}
 	return ""
+}
+
+// throughTwin ends a refusal with the way to a twin that supports the action, if there is one.
+func (m *model) throughTwin(pool *backend.Pool, action backend.Action) string {
+	if !m.world.TwinCan(pool, action) {
+		return ""
+	}
+	return "; " + m.options.Keys.Key(keymap.Twin) + " goes to it in " + pool.Twin.Source
 }
 
 // change opens an action's form or, if it needs none, its plan.
@@ -67,8 +87,10 @@ func (m *model) change(key keymap.Action, subject views.Subject) tea.Cmd {
 		return m.propose(views.Propose{Undo: m.undoable(subject), WholeBatch: subject.Cluster != nil})
 	case key == keymap.Create:
 		m.open(views.NewCreateForm(m.world, subject.Ref.ClusterRef()))
+	case action == backend.Scale && key == keymap.Fix:
+		m.open(views.NewScaleForm(m.world, targets, subject.Finding))
 	case action == backend.Scale:
-		m.open(views.NewScaleForm(m.world, targets))
+		m.open(views.NewScaleForm(m.world, targets, nil))
 	case action == backend.SetTaints:
 		m.open(views.NewTaintsForm(m.world, targets))
 	case action == backend.SetLabels:

@@ -171,8 +171,10 @@ func TestNarrowNodeNamesKeepWhatTellsThemApart(t *testing.T) {
 
 func TestAKeyHintIsNeverSplit(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
+		c.find("name:gpu")
 		for width := 80; width < 150; width++ {
-			if c.send(tea.WindowSizeMsg{Width: width, Height: 40}); !strings.Contains(c.text(), "f clone") {
+			// Once in the pane, and once in the footer.
+			if c.send(tea.WindowSizeMsg{Width: width, Height: 40}); strings.Count(c.text(), "f clone") != 2 {
 				t.Fatalf("at %d columns:\n%s", width, c.text())
 			}
 		}

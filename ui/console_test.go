@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -28,8 +29,9 @@ func TestMain(m *testing.M) { rig.Main(m) }
 // setup is the fleet that a test's console runs on. The zero setup is the demo's EKS.
 type setup struct {
 	sandbox.Options
-	readOnly bool
-	keys     map[string][]string
+	readOnly  bool
+	cloudOnly bool
+	keys      map[string][]string
 }
 
 // console drives the model as Bubble Tea would, on the clock of a synctest bubble.
@@ -71,7 +73,7 @@ func newConsole(t testing.TB, s setup) *console {
 }
 
 func (c *console) sources() []fleet.Source {
-	return must(app.Sources(c.cloud.Config.Sources, app.Options{Transport: c.cloud.Transport(), ReadOnly: c.setup.readOnly}))
+	return must(app.Sources(c.cloud.Config.Sources, app.Options{Transport: c.cloud.Transport(), ReadOnly: c.setup.readOnly, CloudOnly: c.setup.cloudOnly}))
 }
 
 func (c *console) newOptions(sources []fleet.Source) (Options, *store.Store) {
@@ -241,6 +243,30 @@ func (c *console) seeNo(phrase string) {
 		c.t.Fatalf("%q is on screen:\n%s", phrase, c.text())
 	}
 }
+
+// seeRow lets time pass like see, until a line of the screen matches a pattern.
+func (c *console) seeRow(pattern string) {
+	c.t.Helper()
+	for row, waited := regexp.MustCompile("(?m)"+pattern), time.Duration(0); !row.MatchString(c.text()); waited += time.Second {
+		if waited > 2*time.Minute {
+			c.t.Fatalf("no line matches %q:\n%s", pattern, c.text())
+		}
+		c.pass(time.Second)
+	}
+}
+
+// take presses the key that the footer offers for something.
+func (c *console) take(does string) {
+	c.t.Helper()
+	text := c.text()
+	offer := regexp.MustCompile(`(\S+) ` + does + `\b`).FindStringSubmatch(text[strings.LastIndex(text, "\n"):])
+	if offer == nil {
+		c.t.Fatalf("the footer does not offer %q:\n%s", does, text)
+	}
+	c.keys(offer[1])
+}
+
+func (c *console) resize(width, height int) { c.send(tea.WindowSizeMsg{Width: width, Height: height}) }
 
 // told reports whether a message of a type, whose value has some text in it, went to the terminal.
 func (c *console) told(kind, text string) bool {

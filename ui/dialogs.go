@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"pooldeck/keymap"
 	"pooldeck/views"
 )
 
@@ -64,6 +65,9 @@ func (m *model) carryOut(intent views.Intent) tea.Cmd {
 	case views.Do:
 		m.close(m.dialog())
 		return m.do(intent.Action)
+	case views.Mend:
+		m.close(m.dialog())
+		return m.doTo(keymap.Fix, intent.Subject)
 	case views.Copy:
 		return m.copy(intent.What, intent.Text)
 	case views.Save:

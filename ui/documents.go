@@ -12,6 +12,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/internal/config"
+	"pooldeck/keymap"
 	"pooldeck/views"
 )
 
@@ -37,6 +38,19 @@ func (m *model) view(kind string, ref backend.Ref, read func(context.Context, ba
 		text, omitted, err := read(ctx, ref)
 		return func() tea.Cmd {
 			viewer.Set(text, omitted, err)
+			return nil
+		}
+	})
+}
+
+// showPods lists the pods that wait for a pool, at once by name, and then each with its own reason.
+func (m *model) showPods(subject views.Subject) tea.Cmd {
+	subject.Pools, subject.Finding = []*backend.Pool{subject.Pool}, views.PodsFinding(subject.Pool)
+	list := views.NewPodList(m.world, subject, m.whyNot(keymap.Fix, subject) == "")
+	return background(m.open(list), readLimit, func(ctx context.Context) news {
+		report := m.options.Fleet.Nodes(ctx, subject.Pool)
+		return func() tea.Cmd {
+			list.Set(report)
 			return nil
 		}
 	})

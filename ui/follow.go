@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"pooldeck/backend"
 	"pooldeck/keymap"
 	"pooldeck/views"
 )
@@ -15,7 +16,7 @@ const (
 	settleFor = 100 * time.Millisecond
 	// The cursor must rest this long on a row before its pane is read.
 	restFor = 150 * time.Millisecond
-	// An open pane is read again when its row is, but no more often than this.
+	// An open pane is read again when its row is or its nodes change, but no more often than this.
 	paneFreshFor = 4 * time.Second
 	readLimit    = 2 * time.Minute
 )
@@ -64,6 +65,17 @@ func (m *model) paneNeeds() views.Need {
 	return views.Need{}
 }
 
+// inView names the cluster whose pods are worth reading.
+func (m *model) inView() []backend.Ref {
+	switch m.current {
+	case keymap.Pools:
+		return m.pools.InView()
+	case keymap.Clusters:
+		return m.clusters.InView()
+	}
+	return nil
+}
+
 // readPane starts the read that the open pane needs, and drops one that it no longer does.
 func (m *model) readPane() tea.Cmd {
 	need := m.paneNeeds()
@@ -73,7 +85,7 @@ func (m *model) readPane() tea.Cmd {
 	}
 	last, rest := m.reading, restFor
 	if last.What == need.What && last.Ref == need.Ref {
-		if last.ended.IsZero() || need.Seen.Equal(last.Seen) {
+		if last.ended.IsZero() || need.Seen.Equal(last.Seen) && need.Heard == last.Heard {
 			return nil
 		}
 		rest = paneFreshFor - m.world.Now.Sub(last.ended)

@@ -90,6 +90,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if m.current == keymap.Operations {
 		m.world.JournalSeen = m.world.Now
 	}
+	m.options.Fleet.View(m.inView()...)
 	return m, tea.Batch(cmd, m.readPane())
 }
 

@@ -15,17 +15,20 @@ import (
 	"pooldeck/views"
 )
 
-// loginFor picks the subject's source if it needs a login, else the first that does.
+// loginFor picks the subject's source if it needs a login, else the first that
+// does. One that fails comes before one that only cannot enter a cluster.
 func (m *model) loginFor(subject views.Subject) (source string, command []string) {
-	if command := views.LoginCommand(m.world.Source(subject.Ref.Source)); command != nil {
+	if command := views.LoginCommand(m.world.Source(subject.Ref.Source), subject.Pool); command != nil {
 		return subject.Ref.Source, command
 	}
-	for _, source := range m.world.Fleet.Sources {
-		if command := views.LoginCommand(source); command != nil {
-			return source.Name, command
+	for _, other := range m.world.Fleet.Sources {
+		if mends := views.LoginCommand(other, nil); mends != nil && views.Fails(other) {
+			return other.Name, mends
+		} else if command == nil && mends != nil {
+			source, command = other.Name, mends
 		}
 	}
-	return "", nil
+	return source, command
 }
 
 func (m *model) logIn(subject views.Subject) tea.Cmd {

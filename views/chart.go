@@ -19,6 +19,10 @@ func (w *World) drawChart(page *term.Page, pool *backend.Pool, height int) {
 	if !slices.ContainsFunc(samples, func(sample fleet.Sample) bool { return sample.Desired.Known || sample.Ready.Known }) {
 		return
 	}
+	// The cloud's figure comes first, and would look like nodes that were lost just now.
+	if i := slices.IndexFunc(samples, func(sample fleet.Sample) bool { return sample.ReadyFrom == backend.ByCluster }); i > 0 {
+		samples = samples[i:]
+	}
 	top := 1
 	for _, sample := range samples {
 		top = max(top, sample.Desired.N, sample.Ready.N)
@@ -48,8 +52,10 @@ func (w *World) drawChart(page *term.Page, pool *backend.Pool, height int) {
 		page.Lines = append(page.Lines, line)
 	}
 	legend := term.Line{term.Plain.Span("■"), term.Muted.Span(" ready  "), term.Border.Span("░"), term.Muted.Span(" desired")}
-	if !samples[len(samples)-1].Ready.Known {
+	if last := samples[len(samples)-1]; !last.Ready.Known {
 		legend = legend[2:].With(term.Muted.Span("; ready unknown"))
+	} else if last.ReadyFrom != backend.ByCluster {
+		legend[1] = term.Muted.Span(" ~ready  ")
 	}
 	legend = term.Line{term.Space(len(label) + 2)}.With(legend...)
 	page.Lines = append(page.Lines, term.Spread(legend, term.Muted.Line("last "+span(seen)), page.Width))

@@ -19,22 +19,31 @@ type Clusters struct {
 
 type clusterRow struct {
 	*backend.Cluster
-	pools         []*backend.Pool
-	counts        tally
-	ready, wanted backend.Count
+	pools  []*backend.Pool
+	counts tally
 }
 
 func (c *clusterRow) add(pool *backend.Pool) {
-	// A sum with an unknown part is unknown.
-	plus := func(sum, count backend.Count) backend.Count {
-		if !count.Known || !sum.Known && len(c.pools) > 0 {
-			return backend.Count{}
-		}
-		return backend.Known(sum.N + count.N)
-	}
-	c.ready, c.wanted = plus(c.ready, pool.Ready), plus(c.wanted, target(pool))
 	c.pools = append(c.pools, pool)
 	c.counts.add(pool.Health, pool.State)
+}
+
+// wanted is unknown if any pool's is.
+func (c *clusterRow) wanted() (sum backend.Count) {
+	for _, pool := range c.pools {
+		if !target(pool).Known {
+			return backend.Count{}
+		}
+		sum = backend.Known(sum.N + target(pool).N)
+	}
+	return sum
+}
+
+func (c *clusterRow) ready() (backend.Count, backend.Witness) {
+	if len(c.pools) == 0 {
+		return backend.Count{}, ""
+	}
+	return backend.SumReady(c.pools)
 }
 
 func (w *World) clusterState(c *clusterRow) state {
@@ -44,18 +53,6 @@ func (w *World) clusterState(c *clusterRow) state {
 		}
 	}
 	return condition(c.Health, c.State, c.Status)
-}
-
-// rank puts a cluster with sick pools after those that are as sick themselves.
-func (c *clusterRow) rank() int {
-	switch own := 2 * c.Health.Rank(); {
-	case c.counts.failing > 0:
-		return min(own, 1)
-	case c.counts.warning > 0:
-		return min(own, 3)
-	default:
-		return own
-	}
 }
 
 // NewClusters makes the screen, sorted worst health first.
@@ -70,18 +67,26 @@ func NewClusters(w *World) *Clusters {
 				{Title: "CLUSTER", Text: func(c row) string { return c.Ref.Cluster }, Style: term.Plain.Bold(), Least: 12, Most: 30},
 				{Title: "SOURCE", Text: func(c row) string { return c.Source }, Least: 9, Most: 16, Drop: 1},
 				{Title: "REGION", Text: func(c row) string { return orNone(c.Region) }, Style: term.Muted, Least: 11, Most: 16, Drop: 3},
-				{Title: "HEALTH", Most: 12, Rank: row.rank, Cell: func(c row, _ int) term.Line { return w.clusterState(c).line() }},
+				{Title: "HEALTH", Most: 12, Rank: func(c row) int { return c.Health.Rank() }, Cell: func(c row, _ int) term.Line { return w.clusterState(c).line() }},
 				{Title: "VERSION", Text: func(c row) string { return orNone(c.Version) }, Style: term.Muted, Least: 8, Most: 18, Drop: 4},
-				{Title: "NODES", Least: 13, Most: 18, Drop: 2, Rank: func(c row) int { return rankOf(c.ready) }, Cell: func(c row, width int) term.Line {
-					return nodeGauge(w.clusterState(c).style, c.ready, c.wanted, width)
-				}},
+				{
+					Title: "NODES", Least: 13, Most: nodesWidth, Drop: 2,
+					Rank: func(c row) int {
+						ready, _ := c.ready()
+						return rankOf(ready)
+					},
+					Cell: func(c row, width int) term.Line {
+						ready, from := c.ready()
+						return nodeGauge(w.clusterState(c).style, ready, from, c.wanted(), width)
+					},
+				},
 				{Title: "POOLS", Least: 10, Most: 12, Fills: true, Rank: func(c row) int { return len(c.pools) }, Cell: poolsCell},
 			},
 		},
 		panes:    []pane[row]{{"Health", w.drawClusterHealth}, {"Details", details.draw}},
 		heading:  func(c row) (term.Line, term.Line) { return place(c.Address), w.badges(c.Source) },
 		matches:  func(match filter.Filter, c row) bool { return match.MatchCluster(c.Cluster) },
-		troubled: func(c row) bool { return c.rank() < 2*backend.HealthOK.Rank() },
+		troubled: func(c row) bool { return c.Health != backend.HealthOK },
 	}}
 }
 
@@ -103,7 +108,10 @@ func (w *World) drawClusterHealth(page *term.Page, c *clusterRow, _ int) {
 	if c.Stale {
 		page.Hang(unknown.lead(), term.Muted.Spanf("As read %s; it may have changed since.", w.ago(c.Seen)))
 	}
-	if w.drawIssues(page, c.Issues); len(c.Issues) == 0 {
+	for _, issue := range c.Issues {
+		w.drawIssue(page, issue, nil)
+	}
+	if len(c.Issues) == 0 {
 		words := "The cloud reports the cluster as " + orNone(c.Status) + "."
 		if w.clusterState(c) == healthy {
 			words = "The cloud reports no problem with the cluster itself."
@@ -115,10 +123,11 @@ func (w *World) drawClusterHealth(page *term.Page, c *clusterRow, _ int) {
 	for _, pool := range c.pools {
 		width = min(max(width, term.Width(pool.Pool)), 28)
 	}
-	worstFirst := func(a, b *backend.Pool) int { return a.Health.Rank() - b.Health.Rank() }
+	worstFirst := func(a, b *backend.Pool) int { return sickness(a) - sickness(b) }
 	for _, pool := range slices.SortedStableFunc(slices.Values(c.pools), worstFirst) {
-		page.Lines = append(page.Lines, indent.With(term.Join(term.Space(2), term.Plain.Line(pool.Pool).Fit(width),
-			w.poolState(pool).line().Fit(12), w.nodesCell(pool, 18).Fit(18), w.noteCell(pool, 0))...))
+		line := indent.With(term.Join(term.Space(2), term.Plain.Line(pool.Pool).Fit(width),
+			w.poolState(pool).line().Fit(12), w.nodesCell(pool, 12).Fit(14))...)
+		page.Lines = append(page.Lines, line.With(w.whyCell(pool, page.Width-line.Width())...))
 	}
 }
 

@@ -29,6 +29,8 @@ type (
 	Open struct{ Dialog Dialog }
 	// Do closes the dialog and does what a key would.
 	Do struct{ Action keymap.Action }
+	// Mend closes the dialog and goes to the fix of its subject's finding.
+	Mend struct{ Subject Subject }
 	// Copy puts text on the clipboard. What names it.
 	Copy struct{ What, Text string }
 	// Save writes a new file.
@@ -43,6 +45,7 @@ type (
 func (Close) intent() {}
 func (Open) intent()  {}
 func (Do) intent()    {}
+func (Mend) intent()  {}
 func (Copy) intent()  {}
 func (Save) intent()  {}
 func (Quit) intent()  {}

@@ -131,7 +131,8 @@ func (f *field) settle(typed, was, least, most backend.Count) backend.Count {
 var stepHint = hint{"+ -", "step"}
 
 // NewScaleForm opens on the desired size or, where the pool has none, on its min.
-func NewScaleForm(w *World, targets Targets) *Form {
+// The finding is the one that led here, or nil.
+func NewScaleForm(w *World, targets Targets, finding *backend.Issue) *Form {
 	pool := targets.single()
 	if pool == nil {
 		return newBulkScaleForm(w, targets)
@@ -146,8 +147,19 @@ func NewScaleForm(w *World, targets Targets) *Form {
 		return ops.Request{Action: action, Resize: resize}, err
 	})
 	form.hints = []hint{stepHint}
+	heldAtMax := finding != nil && !finding.PreventsGrowth() && pool.Sizes.Max.Known && target(pool).N >= pool.Sizes.Max.N
+	switch {
+	case heldAtMax && len(finding.Pods) > 0 && !sizes.desired.hidden() && !pool.Unpinned:
+		sizes.desired.help = "Type a larger size, and max rises with it."
+		sizes.most.help = "Max alone is enough only if an autoscaler runs."
+	case heldAtMax && !sizes.most.hidden():
+		form.focusOn(sizes.most)
+	}
 	form.above = func(page *term.Page) {
-		page.Add(term.Join(term.Space(2), w.poolState(pool).line(), w.nodesCell(pool, 18), term.Muted.Line(machines(pool)))...)
+		page.Add(term.Join(term.Space(2), w.poolState(pool).line(), w.nodesCell(pool, nodesWidth), term.Muted.Line(machines(pool)))...)
+		if finding != nil {
+			page.Add(severity(*finding).style.Span(finding.Headline()))
+		}
 		if pool.Suspended() {
 			page.Add(term.Muted.Span("It is suspended, so this resumes it to the sizes below."))
 		} else if pool.Sizes.Mode != backend.Bounded {

@@ -52,7 +52,7 @@ func (w *World) Report(batch []store.Operation) *Notice {
 	case outcomes[store.Running] > 0:
 		return &Notice{Waiting, what + " is under way · " + more}
 	case outcomes[store.Succeeded] == len(batch):
-		return &Notice{Good, what + " succeeded"}
+		return &Notice{Good, strings.TrimSuffix(what+" succeeded, "+testimonyOfAll(batch), ", ")}
 	case len(batch) == 1 && first.Outcome == store.Failed:
 		return &Notice{Bad, what + " failed: " + first.Error + " · " + more}
 	case len(batch) == 1:

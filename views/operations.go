@@ -39,7 +39,7 @@ func NewOperations(w *World) *Operations {
 					Cell: func(o row, _ int) term.Line { return outcomeState(o.Outcome).line() },
 				},
 				{Title: "CHANGE", Least: 22, Most: 40, Drop: 1, Fills: true, Cell: func(o row, _ int) term.Line {
-					return term.Join(dot, term.Plain.Line(o.Summary), outcomeState(o.Outcome).style.Line(news(o)))
+					return term.Join(dot, term.Plain.Line(o.Summary), newsStyle(o).Line(news(o)))
 				}},
 			},
 		},
@@ -53,12 +53,22 @@ func NewOperations(w *World) *Operations {
 	}}
 }
 
-// news is an operation's progress, or else what went wrong.
+// news is an operation's progress, who saw it succeed, or what went wrong.
 func news(o *store.Operation) string {
-	if o.Outcome == store.Running {
+	switch o.Outcome {
+	case store.Running:
 		return o.Progress
+	case store.Succeeded:
+		return testimony(o)
 	}
 	return o.Error
+}
+
+func newsStyle(o *store.Operation) term.Style {
+	if unconfirmed(o) {
+		return term.Warning
+	}
+	return outcomeState(o.Outcome).style
 }
 
 func (w *World) drawNoOperations(page *term.Page) {
@@ -99,7 +109,7 @@ func (w *World) operationFacts(o *store.Operation) []backend.Field {
 func (w *World) drawOperation(page *term.Page, o *store.Operation, _ int) {
 	outcome := outcomeState(o.Outcome)
 	page.Hang(outcome.lead(), outcome.style.Bold().Spanf("%s %s", capital(string(o.Action)), outcome.word), dot, term.Plain.Span(o.Summary))
-	page.Text(indent, outcome.style, news(o))
+	page.Text(indent, newsStyle(o), news(o))
 	drawFields(page, w.operationFacts(o), indent)
 	if o.Definition != "" {
 		page.Hang(indent, w.hint(keymap.Document, "shows the definition that the pool had").line()...)

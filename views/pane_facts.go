@@ -87,14 +87,14 @@ func (w *World) drawPoolDetails(page *term.Page, pool *backend.Pool, _ int) {
 func (w *World) drawScaling(page *term.Page, pool *backend.Pool, height int) {
 	withAside(page, height, func(page *term.Page) {
 		sizes := pool.Sizes
-		figure := func(name string, count backend.Count) term.Line {
-			return term.Line{term.Muted.Span(name + " "), term.Plain.Bold().Span(count.String())}
+		figure := func(name, count string) term.Line {
+			return term.Line{term.Muted.Span(name + " "), term.Plain.Bold().Span(count)}
 		}
-		page.Add(term.Join(term.Space(4), figure("min", sizes.Min), figure("desired", pool.Wanted()), figure("max", sizes.Max),
-			figure("ready", pool.Ready), figure("existing", pool.Total))...)
+		page.Add(term.Join(term.Space(4), figure("min", sizes.Min.String()), figure("desired", pool.Wanted().String()), figure("max", sizes.Max.String()),
+			figure("ready", readyText(pool)), figure("existing", pool.Total.String()))...)
 		if most := max(sizes.Max.N, target(pool).N, pool.Ready.N); pool.Ready.Known && most > 0 {
 			page.Add(term.Gauge(w.poolState(pool).style, pool.Ready.N, most, min(most, page.Width-16, 50)).
-				With(term.Muted.Spanf("  %d of %d", pool.Ready.N, most))...)
+				With(term.Muted.Spanf("  %s of %d", readyText(pool), most))...)
 		}
 		page.Add(term.Muted.Span(scalingMode(pool)))
 		w.drawSuspension(page, pool)

@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 	"time"
 
@@ -15,13 +16,6 @@ import (
 const failureIsNewsFor = time.Hour
 
 var indent = term.Line{term.Space(2)}
-
-func severity(issue backend.Issue) state {
-	if issue.Severity == backend.HealthFailing {
-		return failing
-	}
-	return warning
-}
 
 func (w *World) lastFailed(pool *backend.Pool) *store.Operation {
 	last := w.Latest(pool)
@@ -50,18 +44,20 @@ func withAside(page *term.Page, height int, main, aside func(*term.Page)) (drewA
 	return true
 }
 
-func (w *World) drawHealth(page *term.Page, pool *backend.Pool, height int) {
+func (w *World) drawHealth(page *term.Page, pool *backend.Pool, finding, height int) {
 	withAside(page, height, func(page *term.Page) {
 		if pool.Stale {
 			page.Hang(unknown.lead(), term.Muted.Spanf("As read %s; it may have changed since.", w.ago(pool.Seen)))
 		}
 		w.drawLastWrite(page, pool)
-		w.drawIssues(page, pool.Issues)
+		w.drawCounts(page, pool)
+		w.drawFindings(page, pool.Issues, finding)
 		if len(pool.Issues) == 0 && !pool.Suspended() {
 			drawAllClear(page, pool)
 		}
 		w.drawSuspension(page, pool)
 		w.drawOwner(page, pool)
+		w.drawUnconfirmed(page, pool)
 		drawGaps(page, pool.Gaps)
 	}, func(page *term.Page) { w.drawGlance(page, pool, height) })
 }
@@ -77,51 +73,47 @@ func (w *World) drawLastWrite(page *term.Page, pool *backend.Pool) {
 	}
 }
 
-func (w *World) drawIssues(page *term.Page, issues []backend.Issue) {
-	offered := false
-	for _, issue := range issues {
-		cause := term.Plain.Bold().Line(issue.Headline())
-		if !issue.Since.IsZero() {
-			cause = cause.With(term.Muted.Span(" (" + w.ago(issue.Since) + ")"))
+func (w *World) drawCounts(page *term.Page, pool *backend.Pool) {
+	var counts []term.Line
+	add := func(shown bool, style term.Style, text string) {
+		if shown {
+			counts = append(counts, style.Line(text))
 		}
-		page.Hang(severity(issue).lead(), cause...)
-		if issue.Hint != "" {
-			next := indent.With(term.Accent.Span("Next: "))
-			page.Hang(next, term.Plain.Span(issue.Hint))
-			if issue.Fix != "" && !offered {
-				page.Append(next.Width(), w.hint(keymap.Fix, formName(issue.Fix)).line())
-				offered = true
-			}
-		}
-		words := issue.Code
-		if issue.Cause != "" && issue.Message != "" {
-			words = strings.TrimPrefix(words+": "+issue.Message, ": ")
-		}
-		if words != issue.Headline() {
-			page.Text(indent, term.Muted, words)
-		}
-		page.Gap()
+	}
+	add(target(pool).Known, term.Muted, target(pool).String()+" wanted")
+	add(pool.Machines.Known, term.Muted, backend.Counted(pool.Machines.N, "machine"))
+	add(pool.Ready.Known, term.Plain, readyText(pool)+" Ready")
+	if inside := pool.Inside; inside != nil {
+		add(joining(inside) > 0, term.Busy, fmt.Sprintf("%d joining", joining(inside)))
+		add(inside.Cordoned > 0, term.Suspended, fmt.Sprintf("%d cordoned", inside.Cordoned))
+		add(inside.Pending.N > 0, term.Warning, backend.Counted(inside.Pending.N, "pod")+" pending")
+		add(inside.Shared > 0, term.Muted, backend.Counted(inside.Shared, "pending pod")+" that other pools could take too")
+	}
+	if len(counts) == 0 {
+		return
+	}
+	page.Hang(indent, term.Join(dot, counts...)...)
+	if HasWaitingPods(pool) && PodsFinding(pool) == nil {
+		page.Append(indent.Width(), w.hint(keymap.Pods, "pods").line())
 	}
 }
 
-func formName(action backend.Action) string {
-	if action == backend.Tune {
-		return string(keymap.Settings)
-	}
-	return string(action)
+func joining(inside *backend.Inside) int {
+	return len(inside.Joining) + inside.Unnamed - inside.UnnamedDown
 }
 
 func drawAllClear(page *term.Page, pool *backend.Pool) {
 	now := condition(pool.Health, pool.State, pool.Status)
 	words := "No problems found."
-	if now != healthy {
+	switch {
+	case now == unknown && pool.State == backend.StateActive:
+		words = "Not judged yet: the cloud is being asked when its machines started."
+	case now != healthy:
 		words = "The cloud reports it as " + cmp.Or(pool.Status, string(pool.State)) + "."
+	case pool.Inside == nil:
+		words = "The cloud reports no problem."
 	}
-	line := term.Plain.Bold().Line(words)
-	if wanted := target(pool); pool.Ready.Known && wanted.Known {
-		line = line.With(term.Plain.Spanf(" %s ready, %s wanted.", pool.Ready, wanted))
-	}
-	page.Hang(now.lead(), line...)
+	page.Hang(now.lead(), term.Plain.Bold().Span(words))
 	page.Hang(indent, term.Join(dot, term.Muted.Line(pool.Sizes.String()), term.Muted.Line(machines(pool)))...)
 }
 

@@ -74,6 +74,8 @@ func (p *Plan) Ask(asked Propose) {
 		verb = "Settings of"
 	case asked.Request.Action == backend.Create:
 		verb = "New pool in"
+	case asked.Request.Action.OnNodes():
+		verb += " " + backend.Counted(len(asked.Request.Nodes), "node") + " of"
 	}
 	p.asked, p.heading, p.badge = asked, heading{verb, asked.Targets.line()}, p.world.badgesOf(asked.Targets)
 	p.waiting, p.bodyWidth = "Reading the cloud…", 0

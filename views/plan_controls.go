@@ -82,6 +82,9 @@ func (p *Plan) alternatives() []control {
 	case request.Drain || request.Action == backend.Suspend && p.plan.Disrupts():
 		other.Request.Drain = !request.Drain
 		return []control{{label: "Drain first, within disruption budgets", isBox: true, ticked: request.Drain, press: propose}}
+	case request.Action == backend.Replace:
+		other.Request.Shrink = !request.Shrink
+		return []control{{label: "Shrink the pool, and start no successor", isBox: true, ticked: request.Shrink, press: propose}}
 	case request.Action == backend.Delete && !pool.Suspended() && pool.Rules.Blocked == "" && pool.Rules.WhyNot(backend.Suspend) == "":
 		other.Request = other.Targets.Aim(ops.Request{Action: backend.Suspend})
 		return []control{{label: "Suspend it instead", press: propose}}

@@ -20,7 +20,7 @@ func (p *Plan) View(width, height int) []term.Line {
 		p.body, p.bodyWidth = p.drawBody(width), width
 	}
 	edge := term.Accent
-	if p.asked.Request.Action == backend.Delete {
+	if action := p.asked.Request.Action; action == backend.Delete || action == backend.Replace {
 		edge = term.Failing
 	}
 	foot := pageFor(width)

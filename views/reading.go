@@ -1,6 +1,7 @@
 package views
 
 import (
+	"fmt"
 	"time"
 
 	"pooldeck/backend"
@@ -23,18 +24,53 @@ type Need struct {
 	What Reading
 	Ref  backend.Ref
 	Seen time.Time
-	Pool *backend.Pool // nil for a cluster
+	// Heard differs when the cluster has said something new of the pool's nodes.
+	Heard string
+	Pool  *backend.Pool // nil for a cluster
 }
 
-// Needs says what the open pane needs read. No cluster is entered until a Nodes pane is opened.
+// Needs says what the open pane needs read.
 func (p *Pools) Needs() Need {
 	switch pool, ok := p.table.Current(); {
 	case ok && p.pane == nodesTab:
-		return Need{NodesReading, pool.Ref, pool.Seen, pool}
+		return Need{NodesReading, pool.Ref, pool.Seen, heardOf(pool), pool}
 	case ok && p.pane == eventsTab:
-		return Need{EventsReading, pool.Ref, pool.Seen, pool}
+		return Need{What: EventsReading, Ref: pool.Ref, Seen: pool.Seen, Pool: pool}
 	}
 	return Need{}
+}
+
+// heardOf leaves CPU out: it moves with every pod, and a reading lists all of a cluster's.
+func heardOf(pool *backend.Pool) string {
+	inside := pool.Inside
+	if inside == nil {
+		return ""
+	}
+	heard := fmt.Sprint(pool.Ready, inside.Joining, inside.Down, inside.Unnamed, inside.UnnamedDown, inside.Cordoned, inside.Pending, inside.Shared)
+	for _, issue := range pool.Issues {
+		heard += fmt.Sprint(issue.Code, issue.Nodes)
+	}
+	return heard
+}
+
+// InView names the cluster of the cursor's pool, and its twin's.
+func (p *Pools) InView() []backend.Ref {
+	switch pool, ok := p.table.Current(); {
+	case !ok:
+		return nil
+	case pool.Twin != nil:
+		return []backend.Ref{pool.ClusterRef(), pool.Twin.ClusterRef()}
+	default:
+		return []backend.Ref{pool.ClusterRef()}
+	}
+}
+
+// InView names the cursor's cluster.
+func (c *Clusters) InView() []backend.Ref {
+	if row, ok := c.table.Current(); ok {
+		return []backend.Ref{row.Ref}
+	}
+	return nil
 }
 
 // Needs says what the open pane needs read: a cloud may list less of a cluster than it knows.
@@ -46,7 +82,11 @@ func (c *Clusters) Needs() Need {
 }
 
 // SetNodes gives the Nodes pane a pool's nodes.
-func (p *Pools) SetNodes(ref backend.Ref, report fleet.NodeReport) { p.nodes.set(ref, report) }
+func (p *Pools) SetNodes(ref backend.Ref, report fleet.NodeReport) {
+	if pool := p.world.Fleet.Pool(ref); pool != nil {
+		p.nodes.set(pool, report)
+	}
+}
 
 // SetEvents gives the Events pane a pool's events, and why some may be missing.
 func (p *Pools) SetEvents(ref backend.Ref, events []backend.Event, err error) {

@@ -38,10 +38,21 @@ type Subject struct {
 	// Pools and Clusters are the marked rows, or else the cursor's.
 	Pools    []*backend.Pool
 	Clusters []*backend.Cluster
-	// Nodes are those chosen in the Nodes pane, by their names in Kubernetes.
+	// Finding is the one whose fix is on offer, or nil.
+	Finding *backend.Issue
+	// NodesTab is set while that tab is open, where no key changes the pool.
+	NodesTab *NodesTab
+	// Nodes are those chosen there, by instance id where they have one.
 	Nodes []string
 	// Text is what copying takes, and TextIs names it.
 	Text, TextIs string
 	// Link is the page in the cloud's console.
 	Link string
+}
+
+// NodesTab is how a pool's Nodes tab stands.
+type NodesTab struct {
+	Enlarged, Read bool
+	// WayBack is the keys that lead from it to the pool.
+	WayBack string
 }

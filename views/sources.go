@@ -44,6 +44,7 @@ func NewSources(w *World) *Sources {
 				{Title: "GUARD", Text: guard, Style: term.Warning, Drop: 2},
 				countColumn("CLUSTERS", 4, sum(func(region fleet.RegionStatus) int { return region.Clusters })),
 				countColumn("POOLS", 3, sum(func(region fleet.RegionStatus) int { return region.Pools })),
+				{Title: "NOTE", Text: obstacleNote, Style: term.Muted, Drop: 2},
 				{Title: "LOGIN", Text: func(s row) string { return s.Login }, Style: term.Muted, Least: 12, Most: 40, Drop: 5, Fills: true},
 			},
 		},
@@ -52,7 +53,7 @@ func NewSources(w *World) *Sources {
 		matches: func(match filter.Filter, s row) bool {
 			return match.Match(&backend.Pool{Ref: backend.Ref{Address: backend.Address{Source: s.Name, Pool: s.Name}}, Provider: s.Type}, s.Login)
 		},
-		troubled: func(s row) bool { return len(failedRegions(s)) > 0 },
+		troubled: Fails,
 	}}
 }
 
@@ -69,6 +70,9 @@ func guard(source fleet.SourceStatus) string {
 func failedRegions(source fleet.SourceStatus) []fleet.RegionStatus {
 	return slices.DeleteFunc(slices.Clone(source.Regions), func(region fleet.RegionStatus) bool { return region.Failure == nil })
 }
+
+// Fails reports whether any of a source's regions cannot be listed.
+func Fails(source fleet.SourceStatus) bool { return len(failedRegions(source)) > 0 }
 
 func regionState(region fleet.RegionStatus) state {
 	switch {
@@ -103,13 +107,12 @@ func (w *World) drawSource(page *term.Page, source fleet.SourceStatus, _ int) {
 		}
 		said = append(said, failure.Error())
 		page.Text(failing.lead(), term.Plain.Bold(), failure.Message)
-		page.Text(indent.With(term.Accent.Span("Next: ")), term.Plain, failure.Remedy)
-		if len(failure.Command) > 0 {
-			page.Hang(indent, w.hint(keymap.Login, "runs ").line().With(term.Plain.Span(strings.Join(failure.Command, " ")))...)
-		}
+		page.Text(next, term.Plain, failure.Remedy)
+		w.drawLogin(page, failure, LoginCommand(source, nil))
 		page.Text(indent, term.Muted, strings.TrimSpace(failure.Code+" "+failure.RequestID))
 		page.Gap()
 	}
+	w.drawObstacles(page, source)
 	for _, region := range source.Regions {
 		read := "never read in full"
 		if !region.Read.IsZero() {
@@ -129,7 +132,7 @@ func (w *World) sourceNews() term.Line {
 	var troubled []fleet.SourceStatus
 	var loading []string
 	for _, source := range w.Fleet.Sources {
-		if len(failedRegions(source)) > 0 {
+		if Fails(source) {
 			troubled = append(troubled, source)
 		} else if isLoading(source) {
 			loading = append(loading, source.Name)
@@ -149,7 +152,7 @@ func (w *World) sourceNews() term.Line {
 		if len(troubled) > 1 {
 			text += ", and " + backend.Counted(len(troubled)-1, "more source")
 		}
-		if LoginCommand(source) != nil {
+		if len(region.Failure.Command) > 0 {
 			mend = w.hint(keymap.Login, "log in")
 		}
 		parts = append(parts, failing.saying(text).line().With(term.Space(2)).With(mend.line()...))
@@ -170,6 +173,9 @@ func (s *Sources) Subject() Subject {
 	for _, region := range failedRegions(source) {
 		subject.Text += "\n" + strings.TrimPrefix(region.Name+": ", ": ") + region.Failure.Error()
 	}
+	for _, obstacle := range source.Obstacles {
+		subject.Text += "\n" + obstacle.String()
+	}
 	return subject
 }
 
@@ -177,7 +183,7 @@ func (s *Sources) Subject() Subject {
 func (s *Sources) Footer(width int) term.Line {
 	w := s.world
 	hints := []hint{w.hint(keymap.Open, "pools"), w.hint(keymap.Refresh, "refresh"), w.hint(keymap.Copy, "copy")}
-	if source, ok := s.table.Current(); ok && LoginCommand(source) != nil {
+	if source, ok := s.table.Current(); ok && LoginCommand(source, nil) != nil {
 		hints = slices.Insert(hints, 0, w.hint(keymap.Login, "log in"))
 	}
 	return s.footer(width, hints...)

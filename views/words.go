@@ -53,6 +53,8 @@ func condition(health backend.Health, life backend.State, status string) state {
 		return busy.saying(string(life))
 	case health == backend.HealthOK:
 		return healthy
+	case life == backend.StateActive:
+		return unknown // the cloud's "active" would read as a verdict
 	}
 	return unknown.saying(cmp.Or(status, unknown.word))
 }
@@ -85,6 +87,8 @@ func outcomeState(outcome store.Outcome) state {
 	}
 	return warning.saying(string(outcome))
 }
+
+func readyText(pool *backend.Pool) string { return backend.ReadyText(pool.Ready, pool.ReadyFrom) }
 
 // span is a length of time, no finer than a minute, so that it stays true between refreshes.
 func span(length time.Duration) string {

@@ -93,6 +93,15 @@ func (w *World) runningOn(pool *backend.Pool) *store.Operation {
 	return w.runningOnWhole[pool.ClusterRef()]
 }
 
+// TwinCan reports whether the same pool in another source supports an action.
+func (w *World) TwinCan(pool *backend.Pool, action backend.Action) bool {
+	if pool.Twin == nil {
+		return false
+	}
+	twin := w.Fleet.Pool(*pool.Twin)
+	return twin != nil && twin.Rules.WhyNot(action) == ""
+}
+
 // Source is how a source is doing. It is the zero status for an unknown name.
 func (w *World) Source(name string) fleet.SourceStatus {
 	for _, source := range w.Fleet.Sources {
@@ -101,16 +110,6 @@ func (w *World) Source(name string) fleet.SourceStatus {
 		}
 	}
 	return fleet.SourceStatus{}
-}
-
-// LoginCommand is the command that would mend a source, or nil.
-func LoginCommand(source fleet.SourceStatus) []string {
-	for _, region := range source.Regions {
-		if region.Failure != nil && len(region.Failure.Command) > 0 {
-			return region.Failure.Command
-		}
-	}
-	return nil
 }
 
 func (w *World) loading() bool { return slices.ContainsFunc(w.Fleet.Sources, isLoading) }
