@@ -25,6 +25,10 @@ func TestPicture(t *testing.T) {
 	console := m.open(binary, "--demo")
 	console.see(`\b57 pools`)
 	console.see(`no g5.xlarge capacity`)
+	console.see(`▸ gateway .* 0/3`)
+	console.see(`queue .* \d+% +12 +at max`)
+	console.see(`feed .* 2/4`)
+	console.see(`mailer .* not joined`)
 	picture := console.picture()
 	if !strings.Contains(picture, ">gpu<") {
 		t.Errorf("the picture lacks the failing pool:\n%s", picture)

@@ -50,18 +50,24 @@ func TestAShiftOnCall(t *testing.T) {
 	clouds := m.serve(sandbox.Options{Clouds: []config.Type{config.EKS, config.ACK}, Step: 200 * time.Millisecond})
 	console := m.open(binary)
 
-	console.see(`▸ gpu +shop +aws-prod +✖ failing`)
-	console.see(`no g5.xlarge capacity`)
-	console.see(`ali-prod`)
+	console.see(`▸ gateway +orders +✖ failing .* 0/3 +3 nodes NotReady for 3 h`)
+	console.see(`gpu +shop +✖ failing .* no g5.xlarge capacity`)
+	console.see(`transcode +shop-sg`)
+	console.press("f", `▸ ip-\S+ +✖ NotReady 3 h[\s\S]*R replace`)
+	console.press("R", `Type gateway to confirm`)
+	console.press("gateway"+enter, `succeeded, verified by the cluster`)
+	console.see(`● ready`)
+	console.press("\x1b", `▸ gateway .* 1/3 +2 nodes NotReady`)
+	replaced := len(clouds.Writes())
 
 	console.find("shop/web")
 	console.press("s", `Desired +6`)
 	console.press("8"+enter, `desired 6 → 8[\s\S]*Calls`)
 	console.press("y"+enter, `web`)
-	if writes := clouds.Writes(); len(writes) > 0 {
+	if writes := clouds.Writes(); len(writes) > replaced {
 		t.Fatalf("y was enough on a protected source: %v", writes)
 	}
-	console.press(clearLine+"web"+enter, `▸ web .* ok .* 8/8`)
+	console.press(clearLine+"web"+enter, `▸ web .* warning .* 8/8 +MemoryPressure`)
 	m.wantPool(clouds.AWS, "shop/web", "2/8/20, 8 nodes, record false")
 
 	console.find("shop-cn/api")
@@ -75,7 +81,7 @@ func TestAShiftOnCall(t *testing.T) {
 	console.press("q", ``)
 	console.wantExit(0)
 
-	m.open(binary).press("3", `3 operations`)
+	m.open(binary).press("3", `4 operations`)
 }
 
 func TestTheDemoShowsFiveCloudsAndLeavesNothing(t *testing.T) {
