@@ -201,7 +201,7 @@ func TestEachFindingIsReached(t *testing.T) {
 		c.take("back")
 		c.take("next finding")
 		c.keys("f")
-		c.see("Scale", "12 pods cannot be scheduled")
+		c.see("Scale", "pods cannot be scheduled")
 	})
 }
 

@@ -26,7 +26,7 @@ func keepApart(columns []term.Column[*backend.Pool], snapshot *fleet.Snapshot) {
 func namesakes(snapshot *fleet.Snapshot) (bySource, byRegion bool) {
 	uses := make(map[string]int, len(snapshot.Clusters))
 	for _, cluster := range snapshot.Clusters {
-		uses[cluster.Ref.Cluster]++
+		uses[cluster.Cluster]++
 	}
 	if len(uses) == len(snapshot.Clusters) {
 		return false, false
@@ -54,7 +54,7 @@ func (n nearNames) set(clusters []*backend.Cluster) {
 	clear(n)
 	names := make([]string, len(clusters))
 	for i, cluster := range clusters {
-		names[i] = cluster.Ref.Cluster
+		names[i] = cluster.Cluster
 	}
 	slices.Sort(names)
 	names = slices.Compact(names)
