@@ -29,7 +29,7 @@ var launchAdvice = []struct {
 		cause: "Nodes cannot launch: the pool's disk type is not to be had in its zones.",
 		hint:  "Clone the pool into other vSwitches, or change its disk type in the ACK console.", fix: backend.Clone}},
 	{[]string{"NoStock", "NotOnSale", "ResourceNotAvailable"}, advice{
-		cause: "Nodes cannot launch: there is no capacity for the pool's instance types in its zones.",
+		cause: "Nodes cannot launch: no capacity for the pool's instance types in its zones.",
 		hint:  "Clone the pool with other instance types, or add a zone.", fix: backend.Clone}},
 	{[]string{"SpotPriceLimit", "PriceNotMatch"}, advice{
 		cause: "Nodes cannot launch: the spot price is above the pool's limit.",

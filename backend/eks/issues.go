@@ -41,7 +41,7 @@ func (g *group) issues() (issues []backend.Issue) {
 	}
 	if g.pinnedAtMax() {
 		issues = append(issues, backend.Issue{
-			Severity: backend.HealthWarning, Code: "PinnedAtMax", Hint: "If pods are pending, raise max.", Fix: backend.Scale,
+			Severity: backend.HealthWarning, Code: "PinnedAtMax", Brief: "at max", Hint: "If pods are pending, raise max.", Fix: backend.Scale,
 			Cause: fmt.Sprintf("The pool has been autoscaled to its maximum of %d nodes, and cannot grow further.", g.live.desired),
 		})
 	}

@@ -17,22 +17,22 @@ const pinnedCode = "PinnedAtMax"
 // poolFindings are what the cloud calls healthy and is not.
 func poolFindings(pool *backend.Pool) []backend.Issue {
 	var found []backend.Issue
-	warn := func(code, cause, hint string, fix backend.Action) {
-		found = append(found, backend.Issue{Severity: backend.HealthWarning, Code: code, Cause: cause, Hint: hint, Fix: fix})
+	warn := func(code, brief, cause, hint string, fix backend.Action) {
+		found = append(found, backend.Issue{Severity: backend.HealthWarning, Code: code, Brief: brief, Cause: cause, Hint: hint, Fix: fix})
 	}
 	if pinnedAtMax(pool) {
-		warn(pinnedCode, fmt.Sprintf("The pool is at its maximum of %s nodes, so an autoscaler cannot add more.", pool.Sizes.Max),
+		warn(pinnedCode, "at max", fmt.Sprintf("The pool is at its maximum of %s nodes, so an autoscaler cannot add more.", pool.Sizes.Max),
 			"If pods are pending, raise max.", backend.Scale)
 	}
 	suspension := pool.Suspension
 	switch {
 	case suspension == nil:
 	case suspension.Fault != "":
-		warn("SuspendRecordUnreadable", "The suspend record in the cloud cannot be used: "+suspension.Fault+".",
+		warn("SuspendRecordUnreadable", "suspend record unreadable", "The suspend record in the cloud cannot be used: "+suspension.Fault+".",
 			"Resume with the sizes given explicitly.", backend.Resume)
 		found[len(found)-1].Message = pool.RecordText
 	case suspension.Holds && !pool.Sizes.AtZero() && pool.State != backend.StateUpdating:
-		warn("SuspendedButRunning", fmt.Sprintf("The pool is suspended, yet asks for %s nodes: an autoscaler or a person has woken it.", pool.Sizes.Desired),
+		warn("SuspendedButRunning", "suspended, but woken", fmt.Sprintf("The pool is suspended, yet asks for %s nodes: an autoscaler or a person has woken it.", pool.Sizes.Desired),
 			"Suspend the pool that runs the autoscaler, then this one again; or resume it.", backend.Suspend)
 	}
 	return found
@@ -63,7 +63,7 @@ func clusterFindings(pool *backend.Pool, cluster *backend.Cluster) []backend.Iss
 	ours, theirs := minorVersion(pool.Version), minorVersion(cluster.Version)
 	if ours > 0 && theirs-ours >= versionsBehind {
 		found = append(found, backend.Issue{
-			Severity: backend.HealthWarning, Code: "VersionSkew",
+			Severity: backend.HealthWarning, Code: "VersionSkew", Brief: fmt.Sprintf("%d minor versions behind", theirs-ours),
 			Cause: fmt.Sprintf("The pool runs Kubernetes %s, %d minor versions behind its control plane's %s.", pool.Version, theirs-ours, cluster.Version),
 			Hint:  "Upgrade the pool before the control plane moves again.",
 		})

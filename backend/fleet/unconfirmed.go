@@ -23,7 +23,7 @@ func (o Obstacle) Effect() string {
 	if o.Partial {
 		return "Not all is read in " + backend.Some(o.Clusters) + "."
 	}
-	return "Counts in " + backend.Some(o.Clusters) + " are the cloud's word, marked ~."
+	return "Ready counts in " + backend.Some(o.Clusters) + " are the cloud's word (~), or unknown."
 }
 
 func (o Obstacle) String() string { return o.Effect() + " Why: " + o.Err.Error() }
