@@ -22,8 +22,27 @@ const (
 	stayCordoned = "the nodes stay cordoned"
 )
 
-// Drained is a drain's last news, unless it has left some pods behind.
-const Drained = "drained"
+// Leftovers are what a finished drain did not see off its nodes.
+type Leftovers struct {
+	// Returned are new pods that tolerate the cordon.
+	Returned []string
+	// Dead are the nodes whose pods were not waited for.
+	Dead []string
+}
+
+// None reports whether every pod was seen to go.
+func (l Leftovers) None() bool { return len(l.Returned)+len(l.Dead) == 0 }
+
+func (l Leftovers) String() string {
+	text := "drained"
+	if len(l.Returned) > 0 {
+		text += ", but for new pods that tolerate the cordon: " + backend.Some(l.Returned)
+	}
+	if len(l.Dead) > 0 {
+		text += ", without waiting for the pods of " + backend.Counted(len(l.Dead), "dead node") + ": " + backend.Some(l.Dead)
+	}
+	return text
+}
 
 // Drain cordons all the nodes, evicts their pods, and returns once it has seen
 // those gone. DaemonSet and mirror pods stay; emptyDir data is lost. A pod
@@ -33,9 +52,9 @@ const Drained = "drained"
 // It calls progress, which may be nil, on the caller's goroutine, whenever there is
 // news. If ctx ends first, the error is a [backend.KindLost] that says what it
 // was waiting for. Nodes stay cordoned whatever the result.
-func (c *Client) Drain(ctx context.Context, nodes []string, progress func(string)) error {
+func (c *Client) Drain(ctx context.Context, nodes []string, progress func(string)) (Leftovers, error) {
 	if err := c.Cordon(ctx, nodes, true); err != nil {
-		return err
+		return Leftovers{}, err
 	}
 	run := &drainRun{client: c, nodes: distinct(nodes), occupied: distinct(nodes), progress: progress}
 	run.report("cordoned " + backend.Counted(len(run.occupied), "node"))
@@ -43,19 +62,18 @@ func (c *Client) Drain(ctx context.Context, nodes []string, progress func(string
 		pause, err := run.round(ctx)
 		switch {
 		case err == nil && len(run.occupied) == 0:
-			run.report(run.epilogue())
-			return nil
+			return Leftovers{Returned: run.returned, Dead: run.dead}, nil
 		case len(run.reopened) > 0:
-			return err
+			return Leftovers{}, err
 		case ctx.Err() != nil:
 		case passing(err):
 			pause = blockedPause
 			run.report(err.Error())
 		case err != nil:
-			return withNote(err, stayCordoned)
+			return Leftovers{}, withNote(err, stayCordoned)
 		}
 		if ctx.Err() != nil || wire.Sleep(ctx, pause) != nil {
-			return run.unfinished()
+			return Leftovers{}, run.unfinished()
 		}
 	}
 }
@@ -191,17 +209,6 @@ func (r *drainRun) report(news string) {
 		r.progress(news)
 	}
 	r.said = news
-}
-
-func (r *drainRun) epilogue() string {
-	text := Drained
-	if len(r.returned) > 0 {
-		text += ", but for new pods that tolerate the cordon: " + backend.Some(r.returned)
-	}
-	if len(r.dead) > 0 {
-		text += ", without waiting for the pods of " + backend.Counted(len(r.dead), "dead node") + ": " + backend.Some(r.dead)
-	}
-	return text
 }
 
 func (r *drainRun) unfinished() error {

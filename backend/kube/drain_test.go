@@ -54,12 +54,20 @@ func wantRemaining(t *testing.T, client *Client, nodes []string, want int) {
 	}
 }
 
+func drainErr(t *testing.T, client *Client, nodes []string) error {
+	_, err := client.Drain(t.Context(), nodes, nil)
+	return err
+}
+
 func TestDrainCordonsAllBeforeItEvicts(t *testing.T) {
 	inShop(t, func(t *testing.T, client *Client, front *sim.Front) {
 		nodes := []string{"batch-0", "batch-1"}
 		wantRemaining(t, client, nodes, 6)
 		var said []string
-		check(t, client.Drain(t.Context(), nodes, func(news string) { said = append(said, news) }))
+		left, err := client.Drain(t.Context(), nodes, func(news string) { said = append(said, news) })
+		if check(t, err); !left.None() {
+			t.Errorf("it was %s", left)
+		}
 		wantRemaining(t, client, nodes, 0)
 		var methods []string
 		for _, call := range front.Writes() {
@@ -68,7 +76,7 @@ func TestDrainCordonsAllBeforeItEvicts(t *testing.T) {
 		if want := append([]string{"PATCH", "PATCH"}, slices.Repeat([]string{"POST"}, 6)...); !slices.Equal(methods, want) {
 			t.Errorf("writes: %v", front.Writes())
 		}
-		wantWords(t, strings.Join(said, "\n"), "cordoned 2 nodes", "6 pods left on 2 nodes", "drained")
+		wantWords(t, strings.Join(said, "\n"), "cordoned 2 nodes", "6 pods left on 2 nodes")
 
 		check(t, client.Cordon(t.Context(), nodes[:1], false))
 		cordoned, err := client.Cordoned(t.Context(), nodes)
@@ -82,7 +90,7 @@ func TestDrainCordonsAllBeforeItEvicts(t *testing.T) {
 func TestUncordoningCallsOffADrain(t *testing.T) {
 	inShop(t, func(t *testing.T, client *Client, front *sim.Front) {
 		ended := make(chan error)
-		go func() { ended <- client.Drain(t.Context(), []string{"web-0", "batch-0"}, nil) }()
+		go func() { ended <- drainErr(t, client, []string{"web-0", "batch-0"}) }()
 		time.Sleep(time.Minute + blockedPause/2)
 		check(t, client.Cordon(t.Context(), []string{"batch-0"}, false))
 		sent := len(front.Writes())
@@ -98,7 +106,7 @@ func TestBlockedDrainNamesTheBudget(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		started, last := time.Now(), ""
-		err := client.Drain(ctx, []string{"web-0"}, func(news string) { last = news })
+		_, err := client.Drain(ctx, []string{"web-0"}, func(news string) { last = news })
 		wantFailure(t, err, backend.KindLost, "1 pod left", "disruption budget shop/checkout", "stay cordoned")
 		wantWords(t, last, "disruption budget shop/checkout")
 		if waited := time.Since(started); waited != time.Minute {
@@ -118,7 +126,7 @@ func TestDrainOutlastsPassingFaults(t *testing.T) {
 				struck[call.Path] = true
 				return fault
 			})
-			if err := client.Drain(t.Context(), []string{"batch-0"}, nil); err != nil {
+			if err := drainErr(t, client, []string{"batch-0"}); err != nil {
 				t.Fatalf("%s: %v", fault, err)
 			}
 			wantRemaining(t, client, []string{"batch-0"}, 0)
@@ -149,8 +157,8 @@ func TestUnansweredCordonIsLostAndNotRepeated(t *testing.T) {
 
 func TestUnknownNodeStopsEveryWrite(t *testing.T) {
 	inShop(t, func(t *testing.T, client *Client, front *sim.Front) {
-		wantFailure(t, client.Drain(t.Context(), []string{"batch-0", "typo"}, nil), backend.KindNotFound, "typo")
-		wantFailure(t, client.Drain(t.Context(), []string{"batch-0", ""}, nil), backend.KindNotFound, "no name")
+		wantFailure(t, drainErr(t, client, []string{"batch-0", "typo"}), backend.KindNotFound, "typo")
+		wantFailure(t, drainErr(t, client, []string{"batch-0", ""}), backend.KindNotFound, "no name")
 		if writes := front.Writes(); len(writes) > 0 {
 			t.Error(writes)
 		}

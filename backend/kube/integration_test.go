@@ -134,7 +134,7 @@ func TestAgainstARealAPIServer(t *testing.T) {
 	t.Run("a budget holds a drain until it allows the eviction", func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		err := admin.Drain(ctx, web, func(news string) {
+		_, err := admin.Drain(ctx, web, func(news string) {
 			if strings.HasPrefix(news, "1 pod left") {
 				cancel()
 			}
@@ -142,7 +142,7 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		wantFailure(t, err, backend.KindLost, "disruption budget shop/cart, which needs 1 healthy pods")
 		wantRemaining(t, admin, web, 1)
 		r.allow(t, "cart", 1)
-		check(t, admin.Drain(t.Context(), web, nil))
+		check(t, drainErr(t, admin, web))
 		left, err := r.admin.CoreV1().Pods("").List(t.Context(), metav1.ListOptions{FieldSelector: "spec.nodeName=web-1"})
 		check(t, err)
 		if len(left.Items) != 1 || left.Items[0].Labels["app"] != "agent" {
@@ -160,9 +160,9 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		o.budget("twice", 1)
 		o.budget("twice", 1).Name = "again"
 		r.create(t, &o)
-		wantFailure(t, admin.Drain(t.Context(), []string{"bare-1"}, nil), backend.KindRejected, "shop/debug-0", "stay cordoned")
+		wantFailure(t, drainErr(t, admin, []string{"bare-1"}), backend.KindRejected, "shop/debug-0", "stay cordoned")
 		wantRemaining(t, admin, []string{"bare-1"}, 2)
-		wantFailure(t, admin.Drain(t.Context(), []string{"twice-1"}, nil), backend.KindRejected, "more than one disruption budget")
+		wantFailure(t, drainErr(t, admin, []string{"twice-1"}), backend.KindRejected, "more than one disruption budget")
 	})
 
 	t.Run("the documented rights are enough", func(t *testing.T) {
@@ -180,7 +180,7 @@ func TestAgainstARealAPIServer(t *testing.T) {
 		_, err = nobody.Remaining(t.Context(), least)
 		wantFailure(t, err, backend.KindDenied, "daemonsets")
 
-		r.grant(t, "drain", func() bool { return nobody.Drain(t.Context(), least, nil) == nil },
+		r.grant(t, "drain", func() bool { return drainErr(t, nobody, least) == nil },
 			rule("get", "", "nodes"), rule("patch", "", "nodes"), rule("get", "apps", "daemonsets"), rule("create", "", "pods/eviction"))
 		wantRemaining(t, admin, least, 0)
 	})

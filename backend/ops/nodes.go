@@ -130,7 +130,7 @@ func (j *job) drainFirst(ctx context.Context) error {
 		return err
 	}
 	j.op.Nodes = texts(nodes, func(node kube.Node) string { return node.Name })
-	if err := j.changeNodes(ctx, backend.Drain, store.Draining); err != nil {
+	if _, err := j.changeNodes(ctx, backend.Drain, store.Draining); err != nil {
 		return fmt.Errorf("the pool was not suspended, because it could not be drained: %w", err)
 	}
 	return nil
@@ -140,34 +140,31 @@ func leftCordoned(op *store.Operation) string {
 	return "Nodes may be left cordoned; this opens them: " + commandLine(slices.Concat([]string{"uncordon", op.Ref.String()}, op.Nodes)...)
 }
 
-func (j *job) changeNodes(ctx context.Context, action backend.Action, phase store.Phase) error {
+func (j *job) changeNodes(ctx context.Context, action backend.Action, phase store.Phase) (evidence string, err error) {
 	client, err := j.fleet.Kube(ctx, j.op.Ref)
 	if err != nil {
-		return err
+		return "", err
 	}
 	j.op.SentAt = time.Now()
 	if err := j.enter(phase); err != nil {
-		return fmt.Errorf("nothing was sent: %w", err)
+		return "", fmt.Errorf("nothing was sent: %w", err)
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.timeout)
 	defer cancel()
 	j.progress("%sing", action)
 	if action == backend.Drain {
-		return client.Drain(ctx, j.op.Nodes, func(news string) { j.progress("%s", news) })
+		left, err := client.Drain(ctx, j.op.Nodes, func(news string) { j.progress("%s", news) })
+		return left.String(), err
 	}
-	return client.Cordon(ctx, j.op.Nodes, action == backend.Cordon)
+	return "", client.Cordon(ctx, j.op.Nodes, action == backend.Cordon)
 }
 
 func (j *job) runOnNodes(ctx context.Context) {
-	err := j.changeNodes(ctx, j.op.Action, store.Sending)
+	evidence, err := j.changeNodes(ctx, j.op.Action, store.Sending)
 	switch {
 	case err == nil:
 		j.op.Phase = store.Accepted
-		done := verified(backend.ByCluster, "")
-		if j.op.Action == backend.Drain {
-			done.text = j.op.Progress // a drain's last news is what it left behind
-		}
-		j.settle(ctx, done)
+		j.settle(ctx, verified(backend.ByCluster, evidence))
 	case !j.op.MayHaveLanded():
 		j.failUnsent(ctx, err)
 	case backend.KindOf(err) != backend.KindLost && ctx.Err() == nil && !errors.Is(err, context.DeadlineExceeded):

@@ -99,7 +99,7 @@ func (j *job) retire(ctx context.Context, turn *store.Replacement) error {
 		return backend.Change{Action: backend.Replace, Pool: *pool, After: pool.Spec, Machines: []string{turn.Machine}, Shrink: turn.Shrink}, nil
 	})
 	if accepted {
-		turn.Stage = store.Removed
+		turn.Stage, turn.Acknowledged = store.Removed, true
 		j.save()
 	}
 	return err
@@ -175,15 +175,15 @@ func (j *job) empty(ctx context.Context, turn *store.Replacement) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.timeout)
 	defer cancel()
-	err = client.Drain(ctx, []string{turn.Node}, func(news string) { j.progress("%s: %s", turn.Node, news) })
+	left, err := client.Drain(ctx, []string{turn.Node}, func(news string) { j.progress("%s: %s", turn.Node, news) })
 	if failure, ok := errors.AsType[*backend.Error](err); ok && failure.Kind == backend.KindLost {
 		err = errors.New(failure.Message) // its remedy is for a drain by itself
 	}
 	if err != nil {
 		return fmt.Errorf("the machine was not removed, because its node could not be drained: %w", err)
 	}
-	if last := strings.TrimPrefix(j.op.Progress, turn.Node+": "); last != kube.Drained {
-		j.warn("%s was %s.", turn.Node, last)
+	if !left.None() {
+		j.warn("%s was %s.", turn.Node, left)
 	}
 	return nil
 }

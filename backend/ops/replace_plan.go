@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
@@ -49,6 +50,7 @@ func (r *Runner) historyOf(pool *backend.Pool) (history, error) {
 	past := history{turns: map[string]store.Replacement{}}
 	for _, operation := range slices.Backward(operations) {
 		switch {
+		case operation.Phase == store.Queued: // it holds only copies of earlier turns
 		case operation.Action == backend.Replace:
 			past.add(&operation)
 		case operation.Action.Resizes() && operation.MayHaveLanded():
@@ -67,12 +69,17 @@ func (h *history) add(operation *store.Operation) {
 		if turn.Stage == "" {
 			continue
 		}
-		h.turns[turn.Machine] = turn
-		h.awaited = slices.DeleteFunc(h.awaited, func(id string) bool { return id == turn.Machine })
 		if operation.Outcome != store.Succeeded {
 			h.cutShort = append(h.cutShort, turn.Machine)
 		}
-		if turn.Sent() && !operation.Finished {
+		if h.turns[turn.Machine].Stage == store.Replaced {
+			continue
+		}
+		h.turns[turn.Machine] = turn
+		h.awaited = slices.DeleteFunc(h.awaited, func(id string) bool { return id == turn.Machine })
+		// A replace that failed for want of a successor has ended, and the pool is still a node short.
+		owed := !turn.Shrink && time.Since(operation.At) < longestUnsettled
+		if turn.Sent() && (owed || !operation.Finished) {
 			h.awaited = append(h.awaited, turn.Machine)
 		}
 	}

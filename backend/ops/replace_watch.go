@@ -100,8 +100,13 @@ func (j *job) judgeRemoval(turn *store.Replacement, seen fleet.Confirmed, machin
 		return j.waiting("the cloud is applying it")
 	case size.Known && size.N != expected:
 		j.warn("After %s went, desired is %d, where %d was expected: the cloud, an autoscaler or a person has moved it.", turn.Label(), size.N, expected)
-		if turn.Shrink && size.N > expected && !j.late {
-			return verdictOf(store.Failed, "%s is gone, but desired is %d, and not %d", turn.Label(), size.N, expected)
+		unshrunk := fmt.Sprintf("%s is gone, but desired is %d, and not %d", turn.Label(), size.N, expected)
+		switch {
+		case !turn.Shrink || size.N < expected:
+		case !j.late:
+			return verdictOf(store.Failed, "%s", unshrunk)
+		case !turn.Acknowledged:
+			return verdictOf(store.Unknown, "%s; the cloud never confirmed the removal, so something else may have taken the machine", unshrunk)
 		}
 	}
 	return verified(seen.ReadyFrom, "")

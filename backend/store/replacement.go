@@ -27,6 +27,8 @@ type Replacement struct {
 	Peers []string `json:"peers,omitempty"`
 	// ReadyPeers counts the other nodes that were Ready then.
 	ReadyPeers int `json:"readyPeers,omitempty"`
+	// Acknowledged is true once the cloud has answered that it takes the removal.
+	Acknowledged bool `json:"acknowledged,omitempty"`
 	// Grown is true if the turn asks for its successor by raising desired.
 	Grown     bool   `json:"grown,omitempty"`
 	Successor string `json:"successor,omitempty"`
