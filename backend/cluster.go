@@ -27,4 +27,6 @@ type Cluster struct {
 	Health   Health // in a snapshot or a listing, no better than its worst pool's
 	Seen     time.Time
 	Stale    bool
+	// Partial is true, in a snapshot or a listing, while some of its pools may be missing.
+	Partial bool `json:"-"`
 }

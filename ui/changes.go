@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"cmp"
+
 	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/backend"
@@ -10,21 +12,12 @@ import (
 	"pooldeck/views"
 )
 
-// poolActions are the keys that need a pool to support something.
-var poolActions = map[keymap.Action]backend.Action{
-	keymap.Scale: backend.Scale, keymap.Suspend: backend.Suspend, keymap.Resume: backend.Resume,
-	keymap.Taint: backend.SetTaints, keymap.Label: backend.SetLabels, keymap.Settings: backend.Tune,
-	keymap.Clone: backend.Clone, keymap.Export: backend.Export, keymap.Delete: backend.Delete,
-	keymap.Redeploy: backend.Redeploy, keymap.Reconcile: backend.Reconcile,
-	keymap.Cordon: backend.Cordon, keymap.Uncordon: backend.Uncordon, keymap.Drain: backend.Drain, keymap.Replace: backend.Replace,
-}
-
 // actionOf is the change that a key asks for, or "".
 func actionOf(key keymap.Action, subject views.Subject) backend.Action {
 	if key == keymap.Fix && subject.Finding != nil {
 		return subject.Finding.Fix
 	}
-	return poolActions[key]
+	return views.ChangeOf(key)
 }
 
 // changesPool reports whether a key would change anything but nodes.
@@ -60,10 +53,9 @@ func (m *model) whyNoChange(key keymap.Action, subject views.Subject) string {
 		return string(key) + " takes one pool; " + m.options.Keys.Key(keymap.Back) + " clears the marks"
 	case subject.Pool.Rules.WhyNot(action) != "":
 		return subject.Pool.Rules.WhyNot(action) + m.throughTwin(subject.Pool, action)
-	case action.OnNodes() && subject.NodesTab != nil && subject.NodesTab.Enlarged && !subject.NodesTab.Read:
-		return "the nodes are still being read"
 	case action.OnNodes() && subject.NodesTab != nil && subject.NodesTab.Enlarged:
-		return unless(len(subject.Nodes) > 0, "there is no node to "+string(action))
+		return cmp.Or(subject.NodesTab.NoneChosen, unless(len(subject.Nodes) > 0, "there is no node to "+string(action)),
+			unless(key != keymap.Fix || !subject.NodesTab.Marked, "fix takes one node; "+m.options.Keys.Key(keymap.Back)+" clears the marks"))
 	case action == backend.Tune:
 		// A row from the saved snapshot does not know them yet.
 		return unless(len(subject.Pool.Rules.Settings) > 0, "the pool's settings have not been read yet")

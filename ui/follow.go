@@ -79,15 +79,20 @@ func (m *model) inView() []backend.Ref {
 // readPane starts the read that the open pane needs, and drops one that it no longer does.
 func (m *model) readPane() tea.Cmd {
 	need := m.paneNeeds()
+	if need.What != views.NodesReading && m.reading.What == views.NodesReading {
+		m.pools.ForgetNodes()
+	}
 	if need.What == views.NoReading {
 		m.forgetPane()
 		return nil
 	}
 	last, rest := m.reading, restFor
-	if last.What == need.What && last.Ref == need.Ref {
-		if last.ended.IsZero() || need.Seen.Equal(last.Seen) && need.Heard == last.Heard {
-			return nil
-		}
+	switch {
+	case last.What != need.What || last.Ref != need.Ref:
+	case need.Blank && (!last.Blank || !last.ended.IsZero()):
+	case last.ended.IsZero() || need.Seen.Equal(last.Seen) && need.Heard == last.Heard:
+		return nil
+	default:
 		rest = paneFreshFor - m.world.Now.Sub(last.ended)
 	}
 	m.forgetPane()

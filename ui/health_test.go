@@ -144,6 +144,16 @@ func TestAClusterThatRefusesIsExplainedOnce(t *testing.T) {
 		c.see("L runs sign in")
 		c.take("log in")
 		c.see("this key runs sign in")
+
+		// On a pool, the key goes with the line under the table.
+		c.keys("1")
+		c.imagine(func(s *fleet.Snapshot) {
+			i := slices.IndexFunc(s.Sources, func(source fleet.SourceStatus) bool { return source.Name == "aws-prod" })
+			s.Sources[i].Regions = []fleet.RegionStatus{{Failure: &backend.Error{Kind: backend.KindLogin, Command: []string{"renew"}}}}
+		})
+		c.see("aws-prod: login needed L log in")
+		c.keys("L")
+		c.see("this key runs renew")
 	})
 }
 

@@ -66,6 +66,51 @@ func TestAFindingChoosesItsNodeOnceTheNodesAreRead(t *testing.T) {
 	})
 }
 
+func TestAFindingNeverLeadsToAnotherNode(t *testing.T) {
+	drive(t, setup{}, func(c *console) {
+		key := c.truth("dev", "apps").Key
+		c.find("name:apps")
+		c.keys("n")
+		c.see("● ready")
+		c.keys("esc")
+		c.cloud.AWS.Autoscale(key, 4)
+		c.pass(2 * time.Minute)
+		newcomer := c.machines("dev", "apps")[3]
+		c.cloud.AWS.KillNode(key, newcomer.ID, time.Now().Add(-time.Hour))
+		c.see("1 node is not Ready")
+		c.keys("f R")
+		c.see("still being read", "✖ NotReady")
+		if chosen := c.screen().Subject().Nodes; !slices.Equal(chosen, []string{newcomer.ID}) {
+			t.Errorf("%v is chosen, want %s:\n%s", chosen, newcomer.ID, c.text())
+		}
+
+		// The node goes between the finding and the reading of the pane.
+		c.keys("esc")
+		c.cloud.AWS.Autoscale(key, 3)
+		c.keys("f")
+		c.see("is not among the pool's nodes now")
+		if c.keys("space R"); c.dialog() != nil {
+			t.Fatalf("another node was taken for it:\n%s", c.text())
+		}
+		c.keys("down R")
+		c.see("Replace 1 node of")
+	})
+}
+
+func TestFixLeavesMarkedNodesAlone(t *testing.T) {
+	for _, keys := range []string{"down space g", "down space"} {
+		drive(t, setup{}, func(c *console) {
+			c.find("name:packers")
+			c.keys("n")
+			c.see("✖ NotReady")
+			if c.keys(keys + " f"); c.dialog() != nil || !c.screen().Subject().NodesTab.Marked {
+				t.Fatalf("after %q:\n%s", keys, c.text())
+			}
+			c.see("takes one node")
+		})
+	}
+}
+
 func TestNoKeyActsOnThePoolFromItsNodesTab(t *testing.T) {
 	actions := []keymap.Action{
 		keymap.Delete, keymap.Scale, keymap.Suspend, keymap.Resume, keymap.Taint, keymap.Label, keymap.Settings,

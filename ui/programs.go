@@ -15,20 +15,12 @@ import (
 	"pooldeck/views"
 )
 
-// loginFor picks the subject's source if it needs a login, else the first that
-// does. One that fails comes before one that only cannot enter a cluster.
+// loginFor goes by the cursor alone on Sources, where choosing one is what the cursor is for.
 func (m *model) loginFor(subject views.Subject) (source string, command []string) {
-	if command := views.LoginCommand(m.world.Source(subject.Ref.Source), subject.Pool); command != nil {
+	if command := views.LoginCommand(m.world.Source(subject.Ref.Source), nil); command != nil && m.current == keymap.Sources {
 		return subject.Ref.Source, command
 	}
-	for _, other := range m.world.Fleet.Sources {
-		if mends := views.LoginCommand(other, nil); mends != nil && views.Fails(other) {
-			return other.Name, mends
-		} else if command == nil && mends != nil {
-			source, command = other.Name, mends
-		}
-	}
-	return source, command
+	return m.world.LoginFor(subject.Ref.Source, subject.Pool)
 }
 
 func (m *model) logIn(subject views.Subject) tea.Cmd {

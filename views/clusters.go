@@ -31,7 +31,7 @@ func (c *clusterRow) add(pool *backend.Pool) {
 // wanted is unknown if any pool's is.
 func (c *clusterRow) wanted() (sum backend.Count) {
 	for _, pool := range c.pools {
-		if !target(pool).Known {
+		if c.Partial || !target(pool).Known {
 			return backend.Count{}
 		}
 		sum = backend.Known(sum.N + target(pool).N)
@@ -40,7 +40,7 @@ func (c *clusterRow) wanted() (sum backend.Count) {
 }
 
 func (c *clusterRow) ready() (backend.Count, backend.Witness) {
-	if len(c.pools) == 0 {
+	if c.Partial || len(c.pools) == 0 {
 		return backend.Count{}, ""
 	}
 	return backend.SumReady(c.pools)
@@ -92,6 +92,9 @@ func NewClusters(w *World) *Clusters {
 
 func poolsCell(c *clusterRow, width int) term.Line {
 	count := term.Plain.Linef("%d", len(c.pools))
+	if c.Partial {
+		count = term.Muted.Line(none)
+	}
 	if line := term.Join(dot, count, c.counts.line()); line.Width() <= width {
 		return line
 	}

@@ -13,10 +13,6 @@ import (
 // next leads what to do about something.
 var next = indent.With(term.Accent.Span("Next: "))
 
-var nodeKeys = map[backend.Action]keymap.Action{
-	backend.Replace: keymap.Replace, backend.Drain: keymap.Drain, backend.Cordon: keymap.Cordon, backend.Uncordon: keymap.Uncordon,
-}
-
 // findingChoice is the finding that the user has moved to. It follows the code, since findings come and go.
 type findingChoice struct {
 	pool  backend.Ref

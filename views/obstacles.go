@@ -32,6 +32,26 @@ func LoginCommand(source fleet.SourceStatus, pool *backend.Pool) []string {
 	return nil
 }
 
+// LoginFor picks what the login key runs from a row of a source. A source that fails, as the line
+// under the table says, comes before one that only cannot enter a cluster. The pool may be nil.
+func (w *World) LoginFor(own string, pool *backend.Pool) (source string, command []string) {
+	for _, mustFail := range []bool{true, false} {
+		for _, other := range append([]fleet.SourceStatus{w.Source(own)}, w.Fleet.Sources...) {
+			if command = LoginCommand(other, nil); other.Name == own {
+				command = LoginCommand(other, pool)
+			}
+			if command != nil && (!mustFail || failsForLogin(other)) {
+				return other.Name, command
+			}
+		}
+	}
+	return "", nil
+}
+
+func failsForLogin(source fleet.SourceStatus) bool {
+	return slices.ContainsFunc(failedRegions(source), func(region fleet.RegionStatus) bool { return len(region.Failure.Command) > 0 })
+}
+
 // drawLogin offers the login key under a failure, if its command is the one that the key runs.
 func (w *World) drawLogin(page *term.Page, failure *backend.Error, runs []string) {
 	if runs != nil && slices.Equal(failure.Command, runs) {
@@ -92,7 +112,8 @@ func (w *World) drawUnconfirmed(page *term.Page, pool *backend.Pool) {
 		}
 	case pool.Unasked != nil:
 		effect := "Its cluster is not asked, so all of this is the cloud's word."
-		w.drawObstacle(page, effect, pool.Unasked, LoginCommand(w.Source(pool.Source), pool))
+		_, login := w.LoginFor(pool.Source, pool)
+		w.drawObstacle(page, effect, pool.Unasked, login)
 	case pool.HasNodes():
 		page.Hang(unknown.lead(), term.Muted.Span("Its cluster has not answered yet, so all of this is the cloud's word."))
 	}

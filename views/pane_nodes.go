@@ -20,6 +20,8 @@ type nodesPane struct {
 	table term.Table[string, nodeRow]
 	// sought names the node that the cursor goes to when the next report comes.
 	sought string
+	// missed names a node that was sought in vain. Nothing is chosen until the cursor is moved.
+	missed string
 }
 
 func newNodesPane(w *World) nodesPane {
@@ -33,7 +35,7 @@ func (n *nodesPane) has(pool backend.Ref) bool { return n.ref == pool && n.read 
 // turnTo drops what was read of another pool, so that no key can reach its nodes.
 func (n *nodesPane) turnTo(pool backend.Ref) {
 	if pool != n.ref {
-		n.ref, n.report, n.read, n.sought = pool, fleet.NodeReport{}, false, ""
+		n.ref, n.report, n.read, n.sought, n.missed = pool, fleet.NodeReport{}, false, "", ""
 		n.table.SetRows(nil)
 	}
 }
@@ -46,15 +48,18 @@ func (n *nodesPane) set(pool *backend.Pool, report fleet.NodeReport) {
 		rows[i] = nodeRow{node, standingOf(node, pool.Inside, report.Placed)}
 	}
 	n.table.SetRows(rows)
-	n.goTo(n.sought)
+	if n.sought != "" && !n.goTo(n.sought) {
+		n.missed = n.sought
+	}
 	n.sought = ""
 }
 
-// seek chooses a node by name or instance id, now or once the nodes have been read.
+// seek chooses a node by name or instance id, now or once the nodes have been read again.
 func (n *nodesPane) seek(name string) {
 	n.table.ClearMarks()
-	if n.sought = name; n.goTo(name) {
-		n.sought = ""
+	if n.sought, n.missed = "", ""; !n.read || !n.goTo(name) {
+		n.sought, n.read = name, false
+		n.table.SetRows(nil)
 	}
 }
 
@@ -68,10 +73,11 @@ func (n *nodesPane) goTo(name string) bool {
 }
 
 func (n *nodesPane) do(action keymap.Action) bool {
-	if n.read {
-		n.sought = "" // the cursor is the user's now
-	}
 	switch {
+	case n.missed != "" && n.table.Move(action):
+		n.missed = ""
+	case n.missed != "":
+		return false
 	case action == keymap.Mark:
 		n.table.ToggleMark()
 	case action == keymap.MarkAll:
@@ -88,15 +94,34 @@ func (n *nodesPane) do(action keymap.Action) bool {
 	return true
 }
 
+// current is the node under the cursor.
+func (n *nodesPane) current() (nodeRow, bool) {
+	node, ok := n.table.Current()
+	return node, ok && n.missed == ""
+}
+
+// whyNoneChosen says why no key can act on a node of the pool yet, or "".
+func (n *nodesPane) whyNoneChosen(pool backend.Ref) string {
+	switch {
+	case !n.has(pool):
+		return "the nodes are still being read"
+	case n.missed != "":
+		return n.missed + " is not among the pool's nodes now; move the cursor to choose another"
+	}
+	return ""
+}
+
 func (n *nodesPane) draw(page *term.Page, pool *backend.Pool, height int, focused bool) {
 	if !n.has(pool.Ref) {
 		page.Hang(busy.lead(), term.Muted.Span("Reading nodes…"))
 		return
 	}
 	below := term.Page{Width: page.Width}
-	if node, ok := n.table.Current(); ok && focused {
+	if node, ok := n.current(); ok && focused {
 		below.Lines = []term.Line{nil}
 		n.drawNode(&below, pool, node)
+	} else if n.missed != "" && focused {
+		below.Text(warning.lead(), term.Warning, n.whyNoneChosen(pool.Ref)+".")
 	}
 	n.drawReport(&below, pool)
 	if count := n.table.Total(); count > 0 {
@@ -104,7 +129,7 @@ func (n *nodesPane) draw(page *term.Page, pool *backend.Pool, height int, focuse
 		if focused {
 			room = min(room, max(height-len(below.Lines), height/2))
 		}
-		page.Lines = n.table.View(page.Width, min(room, 4*height), focused)
+		page.Lines = n.table.View(page.Width, min(room, 4*height), focused && n.missed == "")
 	} else if n.report.CloudErr == nil && (n.report.KubeErr == nil || pool.Total.Known) {
 		page.Add(term.Muted.Span("No nodes are listed for this pool."))
 	} else if n.report.CloudErr == nil {
@@ -129,7 +154,7 @@ func (n *nodesPane) drawNode(page *term.Page, pool *backend.Pool, node nodeRow) 
 		page.Hang(indent, notes...)
 	}
 	if finding := findingOn(pool, node.Node); finding != nil {
-		page.Hang(next, w.hint(nodeKeys[finding.Fix], string(finding.Fix)).line()...)
+		page.Hang(next, w.hint(keyFor(finding.Fix), string(finding.Fix)).line()...)
 	}
 	page.Gap()
 }

@@ -90,7 +90,7 @@ func (p *Pools) Do(action keymap.Action) bool {
 		p.showNodes(pool, firstFrom(pool.Issues, p.finding.in(pool), hasNodes))
 	case action == keymap.Fix:
 		fix := p.fix(pool)
-		if fix == nil || !fix.Fix.OnNodes() || fix == p.cursorFinding(pool) {
+		if fix == nil || !fix.Fix.OnNodes() || fix == p.cursorFinding(pool) || p.choosingNodes() && p.nodes.table.Marks() > 0 {
 			return false
 		}
 		p.showNodes(pool, fix)
@@ -119,7 +119,7 @@ func (p *Pools) showNodes(pool *backend.Pool, finding *backend.Issue) {
 
 // cursorFinding is the finding that proposes something for the node under the cursor, or nil.
 func (p *Pools) cursorFinding(pool *backend.Pool) *backend.Issue {
-	if node, ok := p.nodes.table.Current(); ok && p.choosingNodes() && p.nodes.ref == pool.Ref {
+	if node, ok := p.nodes.current(); ok && p.choosingNodes() && p.nodes.ref == pool.Ref {
 		return findingOn(pool, node.Node)
 	}
 	return nil
@@ -182,9 +182,9 @@ func (p *Pools) Subject() Subject {
 	subject.Pool, subject.Ref, subject.Text, subject.Link = pool, pool.Ref, pool.String(), pool.ConsoleURL
 	subject.TextIs, subject.Finding = subject.Text, p.fix(pool)
 	if p.onNodes() {
-		subject.NodesTab = &NodesTab{WayBack: p.wayBack(), Enlarged: p.enlarged, Read: p.nodes.has(pool.Ref)}
+		subject.NodesTab = &NodesTab{WayBack: p.wayBack(), Enlarged: p.enlarged, Marked: p.nodes.table.Marks() > 0, NoneChosen: p.nodes.whyNoneChosen(pool.Ref)}
 	}
-	if p.choosingNodes() && p.nodes.has(pool.Ref) {
+	if p.choosingNodes() && subject.NodesTab.NoneChosen == "" {
 		var names []string
 		for _, node := range p.nodes.table.Chosen() {
 			subject.Nodes, names = append(subject.Nodes, node.Key()), append(names, node.Label())

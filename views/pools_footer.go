@@ -55,12 +55,12 @@ func (p *Pools) nodeHints(pool *backend.Pool) (hints []hint) {
 	w := p.world
 	actions := []backend.Action{backend.Replace, backend.Drain, backend.Cordon, backend.Uncordon}
 	// A narrow footer loses its last hints.
-	if node, ok := p.nodes.table.Current(); ok && node.standing == nodeCordoned {
+	if node, ok := p.nodes.current(); ok && node.standing == nodeCordoned {
 		actions = []backend.Action{backend.Uncordon, backend.Replace, backend.Drain, backend.Cordon}
 	}
 	for _, action := range actions {
 		if w.allows(pool, action) {
-			hints = append(hints, w.hint(nodeKeys[action], string(action)))
+			hints = append(hints, w.hint(keyFor(action), string(action)))
 		} else if action == backend.Replace && pool.Rules.WhyNot(action) != "" && w.TwinCan(pool, action) {
 			hints = append(hints, w.hint(keymap.Twin, "replace in "+pool.Twin.Source))
 		}

@@ -26,6 +26,8 @@ type Need struct {
 	Seen time.Time
 	// Heard differs when the cluster has said something new of the pool's nodes.
 	Heard string
+	// Blank is true while the pane has nothing to show.
+	Blank bool
 	Pool  *backend.Pool // nil for a cluster
 }
 
@@ -33,20 +35,20 @@ type Need struct {
 func (p *Pools) Needs() Need {
 	switch pool, ok := p.table.Current(); {
 	case ok && p.pane == nodesTab:
-		return Need{NodesReading, pool.Ref, pool.Seen, heardOf(pool), pool}
+		return Need{NodesReading, pool.Ref, pool.Seen, heardOf(pool), !p.nodes.has(pool.Ref), pool}
 	case ok && p.pane == eventsTab:
 		return Need{What: EventsReading, Ref: pool.Ref, Seen: pool.Seen, Pool: pool}
 	}
 	return Need{}
 }
 
-// heardOf leaves CPU out: it moves with every pod, and a reading lists all of a cluster's.
+// heardOf leaves CPU and pending pods out: they move with every pod, and a reading lists all of a cluster's.
 func heardOf(pool *backend.Pool) string {
 	inside := pool.Inside
 	if inside == nil {
 		return ""
 	}
-	heard := fmt.Sprint(pool.Ready, inside.Joining, inside.Down, inside.Unnamed, inside.UnnamedDown, inside.Cordoned, inside.Pending, inside.Shared)
+	heard := fmt.Sprint(pool.Ready, inside.Joining, inside.Down, inside.Unnamed, inside.UnnamedDown, inside.Cordoned)
 	for _, issue := range pool.Issues {
 		heard += fmt.Sprint(issue.Code, issue.Nodes)
 	}
@@ -87,6 +89,9 @@ func (p *Pools) SetNodes(ref backend.Ref, report fleet.NodeReport) {
 		p.nodes.set(pool, report)
 	}
 }
+
+// ForgetNodes drops the nodes of a pane that is out of sight, and so no longer kept current.
+func (p *Pools) ForgetNodes() { p.nodes.turnTo(backend.Ref{}) }
 
 // SetEvents gives the Events pane a pool's events, and why some may be missing.
 func (p *Pools) SetEvents(ref backend.Ref, events []backend.Event, err error) {

@@ -52,7 +52,9 @@ type Subject struct {
 
 // NodesTab is how a pool's Nodes tab stands.
 type NodesTab struct {
-	Enlarged, Read bool
+	Enlarged, Marked bool
+	// NoneChosen says why no key can act on a node yet, or is "".
+	NoneChosen string
 	// WayBack is the keys that lead from it to the pool.
 	WayBack string
 }

@@ -53,7 +53,7 @@ func NewSources(w *World) *Sources {
 		matches: func(match filter.Filter, s row) bool {
 			return match.Match(&backend.Pool{Ref: backend.Ref{Address: backend.Address{Source: s.Name, Pool: s.Name}}, Provider: s.Type}, s.Login)
 		},
-		troubled: Fails,
+		troubled: fails,
 	}}
 }
 
@@ -71,8 +71,8 @@ func failedRegions(source fleet.SourceStatus) []fleet.RegionStatus {
 	return slices.DeleteFunc(slices.Clone(source.Regions), func(region fleet.RegionStatus) bool { return region.Failure == nil })
 }
 
-// Fails reports whether any of a source's regions cannot be listed.
-func Fails(source fleet.SourceStatus) bool { return len(failedRegions(source)) > 0 }
+// fails reports whether any of a source's regions cannot be listed.
+func fails(source fleet.SourceStatus) bool { return len(failedRegions(source)) > 0 }
 
 func regionState(region fleet.RegionStatus) state {
 	switch {
@@ -132,7 +132,7 @@ func (w *World) sourceNews() term.Line {
 	var troubled []fleet.SourceStatus
 	var loading []string
 	for _, source := range w.Fleet.Sources {
-		if Fails(source) {
+		if fails(source) {
 			troubled = append(troubled, source)
 		} else if isLoading(source) {
 			loading = append(loading, source.Name)

@@ -24,22 +24,12 @@ func (t Targets) single() *backend.Pool {
 
 // Aim points a request at the targets.
 func (t Targets) Aim(request ops.Request) ops.Request {
-	if request.Refs = nil; len(t.Clusters) == 1 {
-		request.Cluster = t.Clusters[0].Ref
-		return request
-	}
-	whole := map[backend.Ref]bool{}
+	request.Refs, request.Clusters = nil, nil
 	for _, cluster := range t.Clusters {
-		wakes := request.Action == backend.Resume && cluster.State == backend.StateSuspended
-		if ref := cluster.Ref; cluster.SleepsWhole && (wakes || request.Action == backend.Suspend) {
-			whole[ref], ref.Pool = true, backend.WholeCluster
-			request.Refs = append(request.Refs, ref)
-		}
+		request.Clusters = append(request.Clusters, cluster.Ref)
 	}
-	for _, pool := range t.Pools {
-		if len(whole) == 0 || !whole[pool.ClusterRef()] {
-			request.Refs = append(request.Refs, pool.Ref)
-		}
+	for i := 0; i < len(t.Pools) && len(t.Clusters) == 0; i++ {
+		request.Refs = append(request.Refs, t.Pools[i].Ref)
 	}
 	return request
 }

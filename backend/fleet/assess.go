@@ -70,7 +70,7 @@ func setHealth(pool *backend.Pool, health backend.Health) {
 // withPools is a cluster made as sick as its worst pool. Pools that were not read are not healthy.
 func withPools(cluster *backend.Cluster, pools []*backend.Pool, allRead bool) *backend.Cluster {
 	summed := *cluster
-	if !allRead && summed.Health == backend.HealthOK {
+	if summed.Partial = !allRead; summed.Partial && summed.Health == backend.HealthOK {
 		summed.Health = backend.HealthUnknown
 	}
 	if len(pools) == 0 {

@@ -34,6 +34,11 @@ type Failure struct {
 	Err                     *backend.Error
 }
 
+// FailureAt is the failure to read a cluster.
+func FailureAt(cluster backend.Ref, err error) Failure {
+	return Failure{Source: cluster.Source, Region: cluster.Region, Cluster: cluster.Cluster, Err: asFailure(err)}
+}
+
 // Place names what failed.
 func (f Failure) Place() string {
 	return strings.Join(slices.DeleteFunc([]string{f.Source, f.Region, f.Cluster}, func(part string) bool { return part == "" }), "/")
@@ -249,7 +254,7 @@ func (f *Fleet) listCluster(ctx context.Context, source *source, cluster backend
 	}
 	listing := Listing{Pools: f.assess(source, &cluster, read, started)}
 	if err != nil {
-		listing.Failures = []Failure{{Source: source.Name, Region: cluster.Region, Cluster: cluster.Cluster, Err: asFailure(err)}}
+		listing.Failures = []Failure{FailureAt(cluster.Ref, err)}
 	}
 	f.update(func() {
 		if rows := source.rowsOf(cluster.Ref); rows != nil {

@@ -27,7 +27,7 @@ type clusterRows struct {
 	cluster *backend.Cluster
 	// pools are as their cloud gave them.
 	pools []*backend.Pool
-	// partial is true if their last listing was not whole.
+	// partial is true until they are listed, and if that listing was not whole.
 	partial bool
 	// judgement is nil when out of date.
 	judgement  *judgement
@@ -100,7 +100,7 @@ func (r *region) setClusters(clusters []backend.Cluster, complete bool) {
 	}
 	current := make([]*clusterRows, len(clusters))
 	for i, cluster := range clusters {
-		current[i] = &clusterRows{cluster: &cluster}
+		current[i] = &clusterRows{cluster: &cluster, partial: true}
 		if rows := former[cluster.Ref]; rows != nil {
 			*current[i] = *rows
 			current[i].cluster = &cluster

@@ -122,3 +122,15 @@ func BenchmarkSuspend200Pools(b *testing.B) {
 		b.StartTimer()
 	}
 }
+
+func TestAClusterThatCannotBeReadIsNamedAndTheOthersGoOn(t *testing.T) {
+	inBed(t, func(b *bed) {
+		dev := b.Plan(on(backend.Suspend, apps)).Steps[0].Ref.ClusterRef()
+		gone := dev
+		gone.Cluster = "gone"
+		plan := b.Plan(ops.Request{Action: backend.Suspend, Clusters: []backend.Ref{gone, dev}})
+		if len(plan.Steps) != 3 || len(plan.Unread) != 1 || plan.Unread[0].Cluster != "gone" {
+			b.t.Errorf("%d steps, and unread %v", len(plan.Steps), plan.Unread)
+		}
+	})
+}

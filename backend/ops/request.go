@@ -25,7 +25,7 @@ type Request struct {
 	Names       []string      // of pools, as typed
 	Refs        []backend.Ref // of pools, as listed
 	ClusterName string
-	Cluster     backend.Ref
+	Clusters    []backend.Ref
 	Filter      filter.Filter
 
 	// Resize is for Scale, Resume and Clone.

@@ -40,8 +40,8 @@ func (p *planner) choose(ctx context.Context, request Request) ([]*choice, error
 		}
 	case !request.Filter.Empty():
 		return p.chooseByFilter(ctx, request)
-	case request.ClusterName != "" || request.Cluster.Cluster != "":
-		return p.chooseInCluster(ctx, request)
+	case request.ClusterName != "" || len(request.Clusters) > 0:
+		return p.chooseInClusters(ctx, request)
 	default:
 		return nil, errors.New("no pool was named")
 	}
@@ -98,50 +98,24 @@ func (p *planner) chooseByFilter(ctx context.Context, request Request) ([]*choic
 		return nil, fmt.Errorf("the filter %q is ambiguous: it matches some pools as typed, and %s only in another letter case; name the pools or their cluster instead",
 			request.Filter, folded[0].Address)
 	}
-	return p.chooseListed(request, listing, fmt.Sprintf("no pool matches %q; `pooldeck pools` lists them", request.Filter))
+	if p.plan.Unread = listing.Failures; len(listing.Pools) == 0 {
+		return nil, p.noneFound(fmt.Sprintf("no pool matches %q; `pooldeck pools` lists them", request.Filter))
+	}
+	return choicesOf(request, listing.Pools), nil
 }
 
-func (p *planner) chooseListed(request Request, listing fleet.Listing, whenNone string) ([]*choice, error) {
-	p.plan.Unread = listing.Failures
-	if len(listing.Pools) == 0 {
-		lines := texts(listing.Failures, func(failure fleet.Failure) string { return "Not read: " + failure.Error() })
-		return nil, errors.New(strings.Join(append([]string{whenNone}, lines...), "\n"))
-	}
-	choices := make([]*choice, len(listing.Pools))
-	for i, pool := range listing.Pools {
+func choicesOf(request Request, pools []*backend.Pool) []*choice {
+	choices := make([]*choice, len(pools))
+	for i, pool := range pools {
 		choices[i] = &choice{target: target{request: request, ref: pool.Ref}, pool: pool}
 	}
-	return choices, nil
+	return choices
 }
 
-func (p *planner) chooseInCluster(ctx context.Context, request Request) ([]*choice, error) {
-	found := fleet.Found{Ref: request.Cluster}
-	if request.ClusterName != "" {
-		var err error
-		if found, err = p.fleet.FindCluster(ctx, request.ClusterName); err != nil {
-			return nil, err
-		}
-	}
-	if refusals := byName(request, found).refusals; len(refusals) > 0 {
-		return nil, errors.New(refusals[0].Reason)
-	}
-	cluster, err := p.fleet.ClusterOf(ctx, found.Ref)
-	if err != nil {
-		return nil, err
-	}
-	if request.Action == backend.Create {
-		made, err := p.templateTarget(request, cluster)
-		return []*choice{{target: made, pool: &backend.Pool{Ref: cluster.Ref, Provider: cluster.Provider}}}, err
-	}
-	if cluster.SleepsWhole && request.Action != backend.Scale && request.Action.Resizes() {
-		whole := &choice{target: target{request: request, ref: cluster.Ref}}
-		whole.ref.Pool = backend.WholeCluster
-		// A cluster that is awake may have groups that were suspended one by one.
-		if p.read(ctx, []*choice{whole}); whole.err != nil || whole.pool.Asleep || request.Action == backend.Suspend {
-			return []*choice{whole}, nil
-		}
-	}
-	return p.chooseListed(request, p.fleet.PoolsOf(ctx, cluster), "no pool was found in "+cluster.String())
+// noneFound says that a request has no targets, and where some may hide.
+func (p *planner) noneFound(reason string) error {
+	lines := texts(p.plan.Unread, func(failure fleet.Failure) string { return "Not read: " + failure.Error() })
+	return errors.New(strings.Join(append([]string{reason}, lines...), "\n"))
 }
 
 // throughDefiners makes one target of a pool and the one that defines it.

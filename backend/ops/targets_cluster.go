@@ -1,0 +1,72 @@
+package ops
+
+import (
+	"context"
+	"errors"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/internal/spawn"
+)
+
+const clustersAtOnce = 16
+
+// clusterChoice is what a request finds in one cluster.
+type clusterChoice struct {
+	ref     backend.Ref
+	choices []*choice
+	unread  []fleet.Failure
+	err     error
+}
+
+// chooseInClusters lists each cluster live: the rows on a screen may be old, or only a part.
+func (p *planner) chooseInClusters(ctx context.Context, request Request) (choices []*choice, err error) {
+	var clusters []*clusterChoice
+	for _, ref := range request.Clusters {
+		clusters = append(clusters, &clusterChoice{ref: ref})
+	}
+	if request.ClusterName != "" {
+		found, err := p.fleet.FindCluster(ctx, request.ClusterName)
+		if err != nil {
+			return nil, err
+		}
+		if refusals := byName(request, found).refusals; len(refusals) > 0 {
+			return nil, errors.New(refusals[0].Reason)
+		}
+		clusters = []*clusterChoice{{ref: found.Ref}}
+	}
+	spawn.Each(clusters, clustersAtOnce, func(c *clusterChoice) { c.choices, c.unread, c.err = p.chooseInCluster(ctx, request, c.ref) })
+	for _, c := range clusters {
+		if c.err != nil && len(clusters) == 1 {
+			return nil, c.err
+		} else if c.err != nil {
+			c.unread = []fleet.Failure{fleet.FailureAt(c.ref, c.err)}
+		}
+		choices, p.plan.Unread = append(choices, c.choices...), append(p.plan.Unread, c.unread...)
+	}
+	if len(choices) == 0 {
+		return nil, p.noneFound("no pool was found in " + backend.Some(texts(clusters, func(c *clusterChoice) string { return c.ref.String() })))
+	}
+	return choices, nil
+}
+
+func (p *planner) chooseInCluster(ctx context.Context, request Request, ref backend.Ref) ([]*choice, []fleet.Failure, error) {
+	cluster, err := p.fleet.ClusterOf(ctx, ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	if request.Action == backend.Create {
+		made, err := p.templateTarget(request, cluster)
+		return []*choice{{target: made, pool: &backend.Pool{Ref: cluster.Ref, Provider: cluster.Provider}}}, nil, err
+	}
+	if cluster.SleepsWhole && request.Action != backend.Scale && request.Action.Resizes() {
+		whole := &choice{target: target{request: request, ref: cluster.Ref}}
+		whole.ref.Pool = backend.WholeCluster
+		// A cluster that is awake may have groups that were suspended one by one.
+		if p.read(ctx, []*choice{whole}); whole.err != nil || whole.pool.Asleep || request.Action == backend.Suspend {
+			return []*choice{whole}, nil, nil
+		}
+	}
+	listing := p.fleet.PoolsOf(ctx, cluster)
+	return choicesOf(request, listing.Pools), listing.Failures, nil
+}
