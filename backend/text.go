@@ -51,3 +51,12 @@ func Some(names []string) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:NamesShown], ", "), len(names)-NamesShown)
 }
+
+// ShortName is a node's name without its domain.
+func ShortName(node string) string {
+	// Some clouds write REGION.ADDRESS instead.
+	if host, domain, _ := strings.Cut(node, "."); strings.ContainsFunc(domain, unicode.IsLetter) && strings.ContainsFunc(host, unicode.IsDigit) {
+		return host
+	}
+	return node
+}

@@ -37,6 +37,8 @@ func TestTheTableSaysWhyAtEveryWidth(t *testing.T) {
 		c.find("name:packers")
 		c.seeRow(`POOL +CLUSTER +HEALTH↑ +NODES +WHY`)
 		c.seeRow(`packers +orders +▲ warning .* 3/4 +ip-[-\d]+ NotReady, 3 h`)
+		c.find("cluster:orders")
+		c.seeRow(`cache +orders .* ip-[-\d]+ DiskPressure`)
 	})
 }
 

@@ -28,6 +28,7 @@ func TestFromOpeningToAReplacedNodeByWhatTheScreenOffers(t *testing.T) {
 		c.confirmAs("gateway")
 		c.see("◐ joining", "succeeded, verified by the cluster", "● ready")
 		c.pass(noticeStays)
+		c.seeRow(`▸ ip-\S+ +✖ NotReady 3 h`)
 		c.take("back")
 		c.see("1/3")
 		if now := c.machines("orders", "gateway"); len(now) != 3 || slices.ContainsFunc(now, func(m sim.Instance) bool { return m.ID == dead.ID }) {

@@ -80,6 +80,10 @@ func (w *World) drawObstacles(page *term.Page, source fleet.SourceStatus) {
 		w.drawObstacle(page, obstacle.Effect(), obstacle.Err, LoginCommand(source, nil))
 		page.Gap()
 	}
+	if len(source.Awaited) > 0 {
+		page.Hang(busy.lead(), term.Plain.Span("No answer yet from "+backend.Some(source.Awaited)+", so ready counts there are the cloud's word (~)."))
+		page.Gap()
+	}
 }
 
 // obstacleNote sums up a source's obstacles for its row.
@@ -96,6 +100,8 @@ func obstacleNote(source fleet.SourceStatus) string {
 	switch {
 	case unasked > 0:
 		return backend.Counted(unasked, "cluster") + " not asked"
+	case len(source.Awaited) > 0:
+		return "asking " + backend.Counted(len(source.Awaited), "cluster")
 	case len(source.Obstacles) > 0:
 		return "not all is read"
 	}
@@ -114,7 +120,7 @@ func (w *World) drawUnconfirmed(page *term.Page, pool *backend.Pool) {
 		effect := "Its cluster is not asked, so all of this is the cloud's word."
 		_, login := w.LoginFor(pool.Source, pool)
 		w.drawObstacle(page, effect, pool.Unasked, login)
-	case pool.HasNodes():
+	default:
 		page.Hang(unknown.lead(), term.Muted.Span("Its cluster has not answered yet, so all of this is the cloud's word."))
 	}
 }

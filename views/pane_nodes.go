@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -47,7 +48,12 @@ func (n *nodesPane) set(pool *backend.Pool, report fleet.NodeReport) {
 	for i, node := range report.Nodes {
 		rows[i] = nodeRow{node, standingOf(node, pool.Inside, report.Placed)}
 	}
+	former, had := n.table.Current()
 	n.table.SetRows(rows)
+	// When a replaced node goes, the next to need it is the worst that is left.
+	if had && len(rows) > 0 && !n.table.GoTo(former.Key()) {
+		n.table.GoTo(slices.MinFunc(rows, func(a, b nodeRow) int { return cmp.Compare(a.standing, b.standing) }).Key())
+	}
 	if n.sought != "" && !n.goTo(n.sought) {
 		n.missed = n.sought
 	}

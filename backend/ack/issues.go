@@ -20,7 +20,9 @@ func statusIssues(status *poolStatus) []backend.Issue {
 		issues = append(issues, known.issue(status.State, "the pool's state is "+status.State))
 	}
 	if offline := backend.CountOf(status.Offline).N; offline > 0 {
-		issues = append(issues, offlineNodeAdvice.issue("NodesOffline", "ACK counts "+backend.Counted(offline, "offline node")))
+		issue := offlineNodeAdvice.issue("NodesOffline", "ACK counts "+backend.Counted(offline, "offline node"))
+		issue.Brief, issue.Hearsay = backend.Counted(offline, "node")+" offline", true
+		issues = append(issues, issue)
 	}
 	for _, condition := range status.Conditions {
 		if !conditionIsBad(condition.Type, string(condition.Status), condition.Reason) {

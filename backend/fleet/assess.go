@@ -104,7 +104,7 @@ func grade(issues []backend.Issue, state backend.State, status string) ([]backen
 			Cause: "The cloud reports it as " + status + ".", Hint: "Look through its events for the reason.",
 		})
 	}
-	slices.SortStableFunc(issues, func(a, b backend.Issue) int { return cmp.Compare(a.Severity.Rank(), b.Severity.Rank()) })
+	slices.SortStableFunc(issues, func(a, b backend.Issue) int { return cmp.Compare(rankOf(a), rankOf(b)) })
 	switch {
 	case len(issues) > 0 && isFailing(issues[0]):
 		return issues, backend.HealthFailing
@@ -114,6 +114,13 @@ func grade(issues []backend.Issue, state backend.State, status string) ([]backen
 		return nil, backend.HealthUnknown
 	}
 	return nil, backend.HealthOK
+}
+
+func rankOf(issue backend.Issue) int {
+	if issue.Hearsay {
+		return 2*issue.Severity.Rank() + 1
+	}
+	return 2 * issue.Severity.Rank()
 }
 
 func isFailing(issue backend.Issue) bool { return issue.Severity == backend.HealthFailing }

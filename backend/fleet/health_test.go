@@ -88,6 +88,15 @@ func TestTheClusterDecidesHealth(t *testing.T) {
 	})
 }
 
+func TestTheClustersNamesComeBeforeTheCloudsCount(t *testing.T) {
+	withFleet(t, sandbox.Options{Clouds: []config.Type{config.ACK}}, func(t *testing.T, clouds *rig.Rig, _ *fleet.Fleet) {
+		feed := clouds.Truth(config.ACK, "shop-cn", "feed")
+		clouds.ACK.Resize(feed.Key, feed.Min, 5, feed.Max)
+		time.Sleep(5 * time.Minute)
+		wantStanding(t, ask(t, clouds), "shop-cn/feed", "warning 3/5 NodesNotReady NodesOffline")
+	})
+}
+
 func TestANodeIsCountedOutAtOnceAndBlamedAfterTwoMinutes(t *testing.T) {
 	withFleet(t, onlyEKS, func(t *testing.T, clouds *rig.Rig, console *fleet.Fleet) {
 		run(t, console)
@@ -232,6 +241,9 @@ func TestTheConsoleLosesAClusterAndFindsItAgain(t *testing.T) {
 		time.Sleep(2 * time.Second)
 		wantStanding(t, console.Snapshot().Pools, "orders/gateway", "ok ~3/3")
 		wantStanding(t, console.Snapshot().Pools, "dev/apps", "ok 3/3")
+		if awaited := console.Snapshot().Sources[0].Awaited; len(awaited) != 1 || awaited[0] != "orders" {
+			t.Errorf("awaited: %v", awaited)
+		}
 		for _, step := range []struct {
 			silent bool
 			want   string
@@ -306,6 +318,15 @@ func TestADefinitionIsConfirmedThroughItsTwinHoweverItIsAskedFor(t *testing.T) {
 		}
 		if issue := described.Issues[0]; issue.Fix != "" || !strings.Contains(issue.Hint, "aws-prod/eu-west-1/platform/runners") {
 			t.Errorf("%+v", issue)
+		}
+	})
+}
+
+func TestADefinitionIsUnconfirmedForItsTwinsReason(t *testing.T) {
+	withFleet(t, sandbox.Options{}, func(t *testing.T, clouds *rig.Rig, _ *fleet.Fleet) {
+		clouds.AWS.Kube("platform").Silence(true)
+		if why := named(ask(t, clouds), "platform/platform-runners").Unasked; why == nil || !strings.Contains(why.Message, "no answer in time") {
+			t.Errorf("got %v", why)
 		}
 	})
 }

@@ -67,6 +67,8 @@ func (j *judgement) judgePool(read *backend.Pool, view sight, seen *trace, datab
 		pool.Inside = insideOf(called, losses, inventory)
 	} else if pool.HasNodes() {
 		pool.Unasked = view.whyNot()
+	} else {
+		pool.Unasked = backend.Errorf(backend.KindUnsupported, "%s", pool.Rules.WhyNot(backend.Cordon))
 	}
 	addIssues(&pool, slices.Concat(losses.findings(&pool), strainFindings(&pool, called.ready), outlivers(&pool, len(called.strays), &j.clock)))
 

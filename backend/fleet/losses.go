@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"pooldeck/backend"
 	"pooldeck/backend/kube"
@@ -177,9 +176,5 @@ func briefly(names []string) string {
 	if len(names) > 1 {
 		return backend.Counted(len(names), "node")
 	}
-	// Some clouds write REGION.ADDRESS instead.
-	if host, domain, _ := strings.Cut(names[0], "."); strings.ContainsFunc(domain, unicode.IsLetter) && strings.ContainsFunc(host, unicode.IsDigit) {
-		return host
-	}
-	return names[0]
+	return backend.ShortName(names[0])
 }

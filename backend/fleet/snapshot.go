@@ -23,6 +23,8 @@ type SourceStatus struct {
 	// or has not yet said which.
 	Regions   []RegionStatus
 	Obstacles []Obstacle
+	// Awaited are the clusters that have neither answered nor failed yet.
+	Awaited []string
 }
 
 // RegionStatus is how one region of a source is doing.
@@ -72,7 +74,8 @@ func (f *Fleet) Snapshot() *Snapshot {
 		for _, region := range status.Regions {
 			count += region.Pools
 		}
-		snapshot.Sources[i].Obstacles, rest = Obstacles(rest[:count]), rest[count:]
+		snapshot.Sources[i].Obstacles, snapshot.Sources[i].Awaited = Obstacles(rest[:count]), awaited(rest[:count])
+		rest = rest[count:]
 	}
 	f.snapshot = snapshot
 	return snapshot

@@ -33,7 +33,7 @@ func strainFindings(pool *backend.Pool, ready []kube.Node) (found []backend.Issu
 	}
 	for i, issue := range found {
 		issue.Cause = fmt.Sprintf("%s reporting %s: %s.", countedAre(len(issue.Nodes), "node"), issue.Code, backend.Some(issue.Nodes))
-		issue.Brief = issue.Code + " on " + briefly(issue.Nodes)
+		issue.Brief = briefly(issue.Nodes) + " " + issue.Code
 		found[i] = offerReplace(issue, pool)
 	}
 	if len(ready) > 0 && wantsNodes(pool) && !slices.ContainsFunc(ready, func(node kube.Node) bool { return !node.Live.Cordoned }) {

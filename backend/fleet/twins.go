@@ -38,8 +38,13 @@ func linkTwins(pools []*backend.Pool) {
 		if pools[j].Suspended() {
 			excuse(pools[i])
 		}
-		if needsTwin(pools[j]) && pools[i].Inside != nil && !pools[i].Stale {
+		switch {
+		case !needsTwin(pools[j]) || pools[i].Stale:
+		case pools[i].Inside != nil:
 			pools[j] = borrow(pools[j], pools[i])
+		case pools[i].Unasked == nil || pools[i].Unasked.Kind != backend.KindUnsupported:
+			// The twin has a way in, so that is what has failed, or is awaited.
+			pools[j].Unasked = pools[i].Unasked
 		}
 	}
 }

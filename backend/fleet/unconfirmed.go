@@ -59,6 +59,17 @@ func Obstacles(pools []*backend.Pool) (obstacles []Obstacle) {
 	return obstacles
 }
 
+// awaited names the clusters that are yet to answer. A cluster's pools lie together.
+func awaited(pools []*backend.Pool) (clusters []string) {
+	var last backend.Ref
+	for _, pool := range pools {
+		if !pool.Stale && pool.Inside == nil && pool.Unasked == nil && pool.ClusterRef() != last {
+			clusters, last = append(clusters, pool.Cluster), pool.ClusterRef()
+		}
+	}
+	return clusters
+}
+
 // causeOf is a failure without the names and addresses that differ from cluster to cluster.
 func causeOf(err *backend.Error, cluster string) string {
 	words := slices.DeleteFunc(strings.Fields(err.Message), func(word string) bool {

@@ -154,6 +154,9 @@ func (r *drainRun) checkNodes(ctx context.Context) error {
 // takeStock reports on a round, and says how long to wait for the next.
 func (r *drainRun) takeStock(pods, obstacles []string) time.Duration {
 	detail := "waiting for " + backend.Some(pods) + " to stop"
+	if !slices.ContainsFunc(r.occupied, func(node string) bool { return !slices.Contains(r.dead, node) }) {
+		detail = "evicted, and not waited for on a dead node"
+	}
 	if len(obstacles) > 0 {
 		// Sorted, the budgets come before other failures.
 		reasons := distinct(obstacles)

@@ -44,11 +44,18 @@ func findNode(pool backend.Ref, nodes []kube.Node, typed string) (int, error) {
 			return found[0], nil
 		}
 		if len(found) > 1 {
-			meant := texts(found, func(i int) string { return strings.TrimSuffix(nodes[i].Label()+" ("+nodes[i].ID+")", " ()") })
+			meant := texts(found, func(i int) string { return candidate(nodes[i]) })
 			return 0, fmt.Errorf("%q is ambiguous: it may be %s; give more of the name, or the instance id", shorten(typed), backend.Some(meant))
 		}
 	}
 	return 0, fmt.Errorf("%q is not one of the pool's nodes; %s lists them", shorten(typed), commandLine("nodes", pool.String()))
+}
+
+func candidate(node kube.Node) string {
+	if node.Phase == backend.Leaving {
+		return node.Label() + " (" + node.ID + ", already removed)"
+	}
+	return strings.TrimSuffix(node.Label()+" ("+node.ID+")", " ()")
 }
 
 // planNodes keeps those of the named nodes that need the change.

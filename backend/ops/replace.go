@@ -72,7 +72,7 @@ const stoppedMidway = "pooldeck stopped before it had finished"
 
 // retire takes a machine as far as its removal, which has landed or may have if it returns nil.
 func (j *job) retire(ctx context.Context, turn *store.Replacement) error {
-	j.progress("%s: checking the pool", turn.Label())
+	j.progress("%s", newsOf(turn, "checking the pool"))
 	pool, _, err := j.checkTurn(ctx, turn)
 	if err != nil {
 		return err
@@ -175,7 +175,7 @@ func (j *job) empty(ctx context.Context, turn *store.Replacement) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.timeout)
 	defer cancel()
-	left, err := client.Drain(ctx, []string{turn.Node}, func(news string) { j.progress("%s: %s", turn.Node, news) })
+	left, err := client.Drain(ctx, []string{turn.Node}, func(news string) { j.progress("%s", newsOf(turn, news)) })
 	if failure, ok := errors.AsType[*backend.Error](err); ok && failure.Kind == backend.KindLost {
 		err = errors.New(failure.Message) // its remedy is for a drain by itself
 	}
@@ -224,7 +224,7 @@ func (j *job) writeStage(
 			err = j.enterStage(turn, stage, store.Sending)
 		}
 		if err == nil {
-			j.progress("%s: %s", turn.Label(), stage)
+			j.progress("%s", newsOf(turn, string(stage)))
 			accepted, err = j.hear(j.source.Provider.Apply(ctx, change))
 		}
 		if err == nil {
@@ -278,6 +278,11 @@ func (j *job) endReplace(ctx context.Context, seen verdict) {
 	}
 	seen.text = strings.Join(parts, "; ")
 	j.settle(ctx, seen)
+}
+
+// newsOf puts the node last, so that a narrow column still shows the news.
+func newsOf(turn *store.Replacement, news string) string {
+	return news + " (" + backend.ShortName(turn.Label()) + ")"
 }
 
 func describeReplaced(turn store.Replacement) string {

@@ -168,7 +168,7 @@ func withRemoved(staying []kube.Node, earlier map[string]store.Replacement, cutS
 		if !turn.Sent() && turn.Stage != store.Replaced || slices.ContainsFunc(staying, func(node kube.Node) bool { return node.ID == id }) {
 			continue
 		}
-		gone := kube.Node{Node: backend.Node{ID: id, Name: turn.Node}}
+		gone := kube.Node{Node: backend.Node{ID: id, Name: turn.Node, Phase: backend.Leaving}}
 		if heir := slices.IndexFunc(known, func(node kube.Node) bool { return node.Name == turn.Node }); heir >= 0 && slices.Contains(cutShort, id) {
 			known[heir].Name = ""
 		} else if heir >= 0 {

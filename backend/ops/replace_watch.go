@@ -33,7 +33,7 @@ func (j *job) observeTurn(turn *store.Replacement, judge func(context.Context, f
 		}
 		seen, err := judge(ctx, j.fleet.Confirm(ctx, pool))
 		if seen.outcome == store.Running {
-			seen.text = turn.Label() + ": " + seen.text
+			seen.text = newsOf(turn, seen.text)
 		}
 		return seen, err
 	}

@@ -130,7 +130,7 @@ func (j *job) judgeCounts(pool *backend.Pool) verdict {
 }
 
 // tally reads like "5 machines · 4 Ready · 1 joining".
-func tally(pool *backend.Pool, wanted, down int) string {
+func tally(pool *backend.Pool, wanted, excused int) string {
 	if pool.Inside == nil {
 		return fmt.Sprintf("%s of %d nodes ready", backend.ReadyText(pool.Ready, pool.ReadyFrom), wanted)
 	}
@@ -145,9 +145,12 @@ func tally(pool *backend.Pool, wanted, down int) string {
 			parts = append(parts, fmt.Sprintf("%d %s", count, word))
 		}
 	}
-	add(running-pool.Ready.N-down, "joining")
+	unready := running - pool.Ready.N - excused
+	down := max(min(len(pool.Inside.Down)+pool.Inside.UnnamedDown-excused, unready), 0)
+	add(unready-down, "joining")
 	add(wanted-running, "to come")
-	add(down, "down beforehand")
+	add(down, "down")
+	add(excused, "down beforehand")
 	return strings.Join(parts, " · ")
 }
 

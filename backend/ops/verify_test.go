@@ -3,6 +3,7 @@ package ops_test
 import (
 	"context"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -66,7 +67,7 @@ func TestANodeThatWasDeadBeforehandHoldsNothing(t *testing.T) {
 		b.wantVerified(b.try(scaleTo("orders/packers", 6)), backend.ByCluster, "6 machines · 5 Ready · 1 down beforehand")
 		b.wantVerified(b.try(scaleTo("orders/mailer", 4)), backend.ByCluster, "4 machines · 2 Ready · 2 down beforehand")
 		b.wantVerified(b.try(scaleTo("shop-cn/feed", 5)), backend.ByCluster, "5 machines · 3 Ready · 2 down beforehand")
-		b.wantVerified(b.try(scaleTo("orders/gateway", 2)), backend.ByCluster, "2 machines · 0 Ready")
+		b.wantVerified(b.try(scaleTo("orders/gateway", 2)), backend.ByCluster, "2 machines · 0 Ready · 2 down")
 
 		// Nor does it stand in for a new one.
 		b.AWS.SetNeverJoins(b.Truth(config.EKS, "orders", "packers").Key, true)
@@ -139,5 +140,14 @@ func TestADrainDoesNotWaitForADeadNode(t *testing.T) {
 		batch := b.Begin(plan, ops.Confirmation{})
 		batch.Wait(ctx)
 		b.wantVerified(batch.Operations()[0], backend.ByCluster, "1 dead node: "+deadPacker)
+	})
+}
+
+func TestADrainsProgressSaysThatTheNodeIsDead(t *testing.T) {
+	inBed(t, func(b *bed) {
+		_, progress := b.follow(ops.Request{Action: backend.Drain, Names: []string{"orders/packers"}, Nodes: []string{deadPacker}}, ops.Confirmation{})
+		if said := strings.Join(progress, "\n"); strings.Contains(said, "waiting") || !strings.Contains(said, "dead") {
+			t.Errorf("progress: %q", progress)
+		}
 	})
 }

@@ -67,7 +67,7 @@ func TestAShiftOnCall(t *testing.T) {
 	if writes := clouds.Writes(); len(writes) > replaced {
 		t.Fatalf("y was enough on a protected source: %v", writes)
 	}
-	console.press(clearLine+"web"+enter, `▸ web .* warning .* 8/8 +MemoryPressure`)
+	console.press(clearLine+"web"+enter, `▸ web .* warning .* 8/8 +ip-\S+ MemoryPressure`)
 	m.wantPool(clouds.AWS, "shop/web", "2/8/20, 8 nodes, record false")
 
 	console.find("shop-cn/api")

@@ -106,10 +106,13 @@ func TestAPluginReachesNeitherTerminalNorBrowser(t *testing.T) {
 }
 
 func TestUnaskedPluginsRunFewAtATime(t *testing.T) {
-	dir := t.TempDir()
-	login := pluginLogin(t, fmt.Sprintf(`touch %[1]s/$$; sleep 0.1; n=$(ls %[1]s | wc -l); rm %[1]s/$$; [ $n -le %d ] || exit 1`, dir, unaskedAtOnce))
-	var all sync.WaitGroup
+	script := fmt.Sprintf(`touch %[1]s/$$; sleep 0.1; n=$(ls %[1]s | wc -l); rm %[1]s/$$; [ $n -le %d ] || exit 1`, t.TempDir(), unaskedAtOnce)
+	var logins []*Login
 	for range 3 * unaskedAtOnce {
+		logins = append(logins, pluginLogin(t, script))
+	}
+	var all sync.WaitGroup
+	for _, login := range logins {
 		all.Go(func() {
 			if _, _, err := login.SignIn(Unasked(t.Context())); err != nil {
 				t.Error(err)
@@ -117,6 +120,37 @@ func TestUnaskedPluginsRunFewAtATime(t *testing.T) {
 		})
 	}
 	all.Wait()
+}
+
+func TestALoginThatHangsLeavesOthersATurn(t *testing.T) {
+	dir := t.TempDir()
+	hang := "touch " + dir + "/$$; sleep 600"
+	first, second, healthy := pluginLogin(t, hang), pluginLogin(t, hang), pluginLogin(t, "")
+	ctx, cancel := context.WithCancel(Unasked(t.Context()))
+	var all sync.WaitGroup
+	defer all.Wait()
+	defer cancel()
+	hangUntil := func(login *Login, running int) {
+		for range 9 {
+			all.Go(func() { _, _, _ = login.SignIn(ctx) })
+		}
+		for started, _ := os.ReadDir(dir); len(started) < running; started, _ = os.ReadDir(dir) {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}
+
+	hangUntil(first, unaskedPerLogin)
+	_, _, err := healthy.SignIn(ctx)
+	if started, _ := os.ReadDir(dir); err != nil || len(started) != unaskedPerLogin {
+		t.Errorf("got %v, after %d that hang", err, len(started))
+	}
+
+	hangUntil(second, unaskedAtOnce)
+	brief, stop := context.WithTimeoutCause(ctx, 50*time.Millisecond, ErrTooSlow)
+	defer stop()
+	if _, _, err := healthy.SignIn(brief); err == nil || !strings.Contains(err.Error(), "got no turn") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestAPluginThatHangsIsBlamed(t *testing.T) {

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	credentials "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/rest"
@@ -23,13 +21,7 @@ import (
 	"pooldeck/backend/internal/wire"
 )
 
-// Plugins that nobody asked for run once for each cluster, and some are whole Python programs.
-const (
-	unaskedAtOnce  = 4
-	unaskedTimeout = 15 * time.Second
-)
-
-var unaskedTurns = semaphore.NewWeighted(unaskedAtOnce)
+const unaskedTimeout = 15 * time.Second
 
 type unaskedKey struct{}
 
@@ -54,10 +46,11 @@ func (l *Login) SignIn(ctx context.Context) (config *rest.Config, expires time.T
 	}
 	timeout := wire.CallTimeout
 	if ctx.Value(unaskedKey{}) != nil {
-		if err := unaskedTurns.Acquire(ctx, 1); err != nil {
-			return nil, expires, l.cutShort(ctx, plugin)
+		done, err := l.awaitTurn(ctx, plugin)
+		if err != nil {
+			return nil, expires, err
 		}
-		defer unaskedTurns.Release(1)
+		defer done()
 		timeout = unaskedTimeout
 	}
 	limited, cancel := context.WithTimeout(ctx, timeout)

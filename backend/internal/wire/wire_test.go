@@ -3,7 +3,9 @@ package wire
 import (
 	"context"
 	"io"
+	"net"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -99,6 +101,14 @@ func TestWhatIsKnownOfAnUnansweredWrite(t *testing.T) {
 				t.Errorf("%s: %s: %v", name, got.Kind, got)
 			}
 		})
+	}
+}
+
+func TestEveryTimeoutReadsAlike(t *testing.T) {
+	for _, err := range []error{context.DeadlineExceeded, &net.OpError{Op: "read", Net: "tcp", Err: os.ErrDeadlineExceeded}} {
+		if got := Unanswered(err, false); got.Message != "no answer in time" {
+			t.Errorf("%v: got %v", err, got)
+		}
 	}
 }
 

@@ -1,0 +1,42 @@
+package kubeauth
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+	"k8s.io/client-go/tools/clientcmd/api"
+)
+
+// Plugins that nobody asked for run once for each cluster, and some are whole
+// Python programs. A login that has expired hangs for all of its clusters, so
+// no one login may take every turn.
+const (
+	unaskedAtOnce   = 4
+	unaskedPerLogin = unaskedAtOnce - 1
+)
+
+var (
+	unaskedTurns = semaphore.NewWeighted(unaskedAtOnce)
+	loginTurns   sync.Map
+)
+
+type pluginLoginKey struct{ command, awsProfile string }
+
+func (l *Login) awaitTurn(ctx context.Context, plugin *api.ExecConfig) (done func(), err error) {
+	kept, _ := loginTurns.LoadOrStore(pluginLoginKey{plugin.Command, awsProfile(plugin)}, semaphore.NewWeighted(unaskedPerLogin))
+	own := kept.(*semaphore.Weighted)
+	if own.Acquire(ctx, 1) != nil {
+		return nil, l.cutShort(ctx, plugin)
+	}
+	if unaskedTurns.Acquire(ctx, 1) == nil {
+		return func() { unaskedTurns.Release(1); own.Release(1) }, nil
+	}
+	if own.Release(1); errors.Is(context.Cause(ctx), ErrTooSlow) {
+		return nil, LoginError("mend the logins that hang, or ask for this cluster alone",
+			"the login plugin %s got no turn, because others hang", filepath.Base(plugin.Command))
+	}
+	return nil, l.cutShort(ctx, plugin)
+}
