@@ -25,6 +25,8 @@ func (w *world) watchNodes(version string) watch.Interface {
 	}
 	opened, err := w.api.CoreV1().Nodes().Watch(w.Context(), metav1.ListOptions{ResourceVersion: version, TimeoutSeconds: new(int64(60)), AllowWatchBookmarks: true})
 	w.check(err)
+	// Otherwise the client may wait for ever to hand over the context's error.
+	w.Cleanup(opened.Stop)
 	return opened
 }
 
@@ -97,6 +99,7 @@ func TestAPodThatStopsMatchingIsDeleted(t *testing.T) {
 		options.ResourceVersion = list.ResourceVersion
 		waiting, err := w.api.CoreV1().Pods("").Watch(w.Context(), options)
 		w.check(err)
+		defer waiting.Stop()
 		w.wantEvents(waiting, watch.Deleted, watch.Deleted, watch.Modified)
 	})
 }
