@@ -5,6 +5,7 @@
 //
 // The sizes present give the pool's mode. sum is the CRC-32 of all that
 // follows it, id is the CRC-32 of the pool's UID, and note runs to the end.
+// A reader skips the keys that it does not know.
 package record
 
 import (
@@ -14,7 +15,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"pooldeck/backend"
 )
@@ -47,11 +47,9 @@ func Encode(record backend.Record, uid string, room int) string {
 	if record.Unpinned {
 		body.WriteString("pin=no ")
 	}
-	actor := strings.ReplaceAll(tagText(record.Actor, actorRoom), " ", "_")
+	actor := actorText(record.Actor)
 	fmt.Fprintf(&body, "at=%d id=%s by=%s", record.At.Unix(), checksum(uid), actor)
-	if note := tagText(record.Note, room-len(seal(body.String()+" note="))); note != "" {
-		body.WriteString(" note=" + note)
-	}
+	body.WriteString(noteFields(record.Note, room-len(seal(body.String()))))
 	return seal(body.String())
 }
 
@@ -62,12 +60,13 @@ func Decode(text, uid string) (backend.Record, error) {
 		return backend.Record{}, err
 	}
 	var record backend.Record
-	body, record.Note, _ = strings.Cut(body, " note=")
+	body, words, _ := strings.Cut(body, " note=")
 	fields := map[string]string{}
 	for field := range strings.FieldsSeq(body) {
 		key, value, _ := strings.Cut(field, "=")
 		fields[key] = value
 	}
+	record.Note = readNote(words, fields["p"])
 	seconds, err := strconv.ParseInt(fields["at"], 10, 64)
 	if err != nil || !readSizes(fields, &record.Sizes) {
 		return backend.Record{}, ErrDamaged
@@ -131,15 +130,8 @@ func readSizes(fields map[string]string, sizes *backend.Sizes) bool {
 	return !sizes.AtZero()
 }
 
-// tagText keeps at most room bytes of text, in characters safe for a tag.
-func tagText(text string, room int) string {
-	words := strings.FieldsFunc(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("+-=._:/@", r)
-	})
-	// ACK refuses a value that holds a URL.
-	text = strings.ReplaceAll(strings.Join(words, " "), "://", ": ")
-	if len(text) > room {
-		text = strings.ToValidUTF8(text[:max(room, 0)], "")
-	}
-	return strings.TrimSpace(text)
+// actorText is an actor as one word that is safe for a tag.
+func actorText(actor string) string {
+	actor = strings.Join(strings.Fields(gapPattern.ReplaceAllString(actor, " ")), "_")
+	return strings.ToValidUTF8(actor[:min(len(actor), actorRoom)], "")
 }

@@ -50,6 +50,11 @@ func TestEveryRecordFitsATagAndReadsBack(t *testing.T) {
 		if err != nil || read.Sizes != sizes || read.Unpinned != written.Unpinned || len(encoded) > 128 || !tagSafe.MatchString(encoded) {
 			t.Fatalf("%+v became %q, and that %+v, %v", written, encoded, read, err)
 		}
+		whole := backend.Printable(strings.Join(strings.Fields(written.Note), " "))
+		start, cut := strings.CutSuffix(read.Note, cutShort)
+		if strings.Contains(encoded, "://") || read.Note != whole && read.Note != "" && (!cut || !strings.HasPrefix(whole, start)) {
+			t.Fatalf("the note %q became %q, and that %q", written.Note, encoded, read.Note)
+		}
 	}
 }
 
