@@ -19,8 +19,10 @@ type browser[K comparable, R any] struct {
 	noun  string
 	panes []pane[R]
 	// heading names a row above its pane, and badge says how it is guarded.
-	heading  func(R) (name, badge term.Line)
-	matches  func(filter.Filter, R) bool
+	heading func(R) (name, badge term.Line)
+	matches func(filter.Filter, R) bool
+	// lacks names the filter's fields that the rows do not have.
+	lacks    []string
 	troubled func(R) bool
 	// empty says why there are no rows at all.
 	empty    func(*term.Page)
@@ -54,6 +56,9 @@ type pane[R any] struct {
 func (b *browser[K, R]) setRows(rows []R) {
 	before, _ := b.currentKey()
 	b.table.SetRows(rows)
+	if b.typing && b.queryErr != nil {
+		b.refilter() // what it names may have just been listed
+	}
 	if !b.touched {
 		b.table.Move(keymap.Top)
 	}
@@ -70,12 +75,24 @@ func (b *browser[K, R]) currentKey() (key K, ok bool) {
 	return key, ok
 }
 
+// parse holds a filter against the rows only while it is typed: one that was
+// kept must go on hiding the others when its own row goes.
+func (b *browser[K, R]) parse(text string) (filter.Filter, error) {
+	match, err := filter.Parse(text)
+	if err != nil || !b.typing {
+		return match, err
+	}
+	return match, match.Check(filter.Scope{Sources: b.world.sourceNames(), Lacks: b.lacks, Any: func(word filter.Filter) bool {
+		return b.table.Any(func(row R) bool { return b.matches(word, row) })
+	}})
+}
+
 // refilter goes by the words that make sense so far, so that the table stays useful while one is half typed.
 func (b *browser[K, R]) refilter() {
-	match, err := filter.Parse(b.query.Value())
+	match, err := b.parse(b.query.Value())
 	if b.queryErr = err; err != nil {
 		words := slices.DeleteFunc(strings.Fields(b.query.Value()), func(word string) bool {
-			_, err := filter.Parse(word)
+			_, err := b.parse(word)
 			return err != nil
 		})
 		match, _ = filter.Parse(strings.Join(words, " "))

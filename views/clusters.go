@@ -60,7 +60,7 @@ func NewClusters(w *World) *Clusters {
 	type row = *clusterRow
 	details := &clusterDetails{world: w}
 	return &Clusters{details: details, browser: browser[backend.Ref, row]{
-		world: w, noun: "cluster", markable: true, empty: w.drawNoRows,
+		world: w, noun: "cluster", markable: true, lacks: filter.NotOfClusters, empty: w.drawNoRows,
 		table: term.Table[backend.Ref, row]{
 			Key: func(c row) backend.Ref { return c.Ref }, Dim: func(c row) bool { return c.Stale }, SortBy: 3,
 			Columns: []term.Column[row]{

@@ -23,7 +23,7 @@ type Operations struct {
 func NewOperations(w *World) *Operations {
 	type row = *store.Operation
 	return &Operations{browser[int64, row]{
-		world: w, noun: "operation", empty: w.drawNoOperations,
+		world: w, noun: "operation", lacks: filter.NotOfOperations, empty: w.drawNoOperations,
 		table: term.Table[int64, row]{
 			Key: func(o row) int64 { return o.ID }, Reversed: true,
 			Columns: []term.Column[row]{

@@ -31,7 +31,7 @@ func NewSources(w *World) *Sources {
 		}
 	}
 	return &Sources{browser[string, row]{
-		world: w, noun: "source", empty: w.drawNoRows,
+		world: w, noun: "source", lacks: filter.NotOfSources, empty: w.drawNoRows,
 		table: term.Table[string, row]{
 			Key: func(s row) string { return s.Name }, SortBy: 2,
 			Columns: []term.Column[row]{

@@ -112,6 +112,18 @@ func (w *World) Source(name string) fleet.SourceStatus {
 	return fleet.SourceStatus{}
 }
 
+// sourceNames includes those that only the journal still knows.
+func (w *World) sourceNames() (names []string) {
+	for _, source := range w.Fleet.Sources {
+		names = append(names, source.Name)
+	}
+	for ref := range w.latest {
+		names = append(names, ref.Source)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func (w *World) loading() bool { return slices.ContainsFunc(w.Fleet.Sources, isLoading) }
 
 func isLoading(source fleet.SourceStatus) bool {

@@ -26,6 +26,8 @@ type Listing struct {
 	Pools    []*backend.Pool
 	// Failures are the places that could not be read and might have held more.
 	Failures []Failure
+	// BadFilter is why the filter cannot mean what it says. There are then no rows.
+	BadFilter error
 }
 
 // Failure is a source, or a region or cluster of it, that could not be read.
@@ -59,14 +61,14 @@ func everywhere(string, backend.Ref) bool { return true }
 // Pools reads, live, the pools that pass a filter. It asks no source, region
 // or cluster that the filter rules out.
 func (f *Fleet) Pools(ctx context.Context, match filter.Filter) Listing {
-	listing := f.listAndJudge(ctx, match.MayMatch)
+	listing := f.listFor(ctx, match, nil)
 	listing.Pools = slices.DeleteFunc(listing.Pools, func(pool *backend.Pool) bool { return !match.Match(pool) })
 	return listing
 }
 
 // Clusters reads, live, the clusters that pass a filter, with all their pools.
 func (f *Fleet) Clusters(ctx context.Context, match filter.Filter) Listing {
-	listing := f.listAndJudge(ctx, match.MayMatch)
+	listing := f.listFor(ctx, match, filter.NotOfClusters)
 	listing.Clusters = slices.DeleteFunc(listing.Clusters, func(cluster *backend.Cluster) bool { return !match.MatchCluster(cluster) })
 	kept := map[backend.Ref]bool{}
 	for _, cluster := range listing.Clusters {

@@ -92,6 +92,9 @@ func (p *planner) chooseByFilter(ctx context.Context, request Request) ([]*choic
 		return nil, err
 	}
 	listing := p.fleet.Pools(ctx, request.Filter)
+	if listing.BadFilter != nil {
+		return nil, listing.BadFilter
+	}
 	exact := request.Filter.CaseSensitive()
 	folded := slices.DeleteFunc(slices.Clone(listing.Pools), func(pool *backend.Pool) bool { return exact.Match(pool) })
 	if len(folded) > 0 && len(folded) < len(listing.Pools) {

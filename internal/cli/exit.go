@@ -8,6 +8,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
+	"pooldeck/internal/filter"
 )
 
 // exitCode is also an error, for a command that has already said why it ends so.
@@ -46,7 +47,8 @@ func (p *program) exit(command *cobra.Command, err error) int {
 		p.say("See: %s --help", command.CommandPath())
 		return int(exitUsage)
 	}
-	if _, ok := errors.AsType[usageError](err); ok || errors.Is(err, fleet.ErrBadName) {
+	_, badField := errors.AsType[filter.FieldError](err)
+	if _, ok := errors.AsType[usageError](err); ok || badField || errors.Is(err, fleet.ErrBadName) {
 		return int(exitUsage)
 	}
 	return int(exitFailed)

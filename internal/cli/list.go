@@ -34,6 +34,9 @@ func (p *program) poolsCommand() *cobra.Command {
 			}
 			return p.reading(command.Context(), func(s *session) error {
 				listing := s.fleet.Pools(command.Context(), match)
+				if listing.BadFilter != nil {
+					return listing.BadFilter
+				}
 				pools := listing.Pools
 				slices.SortStableFunc(pools, func(a, b *backend.Pool) int { return a.Health.Rank() - b.Health.Rank() })
 				err := emit(p, convert(pools, rowOfPool), func(to io.Writer) { drawPools(to, pools) })
@@ -88,6 +91,9 @@ func (p *program) clustersCommand() *cobra.Command {
 			}
 			return p.reading(command.Context(), func(s *session) error {
 				listing := s.fleet.Clusters(command.Context(), match)
+				if listing.BadFilter != nil {
+					return listing.BadFilter
+				}
 				rows := clusterRows(listing)
 				err := emit(p, rows, func(to io.Writer) { drawClusters(to, rows) })
 				p.explainTilde(listing.Pools)

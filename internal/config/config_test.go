@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
+
+	"pooldeck/internal/filter"
 )
 
 func load(t *testing.T, text string) (Config, error) {
@@ -107,6 +109,14 @@ func TestAStarterConfigLoads(t *testing.T) {
 		}
 		if config, err := load(t, text); err != nil || !reflect.DeepEqual(config.Sources, sources) {
 			t.Errorf("got %+v, %v from\n%s", config.Sources, err, text)
+		}
+	}
+}
+
+func TestAFilterKnowsEveryTypeOfSource(t *testing.T) {
+	for _, kind := range Types {
+		if _, err := filter.Parse("provider:" + string(kind)); err != nil {
+			t.Error(err)
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"pooldeck/backend"
 )
 
 const maxLength = 4096
@@ -29,8 +31,9 @@ var fields = []field{fieldSource, fieldProvider, fieldRegion, fieldCluster, fiel
 
 // A misspelt value would match nothing or, negated, everything.
 var vocabulary = map[field][]string{
-	fieldHealth: {"ok", "warning", "failing", "unknown"},
-	fieldState:  {"active", "creating", "updating", "deleting", "suspended", "failed", "unknown"},
+	fieldProvider: {"eks", "ack", "k2", "crossplane", "nubes"},
+	fieldHealth:   {"ok", "warning", "failing", "unknown"},
+	fieldState:    {"active", "creating", "updating", "deleting", "suspended", "failed", "unknown"},
 }
 
 // Filter is a parsed filter. The zero Filter matches everything.
@@ -74,7 +77,7 @@ func ParseForWrite(text string) (Filter, error) {
 	}
 	for _, term := range filter.terms {
 		if term.field == plainText {
-			return Filter{}, fmt.Errorf("%q is plain text, which is too loose for a write; use key=value or one of %s", term.word, fieldList())
+			return Filter{}, fmt.Errorf("%q is plain text, which is too loose for a write; use key=value or one of %s%s", term.word, fieldList(), didYouMean(term.meant()))
 		}
 	}
 	return filter, nil
@@ -94,7 +97,7 @@ func parseTerm(word string) (term, error) {
 		}
 		parsed.field, parsed.value = named, newGlob(value)
 		if words := vocabulary[named]; words != nil && !slices.ContainsFunc(words, parsed.value.matches) {
-			return term{}, fmt.Errorf("%s: %s is one of %s", word, named, strings.Join(words, ", "))
+			return term{}, fmt.Errorf("%s: %s is one of %s%s", word, named, strings.Join(words, ", "), didYouMean(backend.Nearest(value, words)))
 		}
 	case hasEquals && (key == "" || strings.HasSuffix(key, "!")):
 		return term{}, fmt.Errorf("%q is not key=value; to negate it, write !key=value", word)
@@ -104,6 +107,13 @@ func parseTerm(word string) (term, error) {
 		parsed.value = newGlob("*" + body + "*")
 	}
 	return parsed, nil
+}
+
+func didYouMean(word string) string {
+	if word == "" {
+		return ""
+	}
+	return "; did you mean " + word + "?"
 }
 
 func fieldList() string {

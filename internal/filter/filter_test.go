@@ -31,7 +31,7 @@ func TestMatch(t *testing.T) {
 
 func TestRefusalsForAWrite(t *testing.T) {
 	for text, want := range map[string]string{
-		" ": "may not be empty", "shop": "plain text", "cluster:shop !gpu": "plain text", "clustr:shop": "plain text",
+		" ": "may not be empty", "shop": "plain text", "cluster:shop !gpu": "plain text", "clustr:shop": "did you mean cluster:shop?",
 		"cluster:": "needs a value", "! env=dev": "needs a word", "env!=prod": "!key=value", "!health:okay": "is one of",
 		strings.Repeat("a=b ", 2000): "at most",
 	} {

@@ -105,6 +105,9 @@ func (t *Table[K, R]) sort() {
 	}
 }
 
+// Any reports whether a row, shown or not, passes a test.
+func (t *Table[K, R]) Any(test func(R) bool) bool { return slices.ContainsFunc(t.rows, test) }
+
 // Shown counts the rows that pass the filter.
 func (t *Table[K, R]) Shown() int { return len(t.shown) }
 

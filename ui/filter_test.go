@@ -1,0 +1,30 @@
+package ui
+
+import (
+	"testing"
+
+	"pooldeck/internal/config"
+	"pooldeck/internal/sandbox"
+)
+
+func TestASlipInTheFilterIsSaidAndNotKept(t *testing.T) {
+	drive(t, setup{Options: sandbox.Options{Clouds: []config.Type{config.EKS, config.Crossplane}}}, func(c *console) {
+		c.resize(80, 24)
+		for _, slip := range [][3]string{
+			{"1", "helth:failing", "did you mean health:failing?"}, {"1", "!source:aws-prd", "did you mean aws-prod?"},
+			{"2", "taint:gpu", "have no taint"}, {"3", "state:failed", "have no state"}, {"4", "source:no-such", "no source named no-such"},
+		} {
+			c.keys(slip[0])
+			c.find(slip[1])
+			if c.see(slip[2]); !c.screen().Typing() {
+				t.Fatalf("%s was kept", slip[1])
+			}
+			c.keys("esc")
+		}
+		c.keys("1")
+		c.find("team-ml:")
+		if c.see("1 of "); c.screen().Typing() {
+			t.Fatalf("a name with a colon was not kept:\n%s", c.text())
+		}
+	})
+}
