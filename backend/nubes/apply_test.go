@@ -116,7 +116,7 @@ func TestRefusals(t *testing.T) {
 		"resume it as it is": func(a *account) backend.Change { return a.scale(realm+"promo-site", 5) },
 		"1, 3, 5 or 7":       func(a *account) backend.Change { return a.scale(realm+"storefront", 0) },
 		"frees its name":     func(a *account) backend.Change { return a.change(backend.Delete, "unplaced/survey") },
-		"needs one worker group": func(a *account) backend.Change {
+		"with no worker": func(a *account) backend.Change {
 			a.cloud.Remove(sim.Key{Cluster: "edge", Name: "burst"})
 			a.cloud.Remove(sim.Key{Cluster: "edge", Name: "gateways"})
 			return a.change(backend.Delete, "edge/general")
@@ -147,6 +147,38 @@ func TestRefusals(t *testing.T) {
 		a.mentions(err, "integer > 0", "draft stays")
 		a.hidesSecrets(err)
 	})
+}
+
+func TestTheLastWorkerStays(t *testing.T) {
+	const pointer = "pooldeck suspend --cluster nubes/-/edge"
+	for name, last := range map[string]func(*account) backend.Change{
+		"scale":   func(a *account) backend.Change { return a.scale("edge/burst", 0) },
+		"suspend": func(a *account) backend.Change { return a.change(backend.Suspend, "edge/burst") },
+		"delete":  func(a *account) backend.Change { return a.change(backend.Delete, "edge/burst") },
+	} {
+		demo(t, name, func(a *account) {
+			change := last(a)
+			a.prints("[]", a.preview(change).Refusals)
+			a.succeeds(a.scale("edge/general", 0))
+			a.succeeds(a.change(backend.Suspend, "edge/gateways"))
+			writes := len(a.front.Writes())
+
+			a.mentions(a.preview(change).Refusals, "no worker", pointer)
+			_, err := a.apply(change)
+			a.mentions(err, pointer)
+			a.prints("rejected 0", backend.KindOf(err), len(a.front.Writes())-writes)
+			a.succeeds(a.scale("edge/burst", 1))
+			a.succeeds(a.change(backend.Suspend, "edge/*"))
+		})
+	}
+	demo(t, "a group of unknown size is no worker", func(a *account) {
+		must(0, a.cloud.Edit("edge", `{"workerConfiguration":[{"groupName":"general","count":2},{"groupName":"odd"}]}`))
+		a.mentions(a.preview(a.scale("edge/general", 0)).Refusals, "no worker")
+	})
+	cluster := backend.Ref{Address: backend.Address{Source: "nubes", Cluster: "my edge"}, ClusterID: "1-2"}
+	if got := suspendCommand(cluster); got != "pooldeck suspend --cluster nubes/-/1-2" {
+		t.Errorf("a name that a shell would split gave %q", got)
+	}
 }
 
 func TestDrafts(t *testing.T) {

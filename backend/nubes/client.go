@@ -85,7 +85,7 @@ func (p *provider) call(ctx context.Context, method, path string, body any) (ans
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Accept", "application/json")
 	// The gateway turns away Go's own User-Agent and, by one account, calls without a Referer.
-	request.Header.Set("User-Agent", cmp.Or(p.conn.UserAgent, "pooldeck"))
+	request.Header.Set("User-Agent", p.userAgent())
 	request.Header.Set("Referer", request.URL.Scheme+"://"+request.URL.Host+"/")
 	if request.Close = writes; writes {
 		request.Header.Set("Content-Type", "application/json")
@@ -108,6 +108,8 @@ func (p *provider) call(ctx context.Context, method, path string, body any) (ans
 	return got, nil
 }
 
+func (p *provider) userAgent() string { return cmp.Or(p.conn.UserAgent, "pooldeck") }
+
 func (a answer) isPage() bool { return bytes.HasPrefix(bytes.TrimSpace(a.body), []byte("<")) }
 
 func (p *provider) failure(got answer, token string, writes bool) *backend.Error {
@@ -118,7 +120,8 @@ func (p *provider) failure(got answer, token string, writes bool) *backend.Error
 		failure = p.options.refused(token)
 	case status == http.StatusForbidden && said == "":
 		failure.Kind, failure.Message = backend.KindDenied, "the gateway in front of Nubes (DDoS-Guard) turned the call away before it reached the API"
-		failure.Remedy = "try from another network, or ask Nubes support to admit the User-Agent " + cmp.Or(p.conn.UserAgent, "pooldeck")
+		failure.Remedy = fmt.Sprintf("if it refuses the User-Agent %q, set another with the source's userAgent key, as in `userAgent: Mozilla/5.0`; "+
+			"else try from another network", p.userAgent())
 	case status == http.StatusForbidden:
 		failure.Kind, failure.Remedy = backend.KindDenied, "use the token of a user who may do this"
 	case status == http.StatusNotFound && said != "":

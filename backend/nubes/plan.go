@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -87,8 +88,6 @@ func (pl *plan) edit(change backend.Change) error {
 		return unreadable(workersParam)
 	case slices.ContainsFunc(groups[i+1:], named):
 		return rejected("two worker groups are named %s; mend that in the web console", change.Pool.Pool)
-	case change.Action == backend.Delete && len(groups) == 1:
-		return rejected("a cluster needs one worker group; suspend this one instead")
 	case change.Action == backend.Delete:
 		groups = slices.Delete(groups, i, i+1)
 	default:
@@ -96,8 +95,28 @@ func (pl *plan) edit(change backend.Change) error {
 			return err
 		}
 	}
+	// Apply comes here too, with the live groups, and so stops the last of several writes that each looked harmless.
+	if !slices.ContainsFunc(groups, hasWorker) {
+		return rejected("this would leave %s with no worker, and Nubes needs one in every cluster; to stop the whole cluster, run: %s",
+			pl.in.name(), suspendCommand(change.Pool.ClusterRef()))
+	}
 	pl.params.set(workersParam, groups)
 	return nil
+}
+
+// hasWorker is false of a group whose size cannot be read.
+func hasWorker(group fields) bool {
+	sizes := groupSizes(group)
+	return sizes.Desired.Or(sizes.Min).N > 0
+}
+
+var shellWord = regexp.MustCompile(`^[\w.-]+$`)
+
+func suspendCommand(cluster backend.Ref) string {
+	if !shellWord.MatchString(cluster.Cluster) {
+		cluster.Cluster = cluster.ClusterID
+	}
+	return "pooldeck suspend --cluster " + cluster.String()
 }
 
 func resize(group fields, sizes backend.Sizes) error {
@@ -203,6 +222,8 @@ func (pl *plan) warnings(change backend.Change) (warnings []string) {
 	shrinks := deletes || after.Desired.Or(after.Max).N < before.Desired.Or(before.Max).N
 	warn(pl.name == modify, "If Terraform manages "+pl.in.name()+", its plan will not show this change and its next modify will overwrite it.")
 	warn(onGroup && shrinks, "Nubes does not remove a node whose pods hold named-disk volumes; move those pods first.")
+	warn(onGroup && after.AtZero(), "Nubes needs one worker in every cluster, so if all its groups are taken to zero, the last is refused. "+
+		"To stop the whole cluster, run: "+suspendCommand(change.Pool.ClusterRef()))
 	warn(onGroup && deletes, "The group is deleted by leaving it out of the cluster's worker list.")
 	warn(onGroup && change.Action == backend.Suspend && before.Mode == backend.Autoscaled, "Nubes cannot autoscale from 0, so autoscaling is switched off until the resume.")
 	warn(pl.name == "suspend" && pl.in.isCluster(), "This stops every machine of the cluster, the control plane too. Its addresses are kept.")

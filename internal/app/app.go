@@ -3,6 +3,7 @@
 package app
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 
@@ -34,7 +35,7 @@ func Sources(configured []config.Source, options Options) ([]fleet.Source, error
 	for i, source := range configured {
 		conn := backend.Connection{
 			Source: source.Name, Endpoint: source.Endpoint, Budget: source.Budget,
-			UserAgent: options.UserAgent, Transport: options.Transport,
+			UserAgent: cmp.Or(source.UserAgent, options.UserAgent), Transport: options.Transport,
 		}
 		provider, err := newProvider(conn, source)
 		if err != nil {

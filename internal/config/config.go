@@ -55,6 +55,7 @@ type Source struct {
 	Context         string            `yaml:"context,omitempty"`
 	TokenEnv        string            `yaml:"tokenEnv,omitempty"`
 	TokenFile       string            `yaml:"tokenFile,omitempty"`
+	UserAgent       string            `yaml:"userAgent,omitempty"`
 	Regions         []string          `yaml:"regions,omitempty,flow"`
 	Endpoint        string            `yaml:"endpoint,omitempty"`
 	ReadOnly        bool              `yaml:"readOnly,omitempty"`

@@ -23,6 +23,7 @@ var (
 	// A source's name starts every address, and is typed in shells and filters.
 	sourceName   = regexp.MustCompile(`^[^\s/:=*!,"'\\-][^\s/:=*!,"'\\]{0,62}$`)
 	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
+	headerValue  = regexp.MustCompile(`^[ -~]{1,256}$`)
 )
 
 func (r *reader) configKeys(c *Config) []key {
@@ -51,6 +52,8 @@ func (r *reader) sourceKeys(s *Source) []key {
 		{"tokenEnv", matching(&s.TokenEnv, variableName, "must be the name of a variable, such as NUBES_API_TOKEN, and never the token itself"), []Type{Nubes},
 			"The variable that holds the API token. The default is NUBES_API_TOKEN."},
 		{"tokenFile", r.path(&s.TokenFile), []Type{Nubes}, "A file that holds the API token."},
+		{"userAgent", matching(&s.UserAgent, headerValue, "must be at most 256 printable ASCII characters, such as Mozilla/5.0"), []Type{Nubes},
+			"The User-Agent to send, for a gateway that refuses the default, pooldeck/VERSION."},
 		{"regions", r.regions(&s.Regions), []Type{EKS, ACK, K2}, "Where to look for clusters. The default comes from the login."},
 		{"endpoint", endpoint(&s.Endpoint), nil, "A URL that receives every call. Plain http is for loopback only."},
 		{"readOnly", boolean(&s.ReadOnly), nil, "Refuse every write."},

@@ -30,6 +30,8 @@ type Cloud struct {
 	operations map[string]*operation
 	serial     int
 	expired    bool
+	// admitted starts every User-Agent that the DDoS filter lets through.
+	admitted string
 	// refusals counts errors, whose shape changes by turns.
 	refusals int
 }
@@ -68,13 +70,19 @@ func New(options sim.Options) *Cloud {
 
 // ServeHTTP starts with the DDoS filter, which knows nothing of JSON.
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	if agent := request.UserAgent(); agent == "" || strings.HasPrefix(agent, "Go-http-client") || request.Referer() == "" {
+	if !c.admits(request.UserAgent()) || request.Referer() == "" {
 		w.Header().Set("Content-Type", "text/html")
 		w.WriteHeader(http.StatusForbidden)
 		_, _ = w.Write([]byte("<html><title>DDoS-Guard</title><body>403 - Forbidden</body></html>"))
 		return
 	}
 	c.routes.ServeHTTP(w, request)
+}
+
+func (c *Cloud) admits(agent string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return agent != "" && !strings.HasPrefix(agent, "Go-http-client") && strings.HasPrefix(agent, c.admitted)
 }
 
 // lock also ends the operations whose time is up.

@@ -106,6 +106,12 @@ func (c *Cloud) Remove(key sim.Key) {
 	}
 }
 
+// AdmitOnly has the DDoS filter turn away every User-Agent that does not start with prefix.
+func (c *Cloud) AdmitOnly(prefix string) {
+	defer c.lock()()
+	c.admitted = prefix
+}
+
 // SetRecord does nothing: Nubes has no place for a record.
 func (c *Cloud) SetRecord(sim.Key, string) {}
 

@@ -80,8 +80,8 @@ func (in *instance) fault() string {
 		return controlPlane + ": count must be 1, 3 or 5"
 	}
 	list, _ := in.params[workers].([]any)
-	if len(list) == 0 {
-		return workers + ": at least one group is required"
+	if !slices.ContainsFunc(in.groups(), func(group fields) bool { return group["autoscale"] == true || number(group["count"]) > 0 }) {
+		return workers + ": at least one worker node is required"
 	}
 	for _, item := range list {
 		group, _ := item.(fields)
