@@ -41,6 +41,8 @@ type Issue struct {
 	Brief string
 	// Since is the first occurrence, and Latest the last of one that repeats.
 	Since, Latest time.Time
+	// OrEarlier is true where the cloud's history may not reach back to the first.
+	OrEarlier bool
 	// Fix is the action that Hint proposes, if pooldeck has it.
 	Fix Action
 	// Nodes, by name or instance id, and Pods are those that it is about.
@@ -55,6 +57,14 @@ type Issue struct {
 
 // Headline is the best sentence that the issue has.
 func (i Issue) Headline() string { return cmp.Or(i.Cause, i.Message, i.Code) }
+
+// Dated words Since, and says if it is only a bound.
+func (i Issue) Dated(word func(time.Time) string) string {
+	if i.OrEarlier {
+		return word(i.Since) + " or earlier"
+	}
+	return word(i.Since)
+}
 
 // PreventsGrowth takes any failure that the cloud itself reports to stop launches too.
 func (i Issue) PreventsGrowth() bool {

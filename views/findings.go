@@ -111,7 +111,7 @@ func (w *World) drawFindings(page *term.Page, issues []backend.Issue, chosen int
 func (w *World) drawIssue(page *term.Page, issue backend.Issue, keys []hint) {
 	cause := term.Plain.Bold().Line(issue.Headline())
 	if !issue.Since.IsZero() {
-		cause = cause.With(term.Muted.Span(" (" + w.ago(issue.Since) + ")"))
+		cause = cause.With(term.Muted.Span(" (" + issue.Dated(w.ago) + ")"))
 	}
 	page.Hang(severity(issue).lead(), cause...)
 	if issue.Hint != "" {

@@ -200,8 +200,12 @@ func (w *World) whyOf(issues []backend.Issue, width int) term.Line {
 		}
 		return longer.Width() <= width
 	}
+	age := span(w.Now.Sub(worst.Since))
+	if worst.OrEarlier {
+		age += "+"
+	}
 	// A whole sentence does not run on into "for".
-	if age := span(w.Now.Sub(worst.Since)); !worst.Since.IsZero() && (worst.Brief == "" || !add(style.Span(" for "+age))) {
+	if !worst.Since.IsZero() && (worst.Brief == "" || !add(style.Span(" for "+age))) {
 		add(style.Span(", " + age))
 	}
 	if len(issues) > 1 {

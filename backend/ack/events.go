@@ -5,6 +5,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,19 +41,25 @@ func (a activity) issue() backend.Issue {
 	return issue
 }
 
-// activities returns a group's latest activities, newest first.
-func (p *provider) activities(ctx context.Context, region, groupID string) ([]activity, error) {
-	reply, err := read[struct {
-		ScalingActivities struct{ ScalingActivity []activity }
-	}](ctx, p.client, call{
-		service: ess, action: "DescribeScalingActivities", region: region, method: http.MethodGet,
-		query:  map[string]string{"RegionId": region, "ScalingGroupId": groupID, "PageNumber": "1", "PageSize": "50"},
-		expect: []string{"ScalingActivities"},
-	})
-	if err != nil {
-		return nil, err
+const activitiesPerPage = 50
+
+// activities returns some pages of a group's latest activities, newest first.
+func (p *provider) activities(ctx context.Context, region, groupID string, pages int) (found []activity, err error) {
+	for page := 0; page < pages && len(found) == page*activitiesPerPage; page++ {
+		reply, err := read[struct {
+			ScalingActivities struct{ ScalingActivity []activity }
+		}](ctx, p.client, call{
+			service: ess, action: "DescribeScalingActivities", region: region, method: http.MethodGet,
+			query: map[string]string{
+				"RegionId": region, "ScalingGroupId": groupID, "PageNumber": strconv.Itoa(page + 1), "PageSize": strconv.Itoa(activitiesPerPage),
+			},
+			expect: []string{"ScalingActivities"},
+		})
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, reply.ScalingActivities.ScalingActivity...)
 	}
-	found := reply.ScalingActivities.ScalingActivity
 	slices.SortStableFunc(found, func(a, b activity) int { return b.StartTime.Compare(a.StartTime.Time) })
 	return found, nil
 }
@@ -82,7 +89,7 @@ func (p *provider) scalingEvents(ctx context.Context, ref backend.Ref) ([]backen
 	if err != nil || pool.Group.ID == "" {
 		return nil, err
 	}
-	activities, err := p.activities(ctx, ref.Region, pool.Group.ID)
+	activities, err := p.activities(ctx, ref.Region, pool.Group.ID, 1)
 	var events []backend.Event
 	for _, a := range activities {
 		event := backend.Event{At: a.at(), Origin: "ESS", Status: a.StatusCode, Summary: cmp.Or(a.Description, a.StatusMessage), Detail: a.Cause, Failed: a.failed()}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/streak"
 )
 
 // A launch that starts this long after a failed one is not a retry of it.
@@ -54,13 +55,17 @@ func conditionIsBad(kind, status, reason string) bool {
 // diagnose spends further calls on a pool whose counts show trouble.
 func (p *provider) diagnose(ctx context.Context, pool *backend.Pool, r *poolReply) {
 	if r.Group.ID != "" && shortOfNodes(pool) {
-		activities, err := p.activities(ctx, pool.Region, r.Group.ID)
+		activities, err := p.activities(ctx, pool.Region, r.Group.ID, 1)
 		if err != nil {
 			pool.Gaps = append(pool.Gaps, fmt.Sprintf("Why nodes are missing could not be read from ESS: %v.", err))
 		}
 		if failed := currentFailure(activities); failed != nil {
 			issue := failed.issue()
-			issue.Since, issue.Latest = firstFailure(activities), failed.at()
+			run := p.streaks.Date(r.Group.ID, attemptsAmong(activities, 1), func() streak.History {
+				all, _ := p.activities(ctx, pool.Region, r.Group.ID, streak.Pages) // without them the age is said to be a bound
+				return attemptsAmong(all, streak.Pages)
+			})
+			issue.Since, issue.Latest, issue.OrEarlier = run.First, run.Last, run.OrEarlier
 			pool.Issues = slices.Insert(pool.Issues, 0, issue)
 		}
 	}
@@ -110,22 +115,25 @@ func currentFailure(activities []activity) *activity {
 	return &activities[i]
 }
 
-// firstFailure dates the latest run of failures. The newest activity comes first.
-func firstFailure(activities []activity) (at time.Time) {
+// attemptsAmong leaves out work under way and removals that went well, which end no streak.
+func attemptsAmong(activities []activity, pages int) streak.History {
+	history := streak.History{Whole: len(activities) < pages*activitiesPerPage}
 	for _, a := range activities {
-		if a.failed() {
-			at = a.at()
-		} else if !at.IsZero() {
-			break
+		if a.failed() || a.StatusCode == "Successful" && a.DestroyedCapacity+a.StoppedCapacity == 0 {
+			history.Attempts = append(history.Attempts, streak.Attempt{At: a.at(), Failed: a.failed()})
 		}
 	}
-	return at
+	return history
 }
 
-// failedNodesIssue gives the error of the newest failed node.
+// failedNodesIssue gives the error of the newest failed node, and the age of the oldest.
 func failedNodesIssue(count int, nodes []nodeReply, short bool) backend.Issue {
 	var newest nodeReply
+	var first time.Time
 	for _, node := range nodes {
+		if created := node.Created.Time; !created.IsZero() && (first.IsZero() || created.Before(first)) {
+			first = created
+		}
 		if node.Error != "" && !node.Created.Before(newest.Created.Time) {
 			newest = node
 		}
@@ -135,7 +143,7 @@ func failedNodesIssue(count int, nodes []nodeReply, short bool) backend.Issue {
 		message += "; " + newest.ID + ": " + newest.Error
 	}
 	issue := adviceFor(newest.Error, failedNodeAdvice).issue("NodesFailed", message)
-	issue.Since = newest.Created.Time
+	issue.Since, issue.Latest = first, newest.Created.Time
 	if !short {
 		issue.Severity = backend.HealthWarning
 	}

@@ -82,7 +82,7 @@ func (p *provider) Launches(ctx context.Context, pool backend.Pool) (launches ba
 	if err != nil || detail.Group.ID == "" {
 		return launches, err
 	}
-	activities, err := p.activities(ctx, pool.Region, detail.Group.ID)
+	activities, err := p.activities(ctx, pool.Region, detail.Group.ID, 1)
 	for _, a := range activities {
 		if a.failed() && a.ScalingInstanceNumber == 0 {
 			continue

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/streak"
 )
 
 // Options choose a login and where it looks.
@@ -27,6 +28,7 @@ type provider struct {
 	*client
 	// sentSecrets holds a scrubber for each pool made here, by its id and its task's.
 	sentSecrets sync.Map
+	streaks     streak.Log
 }
 
 var _ interface {

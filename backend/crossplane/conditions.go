@@ -107,6 +107,7 @@ func (r *resource) issues() (issues []backend.Issue) {
 	}
 	for _, c := range r.standingFailures() {
 		add(backend.HealthFailing, c.Reason, c.Message, c.At)
+		r.dateFailure(&issues[len(issues)-1])
 	}
 	if status := r.observed.Status; len(r.observed.Health.Issues) == 0 && (status == "DEGRADED" || strings.HasSuffix(status, "FAILED")) {
 		add(backend.HealthFailing, status, "AWS reports the status "+status, time.Time{})
@@ -124,6 +125,16 @@ func (r *resource) issues() (issues []backend.Issue) {
 		add(backend.HealthWarning, "NotReconciled", "the resource has no conditions", r.Metadata.Created)
 	}
 	return issues
+}
+
+// dateFailure allows for a condition being stamped afresh whenever its message
+// changes, as one with a request id does at every retry. Only a creation leaves
+// a trace of its first try.
+func (r *resource) dateFailure(issue *backend.Issue) {
+	issue.Latest, issue.OrEarlier = issue.Since, true
+	if ready := r.condition("Ready"); ready.Reason == "Creating" && r.observed.Status == "" && !ready.At.IsZero() && ready.At.Before(issue.Since) {
+		issue.Since, issue.OrEarlier = ready.At, false
+	}
 }
 
 func (r *resource) gaps() []string {

@@ -9,6 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"pooldeck/backend/internal/streak"
 )
 
 // A failed launch that other activity has followed says little after this long.
@@ -55,8 +57,7 @@ func failed(activity scaling.Activity) bool {
 // launchFailure is the latest failed launch, which no good one has followed.
 type launchFailure struct {
 	message string
-	// since is the first of the failures that led up to it.
-	since, at time.Time
+	streak.Streak
 }
 
 func failureIn(newestFirst []scaling.Activity) *launchFailure {
@@ -70,19 +71,32 @@ func failureIn(newestFirst []scaling.Activity) *launchFailure {
 		case i > 0 && time.Since(at) > failureShelfLife:
 			return nil
 		default:
-			return &launchFailure{message: aws.ToString(activity.StatusMessage), since: firstFailure(newestFirst[i:]), at: at}
+			return &launchFailure{message: aws.ToString(activity.StatusMessage)}
 		}
 	}
 	return nil
 }
 
-// firstFailure dates the run of failures that newestFirst starts with.
-func firstFailure(newestFirst []scaling.Activity) (at time.Time) {
-	for _, activity := range newestFirst {
-		if !failed(activity) {
-			break
-		}
-		at = aws.ToTime(activity.StartTime)
+// launchFailure is nil unless a group's launches are failing.
+func (c *client) launchFailure(ctx context.Context, g *group) (*launchFailure, error) {
+	recent, err := c.activities(ctx, g, pageSize)
+	failure := failureIn(recent)
+	if failure != nil {
+		failure.Streak = c.streaks.Date(g.id(), launchesAmong(recent, pageSize), func() streak.History {
+			all, _ := c.activities(ctx, g, streak.Pages*pageSize) // without them the age is said to be a bound
+			return launchesAmong(all, streak.Pages*pageSize)
+		})
 	}
-	return at
+	return failure, err
+}
+
+// launchesAmong leaves out terminations and launches under way, which end no streak.
+func launchesAmong(newestFirst []scaling.Activity, asked int) streak.History {
+	history := streak.History{Whole: len(newestFirst) < asked}
+	for _, activity := range newestFirst {
+		if isLaunch(activity) && (failed(activity) || activity.StatusCode == scaling.ScalingActivityStatusCodeSuccessful) {
+			history.Attempts = append(history.Attempts, streak.Attempt{At: aws.ToTime(activity.StartTime), Failed: failed(activity)})
+		}
+	}
+	return history
 }

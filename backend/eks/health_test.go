@@ -146,3 +146,22 @@ func TestClusterSamples(t *testing.T) {
 		holds(t, cluster.Details, "Connected from Value:OTHER")
 	})
 }
+
+func TestOnlyAGoodLaunchEndsARunOfFailedOnes(t *testing.T) {
+	var activities []scaling.Activity
+	now := time.Now()
+	for i, text := range []string{"Launching Failed", "Terminating Successful", "Launching InProgress", "Launching Cancelled", "Terminating Cancelled", "Launching Successful"} {
+		what, status, _ := strings.Cut(text, " ")
+		activities = append(activities, scaling.Activity{Description: &what, StatusCode: scaling.ScalingActivityStatusCode(status), StartTime: new(now.Add(time.Duration(-i) * time.Minute))})
+	}
+	equal(t, now.Sub(launchesAmong(activities, pageSize).Latest().First), 3*time.Minute)
+}
+
+func TestAnUpdateThatFailsAgainKeepsItsAge(t *testing.T) {
+	log, now := newUpdateLog(), time.Now()
+	for i, status := range []types.UpdateStatus{types.UpdateStatusFailed, types.UpdateStatusFailed, types.UpdateStatusSuccessful, types.UpdateStatusFailed} {
+		at := now.Add(time.Duration(-i) * time.Hour)
+		log.note("g", update{types.Update{Id: new(at.String()), Status: status, CreatedAt: &at}})
+	}
+	equal(t, []time.Time{log.issues("g")[0].Since, log.issues("g")[0].Latest}, []time.Time{now.Add(-time.Hour), now})
+}

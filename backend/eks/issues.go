@@ -68,7 +68,8 @@ func (g *group) pinnedAtMax() bool {
 // explainLaunches puts the particular reason, and how many nodes it keeps away, in place of the general one.
 func (g *group) explainLaunches(issue *backend.Issue) {
 	if g.failure != nil {
-		issue.Message, issue.Since, issue.Latest = cmp.Or(g.failure.message, issue.Message), g.failure.since, g.failure.at
+		issue.Message = cmp.Or(g.failure.message, issue.Message)
+		issue.Since, issue.Latest, issue.OrEarlier = g.failure.First, g.failure.Last, g.failure.OrEarlier
 	}
 	if g.live != nil && g.live.ready >= g.live.desired {
 		issue.Severity, issue.Fix = backend.HealthWarning, ""

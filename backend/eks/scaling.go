@@ -75,11 +75,11 @@ func (c *client) measure(ctx context.Context, groups []*group) error {
 	err := c.count(ctx, groups)
 	short := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return g.live == nil || g.live.ready >= g.live.desired })
 	spawn.Each(short, defaultBudget.InFlight, func(g *group) {
-		recent, err := c.activities(ctx, g, pageSize)
+		failure, err := c.launchFailure(ctx, g)
 		if err != nil {
 			g.gaps = append(g.gaps, "Why nodes are missing is unknown, because scaling activities could not be read: "+err.Error())
 		}
-		g.failure = failureIn(recent)
+		g.failure = failure
 	})
 	if withheld(err) {
 		return nil

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/streak"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -63,7 +64,8 @@ type client struct {
 	gate        *wire.Gate
 	login       *login
 	// expire has the next call read the login again.
-	expire func()
+	expire  func()
+	streaks streak.Log
 }
 
 func newSessions(conn backend.Connection, read func(backend.Connection) *login) *sessions {

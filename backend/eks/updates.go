@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/streak"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -123,8 +124,14 @@ func (l *updateLog) issues(group string) []backend.Issue {
 	if len(latest.Errors) > 0 && groupHints[string(latest.Errors[0].ErrorCode)].cause != "" {
 		known = groupHints[string(latest.Errors[0].ErrorCode)]
 	}
+	tries := streak.History{Whole: true}
+	for _, one := range updates {
+		if one.Type == latest.Type && one.ended() {
+			tries.Attempts = append(tries.Attempts, streak.Attempt{At: aws.ToTime(one.CreatedAt), Failed: one.Status == types.UpdateStatusFailed})
+		}
+	}
 	return []backend.Issue{{
-		Severity: backend.HealthWarning, Code: "UpdateFailed", Message: latest.reasons(), Since: aws.ToTime(latest.CreatedAt),
+		Severity: backend.HealthWarning, Code: "UpdateFailed", Message: latest.reasons(), Since: tries.Latest().First, Latest: aws.ToTime(latest.CreatedAt),
 		Cause: strings.TrimSpace(fmt.Sprintf("A %s failed. %s", latest.Type, known.cause)), Hint: known.next,
 	}}
 }

@@ -84,7 +84,7 @@ func withPools(cluster *backend.Cluster, pools []*backend.Pool, allRead bool) *b
 	if len(worst.Issues) > 0 {
 		issue := worst.Issues[0]
 		summed.Issues = slices.Insert(slices.Clip(cluster.Issues), 0, backend.Issue{
-			Severity: issue.Severity, Code: "PoolInTrouble", Since: issue.Since,
+			Severity: issue.Severity, Code: "PoolInTrouble", Since: issue.Since, OrEarlier: issue.OrEarlier,
 			Cause: "Its pool " + worst.Pool + " is in trouble: " + issue.Headline(), Hint: "Look at that pool.",
 		})
 	}

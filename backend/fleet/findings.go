@@ -55,7 +55,7 @@ func clusterFindings(pool *backend.Pool, cluster *backend.Cluster) []backend.Iss
 	if cluster.Health == backend.HealthFailing {
 		worst := cluster.Issues[0]
 		found = append(found, backend.Issue{
-			Severity: backend.HealthWarning, Code: "ClusterInTrouble", Message: worst.Message, Since: worst.Since,
+			Severity: backend.HealthWarning, Code: "ClusterInTrouble", Message: worst.Message, Since: worst.Since, OrEarlier: worst.OrEarlier,
 			Cause: "Its cluster is in trouble: " + cmp.Or(worst.Cause, worst.Code),
 			Hint:  cmp.Or(worst.Hint, "Mend the cluster first."),
 		})

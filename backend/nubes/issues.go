@@ -28,6 +28,8 @@ func (in *instance) issues() []backend.Issue {
 	issue := backend.Issue{Severity: backend.HealthFailing, Code: cmp.Or(string(in.Status), "not created")}
 	if in.last != nil && in.last.failed() {
 		issue.Message, issue.Since = in.conceal(in.last.reason()), in.last.Finished.time()
+		// Nubes shows only the last operation, which may have been a retry.
+		issue.OrEarlier = !in.unborn()
 		if !failing {
 			issue.Severity, issue.Code = backend.HealthWarning, string(in.LastOperation)+" failed"
 		}

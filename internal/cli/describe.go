@@ -163,7 +163,7 @@ func drawIssues(to io.Writer, issues []backend.Issue, gaps []string) {
 		line(to, "")
 		lead := issue.Headline()
 		if !issue.Since.IsZero() {
-			lead += " (since " + stamp(issue.Since) + ")"
+			lead += " (since " + issue.Dated(stamp) + ")"
 		}
 		line(to, "  %s: %s", issue.Severity, lead)
 		if issue.Hint != "" {

@@ -16,7 +16,7 @@ const (
 	firstAttempt  = 250 * time.Millisecond
 	attemptPeriod = time.Minute
 
-	keptActivities = 100
+	keptActivities = 1000
 )
 
 // pool is a node pool together with its scaling group.
@@ -89,12 +89,10 @@ func (c *Cloud) addPool(home *cluster, chosen definition, at time.Time) *pool {
 
 func (p *pool) advance(now time.Time) {
 	p.nodes = slices.DeleteFunc(p.nodes, func(n *node) bool { return !n.goneAt.IsZero() && !now.Before(n.goneAt) })
-	if !p.starved() || now.Before(p.nextAttempt) {
-		return
+	for ; p.starved() && !now.Before(p.nextAttempt); p.nextAttempt = p.nextAttempt.Add(attemptPeriod) {
+		at := p.nextAttempt
+		p.log(activity{change: p.capacity - p.count(nodeRunning, at), start: at, end: at, failed: true})
 	}
-	at := p.nextAttempt.Add(now.Sub(p.nextAttempt).Truncate(attemptPeriod))
-	p.nextAttempt = at.Add(attemptPeriod)
-	p.log(activity{change: p.capacity - p.count(nodeRunning, at), start: at, end: at, failed: true})
 }
 
 func (p *pool) starved() bool { return !p.nextAttempt.IsZero() }

@@ -53,7 +53,6 @@ func fromCrossplane(d *definition) {
 // starve asks, some time ago, for nodes that the group cannot get.
 func (c *Cloud) starve(g *group, desired int, ago time.Duration) {
 	c.edit(g, edits{Scaling: &scaling{Desired: &desired}}, time.Now().Add(-ago), 0)
-	c.advance(g, time.Now().Add(attemptPeriod-ago))
 }
 
 func (c *Cloud) seedAWS() {

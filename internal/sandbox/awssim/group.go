@@ -13,7 +13,7 @@ const (
 	// EKS is slow to notice.
 	degradedAfter = 10 * time.Minute
 
-	keptActivities = 300
+	keptActivities = 1000
 )
 
 type phase int
@@ -81,7 +81,7 @@ func (c *Cloud) advance(g *group, now time.Time) {
 		c.finishUpdate(g)
 	}
 	g.instances = slices.DeleteFunc(g.instances, func(i instance) bool { return !i.goneAt.IsZero() && !now.Before(i.goneAt) })
-	if g.failure != nil && !now.Before(g.nextAttempt) {
+	for g.failure != nil && !now.Before(g.nextAttempt) {
 		g.failLaunch(now)
 	}
 	switch {
@@ -97,7 +97,7 @@ func (c *Cloud) advance(g *group, now time.Time) {
 }
 
 func (g *group) failLaunch(now time.Time) {
-	at := g.nextAttempt.Add(now.Sub(g.nextAttempt).Truncate(attemptPeriod))
+	at := g.nextAttempt
 	g.nextAttempt = at.Add(attemptPeriod)
 	g.log(activity{
 		description: "Launching a new EC2 instance.  Status Reason: " + g.failure.message,
