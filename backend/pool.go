@@ -53,6 +53,7 @@ type Pool struct {
 	Members []Node
 	// Hold says what keeps every machine from leaving, as in "a suspended Terminate process".
 	Hold string
+	Warm *WarmPool
 
 	InstanceTypes []string
 	Spot          bool
@@ -109,6 +110,14 @@ func (p *Pool) Wanted() Count {
 		return p.Sizes.Desired.Or(p.Total)
 	}
 	return p.Sizes.Desired
+}
+
+// WarmPool is machines that a cloud keeps prepared beside a pool, and are not its nodes.
+type WarmPool struct {
+	// It holds Prepared, or else the pool's max, less desired, and never fewer than Least.
+	Prepared Count
+	Least    int
+	State    string // "stopped", "hibernated" or "running"
 }
 
 // Owner is a controller that reverts changes made behind its back.

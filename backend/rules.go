@@ -74,6 +74,15 @@ type Rules struct {
 	// Slow marks pools whose writes may take an hour.
 	Slow     bool
 	Settings []Setting `json:"-"`
+	// Names, if set, is what a clone may be called.
+	Names *NameRule `json:"-"`
+}
+
+// NameRule is a cloud's rule for a new pool's name.
+type NameRule struct {
+	Pattern string // a regular expression for the whole name
+	// Wants completes "use …".
+	Wants string
 }
 
 // Setting describes one entry of [Spec.Settings].

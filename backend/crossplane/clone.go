@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation"
-
 	"pooldeck/backend"
 	"pooldeck/backend/internal/wire"
 )
@@ -105,10 +103,6 @@ func (p *provider) previewClone(ctx context.Context, v *preview, r *resource, ch
 		return err
 	}
 	v.Calls = []string{fmt.Sprintf("POST %s/%s", r.kind, c.name)}
-	if len(validation.IsDNS1123Label(c.name.name)) > 0 {
-		v.Refuse("%q cannot name both a resource and a node group; use up to 63 lower-case letters, digits and inner hyphens", c.name.name)
-		return nil
-	}
 	if len(c.omitted) > 0 {
 		v.Warn("Not copied: %s.", strings.Join(c.omitted, ", "))
 	}

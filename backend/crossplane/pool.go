@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 )
 
 // recordRoom is far below the 256 KiB that an object's annotations may fill.
@@ -61,7 +62,7 @@ func (r *resource) pool() backend.Pool {
 func (r *resource) rules() backend.Rules {
 	rules := backend.Rules{
 		Actions: upjetActions, Unsupported: unsupported, Blocked: r.blocked(), Settings: settings,
-		Sizes: backend.SizeRules{LeastMax: 1}, Memory: backend.MemoryInline, RecordRoom: recordRoom,
+		Sizes: backend.SizeRules{LeastMax: 1}, Memory: backend.MemoryInline, RecordRoom: recordRoom, Names: eksrules.ResourceNames,
 	}
 	// Whether later providers take reconcile requests only their schema tells, which a Preview reads.
 	if r.kind.community() {

@@ -242,7 +242,7 @@ func TestClone(t *testing.T) {
 			w.equal("dropped", []any{twin.Tags, twin.Owner == nil, twin.RecordText}, []any{"map[env:prod]", true, ""})
 		})
 	}
-	for as, want := range map[string]string{runners: "exists already", "runners": "already defines", "Big_Pool": "lower-case"} {
+	for as, want := range map[string]string{runners: "exists already", "runners": "already defines"} {
 		inDemo(t, "named "+as, func(w world) { w.says(w.preview(w.cloneOf(ingress, as)).Refusals, want) })
 	}
 }

@@ -2,7 +2,9 @@ package eks
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -49,6 +51,21 @@ func isLaunch(activity scaling.Activity) bool {
 	return strings.HasPrefix(aws.ToString(activity.Description), "Launching")
 }
 
+// resizing is the sentence in an activity's cause that says what moved the desired capacity, and to what.
+var resizing = regexp.MustCompile(`(explicitly set group desired capacity|policy .*?)? changing the desired capacity from \d+ to (\d+)`)
+
+// autoscaledTo reports whether an autoscaler made the latest change of size, and to this one.
+// Cluster Autoscaler sets the desired capacity alone, whereas EKS updates the group's constraints.
+func autoscaledTo(newestFirst []scaling.Activity, desired int) bool {
+	for _, activity := range newestFirst {
+		if changes := resizing.FindAllStringSubmatch(aws.ToString(activity.Cause), -1); changes != nil {
+			last := changes[len(changes)-1]
+			return last[1] != "" && last[2] == strconv.Itoa(desired)
+		}
+	}
+	return false
+}
+
 // failed counts Cancelled, which is how a launch ends when its instance dies while starting.
 func failed(activity scaling.Activity) bool {
 	return activity.StatusCode == scaling.ScalingActivityStatusCodeFailed || activity.StatusCode == scaling.ScalingActivityStatusCodeCancelled
@@ -78,8 +95,7 @@ func failureIn(newestFirst []scaling.Activity) *launchFailure {
 }
 
 // launchFailure is nil unless a group's launches are failing.
-func (c *client) launchFailure(ctx context.Context, g *group) (*launchFailure, error) {
-	recent, err := c.activities(ctx, g, pageSize)
+func (c *client) launchFailure(ctx context.Context, g *group, recent []scaling.Activity) *launchFailure {
 	failure := failureIn(recent)
 	if failure != nil {
 		failure.Streak = c.streaks.Date(g.id(), launchesAmong(recent, pageSize), func() streak.History {
@@ -87,7 +103,7 @@ func (c *client) launchFailure(ctx context.Context, g *group) (*launchFailure, e
 			return launchesAmong(all, streak.Pages*pageSize)
 		})
 	}
-	return failure, err
+	return failure
 }
 
 // launchesAmong leaves out terminations and launches under way, which end no streak.

@@ -127,6 +127,8 @@ var (
 	ledger  = sim.Key{Region: "us-east-1", Cluster: "payments", Name: "ledger"}
 	reports = sim.Key{Region: "us-east-1", Cluster: "payments", Name: "reports"}
 	etl     = sim.Key{Region: "us-east-1", Cluster: "analytics", Name: "etl"}
+	api     = sim.Key{Region: "us-east-1", Cluster: "payments", Name: "api"}
+	kafka   = sim.Key{Region: "us-east-1", Cluster: "analytics", Name: "kafka"}
 	general = sim.Key{Region: "ru-msk", Cluster: "billing", Name: "general"}
 )
 

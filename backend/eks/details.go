@@ -41,8 +41,8 @@ func (g *group) details() []backend.Section {
 		scaling.Add("Desired", fmt.Sprintf("%d; the node group still says %s", g.live.desired, stored))
 	}
 	scaling.Add("Suspended processes", list(orZero(g.live).paused))
-	if warm := orZero(g.WarmPoolConfig); aws.ToBool(warm.Enabled) {
-		scaling.Add("Warm pool", fmt.Sprintf("at least %d, %s", aws.ToInt32(warm.MinSize), warm.PoolState))
+	if warm := g.warmPool(); warm != nil {
+		scaling.Add("Warm pool", fmt.Sprintf("at least %d, %s", warm.Least, warm.State))
 	}
 
 	upkeep, update := backend.Section{Title: "Updates and repair"}, orZero(g.UpdateConfig)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 )
 
 // dialect is how one cloud's version of the API differs from another's.
@@ -19,7 +20,8 @@ type dialect struct {
 	partialSizes bool
 	// plainIDs is true where an "ARN" is an id that does not hold the names.
 	plainIDs bool
-	// oneKindOfNode is true where a group has one instance type, on demand.
+	// oneKindOfNode is true where a group has one instance type, on demand, and the cloud
+	// chooses its image and makes its launch template.
 	oneKindOfNode bool
 	// zeroIsKnown is true where a group is known to go down to no nodes.
 	zeroIsKnown      bool
@@ -57,7 +59,7 @@ var awsDialect = dialect{
 			backend.Redeploy:  "EKS node groups have nothing to redeploy",
 			backend.Reconcile: "EKS keeps its node groups at their size by itself",
 		},
-		Sizes: sizeRules, Memory: backend.MemoryTag, RecordRoom: recordRoom, Settings: awsSettings,
+		Sizes: sizeRules, Memory: backend.MemoryTag, RecordRoom: recordRoom, Settings: awsSettings, Names: eksrules.GroupNames,
 	},
 }
 
@@ -76,6 +78,8 @@ var k2Dialect = dialect{
 			backend.Reconcile: "K2 Cloud keeps its node groups at their size by itself",
 		},
 		Sizes: sizeRules, Memory: backend.MemoryLocal, Settings: updateSettings,
+		// K2 publishes no rule for names, and copies the rest of EKS.
+		Names: eksrules.GroupNames,
 	},
 }
 

@@ -31,20 +31,18 @@ type nodeGroupResource struct {
 }
 
 type forProvider struct {
-	Region         string            `json:"region"`
-	ClusterName    string            `json:"clusterName"`
-	NodeRoleARN    string            `json:"nodeRoleArn,omitempty"`
-	SubnetIDs      []string          `json:"subnetIds,omitempty"`
-	InstanceTypes  []string          `json:"instanceTypes,omitempty"`
-	CapacityType   string            `json:"capacityType,omitempty"`
-	AMIType        string            `json:"amiType,omitempty"`
-	DiskSize       *int32            `json:"diskSize,omitempty"`
-	Version        *string           `json:"version,omitempty"`
-	ReleaseVersion *string           `json:"releaseVersion,omitempty"`
-	Labels         map[string]string `json:"labels,omitempty"`
-	Tags           map[string]string `json:"tags,omitempty"`
-	Taints         []exportedTaint   `json:"taint,omitempty"`
-	ScalingConfig  struct {
+	Region        string            `json:"region"`
+	ClusterName   string            `json:"clusterName"`
+	NodeRoleARN   string            `json:"nodeRoleArn,omitempty"`
+	SubnetIDs     []string          `json:"subnetIds,omitempty"`
+	InstanceTypes []string          `json:"instanceTypes,omitempty"`
+	CapacityType  string            `json:"capacityType,omitempty"`
+	AMIType       string            `json:"amiType,omitempty"`
+	DiskSize      *int32            `json:"diskSize,omitempty"`
+	Labels        map[string]string `json:"labels,omitempty"`
+	Tags          map[string]string `json:"tags,omitempty"`
+	Taints        []exportedTaint   `json:"taint,omitempty"`
+	ScalingConfig struct {
 		Min     backend.Count `json:"minSize,omitzero"`
 		Desired backend.Count `json:"desiredSize,omitzero"`
 		Max     backend.Count `json:"maxSize,omitzero"`
@@ -90,7 +88,9 @@ type exportedOverride struct {
 
 const exportHeader = `# Applying this takes over the existing node group, by its external name.
 # With deletionPolicy Orphan, deleting the resource leaves the group running.
-# If an autoscaler sizes the group, move desiredSize to spec.initProvider.scalingConfig.
+# It has no version or releaseVersion: the group keeps its own, and one made anew gets its cluster's.
+# If an autoscaler sizes the group, move desiredSize to spec.initProvider.scalingConfig. Some releases
+# of the provider enforce it there too.
 `
 
 var notInObjectName = regexp.MustCompile(`[^a-z0-9]+`)
@@ -123,7 +123,7 @@ func parametersOf(pool backend.Pool, d *eks.CreateNodegroupInput) forProvider {
 	f := forProvider{
 		Region: pool.Region, ClusterName: pool.Cluster, NodeRoleARN: aws.ToString(d.NodeRole), SubnetIDs: d.Subnets,
 		InstanceTypes: d.InstanceTypes, CapacityType: string(d.CapacityType), AMIType: string(d.AmiType), DiskSize: d.DiskSize,
-		Version: d.Version, ReleaseVersion: d.ReleaseVersion, Labels: d.Labels, Tags: d.Tags,
+		Labels: d.Labels, Tags: d.Tags,
 	}
 	for _, t := range d.Taints {
 		f.Taints = append(f.Taints, exportedTaint{aws.ToString(t.Key), aws.ToString(t.Value), string(t.Effect)})

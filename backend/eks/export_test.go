@@ -34,12 +34,18 @@ func TestExport(t *testing.T) {
 		file, omitted := b.export(b.pool(web))
 		holds(t, file, "desiredSize: 9", "launchTemplate:\n      id: lt-", `version: "7"`)
 		lacks(t, file, "diskSize")
+		lacks(t, file, "shop-nodes\n      version") // the template's name, beside its id
 		equal(t, omitted, nil)
 
+		file, _ = b.export(b.pool(kafka))
+		lacks(t, file, "amiType")
+		lacks(t, file, "ami-")
+
 		file, omitted = b.exportFullGroup()
-		holds(t, file, "name: shop-web-2\n", "crossplane.io/external-name: Web_2", "minSize: 0", `"on": "true"`, `team: "007"`, `version: "1.30"`,
+		holds(t, file, "name: shop-web-2\n", "crossplane.io/external-name: Web_2", "minSize: 0", `"on": "true"`, `team: "007"`,
 			"effect: NO_SCHEDULE", "sourceSecurityGroupIds", "repairAction: Replace")
 		lacks(t, file, "pooldeck")
+		lacks(t, file, "1.30") // EKS refuses it once the cluster has moved on
 		holds(t, omitted, "pooldeck/suspended", "warm pool")
 	})
 }

@@ -23,7 +23,9 @@ type group struct {
 	live *capacity
 	// failure is why its launches fail, if they do.
 	failure *launchFailure
-	gaps    []string
+	// pinned is true where an autoscaler has taken it to its max.
+	pinned bool
+	gaps   []string
 }
 
 func (p *provider) Pools(ctx context.Context, cluster backend.Cluster) ([]backend.Pool, error) {

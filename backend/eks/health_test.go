@@ -56,9 +56,44 @@ func TestOnlyAnAutoscaledPoolIsPinnedAtItsMaximum(t *testing.T) {
 	onAWS(t, func(t *testing.T, b *bed) {
 		b.cloud.Autoscale(web, 20)
 		holds(t, b.pool(web).Issues, "PinnedAtMax", "20 nodes")
-		b.cloud.Resize(web, 2, 20, 20)
+		time.Sleep(time.Hour)
+		lacks(t, b.pool(web).Details, "still says")
+		holds(t, b.pool(web).Issues, "PinnedAtMax")
+
+		b.cloud.Resize(web, 2, 21, 21)
 		equal(t, b.pool(web).Issues, nil)
+		b.cloud.Deny("autoscaling:DescribeScalingActivities")
+		holds(t, b.pool(web).Gaps, "Whether an autoscaler took it to its max is unknown")
 	})
+}
+
+func TestWhoMovedTheDesiredCapacity(t *testing.T) {
+	const (
+		set     = "At 2026-01-05T10:00:00Z a user request explicitly set group desired capacity changing the desired capacity from 3 to 8.  "
+		policy  = "At 2026-01-05T10:00:00Z a monitor alarm High in state ALARM triggered policy cpu.out changing the desired capacity from 3 to 8.  "
+		byEKS   = "At 2026-01-05T10:01:00Z a user request update of AutoScalingGroup constraints to min: 1, max: 8, desired: 8 changing the desired capacity from 7 to 8.  "
+		replace = "At 2026-01-05T11:00:00Z an instance was launched in response to an unhealthy instance needing to be replaced."
+	)
+	for _, test := range []struct {
+		newestFirst []string
+		desired     int
+		want        bool
+	}{
+		{[]string{replace, set}, 8, true},
+		{[]string{policy}, 8, true},
+		{[]string{set}, 9, false},
+		{[]string{byEKS, set}, 8, false},
+		{[]string{policy + byEKS}, 8, false},
+		{[]string{replace}, 8, false},
+	} {
+		var activities []scaling.Activity
+		for _, cause := range test.newestFirst {
+			activities = append(activities, scaling.Activity{Cause: &cause})
+		}
+		if autoscaledTo(activities, test.desired) != test.want {
+			t.Errorf("%+v", test)
+		}
+	}
 }
 
 func TestWhichLaunchFailuresCount(t *testing.T) {

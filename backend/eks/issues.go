@@ -39,7 +39,7 @@ func (g *group) issues() (issues []backend.Issue) {
 			Cause: "The cloud calls the group degraded, and gives no reason.", Hint: "Look through its events.",
 		})
 	}
-	if g.pinnedAtMax() {
+	if g.pinned {
 		issues = append(issues, backend.Issue{
 			Severity: backend.HealthWarning, Code: "PinnedAtMax", Brief: "at max", Hint: "If pods are pending, raise max.", Fix: backend.Scale,
 			Cause: fmt.Sprintf("The pool has been autoscaled to its maximum of %d nodes, and cannot grow further.", g.live.desired),
@@ -55,14 +55,6 @@ func (g *group) issues() (issues []backend.Issue) {
 		}
 	}
 	return issues
-}
-
-// pinnedAtMax knows an autoscaler by its one trace: it moves the Auto Scaling
-// group, and leaves the node group's figure behind.
-func (g *group) pinnedAtMax() bool {
-	stored := g.storedSizes()
-	return g.live != nil && stateOf(string(g.Status)) == backend.StateActive &&
-		stored.Max.Is(g.live.desired) && stored.Desired.Known && stored.Desired.N < g.live.desired
 }
 
 // explainLaunches puts the particular reason, and how many nodes it keeps away, in place of the general one.

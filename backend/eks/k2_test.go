@@ -61,6 +61,16 @@ func TestK2Clone(t *testing.T) {
 		holds(t, must(b.Preview(t.Context(), odd)).Refusals, "no spot nodes", "only the first instance type")
 		// A deleted group does not hold on to its name.
 		equal(t, b.carryOut(cloneOf(b.pool(general), "migration", nil)).State, backend.TaskDone)
+		holds(t, b.truth(sim.Key{Region: "ru-msk", Cluster: "billing", Name: "migration"}).Rest, `"diskSize":64`, `"ec2SshKey":"oncall"`)
+
+		// K2 may give a version, and leave out the instance type and disk.
+		b.answer("/general", http.StatusOK, `{"nodegroup":{"nodegroupName":"general","nodegroupArn":"ng-1","version":"1.30.2","launchTemplate":{"id":"lt-1"}}}`)
+		bare := b.pool(general)
+		bare.Sizes, bare.Subnets = odd.Pool.Sizes, odd.Pool.Subnets
+		preview := must(b.Preview(t.Context(), cloneOf(bare, "copy", nil)))
+		holds(t, preview, "does not give the original's instance type", "does not give the original's disk size")
+		bare.InstanceTypes = []string{"m5.large"} // as its machines show
+		equal(t, b.carryOut(cloneOf(bare, "copy", nil)).State, backend.TaskDone)
 	})
 }
 

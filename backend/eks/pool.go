@@ -24,7 +24,7 @@ func (p *provider) poolOf(cluster backend.Ref, g *group) backend.Pool {
 		InstanceTypes: g.InstanceTypes, Spot: g.CapacityType == types.CapacityTypesSpot, Subnets: g.Subnets,
 		Version: aws.ToString(g.Version), Created: aws.ToTime(g.CreatedAt), Modified: aws.ToTime(g.ModifiedAt), Tags: g.Tags,
 		Issues: append(g.issues(), p.updates.issues(g.id())...), Gaps: g.gaps,
-		ConsoleURL: p.consoleURL(ref.Address), Rules: p.rules, Details: g.details(),
+		ConsoleURL: p.consoleURL(ref.Address), Rules: p.rules, Details: g.details(), Warm: g.warmPool(),
 	}
 	if g.live != nil {
 		pool.Sizes.Desired = backend.Known(g.live.desired)
@@ -49,7 +49,7 @@ func (p *provider) poolOf(cluster backend.Ref, g *group) backend.Pool {
 	return pool
 }
 
-// storedSizes are the node group's own, whose desired does not follow an autoscaler.
+// storedSizes are the node group's own, whose desired follows an autoscaler late.
 func (g *group) storedSizes() backend.Sizes {
 	stored := orZero(g.ScalingConfig)
 	return backend.Sizes{

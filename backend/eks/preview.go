@@ -2,8 +2,6 @@ package eks
 
 import (
 	"context"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,15 +9,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 	"pooldeck/backend/internal/wire"
 )
-
-const (
-	mostTaints   = 50
-	longestLabel = 63
-)
-
-var reservedLabel = regexp.MustCompile(`(kubernetes\.io|k8s\.io|eks\.amazonaws\.com)/`)
 
 // review is a preview in the making.
 type review struct{ backend.Preview }
@@ -62,10 +54,7 @@ func (p *provider) reviewUpdate(ctx context.Context, r *review, change backend.C
 	if input.ScalingConfig != nil {
 		p.reviewSizes(r, change)
 	}
-	if len(after.Taints) > max(mostTaints, len(pool.Taints)) {
-		r.Refuse("%s allows %d taints on a group, and this makes %d; remove some", p.name, mostTaints, len(after.Taints))
-	}
-	p.reviewLabels(r, orZero(input.Labels).AddOrUpdateLabels)
+	eksrules.ReviewEdits(&r.Preview, p.name, pool.Spec, after)
 	if down := aws.ToInt32(orZero(input.UpdateConfig).MaxUnavailable); after.Sizes.Max.Known && int(down) > after.Sizes.Max.N {
 		r.Refuse("%s of %d is above the group's max of %s; lower it, or raise max first", maxUnavailable, down, after.Sizes.Max)
 	}
@@ -86,6 +75,7 @@ func (p *provider) reviewSizes(r *review, change backend.Change) {
 	if !p.zeroIsKnown && (after.Min.Is(0) && before.Min.N > 0 || after.Desired.Is(0) && before.Desired.N > 0) {
 		r.Warn("%s may refuse a size of zero. If it does, nothing changes.", p.name)
 	}
+	r.reviewWarmPool(change)
 	if change.Action == backend.Suspend && !change.Pool.Machines.Known {
 		r.Warn("Auto Scaling could not be read, so the size to remember is the node group's own, which may lag an autoscaler.")
 	}
@@ -94,19 +84,6 @@ func (p *provider) reviewSizes(r *review, change backend.Change) {
 func (p *provider) reviewQuota(r *review, sizes backend.Sizes) {
 	if p.usualQuota > 0 && sizes.Max.N > p.usualQuota {
 		r.Warn("%s refuses a max above %d unless the account's quota has been raised.", p.name, p.usualQuota)
-	}
-}
-
-func (p *provider) reviewLabels(r *review, set map[string]string) {
-	for _, key := range slices.Sorted(maps.Keys(set)) {
-		switch value := set[key]; {
-		case value == "":
-			r.Refuse("%s takes no label without a value; write %s=true", p.name, key)
-		case len(key) > longestLabel || len(value) > longestLabel:
-			r.Refuse("label %s is too long; %s allows %d characters in a key, with its prefix, and in a value", key, p.name, longestLabel)
-		case reservedLabel.MatchString(key):
-			r.Refuse("%s keeps labels under %s to itself; use a prefix of your own for %s", p.name, reservedLabel.FindString(key), key)
-		}
 	}
 }
 

@@ -208,7 +208,7 @@ func TestOtherCapacity(t *testing.T) {
 			return b.Provider.(backend.Surveyor).OtherCapacity(t.Context(), backend.Cluster{Ref: refTo(key).ClusterRef()})
 		}
 		equal(t, survey(web), nil)
-		equal(t, survey(ledger), []string{"Fargate pods (cron-jobs)"})
+		holds(t, survey(ledger), "[Fargate pods (cron-jobs) the warm pool of eks-api-")
 		equal(t, survey(etl), []string{"Karpenter's nodes (the cluster has its discovery tag)", "the self-managed group analytics-zookeeper (desired 2)"})
 
 		b.answer("/shop", http.StatusOK, `{"cluster":{"name":"shop","computeConfig":{"enabled":true},"remoteNetworkConfig":{"remoteNodeNetworks":[{"cidrs":["10.8.0.0/16"]}]}}}`)

@@ -1,6 +1,7 @@
 package eks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -23,10 +24,12 @@ type capacity struct {
 	instances                         []scaling.Instance
 	// paused lists the suspended processes.
 	paused []string
+	warm   *scaling.WarmPoolConfiguration
 }
 
 func (c *capacity) add(found scaling.AutoScalingGroup) {
 	c.desired += int(aws.ToInt32(found.DesiredCapacity))
+	c.warm = cmp.Or(c.warm, found.WarmPoolConfiguration)
 	for _, instance := range found.Instances {
 		switch state := instance.LifecycleState; {
 		case state == scaling.LifecycleStateTerminated, state == scaling.LifecycleStateDetached, strings.HasPrefix(string(state), "Warmed"):
@@ -69,22 +72,34 @@ func (g *group) scalingNames() (names []string) {
 	return names
 }
 
-// measure gives groups their live capacity and, if they are short of nodes, the reason.
+// measure gives groups their live capacity and, if they are short of nodes or at max, the reason.
 // Its error is for a failure that may pass; one that will not leaves only a gap.
 func (c *client) measure(ctx context.Context, groups []*group) error {
 	err := c.count(ctx, groups)
-	short := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return g.live == nil || g.live.ready >= g.live.desired })
-	spawn.Each(short, defaultBudget.InFlight, func(g *group) {
-		failure, err := c.launchFailure(ctx, g)
-		if err != nil {
-			g.gaps = append(g.gaps, "Why nodes are missing is unknown, because scaling activities could not be read: "+err.Error())
+	curious := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return !g.short() && !g.atMax() })
+	spawn.Each(curious, defaultBudget.InFlight, func(g *group) {
+		recent, err := c.activities(ctx, g, pageSize)
+		unknown := "Whether an autoscaler took it to its max"
+		if g.short() {
+			g.failure, unknown = c.launchFailure(ctx, g, recent), "Why nodes are missing"
 		}
-		g.failure = failure
+		if err != nil {
+			g.gaps = append(g.gaps, unknown+" is unknown, because scaling activities could not be read: "+err.Error())
+		}
+		g.pinned = g.atMax() && autoscaledTo(recent, g.live.desired)
 	})
 	if withheld(err) {
 		return nil
 	}
 	return err
+}
+
+func (g *group) short() bool { return g.live != nil && g.live.ready < g.live.desired }
+
+// atMax is false during an update, which moves the Auto Scaling group by itself.
+func (g *group) atMax() bool {
+	stored := g.storedSizes()
+	return g.live != nil && stateOf(string(g.Status)) == backend.StateActive && stored.Max.Is(g.live.desired) && stored.Min != stored.Max
 }
 
 func (c *client) count(ctx context.Context, groups []*group) error {

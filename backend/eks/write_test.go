@@ -91,7 +91,7 @@ func TestPreviewRefusesWhatTheCloudWouldAndNeverWrites(t *testing.T) {
 		refused := map[string]backend.Change{
 			"without a value":      label("team", ""),
 			"too long":             label("example.com/"+strings.Repeat("k", 60), "v"),
-			"under kubernetes.io/": label("node-role.kubernetes.io/web", "true"),
+			"under kubernetes.io/": label("kubernetes.io/role", "web"),
 			"allows 50 taints": changeOf(backend.SetTaints, pool, func(s *backend.Spec) {
 				for i := range 51 {
 					s.Taints = append(s.Taints, backend.Taint{Key: fmt.Sprint("k", i), Effect: backend.NoSchedule})
@@ -99,7 +99,7 @@ func TestPreviewRefusesWhatTheCloudWouldAndNeverWrites(t *testing.T) {
 			}),
 			"above the group's max": changeOf(backend.Tune, pool, func(s *backend.Spec) { s.Settings[maxUnavailable] = "21" }),
 			"CREATE_FAILED":         resize(backend.Scale, b.pool(etl), sizes(2, 3, 6)),
-			"1 to 63 letters":       cloneOf(pool, "web 2", nil),
+			"mix x86 and Arm":       cloneOf(pool, "web2", func(n *backend.NewPool) { n.InstanceTypes = []string{"m6i.large", "m7g.large"} }),
 			"at least one subnet":   cloneOf(pool, "web2", func(n *backend.NewPool) { n.Subnets = []string{} }),
 		}
 		for want, change := range refused {
@@ -111,6 +111,48 @@ func TestPreviewRefusesWhatTheCloudWouldAndNeverWrites(t *testing.T) {
 				t.Errorf("%s: the cloud's answer was %q", want, kind)
 			}
 		}
+	})
+}
+
+func TestLabelsGoByEKSsRuleAndTheKubelets(t *testing.T) {
+	onAWS(t, func(t *testing.T, b *bed) {
+		label := func(key string) backend.Change {
+			return changeOf(backend.SetLabels, b.pool(web), func(s *backend.Spec) { s.Labels[key] = "v" })
+		}
+		for _, key := range []string{"cluster.x-k8s.io/x", "node.kubernetes.io/lifecycle"} {
+			equal(t, b.carryOut(label(key)).State, backend.TaskDone)
+		}
+		equal(t, b.carryOut(cloneOf(b.pool(web), "sound", nil)).State, backend.TaskDone)
+
+		// EKS itself takes this one, and the harm shows only in new nodes.
+		role := label("node-role.kubernetes.io/x")
+		holds(t, must(b.Preview(t.Context(), role)).Refusals, "kubelet does not start")
+		must(b.Apply(t.Context(), role))
+		time.Sleep(time.Minute)
+		clone := cloneOf(b.pool(web), "doomed", nil)
+		holds(t, must(b.Preview(t.Context(), clone)).Refusals, "remove it from the original")
+		sent := sentOf(clone, must(b.Apply(t.Context(), clone)))
+		time.Sleep(time.Minute)
+		holds(t, must(b.Task(t.Context(), sent)), "CREATE_FAILED")
+	})
+}
+
+func TestAWarmPoolGrowsAsItsGroupShrinks(t *testing.T) {
+	onAWS(t, func(t *testing.T, b *bed) {
+		warnings := func(action backend.Action, pool backend.Pool, to backend.Sizes) []string {
+			return must(b.Preview(t.Context(), resize(action, pool, to))).Warnings
+		}
+		pool := b.pool(api) // 3/6/12, and a warm pool of at least 2
+		holds(t, warnings(backend.Suspend, pool, sizes(0, 0, 12)), "grows from 6 to 12 stopped machines, whose disks are billed")
+		holds(t, warnings(backend.Scale, pool, sizes(3, 4, 12)), "from 6 to 8")
+		equal(t, warnings(backend.Scale, pool, sizes(3, 11, 12)), nil)
+		equal(t, warnings(backend.Suspend, b.pool(web), sizes(0, 0, 20)), nil)
+
+		pool.Warm = &backend.WarmPool{Prepared: backend.Known(3), Least: 4, State: "running"}
+		holds(t, warnings(backend.Suspend, pool, sizes(0, 0, 12)), "keeps 4 running machines, billed in full")
+
+		b.cloud.Deny("autoscaling:DescribeAutoScalingGroups")
+		holds(t, warnings(backend.Suspend, b.pool(api), sizes(0, 0, 12)), "from 6 to 12 stopped")
 	})
 }
 
@@ -202,7 +244,7 @@ func TestTheRecordIsATag(t *testing.T) {
 }
 
 func TestCloneCarriesOverTheRest(t *testing.T) {
-	for _, key := range []sim.Key{web, batch} {
+	for _, key := range []sim.Key{web, batch, api, kafka} {
 		onAWS(t, func(t *testing.T, b *bed) {
 			b.cloud.SetRecord(key, "v=1")
 			equal(t, b.carryOut(cloneOf(b.pool(key), "copy", nil)).State, backend.TaskDone)
@@ -240,6 +282,32 @@ func TestCloneOfACustomImageSendsOnlyItsTemplate(t *testing.T) {
 		for _, field := range []string{"amiType", "releaseVersion", "1.33", "diskSize", "instanceTypes"} {
 			lacks(t, sent, field)
 		}
+	})
+}
+
+func TestCloneGetsTheImageForItsInstanceTypes(t *testing.T) {
+	onAWS(t, func(t *testing.T, b *bed) {
+		for _, test := range []struct {
+			original           sim.Key
+			instanceType, want string
+		}{
+			{web, "c7g.xlarge", "AL2023_ARM_64_STANDARD"},
+			{batch, "g6.xlarge", "AL2023_x86_64_NVIDIA"},
+			{gpu, "inf2.xlarge", "AL2023_x86_64_NEURON"},
+			{reports, "m5.xlarge", "AL2023_x86_64_STANDARD"},
+		} {
+			made := test.original
+			made.Name += "-2"
+			change := cloneOf(b.pool(test.original), made.Name, func(n *backend.NewPool) { n.InstanceTypes = []string{test.instanceType} })
+			preview := must(b.Preview(t.Context(), change))
+			holds(t, preview.Calls, test.want)
+			holds(t, preview.Warnings, "to "+test.want)
+			equal(t, b.carryOut(change).State, backend.TaskDone)
+			lacks(t, b.seen("/node-groups {"), "releaseVersion")
+			holds(t, b.truth(made).Rest, test.want)
+		}
+		custom := cloneOf(b.pool(kafka), "kafka-2", func(n *backend.NewPool) { n.InstanceTypes = []string{"i4g.xlarge"} })
+		holds(t, must(b.Preview(t.Context(), custom)).Refusals, "launch template's image, which runs on x86")
 	})
 }
 

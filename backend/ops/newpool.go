@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,8 +27,13 @@ func (s *Step) draftClone(changes Copy, resize Resize) {
 		s.refuse("%v", err)
 		return
 	}
+	name := strings.TrimPrefix(strings.TrimSpace(changes.Name), namespaceOf(original))
+	if rule := original.Rules.Names; rule != nil && name != "" && !regexp.MustCompile(rule.Pattern).MatchString(name) {
+		s.refuse("%q cannot name a pool here; use %s", shorten(name), rule.Wants)
+		return
+	}
 	s.draftNewPool(&backend.NewPool{
-		Name: strings.TrimSpace(changes.Name), Sizes: sizes,
+		Name: name, Sizes: sizes,
 		InstanceTypes: listOr(changes.InstanceTypes, original.InstanceTypes),
 		Subnets:       listOr(changes.Subnets, original.Subnets),
 		Spot:          changes.Spot == On || changes.Spot == "" && original.Spot,
@@ -35,6 +41,9 @@ func (s *Step) draftClone(changes Copy, resize Resize) {
 	s.After.Taints, s.After.Labels = original.Taints, original.Labels
 	s.Summary += ", copied from " + original.Pool
 }
+
+// namespaceOf is the start of a pool's name that its clone shares, colon included.
+func namespaceOf(pool *backend.Pool) string { return pool.Pool[:strings.Index(pool.Pool, ":")+1] }
 
 // listOr tidies a typed list, and falls back on the original's if it is empty.
 func listOr(typed, original []string) []string {
@@ -53,11 +62,7 @@ func listOr(typed, original []string) []string {
 func (s *Step) draftNewPool(pool *backend.NewPool) {
 	s.New, s.Before, s.After = pool, backend.Spec{}, backend.Spec{Sizes: pool.Sizes}
 	s.Ref = s.Pool.ClusterRef()
-	s.Ref.Pool = pool.Name
-	if namespace, _, ok := strings.Cut(s.Pool.Pool, ":"); ok {
-		pool.Name = strings.TrimPrefix(pool.Name, namespace+":")
-		s.Ref.Pool = namespace + ":" + pool.Name
-	}
+	s.Ref.Pool = namespaceOf(s.Pool) + pool.Name
 	machines := strings.Join(pool.InstanceTypes, " ")
 	if pool.Spot {
 		machines += " spot"

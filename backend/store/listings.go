@@ -61,7 +61,7 @@ func encodeListing(encoder *gob.Encoder, listing Listing) error {
 	err := encoder.Encode(head)
 	for i := 0; err == nil && i < len(listing.Pools); i++ {
 		pool := *listing.Pools[i]
-		pool.Details, pool.Rules.Unsupported, pool.Members = nil, nil, nil
+		pool.Details, pool.Rules.Unsupported, pool.Rules.Names, pool.Members = nil, nil, nil, nil
 		err = encoder.Encode(&pool)
 	}
 	return err

@@ -29,6 +29,13 @@ type scalingGroupShape struct {
 	CreatedTime                       string
 	Instances                         []instanceShape `xml:"Instances>member"`
 	Tags                              []scalingTag    `xml:"Tags>member"`
+	WarmPoolConfiguration             *warmPoolShape
+}
+
+type warmPoolShape struct {
+	MinSize                  int
+	MaxGroupPreparedCapacity *int
+	PoolState                string
 }
 
 type activityShape struct {
@@ -119,6 +126,10 @@ func (g *group) scalingShape(now time.Time) scalingGroupShape {
 		AutoScalingGroupName: g.scalingName, CreatedTime: timestamp(g.created), Tags: g.scalingTags(),
 		MinSize: min(*g.Scaling.Min, g.capacity), MaxSize: *g.Scaling.Max, DesiredCapacity: g.capacity,
 	}
+	if warm := g.WarmPool; warm != nil && warm.Enabled {
+		state := map[string]string{"RUNNING": "Running", "HIBERNATED": "Hibernated"}[warm.State]
+		shape.WarmPoolConfiguration = &warmPoolShape{warm.Min, warm.Prepared, cmp.Or(state, "Stopped")}
+	}
 	for _, node := range g.instances {
 		shape.Instances = append(shape.Instances, instanceShape{node.id, g.instanceType(), node.zone, node.state(now), "Healthy", node.protected})
 	}
@@ -148,7 +159,7 @@ func (c *Cloud) describeActivities(asked *call) (any, *refusal) {
 func (a activity) shape(group string, now time.Time) activityShape {
 	shape := activityShape{
 		ID: digest([]byte(a.description + a.start.String()))[:32], AutoScalingGroupName: group, Description: a.description,
-		Cause:     fmt.Sprintf("At %s the group moved towards its desired capacity of %d.", a.start.UTC().Format(time.RFC3339), a.capacity),
+		Cause:     a.resized + fmt.Sprintf("At %s the group moved towards its desired capacity of %d.", a.start.UTC().Format(time.RFC3339), a.capacity),
 		StartTime: timestamp(a.start), EndTime: timestamp(a.end), StatusCode: "Successful", StatusMessage: a.failure,
 	}
 	shape.Cause = cmp.Or(a.cause, shape.Cause)

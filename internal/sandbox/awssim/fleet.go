@@ -90,14 +90,16 @@ func (c *Cloud) seedAmerica() {
 	payments := c.addCluster("us-east-1", "payments", "1.33", "prod")
 	payments.fullSubnet, payments.fargate = payments.subnets[1], []string{"cron-jobs"}
 	c.seed(payments, "system", "m6i.large", sized(2, 2, 4))
-	c.seed(payments, "api", "c6i.2xlarge", sized(3, 6, 12), fromTemplate)
+	c.seed(payments, "api", "c6i.2xlarge", sized(3, 6, 12), fromTemplate,
+		func(d *definition) { d.WarmPool = &warmPool{Enabled: true, Min: 2, State: "STOPPED"} })
 	c.starve(c.seed(payments, "ledger", "r6i.xlarge", sized(2, 3, 8), inSubnet(payments.fullSubnet)), 5, 4*time.Minute)
 	c.seed(payments, "reports", "m5.xlarge", sized(1, 2, 4), func(d *definition) { d.Version, d.AMIType = "1.30", "AL2_x86_64" })
 
 	analytics := c.addCluster("us-east-1", "analytics", "1.33", "prod")
 	analytics.tags["karpenter.sh/discovery"] = analytics.name
 	c.seed(analytics, "system", "m6i.large", sized(2, 2, 4))
-	c.seed(analytics, "kafka", "i4i.xlarge", sized(3, 3, 6), tainted("dedicated=kafka:NoSchedule"))
+	c.seed(analytics, "kafka", "i4i.xlarge", sized(3, 3, 6), tainted("dedicated=kafka:NoSchedule"),
+		func(d *definition) { d.LaunchTemplate = &launchTemplate{Name: HardenedTemplate, Version: "3"} })
 	c.seed(analytics, "spark", "r6i.2xlarge", sized(0, 4, 16), spot("r6a.2xlarge", "r5.2xlarge"))
 
 	etl := c.seed(analytics, "etl", "m7i.xlarge", sized(2, 2, 6), fromTemplate)
@@ -115,7 +117,7 @@ func (c *Cloud) seedAmerica() {
 
 func (c *Cloud) seedK2() {
 	billing := c.addCluster("ru-msk", "billing", "1.30.2", "prod")
-	c.seed(billing, "general", "m5.large", sized(2, 3, 6))
+	c.seed(billing, "general", "m5.large", sized(2, 3, 6), func(d *definition) { d.DiskSize, d.RemoteAccess = 64, &remoteAccess{SSHKey: "oncall"} })
 	c.seed(billing, "invoices", "c5.xlarge", sized(1, 2, 5))
 	c.seed(billing, "postgres", "r5.xlarge", sized(2, 2, 3), tainted("dedicated=postgres:NoSchedule"))
 	c.seed(billing, "migration", "m5.large", sized(0, 0, 2)).phase = deleted

@@ -12,6 +12,8 @@ const (
 	attemptPeriod = time.Minute
 	// EKS is slow to notice.
 	degradedAfter = 10 * time.Minute
+	// desiredLag is how long the node group's figure stays behind an autoscaler.
+	desiredLag = time.Minute
 
 	keptActivities = 1000
 )
@@ -45,11 +47,13 @@ type group struct {
 	nodesKeepSettings bool
 
 	// capacity is the Auto Scaling group's desired size. Scaling.Desired
-	// does not follow it when an autoscaler moves it.
-	capacity   int
+	// follows it late when an autoscaler moves it.
+	capacity int
+	// resized says what last moved capacity, as the activities that follow give it.
+	resized    string
 	instances  []instance
 	activities []activity
-	// desiredFollowsAt, if not zero, is when EKS notices that a termination lowered capacity.
+	// desiredFollowsAt, if not zero, is when EKS notices that capacity was moved without it.
 	desiredFollowsAt time.Time
 	// failure is why launches fail, while the group is short of nodes.
 	failure                   *launchFailure
@@ -60,6 +64,7 @@ type activity struct {
 	description, failure string
 	capacity             int
 	start, end           time.Time
+	resized              string
 	cause                string // if not the usual one
 	cancelled            bool
 }
@@ -91,6 +96,8 @@ func (c *Cloud) advance(g *group, now time.Time) {
 	case g.phase == creating && g.failure != nil:
 		g.phase = createFailed
 		g.reportFailure()
+	case g.phase == creating && g.capacity > 0 && g.stopsKubelet():
+		g.phase, g.issues = createFailed, []issue{{"NodeCreationFailure", "Instances failed to join the kubernetes cluster", nil}}
 	case g.phase == creating:
 		g.phase = active
 	}
@@ -113,7 +120,7 @@ func (g *group) reportFailure() {
 }
 
 func (g *group) log(entry activity) {
-	entry.capacity = g.capacity
+	entry.capacity, entry.resized = g.capacity, g.resized
 	g.activities = append(g.activities, entry)
 	g.activities = g.activities[max(0, len(g.activities)-keptActivities):]
 }
@@ -145,7 +152,17 @@ func (c *Cloud) edit(g *group, change edits, at time.Time, step time.Duration) {
 	if change.Scaling.Desired != nil {
 		capacity = *change.Scaling.Desired
 	}
-	c.setCapacity(g, min(max(capacity, *g.Scaling.Min), *g.Scaling.Max), at, step)
+	least, most := *g.Scaling.Min, *g.Scaling.Max
+	capacity = min(max(capacity, least), most)
+	c.request(g, fmt.Sprintf("update of AutoScalingGroup constraints to min: %d, max: %d, desired: %d", least, most, capacity), capacity, at, step)
+}
+
+// request sets the capacity, and has the activities say which call asked for it.
+func (c *Cloud) request(g *group, call string, capacity int, at time.Time, step time.Duration) {
+	if capacity != g.capacity {
+		g.resized = fmt.Sprintf("At %s a user request %s changing the desired capacity from %d to %d.  ", at.UTC().Format(time.RFC3339), call, g.capacity, capacity)
+	}
+	c.setCapacity(g, capacity, at, step)
 }
 
 // obstacle is what stops the group from launching, if anything does.

@@ -93,7 +93,7 @@ func (c *Cloud) launch(g *group, at, readyAt time.Time, joining time.Duration) {
 		zone:    g.cluster.zoneOf(g.Subnets[g.cluster.launched%len(g.Subnets)]),
 		kubelet: sim.Booting(readyAt, joining), labels: g.Labels, taints: g.Taints,
 	}
-	node.kubelet.NeverJoins = g.neverJoins
+	node.kubelet.NeverJoins = g.neverJoins || g.stopsKubelet()
 	g.instances = append(g.instances, node)
 	g.log(activity{description: "Launching a new EC2 instance: " + node.id, start: at, end: readyAt})
 	// Only a launch that works clears DEGRADED.

@@ -100,13 +100,14 @@ func (c *Cloud) Reconcile(want sim.Pool) error {
 }
 
 // Autoscale moves the Auto Scaling group's desired size within its bounds, as
-// Cluster Autoscaler does. The node group's own figure stays behind.
+// Cluster Autoscaler does. The node group's own figure follows late.
 func (c *Cloud) Autoscale(key sim.Key, desired int) bool {
 	return nil == c.withGroup(key, func(g *group, now time.Time) *refusal {
 		if desired < *g.Scaling.Min || desired > *g.Scaling.Max {
 			return validationError("The desired capacity is outside the group's bounds")
 		}
-		c.setCapacity(g, desired, now, c.options.Step)
+		c.request(g, "explicitly set group desired capacity", desired, now, c.options.Step)
+		g.desiredFollowsAt = now.Add(desiredLag)
 		return nil
 	})
 }

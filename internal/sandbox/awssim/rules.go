@@ -14,7 +14,10 @@ const mostNodes = 450
 var (
 	groupName      = regexp.MustCompile(`^[0-9A-Za-z][A-Za-z0-9_-]{0,62}$`)
 	tagText        = regexp.MustCompile(`^[\pL\pN +\-=._:/@]*$`)
-	reservedPrefix = regexp.MustCompile(`(kubernetes\.io|k8s\.io|eks\.amazonaws\.com)/`)
+	reservedPrefix = regexp.MustCompile(`^(kubernetes\.io|k8s\.io|eks\.amazonaws\.com)/`)
+	// The kubelet exits if it is given a label that matches the first of these and not the second.
+	kubernetesLabel = regexp.MustCompile(`^([^/]*\.)?(kubernetes|k8s)\.io/`)
+	kubeletLabel    = regexp.MustCompile(`^(([^/]*\.)?(node|kubelet)\.kubernetes\.io/.*|(topology|failure-domain\.beta)\.kubernetes\.io/(zone|region)|beta\.kubernetes\.io/(os|arch|instance-type))$`)
 
 	kubeEffects = map[string]string{"NO_SCHEDULE": "NoSchedule", "NO_EXECUTE": "NoExecute", "PREFER_NO_SCHEDULE": "PreferNoSchedule"}
 )
@@ -99,6 +102,16 @@ func checkLabels(labels map[string]string) *refusal {
 	return nil
 }
 
+// stopsKubelet reports whether a label that EKS has accepted keeps new nodes from joining.
+func (d definition) stopsKubelet() bool {
+	for key := range d.Labels {
+		if kubernetesLabel.MatchString(key) && !kubeletLabel.MatchString(key) {
+			return true
+		}
+	}
+	return false
+}
+
 func checkTaints(taints []taint) *refusal {
 	if len(taints) > 50 {
 		return invalid("A node group can have at most 50 taints")
@@ -136,27 +149,41 @@ func checkTags(added map[string]string, total int) *refusal {
 	return nil
 }
 
-func (c *Cloud) checkNew(home *cluster, d definition) *refusal {
-	template := d.LaunchTemplate
-	switch {
-	case !groupName.MatchString(d.Name):
+func checkName(name string) *refusal {
+	if !groupName.MatchString(name) {
 		return invalid("The nodegroup name parameter contains invalid characters.")
+	}
+	return nil
+}
+
+func (c *Cloud) checkNew(home *cluster, d definition) *refusal {
+	switch {
 	case len(d.Subnets) == 0, d.Role == "" && !c.k2:
 		return invalid("subnets and nodeRole are required")
 	case slices.ContainsFunc(d.Subnets, func(subnet string) bool { return !slices.Contains(home.subnets, subnet) }):
 		return invalid("Subnets must belong to the VPC %s", home.vpc)
 	case !d.Scaling.whole():
 		return invalid("scalingConfig needs minSize, maxSize and desiredSize")
-	case d.Version != "" && d.Version != home.version, d.Release != "" && !strings.HasPrefix(d.Release, home.version+"."):
-		return invalid("The node group's Kubernetes version must be the cluster's, %s", home.version)
-	case c.k2 && d.CapacityType == "SPOT":
-		return invalid("capacityType must be ON_DEMAND")
-	case template != nil && (template.ID == "") == (template.Name == ""):
-		return invalid("Give either the launch template's id or its name")
-	case template != nil && (d.DiskSize != 0 || d.RemoteAccess != nil):
-		return invalid("Disk size and remote access must be specified within the launch template.")
 	}
-	return cmp.Or(c.check(d), checkTags(d.Tags, len(d.Tags)))
+	machines := d.checkImage(home.version)
+	if c.k2 {
+		machines = d.checkForK2()
+	}
+	return cmp.Or(checkName(d.Name), machines, c.check(d), checkTags(d.Tags, len(d.Tags)))
+}
+
+func (d definition) checkForK2() *refusal {
+	switch {
+	case len(d.InstanceTypes) == 0:
+		return invalid("instanceTypes is required")
+	case d.CapacityType == "SPOT":
+		return invalid("capacityType must be ON_DEMAND")
+	case d.LaunchTemplate != nil:
+		return invalid("launchTemplate cannot be set")
+	case d.AMIType+d.Version+d.Release != "", d.Repair != nil, d.WarmPool != nil:
+		return invalid("Unknown parameter")
+	}
+	return nil
 }
 
 func (c *Cloud) withDefaults(home *cluster, d definition) definition {
@@ -165,15 +192,10 @@ func (c *Cloud) withDefaults(home *cluster, d definition) definition {
 		d.DiskSize = cmp.Or(d.DiskSize, 20)
 	}
 	if c.k2 {
-		d.InstanceTypes = d.InstanceTypes[:min(1, len(d.InstanceTypes))]
+		// K2 reports the template that it makes for each group, beside the disk and key.
+		d.InstanceTypes, d.LaunchTemplate = d.InstanceTypes[:1], &launchTemplate{templateID(d.Name), d.Name, "1"}
 		return d
 	}
-	d.Version = cmp.Or(d.Version, home.version)
-	d.Release = cmp.Or(d.Release, d.Version+".4-20260914")
-	d.AMIType = cmp.Or(d.AMIType, "AL2023_x86_64_STANDARD")
 	d.UpdateConfig = cmp.Or(d.UpdateConfig, &updateConfig{MaxUnavailable: new(1)})
-	if template := d.LaunchTemplate; template != nil {
-		d.LaunchTemplate = &launchTemplate{cmp.Or(template.ID, c.newID("lt")), cmp.Or(template.Name, home.name+"-nodes"), cmp.Or(template.Version, "1")}
-	}
-	return d
+	return d.withImage(home.name, home.version)
 }

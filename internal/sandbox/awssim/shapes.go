@@ -40,6 +40,13 @@ type launchTemplate struct {
 	Version string `json:"version,omitempty"`
 }
 
+type warmPool struct {
+	Enabled  bool   `json:"enabled"`
+	Min      int    `json:"minSize"`
+	Prepared *int   `json:"maxGroupPreparedCapacity,omitempty"`
+	State    string `json:"poolState"`
+}
+
 type remoteAccess struct {
 	SSHKey string   `json:"ec2SshKey,omitempty"`
 	Groups []string `json:"sourceSecurityGroups,omitempty"`
@@ -63,6 +70,7 @@ type definition struct {
 	UpdateConfig   *updateConfig     `json:"updateConfig,omitempty"`
 	Repair         *repairConfig     `json:"nodeRepairConfig,omitempty"`
 	LaunchTemplate *launchTemplate   `json:"launchTemplate,omitempty"`
+	WarmPool       *warmPool         `json:"warmPoolConfig,omitempty"`
 	Tags           map[string]string `json:"tags"`
 }
 

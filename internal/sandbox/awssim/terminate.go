@@ -30,7 +30,7 @@ func (c *Cloud) terminateInstance(asked *call) (any, *refusal) {
 	stopped := node.stop(asked.now, asked.now.Add(step))
 	stopped.cause = fmt.Sprintf("At %s instance %s was taken out of service in response to a user request", asked.now.UTC().Format(time.RFC3339), id)
 	if decrement {
-		capacity, g.desiredFollowsAt = capacity-1, asked.now.Add(step)
+		capacity, g.desiredFollowsAt, g.resized = capacity-1, asked.now.Add(step), ""
 		stopped.cause += fmt.Sprintf(", shrinking the capacity from %d to %d", g.capacity, capacity)
 	}
 	stopped.cause += "."
