@@ -71,19 +71,8 @@ func resize(before, after backend.Sizes) (body modification, err error) {
 	return body, err
 }
 
-// deletion is forced unless the pool is known to be empty.
-func deletion(pool backend.Pool) call {
-	remove := poolCall("DeleteClusterNodepool", http.MethodDelete, pool.Ref)
-	if !pool.Total.Is(0) {
-		remove.query["force"] = "true"
-	}
-	return remove
-}
-
 func (p *provider) writeFor(ctx context.Context, change backend.Change) (call, error) {
 	switch change.Action {
-	case backend.Delete:
-		return deletion(change.Pool), nil
 	case backend.Replace:
 		return removal(change), nil
 	case backend.Clone, backend.Create:
@@ -91,21 +80,35 @@ func (p *provider) writeFor(ctx context.Context, change backend.Change) (call, e
 		if err != nil {
 			return call{}, err
 		}
+		if len(draft.Refusals) > 0 {
+			return call{}, backend.Errorf(backend.KindRejected, "%s", draft.Refusals[0].Reason)
+		}
 		return draft.call(), nil
 	}
 	body, err := modificationFor(change)
-	modify := poolCall("ModifyClusterNodePool", http.MethodPut, change.Pool.Ref)
-	modify.body = encode(body)
-	return modify, err
+	return body.call(change.Pool.Ref), err
 }
 
-// Apply makes one write and never repeats it: ACK has no idempotency token.
+func (m modification) call(ref backend.Ref) call {
+	modify := poolCall("ModifyClusterNodePool", http.MethodPut, ref)
+	modify.body = encode(m)
+	return modify
+}
+
+// Apply never repeats a write that may have landed: ACK has no idempotency token.
 func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Receipt, error) {
 	ctx = wire.Urgent(ctx)
+	if change.Action == backend.Delete {
+		return p.deletePool(ctx, change.Pool)
+	}
 	write, err := p.writeFor(ctx, change)
 	if err != nil {
 		return backend.Receipt{}, err
 	}
+	return p.submit(ctx, write)
+}
+
+func (p *provider) submit(ctx context.Context, write call) (backend.Receipt, error) {
 	reply, err := p.send(ctx, write.expecting("task_id", "nodepool_id", "request_id", "RequestId"))
 	if err != nil {
 		return backend.Receipt{}, err

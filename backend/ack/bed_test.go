@@ -107,7 +107,7 @@ func (b *bed) last(action string) request {
 }
 
 func keyOf(name string) sim.Key {
-	if name == "transcode" {
+	if name == "transcode" || strings.HasPrefix(name, "storefront") {
 		return sim.Key{Region: "ap-southeast-1", Cluster: "shop-sg", Name: name}
 	}
 	return sim.Key{Region: "cn-hangzhou", Cluster: "shop-cn", Name: name}

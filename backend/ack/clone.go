@@ -2,9 +2,7 @@ package ack
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,10 +11,8 @@ import (
 )
 
 var (
-	// clonedParts are those of a pool's description that CreateClusterNodePool takes.
-	clonedParts = []string{"nodepool_info", "auto_scaling", "scaling_group", "kubernetes_config", "management", "tee_config", "node_config", "auto_mode"}
 	// unsetWhenZero are described as 0 when they are not set, and cannot be set to 0.
-	unsetWhenZero = []string{"period", "auto_renew_period", "spot_instance_pools", "internet_max_bandwidth_out", "eip_bandwidth", "system_disk_provisioned_iops", "surge_percentage", "max_unavailable"}
+	unsetWhenZero = []string{"period", "auto_renew_period", "spot_instance_pools", "internet_max_bandwidth_out", "eip_bandwidth", "system_disk_provisioned_iops", "surge_percentage", "max_unavailable", "max_nodes", "bandwidth"}
 	// foreignTags start the keys that say who made or owns the original.
 	foreignTags = []string{"acs:", "aliyun", "ack.aliyun.com", "ack.alibabacloud.com/", "crossplane-", recordPrefix}
 )
@@ -28,24 +24,27 @@ func (p *provider) draftClone(ctx context.Context, original backend.Pool, wanted
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{cluster: original.ClusterRef(), body: object{}}
-	for _, part := range clonedParts {
-		d.body[part] = map[string]any(withoutUnset(described.child(part)))
-	}
+	described.drop("status", "request_id", "RequestId")
+	d := &draft{cluster: original.ClusterRef(), body: withoutUnset(described)}
 	info := d.body.child("nodepool_info")
 	maps.DeleteFunc(info, func(key string, _ any) bool { return key != "type" && key != "resource_group_id" })
 	info["name"] = wanted.Name
 
 	d.placeNodes(original, wanted)
 	d.setBilling(original, wanted)
+	d.setScalingType(original, wanted)
+	d.setManagement(original.Settings)
+	d.dropOSConfig()
+	if d.inAutoMode() {
+		d.refuseWhatAutoModeIgnores(original, wanted)
+	}
 	if dropped := dropForeignTags(d.group()); len(dropped) > 0 {
-		d.warn("Tags that belong to the original's owner are not copied: %s.", strings.Join(dropped, ", "))
+		d.Warn("Tags that belong to the original's owner are not copied: %s.", strings.Join(dropped, ", "))
 	}
 	d.replaceMasked()
 	if err := d.setSizes(original, wanted.Sizes); err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(d.body, func(part string, _ any) bool { return len(d.body.child(part)) == 0 })
 	d.secrets = bodySecrets(d.body)
 	return d, nil
 }
@@ -68,10 +67,40 @@ func withoutUnset(part object) object {
 	return part
 }
 
-func (d *draft) group() object { return d.body.child("scaling_group") }
+func (d *draft) group() object { return d.body.made("scaling_group") }
 
-func (d *draft) warn(format string, args ...any) {
-	d.warnings = append(d.warnings, fmt.Sprintf(format, args...))
+func (d *draft) inAutoMode() bool { return d.body.child("auto_mode")["enable"] == true }
+
+func (d *draft) refuseWhatAutoModeIgnores(original backend.Pool, wanted *backend.NewPool) {
+	if wanted.Spot != original.Spot {
+		d.Refuse("the original is in auto mode, where ACK decides the billing and would ignore --spot; leave it out, or clone a pool that is not in auto mode")
+	}
+	if wanted.Sizes.Mode != original.Sizes.Mode {
+		d.Refuse("the original is in auto mode, where ACK would ignore --autoscaling; give the clone a min and a max")
+	}
+}
+
+// setManagement sends the switches as the original shows them, where one that is not described is off.
+func (d *draft) setManagement(settings map[string]string) {
+	described := d.body.child("management")
+	described.drop("auto_repair_policy_id")
+	described.child("auto_repair_policy").drop("auto_repair_policy_id")
+	if settings[managed] != "true" {
+		return
+	}
+	switches := switchesOf(settings)
+	described["auto_repair"], described["auto_upgrade"], described["auto_vul_fix"] = switches.AutoRepair, switches.AutoUpgrade, switches.AutoVulFix
+	described.made("upgrade_config")["auto_upgrade"] = switches.AutoUpgrade
+	if *switches.AutoUpgrade && !d.inAutoMode() {
+		d.Warn("ACK does not say whether the original's upgrades cover its system and runtime, so the clone has ACK's defaults for those.")
+	}
+}
+
+func (d *draft) dropOSConfig() {
+	if config := d.body.child("node_config"); config["node_os_config"] != nil {
+		config.drop("node_os_config")
+		d.Warn("ACK takes no system configuration (node_os_config) for a new pool, so the original's is not copied; set it in the ACK console.")
+	}
 }
 
 func (d *draft) placeNodes(original backend.Pool, wanted *backend.NewPool) {
@@ -84,11 +113,9 @@ func (d *draft) placeNodes(original backend.Pool, wanted *backend.NewPool) {
 	group["instance_types"] = wanted.InstanceTypes
 	if group["instance_patterns"] != nil {
 		group.drop("instance_patterns")
-		d.warn("The original's instance patterns are not copied, since the clone names its instance types.")
+		d.Warn("The original's instance patterns are not copied, since the clone names its instance types.")
 	}
-	if image := group.text("image_id"); image != "" {
-		d.warn("The clone keeps image %s, which must suit the new instance types.", image)
-	}
+	d.matchImage(original.InstanceTypes, wanted.InstanceTypes)
 }
 
 func (d *draft) setBilling(original backend.Pool, wanted *backend.NewPool) {
@@ -108,7 +135,7 @@ func (d *draft) setBilling(original backend.Pool, wanted *backend.NewPool) {
 			group["spot_strategy"] = marketPrice
 		}
 		if kept < len(wanted.InstanceTypes) {
-			d.warn("The original has no spot price limit for the new instance types, so they are bought at the market price.")
+			d.Warn("The original has no spot price limit for the new instance types, so they are bought at the market price.")
 		}
 	}
 }
@@ -127,17 +154,15 @@ func dropForeignTags(group object) (dropped []string) {
 // replaceMasked keeps ACK's asterisks from becoming the clone's password or script.
 func (d *draft) replaceMasked() {
 	group := d.group()
-	group.drop("login_password")
-	if group.text("key_pair") == "" {
-		// ACK insists on a key pair or a password, with three kinds of character.
-		group["login_password"] = rand.Text() + "a1!"
-		d.warn("The original's login password cannot be read. The clone gets a random one that is not kept; set another in the ACK console if you need SSH.")
+	if group.text("login_password") != "" && group.text("key_pair") == "" {
+		d.Warn("The original's login password cannot be read, so the clone has no login. Set one in the ACK console if you need SSH.")
 	}
+	group.drop("login_password")
 	kubernetes := d.body.child("kubernetes_config")
 	for _, key := range scriptKeys {
 		if strings.Contains(kubernetes.text(key), "*") {
 			kubernetes.drop(key)
-			d.warn("ACK masks the original's %s, so it is not copied.", key)
+			d.Warn("ACK masks the original's %s, so it is not copied.", key)
 		}
 	}
 }
@@ -150,7 +175,7 @@ func (d *draft) setSizes(original backend.Pool, sizes backend.Sizes) error {
 	if err != nil {
 		return err
 	}
-	scaling := d.body.child("auto_scaling")
+	scaling := d.body.made("auto_scaling")
 	scaling["enable"] = sized.AutoScaling != nil
 	if sized.AutoScaling != nil {
 		scaling["min_instances"], scaling["max_instances"] = sizes.Min.N, sizes.Max.N

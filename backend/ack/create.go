@@ -10,14 +10,17 @@ import (
 	"pooldeck/backend/ack/internal/ros"
 )
 
-const mostInstanceTypes = 10
+const (
+	mostInstanceTypes = 10
+	mostVSwitches     = 8
+)
 
 // draft is a pool about to be made.
 type draft struct {
-	cluster  backend.Ref
-	body     object
-	secrets  []string
-	warnings []string
+	cluster backend.Ref
+	body    object
+	secrets []string
+	backend.Preview
 }
 
 func (d *draft) call() call {
@@ -30,18 +33,30 @@ func (p *provider) draftFor(ctx context.Context, change backend.Change) (*draft,
 	if change.New == nil {
 		return nil, backend.Errorf(backend.KindRejected, "the new pool is not described")
 	}
-	if change.Action == backend.Clone {
-		return p.draftClone(ctx, change.Pool, change.New)
+	if fault := ros.NameFault(change.New.Name); fault != "" {
+		return nil, backend.Errorf(backend.KindRejected, "the name %q %s", change.New.Name, fault)
 	}
-	cluster, err := p.withClusterID(ctx, change.Pool.ClusterRef())
+	drafter := p.draftTemplate
+	if change.Action == backend.Clone {
+		drafter = p.draftClone
+	}
+	d, err := drafter(ctx, change.Pool, change.New)
+	if err == nil && len(d.Refusals) == 0 {
+		d.checkImage()
+	}
+	return d, err
+}
+
+func (p *provider) draftTemplate(ctx context.Context, home backend.Pool, wanted *backend.NewPool) (*draft, error) {
+	cluster, err := p.withClusterID(ctx, home.ClusterRef())
 	if err != nil {
 		return nil, err
 	}
-	body, err := decodeObject(change.New.Definition)
+	body, err := decodeObject(wanted.Definition)
 	if err != nil || len(body) == 0 {
 		return nil, backend.Errorf(backend.KindRejected, "the new pool's definition is not a JSON object")
 	}
-	return &draft{cluster: cluster, body: body, secrets: slices.Concat(change.New.Secrets, bodySecrets(body))}, nil
+	return &draft{cluster: cluster, body: body, secrets: slices.Concat(wanted.Secrets, bodySecrets(body))}, nil
 }
 
 func (p *provider) reviewNewPool(ctx context.Context, preview *review, change backend.Change) error {
@@ -54,15 +69,16 @@ func (p *provider) reviewNewPool(ctx context.Context, preview *review, change ba
 		return err
 	}
 	name, group := change.New.Name, draft.body.child("scaling_group")
-	preview.Calls, preview.Warnings = []string{"CreateClusterNodePool " + name}, draft.warnings
+	preview.Preview = draft.Preview
+	preview.Calls = []string{"CreateClusterNodePool " + name}
 	if slices.ContainsFunc(pools, func(r poolReply) bool { return r.Info.Name == name }) {
 		preview.Refuse("%s already has a pool named %s; choose another name", draft.cluster.Cluster, name)
 	}
 	if types := len(change.New.InstanceTypes); types > mostInstanceTypes || types == 0 && group["instance_patterns"] == nil {
 		preview.Refuse("an ACK pool needs 1 to %d instance types, and this has %d", mostInstanceTypes, types)
 	}
-	if len(change.New.Subnets) == 0 {
-		preview.Refuse("an ACK pool needs at least one vSwitch")
+	if subnets := len(change.New.Subnets); subnets == 0 || subnets > mostVSwitches {
+		preview.Refuse("an ACK pool needs 1 to %d vSwitches, and this has %d", mostVSwitches, subnets)
 	}
 	if group.text("instance_charge_type") == subscription {
 		preview.Warn(buysSubscriptions)

@@ -169,5 +169,5 @@ func networkSection(r *poolReply) backend.Section {
 func managementSection(r *poolReply) backend.Section {
 	set := settingsOf(r)
 	return section("Management", field("Managed", set[managed]), field("Auto-repair", set[autoRepair]), field("Auto-upgrade", set[autoUpgrade]),
-		field("Surge", set[surge]), field("Surge percentage", set[surgePercentage]), field("Max unavailable", set[maxUnavailable]))
+		field("Vulnerability fixes", set[autoVulFix]), field("Surge", set[surge]), field("Surge percentage", set[surgePercentage]), field("Max unavailable", set[maxUnavailable]))
 }

@@ -86,8 +86,8 @@ var (
 )
 
 var poolStateAdvice = map[string]advice{
-	"failed":        {cause: "ACK's last operation on this pool failed.", hint: "Look at the pool's events for the reason, then repeat the change."},
-	"delete_failed": {cause: "ACK could not delete this pool.", hint: "Look for a disruption budget that blocks the drain, then delete it in the ACK console."},
+	"failed":     {cause: "ACK's last operation on this pool failed.", hint: "Look at the pool's events for the reason, then repeat the change."},
+	deleteFailed: {cause: "ACK could not delete this pool.", hint: "Look for a disruption budget that blocks the drain, then delete it again. If its nodes keep coming back, " + emptyTheGroup + "."},
 }
 
 var clusterStateAdvice = map[string]advice{

@@ -129,6 +129,7 @@ type management struct {
 	Enable      bool          `json:"enable"`
 	AutoRepair  *bool         `json:"auto_repair,omitempty"`
 	AutoUpgrade *bool         `json:"auto_upgrade,omitempty"`
+	AutoVulFix  *bool         `json:"auto_vul_fix,omitempty"`
 	Upgrade     upgradeConfig `json:"upgrade_config,omitzero"`
 }
 

@@ -18,7 +18,7 @@ var poolStates = map[string]backend.State{
 	"active": backend.StateActive, "initial": backend.StateCreating, "deleting": backend.StateDeleting,
 	"scaling": backend.StateUpdating, "updating": backend.StateUpdating, "upgrading": backend.StateUpdating,
 	"repairing": backend.StateUpdating, "removing": backend.StateUpdating, "removing_nodes": backend.StateUpdating,
-	"failed": backend.StateFailed, "delete_failed": backend.StateFailed,
+	"failed": backend.StateFailed, deleteFailed: backend.StateFailed,
 }
 
 func poolFrom(cluster *backend.Cluster, r *poolReply) backend.Pool {

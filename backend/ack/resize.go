@@ -38,7 +38,12 @@ func (p *provider) reviewResize(ctx context.Context, preview *review, change bac
 		preview.Warn("The pool's scaling policy is recycle: instances are stopped, not released. Their disks go on billing, as do instances with local disks.")
 	}
 	preview.Warn("ACK may drain the nodes first. A drain can stall for 30 minutes, and the pool takes no other change meanwhile.")
-	return p.reviewLeavingNodes(ctx, preview, pool.Ref, detail)
+	nodes, err := p.reviewLeavingNodes(ctx, preview, pool.Ref, detail)
+	if count := countNodes(nodes, nodeReply.attached); count > 0 {
+		preview.Warn("The pool has %s attached by hand. Such a node may be left running or be released with its disks, and growing again cannot bring it back.",
+			backend.Counted(count, "node"))
+	}
+	return err
 }
 
 func (r *review) checkMode(detail *poolReply, change backend.Change) {
@@ -63,11 +68,11 @@ func (r *review) checkMode(detail *poolReply, change backend.Change) {
 }
 
 // reviewLeavingNodes looks at each node, since a pool's billing method is only
-// that of the nodes it adds next.
-func (p *provider) reviewLeavingNodes(ctx context.Context, preview *review, ref backend.Ref, detail *poolReply) error {
+// that of the nodes it adds next. It returns those that it could list.
+func (p *provider) reviewLeavingNodes(ctx context.Context, preview *review, ref backend.Ref, detail *poolReply) ([]nodeReply, error) {
 	nodes, err := p.listNodes(ctx, ref, "all")
 	if err != nil && !outOfReach(err) {
-		return err
+		return nil, err
 	}
 	var prepaid string
 	if count := countNodes(nodes, nodeReply.subscribed); count > 0 {
@@ -86,23 +91,5 @@ func (p *provider) reviewLeavingNodes(ctx context.Context, preview *review, ref 
 				"and growing again buys more; change them to pay-as-you-go in the ECS console first",
 		})
 	}
-	if count := countNodes(nodes, nodeReply.attached); count > 0 {
-		preview.Warn("The pool has %s attached by hand. Such a node may be left running, and growing again cannot bring it back.", backend.Counted(count, "node"))
-	}
-	return nil
-}
-
-func (p *provider) reviewDeletion(ctx context.Context, preview *review, pool backend.Pool) error {
-	remove := deletion(pool)
-	if remove.query["force"] == "" {
-		preview.Calls = []string{remove.action}
-		return nil
-	}
-	preview.Calls = []string{remove.action + " force=true"}
-	preview.Warn("The pool's nodes are removed with it. Pay-as-you-go instances are released, with their disks.")
-	detail, err := p.readPool(ctx, pool.Ref)
-	if err != nil {
-		return err
-	}
-	return p.reviewLeavingNodes(ctx, preview, pool.Ref, detail)
+	return nodes, nil
 }

@@ -14,13 +14,8 @@ var (
 		backend.Clone, backend.Create, backend.Export, backend.Delete, backend.Cordon, backend.Replace,
 	}
 	needScalingGroup = []backend.Action{backend.Scale, backend.Suspend, backend.Resume, backend.Tune, backend.Clone, backend.Export, backend.Replace}
+	changePool       = []backend.Action{backend.Scale, backend.Suspend, backend.Resume, backend.SetTaints, backend.SetLabels, backend.Tune, backend.Replace}
 )
-
-// blockedStates are those in which ACK answers InvalidNodePoolStatus.Forbidden.
-var blockedStates = map[string]string{
-	"removing_nodes": "ACK takes no change to a pool while it removes nodes; wait until the pool is active",
-	"delete_failed":  "ACK takes no change to a pool whose deletion failed; finish deleting it in the ACK console",
-}
 
 func rulesFor(cluster *backend.Cluster, r *poolReply) backend.Rules {
 	rules := backend.Rules{
@@ -28,7 +23,6 @@ func rulesFor(cluster *backend.Cluster, r *poolReply) backend.Rules {
 			backend.Redeploy:  "ACK node pools have nothing to redeploy",
 			backend.Reconcile: "ACK keeps its node pools at their size by itself",
 		},
-		Blocked:    blockedStates[r.Status.State],
 		Sizes:      backend.SizeRules{Most: mostNodes, CanSwitch: r.scalable() && !r.AutoMode.Enable},
 		Memory:     backend.MemoryTag,
 		RecordRoom: recordRoom,
@@ -36,6 +30,17 @@ func rulesFor(cluster *backend.Cluster, r *poolReply) backend.Rules {
 		Settings:   settingRules,
 
 		GrowsToReplace: !r.AutoScaling.Enable,
+	}
+	switch r.Status.State {
+	case "removing_nodes":
+		rules.Blocked = "ACK takes no change to a pool while it removes nodes; wait until the pool is active"
+	case deleteFailed:
+		for _, action := range changePool {
+			rules.Unsupported[action] = "the pool's deletion failed, and ACK is known to take only another delete; delete it again"
+		}
+	}
+	if r.AutoMode.Enable {
+		rules.Unsupported[backend.Tune] = "the pool is in auto mode, where ACK decides these settings and ignores a change; only sizes, taints and labels can be changed"
 	}
 	if cluster.State == backend.StateDeleting {
 		rules.Blocked = "its cluster is being deleted"

@@ -29,7 +29,7 @@ func TestVendorReplies(t *testing.T) {
 		b.equal(pool.Spec, backend.Spec{
 			Sizes: autoscaled(2, 10), Taints: []backend.Taint{{Key: "key", Value: "value", Effect: backend.NoSchedule}}, Labels: map[string]string{"env": "prod"},
 			Settings: map[string]string{
-				managed: "true", autoRepair: "true", autoUpgrade: "true", surge: "5", surgePercentage: "50", maxUnavailable: "1", unschedulable: "false",
+				managed: "true", autoRepair: "true", autoUpgrade: "true", autoVulFix: "false", surge: "5", surgePercentage: "50", maxUnavailable: "1", unschedulable: "false",
 			},
 		})
 		b.equal([]any{pool.Pool, pool.State, pool.Ready, pool.Spot, pool.Rules.SleepsLast, pool.Modified.UTC().Format(time.DateTime)},

@@ -78,6 +78,10 @@ func stringsIn(value any) []string {
 		if value != "" {
 			found = append(found, value)
 		}
+	case []string:
+		for _, inner := range value {
+			found = append(found, stringsIn(inner)...)
+		}
 	case map[string]any:
 		for _, inner := range value {
 			found = append(found, stringsIn(inner)...)

@@ -2,6 +2,7 @@ package ack
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"pooldeck/backend"
@@ -12,6 +13,7 @@ const (
 	managed         = "managed"
 	autoRepair      = "autoRepair"
 	autoUpgrade     = "autoUpgrade"
+	autoVulFix      = "autoVulFix"
 	surge           = "surge"
 	surgePercentage = "surgePercentage"
 	maxUnavailable  = "maxUnavailable"
@@ -19,11 +21,14 @@ const (
 )
 
 var (
-	booleans     = []string{"true", "false"}
-	settingRules = []backend.Setting{
+	booleans = []string{"true", "false"}
+	// managementKeys take effect only on a managed pool.
+	managementKeys = []string{autoRepair, autoUpgrade, autoVulFix, surge, surgePercentage, maxUnavailable}
+	settingRules   = []backend.Setting{
 		{Key: managed, Help: "let ACK look after the nodes; repair and upgrade settings need it", Choices: booleans},
 		{Key: autoRepair, Help: "repair nodes that stop being ready", Choices: booleans},
 		{Key: autoUpgrade, Help: "upgrade nodes in the cluster's maintenance window", Choices: booleans},
+		{Key: autoVulFix, Help: "patch the nodes' system against known vulnerabilities", Choices: booleans},
 		{Key: surge, Help: "extra nodes during an upgrade", Most: 1000, Replaces: surgePercentage},
 		{Key: surgePercentage, Help: "extra nodes during an upgrade, in percent of the pool", Least: 1, Most: 100, Replaces: surge},
 		{Key: maxUnavailable, Help: "nodes that may be down at once during an upgrade", Least: 1, Most: 1000},
@@ -37,6 +42,7 @@ func settingsOf(r *poolReply) map[string]string {
 		managed:       strconv.FormatBool(m.Enable),
 		autoRepair:    strconv.FormatBool(*cmp.Or(m.AutoRepair, off)),
 		autoUpgrade:   strconv.FormatBool(*cmp.Or(m.AutoUpgrade, m.Upgrade.AutoUpgrade, off)),
+		autoVulFix:    strconv.FormatBool(*cmp.Or(m.AutoVulFix, off)),
 		unschedulable: strconv.FormatBool(r.Kubernetes.Unschedulable),
 	}
 	// ACK gives zero for a number that is not set.
@@ -51,6 +57,16 @@ func settingsOf(r *poolReply) map[string]string {
 		set[maxUnavailable] = down.String()
 	}
 	return set
+}
+
+// switchesOf spells out every switch, since ACK takes enable as false when it is
+// left out, and the others as true. Either place for auto-upgrade may be the one read.
+func switchesOf(settings map[string]string) *management {
+	on := func(key string) *bool { return new(settings[key] == "true") }
+	return &management{
+		Enable: *on(managed), AutoRepair: on(autoRepair), AutoUpgrade: on(autoUpgrade), AutoVulFix: on(autoVulFix),
+		Upgrade: upgradeConfig{AutoUpgrade: on(autoUpgrade)},
+	}
 }
 
 type settingsChange struct{ before, after map[string]string }
@@ -75,27 +91,18 @@ func (s settingsChange) number(key string) *int {
 
 func (s settingsChange) body() modification {
 	body := modification{Kubernetes: kubernetesChange{Unschedulable: s.flag(unschedulable)}}
-	// Enable always goes along, because its documented default is false.
-	wanted := management{
-		Enable: s.after[managed] == "true", AutoRepair: s.flag(autoRepair), AutoUpgrade: s.flag(autoUpgrade),
-		Upgrade: upgradeConfig{
-			AutoUpgrade: s.flag(autoUpgrade), Surge: s.number(surge),
-			SurgePercentage: s.number(surgePercentage), MaxUnavailable: s.number(maxUnavailable),
-		},
+	if !slices.ContainsFunc(managementKeys, s.changed) && !s.changed(managed) {
+		return body
 	}
-	if s.changed(managed) && wanted.Enable {
-		// Left out, these would take ACK's defaults instead of the values in the plan.
-		wanted.AutoRepair, wanted.AutoUpgrade = new(s.after[autoRepair] == "true"), new(s.after[autoUpgrade] == "true")
-	}
-	if s.changed(managed) || wanted != (management{Enable: wanted.Enable}) {
-		body.Management = &wanted
-	}
+	body.Management = switchesOf(s.after)
+	upgrade := &body.Management.Upgrade
+	upgrade.Surge, upgrade.SurgePercentage, upgrade.MaxUnavailable = s.number(surge), s.number(surgePercentage), s.number(maxUnavailable)
 	return body
 }
 
 func (s settingsChange) review(preview *review) {
 	if s.after[managed] != "true" {
-		for _, key := range []string{autoRepair, autoUpgrade, surge, surgePercentage, maxUnavailable} {
+		for _, key := range managementKeys {
 			if s.changed(key) && s.after[key] != "" && s.after[key] != "false" {
 				preview.Refuse("%s has no effect on a pool that is not managed; set managed=true as well", key)
 			}

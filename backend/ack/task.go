@@ -27,6 +27,9 @@ func (p *provider) Task(ctx context.Context, sent backend.Sent) (backend.Task, e
 	// A cluster's list of tasks does not say which pool each is for, so a
 	// task whose id was lost cannot be found again.
 	id := sent.Receipt.TaskID
+	if id == "" && sent.Action == backend.Delete && refills(sent.Before.Sizes) {
+		return p.halfDeleted(ctx, sent)
+	}
 	if id == "" {
 		return backend.Task{State: backend.TaskUnseen}, nil
 	}
@@ -40,7 +43,11 @@ func (p *provider) Task(ctx context.Context, sent backend.Sent) (backend.Task, e
 		return backend.Task{}, err
 	}
 	state := cmp.Or(taskEnds[strings.ToLower(task.State)], backend.TaskRunning)
-	return backend.Task{State: state, Detail: p.scrubSent(task.detail(state), id)}, nil
+	detail := p.scrubSent(task.detail(state), id)
+	if state == backend.TaskFailed && sent.Action == backend.Delete && refills(sent.Before.Sizes) {
+		detail += "; the pool's min may be left at 0, and was " + sent.Before.Sizes.Min.String()
+	}
+	return backend.Task{State: state, Detail: detail}, nil
 }
 
 func (t *taskReply) detail(state backend.TaskState) string {

@@ -84,6 +84,13 @@ func (o object) child(key string) object {
 	return object{}
 }
 
+// made is the object at key, which is added if it is missing.
+func (o object) made(key string) object {
+	inner := o.child(key)
+	o[key] = map[string]any(inner)
+	return inner
+}
+
 func (o object) text(key string) string {
 	text, _ := o[key].(string)
 	return text

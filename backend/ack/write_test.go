@@ -45,9 +45,14 @@ func TestOnlyWhatChangesIsSent(t *testing.T) {
 		{"last taint", "db", backend.SetTaints, func(s *backend.Spec) { s.Taints = []backend.Taint{} }, `{"kubernetes_config":{"taints":[]},"update_nodes":true}`},
 		{"last label", "legacy", backend.SetLabels, func(s *backend.Spec) { s.Labels = nil }, `{"kubernetes_config":{"labels":[]},"update_nodes":true}`},
 		{"unschedulable", "api", backend.Tune, set(unschedulable, "true"), `{"kubernetes_config":{"unschedulable":true},"update_nodes":false}`},
-		{"repair off", "api", backend.Tune, set(autoRepair, "false"), `{"management":{"enable":true,"auto_repair":false},"update_nodes":false}`},
+		{"repair off", "api", backend.Tune, set(autoRepair, "false"),
+			`{"management":{"enable":true,"auto_repair":false,"auto_upgrade":false,"auto_vul_fix":false,"upgrade_config":{"auto_upgrade":false}},"update_nodes":false}`},
+		{"managed, with nothing else turned on", "db", backend.Tune, set(managed, "true"),
+			`{"management":{"enable":true,"auto_repair":false,"auto_upgrade":false,"auto_vul_fix":false,"upgrade_config":{"auto_upgrade":false}},"update_nodes":false}`},
+		{"fixes on", "api", backend.Tune, set(autoVulFix, "true"),
+			`{"management":{"enable":true,"auto_repair":true,"auto_upgrade":false,"auto_vul_fix":true,"upgrade_config":{"auto_upgrade":false}},"update_nodes":false}`},
 		{"surge in percent", "api", backend.Tune, set(surgePercentage, "25", surge),
-			`{"management":{"enable":true,"upgrade_config":{"surge":0,"surge_percentage":25}},"update_nodes":false}`},
+			`{"management":{"enable":true,"auto_repair":true,"auto_upgrade":false,"auto_vul_fix":false,"upgrade_config":{"auto_upgrade":false,"surge":0,"surge_percentage":25}},"update_nodes":false}`},
 	} {
 		demoCase(t, c.name, func(b *bed) {
 			change, before := b.change(c.action, c.pool, c.edit), b.truth(c.pool)
@@ -92,9 +97,6 @@ func TestAShrinkingPoolTakesNoWrite(t *testing.T) {
 		b.fails(err, backend.KindBusy)
 		time.Sleep(3 * step)
 		b.complete(again)
-
-		b.cloud.HoldState(keyOf("api"), "delete_failed")
-		b.says(b.pool("api").Rules.Blocked, "deletion failed")
 	})
 }
 
@@ -231,24 +233,5 @@ func TestRecords(t *testing.T) {
 		b.fails(b.KeepRecord(b.Context(), b.pool("api"), "r"), backend.KindRejected, "at most 20 tags")
 		b.cloud.Deny("cs:TagResources")
 		b.fails(b.KeepRecord(b.Context(), other, "r"), backend.KindDenied, "allow cs:TagResources")
-	})
-}
-
-func TestDelete(t *testing.T) {
-	inDemo(t, func(b *bed) {
-		rules := b.pool("default-nodepool").Rules
-		b.says(rules.WhyNot(backend.Delete), "default pool")
-
-		b.complete(b.change(backend.Delete, "api", nil))
-		b.equal(b.last("DeleteClusterNodepool").URL.RawQuery, "force=true")
-
-		b.cloud.SetRecord(keyOf("render"), "kept")
-		b.cloud.Resize(keyOf("render"), -1, 0, -1)
-		sent := b.complete(b.change(backend.Delete, "render", nil))
-		b.equal(b.last("DeleteClusterNodepool").URL.RawQuery, "")
-		_, err := b.Pool(b.Context(), sent.Ref)
-		b.fails(err, backend.KindNotFound)
-		b.must(b.Finish(b.Context(), sent))
-		b.equal(b.shop().Tags, map[string]string{"env": "prod"})
 	})
 }

@@ -29,6 +29,8 @@ type Cloud struct {
 	denied    []string
 	pageSize  int
 	throttles int
+
+	modifiesFailed bool
 }
 
 var _ sim.Cloud = (*Cloud)(nil)

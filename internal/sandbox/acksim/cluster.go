@@ -27,6 +27,8 @@ type cluster struct {
 	pools            []*pool
 	tasks            []*task
 	launched         int
+	// unreleased are the instances that left a pool and go on billing, by the pool's name.
+	unreleased map[string][]string
 	// tokens are those of the kubeconfigs issued, with their ends.
 	tokens map[string]time.Time
 
@@ -38,7 +40,7 @@ func (c *Cloud) addCluster(region, name string) *cluster {
 	home := &cluster{
 		id: c.newID("c", 32), name: name, region: region, state: "running",
 		vpc: c.newID("vpc-", 21), vswitches: []string{c.newID("vsw-", 21), c.newID("vsw-", 21)},
-		created: time.Now().AddDate(0, -11, 0), tags: map[string]string{}, tokens: map[string]time.Time{},
+		created: time.Now().AddDate(0, -11, 0), tags: map[string]string{}, tokens: map[string]time.Time{}, unreleased: map[string][]string{},
 	}
 	if !slices.Contains(c.regions, region) {
 		c.regions = append(c.regions, region)

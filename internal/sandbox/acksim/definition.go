@@ -1,9 +1,11 @@
 package acksim
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -34,6 +36,8 @@ type definition struct {
 		Enable bool `json:"enable"`
 	} `json:"auto_mode"`
 	Group struct {
+		ImageType     string   `json:"image_type"`
+		ImageID       string   `json:"image_id"`
 		Desired       *int     `json:"desired_size"`
 		InstanceTypes []string `json:"instance_types"`
 		Patterns      []object `json:"instance_patterns"`
@@ -107,7 +111,7 @@ func (d definition) edited(change object) (definition, *refusal) {
 		// These three take their defaults when they are left out.
 		change = merged(object{"auto_scaling": object{"enable": false, "min_instances": 0, "max_instances": 0}}, change)
 	}
-	after := definition{document: merged(d.document, change)}
+	after := definition{document: merged(d.document, d.heeded(change))}
 	if err := json.Unmarshal(encode(after.document), &after); err != nil {
 		return d, malformed(err)
 	}
@@ -117,13 +121,25 @@ func (d definition) edited(change object) (definition, *refusal) {
 		}
 		after.document, after.Group.Desired = without(after.document, "scaling_group", "desired_size"), nil
 	}
-	if d.AutoMode.Enable && !after.AutoScaling.Enable {
+	if d.AutoMode.Enable && part(change, "auto_scaling")["enable"] == false {
 		return d, badRequest("InvalidParameter.AutoScaling", "auto_scaling.enable cannot be changed in auto mode")
 	}
 	if fault := after.fault(); fault != "" {
 		return d, badRequest("InvalidParameter", "%s", fault)
 	}
 	return after, nil
+}
+
+var (
+	poolName    = regexp.MustCompile(`^[[:alnum:]][[:alnum:]-]{0,62}$`)
+	armFamilies = []string{"ecs.g8y", "ecs.c8y", "ecs.r8y", "ecs.g6r", "ecs.c6r"}
+)
+
+// unsuited reports whether the pool's image cannot boot an instance type. An image's id outranks its type.
+func (d *definition) unsuited(instanceType string) bool {
+	image := strings.ToLower(cmp.Or(d.Group.ImageID, d.Group.ImageType))
+	arm := slices.ContainsFunc(armFamilies, func(family string) bool { return strings.HasPrefix(instanceType, family+".") })
+	return image != "" && !strings.HasPrefix(image, "m-") && arm != strings.Contains(image, "arm64")
 }
 
 func (d *definition) fault() string {
@@ -133,12 +149,14 @@ func (d *definition) fault() string {
 		broken bool
 		text   string
 	}{
-		{d.Info.Name == "", "nodepool_info.name is required"},
+		{!poolName.MatchString(d.Info.Name), "nodepool_info.name must be 1 to 63 digits, letters and hyphens, and not start with a hyphen"},
 		{len(group.InstanceTypes)+len(group.Patterns) == 0, "scaling_group.instance_types is required"},
-		{len(group.VSwitches) == 0, "scaling_group.vswitch_ids is required"},
+		{d.AutoMode.Enable && len(group.InstanceTypes) > 0 && len(group.Patterns) > 0, "auto mode takes instance_types or instance_patterns, not both"},
+		{slices.ContainsFunc(group.InstanceTypes, d.unsuited), "the image does not suit the architecture of an instance type"},
+		{len(group.VSwitches) == 0 || len(group.VSwitches) > 8, "scaling_group.vswitch_ids must have 1 to 8 entries"},
 		{group.ChargeType != "PostPaid" && group.ChargeType != subscription, "scaling_group.instance_charge_type must be PostPaid or PrePaid"},
 		{!slices.Contains([]string{"", "Week", "Month"}, group.PeriodUnit), "scaling_group.period_unit must be Week or Month"},
-		{(group.KeyPair == "") == (group.Password == ""), "one of key_pair and login_password is required"},
+		{group.KeyPair != "" && group.Password != "", "key_pair and login_password cannot both be set"},
 		{group.Password == maskedPassword, "login_password is not a valid password"},
 		{group.Desired != nil && (*group.Desired < 0 || *group.Desired > mostNodes), "desired_size is out of range"},
 		{scaling.Enable && (scaling.Min < 0 || scaling.Min > scaling.Max || scaling.Max > mostNodes), "min_instances and max_instances must satisfy 0 <= min <= max <= 2000"},

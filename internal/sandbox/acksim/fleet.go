@@ -21,7 +21,7 @@ func tainted(key, value string) object {
 
 var (
 	spot    = inGroup(object{"spot_strategy": "SpotAsPriceGo", "spot_instance_remedy": true})
-	managed = object{"management": object{"enable": true, "auto_repair": true, "auto_upgrade": false, "upgrade_config": object{"surge": 1, "max_unavailable": 1}}}
+	managed = object{"management": object{"enable": true, "auto_repair": true, "auto_upgrade": false, "auto_vul_fix": false, "upgrade_config": object{"surge": 1, "max_unavailable": 1}}}
 	prepaid = inGroup(object{
 		"instance_charge_type": subscription, "period": 12, "period_unit": "Month", "auto_renew": true, "auto_renew_period": 1,
 		"data_disks": []object{{"category": "cloud_essd", "size": 500, "performance_level": "PL2", "encrypted": "true"}},
@@ -76,7 +76,7 @@ func (c *Cloud) seedDemo() {
 	singapore := c.addCluster("ap-southeast-1", "shop-sg")
 	singapore.tags["env"] = "prod"
 	c.seed(singapore, "default-nodepool", "ecs.g7.large", 2, fixed(2), managed)
-	c.seed(singapore, "storefront", "ecs.c7.xlarge", 3, autoscaled(2, 10), managed)
+	c.seed(singapore, "storefront", "ecs.c7.xlarge", 3, autoscaled(2, 10), object{"auto_mode": object{"enable": true}})
 
 	transcode := c.seed(singapore, "transcode", "ecs.gn6i-c8g1.2xlarge", 1, fixed(1))
 	transcode.nodes[0].instanceType = soldOut

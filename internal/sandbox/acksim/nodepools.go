@@ -10,7 +10,9 @@ import (
 // Where the API takes a pool's configuration.
 var (
 	modifiable = []string{"nodepool_info", "auto_scaling", "scaling_group", "kubernetes_config", "management", "tee_config"}
-	creatable  = append([]string{"node_config", "auto_mode"}, modifiable...)
+	creatable  = append([]string{
+		"node_config", "node_components", "auto_mode", "host_network", "intranet", "interconnect_mode", "interconnect_config", "max_nodes",
+	}, modifiable...)
 )
 
 func (c *Cloud) findPool(asked *call) (*pool, *refusal) {
@@ -32,6 +34,7 @@ var blanks = object{
 	"kubernetes_config": object{"labels": []pair{}, "taints": []taint{}, "unschedulable": false, "user_data": ""},
 	"management":        object{"enable": false, "auto_repair": false, "upgrade_config": object{"surge": 0, "surge_percentage": 0, "max_unavailable": 0}},
 	"tee_config":        object{"tee_enable": false},
+	"interconnect_mode": "", "max_nodes": 0,
 }
 
 func (p *pool) shape(now time.Time) object {
@@ -105,7 +108,11 @@ func (c *Cloud) modifyPool(asked *call) (object, *refusal) {
 	}
 	change, updateNodes, unreadable := asked.configuration(modifiable)
 	after, invalid := p.edited(change)
-	if refused := cmp.Or(p.checkWritable(asked.now), unreadable, invalid); refused != nil {
+	forbidden := p.checkWritable(asked.now)
+	if c.modifiesFailed && p.state(asked.now) == "delete_failed" {
+		forbidden = nil
+	}
+	if refused := cmp.Or(forbidden, unreadable, invalid); refused != nil {
 		return nil, refused
 	}
 	kind := updateTask
@@ -131,7 +138,7 @@ func (c *Cloud) modifyPool(asked *call) (object, *refusal) {
 func (c *Cloud) createPool(asked *call) (object, *refusal) {
 	home, missing := c.findCluster(asked.PathValue("cluster"), asked.now)
 	change, _, unreadable := asked.configuration(creatable)
-	chosen, invalid := definition{}.edited(change)
+	chosen, invalid := definition{}.edited(without(change, "node_config", "node_os_config"))
 	if refused := cmp.Or(missing, unreadable, invalid); refused != nil {
 		return nil, refused
 	}
@@ -148,25 +155,4 @@ func (home *cluster) named(name string) *pool {
 		return home.pools[i]
 	}
 	return nil
-}
-
-func (c *Cloud) deletePool(asked *call) (object, *refusal) {
-	p, refused := c.findPool(asked)
-	if refused == nil {
-		refused = p.checkWritable(asked.now)
-	}
-	switch {
-	case refused != nil:
-		return nil, refused
-	case p.isDefault:
-		return nil, badRequest("InvalidOperation.DefaultNodePool", "the default nodepool cannot be deleted")
-	case len(p.nodes) > 0 && asked.params.Get("force") != "true":
-		return nil, badRequest("InvalidOperation.NodePoolNotEmpty", "the nodepool still has %d nodes", len(p.nodes))
-	}
-	started := c.startTask(p, deleteTask, asked.now)
-	if started.failure == nil {
-		p.deleting = true
-		c.moveNodes(started)
-	}
-	return object{"task_id": started.id, "request_id": asked.id}, nil
 }

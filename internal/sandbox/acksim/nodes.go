@@ -70,6 +70,10 @@ func (p *pool) node(id string) *node {
 	return nil
 }
 
+func (p *pool) leaveRunning(n *node) {
+	p.cluster.unreleased[p.Info.Name] = append(p.cluster.unreleased[p.Info.Name], n.id)
+}
+
 func (p *pool) namedNodes(asked *call) (named []*node, refused *refusal) {
 	var ids []string
 	if json.Unmarshal([]byte(asked.params.Get("instance_ids")), &ids) != nil || len(ids) == 0 {
@@ -107,7 +111,7 @@ func (c *Cloud) removeNodes(asked *call) (object, *refusal) {
 		n.goneAt, n.cordoned = started.ends, true
 		n.kubelet.ShutDown(asked.now)
 		if asked.params.Get("release_node") != "true" || n.chargeType == subscription {
-			p.unreleased = append(p.unreleased, n.id)
+			p.leaveRunning(n)
 		}
 	}
 	p.capacity, p.updated = p.capacity-len(leaving), asked.now

@@ -119,10 +119,16 @@ func (c *Cloud) FailNode(key sim.Key, message string) {
 	})
 }
 
-// HoldState keeps a pool in a state, such as "delete_failed", until it is given "".
-func (c *Cloud) HoldState(key sim.Key, state string) {
-	c.withPool(key, func(p *pool, _ time.Time) { p.heldState = state })
+// EmptyGroup sets the bounds of a pool's scaling group to 0 in ESS. Its nodes then leave one by one.
+func (c *Cloud) EmptyGroup(key sim.Key) {
+	c.withPool(key, func(p *pool, now time.Time) {
+		p.emptied = true
+		c.converge(p, now, c.options.Step)
+	})
 }
+
+// ModifyAfterFailedDelete has pools in delete_failed take a modify. Whether real ones do is not known.
+func (c *Cloud) ModifyAfterFailedDelete() { c.locked(func() { c.modifiesFailed = true }) }
 
 // SetClusterState sets the state of the cluster that a pool is in.
 func (c *Cloud) SetClusterState(key sim.Key, state string) {

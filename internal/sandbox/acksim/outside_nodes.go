@@ -23,9 +23,9 @@ func (c *Cloud) Machines(key sim.Key) (machines []sim.Instance) {
 	return machines
 }
 
-// Unreleased lists the instances that RemoveNodePoolNodes took out of a pool and left billing.
+// Unreleased lists the instances that a removal or a deletion took out of a pool and left billing.
 func (c *Cloud) Unreleased(key sim.Key) (ids []string) {
-	c.withPool(key, func(p *pool, _ time.Time) { ids = slices.Clone(p.unreleased) })
+	c.locked(func() { ids = slices.Clone(c.clusterNamed(key.Cluster).unreleased[key.Name]) })
 	return ids
 }
 

@@ -27,14 +27,14 @@ type pool struct {
 	isDefault        bool
 	created, updated time.Time
 	deleting         bool
-	// heldState, if set, is the pool's state whatever its nodes do.
-	heldState string
+	// deleteFailed lasts until a deletion succeeds.
+	deleteFailed bool
+	// emptied is true once the group's bounds have been set to 0 in ESS, which ACK's description does not show.
+	emptied bool
 	// neverJoins is the fate of the machines that it launches from now on.
 	neverJoins bool
 	// nodesKeepSettings leaves running nodes with their taints and labels, even when told to update them.
 	nodesKeepSettings bool
-	// unreleased are the instances that were removed from it, and go on billing.
-	unreleased []string
 
 	// capacity is the number of nodes that the group is heading for.
 	capacity int
@@ -116,10 +116,10 @@ func (p *pool) busy(now time.Time) bool { return p.task != nil && p.task.running
 
 func (p *pool) state(now time.Time) string {
 	switch {
-	case p.heldState != "":
-		return p.heldState
-	case p.deleting:
+	case p.deleting, p.busy(now) && p.task.kind == deleteTask:
 		return "deleting"
+	case p.deleteFailed:
+		return "delete_failed"
 	case p.count(nodeRemoving, now) > 0:
 		return "removing_nodes"
 	case p.starved(), p.count(nodeInitial, now) > 0:
@@ -136,7 +136,7 @@ func (p *pool) state(now time.Time) string {
 // desired size keeps what it has.
 func (p *pool) wanted() int {
 	switch {
-	case p.deleting:
+	case p.deleting, p.emptied:
 		return 0
 	case p.AutoScaling.Enable:
 		return min(max(p.capacity, p.demand, p.AutoScaling.Min), p.AutoScaling.Max)

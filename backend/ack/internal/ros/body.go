@@ -71,6 +71,9 @@ func (r *reader) newPool(pool *value) (backend.NewPool, error) {
 		group["desired_size"] = sizes.Desired.N
 		body[scalingGroup.api] = group
 	}
+	if pool.isOn("Management.Enable") {
+		body[management.api] = wireManagement(pool.at("Management"))
+	}
 	definition, err := json.Marshal(body)
 	return backend.NewPool{
 		Name:          pool.textAt("NodePoolInfo.Name"),

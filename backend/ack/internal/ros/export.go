@@ -36,14 +36,18 @@ func Export(poolJSON []byte) (file []byte, omitted []string, err error) {
 	if kind := reply.textAt("nodepool_info.type"); kind != "" && kind != "ess" {
 		e.omit("nodepool_info.type", "ROS makes only pools of the type ess")
 	}
-	moveAutoUpgrade(reply.at("management"))
+	upgrades, fixes := takeSwitches(reply.at("management"))
 	e.dropConflicts(reply)
 	pool := e.object(poolProperties, reply, "")
 	e.complete(pool, reply)
+	own := e.writeSwitches(pool.at("Management"), upgrades, fixes)
 
 	properties := yamlNode(poolProperties, pool)
 	properties.Content = append([]*yaml.Node{yamlText("ClusterId"), yamlNode(property{}, cluster)}, properties.Content...)
 	resource := yamlMapping(yamlText("Type"), yamlText(resourceType), yamlText("Properties"), properties)
+	if own != nil {
+		resource.Content = append(resource.Content, yamlText("Metadata"), yamlMapping(yamlText(ownMetadata.name), yamlNode(ownMetadata, own)))
+	}
 	file, err = encode(yamlMapping(
 		yamlText("ROSTemplateFormatVersion"), yamlText("2015-09-01"),
 		yamlText("Parameters"), e.parametersNode(),
@@ -53,18 +57,6 @@ func Export(poolJSON []byte) (file []byte, omitted []string, err error) {
 }
 
 func (e *exporter) omit(path, why string) { e.omitted = append(e.omitted, path+": "+why) }
-
-// moveAutoUpgrade puts the switch in its older place, the only one that ROS has.
-func moveAutoUpgrade(management *value) {
-	if !management.has("auto_upgrade") {
-		return
-	}
-	if !management.at("upgrade_config").is(mapping) {
-		management.set("upgrade_config", newMapping())
-	}
-	management.at("upgrade_config").set("auto_upgrade", management.at("auto_upgrade"))
-	management.remove("auto_upgrade")
-}
 
 // dropConflicts removes one of each pair that ACK returns and ROS forbids together.
 func (e *exporter) dropConflicts(reply *value) {

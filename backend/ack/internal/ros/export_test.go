@@ -55,7 +55,7 @@ func TestExportOfTheVendorsReply(t *testing.T) {
 		t.Fatal(err)
 	}
 	template, omitted := mustExport(t, reply.Nodepools[0])
-	wantText(t, omitted, "surge_percentage", "login_password")
+	wantText(t, omitted, "surge_percentage", "login_password", "a ROS stack turns it on")
 	pool, _ := mustRead(t, backend.Template{Body: template, Params: map[string]string{"UserData": ""}})
 	wantText(t, string(pool.Definition), `"surge":5`, `"key_pair":"pro-nodepool"`, `"max_instances":10`)
 }

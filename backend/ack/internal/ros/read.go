@@ -109,6 +109,10 @@ func (r *reader) checkResource(name string) *value {
 	properties.remove("ClusterId")
 	checked := r.checkObject(poolProperties, properties, "")
 	r.checkRules(checked)
+	if fault := NameFault(name); fault != "" && !checked.has("NodePoolInfo") {
+		r.fault("NodePoolInfo.Name", "is not set, and the resource's name %s %s", newScalar(name).shown(), fault)
+	}
+	r.setSwitches(checked.at("Management"), resource)
 	return checked
 }
 

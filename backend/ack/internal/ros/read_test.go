@@ -162,6 +162,10 @@ func TestFaultsAreNamedByPath(t *testing.T) {
 		"Pool.Condition: this resource attribute":               edited("    Properties:", "    Condition: Prod\n    Properties:"),
 		"nothing of Type":                                       edited("ClusterNodePool", "Cluster"),
 		"--param size: the template has no parameter":           {Body: []byte(small), Params: map[string]string{"size": "3"}},
+		`NodePoolInfo.Name: "a\tb" is not one that ACK takes`:   edited("Name: web", `Name: "a\tb"`),
+		`NodePoolInfo.Name: "<b>" is not one that ACK takes`:    edited("Name: web", "Name: <b>"),
+		`the resource's name "My_Pool" is not one`:              edited("NodePoolInfo: {Name: web}", "", "  Pool:", "  My_Pool:"),
+		`Metadata.pooldeck.AutoVulFix: "never" is not true`:     edited("    Properties:", "    Metadata: {pooldeck: {AutoVulFix: never}}\n    Properties:"),
 		"repeats the key":                                       inGroup("KeyPair: other"),
 		"cannot be set together with KeyPair":                   inGroup("LoginPassword: Abcdef12"),
 		"ScalingGroup.PeriodUnit: is required":                  inGroup("InstanceChargeType: PrePaid"),
@@ -192,6 +196,18 @@ func TestOtherResources(t *testing.T) {
 	pool, warnings := mustRead(t, template)
 	wantJSON(t, pool.Definition, smallBody)
 	wantText(t, warnings, "not created: Switch (ALIYUN::ECS::VSwitch), Spare")
+}
+
+func TestEverySwitchOfAManagedPoolIsSentAndSaid(t *testing.T) {
+	pool, warnings := mustRead(t, inPool("Management: {Enable: true}"))
+	wantText(t, string(pool.Definition), `"auto_repair":true,"auto_upgrade":true,"auto_vul_fix":true`)
+	wantText(t, warnings, "Management.AutoRepair: is not set, so it is on", "UpgradeConfig.AutoUpgrade: is not set", "Metadata.pooldeck.AutoVulFix: is not set")
+
+	pool, warnings = mustRead(t, inPool("Management: {Enable: true, AutoRepair: false, UpgradeConfig: {AutoUpgrade: false}}\n    Metadata: {pooldeck: {AutoVulFix: no}}"))
+	wantText(t, string(pool.Definition), `"auto_repair":false,"auto_upgrade":false,"auto_vul_fix":false,"enable":true,"upgrade_config":{"auto_upgrade":false}`)
+	if warnings != "" {
+		t.Errorf("warned: %s", warnings)
+	}
 }
 
 func TestYearsBecomeMonths(t *testing.T) {

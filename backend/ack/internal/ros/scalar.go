@@ -86,6 +86,16 @@ func cleanPrice(written string) (cleaned, fault string) {
 	return cleaned, ""
 }
 
+var poolName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{0,62}$`)
+
+// NameFault is the end of a sentence that says why ACK takes no pool of this name, or "".
+func NameFault(name string) string {
+	if poolName.MatchString(name) {
+		return ""
+	}
+	return "is not one that ACK takes for a pool: use 1 to 63 Latin letters, digits and hyphens, with no hyphen first"
+}
+
 func tagText(longest int) func(string) string {
 	return func(text string) string {
 		if utf8.RuneCountInString(text) > longest {

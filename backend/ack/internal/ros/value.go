@@ -55,6 +55,19 @@ func (v *value) set(key string, field *value) {
 	v.fields[key] = field
 }
 
+// put sets the field at a dotted path, and makes the mappings on the way.
+func (v *value) put(path string, field *value) {
+	key, rest, nested := strings.Cut(path, ".")
+	if !nested {
+		v.set(key, field)
+		return
+	}
+	if !v.at(key).is(mapping) {
+		v.set(key, newMapping())
+	}
+	v.at(key).put(rest, field)
+}
+
 func (v *value) remove(key string) {
 	if v.is(mapping) {
 		delete(v.fields, key)
