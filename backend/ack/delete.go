@@ -69,7 +69,7 @@ func (p *provider) reviewDeletion(ctx context.Context, preview *review, pool bac
 		}
 	}
 	if len(attached) > 0 {
-		preview.Warn("The pool has %s attached by hand, which can be released with their disks: %s. To keep one, first remove it from the pool in the ACK console, without releasing it.",
+		preview.Warn("The pool has %s attached by hand: %s. Such a node can be released with its disks; to keep it, first remove it from the pool in the ACK console, without releasing it.",
 			backend.Counted(len(attached), "node"), backend.Some(attached))
 	}
 	return err

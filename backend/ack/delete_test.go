@@ -53,7 +53,7 @@ func TestADeletePlanNamesTheAttachedNodes(t *testing.T) {
 		b.cloud.Resize(keyOf("legacy"), -1, 2, -1)
 		change, attached := b.deleting("legacy"), b.cloud.Machines(keyOf("legacy"))[0].ID
 		warnings := lines(b.preview(change).Warnings)
-		b.says(warnings, "1 node attached by hand, which can be released with their disks: "+attached)
+		b.says(warnings, "1 node attached by hand: "+attached, "can be released with its disks")
 		b.hides(warnings, "left running")
 
 		b.cloud.Deny("cs:DescribeClusterNodes")
