@@ -62,6 +62,9 @@ type Connection struct {
 	Budget    Budget
 	// Transport replaces the network when it is not nil.
 	Transport http.RoundTripper
+	// LendsTerminal lets a profile's own program prompt on the terminal, which it
+	// must not do over the console.
+	LendsTerminal bool
 }
 
 // Budget limits calls per account and region. A zero field takes the

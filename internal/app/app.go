@@ -27,6 +27,8 @@ type Options struct {
 	CloudOnly bool
 	// Transport replaces the network when it is not nil.
 	Transport http.RoundTripper
+	// LendsTerminal lets a profile's own program prompt on the terminal.
+	LendsTerminal bool
 }
 
 // Sources makes the providers, without any I/O.
@@ -35,7 +37,7 @@ func Sources(configured []config.Source, options Options) ([]fleet.Source, error
 	for i, source := range configured {
 		conn := backend.Connection{
 			Source: source.Name, Endpoint: source.Endpoint, Budget: source.Budget,
-			UserAgent: cmp.Or(source.UserAgent, options.UserAgent), Transport: options.Transport,
+			UserAgent: cmp.Or(source.UserAgent, options.UserAgent), Transport: options.Transport, LendsTerminal: options.LendsTerminal,
 		}
 		provider, err := newProvider(conn, source)
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 )
 
 func (p *program) console(ctx context.Context) error {
+	p.inConsole = true
 	s, err := p.open()
 	if err != nil {
 		return err

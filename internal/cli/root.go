@@ -22,6 +22,8 @@ type program struct {
 	format                    format
 	// running is true once the command line has been understood.
 	running bool
+	// inConsole is true where the terminal is the console's alone.
+	inConsole bool
 }
 
 // Main runs the command line, and returns the exit code.

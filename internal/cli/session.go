@@ -62,7 +62,9 @@ func (p *program) open() (*session, error) {
 	stateDir, err := load(p.configPath)
 	var sources []fleet.Source
 	if err == nil {
-		sources, err = app.Sources(s.config.Sources, app.Options{UserAgent: "pooldeck/" + version(), ReadOnly: p.readOnly, CloudOnly: p.cloudOnly})
+		sources, err = app.Sources(s.config.Sources, app.Options{
+			UserAgent: "pooldeck/" + version(), ReadOnly: p.readOnly, CloudOnly: p.cloudOnly, LendsTerminal: !p.inConsole,
+		})
 	}
 	if err != nil {
 		s.endDemo()

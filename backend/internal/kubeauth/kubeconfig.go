@@ -91,6 +91,10 @@ type Login struct {
 // from plain HTTP, which trusted overrules.
 func (k *Kubeconfig) Login(context, server string, trusted bool) (*Login, error) {
 	overrides := clientcmd.ConfigOverrides{ClusterInfo: api.Cluster{Server: server}}
+	// Overriding the server clears its name, even when the address is the same.
+	if entry := k.Contexts[context]; entry != nil && k.Clusters[entry.Cluster] != nil {
+		overrides.ClusterInfo.TLSServerName = strings.TrimSpace(k.Clusters[entry.Cluster].TLSServerName)
+	}
 	if trusted {
 		overrides.ClusterInfo.Server = strings.Replace(server, "http://", "https://", 1)
 	}

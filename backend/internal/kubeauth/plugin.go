@@ -18,6 +18,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -61,7 +62,8 @@ func (l *Login) SignIn(ctx context.Context) (config *rest.Config, expires time.T
 		command.Env = append(command.Env, variable.Name+"="+variable.Value)
 	}
 	command.WaitDelay = time.Second
-	release, err := confine(command)
+	spawn.Detach(command)
+	release, err := denyBrowser(command)
 	if err != nil {
 		return nil, expires, l.pluginFailure(plugin, err, false)
 	}

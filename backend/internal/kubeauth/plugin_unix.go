@@ -8,18 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 )
 
 // openers are the programs through which plugins open a browser.
 var openers = []string{"open", "xdg-open", "x-www-browser", "www-browser", "sensible-browser", "wslview", "gio"}
 
-// confine keeps a plugin from the terminal, even /dev/tty, and from the
-// browser, and has its children end with it.
-func confine(command *exec.Cmd) (release func(), err error) {
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	command.Cancel = func() error { return syscall.Kill(-command.Process.Pid, syscall.SIGKILL) }
-
+// denyBrowser keeps a plugin from opening a browser.
+func denyBrowser(command *exec.Cmd) (release func(), err error) {
 	standIns, err := os.MkdirTemp("", "pooldeck-no-browser-")
 	if err != nil {
 		return nil, err

@@ -1,5 +1,6 @@
 // Package spawn runs goroutines whose panics reach the one that waits for
-// them, so that the console can restore the terminal before it dies.
+// them, so that the console can restore the terminal before it dies. It also
+// keeps other programs off that terminal.
 package spawn
 
 import (
