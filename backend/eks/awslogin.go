@@ -2,26 +2,27 @@ package eks
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/kballard/go-shellquote"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/wire"
-	"pooldeck/internal/textfile"
 )
-
-const maxLoginFileBytes = 4 << 20
 
 // awsLogin is the choice among the SDK's sources of credentials.
 type awsLogin struct {
 	Options
-	conn backend.Connection
+	conn  backend.Connection
+	files *profileFiles
+	// stsRegion is where roles are assumed.
+	stsRegion string
 	// profile is nil unless the credentials come from one.
 	profile *config.SharedConfig
 	// credentials, if set, replaces what the SDK's chain would choose.
@@ -35,10 +36,14 @@ func (o Options) read(conn backend.Connection) *login {
 	if name == "" && o.CredentialsFile == "" {
 		name, ambient = variable("AWS_PROFILE", "AWS_DEFAULT_PROFILE"), true
 	}
-	profile, err := o.loadProfile(cmp.Or(name, "default"))
+	files := o.readProfiles()
+	if !slices.Contains(files.names(), name) {
+		name = strings.Trim(name, `"'`) // as copied from its heading
+	}
+	profile, err := files.load(cmp.Or(name, "default"))
 	_, missing := errors.AsType[config.SharedConfigProfileNotExistError](err)
 	root := rootOf(&profile)
-	chosen := &awsLogin{Options: o, conn: conn}
+	chosen := &awsLogin{Options: o, conn: conn, files: files}
 	found := &login{label: "profile " + cmp.Or(name, "default"), regions: o.regions(profile.Region), configure: chosen.configure}
 
 	var identity []string
@@ -53,7 +58,7 @@ func (o Options) read(conn backend.Connection) *login {
 		found.remedy = "check its name against `aws configure list-profiles`"
 		found.fault = found.failure("there is no such profile")
 	case err != nil && !missing:
-		found.remedy = "mend it in " + strings.Join(o.profileFiles(), " or ")
+		found.remedy = "mend it in " + strings.Join(slices.Compact(o.profilePaths()), " or ")
 		found.fault = found.failure(err.Error())
 	case hasCredentials(root):
 		chosen.profile, identity = &profile, identityOf(&profile)
@@ -61,7 +66,7 @@ func (o Options) read(conn backend.Connection) *login {
 		found.remedy, found.command = o.mending(root)
 		found.fault = chosen.check(found, root)
 		if root.CredentialProcess != "" && !root.Credentials.HasKeys() && root.SSOAccountID == "" {
-			chosen.credentials = func(base aws.Config) aws.CredentialsProvider { return throughProcess(base, &profile) }
+			chosen.credentials = func(base aws.Config) aws.CredentialsProvider { return chosen.throughProcess(base, &profile) }
 		}
 	case name == "" && ambient && containerURI() != "":
 		found.label, found.remedy = "container role", "check the role of the task or pod"
@@ -78,6 +83,14 @@ func (o Options) read(conn backend.Connection) *login {
 	}
 	if found.fault == nil && len(found.regions) == 0 {
 		found.fault = &backend.Error{Kind: backend.KindLogin, Message: found.label + " has no region", Remedy: "add regions to the source, or set AWS_REGION"}
+	}
+	// Keys are good in one partition only, and the usual region may be in another.
+	// A session of `aws login` is renewed where it began.
+	chosen.stsRegion = cmp.Or(variable("AWS_REGION", "AWS_DEFAULT_REGION"), profile.Region)
+	if root.LoginSession != "" && profile.Region != "" {
+		chosen.stsRegion = profile.Region
+	} else if len(found.regions) > 0 && !slices.Contains(found.regions, chosen.stsRegion) {
+		chosen.stsRegion = found.regions[0]
 	}
 	endpoint := conn.Endpoint
 	if o.CredentialsFile == "" {
@@ -116,7 +129,7 @@ func (a *awsLogin) check(found *login, root *config.SharedConfig) error {
 func (o Options) mending(root *config.SharedConfig) (remedy string, command []string) {
 	switch {
 	case root.Credentials.HasKeys():
-		return "renew the keys of profile " + root.Profile + " in " + o.profileFiles()[1], nil
+		return "renew the keys of profile " + root.Profile + " in " + o.profilePaths()[1], nil
 	case root.SSOStartURL != "" || root.SSOSessionName != "":
 		command = []string{"aws", "sso", "login", "--profile", root.Profile}
 	case root.LoginSession != "":
@@ -127,7 +140,7 @@ func (o Options) mending(root *config.SharedConfig) (remedy string, command []st
 	default:
 		return "check the profile's role and the source of its credentials", nil
 	}
-	return "run `" + strings.Join(command, " ") + "`", command
+	return "run `" + shellquote.Join(command...) + "`", command
 }
 
 func (o Options) regions(ofProfile string) []string {
@@ -139,27 +152,6 @@ func (o Options) regions(ofProfile string) []string {
 		return cleanRegions([]string{cmp.Or(ofProfile, inEnvironment)})
 	}
 	return cleanRegions([]string{cmp.Or(inEnvironment, ofProfile)})
-}
-
-// profileFiles are the config file and the credentials file.
-func (o Options) profileFiles() []string {
-	return []string{
-		cmp.Or(o.CredentialsFile, variable("AWS_CONFIG_FILE"), config.DefaultSharedConfigFilename()),
-		cmp.Or(o.CredentialsFile, variable("AWS_SHARED_CREDENTIALS_FILE"), config.DefaultSharedCredentialsFilename()),
-	}
-}
-
-func (o Options) loadProfile(name string) (config.SharedConfig, error) {
-	if o.CredentialsFile != "" {
-		// The SDK takes a file that it cannot open for an empty one.
-		if _, err := textfile.Read(o.CredentialsFile, maxLoginFileBytes); err != nil {
-			return config.SharedConfig{}, err
-		}
-	}
-	files := o.profileFiles()
-	return config.LoadSharedConfigProfile(context.Background(), name, func(load *config.LoadSharedConfigOptions) {
-		load.ConfigFiles, load.CredentialsFiles = files[:1], files[1:]
-	})
 }
 
 // rootOf is the profile whose credentials begin a chain of assumed roles.

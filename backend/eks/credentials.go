@@ -20,6 +20,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -31,30 +32,31 @@ func (a *awsLogin) configure(ctx context.Context) (aws.Config, error) {
 		// Keys in a file of the source's own leave the environment no say.
 		return aws.Config{Credentials: credentials.StaticCredentialsProvider{Value: a.profile.Credentials}}, nil
 	}
-	files := a.profileFiles()
-	loaded, err := config.LoadDefaultConfig(ctx, func(load *config.LoadOptions) error {
-		load.SharedConfigFiles, load.SharedCredentialsFiles = files[:1], files[1:]
-		load.Logger, load.BaseEndpoint = logging.Nop{}, a.conn.Endpoint
-		// The mode "auto" would ask instance metadata where we are.
-		load.DefaultsModeOptions.Mode = aws.DefaultsModeStandard
-		if !a.InstanceRole {
-			load.EC2IMDSClientEnableState = imds.ClientDisabled
-		}
-		if len(a.Regions) > 0 {
-			load.DefaultRegion = a.Regions[0] // for STS
-		}
-		if a.profile != nil {
-			load.SharedConfigProfile = a.profile.Profile
-		}
-		if a.conn.Transport != nil {
-			load.HTTPClient = &http.Client{Transport: a.conn.Transport}
-		}
-		return nil
+	var loaded aws.Config
+	err := a.files.show(func(configPaths, credentialsPaths []string) (err error) {
+		loaded, err = config.LoadDefaultConfig(ctx, a.steer, config.WithSharedConfigFiles(configPaths), config.WithSharedCredentialsFiles(credentialsPaths))
+		return err
 	})
 	if err == nil && a.credentials != nil {
 		loaded.Credentials = a.credentials(loaded)
 	}
 	return loaded, err
+}
+
+func (a *awsLogin) steer(load *config.LoadOptions) error {
+	load.Logger, load.BaseEndpoint, load.Region = logging.Nop{}, a.conn.Endpoint, a.stsRegion
+	// The mode "auto" would ask instance metadata where we are.
+	load.DefaultsModeOptions.Mode = aws.DefaultsModeStandard
+	if !a.InstanceRole {
+		load.EC2IMDSClientEnableState = imds.ClientDisabled
+	}
+	if a.profile != nil {
+		load.SharedConfigProfile = a.profile.Profile
+	}
+	if a.conn.Transport != nil {
+		load.HTTPClient = &http.Client{Transport: a.conn.Transport}
+	}
+	return nil
 }
 
 func fromEnvironment(aws.Config) aws.CredentialsProvider {
@@ -67,11 +69,12 @@ func fromInstance(base aws.Config) aws.CredentialsProvider {
 
 // throughProcess is the SDK's chain from a credential_process, but for one
 // thing: the SDK hands the process the terminal, which the console is using.
-func throughProcess(base aws.Config, profile *config.SharedConfig) aws.CredentialsProvider {
+func (a *awsLogin) throughProcess(base aws.Config, profile *config.SharedConfig) aws.CredentialsProvider {
 	if profile.Source != nil {
-		base.Credentials = throughProcess(base, profile.Source)
+		base.Credentials = a.throughProcess(base, profile.Source)
 	} else {
-		base.Credentials = withoutK2Keys(aws.NewCredentialsCache(processcreds.NewProviderCommand(quietProcess(profile.CredentialProcess))))
+		process := quietProcess{line: profile.CredentialProcess, mayPrompt: a.conn.LendsTerminal}
+		base.Credentials = withoutK2Keys(aws.NewCredentialsCache(processcreds.NewProviderCommand(process)))
 	}
 	if profile.RoleARN == "" {
 		return base.Credentials
@@ -82,14 +85,21 @@ func throughProcess(base aws.Config, profile *config.SharedConfig) aws.Credentia
 	}))
 }
 
-type quietProcess string
+type quietProcess struct {
+	line      string
+	mayPrompt bool
+}
 
-func (line quietProcess) NewCommand(ctx context.Context) (*exec.Cmd, error) {
-	command, err := processcreds.DefaultNewCommandBuilder{Args: []string{string(line)}}.NewCommand(ctx)
-	if err == nil {
-		command.Stdin, command.Stderr, command.WaitDelay = nil, nil, time.Second
+func (p quietProcess) NewCommand(ctx context.Context) (*exec.Cmd, error) {
+	command, err := processcreds.DefaultNewCommandBuilder{Args: []string{p.line}}.NewCommand(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return command, err
+	command.Stdin, command.Stderr, command.WaitDelay = nil, nil, time.Second
+	if !p.mayPrompt {
+		spawn.Detach(command)
+	}
+	return command, nil
 }
 
 func withoutK2Keys(source aws.CredentialsProvider) aws.CredentialsProvider {

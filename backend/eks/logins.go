@@ -1,15 +1,10 @@
 package eks
 
 import (
-	"regexp"
-	"slices"
-	"strings"
+	"errors"
 
 	"pooldeck/backend"
-	"pooldeck/internal/textfile"
 )
-
-var profileHeading = regexp.MustCompile(`(?m)^[ \t]*\[[ \t]*(?:profile[ \t]+)?([^\]\n]+?)[ \t]*\]`)
 
 // Logins lists the AWS logins in local variables and files.
 func Logins() []Options {
@@ -26,16 +21,12 @@ func Logins() []Options {
 	if environmentIdentity() != "" || containerURI() != "" {
 		add(Options{})
 	}
-	var names []string
-	for _, path := range (Options{}).profileFiles() {
-		text, _ := textfile.Read(path, maxLoginFileBytes)
-		for _, heading := range profileHeading.FindAllSubmatch(text, -1) {
-			names = append(names, strings.Trim(string(heading[1]), `"'`))
-		}
-	}
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		if profile, err := (Options{}).loadProfile(name); err == nil && hasCredentials(rootOf(&profile)) {
+	files := Options{}.readProfiles()
+	for _, name := range files.names() {
+		profile, err := files.load(name)
+		if _, spoilt := errors.AsType[lineFault](err); spoilt {
+			logins = append(logins, Options{Profile: name}) // its source says what is wrong
+		} else if err == nil && hasCredentials(rootOf(&profile)) {
 			add(Options{Profile: name})
 		}
 	}

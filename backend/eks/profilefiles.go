@@ -1,0 +1,217 @@
+package eks
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/kballard/go-shellquote"
+
+	"pooldeck/internal/textfile"
+)
+
+const (
+	maxLoginFileBytes = 4 << 20
+	// unusedHeading parts a section from the one above, under a name that the SDK drops from either file.
+	unusedHeading = "[profile \x00]"
+)
+
+var (
+	// A heading may have any text after it. The first form is the one that the SDK knows.
+	heading       = regexp.MustCompile(`^\[([^#;]*)\]\s*(?:[#;]|$)|^\[(.*)\]`)
+	brokenHeading = regexp.MustCompile(`^\[|^[^#;=:]*\]$`)
+	namedHeading  = regexp.MustCompile(`^(profile|sso-session|services)\s+(.+)`)
+	identityLine  = regexp.MustCompile(`^(?i)(aws_access_key_id|aws_secret_access_key|role_arn|source_profile|credential_process|web_identity_token_file|sso_account_id|sso_role_name)\s*[=:]\s*(.*)`)
+)
+
+// profileFile is one of the AWS CLI's files. The SDK parses it, but passes over
+// a heading that it does not know, and gives its keys to the profile above. So
+// the SDK is shown the file with each heading respelt to mean what it does to the CLI.
+type profileFile struct {
+	path  string
+	lines []string
+	// sections are by kind and name: "profile my prod".
+	sections map[string]*section
+	// fault spoils every profile.
+	fault error
+}
+
+type section struct {
+	spelling string
+	at       int
+	// identity has the line of each setting that decides who signs.
+	identity map[string]int
+	fault    error
+}
+
+// profileFiles are the config file and the credentials file.
+type profileFiles [2]profileFile
+
+func (o Options) profilePaths() []string {
+	return []string{
+		cmp.Or(o.CredentialsFile, variable("AWS_CONFIG_FILE"), config.DefaultSharedConfigFilename()),
+		cmp.Or(o.CredentialsFile, variable("AWS_SHARED_CREDENTIALS_FILE"), config.DefaultSharedCredentialsFilename()),
+	}
+}
+
+func (o Options) readProfiles() *profileFiles {
+	var files profileFiles
+	for i, path := range o.profilePaths() {
+		text, err := textfile.Read(path, maxLoginFileBytes)
+		if _, unopened := errors.AsType[*fs.PathError](err); unopened && o.CredentialsFile == "" {
+			err = nil // as in the CLI
+		}
+		lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n")
+		files[i] = profileFile{path: path, lines: lines, sections: map[string]*section{}, fault: err}
+		files[i].respell(i == 0)
+	}
+	files.dropOutrankedKeys()
+	return &files
+}
+
+func (f *profileFile) respell(isConfig bool) {
+	current := &section{identity: map[string]int{}}
+	for i, line := range f.lines {
+		line = strings.TrimSpace(line)
+		if match := heading.FindStringSubmatch(line); match != nil {
+			current = f.open(i, strings.TrimSpace(match[1]+match[2]), isConfig)
+		} else if brokenHeading.MatchString(line) {
+			f.fault = cmp.Or(f.fault, f.faultAt(i, "is a heading that lacks a bracket"))
+		} else if match := identityLine.FindStringSubmatch(line); match != nil {
+			key := strings.ToLower(match[1])
+			if first, again := current.identity[key]; again && !strings.HasSuffix(strings.TrimSpace(f.lines[first]), match[2]) {
+				current.fault = cmp.Or(current.fault, f.faultAt(i, fmt.Sprintf("sets %s again, after line %d", key, first+1)))
+			}
+			current.identity[key] = i
+		}
+	}
+}
+
+// open respells the heading on a line, and returns its section.
+func (f *profileFile) open(at int, spelling string, isConfig bool) *section {
+	id, forSDK, knownToCLI := "profile "+spelling, spelling, true
+	if named := namedHeading.FindStringSubmatch(spelling); isConfig && named != nil {
+		words, _ := shellquote.Split(named[2])
+		if knownToCLI = len(words) == 1; knownToCLI {
+			named[2] = words[0]
+		}
+		id = named[1] + " " + named[2]
+		forSDK = id
+	} else if isConfig && spelling != "default" {
+		id = "other " + spelling
+	}
+	f.lines[at] = "[" + forSDK + "]"
+	opened, former := &section{spelling: spelling, at: at, identity: map[string]int{}}, f.sections[id]
+	switch {
+	case strings.ContainsAny(forSDK, "#;"):
+		f.lines[at], opened.fault = unusedHeading, f.faultAt(at, "has # or ; in a name, which the AWS SDK cannot read")
+	case former == nil:
+	case former.spelling == spelling:
+		return former
+	case !knownToCLI:
+		f.lines[at] = unusedHeading
+		return opened
+	default: // of two spellings, the CLI takes the later
+		f.lines[former.at] = unusedHeading
+	}
+	f.sections[id] = opened
+	return opened
+}
+
+// lineFault does not quote its line, which may hold a secret.
+type lineFault struct{ error }
+
+func (f *profileFile) faultAt(i int, what string) error {
+	return lineFault{fmt.Errorf("line %d of %s %s", i+1, f.path, what)}
+}
+
+// dropOutrankedKeys hides the keys that the SDK would put first, and the CLI does not.
+func (files *profileFiles) dropOutrankedKeys() {
+	for i, file := range files {
+		outranking := []string{"web_identity_token_file", "sso_account_id"}
+		if isConfig := i == 0; isConfig {
+			outranking = append(outranking, "credential_process")
+		}
+		for id, own := range file.sections {
+			if !slices.ContainsFunc(outranking, func(key string) bool { return files.sets(id, key) }) {
+				continue
+			}
+			for _, key := range []string{"aws_access_key_id", "aws_secret_access_key"} {
+				if at, set := own.identity[key]; set {
+					file.lines[at] = ""
+				}
+			}
+		}
+	}
+}
+
+func (files *profileFiles) sets(id, key string) bool {
+	return slices.ContainsFunc(files[:], func(file profileFile) bool {
+		// No setting is on line 0, above every heading.
+		return file.sections[id] != nil && file.sections[id].identity[key] > 0
+	})
+}
+
+// names lists the profiles, sorted.
+func (files *profileFiles) names() (names []string) {
+	for _, file := range files {
+		for id := range file.sections {
+			if name, ok := strings.CutPrefix(id, "profile "); ok {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// show gives load the files under paths, which are all that the SDK takes.
+// One that had to be changed is a pipe, so that no key is copied to a disk.
+func (files *profileFiles) show(load func(configPaths, credentialsPaths []string) error) error {
+	var paths []string
+	for _, file := range files {
+		text := strings.Join(file.lines, "\n")
+		if file.fault == nil && holdsText(file.path, text) {
+			paths = append(paths, file.path)
+			continue
+		}
+		path, done, err := pipeOf(text)
+		if err != nil {
+			return fmt.Errorf("%s cannot be handed to the AWS SDK: %w", file.path, err)
+		}
+		defer done()
+		paths = append(paths, path)
+	}
+	return load(paths[:1], paths[1:])
+}
+
+func (files *profileFiles) load(name string) (profile config.SharedConfig, err error) {
+	err = files.show(func(configPaths, credentialsPaths []string) (err error) {
+		profile, err = config.LoadSharedConfigProfile(context.Background(), name, func(load *config.LoadSharedConfigOptions) {
+			load.ConfigFiles, load.CredentialsFiles = configPaths, credentialsPaths
+		})
+		return err
+	})
+	var fault error
+	for _, file := range files {
+		fault = cmp.Or(fault, file.fault)
+		for link := &profile; link != nil; link = link.Source {
+			if own := file.sections["profile "+cmp.Or(link.Profile, name)]; own != nil {
+				fault = cmp.Or(fault, own.fault)
+			}
+		}
+	}
+	return profile, cmp.Or(fault, err)
+}
+
+func holdsText(path, text string) bool {
+	saved, _ := os.ReadFile(path) // a missing file is an empty one
+	return strings.ReplaceAll(string(saved), "\r\n", "\n") == text
+}
