@@ -14,12 +14,14 @@ type service struct {
 	name    string // as in a RAM policy
 	host    string
 	version string
+	// fixed, if set, is its address in every region.
+	fixed string
 }
 
 var (
-	cs  = service{"cs", "cs", "2015-12-15"}
-	ess = service{"ess", "ess", "2014-08-28"}
-	sts = service{"sts", "sts", "2015-04-01"}
+	cs  = service{name: "cs", host: "cs", version: "2015-12-15"}
+	ess = service{name: "ess", host: "ess", version: "2014-08-28"}
+	sts = service{name: "sts", host: "sts", version: "2015-04-01"}
 )
 
 // Regions whose host is not SERVICE.REGION.aliyuncs.com.
@@ -35,6 +37,8 @@ var (
 func (s service) address(region string) string {
 	host := s.host + "." + region
 	switch {
+	case s.fixed != "":
+		return s.fixed
 	case region == "", s == ess && slices.Contains(essCentral, region), s == cs && slices.Contains(csCentral, region):
 		host = s.host
 	case s == cs && slices.Contains(csOnlyInVPC, region):
@@ -85,7 +89,7 @@ var (
 
 // check keeps a region or an id from changing the host or the route.
 func (c call) check() error {
-	if !regionForm.MatchString(c.region) && (c.region != "" || c.service != sts) {
+	if !regionForm.MatchString(c.region) && (c.region != "" || c.service.name != sts.name) {
 		return backend.Errorf(backend.KindNotFound, "%q is not a region id such as cn-hangzhou", c.region)
 	}
 	for _, segment := range c.path {

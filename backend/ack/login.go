@@ -3,10 +3,11 @@ package ack
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/kballard/go-shellquote"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/wire"
@@ -18,7 +19,9 @@ type login struct {
 	region string
 	// steps lead to credentials: the first yields keys, and each later one
 	// is a role that the one before assumes.
-	steps   []profile
+	steps []profile
+	// file holds the profile, if there is one.
+	file    profileFile
 	remedy  string
 	command []string
 }
@@ -39,7 +42,7 @@ func (l login) fingerprint(endpoint string) string {
 		who := step.KeyID
 		// Temporary keys change with every session. Those in variables have
 		// nothing else to tell two accounts apart.
-		if step.Name != "" && step.Mode != modeKeys && step.Mode != modeRole {
+		if step.Name != "" && !step.keysLent && step.Mode != modeKeys && step.Mode != modeRole {
 			who = step.Name
 		}
 		facts = append(facts, step.Mode, who, step.RoleARN, step.InstanceRole, step.SSOAccount, step.SSOAccess, step.Process, step.URI)
@@ -47,26 +50,26 @@ func (l login) fingerprint(endpoint string) string {
 	return wire.Fingerprint(facts...)
 }
 
-func (o Options) variable(name string) string {
-	if o.CredentialsFile != "" {
-		return ""
-	}
-	return strings.TrimSpace(os.Getenv("ALIBABA_CLOUD_" + name))
-}
-
-func (o Options) flag(name string) bool { return strings.EqualFold(o.variable(name), "true") }
-
-// findLogin takes the first login that is set, in the SDK's order. Unlike the
-// SDK, it does not pass over one that is set and broken.
+// findLogin takes the aliyun CLI's login, else the first that is set in the
+// SDK's order. Unlike the SDK, it does not pass over one that is set and broken.
 func (o Options) findLogin() (login, error) {
-	if found, ok := o.variableLogin(); ok && o.Profile == "" {
-		return found, nil
-	}
+	inVariables, set := o.variableLogin()
 	found, err := o.profileLogin()
-	if err != nil {
-		return found, found.failure("%v", err)
+	// The SDK's own variables outrank a profile that nobody named. The CLI's profile outranks them.
+	if o.namedProfile() == "" && o.variable("ACCESS_KEY_ID")+o.variable("ACCESS_KEY_SECRET")+o.variable("OIDC_TOKEN_FILE") != "" {
+		if err != nil || !found.file.ofCLI || found.steps[0].blank() {
+			return inVariables, nil
+		}
+		if own := found.steps[0].origin(); own == "" || own != inVariables.steps[0].origin() {
+			return found, &backend.Error{
+				Kind: backend.KindLogin, Message: "the aliyun CLI would use its current " + found.label + ", and Alibaba's SDK the " + inVariables.label,
+				Remedy: "give the source a profile, or choose with ALIBABA_CLOUD_PROFILE=NAME or, for the variables, ALIBABA_CLOUD_IGNORE_PROFILE=TRUE",
+			}
+		}
 	}
 	switch {
+	case err != nil:
+		return found, found.failure("%v", err)
 	case len(found.steps) > 0:
 		return found, nil
 	case o.InstanceRole:
@@ -75,6 +78,8 @@ func (o Options) findLogin() (login, error) {
 	case o.variable("CREDENTIALS_URI") != "":
 		service := profile{Mode: modeURI, URI: o.variable("CREDENTIALS_URI")}
 		return o.namelessLogin("credentials URI", service, "check ALIBABA_CLOUD_CREDENTIALS_URI"), nil
+	case set:
+		return inVariables, nil
 	}
 	return found, &backend.Error{
 		Kind: backend.KindLogin, Message: "no Alibaba Cloud credentials were found", Command: found.command,
@@ -82,27 +87,31 @@ func (o Options) findLogin() (login, error) {
 	}
 }
 
+const mendVariables = "set ALIBABA_CLOUD_ACCESS_KEY_ID and ALIBABA_CLOUD_ACCESS_KEY_SECRET (and ALIBABA_CLOUD_SECURITY_TOKEN for temporary keys), then start again"
+
 func (o Options) namelessLogin(label string, step profile, remedy string) login {
-	return login{label: label, region: cleanRegion(o.variable("REGION_ID")), steps: []profile{step}, remedy: remedy}
+	return login{label: label, region: o.filled(profile{}).Region, steps: []profile{step}, remedy: remedy}
 }
 
 func (o Options) variableLogin() (login, bool) {
-	keys := profile{Mode: modeKeys, KeyID: o.variable("ACCESS_KEY_ID"), Secret: o.variable("ACCESS_KEY_SECRET"), Token: o.variable("SECURITY_TOKEN")}
-	if keys.KeyID != "" || keys.Secret != "" {
-		return o.namelessLogin("environment keys", keys,
-			"set ALIBABA_CLOUD_ACCESS_KEY_ID and ALIBABA_CLOUD_ACCESS_KEY_SECRET (and ALIBABA_CLOUD_SECURITY_TOKEN for temporary keys), then start again"), true
+	step := o.filled(profile{SessionName: o.variable("ROLE_SESSION_NAME"), STSRegion: cleanRegion(o.variable("STS_REGION"))})
+	if step.KeyID == "" && step.Secret == "" {
+		step.Mode = modeOIDC
+		return o.namelessLogin("OIDC role", step,
+			"check ALIBABA_CLOUD_OIDC_TOKEN_FILE, ALIBABA_CLOUD_OIDC_PROVIDER_ARN and ALIBABA_CLOUD_ROLE_ARN"), step.OIDCTokenFile != ""
 	}
-	oidc := profile{
-		Mode: modeOIDC, OIDCTokenFile: o.variable("OIDC_TOKEN_FILE"), OIDCProvider: o.variable("OIDC_PROVIDER_ARN"),
-		RoleARN: o.variable("ROLE_ARN"), SessionName: o.variable("ROLE_SESSION_NAME"), STSRegion: cleanRegion(o.variable("STS_REGION")),
+	if step = step.withMode(); step.Mode == modeRole {
+		return o.namelessLogin("environment keys as "+step.RoleARN, step, mendVariables), true
 	}
-	return o.namelessLogin("OIDC role", oidc,
-		"check ALIBABA_CLOUD_OIDC_TOKEN_FILE, ALIBABA_CLOUD_OIDC_PROVIDER_ARN and ALIBABA_CLOUD_ROLE_ARN"), oidc.OIDCTokenFile != ""
+	return o.namelessLogin("environment keys", profile{Mode: modeKeys, KeyID: step.KeyID, Secret: step.Secret, Token: step.Token, keysLent: true}, mendVariables), true
 }
 
 // profileFiles returns the files in order of precedence, as far as they can be read.
 func (o Options) profileFiles() ([]profileFile, error) {
 	var files []profileFile
+	if o.Profile == "" && o.ignoresProfiles() {
+		return nil, nil
+	}
 	if !o.flag("CLI_PROFILE_DISABLED") {
 		config, err := readCLIConfig(cmp.Or(o.CredentialsFile, inHome(".aliyun", "config.json")))
 		if err != nil {
@@ -122,7 +131,7 @@ func (o Options) profileFiles() ([]profileFile, error) {
 
 // profileName is the profile to use, and whether somebody chose it.
 func (o Options) profileName(files []profileFile) (name string, chosen bool) {
-	name = cmp.Or(o.Profile, o.variable("PROFILE"))
+	name = o.namedProfile()
 	if len(files) > 0 {
 		name = cmp.Or(name, files[0].Current)
 	}
@@ -154,26 +163,33 @@ func (o Options) profileLogin() (login, error) {
 	return found, unreadable
 }
 
-func (o Options) followProfile(found login, file profileFile, entry profile) (login, error) {
-	found.region = cmp.Or(entry.Region, cleanRegion(o.variable("REGION_ID")))
-	found.steps = []profile{entry}
-	for entry.Mode == modeChained {
-		source, ok := file.find(entry.Source)
-		if !ok {
-			return found, fmt.Errorf("its source_profile %q is not in %s", entry.Source, file.path)
-		}
-		if slices.Contains(found.steps, source) {
-			return found, fmt.Errorf("source_profile leads in a circle through %q; mend %s", source.Name, file.path)
-		}
-		entry, found.steps = source, slices.Insert(found.steps, 0, source)
+func (o Options) followProfile(found login, file profileFile, entry profile) (_ login, err error) {
+	filled := o.filled(entry)
+	if found.file, found.region = file, filled.Region; file.ofCLI {
+		entry = filled
+	}
+	if found.steps, err = file.chain(entry); err != nil {
+		return found, err
 	}
 	// What expires is the profile at the start of the chain.
-	found.command, found.remedy = nil, fmt.Sprintf("mend profile %s in %s", entry.Name, file.path)
-	if file.ofCLI && o.CredentialsFile == "" {
-		found.command = []string{"aliyun", "configure", "--profile", entry.Name}
-		found.remedy = "run `" + strings.Join(found.command, " ") + "`"
+	first := found.steps[0]
+	found.command, found.remedy = nil, fmt.Sprintf("mend profile %s in %s", first.Name, file.path)
+	switch {
+	case first.keysLent && first.origin() == first.KeyID:
+		found.label, found.remedy = found.label+" with environment keys", mendVariables
+	case file.ofCLI && o.CredentialsFile == "":
+		found.command = []string{"aliyun", "configure", "--profile", first.Name}
+		if first.Mode == modeProcess {
+			found.command = anyCLICall(first.Name)
+		}
+		found.remedy = "run `" + shellquote.Join(found.command...) + "`"
 	}
 	return found, nil
+}
+
+// anyCLICall has the CLI sign in as a profile, which lets its program prompt and renews its session.
+func anyCLICall(name string) []string {
+	return []string{"aliyun", "sts", "GetCallerIdentity", "--profile", name}
 }
 
 // Logins lists the logins in local variables and files, the default one
@@ -194,17 +210,21 @@ func Logins() []Options {
 	var names []string
 	for _, file := range files {
 		for _, entry := range file.Profiles {
-			// The CLI leaves a blank default profile behind.
-			if blank := entry.Mode == modeKeys && entry.KeyID == ""; !blank && entry.Name != "" && entry.Mode != modeInstance {
+			if !entry.blank() && entry.Name != "" && entry.withMode().Mode != modeInstance {
 				names = append(names, entry.Name)
 			}
 		}
 	}
+	first, _ := local.profileName(files)
+	usual, err := local.findLogin()
+	listed := err == nil && usual.file.path != "" && slices.Contains(names, first)
+	// Variables without a prefix may be another cloud's.
+	set := local.anySpelling("ACCESS_KEY_ID")+local.anySpelling("ACCESS_KEY_SECRET")+local.anySpelling("OIDC_TOKEN_FILE") != ""
 	// A broken file is listed too, so that its source can say what is wrong.
-	if _, set := local.variableLogin(); set || len(names) == 0 && (unreadable != nil || local.variable("CREDENTIALS_URI") != "") {
+	if set && !listed || len(names) == 0 && (unreadable != nil || local.variable("CREDENTIALS_URI") != "") {
 		add("")
 	}
-	if first, _ := local.profileName(files); slices.Contains(names, first) {
+	if slices.Contains(names, first) {
 		add(first)
 	}
 	for _, name := range names {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -21,7 +22,9 @@ const (
 	cliFile  = ".aliyun/config.json"
 )
 
-// atHome gives a test an empty home directory and no ALIBABA_CLOUD_ variable.
+var cliVariable = regexp.MustCompile(`^(ALIBABA|ALICLOUD|ACCESS_KEY|SECURITY_TOKEN|REGION)`)
+
+// atHome gives a test an empty home directory and none of the aliyun CLI's variables.
 func atHome(t *testing.T, name string, test func(b *bed)) {
 	t.Helper()
 	demoCase(t, name, func(b *bed) {
@@ -29,7 +32,7 @@ func atHome(t *testing.T, name string, test func(b *bed)) {
 		b.Setenv("HOME", home)
 		b.Setenv("USERPROFILE", home)
 		for _, entry := range os.Environ() {
-			if name, _, _ := strings.Cut(entry, "="); strings.HasPrefix(name, "ALIBABA_CLOUD_") {
+			if name, _, _ := strings.Cut(entry, "="); cliVariable.MatchString(name) {
 				b.Setenv(name, "")
 			}
 		}
@@ -166,7 +169,11 @@ func TestLoginsAreFoundWithoutACall(t *testing.T) {
 	atHome(t, "variables and profiles", func(b *bed) {
 		b.setKeys(acksim.KeySecret)
 		b.saveProfiles(`"name":"default"`, `"name":"q","access_key_id":"other"`, `"name":"p","region_id":" CN-Beijing",`+goodKeys)
-		b.equal(Logins(), []Options{{}, {Profile: "p", Regions: []string{"cn-beijing"}}, {Profile: "q"}})
+		b.equal(Logins(), []Options{{Profile: "p", Regions: []string{"cn-beijing"}}, {Profile: "q"}})
+		b.Setenv("ALIBABA_CLOUD_PROFILE", "q")
+		b.equal(Logins(), []Options{{Profile: "q"}, {Profile: "p", Regions: []string{"cn-beijing"}}})
+		b.Setenv("ALIBABA_CLOUD_IGNORE_PROFILE", "TRUE")
+		b.equal(Logins(), []Options{{}})
 		_, err := b.Regions(b.Context())
 		b.fails(err, backend.KindLogin, "no region is set")
 		ours := b.Login().Fingerprint

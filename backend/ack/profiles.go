@@ -48,6 +48,7 @@ type profile struct {
 	ExternalID    string `json:"external_id"`
 	Policy        string `json:"policy"`
 	STSRegion     string `json:"sts_region"`
+	STSEndpoint   string `json:"sts_endpoint"`
 	STSInVPC      bool   `json:"enable_vpc"`
 	Source        string `json:"source_profile"`
 	InstanceRole  string `json:"ram_role_name"`
@@ -57,16 +58,68 @@ type profile struct {
 	SSOAccess     string `json:"cloud_sso_access_config"`
 	Process       string `json:"process_command"`
 	URI           string `json:"credentials_uri"`
+	PrivateKey    string `json:"private_key"`
+
+	SSOAddress        string `json:"cloud_sso_sign_in_url"`
+	SSOToken          string `json:"access_token"`
+	SSOTokenExpires   int64  `json:"cloud_sso_access_token_expire"`
+	OAuthSite         string `json:"oauth_site_type"`
+	OAuthToken        string `json:"oauth_access_token"`
+	OAuthTokenExpires int64  `json:"oauth_access_token_expire"`
+	OAuthRefreshToken string `json:"oauth_refresh_token"`
+
+	// keysLent is true where the keys came from variables or a program, and not from the file.
+	keysLent bool
 }
 
 func (p profile) cleaned() profile {
-	for _, field := range []*string{&p.Name, &p.Mode, &p.KeyID, &p.Secret, &p.Token, &p.RoleARN, &p.Source, &p.URI} {
+	for _, field := range []*string{&p.Name, &p.Mode, &p.KeyID, &p.Secret, &p.Token, &p.RoleARN, &p.Source, &p.URI, &p.STSEndpoint, &p.SSOAddress} {
 		*field = strings.TrimSpace(*field)
 	}
-	p.Mode = cmp.Or(strings.ToLower(p.Mode), modeKeys)
+	p.Mode = strings.ToLower(p.Mode)
 	p.Region, p.STSRegion = cleanRegion(p.Region), cleanRegion(p.STSRegion)
 	return p
 }
+
+// withMode gives a profile without a mode the one that the CLI infers.
+func (p profile) withMode() profile {
+	switch hasKeys := p.KeyID != "" && p.Secret != ""; {
+	case p.Mode != "":
+	case hasKeys && p.Token != "":
+		p.Mode = modeToken
+	case hasKeys && p.RoleARN != "":
+		p.Mode = modeRole
+	case hasKeys:
+		p.Mode = modeKeys
+	case p.PrivateKey != "":
+		p.Mode = "rsakeypair"
+	case p.InstanceRole != "":
+		p.Mode = modeInstance
+	case p.Process != "":
+		p.Mode = modeProcess
+	case p.OIDCProvider != "" && p.OIDCTokenFile != "" && p.RoleARN != "":
+		p.Mode = modeOIDC
+	case p.SSOAddress != "":
+		p.Mode = modeSSO
+	default:
+		p.Mode = modeKeys
+	}
+	return p
+}
+
+// origin is the key or token file that a profile starts from, if it starts from one.
+func (p profile) origin() string {
+	switch p.Mode {
+	case modeKeys, modeToken, modeRole:
+		return p.KeyID
+	case modeOIDC:
+		return p.OIDCTokenFile
+	}
+	return ""
+}
+
+// blank is true of the default profile that the CLI leaves behind.
+func (p profile) blank() bool { return p.withMode().Mode == modeKeys && p.KeyID == "" }
 
 // profileFile is a file of profiles. One that does not exist is empty.
 type profileFile struct {
@@ -83,6 +136,22 @@ func (f profileFile) find(name string) (profile, bool) {
 		return profile{}, false
 	}
 	return f.Profiles[i], true
+}
+
+// chain lists the profiles that lead to an entry's keys, ending with the entry.
+func (f profileFile) chain(entry profile) ([]profile, error) {
+	steps := []profile{entry.withMode()}
+	for steps[0].Mode == modeChained {
+		source, ok := f.find(steps[0].Source)
+		if !ok {
+			return steps, fmt.Errorf("its source_profile %q is not in %s", steps[0].Source, f.path)
+		}
+		if slices.ContainsFunc(steps, func(step profile) bool { return step.Name == source.Name }) {
+			return steps, fmt.Errorf("source_profile leads in a circle through %q; mend %s", source.Name, f.path)
+		}
+		steps = slices.Insert(steps, 0, source.withMode())
+	}
+	return steps, nil
 }
 
 func inHome(parts ...string) string {

@@ -20,7 +20,7 @@ type Options struct {
 	// InstanceRole allows credentials from ECS instance metadata.
 	InstanceRole bool
 	// CredentialsFile, if set, is the only config.json read, and no
-	// ALIBABA_CLOUD_ variable has a say.
+	// variable has a say in who signs.
 	CredentialsFile string
 }
 

@@ -2,9 +2,7 @@ package ack
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"os/exec"
 	"strings"
 	"time"
 
@@ -30,6 +28,8 @@ type session struct {
 	login
 	keys
 	account string
+	// programs counts the External commands that have led here.
+	programs int
 }
 
 func (s *session) fresh() bool {
@@ -62,13 +62,20 @@ func (c *client) signIn(ctx context.Context) (*session, error) {
 		return nil, err
 	}
 	opened := &session{login: found, account: found.fingerprint(c.conn.Endpoint)}
-	for _, step := range found.steps {
-		if opened.keys, err = c.keysFor(ctx, opened, step); err != nil {
-			return nil, found.explain(err)
-		}
+	if opened.keys, err = c.keysThrough(ctx, *opened, found.steps); err != nil {
+		return nil, found.explain(err)
 	}
 	c.session.Store(opened)
 	return opened, nil
+}
+
+func (c *client) keysThrough(ctx context.Context, from session, steps []profile) (_ keys, err error) {
+	for _, step := range steps {
+		if from.keys, err = c.keysFor(ctx, &from, step); err != nil {
+			break
+		}
+	}
+	return from.keys, err
 }
 
 // explain makes every lasting failure to get keys a failure of the login.
@@ -87,11 +94,16 @@ func (l login) explain(err error) error {
 
 // keysFor takes one step of a login; from holds the keys of the step before.
 func (c *client) keysFor(ctx context.Context, from *session, step profile) (keys, error) {
+	if (step.Mode == modeProcess || step.Mode == modeURI) && forbidsOutsideKeys() {
+		return keys{}, &backend.Error{Kind: backend.KindLogin, Message: offSwitch + " forbids keys from a program or a URI", Remedy: "unset it, or use another profile"}
+	}
 	switch step.Mode {
-	case modeKeys, modeToken, modeSSO, modeOAuth:
+	case modeKeys, modeToken:
 		return storedKeys(step)
+	case modeSSO, modeOAuth:
+		return c.signedInKeys(ctx, from.file, step)
 	case modeRole:
-		own, err := storedKeys(profile{KeyID: step.KeyID, Secret: step.Secret})
+		own, err := storedKeys(step)
 		if err != nil {
 			return keys{}, err
 		}
@@ -105,47 +117,18 @@ func (c *client) keysFor(ctx context.Context, from *session, step profile) (keys
 	case modeURI:
 		return c.servedKeys(ctx, step.URI, nil)
 	case modeProcess:
-		return processKeys(ctx, step.Process)
+		return c.processKeys(ctx, *from, step)
 	}
 	return keys{}, errors.New("its mode, " + step.Mode + ", is not supported")
 }
 
-// storedKeys also serves CloudSSO and OAuth profiles, in which the CLI keeps
-// the temporary keys of its last session.
 func storedKeys(step profile) (keys, error) {
 	stored := keys{ID: step.KeyID, Secret: step.Secret, Token: step.Token}
-	if step.Mode == modeKeys && step.Name != "" {
+	if (step.Mode == modeKeys || step.Mode == modeRole) && !step.keysLent && !strings.HasPrefix(step.KeyID, "STS.") {
 		stored.Token = "" // left over from an earlier mode
-	}
-	if step.Mode == modeSSO || step.Mode == modeOAuth {
-		stored.Expires.Time = time.Unix(step.TokenExpires, 0)
-		if time.Now().After(stored.Expires.Time) {
-			return keys{}, errors.New("the session has expired")
-		}
 	}
 	if !stored.complete() {
 		return keys{}, errors.New("the access key's id or secret is missing")
 	}
 	return stored, nil
-}
-
-// processKeys runs a profile's command as the CLI does: split at spaces, with no shell.
-func processKeys(ctx context.Context, command string) (keys, error) {
-	words := strings.Fields(command)
-	if len(words) == 0 {
-		return keys{}, errors.New("process_command is empty")
-	}
-	ctx, cancel := context.WithTimeout(ctx, wire.CallTimeout)
-	defer cancel()
-	process := exec.CommandContext(ctx, words[0], words[1:]...)
-	process.WaitDelay = time.Second
-	output, err := process.Output()
-	if err != nil {
-		return keys{}, errors.New("process_command failed: " + err.Error())
-	}
-	var printed profile
-	if json.Unmarshal(output, &printed) != nil {
-		return keys{}, errors.New("process_command did not print a JSON profile")
-	}
-	return storedKeys(profile{KeyID: printed.KeyID, Secret: printed.Secret, Token: printed.Token})
 }

@@ -23,7 +23,7 @@ const (
 	metadataTimeout = 5 * time.Second
 )
 
-func roleCall(action string, step profile) call {
+func (o Options) roleCall(action string, step profile) call {
 	form := map[string]string{
 		"RoleArn":         step.RoleARN,
 		"RoleSessionName": cmp.Or(step.SessionName, "pooldeck"),
@@ -36,11 +36,14 @@ func roleCall(action string, step profile) call {
 	if step.STSInVPC && step.STSRegion != "" {
 		service.host = "sts-vpc"
 	}
+	if service.fixed = cmp.Or(step.STSEndpoint, o.variable("STS_ENDPOINT")); service.fixed != "" && !strings.Contains(service.fixed, "://") {
+		service.fixed = "https://" + service.fixed
+	}
 	return call{service: service, action: action, region: step.STSRegion, method: http.MethodPost, form: form, expect: []string{"Credentials"}}
 }
 
 func (c *client) assumeRole(ctx context.Context, caller *session, step profile) (keys, error) {
-	assume := roleCall("AssumeRole", step)
+	assume := c.options.roleCall("AssumeRole", step)
 	if step.ExternalID != "" {
 		assume.form["ExternalId"] = step.ExternalID
 	}
@@ -52,7 +55,7 @@ func (c *client) assumeRoleWithOIDC(ctx context.Context, from *session, step pro
 	if err != nil {
 		return keys{}, fmt.Errorf("the OIDC token cannot be read: %w", err)
 	}
-	assume := roleCall("AssumeRoleWithOIDC", step)
+	assume := c.options.roleCall("AssumeRoleWithOIDC", step)
 	assume.form["OIDCProviderArn"] = step.OIDCProvider
 	assume.form["OIDCToken"] = strings.TrimSpace(string(token))
 	assume.secrets = []string{assume.form["OIDCToken"]}

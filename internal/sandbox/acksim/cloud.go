@@ -77,6 +77,8 @@ func (c *Cloud) route() {
 		}))
 	}
 	c.routes.HandleFunc("/k8s/{name}/", c.serveKube)
+	c.routes.Handle("POST /cloud-credentials", c.handler((*Cloud).cloudCredentials))
+	c.routes.Handle("POST /v1/exchange", c.handler((*Cloud).exchange))
 	c.routes.Handle("/{$}", c.handler((*Cloud).serveRPC))
 	c.routes.Handle("/", c.handler(func(*Cloud, *call) (object, *refusal) { return nil, unknownAction() }))
 }
@@ -88,9 +90,9 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 // Regions lists the regions that hold clusters.
 func (c *Cloud) Regions() []string { return slices.Clone(c.regions) }
 
-// IsWrite reports whether a request asks for a change. ESS and STS, at the root, change nothing.
+// IsWrite reports whether a request asks for a change. ESS and STS, at the root, change nothing, nor does a sign-in.
 func (c *Cloud) IsWrite(request *http.Request) bool {
-	return request.Method != http.MethodGet && request.URL.Path != "/"
+	return request.Method != http.MethodGet && !slices.Contains([]string{"/", "/cloud-credentials", "/v1/exchange"}, request.URL.Path)
 }
 
 // Throttle answers in each of the gateway's spellings by turns.

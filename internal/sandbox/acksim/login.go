@@ -5,6 +5,7 @@ import (
 	"crypto/md5"
 	"crypto/sha1"
 	"encoding/base64"
+	"encoding/json"
 	"maps"
 	"net/http"
 	"net/url"
@@ -21,6 +22,8 @@ const (
 	KeyID     = "LTAISANDBOX0000000000000"
 	KeySecret = "sandbox-secret-not-a-real-one"
 	OIDCToken = "sandbox.oidc.token"
+	// SignInToken is the access token of a CloudSSO or OAuth sign-in.
+	SignInToken = "sandbox-sign-in-token"
 )
 
 const clockTolerance = 15 * time.Minute
@@ -118,12 +121,45 @@ func (c *Cloud) assumeRole(asked *call) (object, *refusal) {
 	case seconds < 900 || seconds > 3600:
 		return nil, atGateway(http.StatusBadRequest, "InvalidParameter.DurationSeconds", "The Min/Max value of DurationSeconds is 15min/1hr.")
 	}
+	return object{"RequestId": asked.id, "Credentials": c.issueKeys(asked.now.Add(time.Duration(seconds) * time.Second))}, nil
+}
+
+func (c *Cloud) issueKeys(expires time.Time) object {
 	id := c.newID("STS.", 24)
-	key := accessKey{secret: c.newID("", 32), token: c.newID("CAIS+/", 32), expires: asked.now.Add(time.Duration(seconds) * time.Second)}
+	key := accessKey{secret: c.newID("", 32), token: c.newID("CAIS+/", 32), expires: expires}
 	c.keys[id] = key
-	return object{"RequestId": asked.id, "Credentials": object{
-		"AccessKeyId": id, "AccessKeySecret": key.secret, "SecurityToken": key.token, "Expiration": key.expires.UTC().Format(time.RFC3339),
-	}}, nil
+	return object{"AccessKeyId": id, "AccessKeySecret": key.secret, "SecurityToken": key.token, "Expiration": expires.UTC().Format(time.RFC3339)}
+}
+
+func (c *Cloud) checkSignIn(asked *call) *refusal {
+	if c.expired || asked.Header.Get("Authorization") != "Bearer "+SignInToken {
+		return atGateway(http.StatusUnauthorized, "InvalidToken", "The access token is not valid.")
+	}
+	return nil
+}
+
+// cloudCredentials is CloudSSO's portal.
+func (c *Cloud) cloudCredentials(asked *call) (object, *refusal) {
+	if refused := c.checkSignIn(asked); refused != nil {
+		return nil, refused
+	}
+	var wanted map[string]string
+	if json.Unmarshal(asked.body, &wanted) != nil || wanted["AccountId"] == "" || wanted["AccessConfigurationId"] == "" {
+		return nil, atGateway(http.StatusBadRequest, "MissingParameter", "AccountId and AccessConfigurationId are mandatory.")
+	}
+	return object{"RequestId": asked.id, "CloudCredential": c.issueKeys(asked.now.Add(time.Hour))}, nil
+}
+
+// exchange is the OAuth service, whose names start in lower case.
+func (c *Cloud) exchange(asked *call) (object, *refusal) {
+	if refused := c.checkSignIn(asked); refused != nil {
+		return nil, refused
+	}
+	reply := object{"requestId": asked.id}
+	for name, value := range c.issueKeys(asked.now.Add(time.Hour)) {
+		reply[strings.ToLower(name[:1])+name[1:]] = value
+	}
+	return reply, nil
 }
 
 func (c *Cloud) assumeRoleWithOIDC(asked *call) (object, *refusal) {

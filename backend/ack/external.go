@@ -1,0 +1,77 @@
+package ack
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"pooldeck/backend/internal/spawn"
+	"pooldeck/backend/internal/wire"
+)
+
+const mostPrograms = 4
+
+// processKeys lays what a profile's command prints over the profile, and
+// follows the result by its mode, as the CLI does.
+func (c *client) processKeys(ctx context.Context, from session, step profile) (keys, error) {
+	if from.programs++; from.programs > mostPrograms {
+		return keys{}, errors.New("process_command leads in a circle of External profiles")
+	}
+	words, err := splitCommand(step.Process, runtime.GOOS)
+	if err != nil {
+		return keys{}, err
+	}
+	output, err := c.runProgram(ctx, words)
+	if err != nil {
+		return keys{}, fmt.Errorf("process_command failed: %w", err)
+	}
+	var printed profile
+	if json.Unmarshal(output, &printed) != nil {
+		return keys{}, errors.New("process_command did not print a JSON profile")
+	}
+	if step.Mode, step.Process = "", ""; printed.KeyID != "" {
+		step.Token, step.keysLent = "", true
+	}
+	_ = json.Unmarshal(output, &step) // it has just been decoded
+	steps, err := from.file.chain(step.cleaned())
+	if err != nil {
+		return keys{}, err
+	}
+	return c.keysThrough(ctx, from, steps)
+}
+
+// splitCommand takes quotes as a shell does. On Windows a backslash is part of a path.
+func splitCommand(command, system string) ([]string, error) {
+	if system == "windows" {
+		command = strings.ReplaceAll(command, `\`, "\x00")
+	}
+	words, err := shellquote.Split(strings.TrimSpace(command))
+	if err != nil {
+		return nil, errors.New("process_command has an open quote, or ends in a backslash")
+	}
+	if len(words) == 0 {
+		return nil, errors.New("process_command is empty")
+	}
+	for i := range words {
+		words[i] = strings.ReplaceAll(words[i], "\x00", `\`)
+	}
+	return words, nil
+}
+
+func (c *client) runProgram(ctx context.Context, words []string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, wire.CallTimeout)
+	defer cancel()
+	program := exec.CommandContext(ctx, words[0], words[1:]...)
+	program.WaitDelay = time.Second
+	if !c.conn.LendsTerminal {
+		spawn.Detach(program)
+	}
+	return program.Output()
+}
