@@ -93,9 +93,6 @@ func Actions() []string {
 // Bindings lists every action, group by group.
 func (m *Map) Bindings() []Binding { return slices.Clone(m.bindings) }
 
-// Action is what a key does, or "". The key is spelt as Bubble Tea spells it.
-func (m *Map) Action(key string) Action { return m.actions[key] }
-
 // Key is how to ask for an action: its first key, else its name after the palette's key.
 func (m *Map) Key(action Action) string {
 	if i := m.index(action); i >= 0 && len(m.bindings[i].Keys) > 0 {

@@ -15,7 +15,7 @@ func TestKeysAsPeopleWriteThem(t *testing.T) {
 			t.Errorf("%q: %v", typed, err)
 			continue
 		}
-		if keys.Action(want) != Suspend || keys.Key(Suspend) != want || keys.Action("Z") != "" {
+		if keys.actions[want] != Suspend || keys.Key(Suspend) != want || keys.actions["Z"] != "" {
 			t.Errorf("%q is bound as %q, want %q alone", typed, keys.Key(Suspend), want)
 		}
 	}
@@ -44,11 +44,11 @@ func TestKeysCanBeSwappedOrLeftToThePalette(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if keys.Action("Z") != Scale || keys.Action("s") != Suspend {
-		t.Errorf("Z is %q and s is %q", keys.Action("Z"), keys.Action("s"))
+	if keys.actions["Z"] != Scale || keys.actions["s"] != Suspend {
+		t.Errorf("Z is %q and s is %q", keys.actions["Z"], keys.actions["s"])
 	}
-	if keys.Action("D") != "" || keys.Key(Delete) != ":delete" {
-		t.Errorf("D is %q, and delete is asked for by %q", keys.Action("D"), keys.Key(Delete))
+	if keys.actions["D"] != "" || keys.Key(Delete) != ":delete" {
+		t.Errorf("D is %q, and delete is asked for by %q", keys.actions["D"], keys.Key(Delete))
 	}
 }
 
@@ -58,11 +58,11 @@ func TestAConfigKeepsAKeyThatBecameADefault(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if keys.Action(key) != Resume || keys.Key(action) != ":"+string(action) {
-			t.Errorf("%s is %q, and %s is asked for by %q", key, keys.Action(key), action, keys.Key(action))
+		if keys.actions[key] != Resume || keys.Key(action) != ":"+string(action) {
+			t.Errorf("%s is %q, and %s is asked for by %q", key, keys.actions[key], action, keys.Key(action))
 		}
-		if keys, _ = New(nil); keys.Action(key) != action {
-			t.Errorf("by default, %s is %q", key, keys.Action(key))
+		if keys, _ = New(nil); keys.actions[key] != action {
+			t.Errorf("by default, %s is %q", key, keys.actions[key])
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package ui
 
 import (
+	"cmp"
+	"strings"
+	"unicode"
+
 	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/keymap"
@@ -12,9 +16,10 @@ const wheelLines = 3
 func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	m.notice = nil
 	m.presses++
-	action := m.options.Keys.Action(key.String())
+	key = keymap.Placed(key)
+	action := m.options.Keys.Pressed(key)
 	switch dialog := m.dialog(); {
-	case key.String() == "ctrl+c", m.tooSmall() && action == keymap.Quit:
+	case key.String() == "ctrl+c" && cmp.Or(action, keymap.Quit) == keymap.Quit, m.tooSmall() && action == keymap.Quit:
 		return m.quit()
 	case m.tooSmall():
 		return nil
@@ -23,6 +28,9 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	case m.screen().Typing():
 		m.screen().Key(key)
 		return nil
+	}
+	if action != "" && strings.ContainsFunc(key.Text, unicode.IsLetter) {
+		m.world.KeysByPlace = keymap.Guessed(key)
 	}
 	return m.do(action)
 }

@@ -17,6 +17,7 @@ const (
 
 func (m *model) View() tea.View {
 	view := tea.View{AltScreen: true, WindowTitle: "pooldeck"}
+	view.KeyboardEnhancements.ReportAlternateKeys = true
 	if m.options.Mouse {
 		view.MouseMode = tea.MouseModeCellMotion
 	}

@@ -2,6 +2,7 @@ package views
 
 import (
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -111,6 +112,14 @@ func title(text string) term.Line { return term.Plain.Bold().Line(text) }
 
 // closes reports whether a key leaves a dialog that takes no text.
 func (w *World) closes(key tea.KeyPressMsg) bool {
-	action := w.Keys.Action(key.String())
+	action := w.Keys.Pressed(key)
 	return key.String() == "esc" || action == keymap.Back || action == keymap.Quit
 }
+
+// unsureYes reports whether a key that stands for y may have meant no: phonetic
+// Cyrillic layouts have н on the key of n. Whoever gave a command by its place has none of those.
+func (w *World) unsureYes(key tea.KeyPressMsg) bool {
+	return strings.EqualFold(keymap.Name(key), "y") && keymap.Guessed(key) && !w.KeysByPlace
+}
+
+var unsureYes = term.Warning.Span("That letter is on the y key of some layouts, and the n key of others. Switch to a Latin one.")

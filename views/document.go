@@ -2,6 +2,7 @@ package views
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -27,8 +28,8 @@ type Document struct {
 	typing bool
 	found  int // one more than the line of the match, or 0
 
-	lines []term.Line
-	width int // that lines are wrapped for
+	page  searchable
+	width int // that it is wrapped for
 }
 
 // NewDocument opens a viewer that waits for [Document.Set].
@@ -60,7 +61,7 @@ func (d *Document) Key(key tea.KeyPressMsg) Intent {
 		d.typeSearch(key)
 		return nil
 	}
-	switch action := d.world.Keys.Action(key.String()); {
+	switch action := d.world.Keys.Pressed(key); {
 	case d.world.closes(key), action == keymap.Document:
 		return Close{}
 	case action == keymap.Copy && d.err != nil:
@@ -71,11 +72,11 @@ func (d *Document) Key(key tea.KeyPressMsg) Intent {
 	case action == keymap.Filter:
 		d.typing = true
 		d.search.Select()
-	case key.String() == "n":
+	case keymap.Name(key) == "n":
 		d.find(d.found, 1)
-	case key.String() == "N":
+	case keymap.Name(key) == "N":
 		d.find(d.found-2, -1)
-	case key.String() == "s":
+	case keymap.Name(key) == "s":
 		return Open{d.saveForm()}
 	}
 	return nil
@@ -94,17 +95,19 @@ func (d *Document) typeSearch(key tea.KeyPressMsg) {
 	}
 }
 
-// find goes to the next line that has the search text, round the end if need be.
+// find goes to the nearest match at or past a line, round the end if need be.
 func (d *Document) find(from, step int) {
 	d.found = 0
-	wanted, count := strings.ToLower(d.search.Value()), len(d.lines)
-	for i := 0; i < count && wanted != ""; i++ {
-		at := (from + i*step + 2*count) % count
-		if strings.Contains(strings.ToLower(d.lines[at].String()), wanted) {
-			d.found, d.reveal = at+1, at+1
-			return
-		}
+	matches := d.page.find(d.search.Value())
+	if len(matches) == 0 {
+		return
 	}
+	i, there := slices.BinarySearch(matches, from)
+	if step < 0 && !there {
+		i--
+	}
+	d.found = matches[(i+len(matches))%len(matches)] + 1
+	d.reveal = d.found
 }
 
 func (d *Document) saveForm() *Form {
@@ -137,22 +140,31 @@ func coloured(text string) term.Line {
 }
 
 func (d *Document) layOut(width int) {
-	page := pageFor(width)
+	page := searchable{Page: *pageFor(width)}
 	switch {
 	case !d.read:
-		page.Hang(busy.lead(), term.Muted.Span("Reading…"))
+		page.add(busy.lead(), term.Muted.Span("Reading…"))
 	case d.err != nil:
 		page.Text(failing.lead(), term.Failing, d.err.Error())
 	}
 	for _, part := range d.omitted {
-		page.Text(warning.lead(), term.Warning, "Left out: "+part)
+		page.add(warning.lead(), term.Warning.Span("Left out: "+part))
 	}
-	page.Gap()
+	if len(page.Lines) > 0 {
+		page.add(nil)
+	}
 	for line := range strings.Lines(d.text) {
 		text := strings.TrimLeft(line, " ")
-		page.Hang(term.Line{term.Space(min(len(line)-len(text), page.Width/2))}, coloured(strings.TrimRight(text, "\r\n"))...)
+		page.add(term.Line{term.Space(min(len(line)-len(text), page.Width/2))}, coloured(strings.TrimRight(text, "\r\n"))...)
 	}
-	d.lines, d.width, d.found = page.Lines, width, 0
+	// The match is the same one at another width, though on another line.
+	nth := slices.Index(d.page.find(d.search.Value()), d.found-1)
+	d.page, d.width = page, width
+	if matches := page.find(d.search.Value()); len(matches) > 0 {
+		d.find(matches[min(max(nth, 0), len(matches)-1)], 1)
+	} else {
+		d.found = 0
+	}
 }
 
 // View implements [Dialog].
@@ -161,7 +173,7 @@ func (d *Document) View(width, height int) []term.Line {
 		d.layOut(width)
 	}
 	w := d.world
-	c := content{edge: term.Accent, heading: d.heading, body: d.lines}
+	c := content{edge: term.Accent, heading: d.heading, body: d.page.Lines}
 	c.hints = []hint{w.hint(keymap.Copy, "copy"), {"s", "save"}, w.hint(keymap.Filter, "find"), {"esc", "close"}}
 	if d.typing || d.search.Value() != "" {
 		result := hint{"n N", "next, previous"}.line()
@@ -171,9 +183,9 @@ func (d *Document) View(width, height int) []term.Line {
 		c.foot = []term.Line{term.Spread(term.Accent.Bold().Line("/ ").With(d.search.View(width/2, d.typing)...), result, width-term.BoxMargin)}
 	}
 	if d.found > 0 {
-		line := d.lines[d.found-1]
-		d.lines[d.found-1] = line.Fit(width - term.BoxMargin).Selected()
-		defer func() { d.lines[d.found-1] = line }()
+		line := d.page.Lines[d.found-1]
+		d.page.Lines[d.found-1] = line.Fit(width - term.BoxMargin).Selected()
+		defer func() { d.page.Lines[d.found-1] = line }()
 	}
 	return d.draw(c, width, height)
 }

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/internal/term"
+	"pooldeck/keymap"
 )
 
 // field is one line of a [Form]: text to type or, with choices, one of a few words.
@@ -59,7 +60,7 @@ func (f *field) required() error {
 
 func (f *field) key(key tea.KeyPressMsg) {
 	if f.choices != nil {
-		by := map[string]int{"right": 1, "space": 1, "l": 1, "+": 1, "left": -1, "h": -1, "-": -1}[key.String()]
+		by := map[string]int{"right": 1, "space": 1, "l": 1, "+": 1, "left": -1, "h": -1, "-": -1}[keymap.Name(key)]
 		f.input.Set(f.choices[(slices.Index(f.choices, f.input.Value())+by+len(f.choices))%len(f.choices)])
 		return
 	}

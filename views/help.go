@@ -20,7 +20,7 @@ type help struct {
 func NewHelp(w *World) Dialog { return &help{world: w} }
 
 func (h *help) Key(key tea.KeyPressMsg) Intent {
-	action := h.world.Keys.Action(key.String())
+	action := h.world.Keys.Pressed(key)
 	if h.world.closes(key) || action == keymap.Help {
 		return Close{}
 	}

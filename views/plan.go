@@ -52,10 +52,10 @@ type Plan struct {
 	impacts  []*ops.Impact
 	weighed  bool
 
-	force        []backend.Override
-	name, reason term.Input
-	wrongName    bool
-	focus        string // a control's label; "" is the answer itself
+	force             []backend.Override
+	name, reason      term.Input
+	wrongName, unsure bool
+	focus             string // a control's label; "" is the answer itself
 
 	body      []term.Line
 	bodyWidth int // 0 when body is out of date
@@ -170,15 +170,15 @@ func (p *Plan) Paste(text string) {
 
 // Key implements [Dialog].
 func (p *Plan) Key(key tea.KeyPressMsg) Intent {
-	p.wrongName = false
+	p.wrongName, p.unsure = false, false
 	if p.asksName() && p.input() == nil && key.Text != "" && key.Text != " " {
 		p.focus = "" // the name can be typed straight after a box is ticked
 	}
 	if input := p.input(); input != nil && input.Key(key) {
 		return nil
 	}
-	action := p.world.Keys.Action(key.String())
-	switch name := key.String(); {
+	action := p.world.Keys.Pressed(key)
+	switch name := keymap.Name(key); {
 	// A letter closes only a plain question, so that a name typed early never spills onto the screen as commands.
 	case name == "esc", name == "n" && p.waiting == "" && p.goes():
 		return Close{}
@@ -189,6 +189,8 @@ func (p *Plan) Key(key tea.KeyPressMsg) Intent {
 		p.moveFocus(1)
 	case name == "shift+tab":
 		p.moveFocus(-1)
+	case p.world.unsureYes(key):
+		p.unsure = true
 	case name == "y", name == "Y":
 		return p.yes()
 	case name == "enter":

@@ -46,6 +46,9 @@ func (p *Plan) drawAnswer(page *term.Page) {
 		page.Hang(succeeded.lead(), term.Plain.Bold().Span("Nothing to do."))
 	case !p.asksName():
 		page.Hang(lead, term.Plain.Bold().Span("Apply?  "), term.Accent.Badge("y"))
+		if p.unsure {
+			page.Hang(indent, unsureYes)
+		}
 	default:
 		ask := term.Line{term.Plain.Span("Type "), term.Warning.Bold().Span(p.plan.ConfirmName(p.force)), term.Plain.Span(" to confirm: ")}
 		if lead.Width()+ask.Width()+16 > page.Width {

@@ -50,7 +50,7 @@ func (l *PodList) Set(report fleet.NodeReport) {
 
 // Key implements [Dialog].
 func (l *PodList) Key(key tea.KeyPressMsg) Intent {
-	switch action := l.world.Keys.Action(key.String()); {
+	switch action := l.world.Keys.Pressed(key); {
 	case l.world.closes(key), action == keymap.Pods:
 		return Close{}
 	case action == keymap.Fix && l.mends:

@@ -5,6 +5,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/internal/term"
+	"pooldeck/keymap"
 )
 
 // QuitQuestion asks before leaving writes that are still being sent.
@@ -12,6 +13,7 @@ type QuitQuestion struct {
 	frame
 	world   *World
 	sending func() int
+	unsure  bool
 }
 
 // NewQuitQuestion makes the dialog. sending counts the writes.
@@ -21,7 +23,10 @@ func NewQuitQuestion(w *World, sending func() int) *QuitQuestion {
 
 // Key implements [Dialog].
 func (q *QuitQuestion) Key(key tea.KeyPressMsg) Intent {
-	switch key.String() {
+	if q.unsure = q.world.unsureYes(key); q.unsure {
+		return nil
+	}
+	switch keymap.Name(key) {
 	case "y", "Y":
 		return Quit{}
 	case "n", "N", "esc":
@@ -39,6 +44,9 @@ func (q *QuitQuestion) View(width, height int) []term.Line {
 		page.Hang(indent, term.Plain.Span("What has not left yet is dropped, and a drain stops. The next start, or `pooldeck wait`, finds out what became of the rest."))
 	} else {
 		page.Hang(succeeded.lead(), term.Plain.Bold().Span("Nothing is being sent any more. It is safe to quit."))
+	}
+	if q.unsure {
+		page.Hang(indent, unsureYes)
 	}
 	return q.draw(content{edge: term.Warning, heading: heading{verb: "Quit?"}, body: page.Lines, hints: []hint{{"y", "quit"}, {"esc", "stay"}}}, width, height)
 }
