@@ -2,6 +2,7 @@ package ui
 
 import (
 	"cmp"
+	"context"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -73,24 +74,25 @@ func (m *model) throughTwin(pool *backend.Pool, action backend.Action) string {
 
 // change opens an action's form or, if it needs none, its plan.
 func (m *model) change(key keymap.Action, subject views.Subject) tea.Cmd {
-	action, targets := actionOf(key, subject), views.Targets{Pools: subject.Pools, Clusters: subject.Clusters}
+	action, targets := actionOf(key, subject), m.world.Targets(subject)
 	switch {
 	case key == keymap.Undo:
 		return m.propose(views.Propose{Undo: m.undoable(subject), WholeBatch: subject.Cluster != nil})
 	case key == keymap.Create:
 		m.open(views.NewCreateForm(m.world, subject.Ref.ClusterRef()))
-	case action == backend.Scale && key == keymap.Fix:
-		m.open(views.NewScaleForm(m.world, targets, subject.Finding))
 	case action == backend.Scale:
-		m.open(views.NewScaleForm(m.world, targets, nil))
+		if key != keymap.Fix {
+			subject.Finding = nil
+		}
+		return m.openForm(targets, func(w *views.World, t views.Targets) *views.Form { return views.NewScaleForm(w, t, subject.Finding) })
 	case action == backend.SetTaints:
-		m.open(views.NewTaintsForm(m.world, targets))
+		return m.openForm(targets, views.NewTaintsForm)
 	case action == backend.SetLabels:
-		m.open(views.NewLabelsForm(m.world, targets))
+		return m.openForm(targets, views.NewLabelsForm)
 	case action == backend.Tune:
-		m.open(views.NewSettingsForm(m.world, subject.Pool))
+		return m.openForm(targets, views.NewSettingsForm)
 	case action == backend.Clone:
-		m.open(views.NewCloneForm(m.world, subject.Pool))
+		return m.openForm(targets, views.NewCloneForm)
 	case action.OnNodes() && len(subject.Nodes) == 0:
 		m.pools.Do(keymap.Nodes)
 		return m.say(views.Caution, "choose the nodes to "+string(action)+", then ask again")
@@ -102,6 +104,27 @@ func (m *model) change(key keymap.Action, subject views.Subject) tea.Cmd {
 		return m.propose(views.Propose{Targets: targets, Request: targets.Aim(request)})
 	}
 	return nil
+}
+
+// openForm opens a form at once, and reads a single pool again to fill it in.
+func (m *model) openForm(targets views.Targets, build func(*views.World, views.Targets) *views.Form) tea.Cmd {
+	row := targets.Single()
+	if row == nil {
+		m.open(build(m.world, targets))
+		return nil
+	}
+	form := views.NewPoolForm(m.world, row, func(pool *backend.Pool) *views.Form {
+		return build(m.world, views.Targets{Pools: []*backend.Pool{pool}})
+	})
+	return background(m.open(form), readLimit, func(ctx context.Context) news {
+		pool, err := m.options.Fleet.ReadPool(ctx, row.Ref)
+		// The row has the same read, with the cluster's word on it.
+		pool = cmp.Or(m.options.Fleet.Snapshot().Pool(row.Ref), pool)
+		return func() tea.Cmd {
+			form.Set(pool, err)
+			return nil
+		}
+	})
 }
 
 // undoable is the operation under the cursor, or the last one on the pool or cluster there.

@@ -4,15 +4,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
-	"pooldeck/backend"
-	"pooldeck/backend/fleet"
 	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
 )
@@ -188,13 +185,7 @@ func TestMarkedClustersAreListedAfreshForAPlan(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
 		c.keys("2")
 		c.find("source:aws-dev")
-		c.imagine(func(s *fleet.Snapshot) {
-			s.Pools = slices.DeleteFunc(s.Pools, func(pool *backend.Pool) bool { return pool.Pool != "system" })
-			for i, cluster := range s.Clusters {
-				partial := *cluster
-				partial.Partial, s.Clusters[i] = true, &partial
-			}
-		})
+		c.unlist()
 		c.seeRow(`staging .* –/– +– `)
 		c.keys("space space Z")
 		c.see("2 clusters", "5 pools to change")

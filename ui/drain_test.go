@@ -5,6 +5,9 @@ import (
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+
+	"pooldeck/backend"
+	"pooldeck/backend/ops"
 )
 
 func TestASuspendDrainsFirst(t *testing.T) {
@@ -40,5 +43,33 @@ func TestUncordoningCallsOffASuspendThatABudgetBlocks(t *testing.T) {
 		c.see("was not suspended", "called off")
 		c.pass(time.Minute)
 		c.wantSizes("shop", "web", 2, 6, 20)
+	})
+}
+
+func TestABlockedDrainStaysOnThePoolsRow(t *testing.T) {
+	drive(t, setup{}, func(c *console) {
+		c.resize(80, 24)
+		c.find("shop/web")
+		web := c.screen().Subject().Ref
+		start := func(request ops.Request, timeout time.Duration) {
+			request.Refs = []backend.Ref{web}
+			must(c.options.Ops.Start(c.ctx, must(c.options.Ops.Plan(c.ctx, request)), ops.Confirmation{Name: "web", Timeout: timeout}))
+		}
+		var nodes []string
+		for _, machine := range c.cloud.AWS.Machines(c.truth("shop", "web").Key) {
+			nodes = append(nodes, machine.ID)
+		}
+		start(ops.Request{Action: backend.Drain, Nodes: nodes[:1]}, time.Minute)
+		c.seeRow(`▸ web .* draining .* blocked by budget shop/checkout`)
+
+		// A later write on the pool does not take its place.
+		start(ops.Request{Action: backend.Cordon, Nodes: nodes[1:2]}, 0)
+		c.see("2 cordoned")
+		c.seeRow(`▸ web .* draining .* blocked by budget shop/checkout`)
+
+		// Nor, once it has run out of time, does the pool's own warning.
+		c.seeRow(`▸ web .* warning .* drain blocked by budget shop/`)
+		start(ops.Request{Action: backend.Uncordon, Nodes: nodes}, 0)
+		c.seeRow(`▸ web .* MemoryPressure`)
 	})
 }

@@ -125,21 +125,21 @@ func (m *model) apply(intent views.Apply) tea.Cmd {
 			default:
 				m.closeUpTo(dialog)
 				screen.ClearMarks()
-				m.notice = m.world.Report(batch.Operations())
+				m.notice = m.world.Report(batch.Operations(), intent.LeftOut())
 			}
 			m.operations.FollowNewest()
-			return m.awaitEnd(batch)
+			return m.awaitEnd(batch, intent.LeftOut())
 		}
 	})
 }
 
-func (m *model) awaitEnd(batch *ops.Batch) tea.Cmd {
+func (m *model) awaitEnd(batch *ops.Batch, leftOut string) tea.Cmd {
 	began := m.world.Now
 	return func() tea.Msg {
 		batch.Wait(m.ctx)
 		return news(func() tea.Cmd {
 			m.forgetPane()
-			report := m.world.Report(batch.Operations())
+			report := m.world.Report(batch.Operations(), leftOut)
 			said := m.say(report.Tone, report.Text)
 			if m.options.Bell && m.world.Now.Sub(began) >= ringAfter {
 				return tea.Batch(said, tea.Raw(string(rune(ansi.BEL))))

@@ -15,12 +15,16 @@ import (
 // field is one line of a [Form]: text to type or, with choices, one of a few words.
 type field struct {
 	label, help string
-	input       term.Input
-	choices     []string
+	// about tells apart fields that share a label.
+	about   string
+	input   term.Input
+	choices []string
 	// replaces makes typing replace the text when the field is entered.
 	replaces bool
-	// edited is true once the user has changed the text.
-	edited bool
+	// edited is true once the user has changed the value, and typedIn if not just by steps.
+	edited, typedIn bool
+	// start is the value before the first step.
+	start string
 	// step, if set, takes the keys that nudge a number.
 	step func(by int)
 	// amount is the sign and digits being typed, which count from steppedFrom.
@@ -62,13 +66,18 @@ func (f *field) key(key tea.KeyPressMsg) {
 	if f.choices != nil {
 		by := map[string]int{"right": 1, "space": 1, "l": 1, "+": 1, "left": -1, "h": -1, "-": -1}[keymap.Name(key)]
 		f.input.Set(f.choices[(slices.Index(f.choices, f.input.Value())+by+len(f.choices))%len(f.choices)])
+		f.edited = f.edited || by != 0
 		return
 	}
 	before := f.input.Value()
-	if f.step == nil || !f.stepKey(key.Text) {
-		f.input.Key(key)
+	if !f.edited {
+		f.start = before
 	}
-	f.edited = f.edited || key.Text != "" || f.input.Value() != before
+	if f.step != nil && f.stepKey(key.Text) {
+		f.edited = true
+	} else if f.input.Key(key); key.Text != "" || f.input.Value() != before {
+		f.edited, f.typedIn = true, true
+	}
 }
 
 // stepKey steps by one at a sign, and by as many as the digits right after it

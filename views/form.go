@@ -24,6 +24,8 @@ type Form struct {
 	check func(*term.Page) (Intent, error)
 	hints []hint
 
+	// doubt says why the values shown may be old, or only a part.
+	doubt string
 	// failure is why the last enter came to nothing. It stands until the next.
 	failure error
 	// pressed is true just after enter, when a field that is unfinished is a fault.
@@ -65,7 +67,7 @@ func (f *Form) moveFocus(by int) {
 // Paste implements [Dialog].
 func (f *Form) Paste(text string) {
 	if field := f.focused(); field.choices == nil {
-		if field.edited, f.failure = true, nil; !field.input.Paste(text) {
+		if field.edited, field.typedIn, f.failure = true, true, nil; !field.input.Paste(text) {
 			f.failure = term.ErrTooLong
 		}
 	}
@@ -110,6 +112,9 @@ func (f *Form) View(width, height int) []term.Line {
 	// A foot of steady height keeps the fields still while one types.
 	foot.Lines = append(foot.Lines, make([]term.Line, max(2-len(foot.Lines), 0))...)
 
+	if f.doubt != "" {
+		body.Text(warning.lead(), term.Warning, f.doubt)
+	}
 	if f.above != nil {
 		f.above(body)
 		body.Gap()

@@ -2,6 +2,7 @@ package views
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"pooldeck/backend"
@@ -15,8 +16,9 @@ const noChange = unfinished("nothing is changed yet")
 func (w *World) changeForm(verb string, targets Targets, fields []*field, read func() (ops.Request, error)) *Form {
 	form := newForm(heading{verb, targets.line()}, "plan", fields...)
 	form.badge = w.badgesOf(targets)
-	if targets.single() == nil {
+	if targets.Single() == nil {
 		form.above = func(page *term.Page) { page.Lines = append(page.Lines, targets.names()) }
+		form.doubt = targets.unlisted
 	}
 	form.check = func(page *term.Page) (Intent, error) {
 		request, err := read()
@@ -35,7 +37,7 @@ func (w *World) changeForm(verb string, targets Targets, fields []*field, read f
 // preview draws what a request would do to the rows as they were listed.
 func preview(page *term.Page, targets Targets, request ops.Request) error {
 	arrow := term.Accent.Line("→ ")
-	if pool := targets.single(); pool != nil {
+	if pool := targets.Single(); pool != nil {
 		switch step := ops.Draft(pool, request); {
 		case len(step.Refusals) > 0:
 			return errors.New(step.Refusals[0].Reason)
@@ -48,7 +50,7 @@ func preview(page *term.Page, targets Targets, request ops.Request) error {
 	}
 	// Drafting a whole fleet at every key would be felt. The plan has them all.
 	const mostDrafted = 500
-	if len(targets.Pools) > mostDrafted {
+	if len(targets.Pools) > mostDrafted || slices.ContainsFunc(targets.Clusters, isUnlisted) {
 		return nil
 	}
 	var draft ops.Plan

@@ -71,13 +71,13 @@ func NewLabelsForm(w *World, targets Targets) *Form {
 // editorForm has a field for each of a single pool's own, and one for more.
 func (w *World) editorForm(targets Targets, e editor) *Form {
 	var present [][2]string
-	if pool := targets.single(); pool != nil {
+	if pool := targets.Single(); pool != nil {
 		present = e.present(pool)
 	}
 	var fields []*field
 	for _, own := range present {
 		field := textField("Has", own[0], "Edit it to change it. ctrl+u empties it, which removes it.")
-		field.input.Placeholder = "remove " + own[0]
+		field.about, field.input.Placeholder = own[1], "remove "+own[0]
 		fields = append(fields, field)
 	}
 	more := textField("Add", "", e.help)

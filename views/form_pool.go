@@ -10,8 +10,12 @@ import (
 	"pooldeck/internal/term"
 )
 
-// NewSettingsForm edits whatever settings a pool says that it has. It must have one.
-func NewSettingsForm(w *World, pool *backend.Pool) *Form {
+// NewSettingsForm edits whatever settings a pool says that it has. It is nil if there are none.
+func NewSettingsForm(w *World, targets Targets) *Form {
+	pool := targets.Single()
+	if len(pool.Rules.Settings) == 0 {
+		return nil
+	}
 	var fields []*field
 	for _, setting := range pool.Rules.Settings {
 		value, help := pool.Settings[setting.Key], capital(strings.TrimSuffix(setting.Help, "."))+"."
@@ -24,7 +28,7 @@ func NewSettingsForm(w *World, pool *backend.Pool) *Form {
 		field.note = term.Muted.Linef("%d to %d", setting.Least, setting.Most)
 		fields = append(fields, field)
 	}
-	return w.changeForm("Settings of", Targets{Pools: []*backend.Pool{pool}}, fields, func() (ops.Request, error) {
+	return w.changeForm("Settings of", targets, fields, func() (ops.Request, error) {
 		request := ops.Request{Action: backend.Tune}
 		for _, field := range fields {
 			if field.value() != pool.Settings[field.label] && field.value() != "" {
@@ -36,7 +40,8 @@ func NewSettingsForm(w *World, pool *backend.Pool) *Form {
 }
 
 // NewCloneForm is filled in from the pool that it copies.
-func NewCloneForm(w *World, pool *backend.Pool) *Form {
+func NewCloneForm(w *World, targets Targets) *Form {
+	pool := targets.Single()
 	const onDemand, spot = "on-demand", "spot"
 	name := textField("Name", w.freeName(pool), "Its role, disks, labels, taints and tags are carried over.")
 	types := textField("Types", strings.Join(pool.InstanceTypes, ", "), "Instance types, with commas between them.")
@@ -47,7 +52,7 @@ func NewCloneForm(w *World, pool *backend.Pool) *Form {
 	sizes := newSizeFields(ops.CloneSizes(pool), pool.Rules.Sizes)
 
 	fields := append([]*field{name, types, capacity, subnets}, sizes.fields()...)
-	return w.changeForm("Clone", Targets{Pools: []*backend.Pool{pool}}, fields, func() (ops.Request, error) {
+	return w.changeForm("Clone", targets, fields, func() (ops.Request, error) {
 		_, all, err := sizes.read()
 		changes := ops.Copy{Name: name.value(), Spot: switchAt(capacity.value() == spot)}
 		if types.edited {

@@ -130,10 +130,11 @@ func (f *field) settle(typed, was, least, most backend.Count) backend.Count {
 
 var stepHint = hint{"+ -", "step"}
 
-// NewScaleForm opens on the desired size or, where the pool has none, on its min.
+// NewScaleForm opens on the desired size or, where the pool has none, on its min;
+// but on max where that is what holds it back.
 // The finding is the one that led here, or nil.
 func NewScaleForm(w *World, targets Targets, finding *backend.Issue) *Form {
-	pool := targets.single()
+	pool := targets.Single()
 	if pool == nil {
 		return newBulkScaleForm(w, targets)
 	}
@@ -147,12 +148,13 @@ func NewScaleForm(w *World, targets Targets, finding *backend.Issue) *Form {
 		return ops.Request{Action: action, Resize: resize}, err
 	})
 	form.hints = []hint{stepHint}
-	heldAtMax := finding != nil && !finding.PreventsGrowth() && pool.Sizes.Max.Known && target(pool).N >= pool.Sizes.Max.N
+	atMax := !pool.Suspended() && pool.Sizes.Max.Known && target(pool).N >= pool.Sizes.Max.N
+	heldAtMax := atMax && finding != nil && !finding.PreventsGrowth()
 	switch {
 	case heldAtMax && len(finding.Pods) > 0 && !sizes.desired.hidden() && !pool.Unpinned:
 		sizes.desired.help = "Type a larger size, and max rises with it."
 		sizes.most.help = "Max alone is enough only if an autoscaler runs."
-	case heldAtMax && !sizes.most.hidden():
+	case (heldAtMax || atMax && sizes.desired.hidden()) && !sizes.most.hidden():
 		form.focusOn(sizes.most)
 	}
 	form.above = func(page *term.Page) {

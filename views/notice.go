@@ -37,8 +37,33 @@ func (n Notice) Lines(width int) []term.Line {
 	return page.Lines
 }
 
-// Report says how a batch stands. It is good only if every operation succeeded.
-func (w *World) Report(batch []store.Operation) *Notice {
+// LeftOut says what was asked for and is not in the batch, or is "".
+func (a Apply) LeftOut() string {
+	var parts, places []string
+	if refused := a.Plan.Totals(a.Said.Force).Refused; refused > 0 {
+		parts = append(parts, backend.Counted(refused, "pool")+" refused")
+	}
+	for _, failure := range a.Plan.Unread {
+		places = append(places, failure.Place())
+	}
+	if len(places) > 0 {
+		parts = append(parts, backend.Some(places)+" not read")
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Report says how a batch stands. It is good only if every operation succeeded, and nothing was left out.
+func (w *World) Report(batch []store.Operation, leftOut string) *Notice {
+	notice := w.reportOutcomes(batch)
+	if leftOut != "" {
+		if notice.Text = "Only a part (" + leftOut + "): " + notice.Text; notice.Tone == Good {
+			notice.Tone = Caution
+		}
+	}
+	return notice
+}
+
+func (w *World) reportOutcomes(batch []store.Operation) *Notice {
 	outcomes := map[store.Outcome]int{}
 	for _, operation := range batch {
 		outcomes[operation.Outcome]++

@@ -15,11 +15,14 @@ import (
 // A write that went wrong is news on its pool for this long. Operations keeps it.
 const failureIsNewsFor = time.Hour
 
+// A blocked drain leaves its nodes cordoned, which the next shift should see.
+const blockIsNewsFor = 24 * time.Hour
+
 var indent = term.Line{term.Space(2)}
 
 func (w *World) lastFailed(pool *backend.Pool) *store.Operation {
 	last := w.Latest(pool)
-	if last == nil || last.Outcome == store.Running || last.Outcome == store.Succeeded || w.Now.Sub(last.At) > failureIsNewsFor {
+	if last == nil || last.Outcome == store.Running || last.Outcome == store.Succeeded || w.Now.Sub(cmp.Or(last.Ended, last.At)) > failureIsNewsFor {
 		return nil
 	}
 	return last
@@ -63,11 +66,14 @@ func (w *World) drawHealth(page *term.Page, pool *backend.Pool, finding, height 
 }
 
 func (w *World) drawLastWrite(page *term.Page, pool *backend.Pool) {
-	if running := w.runningOn(pool); running != nil {
-		page.Hang(busy.lead(), term.Join(dot, term.Busy.Bold().Line(capital(doing(running.Action))),
-			term.Plain.Line(running.Summary), term.Busy.Line(running.Progress))...)
+	for _, running := range w.allRunningOn(pool) {
+		parts := []term.Line{term.Busy.Bold().Line(capital(doing(running.Action))), term.Plain.Line(running.Summary), term.Busy.Line(running.Progress)}
+		if running.Action.OnNodes() {
+			parts[1], parts[2] = parts[2], parts[1] // the nodes' names can fill the pane
+		}
+		page.Hang(busy.lead(), term.Join(dot, parts...)...)
 	}
-	if last := w.lastFailed(pool); last != nil {
+	if last := cmp.Or(w.lastFailed(pool), w.blockedDrain(pool)); last != nil {
 		outcome := outcomeState(last.Outcome)
 		page.Hang(outcome.lead(), outcome.style.Spanf("Last %s, %s: %s. ", last.Action, w.ago(last.At), outcome.word), term.Plain.Span(last.Error))
 	}

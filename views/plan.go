@@ -132,7 +132,7 @@ func (p *Plan) Weigh(plan *ops.Plan, impacts []*ops.Impact) {
 
 // SizesForm is the form to show in the plan's place if it is a resume that lacks sizes, else nil.
 func (p *Plan) SizesForm() *Form {
-	if p.plan == nil || p.asked.Undo != nil || p.asked.Targets.single() == nil || !p.plan.Steps[0].NeedsSizes {
+	if p.plan == nil || p.asked.Undo != nil || p.asked.Targets.Single() == nil || !p.plan.Steps[0].NeedsSizes {
 		return nil
 	}
 	return newResumeForm(p.world, p.plan.Steps[0])

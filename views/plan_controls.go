@@ -53,7 +53,7 @@ func (p *Plan) overrideBox(override backend.Override) control {
 
 // throughOwner offers the same change on the pool's definition, where it will last.
 func (p *Plan) throughOwner() []control {
-	pool := p.asked.Targets.single()
+	pool := p.asked.Targets.Single()
 	if pool == nil || pool.Twin == nil || pool.Manages != "" || !slices.Contains(p.plan.Overrides(), backend.OverrideOwner) {
 		return nil
 	}
@@ -73,7 +73,7 @@ func (p *Plan) throughOwner() []control {
 func (p *Plan) alternatives() []control {
 	other, request := p.asked, p.asked.Request
 	propose := func() Intent { return other }
-	switch pool := p.asked.Targets.single(); {
+	switch pool := p.asked.Targets.Single(); {
 	case other.Undo != nil:
 		if size := p.world.batchSize(other.Undo.Batch); size > 1 {
 			other.WholeBatch = !other.WholeBatch

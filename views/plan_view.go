@@ -42,6 +42,8 @@ func (p *Plan) drawAnswer(page *term.Page) {
 	case p.plan == nil:
 	case !p.goes() && p.plan.Totals(p.force).Refused > 0:
 		page.Hang(failing.lead(), term.Plain.Bold().Span("Refused. Nothing will be sent."))
+	case !p.goes() && len(p.plan.Unread) > 0:
+		page.Hang(warning.lead(), term.Plain.Bold().Span("Nothing to do in what could be read."))
 	case !p.goes():
 		page.Hang(succeeded.lead(), term.Plain.Bold().Span("Nothing to do."))
 	case !p.asksName():
@@ -114,7 +116,7 @@ func (p *Plan) drawBody(width int) []term.Line {
 }
 
 func (p *Plan) drawStep(page *term.Page, step *ops.Step) {
-	if pool := p.asked.Targets.single(); pool == nil && p.asked.Undo == nil {
+	if pool := p.asked.Targets.Single(); pool == nil && p.asked.Undo == nil {
 		page.Add(place(step.Ref.Address)...)
 	}
 	switch {
@@ -193,6 +195,9 @@ func (p *Plan) drawSteps(page *term.Page) {
 }
 
 func (p *Plan) drawUnread(page *term.Page) {
+	if targets := p.asked.Targets; len(targets.Clusters) == 0 {
+		page.Text(warning.lead(), term.Warning, targets.unlisted)
+	}
 	for _, failure := range p.plan.Unread {
 		page.Text(failing.lead(), term.Failing, "Not read, and left as it is: "+failure.Error())
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/kube"
 	"pooldeck/internal/term"
 )
 
@@ -167,12 +168,16 @@ func withBar(bar, text term.Line, width int) term.Line {
 
 func (w *World) whyCell(pool *backend.Pool, width int) term.Line {
 	switch operation := w.runningOn(pool); {
+	case operation != nil && kube.BriefBlock(operation.Progress) != "":
+		return term.Warning.Line(kube.BriefBlock(operation.Progress))
 	case operation != nil:
 		return term.Busy.Line(cmp.Or(operation.Progress, operation.Summary))
 	case pool.Stale && len(pool.Issues) > 0:
 		return term.Muted.Line("as of " + w.ago(pool.Seen) + ": " + pool.Issues[0].Why())
 	case pool.Stale:
 		return term.Muted.Line("as of " + w.ago(pool.Seen))
+	case pool.Health != backend.HealthFailing && w.blockedDrain(pool) != nil:
+		return term.Warning.Line("drain " + kube.BriefBlock(w.blockedDrain(pool).Error))
 	case len(pool.Issues) > 0:
 		return w.whyOf(pool.Issues, width)
 	case w.lastFailed(pool) != nil:

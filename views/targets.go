@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 	"pooldeck/internal/term"
 )
@@ -13,9 +14,19 @@ type Targets struct {
 	// Pools are those chosen, or else those of Clusters.
 	Pools    []*backend.Pool
 	Clusters []*backend.Cluster
+	// unlisted says that they were chosen from rows that were not all there, or is "".
+	unlisted string
 }
 
-func (t Targets) single() *backend.Pool {
+// Targets freezes the rows that are chosen.
+func (w *World) Targets(subject Subject) Targets {
+	t := Targets{Pools: subject.Pools, Clusters: subject.Clusters}
+	t.unlisted = w.unlisted(t)
+	return t
+}
+
+// Single is the pool, if the targets are just one.
+func (t Targets) Single() *backend.Pool {
 	if len(t.Pools) != 1 || len(t.Clusters) > 0 {
 		return nil
 	}
@@ -32,6 +43,34 @@ func (t Targets) Aim(request ops.Request) ops.Request {
 		request.Refs = append(request.Refs, t.Pools[i].Ref)
 	}
 	return request
+}
+
+func isUnlisted(cluster *backend.Cluster) bool { return cluster.Partial || cluster.Stale }
+
+// unlisted says where several targets were chosen from rows that are not all there, or is "".
+func (w *World) unlisted(t Targets) string {
+	if len(t.Clusters) > 0 {
+		if slices.ContainsFunc(t.Clusters, isUnlisted) {
+			return "Not every pool has been listed yet. The plan lists them afresh, and takes them all."
+		}
+		return ""
+	}
+	var places []string
+	for _, source := range w.Fleet.Sources {
+		marked := slices.ContainsFunc(t.Pools, func(pool *backend.Pool) bool { return pool.Source == source.Name })
+		if len(t.Pools) > 1 && marked && (fails(source) || w.stillListing(source)) {
+			places = append(places, source.Name)
+		}
+	}
+	if len(places) == 0 {
+		return ""
+	}
+	return "Not every pool of " + backend.Some(places) + " had been listed. Only the marked ones change."
+}
+
+func (w *World) stillListing(source fleet.SourceStatus) bool {
+	return slices.ContainsFunc(source.Regions, func(region fleet.RegionStatus) bool { return region.Read.IsZero() }) ||
+		slices.ContainsFunc(w.Fleet.Clusters, func(cluster *backend.Cluster) bool { return cluster.Source == source.Name && isUnlisted(cluster) })
 }
 
 func (t Targets) line() term.Line {

@@ -8,6 +8,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
+	"pooldeck/backend/kube"
 	"pooldeck/backend/store"
 	"pooldeck/keymap"
 )
@@ -31,22 +32,27 @@ type World struct {
 	journalErr error
 	latest     map[backend.Ref]*store.Operation
 	running    int
-	// runningOnWhole has, by cluster, the operations under way on all of one.
-	runningOnWhole map[backend.Ref]*store.Operation
+	// underWay has the running operations of each pool or whole cluster, newest first; lastOnNodes a pool's last drain or uncordon.
+	underWay    map[backend.Ref][]*store.Operation
+	lastOnNodes map[backend.Ref]*store.Operation
 }
 
 // SetJournal takes in the operations, newest first, or why they cannot be read.
 func (w *World) SetJournal(operations []*store.Operation, err error) {
 	w.journal, w.journalErr = operations, err
 	w.latest, w.running = map[backend.Ref]*store.Operation{}, 0
-	w.runningOnWhole = map[backend.Ref]*store.Operation{}
+	w.underWay, w.lastOnNodes = map[backend.Ref][]*store.Operation{}, map[backend.Ref]*store.Operation{}
 	for _, operation := range slices.Backward(operations) {
 		w.latest[operation.Ref] = operation
-		if operation.Outcome != store.Running {
-			continue
+		if len(operation.Nodes) > 0 && operation.Action != backend.Cordon {
+			w.lastOnNodes[operation.Ref] = operation
 		}
-		if w.running++; operation.Ref.Pool == backend.WholeCluster {
-			w.runningOnWhole[operation.Ref.ClusterRef()] = operation
+		if operation.Outcome == store.Running {
+			on := operation.Ref
+			if w.running++; on.Pool == backend.WholeCluster {
+				on = on.ClusterRef()
+			}
+			w.underWay[on] = slices.Insert(w.underWay[on], 0, operation)
 		}
 	}
 }
@@ -85,14 +91,34 @@ func (w *World) Latest(pool *backend.Pool) *store.Operation {
 	return latest
 }
 
-func (w *World) runningOn(pool *backend.Pool) *store.Operation {
+// allRunningOn lists what is under way on a pool, its twin, or all of its cluster.
+func (w *World) allRunningOn(pool *backend.Pool) []*store.Operation {
 	if w.running == 0 {
 		return nil
 	}
-	if latest := w.Latest(pool); latest != nil && latest.Outcome == store.Running {
-		return latest
+	var twin []*store.Operation
+	if pool.Twin != nil {
+		twin = w.underWay[*pool.Twin]
 	}
-	return w.runningOnWhole[pool.ClusterRef()]
+	return slices.Concat(w.underWay[pool.Ref], twin, w.underWay[pool.ClusterRef()])
+}
+
+// runningOn is the operation that a pool's row shows, or nil. One that is blocked needs a person most.
+func (w *World) runningOn(pool *backend.Pool) *store.Operation {
+	running := w.allRunningOn(pool)
+	if len(running) == 0 {
+		return nil
+	}
+	return running[max(slices.IndexFunc(running, func(o *store.Operation) bool { return kube.BriefBlock(o.Progress) != "" }), 0)]
+}
+
+// blockedDrain is the drain that a budget held until its time ran out, while nodes are still cordoned; or nil.
+func (w *World) blockedDrain(pool *backend.Pool) *store.Operation {
+	last := w.lastOnNodes[pool.Ref]
+	if last == nil || pool.Inside == nil || pool.Inside.Cordoned == 0 || w.Now.Sub(last.Ended) > blockIsNewsFor || kube.BriefBlock(last.Error) == "" {
+		return nil
+	}
+	return last
 }
 
 // TwinCan reports whether the same pool in another source supports an action.
