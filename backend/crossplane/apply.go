@@ -91,13 +91,14 @@ func sameFor(action backend.Action, a, b backend.Spec) bool {
 
 func (p *patch) add(change backend.Change) {
 	switch change.Action {
-	// An emptied list or map is written, not removed: Crossplane fills in absent fields from AWS.
 	case backend.SetTaints:
 		p.set(forProvider+"/taint", wireTaints(change.After.Taints))
+		p.alignTaints(wireTaints(change.After.Taints))
 	case backend.SetLabels:
 		labels := map[string]string{}
 		maps.Copy(labels, change.After.Labels)
 		p.set(forProvider+"/labels", labels)
+		p.alignLabels(change.Pool.Labels, labels)
 	case backend.Tune:
 		p.tune(change.After.Settings)
 	case backend.Reconcile:
@@ -114,16 +115,24 @@ func pins(action backend.Action, before, after backend.Spec) bool {
 }
 
 func (p *patch) resize(change backend.Change) {
-	defined, before, after := p.desired.sizes(), change.Pool.Sizes, change.After.Sizes
-	put := func(field string, wanted bool, old, size backend.Count) {
-		if wanted && size.Known && size != old {
+	defined, initial, before, after := p.desired.sizes(), p.initial.Scaling.value, change.Pool.Sizes, change.After.Sizes
+	put := func(field string, wanted bool, old backend.Count, initial *float64, size backend.Count) {
+		writes := wanted && size.Known && size != old
+		if writes {
 			p.setInBlock(scalingBlock, p.desired.Scaling.present, field, size.N)
 		}
+		// Where forProvider has no size or a zero, initProvider's can count.
+		if writes || old.N == 0 {
+			p.alignSize(field, initial, size)
+		}
 	}
-	suspends := change.Action == backend.Suspend
-	put("minSize", suspends || before.Min != after.Min, defined.Min, after.Min)
-	put("desiredSize", pins(change.Action, change.Pool.Spec, change.After), defined.Desired, after.Desired)
-	put("maxSize", before.Max != after.Max, defined.Max, after.Max)
+	suspends, pinning := change.Action == backend.Suspend, pins(change.Action, change.Pool.Spec, change.After)
+	put("minSize", suspends || before.Min != after.Min, defined.Min, initial.Min, after.Min)
+	// An observed size may be old, so it never lowers one that fits the new bounds.
+	if first := count(initial.Desired).N; pinning || first < after.Desired.N || first > after.Max.N {
+		put("desiredSize", pinning, defined.Desired, initial.Desired, after.Desired)
+	}
+	put("maxSize", before.Max != after.Max, defined.Max, initial.Max, after.Max)
 	if suspends && p.desired.Scaling.value.Min == nil {
 		p.annotate(addedKey, "minSize")
 	} else if change.Action == backend.Scale {
@@ -163,14 +172,16 @@ func (p *provider) Finish(ctx context.Context, sent backend.Sent) error {
 }
 
 func (p *patch) release(sent backend.Sent) {
-	left := p.desired.Scaling.value
+	left, initial := p.desired.Scaling.value, p.initial.Scaling.value
 	if left.Desired != nil && sent.After.Unpinned && pins(sent.Action, sent.Before, sent.After) {
+		p.alignSize("desiredSize", initial.Desired, count(left.Desired))
 		left.Desired = nil
-		p.remove(p.blockPath(scalingBlock) + "desiredSize")
+		p.remove(p.blockPath(forProvider, scalingBlock) + "desiredSize")
 	}
 	if left.Min != nil && p.Metadata.Annotations[addedKey] != "" {
+		p.alignSize("minSize", initial.Min, count(left.Min))
 		left.Min = nil
-		p.remove(p.blockPath(scalingBlock) + "minSize")
+		p.remove(p.blockPath(forProvider, scalingBlock) + "minSize")
 	}
 	if len(p.steps) > 0 && left == (scaling{}) && p.initial.Scaling.present {
 		p.remove(forProvider + "/" + scalingBlock)

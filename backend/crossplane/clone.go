@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -24,9 +25,20 @@ type replica struct {
 	manifest document
 	// omitted names what was not copied.
 	omitted []string
+	// image is its AMI type, if it names one.
+	image string
 }
 
-func (p *provider) replicate(ctx context.Context, r *resource, change backend.Change) (*replica, error) {
+// replicate tells v what it changes of the machines, or cannot.
+func (p *provider) replicate(ctx context.Context, v *backend.Preview, r *resource, change backend.Change) (*replica, error) {
+	cluster, err := p.clusterObject(ctx, change.Pool.ClusterRef())
+	if err != nil {
+		return nil, err
+	}
+	var clusterVersion string
+	if cluster != nil {
+		clusterVersion = cluster.cluster().Version
+	}
 	whole, err := get[document](ctx, p.api, r.path(), nil)
 	if err != nil {
 		return nil, err
@@ -54,7 +66,9 @@ func (p *provider) replicate(ctx context.Context, r *resource, change backend.Ch
 	}
 	c.dropForeign("tag", defined.child("tags"))
 	c.dropForeign("tag", initial.child("tags"))
-	r.customise(defined, initial, change.New)
+	r.customise(draft{defined, initial}, change.New)
+	r.fitMachines(v, draft{defined, initial}, change.New.InstanceTypes, clusterVersion)
+	c.image, _ = defined["amiType"].(string)
 	c.manifest = document{"apiVersion": r.kind.apiVersion(), "kind": r.kind.name, "metadata": meta, "spec": spec}
 	return c, nil
 }
@@ -69,48 +83,42 @@ func (c *replica) dropForeign(what string, pairs document) {
 }
 
 // customise puts what the user chose into a copy of the resource's parameters.
-func (r *resource) customise(defined, initial document, chosen *backend.NewPool) {
-	replace := func(field string, value any, resolvers ...string) {
-		for _, name := range append(resolvers, field) {
-			delete(defined, name)
-			delete(initial, name)
-		}
-		defined[field] = value
-	}
+func (r *resource) customise(d draft, chosen *backend.NewPool) {
 	if !slices.Equal(chosen.InstanceTypes, r.instanceTypes()) {
-		replace("instanceTypes", chosen.InstanceTypes)
+		d.replace("instanceTypes", chosen.InstanceTypes)
 	}
 	if chosen.Spot != r.spot() {
-		replace("capacityType", map[bool]string{true: "SPOT", false: "ON_DEMAND"}[chosen.Spot])
+		d.replace("capacityType", map[bool]string{true: "SPOT", false: "ON_DEMAND"}[chosen.Spot])
 	}
 	if same := slices.Equal(chosen.Subnets, r.subnets()); !same && r.kind.community() {
-		replace("subnets", chosen.Subnets, "subnetRefs", "subnetSelector")
+		d.replace("subnets", chosen.Subnets, "subnetRefs", "subnetSelector")
 	} else if !same {
-		replace("subnetIds", chosen.Subnets, "subnetIdRefs", "subnetIdSelector")
+		d.replace("subnetIds", chosen.Subnets, "subnetIdRefs", "subnetIdSelector")
 	}
 	sizes := map[string]int{"minSize": chosen.Sizes.Min.N, "desiredSize": chosen.Sizes.Desired.N, "maxSize": chosen.Sizes.Max.N}
-	replace(scalingBlock, r.shaped(sizes))
+	d.replace(scalingBlock, r.shaped(sizes))
 	// The copy of a group that is left to an autoscaler is left to it too.
 	if r.initial.Scaling.value.Desired != nil && (r.desired.Scaling.value.Desired == nil || r.Metadata.Annotations[recordKey] != "") {
-		initial[scalingBlock] = r.shaped(map[string]int{"desiredSize": chosen.Sizes.Desired.N})
+		d.initial[scalingBlock] = r.shaped(map[string]int{"desiredSize": chosen.Sizes.Desired.N})
 		delete(sizes, "desiredSize")
 	}
 }
 
 func (p *provider) previewClone(ctx context.Context, v *preview, r *resource, change backend.Change) error {
-	c, err := p.replicate(ctx, r, change)
+	c, err := p.replicate(ctx, &v.Preview, r, change)
 	if err != nil {
 		return err
 	}
 	v.Calls = []string{fmt.Sprintf("POST %s/%s", r.kind, c.name)}
+	if c.image != "" {
+		v.Calls[0] += ": amiType=" + c.image
+	}
+	eksrules.ReviewCopiedLabels(&v.Preview, change.Pool.Labels)
 	if len(c.omitted) > 0 {
 		v.Warn("Not copied: %s.", strings.Join(c.omitted, ", "))
 	}
 	if r.owner() != nil {
 		v.Warn("The copy is not part of %s, so it is in nobody's code.", r.owner())
-	}
-	if r.desired.LaunchTemplate.present && !slices.Equal(change.New.InstanceTypes, r.instanceTypes()) {
-		v.Warn("The copy keeps the launch template. AWS refuses it if the template names an instance type too.")
 	}
 	v.Warn("If the cluster has a node group %s that no resource here defines, Crossplane takes it over.", c.name.name)
 
@@ -135,7 +143,7 @@ func (p *provider) clone(ctx context.Context, change backend.Change) (backend.Re
 	if err != nil {
 		return backend.Receipt{}, err
 	}
-	c, err := p.replicate(ctx, r, change)
+	c, err := p.replicate(ctx, &backend.Preview{}, r, change)
 	if err != nil {
 		return backend.Receipt{}, err
 	}

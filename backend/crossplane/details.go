@@ -30,7 +30,7 @@ func (r *resource) details() []backend.Section {
 		conditions.Add(c.Type, c.Status+", "+c.String())
 	}
 	sections := []backend.Section{
-		r.management(), definition, listed("At creation only", flatten(r.Spec.InitProvider)), references, listed("Observed only", observed), conditions,
+		r.management(), definition, listed("initProvider", flatten(r.Spec.InitProvider)), references, listed("Observed only", observed), conditions,
 	}
 	return slices.DeleteFunc(sections, func(s backend.Section) bool { return len(s.Fields) == 0 })
 }

@@ -204,7 +204,7 @@ func (m management) everyAction() {
 		suspend := m.suspend(auto)
 		m.carryOut(suspend, "auto")
 		m.carryOut(m.resume(suspend), "auto")
-		m.equal("an absent desiredSize", []any{m.spec("auto"), m.pool(auto).Sizes}, []any{found, sizes(1, 4, 5)})
+		m.equal("an absent desiredSize", []any{m.spec("auto"), m.pool(auto).Sizes}, []any{strings.Replace(found, `"desiredSize":2`, `"desiredSize":4`, 1), sizes(1, 4, 5)})
 	}
 
 	clone := m.cloneOf(web, "spare")

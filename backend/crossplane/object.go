@@ -118,10 +118,10 @@ type parameters struct {
 	Taints         []taint             `json:"taints"`
 	Labels         map[string]string   `json:"labels"`
 	InstanceTypes  []string            `json:"instanceTypes"`
+	AMIType        string              `json:"amiType"`
 	CapacityType   string              `json:"capacityType"`
 	SubnetIDs      []string            `json:"subnetIds"`
 	Subnets        []string            `json:"subnets"`
-	LaunchTemplate block[struct{}]     `json:"launchTemplate"`
 	Update         block[updateConfig] `json:"updateConfig"`
 	Repair         block[toggle]       `json:"nodeRepairConfig"`
 	AutoMode       block[toggle]       `json:"computeConfig"`

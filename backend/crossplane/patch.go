@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"pooldeck/backend"
@@ -43,6 +44,11 @@ func (p *patch) set(path string, value any) { p.steps = append(p.steps, step{"ad
 
 func (p *patch) remove(path string) { p.steps = append(p.steps, step{Op: "remove", Path: path}) }
 
+// touches reports whether a step is at path, or under it.
+func (p *patch) touches(path string) bool {
+	return slices.ContainsFunc(p.steps, func(s step) bool { return strings.HasPrefix(s.Path, path) })
+}
+
 func (p *patch) ensure(path string, present bool, empty any) {
 	if !present && !p.made[path] {
 		p.made[path] = true
@@ -64,17 +70,17 @@ func (p *patch) annotate(key, value string) {
 	}
 }
 
-// blockPath is where the fields of a block of forProvider are.
-func (r *resource) blockPath(name string) string {
+// blockPath is where the fields of a block of forProvider or initProvider are.
+func (r *resource) blockPath(parent, name string) string {
 	if r.wrapsBlocks() {
-		return forProvider + "/" + name + "/0/"
+		return parent + "/" + name + "/0/"
 	}
-	return forProvider + "/" + name + "/"
+	return parent + "/" + name + "/"
 }
 
 func (p *patch) setInBlock(name string, present bool, field string, value any) {
 	p.ensure(forProvider+"/"+name, present, p.shaped(struct{}{}))
-	p.set(p.blockPath(name)+field, value)
+	p.set(p.blockPath(forProvider, name)+field, value)
 }
 
 // wrapsBlocks goes by scalingConfig, which every NodeGroup has somewhere.

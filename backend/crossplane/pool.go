@@ -89,24 +89,9 @@ func (r *resource) cluster() backend.Cluster {
 }
 
 func (r *resource) poolSpec() backend.Spec {
-	defined, observed := r.desired.sizes(), r.observed.sizes()
-	spec := backend.Spec{
-		Sizes: backend.Sizes{
-			Mode: backend.Bounded, Min: defined.Min.Or(observed.Min), Desired: defined.Desired.Or(observed.Desired), Max: defined.Max.Or(observed.Max),
-		},
-		Taints:   r.desired.taints(),
-		Labels:   r.desired.Labels,
-		Unpinned: r.desired.Scaling.value.Desired == nil,
-	}
-	// What forProvider leaves out is as AWS has it, and an edit must start from that.
-	if r.desired.Taint == nil && r.desired.Taints == nil {
-		spec.Taints = r.observed.taints()
-	}
-	if r.desired.Labels == nil {
-		spec.Labels = r.observed.Labels
-	}
+	spec := backend.Spec{Sizes: r.shownSizes(), Taints: r.shownTaints(), Labels: r.shownLabels(), Unpinned: r.desired.Scaling.value.Desired == nil}
 	if !r.kind.community() {
-		spec.Settings = r.desired.settings()
+		spec.Settings = r.definedSettings()
 	}
 	return spec
 }
@@ -199,7 +184,7 @@ func differ(a, b backend.Count) bool { return a.Known && b.Known && a != b }
 
 // sizesPending reports that AWS was last seen with other sizes than the spec's.
 func (r *resource) sizesPending() bool {
-	defined, observed := r.desired.sizes(), r.observed.sizes()
+	defined, observed := r.definedSizes(), r.observed.sizes()
 	return differ(defined.Min, observed.Min) || differ(defined.Desired, observed.Desired) || differ(defined.Max, observed.Max)
 }
 
@@ -209,7 +194,7 @@ func (r *resource) pending() bool {
 		return r.sizesPending()
 	}
 	return r.sizesPending() ||
-		r.desired.Taint != nil && !sameTaints(r.desired.taints(), r.observed.taints()) ||
+		r.desired.Taint != nil && !sameTaints(r.shownTaints(), r.observed.taints()) ||
 		!reflects(r.observed.Labels, nil, r.desired.Labels) ||
-		r.observed.Update.present && !reflects(r.observed.settings(), nil, r.desired.settings())
+		r.observed.Update.present && !reflects(r.observed.settings(), nil, r.definedSettings())
 }

@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 )
-
-// mostTaints is EKS's limit, which the CRDs do not check.
-const mostTaints = 50
 
 type preview struct{ backend.Preview }
 
@@ -58,9 +56,11 @@ func (v *preview) update(r *resource, change backend.Change) {
 			v.Warn("The spec leaves desiredSize to an autoscaler. Setting it pins the size: Crossplane will undo what the autoscaler does.")
 		}
 	}
-	if len(change.After.Taints) > mostTaints {
-		v.Refuse("EKS allows a node group %d taints, and this makes %d; remove some", mostTaints, len(change.After.Taints))
+	if change.Action.Resizes() && change.After.Unpinned && edits.touches(r.blockPath(initProvider, scalingBlock)+"desiredSize") {
+		v.Warn("initProvider's desiredSize becomes %s, and stays so: some releases of the provider hold the group at that size.", change.After.Sizes.Desired)
 	}
+	eksrules.ReviewEdits(&v.Preview, "EKS", change.Pool.Spec, change.After)
+	v.refilling(r, change)
 	if failures := r.standingFailures(); len(failures) > 0 {
 		v.Warn("Crossplane is failing on this resource, and the change may not reach AWS until that is mended: %s", failures[0])
 	} else if r.pending() && r.blocked() == "" {
@@ -72,7 +72,7 @@ func (v *preview) update(r *resource, change backend.Change) {
 }
 
 func (s step) String() string {
-	name := strings.NewReplacer("/0/", ".", "/", ".", "~1", "/").Replace(strings.TrimPrefix(s.Path, forProvider+"/"))
+	name := strings.NewReplacer("/0/", ".", "/", ".", "~1", "/").Replace(strings.TrimPrefix(strings.TrimPrefix(s.Path, forProvider+"/"), "/spec/"))
 	if key, found := strings.CutPrefix(name, ".metadata.annotations."); found {
 		name = "annotation " + key
 	}

@@ -47,18 +47,28 @@ func (p *parameters) settings() map[string]string {
 
 func (p *patch) tune(after map[string]string) {
 	const block = "updateConfig"
-	before, limits := p.desired.settings(), p.desired.Update
+	before, limits, initial := p.definedSettings(), p.desired.Update, p.initial.Update.value
 	for _, limit := range []struct {
-		key     string
-		present bool
-	}{{unavailableCount, limits.value.Count != nil}, {unavailableShare, limits.value.Share != nil}} {
+		key, other       string
+		present, initial bool
+	}{
+		{unavailableCount, unavailableShare, limits.value.Count != nil, initial.Count != nil},
+		{unavailableShare, unavailableCount, limits.value.Share != nil, initial.Share != nil},
+	} {
 		if n, err := strconv.Atoi(after[limit.key]); err == nil && after[limit.key] != before[limit.key] {
 			p.setInBlock(block, limits.present, limit.key, n)
 		} else if limit.present && after[limit.key] != before[limit.key] {
-			p.remove(p.blockPath(block) + limit.key)
+			p.remove(p.blockPath(forProvider, block) + limit.key)
+		}
+		// EKS takes only one of the two.
+		if limit.initial && after[limit.other] != "" {
+			p.remove(p.blockPath(initProvider, block) + limit.key)
 		}
 	}
 	if after[nodeRepair] != before[nodeRepair] {
 		p.setInBlock("nodeRepairConfig", p.desired.Repair.present, "enabled", after[nodeRepair] == "true")
+		if p.initial.Repair.present {
+			p.set(p.blockPath(initProvider, "nodeRepairConfig")+"enabled", after[nodeRepair] == "true")
+		}
 	}
 }

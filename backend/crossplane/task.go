@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +23,8 @@ type ticket struct {
 	generation int64
 	// order is set where AWS was still behind the spec at the time of the write.
 	order string
+	// modified is the Unix time of AWS's last change before the write, where the status gives one.
+	modified int64
 }
 
 const (
@@ -34,17 +35,23 @@ const (
 )
 
 func (t ticket) String() string {
-	return strings.TrimSpace(fmt.Sprintf("generation %d %s", t.generation, t.order))
+	text := strings.TrimSpace(fmt.Sprintf("generation %d %s", t.generation, t.order))
+	if t.modified > 0 {
+		text += fmt.Sprint(", after ", t.modified)
+	}
+	return text
 }
 
 func parseTicket(text string) (t ticket) {
+	text, modified, _ := strings.Cut(text, ", after ")
+	_, _ = fmt.Sscan(modified, &t.modified)
 	_, _ = fmt.Sscanf(text, "generation %d %s", &t.generation, &t.order)
 	return t
 }
 
 func (p *patch) ticket(change backend.Change) ticket {
-	t := ticket{generation: p.Metadata.Generation}
-	if slices.ContainsFunc(p.steps, func(s step) bool { return strings.HasPrefix(s.Path, forProvider) }) {
+	t := ticket{generation: p.Metadata.Generation, modified: p.modified().Unix()}
+	if p.touches("/spec/") {
 		t.generation++
 	}
 	switch {
@@ -97,18 +104,20 @@ func (p *provider) Task(ctx context.Context, sent backend.Sent) (backend.Task, e
 }
 
 func (r *resource) update(sent backend.Sent, t ticket) backend.Task {
-	switch {
-	case !r.holds(sent) && (t.generation == 0 || r.Metadata.Generation < t.generation):
+	switch lost := !r.holds(sent) && !r.dropped(sent, t); {
+	case lost && (t.generation == 0 || r.Metadata.Generation < t.generation):
 		return unseen
-	case !r.holds(sent) && r.owner() != nil:
+	case lost && r.owner() != nil:
 		return failed("the spec no longer holds the change; " + r.owner().String() + " owns it, and has probably put it back")
-	case !r.holds(sent):
+	case lost && r.refilled(sent):
+		return failed("Crossplane has put the last " + emptied(sent.Action, sent.After) + " back from AWS; keep one, or take LateInitialize out of managementPolicies")
+	case lost:
 		return failed("the spec no longer holds the change; a later edit has replaced it")
 	case r.ignores(sent.Action) != "":
 		return running(r.ignores(sent.Action))
 	}
 	looked := r.condition("Synced").Generation
-	if r.observes(sent) && !r.busy() && (looked == 0 || looked >= t.generation) && r.confirms(sent) {
+	if r.observes(sent) && !r.busy() && (looked == 0 || looked >= t.generation) && r.confirms(sent, t) {
 		if t.order == overtaking && time.Since(sent.At) < overtakingWait {
 			return running("waiting for the change before this one to pass through AWS")
 		}
@@ -171,9 +180,10 @@ func reflects(observed, before, after map[string]string) bool {
 
 // confirms stands in for the fields that the community provider's status lacks:
 // unless desiredSize shows the write, AWS must have modified the group since.
-func (r *resource) confirms(sent backend.Sent) bool {
+func (r *resource) confirms(sent backend.Sent, t ticket) bool {
 	shown := sent.Action.Resizes() && sent.Before.Sizes.Desired != sent.After.Sizes.Desired
-	return !r.kind.community() || shown || len(r.failures()) == 0 && !r.modified().Before(sent.At.Truncate(time.Second))
+	since := r.modified().Unix() > t.modified && !r.modified().Before(sent.At.Truncate(time.Second))
+	return !r.kind.community() || shown || len(r.failures()) == 0 && since
 }
 
 // progress fails a write only for a failure that came after it, since old ones linger.

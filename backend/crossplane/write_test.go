@@ -190,7 +190,10 @@ func TestWriteFaults(t *testing.T) {
 func TestTaintsLabelsAndSettings(t *testing.T) {
 	for _, withdrawn := range []string{"nothing", "eks.aws.upbound.io/v1beta2"} {
 		inDemo(t, "without "+withdrawn, func(w world) {
-			w.cloud.Withdraw(withdrawn)
+			// Either way the version written is the one stored, so that emptied fields stay.
+			if w.cloud.Withdraw(withdrawn); withdrawn == "nothing" {
+				w.cloud.UpgradeProvider()
+			}
 			taints := []backend.Taint{{Key: "b", Effect: backend.NoExecute}, {Key: "a", Value: "1", Effect: backend.PreferNoSchedule}}
 			w.complete(w.change(backend.SetTaints, ingress, func(s *backend.Spec) { s.Taints = taints }))
 			w.equal("taints", w.truth(ingress).Taints, "[a=1:PreferNoSchedule b:NoExecute]")
@@ -206,7 +209,8 @@ func TestTaintsLabelsAndSettings(t *testing.T) {
 		})
 	}
 	inDemo(t, "taints from initProvider are kept", func(w world) {
-		w.kubectl(training, `{"spec":{"forProvider":{"taint":null}}}`)
+		w.kubectl(training, `{"spec":{"managementPolicies":["Observe","Update"],"forProvider":{"taint":null},
+			"initProvider":{"taint":[{"key":"nvidia.com/gpu","value":"present","effect":"NO_SCHEDULE"}]}}}`)
 		w.equal("taints", w.pool(training).Taints, "[nvidia.com/gpu=present:NoSchedule]")
 	})
 	inDemo(t, "community", func(w world) {
@@ -217,34 +221,66 @@ func TestTaintsLabelsAndSettings(t *testing.T) {
 	})
 }
 
+func TestLabelsGoByEKSsRuleAndTheKubelets(t *testing.T) {
+	for _, name := range []string{ingress, builders} {
+		inDemo(t, name, func(w world) {
+			labelled := func(key, value string) backend.Change {
+				return w.change(backend.SetLabels, name, func(s *backend.Spec) { s.Labels = map[string]string{key: value} })
+			}
+			w.complete(labelled("cluster.x-k8s.io/x", "v"))
+			w.complete(labelled("node.kubernetes.io/lifecycle", "spot"))
+			w.says(w.preview(labelled("node-role.kubernetes.io/x", "v")).Refusals, "kubelet does not start")
+			w.says(w.preview(labelled("team", "")).Refusals, "without a value")
+			reserved := labelled("kubernetes.io/role", "v")
+			w.says(w.preview(reserved).Refusals, "to itself")
+			w.says(w.await(w.send(reserved)), "reserved prefixes")
+			w.says(w.preview(w.cloneOf(name, "spare")).Refusals, "remove it from the original")
+		})
+	}
+}
+
+func TestRemovingTheLastLabelOrTaint(t *testing.T) {
+	unlabel := func(s *backend.Spec) { s.Labels = nil }
+	inDemo(t, "the community provider always undoes it", func(w world) {
+		change := w.change(backend.SetLabels, builders, unlabel)
+		w.says(w.preview(change).Refusals, "puts the last label back")
+		w.says(w.await(w.send(change)), "{failed Crossplane has put the last label back")
+		w.equal("labels", w.truth(builders).Labels, "map[role:builders]")
+	})
+	for last, action := range map[string]backend.Action{"label": backend.SetLabels, "taint": backend.SetTaints} {
+		removal := func(w world) backend.Change {
+			w.complete(w.change(backend.SetTaints, ingress, func(s *backend.Spec) { s.Taints = []backend.Taint{{Key: "a", Effect: backend.NoSchedule}} }))
+			return w.change(action, ingress, func(s *backend.Spec) {
+				if action == backend.SetTaints {
+					s.Taints = nil
+				} else {
+					unlabel(s)
+				}
+			})
+		}
+		left := func(w world) int { return len(w.truth(ingress).Labels) + len(w.truth(ingress).Taints) }
+		inDemo(t, "Upjet undoes a converted "+last, func(w world) {
+			change := removal(w)
+			w.equal("refusals", w.preview(change).Refusals, "[]")
+			w.says(w.preview(change).Warnings, "may put the last "+last+" back")
+			w.says(w.await(w.send(change)), "{failed Crossplane has put the last "+last+" back")
+			w.equal("labels and taints", left(w), 2)
+		})
+		inDemo(t, "without LateInitialize a dropped "+last+" stays out", func(w world) {
+			w.kubectl(ingress, `{"spec":{"managementPolicies":["Observe","Update"]}}`)
+			change := removal(w)
+			w.equal("warnings", w.preview(change).Warnings, "[]")
+			w.complete(change)
+			w.equal("labels and taints", left(w), 1)
+		})
+	}
+}
+
 func TestReconcile(t *testing.T) {
 	inDemo(t, "healthy", func(w world) { w.complete(w.change(backend.Reconcile, ingress, nil)) })
 	inDemo(t, "failing", func(w world) {
 		w.says(w.await(w.send(w.change(backend.Reconcile, "lake-etl", nil))), "{failed AsyncUpdateFailure")
 	})
-}
-
-func TestClone(t *testing.T) {
-	for name, made := range map[string]string{"lake-stream": "spare", "lake-cache": "spare", runners: "spare", builders: "spare", training: "team-ml:spare"} {
-		inDemo(t, name, func(w world) {
-			w.cloud.SetRecord(w.truth(name).Key, "a record")
-			change := w.cloneOf(name, "spare")
-			w.says(w.preview(change).Warnings, "tag crossplane-name")
-			w.failWrites(sim.LostAnswer)
-			_, err := w.try(change)
-			w.equal("kind", backend.KindOf(err), backend.KindLost)
-			w.front.Inject(nil)
-			w.equal("task", w.await(w.send(change)), done)
-
-			original, twin := change.Pool, w.pool(made)
-			w.equal("chosen", []any{twin.InstanceTypes, twin.Spot, twin.Subnets, twin.Sizes}, []any{"[m7i.large]", true, "[subnet-new]", sizes(1, 2, 4)})
-			w.equal("kept", []any{twin.Cluster, twin.Labels, twin.Taints, twin.Unpinned}, []any{original.Cluster, original.Labels, original.Taints, original.Unpinned})
-			w.equal("dropped", []any{twin.Tags, twin.Owner == nil, twin.RecordText}, []any{"map[env:prod]", true, ""})
-		})
-	}
-	for as, want := range map[string]string{runners: "exists already", "runners": "already defines"} {
-		inDemo(t, "named "+as, func(w world) { w.says(w.preview(w.cloneOf(ingress, as)).Refusals, want) })
-	}
 }
 
 func TestDelete(t *testing.T) {

@@ -22,11 +22,11 @@ var (
 		WINDOWS_CORE_2025_x86_64 WINDOWS_FULL_2025_x86_64`)
 )
 
-// templateID makes a template's id and name two ways to say one thing.
-func templateID(name string) string { return "lt-" + digest([]byte(name))[:17] }
+// TemplateID makes a template's id and name two ways to say one thing.
+func TemplateID(name string) string { return "lt-" + digest([]byte(name))[:17] }
 
 func (t *launchTemplate) hasImage() bool {
-	return t != nil && (t.Name == HardenedTemplate || t.ID == templateID(HardenedTemplate))
+	return t != nil && (t.Name == HardenedTemplate || t.ID == TemplateID(HardenedTemplate))
 }
 
 const defaultImage = "AL2023_x86_64_STANDARD"
@@ -67,7 +67,7 @@ func (d definition) withImage(cluster, clusterVersion string) definition {
 		if template.hasImage() {
 			name, d.AMIType, d.Release = HardenedTemplate, customImage, "ami-0d1f3b7c52a9e4680"
 		}
-		d.LaunchTemplate = &launchTemplate{cmp.Or(template.ID, templateID(name)), name, cmp.Or(template.Version, "1")}
+		d.LaunchTemplate = &launchTemplate{cmp.Or(template.ID, TemplateID(name)), name, cmp.Or(template.Version, "1")}
 	}
 	return d
 }

@@ -193,7 +193,7 @@ func (c *Cloud) withDefaults(home *cluster, d definition) definition {
 	}
 	if c.k2 {
 		// K2 reports the template that it makes for each group, beside the disk and key.
-		d.InstanceTypes, d.LaunchTemplate = d.InstanceTypes[:1], &launchTemplate{templateID(d.Name), d.Name, "1"}
+		d.InstanceTypes, d.LaunchTemplate = d.InstanceTypes[:1], &launchTemplate{TemplateID(d.Name), d.Name, "1"}
 		return d
 	}
 	d.UpdateConfig = cmp.Or(d.UpdateConfig, &updateConfig{MaxUnavailable: new(1)})

@@ -1,32 +1,39 @@
 package crossplanesim
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"pooldeck/internal/sandbox/awssim"
 	"pooldeck/internal/sandbox/sim"
 )
 
-const account = "111122223333"
+const (
+	account        = "111122223333"
+	clusterVersion = "1.33"
+)
 
 var effects = map[string]string{"NO_SCHEDULE": "NoSchedule", "PREFER_NO_SCHEDULE": "PreferNoSchedule", "NO_EXECUTE": "NoExecute"}
 
-// wanted is what AWS should hold: forProvider, over what AWS has or, at creation, over initProvider.
-func (o *object) wanted() fields {
-	want := copied(o.real)
-	if want == nil {
-		want = fields{}
-		maps.Copy(want, copied(o.at("spec", "initProvider")))
+// wanted is what AWS should hold: the spec, over what AWS has.
+func (c *Cloud) wanted(o *object) fields {
+	want, merged := fields{}, c.merged(o)
+	maps.Copy(want, copied(o.real))
+	if o.group != community {
+		// Terraform reads these, when absent, as none.
+		delete(want, "labels")
+		delete(want, "taint")
 	}
-	sizes := within(want, "scalingConfig")
-	for name, value := range copied(o.at("spec", "forProvider")) {
-		switch {
-		case strings.HasSuffix(name, "Ref"), strings.HasSuffix(name, "Refs"), name == "taints" && o.real != nil:
-		case name == "scalingConfig" && sizes != nil:
-			maps.Copy(sizes, value.(fields))
+	for name, value := range merged {
+		switch held := within(want, name); {
+		case name == "taints" && o.real != nil:
+		case (name == "scalingConfig" || name == "launchTemplate") && held != nil:
+			maps.Copy(held, value.(fields))
 		case same(value, []any{}), same(value, fields{}):
 			delete(want, name)
 		default:
@@ -63,6 +70,35 @@ func (o *object) refusal(parameters fields) string {
 		return "InvalidParameterException: maxUnavailable and maxUnavailablePercentage cannot both be set"
 	case o.quota > 0 && desired > o.quota:
 		return fmt.Sprintf("VcpuLimitExceeded: You have requested more vCPU capacity than your current vCPU limit of %d allows for this instance family", o.quota*16)
+	}
+	return ""
+}
+
+// admit puts a node group to EKS's own rules, and gives a new one what EKS chooses.
+func (c *Cloud) admit(o *object, want fields) (failure string) {
+	if o.plural != nodeGroups {
+		return ""
+	}
+	request, version := fields{"nodegroupName": o.externalName(), "labels": want["labels"]}, clusterVersion
+	chosen := []string{"amiType", "version", "releaseVersion", "launchTemplate"}
+	if o.real == nil {
+		for _, name := range append(chosen, "instanceTypes", "diskSize", "remoteAccess") {
+			request[name] = want[name]
+		}
+	}
+	if i, found := c.position(idOf(o.group, clusters, o.GetNamespace(), text(want["clusterName"]))); found {
+		version = text(c.objects[i].real["version"])
+	}
+	reply, err := awssim.Admit(encoded(request), text(want["clusterName"]), version)
+	if err != nil {
+		return err.Error()
+	}
+	var described fields
+	_ = json.Unmarshal(reply, &described)
+	for _, name := range chosen {
+		if o.real == nil && described[name] != nil {
+			want[name] = described[name]
+		}
 	}
 	return ""
 }
@@ -139,7 +175,7 @@ func (c *Cloud) land(o *object, at time.Time) (failure string) {
 		o.real = nil
 		return ""
 	}
-	if failure = o.refusal(want) + text(want["refused"]); failure != "" {
+	if failure = cmp.Or(o.refusal(want), text(want["refused"]), c.admit(o, want)); failure != "" {
 		return fmt.Sprintf("operation error EKS: RequestID: %s, %s", c.newUID(), failure)
 	}
 	if o.real == nil {

@@ -32,8 +32,10 @@ type Cloud struct {
 	// due is no later than the first object's next reconcile.
 	due time.Time
 	// changed is closed, and replaced, to wake the watches.
-	changed   chan struct{}
-	expired   bool
+	changed chan struct{}
+	expired bool
+	// upgraded is true of a provider from v2.6.0, which stores and reconciles the object-shaped version.
+	upgraded  bool
 	forbidden []string
 	throttled int
 }

@@ -91,10 +91,11 @@ func (c *Cloud) reconcile(o *object, at, now time.Time) time.Time {
 		o.report(at, "Ready", "False", "Deleting", "")
 		return at.Add(c.options.Step)
 	}
+	o.lateInitialise()
 	if request := o.GetAnnotations()["crossplane.io/reconcile-requested-at"]; request != "" && acknowledges(o.group) {
 		o.at("status")["lastHandledReconcileAt"] = request
 	}
-	switch want := o.wanted(); {
+	switch want := c.wanted(o); {
 	case o.real == nil && o.allows("Create"):
 		o.flight = want
 		o.report(at, "Ready", "False", "Creating", "")

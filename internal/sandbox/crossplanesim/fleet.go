@@ -28,9 +28,10 @@ func (s site) document(name string, parameters fields) fields {
 func (c *Cloud) settle(s site, plural string, document fields) *object {
 	created := time.Now().Add(-time.Duration(500+len(c.objects)%40*13) * time.Hour)
 	o := c.add(s.group, plural, document, created)
-	o.flight = o.wanted()
+	o.flight = c.wanted(o)
 	c.land(o, created)
 	c.observe(o, created)
+	o.lateInitialise()
 	o.reportSynced(created)
 	c.schedule(o, time.Now().Add(pollPeriod))
 	return o
@@ -42,7 +43,7 @@ func (c *Cloud) seedCluster(s site) {
 		network = "resourcesVpcConfig"
 	}
 	document := s.document(s.name, fields{
-		"version": "1.33", "roleArn": role, "tags": fields{"env": "prod"},
+		"version": clusterVersion, "roleArn": role, "tags": fields{"env": "prod"},
 		network: fields{"endpointPrivateAccess": true, "endpointPublicAccess": false, "subnetIds": subnets},
 	})
 	spec := within(document, "spec")
@@ -64,7 +65,7 @@ func (c *Cloud) seedGroup(s site, name, instanceType string, sizes fields, adjus
 	}
 	document := s.document(s.name+"-"+name, fields{
 		"clusterName": s.name, "clusterNameRef": fields{"name": s.name}, role: "arn:aws:iam::" + account + ":role/" + s.name + "-nodes",
-		network: subnets, "instanceTypes": []string{instanceType}, "capacityType": "ON_DEMAND", "version": "1.33",
+		network: subnets, "instanceTypes": []string{instanceType}, "capacityType": "ON_DEMAND", "version": clusterVersion,
 		"scalingConfig": sizes, "updateConfig": fields{"maxUnavailable": 1}, "labels": fields{"role": name},
 		"tags": fields{"env": "prod", "crossplane-kind": "nodegroup." + s.group, "crossplane-name": s.name + "-" + name, "crossplane-providerconfig": "default"},
 	})
@@ -77,6 +78,10 @@ func (c *Cloud) seedGroup(s site, name, instanceType string, sizes fields, adjus
 
 func annotated(key, value string) func(fields) {
 	return func(document fields) { within(document, "metadata", "annotations")[key] = value }
+}
+
+func with(parameter string, value any) func(fields) {
+	return func(document fields) { within(document, "spec", "forProvider")[parameter] = value }
 }
 
 func autoscaled(document fields) {
@@ -102,16 +107,15 @@ func (c *Cloud) seedDemo() {
 	c.seedCluster(lake)
 	c.exceedQuota(c.seedGroup(lake, "etl", "r6i.4xlarge", sized(2, 4, 12)), 6, 9)
 	c.schedule(c.seedGroup(lake, "archive", "i4i.large", sized(1, 2, 3), annotated("crossplane.io/paused", "true")), time.Now().Add(-26*time.Hour))
-	c.seedGroup(lake, "stream", "m6i.2xlarge", sized(3, 3, 9),
+	c.seedGroup(lake, "stream", "m6i.2xlarge", sized(3, 3, 9), with("launchTemplate", fields{"name": "lake-nodes", "version": "4"}),
 		annotated("argocd.argoproj.io/tracking-id", "lake-infra:"+upbound+"/NodeGroup:crossplane-system/lake-stream"))
-	cache := c.seedGroup(lake, "cache", "r6g.xlarge", sized(2, 2, 4), composed)
+	cache := c.seedGroup(lake, "cache", "r6g.xlarge", sized(2, 2, 4), composed, with("amiType", "AL2023_ARM_64_STANDARD"))
 	cache.composed = copied(cache.at("spec", "forProvider"))
 
 	research := site{namespaced, "team-ml", "eu-central-1", "research"}
 	c.seedCluster(research)
-	c.seedGroup(research, "training", "g6.2xlarge", sized(0, 2, 6), func(document fields) {
-		within(document, "spec", "forProvider")["taint"] = taintFields([]string{"nvidia.com/gpu=present:NoSchedule"})
-	})
+	c.seedGroup(research, "training", "g6.2xlarge", sized(0, 2, 6),
+		with("amiType", "AL2023_x86_64_NVIDIA"), with("taint", taintFields([]string{"nvidia.com/gpu=present:NoSchedule"})))
 
 	tools := site{community, "", "eu-west-1", "tools"}
 	c.seedCluster(tools)

@@ -2,6 +2,7 @@ package crossplanesim
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -36,6 +37,7 @@ func (o *object) rest() string {
 	spec, annotations := copied(o.at("spec")), fields{}
 	for _, name := range []string{"scalingConfig", "taint", "taints", "labels"} {
 		delete(within(spec, "forProvider"), name)
+		delete(within(spec, "initProvider"), name)
 	}
 	for key, value := range o.GetAnnotations() {
 		if !strings.HasPrefix(key, "pooldeck/") && key != "crossplane.io/reconcile-requested-at" {
@@ -72,6 +74,50 @@ func (c *Cloud) Resize(key sim.Key, minSize, desired, maxSize int) (allowed bool
 		c.schedule(o, time.Now())
 	})
 	return allowed
+}
+
+// Autoscale moves the desired size in AWS alone, and has the provider see it.
+func (c *Cloud) Autoscale(key sim.Key, desired int) {
+	c.withGroup(key, func(o *object) {
+		least, _, most := sizesIn(o.real)
+		if host, ok := c.host.(editableHost); ok && o.twin != nil {
+			host.Resize(*o.twin, least, desired, most)
+		}
+		o.real["scalingConfig"] = sized(least, desired, most)
+		c.schedule(o, time.Now())
+	})
+}
+
+// UpgradeProvider moves Upbound's provider from v2.5, which stores v1beta1, to v2.6. That stores
+// v1beta2, and enforces initProvider's sizes as the namespaced group's controller does.
+func (c *Cloud) UpgradeProvider() {
+	defer c.lock()()
+	c.upgraded = true
+}
+
+// UpgradeClusters gives every control plane a version, and leaves the node groups behind.
+func (c *Cloud) UpgradeClusters(version string) {
+	defer c.lock()()
+	for _, o := range c.objects {
+		if o.plural == clusters {
+			o.at("spec", "forProvider")["version"], o.real["version"] = version, version
+			c.schedule(o, time.Now())
+		}
+	}
+}
+
+// Create applies a NodeGroup's manifest, as kubectl would. Blocks are objects.
+func (c *Cloud) Create(manifest string) error {
+	defer c.lock()()
+	var document fields
+	if err := json.Unmarshal([]byte(manifest), &document); err != nil {
+		return err
+	}
+	group, _, _ := strings.Cut(text(document["apiVersion"]), "/")
+	if c.add(group, nodeGroups, document, time.Now()) == nil {
+		return errors.New("the NodeGroup exists already")
+	}
+	return nil
 }
 
 // Remove deletes a NodeGroup and what it stands for, at once.

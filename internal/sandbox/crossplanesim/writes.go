@@ -81,6 +81,7 @@ func (c *Cloud) patch(t target, o *object, request *http.Request) answer {
 	if fault := schemaFault(t, document); fault != "" {
 		return invalid(t, fault)
 	}
+	c.convert(document, t.groupVersion)
 	c.update(o, document)
 	return ok(o.as(t.groupVersion))
 }

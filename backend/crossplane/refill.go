@@ -1,0 +1,38 @@
+package crossplane
+
+import "pooldeck/backend"
+
+// Late initialisation fills an absent field of forProvider from AWS. An emptied list or map is
+// therefore written, not removed; but the provider drops it whenever it converts or saves the spec.
+
+// emptied is "label" or "taint" for a write that removes the last one, and otherwise "".
+func emptied(action backend.Action, after backend.Spec) string {
+	switch {
+	case action == backend.SetLabels && len(after.Labels) == 0:
+		return "label"
+	case action == backend.SetTaints && len(after.Taints) == 0:
+		return "taint"
+	}
+	return ""
+}
+
+func (v *preview) refilling(r *resource, change backend.Change) {
+	switch last := emptied(change.Action, change.After); {
+	case last == "":
+	case r.kind.community():
+		v.Refuse("the community provider puts the last %[1]s back from AWS; add another %[1]s in the same change", last)
+	case r.Spec.allows("LateInitialize"):
+		v.Warn("Crossplane may put the last %s back from AWS, and the write then fails. To be sure, keep one, or take LateInitialize out of managementPolicies.", last)
+	}
+}
+
+// dropped reports that a write's empty field has since left the spec, and has not been filled.
+func (r *resource) dropped(sent backend.Sent, t ticket) bool {
+	absent := sent.Action == backend.SetLabels && r.desired.Labels == nil || sent.Action == backend.SetTaints && r.desired.Taint == nil
+	return absent && emptied(sent.Action, sent.After) != "" && t.generation > 0 && r.Metadata.Generation >= t.generation
+}
+
+// refilled reports that the spec again has what a write emptied it of.
+func (r *resource) refilled(sent backend.Sent) bool {
+	return emptied(sent.Action, sent.After) != "" && sameFor(sent.Action, sent.Before, r.poolSpec())
+}
