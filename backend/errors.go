@@ -28,7 +28,9 @@ type Error struct {
 	Message string
 	Remedy  string
 	// Command, if set, is a program and its arguments that mend a login.
-	Command   []string
+	Command []string
+	// Challenge, if set, mends a login once it is answered.
+	Challenge *Challenge `json:"-"`
 	RequestID string
 }
 

@@ -135,7 +135,7 @@ func defaults() []Binding {
 	bind(Export, "Export the pool as code", "E")
 	bind(K9s, "Open k9s on the cluster", "9")
 	bind(Shell, "Open a shell on the cluster", "$")
-	bind(Login, "Run the command that mends a login", "L")
+	bind(Login, "Mend a login, by its command or an MFA code", "L")
 
 	group = "Go"
 	bind(Pools, "Go to Pools", "1")

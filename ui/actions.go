@@ -109,7 +109,7 @@ func (m *model) whyNot(action keymap.Action, subject views.Subject) string {
 		return unless(subject.Ref.Cluster != "", needsCluster)
 	case keymap.Login:
 		_, command := m.loginFor(subject)
-		return unless(command != nil, "no source is waiting for a login command")
+		return unless(command != nil || m.challengeFor(subject) != nil, "no source is waiting for a login command")
 	}
 	return m.whyNoChange(action, subject)
 }

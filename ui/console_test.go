@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -32,6 +33,8 @@ type setup struct {
 	readOnly  bool
 	cloudOnly bool
 	keys      map[string][]string
+	// profile, if set, replaces that of every source.
+	profile string
 }
 
 // console drives the model as Bubble Tea would, on the clock of a synctest bubble.
@@ -73,6 +76,10 @@ func newConsole(t testing.TB, s setup) *console {
 }
 
 func (c *console) sources() []fleet.Source {
+	for i := range c.cloud.Config.Sources {
+		source := &c.cloud.Config.Sources[i]
+		source.Profile = cmp.Or(c.setup.profile, source.Profile)
+	}
 	return must(app.Sources(c.cloud.Config.Sources, app.Options{Transport: c.cloud.Transport(), ReadOnly: c.setup.readOnly, CloudOnly: c.setup.cloudOnly}))
 }
 

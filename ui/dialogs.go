@@ -76,6 +76,10 @@ func (m *model) carryOut(intent views.Intent) tea.Cmd {
 		return m.propose(intent)
 	case views.Apply:
 		return m.apply(intent)
+	case views.Answer:
+		return m.answer(intent)
+	case views.Decline:
+		m.decline()
 	case views.Quit:
 		return tea.Quit
 	}

@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
+	"pooldeck/backend"
 	"pooldeck/internal/term"
 	"pooldeck/keymap"
 	"pooldeck/views"
@@ -33,6 +34,8 @@ type model struct {
 	// starting counts the confirmed plans that are not yet operations.
 	starting int
 	presses  int
+	// offered holds the challenges that only the login key asks for again.
+	offered map[*backend.Challenge]bool
 
 	width, height int
 	dark          bool
@@ -49,7 +52,7 @@ func newModel(ctx context.Context, options Options) *model {
 		ConfigPath: options.ConfigPath, Version: options.Version, Demo: options.Demo, JournalSeen: time.Now(),
 	}
 	m := &model{
-		ctx: ctx, options: options, world: world, dark: true, outdated: map[keymap.Action]bool{},
+		ctx: ctx, options: options, world: world, dark: true, outdated: map[keymap.Action]bool{}, offered: map[*backend.Challenge]bool{},
 		pools: views.NewPools(world), clusters: views.NewClusters(world), operations: views.NewOperations(world), current: keymap.Pools,
 	}
 	m.screens = map[keymap.Action]views.Screen{
@@ -90,6 +93,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if m.current == keymap.Operations {
 		m.world.JournalSeen = m.world.Now
 	}
+	m.offerChallenge()
 	m.options.Fleet.View(m.inView()...)
 	return m, tea.Batch(cmd, m.readPane())
 }

@@ -24,6 +24,10 @@ func (m *model) loginFor(subject views.Subject) (source string, command []string
 }
 
 func (m *model) logIn(subject views.Subject) tea.Cmd {
+	if challenge := m.challengeFor(subject); challenge != nil {
+		m.askForCode(challenge)
+		return nil
+	}
 	source, command := m.loginFor(subject)
 	line := strings.Join(command, " ")
 	if m.options.Demo {

@@ -35,6 +35,9 @@ func LoginCommand(source fleet.SourceStatus, pool *backend.Pool) []string {
 // LoginFor picks what the login key runs from a row of a source. A source that fails, as the line
 // under the table says, comes before one that only cannot enter a cluster. The pool may be nil.
 func (w *World) LoginFor(own string, pool *backend.Pool) (source string, command []string) {
+	if w.ChallengeFor(own) != nil {
+		return "", nil
+	}
 	for _, mustFail := range []bool{true, false} {
 		for _, other := range append([]fleet.SourceStatus{w.Source(own)}, w.Fleet.Sources...) {
 			if command = LoginCommand(other, nil); other.Name == own {
@@ -54,7 +57,9 @@ func failsForLogin(source fleet.SourceStatus) bool {
 
 // drawLogin offers the login key under a failure, if its command is the one that the key runs.
 func (w *World) drawLogin(page *term.Page, failure *backend.Error, runs []string) {
-	if runs != nil && slices.Equal(failure.Command, runs) {
+	if failure.Challenge != nil {
+		page.Hang(indent, w.hint(keymap.Login, "asks for the code").line()...)
+	} else if runs != nil && slices.Equal(failure.Command, runs) {
 		page.Hang(indent, w.hint(keymap.Login, "runs ").line().With(term.Plain.Span(strings.Join(runs, " ")))...)
 	}
 }

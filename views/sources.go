@@ -152,7 +152,7 @@ func (w *World) sourceNews() term.Line {
 		if len(troubled) > 1 {
 			text += ", and " + backend.Counted(len(troubled)-1, "more source")
 		}
-		if len(region.Failure.Command) > 0 {
+		if len(region.Failure.Command) > 0 || region.Failure.Challenge != nil {
 			mend = w.hint(keymap.Login, "log in")
 		}
 		parts = append(parts, failing.saying(text).line().With(term.Space(2)).With(mend.line()...))
@@ -183,7 +183,7 @@ func (s *Sources) Subject() Subject {
 func (s *Sources) Footer(width int) term.Line {
 	w := s.world
 	hints := []hint{w.hint(keymap.Open, "pools"), w.hint(keymap.Refresh, "refresh"), w.hint(keymap.Copy, "copy")}
-	if source, ok := s.table.Current(); ok && LoginCommand(source, nil) != nil {
+	if source, ok := s.table.Current(); ok && (LoginCommand(source, nil) != nil || ChallengeOf(source) != nil) {
 		hints = slices.Insert(hints, 0, w.hint(keymap.Login, "log in"))
 	}
 	return s.footer(width, hints...)

@@ -21,6 +21,7 @@ type awsLogin struct {
 	Options
 	conn  backend.Connection
 	files *profileFiles
+	login *login
 	// stsRegion is where roles are assumed.
 	stsRegion string
 	// profile is nil unless the credentials come from one.
@@ -45,6 +46,7 @@ func (o Options) read(conn backend.Connection) *login {
 	root := rootOf(&profile)
 	chosen := &awsLogin{Options: o, conn: conn, files: files}
 	found := &login{label: "profile " + cmp.Or(name, "default"), regions: o.regions(profile.Region), configure: chosen.configure}
+	chosen.login = found
 
 	var identity []string
 	switch {
@@ -65,6 +67,9 @@ func (o Options) read(conn backend.Connection) *login {
 		found.account = accountOf(&profile)
 		found.remedy, found.command = o.mending(root)
 		found.fault = chosen.check(found, root)
+		for link := &profile; link != nil; link = link.Source {
+			found.hasMFA = found.hasMFA || asksForCode(link)
+		}
 		if root.CredentialProcess != "" && !root.Credentials.HasKeys() && root.SSOAccountID == "" {
 			chosen.credentials = func(base aws.Config) aws.CredentialsProvider { return chosen.throughProcess(base, &profile) }
 		}
@@ -116,12 +121,6 @@ func (a *awsLogin) check(found *login, root *config.SharedConfig) error {
 		return refuse("its key is K2 Cloud's, and is never sent to AWS", "use a source of type k2")
 	case root.CredentialSource == "Ec2InstanceMetadata" && !a.InstanceRole:
 		return refuse("it takes credentials from instance metadata", "allow that with instanceRole: true on the source")
-	}
-	for link := a.profile; link != nil; link = link.Source {
-		if link.MFASerial != "" && link.RoleARN != "" {
-			return refuse("it asks for an MFA code, which pooldeck cannot prompt for",
-				"use a profile with `credential_process = aws configure export-credentials --profile "+a.profile.Profile+"`")
-		}
 	}
 	return nil
 }

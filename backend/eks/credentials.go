@@ -45,6 +45,7 @@ func (a *awsLogin) configure(ctx context.Context) (aws.Config, error) {
 
 func (a *awsLogin) steer(load *config.LoadOptions) error {
 	load.Logger, load.BaseEndpoint, load.Region = logging.Nop{}, a.conn.Endpoint, a.stsRegion
+	load.AssumeRoleCredentialOptions = a.withMFA
 	// The mode "auto" would ask instance metadata where we are.
 	load.DefaultsModeOptions.Mode = aws.DefaultsModeStandard
 	if !a.InstanceRole {
@@ -82,7 +83,8 @@ func (a *awsLogin) throughProcess(base aws.Config, profile *config.SharedConfig)
 	return aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(base), profile.RoleARN, func(o *stscreds.AssumeRoleOptions) {
 		o.RoleSessionName, o.ExternalID = profile.RoleSessionName, optional(profile.ExternalID)
 		o.Duration = max(aws.ToDuration(profile.RoleDurationSeconds), stscreds.DefaultDuration)
-	}))
+		o.SerialNumber = optional(profile.MFASerial)
+	}, a.withMFA))
 }
 
 type quietProcess struct {
@@ -126,6 +128,9 @@ func (l *login) explained(source aws.CredentialsProvider) aws.CredentialsProvide
 }
 
 func (l *login) credentialFailure(err error) *backend.Error {
+	if failure, ok := errors.AsType[*backend.Error](err); ok && failure.Challenge != nil {
+		return failure
+	}
 	if process, ok := errors.AsType[*processcreds.ProviderError](err); ok {
 		// The SDK's error can quote the process's output, keys and all.
 		if exit, ok := errors.AsType[*exec.ExitError](process.Err); ok {

@@ -3,6 +3,7 @@
 package eks
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -20,6 +21,8 @@ type Options struct {
 	InstanceRole bool
 	// CredentialsFile, if set, is the only file of profiles read.
 	CredentialsFile string
+	// MFA, if set, is shared with other sources.
+	MFA *MFASessions
 }
 
 // K2Options choose a K2 Cloud login and where to look with it.
@@ -51,12 +54,13 @@ var (
 		backend.Surveyor
 		backend.KubeGateway
 		backend.Exporter
+		backend.Challenger
 	} = amazon{}
 )
 
 // New makes the provider for one AWS login. It reads nothing until it is used.
 func New(conn backend.Connection, options Options) backend.Provider {
-	options.Profile = strings.TrimSpace(options.Profile)
+	options.Profile, options.MFA = strings.TrimSpace(options.Profile), cmp.Or(options.MFA, &MFASessions{})
 	options.Regions = cleanRegions(options.Regions)
 	return amazon{&provider{dialect: &awsDialect, sessions: newSessions(conn, options.read), updates: newUpdateLog()}}
 }

@@ -123,7 +123,7 @@ func TestWhoSigns(t *testing.T) {
 func TestAProfileThatFailsNeverFallsBack(t *testing.T) {
 	useProfiles(t, profiles, "ENV")
 	for profile, want := range map[string]string{
-		"typo": "no such profile", "bare": "no AWS credentials", "mfa": "MFA", "from-instance": "instanceRole: true",
+		"typo": "no such profile", "bare": "no AWS credentials", "mfa": "needs an MFA code", "from-instance": "instanceRole: true",
 		"garbled": "no usable credentials", "failing": "exit status 3", "k2": "never sent to AWS",
 		"role-on-sso": "run `aws sso login --profile sso`",
 	} {

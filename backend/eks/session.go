@@ -30,6 +30,7 @@ type login struct {
 	// remedy and command mend the login when it is refused.
 	remedy  string
 	command []string
+	hasMFA  bool
 	// fault is why it cannot be used. It is set if regions is empty.
 	fault error
 	// configure makes no call: credentials are fetched when first needed.
@@ -95,12 +96,24 @@ func (s *sessions) expire(refused *login) {
 	}
 }
 
-func (s *sessions) in(ctx context.Context, region string) (*client, error) {
+// held is the login that the next call will use.
+func (s *sessions) held() *login {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.readIfNeeded()
+	return s.login
+}
+
+func (s *sessions) readIfNeeded() {
 	if s.login == nil || s.login.fault != nil {
 		s.adopt(s.read(s.conn))
 	}
+}
+
+func (s *sessions) in(ctx context.Context, region string) (*client, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.readIfNeeded()
 	region = strings.ToLower(region)
 	switch {
 	case s.login.fault != nil:

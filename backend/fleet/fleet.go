@@ -41,6 +41,7 @@ type Fleet struct {
 	// untended wakes [Fleet.Run] to look over the clusters that it follows.
 	untended chan struct{}
 	lists    sync.Map
+	ask      Asker
 
 	mu       sync.Mutex
 	snapshot *Snapshot // nil when out of date

@@ -16,10 +16,12 @@ func (f *Fleet) ReadPool(ctx context.Context, ref backend.Ref) (*backend.Pool, e
 	if err != nil {
 		return nil, err
 	}
+	f.Admit(ctx, source.Name)
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	started := time.Now()
 	read, err := source.Provider.Pool(ctx, ref)
+	f.showChallenge(source, err)
 	if backend.KindOf(err) == backend.KindNotFound {
 		f.update(func() {
 			if rows := source.rowsOf(ref); rows != nil {
@@ -71,6 +73,7 @@ func (f *Fleet) ReadCluster(ctx context.Context, ref backend.Ref) (*backend.Clus
 	if err != nil {
 		return nil, err
 	}
+	f.Admit(ctx, source.Name)
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	started := time.Now()

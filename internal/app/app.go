@@ -34,12 +34,13 @@ type Options struct {
 // Sources makes the providers, without any I/O.
 func Sources(configured []config.Source, options Options) ([]fleet.Source, error) {
 	sources := make([]fleet.Source, len(configured))
+	mfa := &eks.MFASessions{}
 	for i, source := range configured {
 		conn := backend.Connection{
 			Source: source.Name, Endpoint: source.Endpoint, Budget: source.Budget,
 			UserAgent: cmp.Or(source.UserAgent, options.UserAgent), Transport: options.Transport, LendsTerminal: options.LendsTerminal,
 		}
-		provider, err := newProvider(conn, source)
+		provider, err := newProvider(conn, source, mfa)
 		if err != nil {
 			return nil, err
 		}
@@ -57,10 +58,10 @@ func Sources(configured []config.Source, options Options) ([]fleet.Source, error
 	return sources, nil
 }
 
-func newProvider(conn backend.Connection, s config.Source) (backend.Provider, error) {
+func newProvider(conn backend.Connection, s config.Source, mfa *eks.MFASessions) (backend.Provider, error) {
 	switch s.Type {
 	case config.EKS:
-		return eks.New(conn, eks.Options{Profile: s.Profile, Regions: s.Regions, InstanceRole: s.InstanceRole, CredentialsFile: s.CredentialsFile}), nil
+		return eks.New(conn, eks.Options{Profile: s.Profile, Regions: s.Regions, InstanceRole: s.InstanceRole, CredentialsFile: s.CredentialsFile, MFA: mfa}), nil
 	case config.ACK:
 		return ack.New(conn, ack.Options{Profile: s.Profile, Regions: s.Regions, InstanceRole: s.InstanceRole, CredentialsFile: s.CredentialsFile}), nil
 	case config.K2:

@@ -72,6 +72,9 @@ func (p *program) open() (*session, error) {
 	}
 	s.store = store.New(stateDir)
 	s.fleet = fleet.New(sources, s.store, s.config.Refresh)
+	if !p.inConsole && isTerminal(p.stdin) && isTerminal(p.stderr) {
+		s.fleet.AskWith(p.asker())
+	}
 	s.ops = ops.New(s.fleet, s.store, actor())
 	return s, nil
 }

@@ -32,6 +32,9 @@ type Cloud struct {
 	byScalingName map[string]*group
 	answered      map[string]answer
 	serial        int
+	sessions      map[string]roleSession
+	// lastCode is when the MFA code that was last taken was shown.
+	lastCode time.Time
 
 	expired    bool
 	denied     []string
@@ -56,6 +59,7 @@ func newCloud(options sim.Options, k2 bool) *Cloud {
 		options: options, k2: k2,
 		clusters: map[string]*cluster{}, inRegion: map[string][]*cluster{},
 		byID: map[string]*group{}, byScalingName: map[string]*group{}, answered: map[string]answer{},
+		sessions: map[string]roleSession{},
 	}
 	switch {
 	case options.Pools > 0:

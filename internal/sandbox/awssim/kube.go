@@ -57,12 +57,12 @@ func (c *Cloud) admits(authorization, cluster string) bool {
 	if c.k2 {
 		return authorization == "Bearer "+k2KubeToken(cluster)
 	}
-	return validToken(authorization, cluster)
+	return c.validToken(authorization, cluster)
 }
 
 // validToken checks an EKS token, which is a presigned GetCallerIdentity whose
 // signature covers the cluster's name.
-func validToken(header, cluster string) bool {
+func (c *Cloud) validToken(header, cluster string) bool {
 	encoded, found := strings.CutPrefix(header, "Bearer k8s-aws-v1.")
 	text, err := base64.RawURLEncoding.DecodeString(encoded)
 	if !found || err != nil {
@@ -80,8 +80,11 @@ func validToken(header, cluster string) bool {
 		headerNames: query.Get("X-Amz-SignedHeaders"), signature: query.Get("X-Amz-Signature"),
 	}
 	query.Del("X-Amz-Signature")
-	keyID, _, service := request.scope()
-	return keyID == awsKeyID && service == "sts" && query.Get("Action") == "GetCallerIdentity" && query.Has("X-Amz-Expires") &&
+	keyID, region, service := request.scope()
+	c.mu.Lock()
+	known, expired := c.checkKey(keyID, query.Get("X-Amz-Security-Token"), region)
+	c.mu.Unlock()
+	return known && !expired && service == "sts" && query.Get("Action") == "GetCallerIdentity" && query.Has("X-Amz-Expires") &&
 		slices.Contains(strings.Split(request.headerNames, ";"), clusterHeader) && request.valid()
 }
 

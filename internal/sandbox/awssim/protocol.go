@@ -65,6 +65,7 @@ var routes = []route{
 	{"eks:ListFargateProfiles", "GET", "/clusters/*/fargate-profiles", false, (*Cloud).listFargateProfiles},
 	{"eks:TagResource", "POST", "/tags/*", false, (*Cloud).tagGroup},
 	{"eks:UntagResource", "DELETE", "/tags/*", false, (*Cloud).untagGroup},
+	{"sts:AssumeRole", "POST", "/", false, (*Cloud).assumeRole},
 	{"autoscaling:DescribeAutoScalingGroups", "POST", "/", true, (*Cloud).describeScalingGroups},
 	{"autoscaling:DescribeScalingActivities", "POST", "/", true, (*Cloud).describeActivities},
 	{"autoscaling:" + terminateAction, "POST", "/", true, (*Cloud).terminateInstance},

@@ -26,10 +26,11 @@ const (
 	signatureLife = 15 * time.Minute
 )
 
-// WriteLogin writes an AWS credentials file with the profile "sandbox", or a c2rc.
+// WriteLogin writes an AWS credentials file with the profiles "sandbox" and [MFAProfile], or a c2rc.
 func (c *Cloud) WriteLogin(dir string) (string, error) {
 	name, text := "aws-credentials", fmt.Sprintf("[sandbox]\naws_access_key_id = %s\naws_secret_access_key = %s\nregion = %s\n",
 		awsKeyID, secretKey, c.regions[0])
+	text += fmt.Sprintf("[%s]\nrole_arn = %s\nsource_profile = sandbox\nmfa_serial = %s\n", MFAProfile, mfaRole, mfaDevice)
 	if c.k2 {
 		name, text = "c2rc.sh", fmt.Sprintf(`# K2 Cloud API access
 export C2_PROJECT="%s"
@@ -79,14 +80,15 @@ func (c *Cloud) authenticate(asked *call) *refusal {
 		credential: parts[1], date: asked.Header.Get("X-Amz-Date"), headerNames: parts[2], signature: parts[3],
 	}
 	keyID, region, service := request.scope()
+	known, expired := c.checkKey(keyID, asked.Header.Get("X-Amz-Security-Token"), region)
 	switch {
-	case keyID != c.keyID():
+	case !known:
 		return forbidden(asked, "UnrecognizedClientException", "InvalidClientTokenId", "The security token included in the request is invalid.")
 	case !request.valid():
 		return forbidden(asked, "InvalidSignatureException", "SignatureDoesNotMatch",
 			"The request signature we calculated does not match the signature you provided.\n\n"+
 				"The Canonical String for this request should have been\n'"+request.canonical()+"'")
-	case c.expired:
+	case c.expired, expired:
 		return forbidden(asked, "ExpiredTokenException", "ExpiredToken", "The security token included in the request is expired")
 	}
 	asked.region, asked.service = region, service
