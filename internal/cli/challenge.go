@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"sync"
 
@@ -47,27 +48,33 @@ func (p *program) askForCode(ctx context.Context, challenge *backend.Challenge) 
 	return false
 }
 
-// readHidden gives "" if ctx ends first, and leaves the terminal's echo as it was.
+// readHidden gives "" if the command is interrupted. Echo is off before the question shows.
 func (p *program) readHidden(ctx context.Context, question string) string {
-	terminal := int(p.stdin.Fd())
-	before, err := term.GetState(terminal)
+	before, err := term.MakeRaw(int(p.stdin.Fd()))
 	if err != nil {
 		return ""
 	}
-	fmt.Fprint(p.stderr, question)
-	defer p.say("")
-	typed := make(chan []byte, 1)
+	defer func() { _ = term.Restore(int(p.stdin.Fd()), before) }()
+	typed := make(chan string, 1)
 	go func() {
-		text, _ := term.ReadPassword(terminal) // no answer is a skip
+		text, err := term.NewTerminal(struct {
+			io.Reader
+			io.Writer
+		}{p.stdin, p.stderr}, "").ReadPassword(question)
+		if err != nil {
+			p.interrupt() // in raw mode ctrl+c is no signal
+		}
 		typed <- text
 	}()
 	select {
 	case text := <-typed:
-		return string(text)
+		if ctx.Err() == nil {
+			return text
+		}
 	case <-ctx.Done():
-		_ = term.Restore(terminal, before)
-		return ""
 	}
+	fmt.Fprint(p.stderr, "\r\n")
+	return ""
 }
 
 // admitUnfinished asks for the codes that watching earlier runs' operations will need.

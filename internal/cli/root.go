@@ -24,6 +24,8 @@ type program struct {
 	running bool
 	// inConsole is true where the terminal is the console's alone.
 	inConsole bool
+	// interrupt ends the command as ctrl+c does.
+	interrupt func()
 }
 
 // Main runs the command line, and returns the exit code.
@@ -33,7 +35,7 @@ func Main() int {
 	// A second signal ends the process at once.
 	context.AfterFunc(ctx, stop)
 
-	p := &program{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, format: asTable}
+	p := &program{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, interrupt: stop, format: asTable}
 	root := p.root()
 	root.SetArgs(joinForce(os.Args[1:]))
 	command, err := root.ExecuteContextC(ctx)

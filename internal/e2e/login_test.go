@@ -53,6 +53,10 @@ func TestACommandAsksForAnMFACode(t *testing.T) {
 	screen.press("\r", "needs an MFA code")
 	screen.wantExit(3)
 
+	screen = m.open("sh", "-c", `"$@"; stty -a | grep -o '.echo '; read word`, "sh", binary, "--config", config, "suspend", "--yes", "--cluster", "one/shop")
+	screen.see("Code .hidden")
+	screen.press("\x03", "^ echo")
+
 	script := m.command(binary, "--config", config, "clusters")
 	if output, _ := script.CombinedOutput(); script.ProcessState.ExitCode() != 3 || !strings.Contains(string(output), "only on a terminal") {
 		t.Errorf("without a terminal: %v\n%s", script.ProcessState, output)
