@@ -11,7 +11,7 @@ func TestARetriedFailureIsNotDatedByItsLastTry(t *testing.T) {
 		r := nodeGroupOf(t, "eks.aws.upbound.io", `{}`)
 		r.Status.Conditions = []condition{ready, {Type: "Synced", Status: "False", Reason: "ReconcileError", Message: "RequestID: 7", At: retried}}
 		issue, creating := r.issues()[0], ready.Reason == "Creating"
-		if issue.Latest != retried || (issue.Since == began) != creating || issue.OrEarlier == creating {
+		if !issue.Latest.Equal(retried) || issue.Since.Equal(began) != creating || issue.OrEarlier == creating {
 			t.Errorf("%s: got %+v", ready.Reason, issue)
 		}
 	}
