@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/kballard/go-shellquote"
 
 	"pooldeck/backend"
 	"pooldeck/keymap"
@@ -29,7 +29,7 @@ func (m *model) logIn(subject views.Subject) tea.Cmd {
 		return nil
 	}
 	source, command := m.loginFor(subject)
-	line := strings.Join(command, " ")
+	line := shellquote.Join(command...)
 	if m.options.Demo {
 		return m.say(views.Caution, "the demo has no real login; on a real source this key runs "+line)
 	}

@@ -3,7 +3,8 @@ package views
 import (
 	"errors"
 	"slices"
-	"strings"
+
+	"github.com/kballard/go-shellquote"
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
@@ -60,7 +61,7 @@ func (w *World) drawLogin(page *term.Page, failure *backend.Error, runs []string
 	if failure.Challenge != nil {
 		page.Hang(indent, w.hint(keymap.Login, "asks for the code").line()...)
 	} else if runs != nil && slices.Equal(failure.Command, runs) {
-		page.Hang(indent, w.hint(keymap.Login, "runs ").line().With(term.Plain.Span(strings.Join(runs, " ")))...)
+		page.Hang(indent, w.hint(keymap.Login, "runs ").line().With(term.Plain.Span(shellquote.Join(runs...)))...)
 	}
 }
 

@@ -107,7 +107,9 @@ func (w *World) drawSource(page *term.Page, source fleet.SourceStatus, _ int) {
 		}
 		said = append(said, failure.Error())
 		page.Text(failing.lead(), term.Plain.Bold(), failure.Message)
-		page.Text(next, term.Plain, failure.Remedy)
+		if failure.Challenge == nil {
+			page.Text(next, term.Plain, failure.Remedy)
+		}
 		w.drawLogin(page, failure, LoginCommand(source, nil))
 		page.Text(indent, term.Muted, strings.TrimSpace(failure.Code+" "+failure.RequestID))
 		page.Gap()

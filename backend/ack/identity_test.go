@@ -55,7 +55,7 @@ func TestWhoSigns(t *testing.T) {
 		"a role without keys":           {`"mode":"RamRoleArn",` + opsRole, keyVariables("ALIBABACLOUD_"), asRole, "profile p with environment keys"},
 		"a role on the variables' keys": {`"mode":"RamRoleArn",` + opsRole + "," + goodKeys, keyVariables("ALIBABA_CLOUD_"), asRole, "profile p"},
 		"no mode, keys and a role":      {opsRole + "," + goodKeys, "", asRole, "profile p"},
-		"no mode, and a role variable":  {goodKeys, "ALIBABACLOUD_ROLE_ARN=acs:ram::1:role/ops", asRole, "profile p"},
+		"no mode, and a role variable":  {goodKeys, "ALIBABACLOUD_ROLE_ARN=acs:ram::1:role/ops", asRole, "profile p as acs:ram::1:role/ops"},
 		"a role left over":              {`"mode":"AK",` + opsRole + "," + goodKeys, "", asUser, "profile p"},
 	} {
 		atHome(t, name, func(b *bed) {

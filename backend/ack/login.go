@@ -166,6 +166,9 @@ func (o Options) profileLogin() (login, error) {
 func (o Options) followProfile(found login, file profileFile, entry profile) (_ login, err error) {
 	filled := o.filled(entry)
 	if found.file, found.region = file, filled.Region; file.ofCLI {
+		if filled.RoleARN != entry.RoleARN && slices.Contains([]string{modeRole, modeChained, modeOIDC}, filled.withMode().Mode) {
+			found.label += " as " + filled.RoleARN
+		}
 		entry = filled
 	}
 	if found.steps, err = file.chain(entry); err != nil {

@@ -81,7 +81,7 @@ func (f *profileFile) respell(isConfig bool) {
 	for i, line := range f.lines {
 		line = strings.TrimSpace(line)
 		if match := heading.FindStringSubmatch(line); match != nil {
-			current = f.open(i, strings.TrimSpace(match[1]+match[2]), isConfig)
+			current = f.open(i, strings.TrimSpace(match[1]+match[2]), match[1] != "", isConfig)
 		} else if brokenHeading.MatchString(line) {
 			f.fault = cmp.Or(f.fault, f.faultAt(i, "is a heading that lacks a bracket"))
 		} else if match := identityLine.FindStringSubmatch(line); match != nil {
@@ -95,7 +95,7 @@ func (f *profileFile) respell(isConfig bool) {
 }
 
 // open respells the heading on a line, and returns its section.
-func (f *profileFile) open(at int, spelling string, isConfig bool) *section {
+func (f *profileFile) open(at int, spelling string, knownToSDK, isConfig bool) *section {
 	id, forSDK, knownToCLI := "profile "+spelling, spelling, true
 	if named := namedHeading.FindStringSubmatch(spelling); isConfig && named != nil {
 		words, _ := shellquote.Split(named[2])
@@ -107,7 +107,9 @@ func (f *profileFile) open(at int, spelling string, isConfig bool) *section {
 	} else if isConfig && spelling != "default" {
 		id = "other " + spelling
 	}
-	f.lines[at] = "[" + forSDK + "]"
+	if !knownToSDK || forSDK != spelling {
+		f.lines[at] = "[" + forSDK + "]"
+	}
 	opened, former := &section{spelling: spelling, at: at, identity: map[string]int{}}, f.sections[id]
 	switch {
 	case strings.ContainsAny(forSDK, "#;"):

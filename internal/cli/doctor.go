@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"pooldeck/backend"
@@ -65,7 +66,7 @@ func drawChecks(to io.Writer, checks []fleet.Check) {
 	rows := [][]string{{"SOURCE", "REGION", "CHECK", "HEALTH", "DETAIL"}}
 	for _, check := range checks {
 		detail := check.Detail
-		if mend := strings.Join(check.Command, " "); !strings.Contains(detail, mend) {
+		if mend := shellquote.Join(check.Command...); !strings.Contains(detail, mend) {
 			detail += "; run " + mend
 		}
 		rows = append(rows, []string{orAbsent(check.Source), orAbsent(check.Region), check.What, string(check.Health), detail})

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	credentials "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/rest"
@@ -130,7 +131,7 @@ func (l *Login) pluginFailure(plugin *api.ExecConfig, cause error, timedOut bool
 	if name == "aws" && strings.Contains(strings.ToLower(said), "sso") {
 		command = []string{"aws", "sso", "login", "--profile", awsProfile(plugin)}
 	}
-	failure := LoginError("log in with `"+strings.Join(command, " ")+"`", "the login plugin %s failed: %.300s", name, Mask(said))
+	failure := LoginError("log in with `"+shellquote.Join(command...)+"`", "the login plugin %s failed: %.300s", name, Mask(said))
 	failure.Command = command
 	return failure
 }
