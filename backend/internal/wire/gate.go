@@ -18,7 +18,9 @@ const (
 	// A throttled gate halves its rate, at most once in this time: the calls
 	// in flight together are throttled together.
 	throttleQuiet = time.Second
-	// After this long without throttling it doubles again, up to its budget.
+	// Once that time has passed, each call that succeeds wins back this share of the budget.
+	successShare = 1.0 / 50
+	// With few calls to go by, it doubles after this long instead.
 	recoveryStep = 15 * time.Second
 	slowestShare = 1.0 / 16
 )
@@ -34,13 +36,14 @@ func Urgent(ctx context.Context) context.Context {
 type Gate struct {
 	budget backend.Budget
 
-	mu       sync.Mutex
-	limiter  *rate.Limiter
-	adjusted time.Time
-	inFlight int
-	urgent   []*waiter
-	routine  []*waiter
-	timer    *time.Timer
+	mu      sync.Mutex
+	limiter *rate.Limiter
+	// throttled and adjusted are when the rate last fell, and last changed.
+	throttled, adjusted time.Time
+	inFlight            int
+	urgent              []*waiter
+	routine             []*waiter
+	timer               *time.Timer
 }
 
 type waiter struct {
@@ -91,11 +94,20 @@ func (g *Gate) Enter(ctx context.Context) (leave func(), err error) {
 func (g *Gate) Throttled() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if time.Since(g.adjusted) < throttleQuiet {
+	if time.Since(g.throttled) < throttleQuiet {
 		return
 	}
+	g.throttled = time.Now()
 	g.setRate(max(float64(g.limiter.Limit())/2, g.budget.PerSecond*slowestShare))
 	g.limiter.SetBurst(1)
+}
+
+func (g *Gate) succeeded() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if limit := float64(g.limiter.Limit()); limit < g.budget.PerSecond && time.Since(g.throttled) >= throttleQuiet {
+		g.setRate(min(limit+g.budget.PerSecond*successShare, g.budget.PerSecond))
+	}
 }
 
 func (g *Gate) setRate(perSecond float64) {

@@ -92,6 +92,9 @@ func (t *transport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if len(body) > MaxReplyBytes {
 		return nil, errReplyTooLarge
 	}
+	if response.StatusCode < http.StatusBadRequest {
+		t.gate.succeeded()
+	}
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	return response, nil
 }

@@ -49,6 +49,38 @@ func TestAThrottledGateSlowsAndRecovers(t *testing.T) {
 	})
 }
 
+func TestSuccessesWinTheBudgetBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// callsIn makes calls to a cloud that takes limit of them a second, and counts them.
+		callsIn := func(gate *Gate, span time.Duration, limit int) (calls, refused int) {
+			inSecond := map[int64]int{}
+			for end := time.Now().Add(span); time.Now().Before(end); calls++ {
+				leave, _ := gate.Enter(t.Context())
+				if inSecond[time.Now().Unix()]++; inSecond[time.Now().Unix()] > limit {
+					gate.Throttled()
+					refused++
+				} else {
+					gate.succeeded()
+				}
+				leave()
+			}
+			return calls, refused
+		}
+		gate := NewGate(backend.Budget{}, backend.Budget{InFlight: 4, PerSecond: 48, Burst: 1})
+		callsIn(gate, 10*time.Second, 0)
+		if calls, _ := callsIn(gate, time.Minute, 0); calls > 3*60+1 {
+			t.Errorf("%d calls in a minute to a cloud that refuses all", calls)
+		}
+		if calls, refused := callsIn(gate, time.Minute, 10); refused > calls/4 {
+			t.Errorf("%d of %d calls were refused by a cloud that takes 10 a second", refused, calls)
+		}
+		callsIn(gate, 5*time.Second, 100)
+		if calls, _ := callsIn(gate, time.Second, 100); calls < 47 {
+			t.Errorf("%d calls a second, 5 s after the throttling ended", calls)
+		}
+	})
+}
+
 func TestWritesGoAheadOfRefresh(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		gate := NewGate(backend.Budget{}, backend.Budget{InFlight: 1, PerSecond: 100, Burst: 100})
