@@ -28,6 +28,9 @@ type Change struct {
 	// Checkpoint journals a receipt before the write takes effect, for an API
 	// that takes several calls. If it fails, Apply stops. It is nil in a preview.
 	Checkpoint func(Receipt) error
+	// MayRepeat is asked before a call whose answer was lost is sent again with
+	// its token, since the pool may have moved meanwhile. Nil means never.
+	MayRepeat func() bool
 }
 
 // NewPool describes a pool to make. In a Clone every field but Definition is

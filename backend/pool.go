@@ -103,6 +103,14 @@ func (p *Pool) Suspended() bool {
 	return p.Asleep || p.Suspension != nil && p.Suspension.Holds
 }
 
+// SeenAwake reports whether the read proves any earlier suspend to be over: the
+// pool asks for nodes, no record explains that, and no change could yet undo it.
+func (p *Pool) SeenAwake() bool {
+	asks := p.Sizes.Desired.N > 0 || p.Sizes.Mode == Autoscaled && p.Sizes.Max.N > 0
+	doubted := p.State == StateUpdating && !p.AddingNodes || p.Suspension != nil && p.Suspension.Fault != ""
+	return asks && !doubted && !p.Suspended()
+}
+
 // Wanted is the desired size or, for a fixed pool that has never been given
 // one, the nodes it has.
 func (p *Pool) Wanted() Count {

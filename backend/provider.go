@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 	"net/http"
+	"time"
 )
 
 // Provider is one login to one cloud. Its methods are safe to call at once,
@@ -39,7 +40,7 @@ type Provider interface {
 	// Apply sends a change and returns once the cloud has accepted it. If
 	// the write may have landed all the same, its error is [KindLost]; any
 	// other kind promises that it did not. Apply repeats a call only where a
-	// token makes that safe.
+	// token makes that safe, and [Change.MayRepeat] agrees.
 	Apply(ctx context.Context, change Change) (Receipt, error)
 	// Task reports on a write. It never writes.
 	Task(ctx context.Context, sent Sent) (Task, error)
@@ -77,8 +78,16 @@ type Budget struct {
 
 // RecordKeeper is a provider that stores suspend records in its cloud.
 type RecordKeeper interface {
-	// KeepRecord makes text the pool's RecordText; "" removes it. It is safe to repeat.
+	// KeepRecord makes text the pool's RecordText; "" removes it. It makes one try:
+	// by the time of a second, the record could be someone else's.
 	KeepRecord(ctx context.Context, pool Pool, text string) error
+}
+
+// ZeroDater is a provider that keeps a history of a pool's sizes.
+type ZeroDater interface {
+	// ZeroedAt is when the pool was last resized, if that was to zero. It is the
+	// zero time for a pool that began empty, or that an autoscaler emptied.
+	ZeroedAt(ctx context.Context, pool Pool) (time.Time, error)
 }
 
 // Finisher is a provider whose writes leave something to tidy.

@@ -56,11 +56,11 @@ func TestFaults(t *testing.T) {
 		})
 		demoCase(t, string(fault)+" on a record", func(b *bed) {
 			pool := b.pool("api")
-			b.faultTimes(fault, passing)
 			b.must(b.KeepRecord(b.Context(), pool, "kept"))
 			b.equal(b.truth("api").Record, "kept")
 			b.faultOnWrites(fault)
 			b.fails(b.KeepRecord(b.Context(), pool, ""), onWrite)
+			b.equal(len(b.front.Writes()), 2)
 		})
 	}
 }

@@ -21,19 +21,7 @@ func recordIn(clusterTags map[string]string, poolID string) string {
 }
 
 func (p *provider) KeepRecord(ctx context.Context, pool backend.Pool, text string) error {
-	write := recordCall(pool.Ref, text)
-	// Tagging can be repeated, so a lost answer is tried again as a read's is.
-	var lost error
-	_, err := wire.Read(ctx, func() (answer, error) {
-		reply, err := p.send(wire.Urgent(ctx), write)
-		if backend.KindOf(err) == backend.KindLost {
-			lost, err = err, wire.Unanswered(err, false)
-		}
-		return reply, err
-	})
-	if err != nil && lost != nil {
-		return lost
-	}
+	_, err := p.send(wire.Urgent(ctx), recordCall(pool.Ref, text))
 	return err
 }
 

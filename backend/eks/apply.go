@@ -16,10 +16,12 @@ func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Re
 	if err != nil {
 		return backend.Receipt{}, err
 	}
-	repeatable := p.honoursTokens && change.Token != ""
+	if !p.honoursTokens || change.Token == "" {
+		change.MayRepeat = nil
+	}
 	switch change.Action {
 	case backend.Delete:
-		got, err := write(ctx, c, false, c.eks.DeleteNodegroup, &eks.DeleteNodegroupInput{
+		got, err := write(ctx, c, nil, c.eks.DeleteNodegroup, &eks.DeleteNodegroupInput{
 			ClusterName: &change.Pool.Cluster, NodegroupName: &change.Pool.Pool,
 		})
 		return backend.Receipt{RequestID: got.requestID}, err
@@ -30,14 +32,14 @@ func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Re
 		if err != nil {
 			return backend.Receipt{}, err
 		}
-		got, err := write(ctx, c, repeatable, c.eks.CreateNodegroup, input)
+		got, err := write(ctx, c, change.MayRepeat, c.eks.CreateNodegroup, input)
 		return backend.Receipt{RequestID: got.requestID, PoolID: aws.ToString(orZero(orZero(got.out).Nodegroup).NodegroupArn)}, err
 	}
 	input, err := p.updateFor(ctx, change)
 	if err != nil || summarize(input) == "" {
 		return backend.Receipt{}, err
 	}
-	got, err := write(ctx, c, repeatable, c.eks.UpdateNodegroupConfig, input)
+	got, err := write(ctx, c, change.MayRepeat, c.eks.UpdateNodegroupConfig, input)
 	return backend.Receipt{RequestID: got.requestID, TaskID: aws.ToString(orZero(orZero(got.out).Update).Id)}, err
 }
 
@@ -48,9 +50,9 @@ func (a amazon) KeepRecord(ctx context.Context, pool backend.Pool, text string) 
 		return err
 	}
 	if text == "" {
-		_, err = write(ctx, c, true, c.eks.UntagResource, &eks.UntagResourceInput{ResourceArn: &pool.UID, TagKeys: []string{recordTag}})
+		_, err = write(ctx, c, nil, c.eks.UntagResource, &eks.UntagResourceInput{ResourceArn: &pool.UID, TagKeys: []string{recordTag}})
 	} else {
-		_, err = write(ctx, c, true, c.eks.TagResource, &eks.TagResourceInput{ResourceArn: &pool.UID, Tags: map[string]string{recordTag: text}})
+		_, err = write(ctx, c, nil, c.eks.TagResource, &eks.TagResourceInput{ResourceArn: &pool.UID, Tags: map[string]string{recordTag: text}})
 	}
 	if !gone(err) {
 		return err

@@ -170,7 +170,7 @@ func changeOf(action backend.Action, pool backend.Pool, edit func(*backend.Spec)
 	if edit != nil {
 		edit(&after)
 	}
-	return backend.Change{Action: action, Pool: pool, After: after, Token: uuid.NewString()}
+	return backend.Change{Action: action, Pool: pool, After: after, Token: uuid.NewString(), MayRepeat: func() bool { return true }}
 }
 
 func resize(action backend.Action, pool backend.Pool, to backend.Sizes) backend.Change {

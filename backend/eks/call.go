@@ -90,8 +90,8 @@ func read[In, Out, Option any](ctx context.Context, c *client, send operation[In
 	return wire.Read(ctx, func() (reply[Out], error) { return call(ctx, c, false, send, input) })
 }
 
-// write sends a change. If it is safe to repeat, that is how a lost answer is recovered.
-func write[In, Out, Option any](ctx context.Context, c *client, repeatable bool, send operation[In, Out, Option], input *In) (reply[Out], error) {
+// write sends a change. A lost answer is recovered by repeating it, for as long as mayRepeat, which may be nil, agrees.
+func write[In, Out, Option any](ctx context.Context, c *client, mayRepeat func() bool, send operation[In, Out, Option], input *In) (reply[Out], error) {
 	ctx = wire.Urgent(ctx)
 	var lost error
 	for try := 0; ; try++ {
@@ -101,7 +101,7 @@ func write[In, Out, Option any](ctx context.Context, c *client, repeatable bool,
 			lost = err
 		}
 		passing := kind == backend.KindLost || kind == backend.KindThrottled && lost != nil
-		if repeatable && passing && try < writeTries-1 && wire.Sleep(ctx, wire.Backoff(try)) == nil {
+		if mayRepeat != nil && passing && try < writeTries-1 && wire.Sleep(ctx, wire.Backoff(try)) == nil && mayRepeat() {
 			continue
 		}
 		// The refusal of a repeat does not say that the first try was refused.

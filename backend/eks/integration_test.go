@@ -24,8 +24,8 @@ func TestAgainstMoto(t *testing.T) {
 	useProfiles(t, "", "testing")
 	provider := New(backend.Connection{Source: "moto", Endpoint: mototest.Start(t)}, Options{Regions: []string{"us-east-1"}}).(amazon)
 	c, role := must(provider.in(ctx, "us-east-1")), new("arn:aws:iam::123456789012:role/eks")
-	must(write(ctx, c, false, c.eks.CreateCluster, &eks.CreateClusterInput{Name: new("shop"), RoleArn: role, ResourcesVpcConfig: &types.VpcConfigRequest{}}))
-	must(write(ctx, c, false, c.eks.CreateNodegroup, &eks.CreateNodegroupInput{
+	must(write(ctx, c, nil, c.eks.CreateCluster, &eks.CreateClusterInput{Name: new("shop"), RoleArn: role, ResourcesVpcConfig: &types.VpcConfigRequest{}}))
+	must(write(ctx, c, nil, c.eks.CreateNodegroup, &eks.CreateNodegroupInput{
 		ClusterName: new("shop"), NodegroupName: new("web"), NodeRole: role, Subnets: []string{"subnet-1"}, ScalingConfig: must(wireSizes(sizes(1, 3, 5))),
 	}))
 

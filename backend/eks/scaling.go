@@ -107,7 +107,11 @@ func (c *client) count(ctx context.Context, groups []*group) error {
 	for _, g := range groups {
 		names = append(names, g.scalingNames()...)
 	}
-	found, err := c.scalingGroupsNamed(ctx, names)
+	describe := c.scalingGroupsNamed
+	if len(groups) == 1 && len(names) > 0 {
+		describe = c.scalingGroupsTogether
+	}
+	found, err := describe(ctx, names)
 	const stale = "Nodes are not counted, and desired is the node group's own figure, which may lag an autoscaler: "
 	for _, g := range groups {
 		names := g.scalingNames()

@@ -63,6 +63,7 @@ type client struct {
 	scaling     *autoscaling.Client // nil if the login names no address for it
 	credentials aws.CredentialsProvider
 	gate        *wire.Gate
+	sharedCalls sharedCalls
 	login       *login
 	// expire has the next call read the login again.
 	expire  func()

@@ -32,7 +32,7 @@ func (c *client) terminate(ctx context.Context, change backend.Change) (backend.
 	if !slices.ContainsFunc(change.Pool.Members, isChosen) {
 		return backend.Receipt{}, backend.Errorf(backend.KindRejected, "%s is not one machine of this group", backend.Some(change.Machines))
 	}
-	got, err := write(ctx, c, false, c.scaling.TerminateInstanceInAutoScalingGroup, &autoscaling.TerminateInstanceInAutoScalingGroupInput{
+	got, err := write(ctx, c, nil, c.scaling.TerminateInstanceInAutoScalingGroup, &autoscaling.TerminateInstanceInAutoScalingGroupInput{
 		InstanceId: &change.Machines[0], ShouldDecrementDesiredCapacity: &change.Shrink,
 	})
 	return backend.Receipt{RequestID: got.requestID}, err

@@ -78,6 +78,30 @@ func (p *provider) readUpdates(ctx context.Context, c *client, g *group, most in
 	return all, err
 }
 
+// ZeroedAt goes by the group's updates, among which an autoscaler's moves are not.
+func (a amazon) ZeroedAt(ctx context.Context, pool backend.Pool) (time.Time, error) {
+	c, err := a.in(ctx, pool.Region)
+	if err != nil {
+		return time.Time{}, err
+	}
+	g := &group{Nodegroup: &types.Nodegroup{ClusterName: &pool.Cluster, NodegroupName: &pool.Pool, NodegroupArn: &pool.UID}}
+	updates, err := a.readUpdates(ctx, c, g, updatesWithEvents)
+	if err != nil {
+		return time.Time{}, err
+	}
+	for _, u := range updates {
+		i := slices.IndexFunc(u.Params, func(param types.UpdateParam) bool { return param.Type == types.UpdateParamTypeDesiredSize })
+		switch {
+		case i < 0, u.ended() && u.Status != types.UpdateStatusSuccessful:
+		case aws.ToString(u.Params[i].Value) == "0":
+			return aws.ToTime(u.CreatedAt), nil
+		default:
+			return time.Time{}, nil
+		}
+	}
+	return time.Time{}, nil
+}
+
 // updateLog remembers the updates seen, by the id of their group. One that has ended never changes.
 type updateLog struct {
 	mu      sync.Mutex

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/store"
 	"pooldeck/internal/filter"
-	"pooldeck/internal/record"
 )
 
 // assess adds to what a provider read: suspension, and the findings and health
@@ -34,7 +32,7 @@ func (f *Fleet) assess(source *source, cluster *backend.Cluster, read []backend.
 		if err != nil && pool.RecordText == "" && pool.Sizes.AtZero() {
 			pool.Gaps = append(slices.Clip(pool.Gaps), "Suspend records on this machine could not be read: "+err.Error())
 		}
-		pool.Suspension = suspension(pool, local[keys[i]])
+		f.weighRecords(pool, local[keys[i]])
 		found := slices.Concat(poolFindings(pool), clusterFindings(pool, cluster))
 		if pool.Suspended() && (pool.State == backend.StateActive || pool.State == backend.StateUnknown) {
 			pool.State = backend.StateSuspended
@@ -124,41 +122,3 @@ func rankOf(issue backend.Issue) int {
 }
 
 func isFailing(issue backend.Issue) bool { return issue.Severity == backend.HealthFailing }
-
-// suspension weighs the record in the cloud against the local copy.
-func suspension(pool *backend.Pool, local store.LocalRecord) *backend.Suspension {
-	if pool.RecordText == "" && local.Text == "" {
-		return nil
-	}
-	found := &backend.Suspension{}
-	unreadable := false
-	if pool.RecordText != "" {
-		if inCloud, err := record.Decode(pool.RecordText, pool.UID); err == nil {
-			found.Record, found.InCloud = &inCloud, true
-		} else {
-			found.Fault, unreadable = err.Error(), !errors.Is(err, record.ErrForeign)
-		}
-	}
-	if copied, err := record.Decode(local.Text, pool.UID); err == nil && (found.Record == nil || copied.At.After(found.Record.At)) {
-		found.Record, found.InCloud = &copied, false
-	}
-	if found.Record == nil {
-		return found
-	}
-	found.Holds = boundsAreSuspended(pool, found.Record.Sizes)
-	if !found.InCloud && local.InCloud {
-		// The cloud had this record. If it is gone, someone may have resumed the
-		// pool; if it is unreadable, it may be a later one than ours.
-		found.Holds = found.Holds && pool.Sizes.AtZero() && !unreadable
-	}
-	return found
-}
-
-func boundsAreSuspended(pool *backend.Pool, recorded backend.Sizes) bool {
-	now, asleep := pool.Sizes, pool.Rules.Sizes.Suspended(recorded)
-	if now.Mode == backend.Bounded {
-		// An autoscaler may have moved desired, which leaves the record good.
-		now.Desired = asleep.Desired
-	}
-	return now == asleep
-}

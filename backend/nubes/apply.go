@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"path"
+	"reflect"
 	"strings"
 	"time"
 
@@ -20,22 +21,33 @@ const (
 	startCheckPause = 2 * time.Second
 )
 
+const draftTries = 2
+
 func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Receipt, error) {
 	ctx = wire.Urgent(ctx)
 	defer p.remember(nil)
-	// Each try reads first, and so finds the draft that a lost answer made.
 	var d *draft
 	var err error
-	for try := 0; ; try++ {
-		if d, err = p.open(ctx, change); backend.KindOf(err) != backend.KindLost || try == 1 {
+	// Each try reads first, and so finds the draft that a lost answer or an outdated try made.
+	for range draftTries {
+		if d, err = p.open(ctx, change); backend.KindOf(err) == backend.KindLost {
+			continue
+		} else if err != nil {
+			break
+		}
+		var outdated bool
+		if err = p.fillIn(ctx, d); err == nil {
+			outdated, err = p.outdated(ctx, d, change.Pool.Ref)
+		}
+		if !outdated {
 			break
 		}
 	}
-	if err != nil {
+	if d == nil {
 		return backend.Receipt{}, harmless(err)
 	}
 	receipt := backend.Receipt{TaskID: string(d.draft)}
-	if err = p.fillIn(ctx, d); err == nil && change.Checkpoint != nil {
+	if err == nil && change.Checkpoint != nil {
 		if failure := change.Checkpoint(receipt); failure != nil {
 			err = rejected("the journal cannot be written: %v", failure)
 		}
@@ -135,6 +147,19 @@ func (p *provider) fillIn(ctx context.Context, d *draft) error {
 		return got, err
 	})
 	return err
+}
+
+// outdated looks once more before the run. A draft holds every value of the
+// instance, so it would undo a change that another machine has made since.
+func (p *provider) outdated(ctx context.Context, d *draft, ref backend.Ref) (bool, error) {
+	if len(d.entries) == 0 {
+		return false, nil
+	}
+	now, err := p.find(ctx, ref)
+	if err != nil || reflect.DeepEqual(now.params(), d.in.params()) {
+		return false, err
+	}
+	return true, backend.Errorf(backend.KindBusy, "%s was changed by someone else a moment ago; look at it, and try again", d.in.name())
 }
 
 func (p *provider) post(ctx context.Context, d *draft, e entry) error {

@@ -3,6 +3,8 @@ package nubes
 import (
 	"errors"
 	"fmt"
+	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,6 +36,20 @@ func TestModifyResendsEveryLiveValue(t *testing.T) {
 		a.succeeds(change)
 		pool := a.pool(realm + "invoices")
 		a.prints("active [] map[cpu:300 memory:512]", pool.State, pool.Issues, pool.Settings)
+	})
+}
+
+func TestADraftDoesNotUndoAChangeMadeWhileItWasFilledIn(t *testing.T) {
+	demo(t, "another machine scales another group", func(a *account) {
+		burst := a.cloud.Pools()[slices.IndexFunc(a.cloud.Pools(), func(pool sim.Pool) bool { return pool.Name == "burst" })]
+		a.intercept = func(_ http.ResponseWriter, request *http.Request) bool {
+			if strings.HasSuffix(request.URL.Path, "/validate-cfs") {
+				a.cloud.Resize(burst.Key, 2, 2, 9)
+			}
+			return false
+		}
+		a.succeeds(a.scale("edge/general", 5))
+		a.prints("desired 5 autoscaled, min 2, max 9", a.pool("edge/general").Sizes, a.pool("edge/burst").Sizes)
 	})
 }
 

@@ -1,8 +1,10 @@
 package ops_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pooldeck/backend"
@@ -12,6 +14,7 @@ import (
 	"pooldeck/internal/filter"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
+	"pooldeck/internal/sandbox/sim"
 )
 
 func matching(t testing.TB, action backend.Action, text string) ops.Request {
@@ -120,6 +123,45 @@ func BenchmarkSuspend200Pools(b *testing.B) {
 		}
 		process.Close()
 		b.StartTimer()
+	}
+}
+
+// suspend20 suspends 20 EKS pools to the end, and counts the calls.
+func suspend20(t testing.TB, latency time.Duration, throttled bool) int {
+	clouds := rig.New(t, sandbox.Options{Clouds: []config.Type{config.EKS}, Pools: 20, Latency: latency})
+	tried := map[string]bool{}
+	clouds.Fronts[config.EKS].Inject(func(call sim.Call) sim.Fault {
+		if !throttled || !isUpdate(call.Path) || tried[call.Path] {
+			return sim.NoFault
+		}
+		tried[call.Path] = true
+		return sim.Throttle
+	})
+	process := clouds.Start("cron")
+	defer process.Close()
+	operations := process.Apply(process.Plan(matching(t, backend.Suspend, "provider:eks")), ops.Confirmation{Unattended: true})
+	if len(operations) != 20 || slices.ContainsFunc(operations, func(o store.Operation) bool { return o.Outcome != store.Succeeded }) {
+		t.Fatalf("%+v", operations)
+	}
+	return clouds.Fronts[config.EKS].Calls()
+}
+
+func TestABulkSuspendSpendsFewCallsOnEachPool(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		if calls := suspend20(t, 50*time.Millisecond, false); calls > 20*9 {
+			t.Errorf("%d calls", calls)
+		}
+	})
+}
+
+func BenchmarkSuspend20Pools(b *testing.B) {
+	for _, name := range []string{"unthrottled", "each shrink throttled once"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				b.ReportMetric(float64(suspend20(b, 50*time.Millisecond, name != "unthrottled")), "calls/op")
+			}
+		})
 	}
 }
 

@@ -82,9 +82,11 @@ func (s *Step) draftShrinkToZero() {
 		s.warn("If a cluster autoscaler runs elsewhere in the cluster, it can wake the pool for pending pods.")
 	}
 	if pool.Rules.Memory == backend.MemoryLocal {
-		s.warn("%s", localOnly(pool, kept.Sizes, "This cloud has no place for a suspend record"))
+		s.warn("%s", localOnly(pool, kept.Sizes, noPlaceForRecord))
 	}
 }
+
+const noPlaceForRecord = "This cloud has no place for a suspend record"
 
 func localOnly(pool *backend.Pool, sizes backend.Sizes, why string) string {
 	return why + ", so the sizes are kept locally, on this machine only. From any other, resume with: " + resumeCommand(pool, sizes)
@@ -169,7 +171,7 @@ func (s *Step) resumeTo(base backend.Sizes, resize Resize) {
 }
 
 // askForSizes words the refusal of a pool at zero that has no record to go by.
-// Among several pools, one whose record could be nowhere else is left alone.
+// Among several pools, one whose cloud would hold its record is left alone, unless [planner.doubtZeros] objects.
 func (s *Step) askForSizes() {
 	s.Refusals, s.Skipped = nil, ""
 	cause := "the pool has no suspend record"
@@ -182,11 +184,15 @@ func (s *Step) askForSizes() {
 		cause += " here, though another machine may have one"
 	case s.Pool.Owner != nil && s.Pool.Manages == "":
 		cause += " of its own, though " + s.Pool.Owner.String() + " may have one"
-	case s.target.several && s.Offer == nil:
+	case s.target.several:
 		s.Skipped = "it is at zero, and has no suspend record"
 		return
 	}
-	if s.Offer == nil {
+	s.refuseForSizes(cause)
+}
+
+func (s *Step) refuseForSizes(cause string) {
+	if s.Skipped = ""; s.Offer == nil {
 		s.refuse("%s; give the sizes with %s", cause, sizeFlags[s.Pool.Sizes.Mode])
 		return
 	}

@@ -61,6 +61,7 @@ func (p *planner) planSteps(ctx context.Context, choices []*choice) {
 		indices[i] = i
 	}
 	spawn.Each(indices, readsAtOnce, func(i int) { p.plan.Steps[i] = p.planStep(ctx, choices[i]) })
+	p.doubtZeros(ctx)
 	slices.SortStableFunc(p.plan.Steps, func(a, b *Step) int { return a.stage() - b.stage() })
 	if going := p.plan.Going(Overrides()); len(going) > 1 && going[0].stage() != going[len(going)-1].stage() {
 		p.plan.Warnings = append(p.plan.Warnings, "In each cluster the pools go in the order shown: "+
@@ -74,9 +75,10 @@ func (p *planner) planStep(ctx context.Context, c *choice) *Step {
 		step.refuse("the pool could not be read: %v", c.err)
 		return step
 	}
+	p.queueBehindOurs(c)
 	step := c.draft(c.pool)
 	if step.NeedsSizes && step.Offer == nil {
-		step.Offer = p.lastRecord(c.pool, c.several)
+		step.Offer = p.lastRecord(c.pool)
 		step.askForSizes()
 	}
 	if len(c.refusals) > 0 {
@@ -126,21 +128,17 @@ func (r *Runner) doubtSkip(step *Step) {
 	}
 }
 
-// lastRecord finds the sizes that the journal last saw suspended. Among several
-// pools, it counts only a suspend that was not followed by another size.
-func (r *Runner) lastRecord(pool *backend.Pool, onlyLatest bool) *backend.Record {
+// lastRecord finds the sizes that the journal last saw suspended.
+func (r *Runner) lastRecord(pool *backend.Pool) *backend.Record {
 	operations, _ := r.store.Operations(store.Query{Pool: store.KeyOf(pool)}) // without a journal there is no offer
 	for _, operation := range operations {
 		if !operation.Action.Resizes() || !operation.MayHaveLanded() {
 			continue
 		}
 		for _, text := range []string{operation.Record, operation.FormerRecord, operation.FormerLocal.Text} {
-			if kept, err := record.Decode(text, pool.UID); err == nil && (!onlyLatest || operation.Action == backend.Suspend) {
+			if kept, err := record.Decode(text, pool.UID); err == nil {
 				return &kept
 			}
-		}
-		if onlyLatest {
-			return nil
 		}
 		if operation.After.Sizes.AtZero() && !operation.Before.Sizes.AtZero() {
 			return &backend.Record{Sizes: operation.Before.Sizes, At: operation.At, Actor: operation.Actor}

@@ -3,8 +3,10 @@ package ops
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
@@ -16,6 +18,9 @@ const operationsShown = 1000
 
 // Runner plans writes and carries them out. Its methods are safe to call at once.
 type Runner struct {
+	// Clock stamps suspend records. It may be replaced before the first write.
+	Clock func() time.Time
+
 	fleet *fleet.Fleet
 	store *store.Store
 	actor string
@@ -37,7 +42,7 @@ type Runner struct {
 // New makes a runner, without any I/O, that journals its writes as actor's.
 func New(pools *fleet.Fleet, state *store.Store, actor string) *Runner {
 	r := &Runner{
-		fleet: pools, store: state, actor: actor, changed: make(chan struct{}, 1),
+		Clock: time.Now, fleet: pools, store: state, actor: actor, changed: make(chan struct{}, 1),
 		jobs: map[int64]*job{}, shown: map[int64]*store.Operation{}, queues: map[string]chan struct{}{},
 	}
 	r.life, r.stop = context.WithCancel(context.Background())
@@ -82,6 +87,14 @@ func (r *Runner) Sending() (count int) {
 		}
 	}
 	return count
+}
+
+// Finish returns when every write that was confirmed here has an outcome, or ctx ends.
+func (r *Runner) Finish(ctx context.Context) {
+	r.mu.Lock()
+	confirmed := slices.DeleteFunc(slices.Collect(maps.Values(r.jobs)), func(j *job) bool { return j.step == nil })
+	r.mu.Unlock()
+	(&Batch{jobs: confirmed}).Wait(ctx)
 }
 
 func (r *Runner) show(operation store.Operation) {

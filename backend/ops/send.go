@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +13,7 @@ import (
 )
 
 const (
-	sendsAtOnce   = 16 // in one region of one source
-	throttleTries = 8
+	sendsAtOnce = 16 // in one region of one source
 	// longestStage bounds the wait for the pools that go first.
 	longestStage = 10 * time.Minute
 	longestLock  = 5 * time.Minute
@@ -77,7 +77,7 @@ func (j *job) send(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	j.op.Before, j.op.After, j.op.Summary = step.Before, step.After, step.Summary
+	j.follow(step)
 	if step, err = j.prepare(ctx, step); err != nil {
 		return err
 	}
@@ -105,14 +105,7 @@ func (j *job) waitForTurn(ctx context.Context) error {
 		waitFor(stage, earlier.ended)
 	}
 	j.progress("queued")
-	if lane := j.step.Pool.Rules.Lane; lane != "" {
-		leave, err := j.queue(ctx, "lane "+j.op.Ref.Source+"/"+lane, 1)
-		if err != nil {
-			return err
-		}
-		j.leaveLane = leave
-	}
-	return ctx.Err()
+	return cmp.Or(j.enterLane(ctx), ctx.Err())
 }
 
 // lastCheck reads the pool just before the write, and plans the step again from that.
@@ -121,6 +114,10 @@ func (j *job) lastCheck(ctx context.Context, confirmed *Step) (*Step, error) {
 	if err != nil {
 		return nil, fmt.Errorf("nothing was sent, because the pool could not be read: %w", err)
 	}
+	return j.replan(ctx, confirmed, pool)
+}
+
+func (j *job) replan(ctx context.Context, confirmed *Step, pool *backend.Pool) (*Step, error) {
 	fresh := confirmed.target.draft(pool)
 	if fresh.Skipped == "" {
 		j.guard(fresh, nil)
@@ -138,6 +135,11 @@ func (j *job) lastCheck(ctx context.Context, confirmed *Step) (*Step, error) {
 		return nil, errors.New("nothing was sent, because the pool changed after it was planned: " + how)
 	}
 	return fresh, nil
+}
+
+// follow makes the operation that of a step planned again.
+func (j *job) follow(step *Step) {
+	j.op.Before, j.op.After, j.op.Summary = step.Before, step.After, step.Summary
 }
 
 // prepare keeps whatever must not be lost once the write lands.
@@ -206,34 +208,4 @@ func (j *job) hear(receipt backend.Receipt, err error) (accepted bool, refused e
 		j.warn("The cloud's answer was lost (%v), so the outcome comes from reading the pool back.", err)
 	}
 	return err == nil, nil
-}
-
-// applyUntilHeard repeats only a write that the cloud has turned away for now.
-func (j *job) applyUntilHeard(ctx context.Context, step *Step) (backend.Receipt, error) {
-	for try := 0; ; try++ {
-		change := step.change()
-		change.Token = j.op.Token
-		if step.Pool.Rules.Memory == backend.MemoryInline {
-			change.Record = j.op.Record
-		}
-		change.Checkpoint = func(receipt backend.Receipt) error {
-			j.op.Receipt = receipt
-			return j.store.Save(j.op)
-		}
-		receipt, err := j.source.Provider.Apply(ctx, change)
-		if backend.KindOf(err) != backend.KindThrottled || try == throttleTries {
-			return receipt, err
-		}
-		j.progress("throttled; trying again")
-		if wire.Sleep(ctx, wire.Backoff(try)) != nil {
-			return receipt, err
-		}
-		fresh, changed := j.lastCheck(ctx, step)
-		if changed != nil {
-			return receipt, backend.Errorf(backend.KindBusy, "%v", changed)
-		}
-		if step = fresh; step.remembered == nil {
-			j.op.Before, j.op.After = step.Before, step.After
-		}
-	}
 }

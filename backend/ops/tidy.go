@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
 	"pooldeck/backend/store"
 )
 
@@ -14,10 +15,12 @@ import (
 func (j *job) tidy(ctx context.Context, outcome store.Outcome) error {
 	if j.op.Action == backend.Delete && outcome == store.Succeeded {
 		local, err := j.localRecord()
-		return cmp.Or(err, j.swapLocal(local.Text, store.LocalRecord{}), j.finish(ctx))
+		return cmp.Or(err, j.replaceLocal(local.Text, store.LocalRecord{}), j.finish(ctx))
 	}
 	var err error
 	switch {
+	case j.op.Record != "" && outcome == store.Succeeded && j.lastRead != nil && j.lastRead.RecordText == j.op.Record:
+		err = j.ensureRecord(ctx, j.lastRead) // the cloud needs no write, and so no further read
 	case j.op.Record != "":
 		err = j.withPool(ctx, func(pool *backend.Pool) error { return j.tidySuspend(ctx, pool, outcome) })
 	case j.hasRecordToForget() && j.op.MayHaveLanded() && (outcome != store.Succeeded || !isClosed(j.forgotten)):
@@ -46,21 +49,27 @@ func (j *job) finish(ctx context.Context) error {
 	return err
 }
 
-// withPool reads the operation's pool under its lock. A pool that is gone leaves nothing to do.
+// withPool reads the operation's pool under its lock. A pool that is gone leaves
+// nothing to do. Work that fails for a passing reason is decided again from a new
+// read, since the record may be someone else's by then.
 func (j *job) withPool(ctx context.Context, work func(*backend.Pool) error) error {
 	unlock, err := j.lock(ctx)
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	pool, err := j.fleet.ReadPool(ctx, j.op.Ref)
-	switch {
-	case backend.KindOf(err) == backend.KindNotFound, err == nil && store.KeyOf(pool) != j.op.Pool:
-		return nil
-	case err != nil:
-		return err
+	for try := 0; ; try++ {
+		pool, err := j.fleet.ReadPool(ctx, j.op.Ref)
+		switch {
+		case backend.KindOf(err) == backend.KindNotFound, err == nil && store.KeyOf(pool) != j.op.Pool:
+			return nil
+		case err != nil:
+			return err
+		}
+		if err = work(pool); !passing(err) || try == recordTries-1 || wire.Sleep(ctx, wire.Backoff(try)) != nil {
+			return err
+		}
 	}
-	return work(pool)
 }
 
 // reread shows a change of record on the pool's row.
@@ -69,7 +78,6 @@ func (j *job) reread(ctx context.Context) {
 }
 
 func (j *job) tidySuspend(ctx context.Context, pool *backend.Pool, outcome store.Outcome) error {
-	ours := j.op.Record
 	untouched := sameBounds(pool.Sizes, j.op.Before.Sizes) && !heldAtZero(pool)
 	if j.op.Phase == store.Accepted {
 		// Where min was already 0, only desired tells a failure from a suspend that an autoscaler has undone.
@@ -85,26 +93,32 @@ func (j *job) tidySuspend(ctx context.Context, pool *backend.Pool, outcome store
 		return errors.New("the suspend record is kept while the pool is being changed, which may be someone else's suspend")
 	}
 	defer j.reread(ctx)
-	if pool.RecordText == ours {
+	if j.op.Wrote(pool.RecordText) {
 		if err := j.keepInCloud(ctx, pool, j.op.FormerRecord); err != nil {
 			return err
 		}
 	}
-	return j.swapLocal(ours, j.op.FormerLocal)
+	local, err := j.localRecord()
+	if err != nil || !j.op.Wrote(local.Text) {
+		return err
+	}
+	return j.replaceLocal(local.Text, j.op.FormerLocal)
 }
 
 // ensureRecord puts back a record that someone's late resume or rollback took
-// from a pool that is now at zero.
+// from a pool that is now at zero, and forgets one whose suspend is over.
 func (j *job) ensureRecord(ctx context.Context, pool *backend.Pool) error {
 	ours := j.op.Record
 	local, err := j.localRecord()
 	switch {
 	case err != nil || local.Text != ours:
 		return err
-	case !local.InCloud && pool.RecordText != j.op.FormerRecord && decoded(pool.RecordText, pool) != nil:
+	case j.op.Phase == store.Accepted && pool.SeenAwake():
+		return j.replaceLocal(ours, store.LocalRecord{})
+	case !local.InCloud && !j.op.Supersedes(pool.RecordText) && decoded(pool.RecordText, pool) != nil:
 		// The cloud's record, ours or a rival suspend's, now says when the pool is resumed.
-		return j.swapLocal(ours, store.LocalRecord{Text: ours, InCloud: true})
-	case local.InCloud && pool.Sizes.AtZero() && (pool.RecordText == "" || pool.RecordText == j.op.FormerRecord):
+		return j.replaceLocal(ours, store.LocalRecord{Text: ours, InCloud: true})
+	case local.InCloud && pool.Sizes.AtZero() && (pool.RecordText == "" || j.op.Supersedes(pool.RecordText)):
 		return j.keepInCloud(ctx, pool, ours)
 	}
 	return nil
@@ -120,11 +134,11 @@ func (j *job) tidyResume(ctx context.Context, pool *backend.Pool) error {
 				return err
 			}
 		}
-		return j.swapLocal(formerLocal.Text, store.LocalRecord{})
+		return j.replaceLocal(formerLocal.Text, store.LocalRecord{})
 	case pool.Sizes == j.op.Before.Sizes && pool.Sizes.AtZero() && pool.Suspension == nil:
 		// The sizes read back, the record went, and then the cloud rolled back.
 		defer j.reread(ctx)
-		if err := j.swapLocal("", formerLocal); err != nil || former == "" {
+		if err := j.replaceLocal("", formerLocal); err != nil || former == "" {
 			return err
 		}
 		return j.keepInCloud(ctx, pool, former)

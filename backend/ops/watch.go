@@ -26,6 +26,8 @@ const (
 // watching is what a watch has learnt so far.
 type watching struct {
 	task backend.Task
+	// lastRead is the pool as the latest look found it.
+	lastRead *backend.Pool
 	// landed is true once the written fields have read back.
 	landed   bool
 	finished bool
@@ -142,7 +144,7 @@ func (j *job) look(ctx context.Context) (verdict, error) {
 	if pool != nil && store.KeyOf(pool) != j.op.Pool {
 		pool = nil
 	}
-	if pool != nil && readsBack(&j.op, pool.Spec) {
+	if j.lastRead = pool; pool != nil && readsBack(&j.op, pool.Spec) {
 		j.landed = true
 		j.forget(ctx)
 	}
@@ -191,7 +193,7 @@ func (j *job) forget(ctx context.Context) {
 	err := j.withPool(ctx, func(pool *backend.Pool) error { return j.tidyResume(ctx, pool) })
 	if permanent(err) {
 		j.warn("The suspend record could not be removed from the cloud: %v.", err)
-		err = j.swapLocal(j.op.FormerLocal.Text, store.LocalRecord{})
+		err = j.replaceLocal(j.op.FormerLocal.Text, store.LocalRecord{})
 	}
 	if err == nil {
 		close(j.forgotten)

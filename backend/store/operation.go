@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"time"
 
 	"pooldeck/backend"
@@ -73,11 +74,17 @@ type Operation struct {
 
 	// Record is the suspend record that a suspend stores.
 	Record string `json:"record,omitempty"`
+	// Drafts are the records that it stored before that one, while desired was moving.
+	Drafts []string `json:"drafts,omitempty"`
+	// Untagged is true if the cloud refused the record.
+	Untagged bool `json:"untagged,omitempty"`
 	// FormerRecord and FormerLocal are the records, in the cloud and here,
 	// that a suspend replaces or a resume removes.
 	FormerRecord string      `json:"formerRecord,omitempty"`
 	FormerLocal  LocalRecord `json:"formerLocal,omitzero"`
 
+	// Lane is the pool's [backend.Rules.Lane].
+	Lane     string          `json:"lane,omitempty"`
 	Token    string          `json:"token"`
 	Phase    Phase           `json:"phase"`
 	SentAt   time.Time       `json:"sentAt,omitzero"`
@@ -102,3 +109,13 @@ type Operation struct {
 
 // MayHaveLanded reports whether the write itself ever left.
 func (o *Operation) MayHaveLanded() bool { return o.Phase == Sending || o.Phase == Accepted }
+
+// Wrote reports whether a suspend record is this operation's own.
+func (o *Operation) Wrote(record string) bool {
+	return record != "" && (record == o.Record || slices.Contains(o.Drafts, record))
+}
+
+// Supersedes reports whether this operation's record was written to take the place of another.
+func (o *Operation) Supersedes(record string) bool {
+	return record == o.FormerRecord || slices.Contains(o.Drafts, record)
+}

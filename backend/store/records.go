@@ -29,6 +29,11 @@ func (s *Store) Records(pools []PoolKey) (map[PoolKey]LocalRecord, error) {
 	return records, err
 }
 
+// PutRecord makes a record the pool's local one.
+func (s *Store) PutRecord(pool PoolKey, record LocalRecord) error {
+	return s.write(func(tx *sql.Tx) error { return putRecord(tx, pool, record) })
+}
+
 // SwapRecord replaces a pool's local record if its text is still from. An
 // empty text, on either side, means no record.
 func (s *Store) SwapRecord(pool PoolKey, from string, to LocalRecord) (swapped bool, err error) {
@@ -38,12 +43,16 @@ func (s *Store) SwapRecord(pool PoolKey, from string, to LocalRecord) (swapped b
 		if swapped = err == nil && current == from; !swapped {
 			return err
 		}
-		if to.Text == "" {
-			_, err = tx.Exec(`DELETE FROM records WHERE pool = ?`, pool)
-		} else {
-			_, err = tx.Exec(`REPLACE INTO records (pool, text, in_cloud) VALUES (?, ?, ?)`, pool, to.Text, to.InCloud)
-		}
-		return err
+		return putRecord(tx, pool, to)
 	})
 	return swapped && err == nil, err
+}
+
+func putRecord(tx *sql.Tx, pool PoolKey, record LocalRecord) (err error) {
+	if record.Text == "" {
+		_, err = tx.Exec(`DELETE FROM records WHERE pool = ?`, pool)
+	} else {
+		_, err = tx.Exec(`REPLACE INTO records (pool, text, in_cloud) VALUES (?, ?, ?)`, pool, record.Text, record.InCloud)
+	}
+	return err
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/store"
 	"pooldeck/internal/config"
 	"pooldeck/internal/filter"
@@ -63,7 +64,8 @@ func TestModel(t *testing.T) {
 	if *sequences < 100 {
 		return
 	}
-	wanted := []string{"crashes", "faults", "outside edits", "races", "outcome failed", "guarded", "nothing to do", "woken", "woken mid-watch"}
+	wanted := []string{"crashes", "faults", "outside edits", "races", "outcome failed", "guarded", "nothing to do", "woken", "woken mid-watch",
+		"handed over", "left at zero", "throttled between steps", "tags denied", "neighbours scaled at once"}
 	for _, cloud := range config.Types {
 		wanted = append(wanted, "succeeded on "+string(cloud))
 	}
@@ -94,7 +96,9 @@ type world struct {
 	unresumed map[sim.Key][]debt
 	// wasPinned is as of the last snapshot.
 	wasPinned map[sim.Key]bool
-	log       []string
+	// skew is how far each machine's clock is out.
+	skew map[string]time.Duration
+	log  []string
 }
 
 type debt struct {
@@ -130,6 +134,7 @@ func newWorld(t *testing.T, seed int) *world {
 		t: t, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 1)), kind: config.Types[seed%len(config.Types)],
 		refs: map[sim.Key]backend.Ref{}, owed: map[sim.Key]debt{}, unresumed: map[sim.Key][]debt{}, wasPinned: map[sim.Key]bool{},
 	}
+	w.skew = map[string]time.Duration{"cron": pick(w, -3*time.Hour, -4*time.Minute, 4*time.Minute, 3*time.Hour)}
 	w.Rig = newFleet(t, w.kind, time.Duration(w.random.IntN(4))*time.Second)
 	w.front = w.Fronts[w.kind]
 	lister := w.Start("lister")
@@ -147,6 +152,13 @@ func newWorld(t *testing.T, seed int) *world {
 	return w
 }
 
+// Start runs pooldeck on a machine, by that machine's clock.
+func (w *world) Start(machine string, adjust ...func(*fleet.Source)) *rig.Process {
+	process := w.Rig.Start(machine, adjust...)
+	process.Ops.Clock = func() time.Time { return time.Now().Add(w.skew[machine]) }
+	return process
+}
+
 func (w *world) play() {
 	for range movesInSequence {
 		switch roll := w.random.IntN(100); {
@@ -160,6 +172,8 @@ func (w *world) play() {
 			w.autoscaleOutside()
 		case roll < 40:
 			w.suspendAgainstAutoscaler()
+		case roll < 55:
+			pick(w, w.handOver, w.handOver, w.actWhileThrottled, w.actWhileThrottled, w.suspendWithoutTags, w.scaleNeighbours)()
 		default:
 			w.write()
 		}

@@ -1,0 +1,82 @@
+package fleet
+
+import (
+	"errors"
+	"slices"
+	"sync"
+
+	"pooldeck/backend"
+	"pooldeck/backend/store"
+	"pooldeck/internal/record"
+)
+
+// weighRecords sets a pool's Suspension from the record in the cloud and the
+// local copy, and forgets a copy whose suspend is over. No clock is asked which
+// record is newer: each was stamped by another machine's.
+func (f *Fleet) weighRecords(pool *backend.Pool, local store.LocalRecord) {
+	pool.Suspension = cloudSuspension(pool)
+	copied, err := record.Decode(local.Text, pool.UID)
+	if err != nil {
+		return
+	}
+	journal := sync.OnceValues(func() ([]store.Operation, error) { return f.store.Operations(store.Query{Pool: store.KeyOf(pool)}) })
+	inCloud := pool.Suspension
+	switch {
+	case inCloud == nil || inCloud.Record == nil:
+		pool.Suspension = localSuspension(pool, local, copied)
+	case pool.RecordText == local.Text, local.InCloud && !pool.Sizes.AtZero():
+	default:
+		// Any record but the one that this machine's suspend found there came after it.
+		operations, _ := journal() // without it, the cloud's record stands
+		if slices.ContainsFunc(operations, func(o store.Operation) bool { return o.Wrote(local.Text) && o.Supersedes(pool.RecordText) }) {
+			pool.Suspension = localSuspension(pool, local, copied)
+		}
+	}
+	if overtaken := pool.Suspension.InCloud && pool.Suspension.Record.Sizes != copied.Sizes; !overtaken && !pool.SeenAwake() {
+		return
+	}
+	// The copy is written before the pool shrinks, and a resume may yet be rolled back.
+	operations, err := journal()
+	if err != nil || slices.ContainsFunc(operations, func(o store.Operation) bool {
+		return o.Action.Resizes() && (!o.Finished || o.Ended.After(pool.Seen))
+	}) {
+		return
+	}
+	if forgotten, _ := f.store.SwapRecord(store.KeyOf(pool), local.Text, store.LocalRecord{}); forgotten { // else the next read tries again
+		pool.Suspension = inCloud
+	}
+}
+
+func cloudSuspension(pool *backend.Pool) *backend.Suspension {
+	if pool.RecordText == "" {
+		return nil
+	}
+	kept, err := record.Decode(pool.RecordText, pool.UID)
+	if err != nil {
+		return &backend.Suspension{Fault: err.Error()}
+	}
+	return &backend.Suspension{Record: &kept, InCloud: true, Holds: boundsAreSuspended(pool, kept.Sizes)}
+}
+
+func localSuspension(pool *backend.Pool, local store.LocalRecord, copied backend.Record) *backend.Suspension {
+	found := &backend.Suspension{Record: &copied, Holds: boundsAreSuspended(pool, copied.Sizes)}
+	unreadable := false
+	if _, err := record.Decode(pool.RecordText, pool.UID); err != nil && pool.RecordText != "" {
+		found.Fault, unreadable = err.Error(), !errors.Is(err, record.ErrForeign)
+	}
+	if local.InCloud {
+		// The cloud had this record. If it is gone, someone may have resumed the
+		// pool; if it is unreadable, it may be a later one than ours.
+		found.Holds = found.Holds && pool.Sizes.AtZero() && !unreadable
+	}
+	return found
+}
+
+func boundsAreSuspended(pool *backend.Pool, recorded backend.Sizes) bool {
+	now, asleep := pool.Sizes, pool.Rules.Sizes.Suspended(recorded)
+	if now.Mode == backend.Bounded {
+		// An autoscaler may have moved desired, which leaves the record good.
+		now.Desired = asleep.Desired
+	}
+	return now == asleep
+}
