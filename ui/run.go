@@ -35,15 +35,16 @@ type Options struct {
 }
 
 // Run shows the console until its user quits or ctx ends. Meanwhile it runs
-// the fleet and the runner; closing the runner is left to the caller.
+// the fleet and the runner; closing the runner is left to the caller. If the
+// terminal goes, it carries the confirmed writes through before it returns.
 func Run(ctx context.Context, options Options) error {
 	// A large fleet is most of the heap and lives long, so doubling it between collections buys little.
 	debug.SetGCPercent(gcPercent)
 	// Bubble Tea alone must hear SIGINT: it knows that a ctrl+c in a login
 	// command is not meant for the console.
 	signal.Reset(syscall.SIGINT)
-	// It also sees to SIGTERM. These two would leave the terminal raw.
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP, syscall.SIGQUIT)
+	// It also sees to SIGTERM. SIGQUIT would leave the terminal raw.
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGQUIT)
 	defer stop()
 	return run(ctx, options)
 }
@@ -52,7 +53,9 @@ func run(ctx context.Context, options Options, terminal ...tea.ProgramOption) er
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	options.Fleet.Restore()
-	program := tea.NewProgram(newModel(ctx, options), append(terminal, tea.WithContext(ctx))...)
+	shown, stopHearing := signal.NotifyContext(ctx, syscall.SIGHUP)
+	defer stopHearing()
+	program := tea.NewProgram(newModel(shown, options), append(terminal, tea.WithContext(shown))...)
 
 	var workers sync.WaitGroup
 	var panics [2]error
@@ -69,7 +72,10 @@ func run(ctx context.Context, options Options, terminal ...tea.ProgramOption) er
 		})
 	}
 	_, err := program.Run()
-	if !errors.Is(err, tea.ErrProgramPanic) && (ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted)) {
+	if unasked := err != nil && !errors.Is(err, tea.ErrInterrupted); unasked {
+		options.Ops.Finish(ctx)
+	}
+	if !errors.Is(err, tea.ErrProgramPanic) && (shown.Err() != nil || errors.Is(err, tea.ErrInterrupted)) {
 		err = nil
 	}
 	stop()

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/term"
 
+	"pooldeck/backend"
 	"pooldeck/keymap"
 	"pooldeck/themes"
 	"pooldeck/ui"
@@ -26,11 +27,16 @@ func (p *program) console(ctx context.Context) error {
 	if !isTerminal(p.stdin) || !isTerminal(p.stdout) {
 		return usagef("the console needs a terminal; in a script, use a command such as `pooldeck pools`")
 	}
-	return ui.Run(ctx, ui.Options{
+	p.detach() // the console hears a hang-up by itself
+	err = ui.Run(ctx, ui.Options{
 		Fleet: s.fleet, Ops: s.ops, Keys: keys, Theme: theme,
 		Demo: p.demo, Mouse: s.config.Mouse, ASCII: s.config.ASCII, Bell: s.config.Bell,
 		ConfigPath: s.configPath, Version: version(),
 	})
+	if unsent := s.ops.Sending(); unsent > 0 {
+		p.say("Stopped with %s unsent or cut short; `pooldeck history` says which.", backend.Counted(unsent, "confirmed write"))
+	}
+	return err
 }
 
 // look loads the parts of the config that only the console uses.

@@ -3,11 +3,9 @@
 package cli
 
 import (
-	"context"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
+	"sync/atomic"
 
 	"github.com/spf13/cobra"
 )
@@ -26,16 +24,16 @@ type program struct {
 	inConsole bool
 	// interrupt ends the command as ctrl+c does.
 	interrupt func()
+	// detached is true while the run must outlive its terminal and its output.
+	detached atomic.Bool
 }
 
 // Main runs the command line, and returns the exit code.
 func Main() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	p := &program{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, format: asTable}
+	ctx, stop := p.hearSignals()
 	defer stop()
-	// A second signal ends the process at once.
-	context.AfterFunc(ctx, stop)
-
-	p := &program{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, interrupt: stop, format: asTable}
+	p.interrupt = stop
 	root := p.root()
 	root.SetArgs(joinForce(os.Args[1:]))
 	command, err := root.ExecuteContextC(ctx)

@@ -71,7 +71,10 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 		said, err := p.confirm(ctx, s.ops, plan, flags)
 		var batch *ops.Batch
 		if err == nil {
-			batch, err = s.ops.Start(ctx, plan, said)
+			reattach := p.detach()
+			if batch, err = s.ops.Start(ctx, plan, said); err != nil {
+				reattach()
+			}
 		}
 		if changed, ok := errors.AsType[*ops.ChangedError](err); ok {
 			p.say("%v", changed)
