@@ -135,8 +135,11 @@ func TestAResumeRemovesOnlyTheRecordThatItUsed(t *testing.T) {
 				inBed(t, func(b *bed) {
 					b.Do(on(backend.Suspend, name))
 					b.atFirst(cloud, tagging(http.MethodDelete), fault, func() {
-						time.Sleep(time.Minute)
-						b.Start("desk").Do(on(backend.Suspend, name))
+						// All this is within the time that the call is given.
+						time.Sleep(20 * time.Second)
+						desk := b.Start("desk")
+						desk.Begin(desk.Plan(on(backend.Suspend, name)), ops.Confirmation{}).WaitSent(b.t.Context())
+						desk.Close()
 					})
 					b.try(on(backend.Resume, name))
 					cluster, pool, _ := strings.Cut(name, "/")

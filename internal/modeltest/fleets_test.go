@@ -1,8 +1,9 @@
 package modeltest
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -19,14 +20,14 @@ func newFleet(t *testing.T, kind config.Type, step time.Duration) *rig.Rig {
 	if kind == config.Nubes {
 		options.Pools = 0 // only the demo fleet has apps and an autoscaled group
 	}
-	clouds := rig.New(t, options)
+	clouds, initial := rig.New(t, options), []string{`{}`, `{"scalingConfig": {"desiredSize": 1}}`}
 	for i, pool := range clouds.Fronts[kind].Cloud.Pools() {
 		switch {
 		case kind == config.Nubes && !slices.Contains([]string{"general", "burst", "storefront"}, pool.Name):
 			clouds.Nubes.Remove(pool.Key)
 		case kind == config.Crossplane && i > 0:
 			clouds.Crossplane.Resize(pool.Key, i-1, 3, 10)
-			if err := clouds.Crossplane.Edit(pool.Key, `{"spec": {"forProvider": {"scalingConfig": {"desiredSize": null}}}}`); err != nil {
+			if err := clouds.Crossplane.Edit(pool.Key, `{"spec": {"forProvider": {"scalingConfig": {"desiredSize": null}}, "initProvider": `+initial[i-1]+`}}`); err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -36,7 +37,12 @@ func newFleet(t *testing.T, kind config.Type, step time.Duration) *rig.Rig {
 
 // pinned reports whether a pool's definition has a desired size, where it may have none.
 func (w *world) pinned(key sim.Key) bool {
-	return w.kind != config.Crossplane || strings.Contains(w.Crossplane.Spec(key), "desiredSize")
+	if w.kind != config.Crossplane {
+		return true
+	}
+	var spec struct{ ForProvider json.RawMessage }
+	_ = json.Unmarshal([]byte(w.Crossplane.Spec(key)), &spec) // a deleted pool has none
+	return bytes.Contains(spec.ForProvider, []byte("desiredSize"))
 }
 
 // autoscale moves desired alone, where an autoscaler could.

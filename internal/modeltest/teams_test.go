@@ -146,7 +146,7 @@ func (w *world) actWhileThrottled() {
 			return send()
 		}
 		count("throttled between steps")
-		time.Sleep(time.Minute)
+		time.Sleep(12 * time.Second) // for the pool to settle, within the time that the call is given
 		if action == backend.Suspend && w.autoscale(w.truth()[key], owed.desired+2) {
 			owed.desired += 2
 		} else if action == backend.Resume && w.do(other, w.about(backend.Suspend, key)) {
