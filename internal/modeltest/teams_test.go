@@ -149,8 +149,9 @@ func (w *world) actWhileThrottled() {
 		time.Sleep(12 * time.Second) // for the pool to settle, within the time that the call is given
 		if action == backend.Suspend && w.autoscale(w.truth()[key], owed.desired+2) {
 			owed.desired += 2
-		} else if action == backend.Resume && w.do(other, w.about(backend.Suspend, key)) {
-			machine = other
+		} else if action == backend.Resume && !w.sizesAt(key).atZero() && w.front.Cloud.Resize(key, 4, 5, 8) {
+			owed, machine = w.sizesAt(key), other
+			w.do(other, w.about(backend.Suspend, key))
 		}
 		w.note("write %d of the %s meets a %s, with the pool at %v", chosen, action, fault, w.sizesAt(key))
 		w.front.Inject(func(sim.Call) sim.Fault { return fault })
