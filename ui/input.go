@@ -2,8 +2,6 @@ package ui
 
 import (
 	"cmp"
-	"strings"
-	"unicode"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -28,9 +26,6 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	case m.screen().Typing():
 		m.screen().Key(key)
 		return nil
-	}
-	if action != "" && strings.ContainsFunc(key.Text, unicode.IsLetter) {
-		m.world.KeysByPlace = keymap.Guessed(key)
 	}
 	return m.do(action)
 }

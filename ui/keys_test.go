@@ -13,7 +13,7 @@ func TestAWriteOnACyrillicLayout(t *testing.T) {
 		c.see("Apply?")
 		c.keys("shift+tab")
 		c.write("на выходные, до пн!")
-		c.keys("enter н")
+		c.keys("enter д")
 		c.see("succeeded", "“на выходные, до пн!”")
 	})
 }
@@ -21,10 +21,10 @@ func TestAWriteOnACyrillicLayout(t *testing.T) {
 func TestALetterThatMayBeNoDoesNotApply(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
 		c.find("dev/apps")
-		c.keys("Z")
+		c.keys("Я")
 		c.see("Apply?")
 		c.keys("н")
-		c.see("Switch to a Latin one")
+		c.see("Press д or")
 		c.wantNoWrite()
 	})
 }

@@ -116,10 +116,14 @@ func (w *World) closes(key tea.KeyPressMsg) bool {
 	return key.String() == "esc" || action == keymap.Back || action == keymap.Quit
 }
 
-// unsureYes reports whether a key that stands for y may have meant no: phonetic
-// Cyrillic layouts have н on the key of n. Whoever gave a command by its place has none of those.
-func (w *World) unsureYes(key tea.KeyPressMsg) bool {
-	return strings.EqualFold(keymap.Name(key), "y") && keymap.Guessed(key) && !w.KeysByPlace
+// answerName is [keymap.Name] where y means yes. н is not taken for y unless the terminal
+// gives its place, since phonetic layouts have it on n; д, for да, means yes on them all.
+func answerName(key tea.KeyPressMsg) (name string, unsure bool) {
+	if strings.EqualFold(key.Text, "д") {
+		return "y", false
+	}
+	name = keymap.Name(key)
+	return name, strings.EqualFold(name, "y") && keymap.Guessed(key)
 }
 
-var unsureYes = term.Warning.Span("That letter is on the y key of some layouts, and the n key of others. Switch to a Latin one.")
+var unsureYes = term.Warning.Span("That letter is on the y key of some layouts, and the n key of others. Press д or a Latin y for yes.")

@@ -178,7 +178,7 @@ func (p *Plan) Key(key tea.KeyPressMsg) Intent {
 		return nil
 	}
 	action := p.world.Keys.Pressed(key)
-	switch name := keymap.Name(key); {
+	switch name, unsure := answerName(key); {
 	// A letter closes only a plain question, so that a name typed early never spills onto the screen as commands.
 	case name == "esc", name == "n" && p.waiting == "" && p.goes():
 		return Close{}
@@ -189,7 +189,7 @@ func (p *Plan) Key(key tea.KeyPressMsg) Intent {
 		p.moveFocus(1)
 	case name == "shift+tab":
 		p.moveFocus(-1)
-	case p.world.unsureYes(key):
+	case unsure:
 		p.unsure = true
 	case name == "y", name == "Y":
 		return p.yes()

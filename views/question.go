@@ -5,7 +5,6 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/internal/term"
-	"pooldeck/keymap"
 )
 
 // QuitQuestion asks before leaving writes that are still being sent.
@@ -23,10 +22,11 @@ func NewQuitQuestion(w *World, sending func() int) *QuitQuestion {
 
 // Key implements [Dialog].
 func (q *QuitQuestion) Key(key tea.KeyPressMsg) Intent {
-	if q.unsure = q.world.unsureYes(key); q.unsure {
+	name, unsure := answerName(key)
+	if q.unsure = unsure; unsure {
 		return nil
 	}
-	switch keymap.Name(key) {
+	switch name {
 	case "y", "Y":
 		return Quit{}
 	case "n", "N", "esc":

@@ -25,8 +25,6 @@ type World struct {
 	// JournalSeen is when Operations was last on screen. The header counts what has gone wrong since.
 	JournalSeen time.Time
 	Demo        bool
-	// KeysByPlace is true if the last command was typed in another alphabet, and found by its place.
-	KeysByPlace bool
 
 	journal    []*store.Operation
 	journalErr error
