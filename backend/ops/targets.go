@@ -91,6 +91,9 @@ func (p *planner) chooseByFilter(ctx context.Context, request Request) ([]*choic
 	if _, err := filter.ParseForWrite(request.Filter.String()); err != nil {
 		return nil, err
 	}
+	if err := request.Filter.CheckSources(p.fleet.SourceNames()); err != nil {
+		return nil, err
+	}
 	listing := p.fleet.Pools(ctx, request.Filter)
 	if listing.BadFilter != nil {
 		return nil, listing.BadFilter

@@ -37,8 +37,9 @@ func (e FieldError) Error() string { return string(e) }
 func (f Filter) Check(scope Scope) error {
 	for _, term := range f.terms {
 		switch {
-		case term.field == fieldSource && !slices.ContainsFunc(scope.Sources, term.value.matches):
-			return fmt.Errorf("there is no source named %s; %s", term.value.pattern, choose(term.value.pattern, "sources", scope.Sources))
+		// A listing that is shared between configs may rule out a source that this one lacks.
+		case term.namesNone(scope.Sources) && (!term.negated || backend.Nearest(term.value.pattern, scope.Sources) != ""):
+			return term.noSuchSource(scope.Sources)
 		case slices.Contains(scope.Lacks, string(term.field)):
 			return FieldError(fmt.Sprintf("%s: these rows have no %s; try plain text", term.word, term.field))
 		}
@@ -47,6 +48,22 @@ func (f Filter) Check(scope Scope) error {
 		}
 	}
 	return nil
+}
+
+// CheckSources is for a write, which must not go on without a source that it meant to spare.
+func (f Filter) CheckSources(sources []string) error {
+	if i := slices.IndexFunc(f.terms, func(t term) bool { return t.namesNone(sources) }); i >= 0 {
+		return f.terms[i].noSuchSource(sources)
+	}
+	return nil
+}
+
+func (t term) namesNone(sources []string) bool {
+	return t.field == fieldSource && !slices.ContainsFunc(sources, t.value.matches)
+}
+
+func (t term) noSuchSource(sources []string) error {
+	return fmt.Errorf("there is no source named %s; %s", t.value.pattern, choose(t.value.pattern, "sources", sources))
 }
 
 func choose(typed, plural string, names []string) string {
@@ -69,7 +86,8 @@ func (t term) checkField(scope Scope) error {
 	}
 	startsAsField := t.field == plainText && hasColon && strings.IndexFunc(name, unicode.IsLetter) == 0
 	switch {
-	case meant == "" && (!startsAsField || scope.Partial), scope.Any(Filter{[]term{probe}}):
+	// A negated word may rule out a pool that has since been deleted.
+	case meant == "" && (!startsAsField || scope.Partial || t.negated), scope.Any(Filter{[]term{probe}}):
 		return nil
 	case meant == "":
 		return FieldError(fmt.Sprintf("%s matches no text, and %s is no field; the fields are %s", t.body(), name, fieldList()))
@@ -91,16 +109,20 @@ func (t term) meant() string {
 	name = strings.ToLower(name)
 	near := backend.Nearest(name, fields)
 	switch {
-	case t.field == plainText && hasColon && near != "":
+	case t.field == plainText && hasColon && near != "" && (!t.negated || near.takes(rest)):
 		return not + string(near) + ":" + rest
 	case t.field != labelOrTag:
-	case !hasColon && slices.Contains(vocabulary[field(name)], strings.ToLower(t.value.pattern)):
-		return not + name + ":" + t.value.pattern
+	case !hasColon && vocabulary[near] != nil && near.takes(t.value.pattern):
+		return not + string(near) + ":" + t.value.pattern
 	case !hasColon || strings.Contains(name, "="):
-	case near == fieldTaint:
+	case near == fieldTaint, vocabulary[near] != nil && near.takes(strings.TrimPrefix(t.key.pattern, name+":")):
 		return not + string(near) + ":" + rest
 	case slices.Contains([]string{"label", "tag"}, strings.TrimSuffix(name, "s")):
 		return not + rest
 	}
 	return ""
+}
+
+func (f field) takes(value string) bool {
+	return vocabulary[f] == nil || slices.Contains(vocabulary[f], strings.ToLower(value))
 }

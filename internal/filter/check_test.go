@@ -25,12 +25,13 @@ func TestCheck(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"helth:failing": "did you mean health:failing?", "name:gpu !Helth:ok": "did you mean !health:ok?", "version:1.30": "the fields are source:",
-		"source:no-such": "the sources are aws-prod, mgmt", "!source:aws-prd": "did you mean aws-prod?", "!source:gcp-*": "no source named gcp-*",
+		"source:no-such": "the sources are aws-prod, mgmt", "!source:aws-prd": "did you mean aws-prod?", "helth=failing": "did you mean health:failing?", "helth:failing=x": "named helth",
 		"health:faling": "did you mean failing?", "!provider:aws": "eks, ack", "health=failing": "did you mean health:failing?",
 		"!label:env=prod": "did you mean !env=prod?", "tiant:gpu=1": "did you mean taint:gpu=1?",
 
 		"stage:web": "fine", "!stage:w name:nothing": "fine", "source:AWS-* provider:k2": "fine", "nothing 12:30": "fine",
 		"!acme:keep=true": "fine", "tag:team=web": "fine", "state=active": "fine", "cluster=dev": "fine", "tag=a:b": "fine",
+		"!source:gcp-*": "fine", "!team-x:old": "fine", "!stage:old": "fine", "stage=dev": "fine",
 	} {
 		if got := check(text, scope); !strings.Contains(got, want) {
 			t.Errorf("%q: got %q, want %q", text, got, want)
