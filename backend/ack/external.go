@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -28,7 +29,7 @@ func (c *client) processKeys(ctx context.Context, from session, step profile) (k
 	if err != nil {
 		return keys{}, err
 	}
-	output, err := c.runProgram(ctx, words)
+	output, err := runProgram(ctx, words, c.conn.LendsTerminal)
 	if err != nil {
 		return keys{}, fmt.Errorf("process_command failed: %w", err)
 	}
@@ -36,10 +37,16 @@ func (c *client) processKeys(ctx context.Context, from session, step profile) (k
 	if json.Unmarshal(output, &printed) != nil {
 		return keys{}, errors.New("process_command did not print a JSON profile")
 	}
-	if step.Mode, step.Process = "", ""; printed.KeyID != "" {
-		step.Token, step.keysLent = "", true
+	// Keys that the profile or the variables hold must not stand in for those that the program failed to give.
+	printed = printed.cleaned()
+	if printed.KeyID == "" && slices.Contains([]string{"", modeKeys, modeToken}, printed.Mode) {
+		return keys{}, errors.New("process_command printed no access_key_id, and no mode that does without one")
+	}
+	if step.Process = ""; printed.KeyID != "" {
+		step.Secret, step.Token, step.keysLent = "", "", true
 	}
 	_ = json.Unmarshal(output, &step) // it has just been decoded
+	step.Mode = printed.withMode().Mode
 	steps, err := from.file.chain(step.cleaned())
 	if err != nil {
 		return keys{}, err
@@ -65,12 +72,14 @@ func splitCommand(command, system string) ([]string, error) {
 	return words, nil
 }
 
-func (c *client) runProgram(ctx context.Context, words []string) ([]byte, error) {
+func runProgram(ctx context.Context, words []string, mayPrompt bool) ([]byte, error) {
 	ctx, cancel := context.WithTimeout(ctx, wire.CallTimeout)
 	defer cancel()
 	program := exec.CommandContext(ctx, words[0], words[1:]...)
 	program.WaitDelay = time.Second
-	if !c.conn.LendsTerminal {
+	if mayPrompt {
+		spawn.Lend(program)
+	} else {
 		spawn.Detach(program)
 	}
 	return program.Output()

@@ -10,8 +10,11 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/term"
+
 	"pooldeck/backend"
 	"pooldeck/internal/sandbox/acksim"
+	"pooldeck/internal/sandbox/sim"
 )
 
 const (
@@ -141,6 +144,92 @@ func TestExternalIsFollowedByWhatItPrints(t *testing.T) {
 			b.must(err)
 			b.equal(words, want)
 		}
+	})
+}
+
+func TestOnlyWhatExternalPrintsDecidesWhoSigns(t *testing.T) {
+	for _, printed := range []string{`"error":"vault is sealed"`, `"AccessKeyId":"NEW","AccessKeySecret":"hush"`, `"mode":"AK"`} {
+		atHome(t, "no keys", func(b *bed) {
+			b.saveExternal(printed)
+			b.setAll("ALIBABA_CLOUD_PROFILE=p" + keyVariables("ALIBABA_CLOUD_"))
+			b.fails(b.tryLogin(), backend.KindLogin, "printed no access_key_id")
+			b.equal(len(b.requests), 0)
+		})
+	}
+	atHome(t, "keys, and a role in a variable", func(b *bed) {
+		b.saveExternal(goodKeys)
+		b.setAll("ALIBABA_CLOUD_ROLE_ARN=acs:ram::1:role/ops")
+		b.signsAs(asUser)
+	})
+}
+
+func TestExternalGetsOnlyATerminalThatIsLent(t *testing.T) {
+	terminal, err := os.OpenFile("/dev/ptmx", os.O_RDWR, 0)
+	if err != nil || !term.IsTerminal(int(terminal.Fd())) {
+		t.Skip("there is no terminal to lend")
+	}
+	file, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	stdin, stderr := os.Stdin, os.Stderr
+	defer func() { os.Stdin, os.Stderr, _, _ = stdin, stderr, terminal.Close(), file.Close() }()
+	for _, c := range []struct {
+		ours *os.File
+		lent bool
+		want string
+	}{{terminal, true, "in\nerr\n"}, {terminal, false, ""}, {file, true, ""}} {
+		atHome(t, "lending", func(b *bed) {
+			os.Stdin, os.Stderr = c.ours, c.ours
+			script := b.save("ask", `{ test -t 0 && echo in; test -t 2 || test -f /dev/fd/2 && echo err; } >~/got; echo '{`+goodKeys+`}'`)
+			b.saveProfiles(`"name":"p","mode":"External","process_command":"sh '` + script + `'"`)
+			b.provider = New(backend.Connection{Endpoint: endpoint, Transport: sim.Direct(b), LendsTerminal: c.lent}, Options{Regions: []string{"cn-hangzhou"}}).(*provider)
+			b.signsAs(asUser)
+			got, err := os.ReadFile(inHome("got"))
+			b.must(err)
+			b.equal(string(got), c.want)
+		})
+	}
+}
+
+func TestABrokenCurrentProfileIsNotPassedOverForVariables(t *testing.T) {
+	for reason, file := range map[string]string{
+		"not a valid aliyun CLI config": `{"current":"p","profiles":[{"name":"p",` + otherKeys,
+		`current profile "gone"`:        `{"current":"gone","profiles":[{"name":"p",` + otherKeys + `}]}`,
+		`source_profile "gone"`:         `{"current":"p","profiles":[{"name":"p","mode":"ChainableRamRoleArn","source_profile":"gone"}]}`,
+	} {
+		atHome(t, reason, func(b *bed) {
+			b.save(cliFile, file)
+			b.setKeys(acksim.KeySecret)
+			err := b.tryLogin()
+			b.fails(err, backend.KindLogin, reason, "ALIBABA_CLOUD_IGNORE_PROFILE=TRUE")
+			b.hides(err.Error(), "hush")
+			b.equal(len(b.requests), 0)
+			b.setAll("ALIBABA_CLOUD_IGNORE_PROFILE=TRUE")
+			b.signsAs(asUser)
+		})
+	}
+	for _, file := range []string{`{}`, `{"current":"","profiles":[]}`, `{"current":"default","profiles":[]}`} {
+		atHome(t, "no profiles", func(b *bed) {
+			b.save(cliFile, file)
+			b.save(".alibabacloud/credentials", "[broken")
+			b.setKeys(acksim.KeySecret)
+			b.signsAs(asUser)
+		})
+	}
+}
+
+func TestTheCLIsKeysAndTheSDKsFileMustAgree(t *testing.T) {
+	atHome(t, "default", func(b *bed) {
+		save := func(id string) {
+			b.save(".alibabacloud/credentials", "[default]\ntype = access_key\naccess_key_id = "+id+"\naccess_key_secret = "+acksim.KeySecret)
+		}
+		save("OTHER")
+		b.setAll(keyVariables("ALICLOUD_"))
+		b.fails(b.tryLogin(), backend.KindLogin, "environment keys", ".alibabacloud/credentials", "ALIBABA_CLOUD_IGNORE_PROFILE=TRUE")
+		b.equal(len(b.requests), 0)
+		save(acksim.KeyID)
+		b.signsAs(asUser)
 	})
 }
 

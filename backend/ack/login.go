@@ -55,16 +55,20 @@ func (l login) fingerprint(endpoint string) string {
 func (o Options) findLogin() (login, error) {
 	inVariables, set := o.variableLogin()
 	found, err := o.profileLogin()
-	// The SDK's own variables outrank a profile that nobody named. The CLI's profile outranks them.
-	if o.namedProfile() == "" && o.variable("ACCESS_KEY_ID")+o.variable("ACCESS_KEY_SECRET")+o.variable("OIDC_TOKEN_FILE") != "" {
-		if err != nil || !found.file.ofCLI || found.steps[0].blank() {
-			return inVariables, nil
+	if set && o.namedProfile() == "" {
+		if broken := o.currentFault(); broken != nil {
+			return found, undecided("the aliyun CLI's login is broken, and is not passed over for the " + inVariables.label + ": " + broken.Error())
 		}
-		if own := found.steps[0].origin(); own == "" || own != inVariables.steps[0].origin() {
-			return found, &backend.Error{
-				Kind: backend.KindLogin, Message: "the aliyun CLI would use its current " + found.label + ", and Alibaba's SDK the " + inVariables.label,
-				Remedy: "give the source a profile, or choose with ALIBABA_CLOUD_PROFILE=NAME or, for the variables, ALIBABA_CLOUD_IGNORE_PROFILE=TRUE",
-			}
+		// The SDK's own variables outrank a profile that nobody named. The CLI's profile outranks them.
+		ofSDK := o.variable("ACCESS_KEY_ID")+o.variable("ACCESS_KEY_SECRET")+o.variable("OIDC_TOKEN_FILE") != ""
+		switch {
+		case ofSDK && (!found.file.ofCLI || found.steps[0].blank()):
+			return inVariables, nil
+		case len(found.steps) == 0:
+		case ofSDK && !found.startsAs(inVariables):
+			return found, undecided("the aliyun CLI would use its current " + found.label + ", and Alibaba's SDK the " + inVariables.label)
+		case !found.file.ofCLI && (!found.startsAs(inVariables) || found.steps[0].RoleARN != inVariables.steps[0].RoleARN):
+			return found, undecided("the aliyun CLI would use the " + inVariables.label + ", and Alibaba's SDK " + found.label + " in " + found.file.path)
 		}
 	}
 	switch {
@@ -86,6 +90,38 @@ func (o Options) findLogin() (login, error) {
 		Remedy: "run `aliyun configure`, or set ALIBABA_CLOUD_ACCESS_KEY_ID and ALIBABA_CLOUD_ACCESS_KEY_SECRET",
 	}
 }
+
+func (l login) startsAs(other login) bool {
+	origin := l.steps[0].origin()
+	return origin != "" && origin == other.steps[0].origin()
+}
+
+func undecided(message string) error {
+	return &backend.Error{
+		Kind: backend.KindLogin, Message: message,
+		Remedy: "give the source a profile, or choose with ALIBABA_CLOUD_PROFILE=NAME or, for the variables, ALIBABA_CLOUD_IGNORE_PROFILE=TRUE",
+	}
+}
+
+// currentFault is why the CLI could not follow its current profile. A file
+// that is absent, or has never held a profile, has none to follow.
+func (o Options) currentFault() error {
+	if o.ignoresProfiles() || o.flag("CLI_PROFILE_DISABLED") {
+		return nil
+	}
+	file, err := readCLIConfig(o.cliPath())
+	if err != nil {
+		return err
+	}
+	if entry, ok := file.find(cmp.Or(file.Current, "default")); ok {
+		_, err = file.chain(entry)
+	} else if file.Current != "" && (file.Current != "default" || len(file.Profiles) > 0) {
+		err = fmt.Errorf("its current profile %q is not in %s", file.Current, file.path)
+	}
+	return err
+}
+
+func (o Options) cliPath() string { return cmp.Or(o.CredentialsFile, inHome(".aliyun", "config.json")) }
 
 const mendVariables = "set ALIBABA_CLOUD_ACCESS_KEY_ID and ALIBABA_CLOUD_ACCESS_KEY_SECRET (and ALIBABA_CLOUD_SECURITY_TOKEN for temporary keys), then start again"
 
@@ -113,7 +149,7 @@ func (o Options) profileFiles() ([]profileFile, error) {
 		return nil, nil
 	}
 	if !o.flag("CLI_PROFILE_DISABLED") {
-		config, err := readCLIConfig(cmp.Or(o.CredentialsFile, inHome(".aliyun", "config.json")))
+		config, err := readCLIConfig(o.cliPath())
 		if err != nil {
 			return nil, err
 		}

@@ -49,7 +49,7 @@ func savedSession(step profile) keys {
 // renewByCLI leaves a refresh token to the CLI. Using one may replace it, and
 // the CLI would be signed out unless the new one were saved in its file.
 func (c *client) renewByCLI(ctx context.Context, file profileFile, name string) (keys, error) {
-	_, failed := c.runProgram(ctx, anyCLICall(name))
+	_, failed := runProgram(ctx, anyCLICall(name), false)
 	file, err := readCLIConfig(file.path)
 	step, _ := file.find(name)
 	if stored := savedSession(step); stored.complete() && time.Now().Before(stored.Expires.Time) {
