@@ -2,7 +2,6 @@ package eks
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -30,7 +29,9 @@ type awsLogin struct {
 	credentials func(aws.Config) aws.CredentialsProvider
 }
 
-// read chooses as the SDK does, except that it passes over K2's keys, and that
+const environmentLabel = "AWS environment variables"
+
+// read chooses as the CLI does, except that it passes over K2's keys, and that
 // a profile without credentials does not lead on to the machine's own.
 func (o Options) read(conn backend.Connection) *login {
 	name, ambient := o.Profile, false
@@ -42,26 +43,31 @@ func (o Options) read(conn backend.Connection) *login {
 		name = strings.Trim(name, `"'`) // as copied from its heading
 	}
 	profile, err := files.load(cmp.Or(name, "default"))
-	_, missing := errors.AsType[config.SharedConfigProfileNotExistError](err)
+	missing := isMissing(err, cmp.Or(name, "default"))
 	root := rootOf(&profile)
 	chosen := &awsLogin{Options: o, conn: conn, files: files}
 	found := &login{label: "profile " + cmp.Or(name, "default"), regions: o.regions(profile.Region), configure: chosen.configure}
 	chosen.login = found
 
 	var identity []string
+	inEnvironment := func(who string, credentials func(aws.Config) aws.CredentialsProvider) {
+		found.label, found.remedy = environmentLabel, "export fresh credentials, and start pooldeck again"
+		identity, chosen.credentials = []string{who}, credentials
+	}
+	keys := environmentKeys()
+	hasKeys := ambient && keys.HasKeys() && !isK2Key(keys.AccessKeyID)
+	assumesRole := profile.RoleARN != "" && profile.WebIdentityTokenFile == ""
 	switch {
-	case ambient && environmentIdentity() != "":
-		found.label, found.remedy = "AWS environment variables", "export fresh credentials, and start pooldeck again"
-		identity = []string{environmentIdentity()}
-		if environmentKeys().HasKeys() {
-			chosen.credentials = fromEnvironment
-		}
+	case hasKeys && variable("AWS_ACCESS_KEY_ID") != "":
+		inEnvironment(keys.AccessKeyID, fromEnvironment)
 	case missing && (name != "" || !ambient):
 		found.remedy = "check its name against `aws configure list-profiles`"
 		found.fault = found.failure("there is no such profile")
 	case err != nil && !missing:
 		found.remedy = "mend it in " + strings.Join(slices.Compact(o.profilePaths()), " or ")
 		found.fault = found.failure(err.Error())
+	case ambient && !assumesRole && webIdentityRole() != "":
+		inEnvironment(webIdentityRole(), fromWebIdentity)
 	case hasCredentials(root):
 		chosen.profile, identity = &profile, identityOf(&profile)
 		found.account = accountOf(&profile)
@@ -70,15 +76,24 @@ func (o Options) read(conn backend.Connection) *login {
 		for link := &profile; link != nil; link = link.Source {
 			found.hasMFA = found.hasMFA || asksForCode(link)
 		}
-		if root.CredentialProcess != "" && !root.Credentials.HasKeys() && root.SSOAccountID == "" {
+		if root.CredentialProcess != "" && !root.Credentials.HasKeys() && root.SSOAccountID+root.LoginSession == "" {
 			chosen.credentials = func(base aws.Config) aws.CredentialsProvider { return chosen.throughProcess(base, &profile) }
 		}
+	case assumesRole:
+		found.remedy = "give it a source_profile or a credential_source"
+		found.fault = found.failure("it has a role_arn, and no credentials to assume it with")
 	case name == "" && ambient && containerURI() != "":
 		found.label, found.remedy = "container role", "check the role of the task or pod"
 		identity = []string{containerURI()}
+		if hasKeys {
+			found.remedy = "unset it, or rename it to AWS_ACCESS_KEY_ID to use it"
+			found.fault = found.failure("AWS_ACCESS_KEY is set too, which the AWS CLI ignores and the SDK puts first")
+		}
 	case o.InstanceRole:
 		found.label, found.remedy = "instance role", "attach an instance profile to this machine"
 		chosen.credentials = fromInstance
+	case name == "" && hasKeys: // the CLI ignores AWS_ACCESS_KEY, so it comes last
+		inEnvironment(keys.AccessKeyID, fromEnvironment)
 	default:
 		found.remedy = "run `aws configure`, give the source a profile, or set instanceRole: true on EC2"
 		found.fault = found.failure("no AWS credentials were found")
@@ -119,6 +134,8 @@ func (a *awsLogin) check(found *login, root *config.SharedConfig) error {
 	switch {
 	case isK2Key(key):
 		return refuse("its key is K2 Cloud's, and is never sent to AWS", "use a source of type k2")
+	case root.CredentialSource == "Environment" && key == "":
+		return refuse("it takes credentials from the environment, and AWS_ACCESS_KEY_ID is not set", "export the keys, and start pooldeck again")
 	case root.CredentialSource == "Ec2InstanceMetadata" && !a.InstanceRole:
 		return refuse("it takes credentials from instance metadata", "allow that with instanceRole: true on the source")
 	}
@@ -186,17 +203,12 @@ func environmentKeys() aws.Credentials {
 	}
 }
 
-// environmentIdentity is the key or role in the environment, or "".
-func environmentIdentity() string {
-	switch keys := environmentKeys(); {
-	case keys.HasKeys() && isK2Key(keys.AccessKeyID):
-		// The SDK would put these before a web identity.
-	case keys.HasKeys():
-		return keys.AccessKeyID
-	case variable("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
-		return variable("AWS_ROLE_ARN")
+// webIdentityRole is the role of the environment's web identity, or "".
+func webIdentityRole() string {
+	if variable("AWS_WEB_IDENTITY_TOKEN_FILE") == "" || isK2Key(environmentKeys().AccessKeyID) {
+		return "" // beside K2's keys, the environment is not taken for AWS's
 	}
-	return ""
+	return variable("AWS_ROLE_ARN")
 }
 
 func containerURI() string {

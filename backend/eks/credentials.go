@@ -45,6 +45,9 @@ func (a *awsLogin) configure(ctx context.Context) (aws.Config, error) {
 
 func (a *awsLogin) steer(load *config.LoadOptions) error {
 	load.Logger, load.BaseEndpoint, load.Region = logging.Nop{}, a.conn.Endpoint, a.stsRegion
+	if a.conn.Endpoint != "" {
+		load.EndpointResolverWithOptions = onlyEndpoint(a.conn.Endpoint)
+	}
 	load.AssumeRoleCredentialOptions = a.withMFA
 	// The mode "auto" would ask instance metadata where we are.
 	load.DefaultsModeOptions.Mode = aws.DefaultsModeStandard
@@ -58,6 +61,23 @@ func (a *awsLogin) steer(load *config.LoadOptions) error {
 		load.HTTPClient = &http.Client{Transport: a.conn.Transport}
 	}
 	return nil
+}
+
+// onlyEndpoint takes the calls of every service. The SDK makes its clients of STS
+// and SSO before it applies BaseEndpoint, and lets variables and profiles overrule that.
+type onlyEndpoint string
+
+//nolint:staticcheck // no newer hook reaches those clients
+func (e onlyEndpoint) ResolveEndpoint(_, region string, _ ...any) (aws.Endpoint, error) {
+	return aws.Endpoint{URL: string(e), SigningRegion: region, HostnameImmutable: true, Source: aws.EndpointSourceCustom}, nil
+}
+
+// fromWebIdentity is the SDK's, which its chain would put after AWS_ACCESS_KEY.
+func fromWebIdentity(base aws.Config) aws.CredentialsProvider {
+	token := stscreds.IdentityTokenFile(variable("AWS_WEB_IDENTITY_TOKEN_FILE"))
+	return aws.NewCredentialsCache(stscreds.NewWebIdentityRoleProvider(sts.NewFromConfig(base), webIdentityRole(), token, func(o *stscreds.WebIdentityRoleOptions) {
+		o.RoleSessionName = variable("AWS_ROLE_SESSION_NAME")
+	}))
 }
 
 func fromEnvironment(aws.Config) aws.CredentialsProvider {
@@ -98,7 +118,9 @@ func (p quietProcess) NewCommand(ctx context.Context) (*exec.Cmd, error) {
 		return nil, err
 	}
 	command.Stdin, command.Stderr, command.WaitDelay = nil, nil, time.Second
-	if !p.mayPrompt {
+	if p.mayPrompt {
+		spawn.Lend(command)
+	} else {
 		spawn.Detach(command)
 	}
 	return command, nil

@@ -35,8 +35,14 @@ func (d *desk) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	later := time.Now().Add(time.Hour)
 	switch request.URL.Path {
 	case "/":
-		fmt.Fprintf(w, `<AssumeRoleResponse><AssumeRoleResult><Credentials><AccessKeyId>ROLE</AccessKeyId><SecretAccessKey>s</SecretAccessKey>
-			<SessionToken>t</SessionToken><Expiration>%s</Expiration></Credentials></AssumeRoleResult></AssumeRoleResponse>`, later.UTC().Format(time.RFC3339))
+		action, key := "AssumeRole", "ROLE"
+		if request.FormValue("WebIdentityToken") != "" {
+			action, key = "AssumeRoleWithWebIdentity", "WEB"
+		}
+		fmt.Fprintf(w, `<%[1]sResponse><%[1]sResult><Credentials><AccessKeyId>%s</AccessKeyId><SecretAccessKey>s</SecretAccessKey>
+			<SessionToken>t</SessionToken><Expiration>%s</Expiration></Credentials></%[1]sResult></%[1]sResponse>`, action, key, later.UTC().Format(time.RFC3339))
+	case "/token":
+		fmt.Fprint(w, `{"accessToken":"hush","expiresIn":3600}`)
 	case "/federation/credentials":
 		fmt.Fprintf(w, `{"roleCredentials":{"accessKeyId":"SSO","secretAccessKey":"s","sessionToken":"t","expiration":%d}}`, later.UnixMilli())
 	default:

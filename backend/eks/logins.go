@@ -1,10 +1,6 @@
 package eks
 
-import (
-	"errors"
-
-	"pooldeck/backend"
-)
+import "pooldeck/backend"
 
 // Logins lists the AWS logins in local variables and files.
 func Logins() []Options {
@@ -18,13 +14,12 @@ func Logins() []Options {
 			unplaced = append(unplaced, options)
 		}
 	}
-	if environmentIdentity() != "" || containerURI() != "" {
+	if containerURI() != "" || (Options{}).read(backend.Connection{}).label == environmentLabel {
 		add(Options{})
 	}
-	files := Options{}.readProfiles()
-	for _, name := range files.names() {
-		profile, err := files.load(name)
-		if _, spoilt := errors.AsType[lineFault](err); spoilt {
+	for _, name := range (Options{}).readProfiles().names() {
+		profile, err := Options{}.readProfiles().load(name)
+		if err != nil && !isMissing(err, name) {
 			logins = append(logins, Options{Profile: name}) // its source says what is wrong
 		} else if err == nil && hasCredentials(rootOf(&profile)) {
 			add(Options{Profile: name})

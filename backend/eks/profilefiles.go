@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"math"
 	"os"
 	"regexp"
 	"slices"
@@ -28,7 +30,7 @@ var (
 	heading       = regexp.MustCompile(`^\[([^#;]*)\]\s*(?:[#;]|$)|^\[(.*)\]`)
 	brokenHeading = regexp.MustCompile(`^\[|^[^#;=:]*\]$`)
 	namedHeading  = regexp.MustCompile(`^(profile|sso-session|services)\s+(.+)`)
-	identityLine  = regexp.MustCompile(`^(?i)(aws_access_key_id|aws_secret_access_key|role_arn|source_profile|credential_process|web_identity_token_file|sso_account_id|sso_role_name)\s*[=:]\s*(.*)`)
+	identityLine  = regexp.MustCompile(`^(?i)(aws_access_key_id|aws_secret_access_key|role_arn|source_profile|credential_source|credential_process|login_session|web_identity_token_file|sso_account_id|sso_role_name)\s*[=:]\s*(.*)`)
 )
 
 // profileFile is one of the AWS CLI's files. The SDK parses it, but passes over
@@ -46,20 +48,18 @@ type profileFile struct {
 type section struct {
 	spelling string
 	at       int
-	// identity has the line of each setting that decides who signs.
-	identity map[string]int
+	// identity has the settings that decide who signs.
+	identity map[string]setting
 	fault    error
+}
+
+type setting struct {
+	value string
+	lines []int
 }
 
 // profileFiles are the config file and the credentials file.
 type profileFiles [2]profileFile
-
-func (o Options) profilePaths() []string {
-	return []string{
-		cmp.Or(o.CredentialsFile, variable("AWS_CONFIG_FILE"), config.DefaultSharedConfigFilename()),
-		cmp.Or(o.CredentialsFile, variable("AWS_SHARED_CREDENTIALS_FILE"), config.DefaultSharedCredentialsFilename()),
-	}
-}
 
 func (o Options) readProfiles() *profileFiles {
 	var files profileFiles
@@ -71,25 +71,50 @@ func (o Options) readProfiles() *profileFiles {
 		lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n")
 		files[i] = profileFile{path: path, lines: lines, sections: map[string]*section{}, fault: err}
 		files[i].respell(i == 0)
+		files[i].refuseHeirs()
 	}
-	files.dropOutrankedKeys()
 	return &files
 }
 
 func (f *profileFile) respell(isConfig bool) {
-	current := &section{identity: map[string]int{}}
-	for i, line := range f.lines {
-		line = strings.TrimSpace(line)
-		if match := heading.FindStringSubmatch(line); match != nil {
-			current = f.open(i, strings.TrimSpace(match[1]+match[2]), match[1] != "", isConfig)
-		} else if brokenHeading.MatchString(line) {
+	// A line that is indented deeper than the setting above continues its value.
+	current, depth := &section{identity: map[string]setting{}}, math.MaxInt
+	for i, written := range f.lines {
+		line := strings.TrimSpace(written)
+		if line == "" || line[0] == '#' || line[0] == ';' {
+			continue
+		}
+		indent := strings.Index(written, line)
+		continues := indent > depth
+		if !continues {
+			depth = indent
+		}
+		if match := heading.FindStringSubmatch(line); match != nil && (match[1] != "" || !continues) {
+			current, depth = f.open(i, strings.TrimSpace(match[1]+match[2]), match[1] != "", isConfig), math.MaxInt
+		} else if !continues && brokenHeading.MatchString(line) {
 			f.fault = cmp.Or(f.fault, f.faultAt(i, "is a heading that lacks a bracket"))
 		} else if match := identityLine.FindStringSubmatch(line); match != nil {
 			key := strings.ToLower(match[1])
-			if first, again := current.identity[key]; again && !strings.HasSuffix(strings.TrimSpace(f.lines[first]), match[2]) {
-				current.fault = cmp.Or(current.fault, f.faultAt(i, fmt.Sprintf("sets %s again, after line %d", key, first+1)))
+			former, again := current.identity[key]
+			if again && former.value != match[2] {
+				current.fault = cmp.Or(current.fault, f.faultAt(i, fmt.Sprintf("sets %s again, after line %d", key, former.lines[0]+1)))
 			}
-			current.identity[key] = i
+			current.identity[key] = setting{match[2], append(former.lines, i)}
+		}
+	}
+}
+
+// refuseHeirs spoils each section that the CLI, unlike the SDK, would give an identity from [DEFAULT].
+func (f *profileFile) refuseHeirs() {
+	shared := cmp.Or(f.sections["other DEFAULT"], f.sections["profile DEFAULT"])
+	if shared == nil || shared.spelling != "DEFAULT" {
+		return
+	}
+	for _, key := range slices.Sorted(maps.Keys(shared.identity)) {
+		for _, own := range f.sections {
+			if _, set := own.identity[key]; !set {
+				own.fault = cmp.Or(own.fault, f.faultAt(shared.identity[key].lines[0], "sets "+key+" under [DEFAULT], which the AWS SDK does not pass on to profiles"))
+			}
 		}
 	}
 }
@@ -110,7 +135,7 @@ func (f *profileFile) open(at int, spelling string, knownToSDK, isConfig bool) *
 	if !knownToSDK || forSDK != spelling {
 		f.lines[at] = "[" + forSDK + "]"
 	}
-	opened, former := &section{spelling: spelling, at: at, identity: map[string]int{}}, f.sections[id]
+	opened, former := &section{spelling: spelling, at: at, identity: map[string]setting{}}, f.sections[id]
 	switch {
 	case strings.ContainsAny(forSDK, "#;"):
 		f.lines[at], opened.fault = unusedHeading, f.faultAt(at, "has # or ; in a name, which the AWS SDK cannot read")
@@ -127,38 +152,9 @@ func (f *profileFile) open(at int, spelling string, knownToSDK, isConfig bool) *
 	return opened
 }
 
-// lineFault does not quote its line, which may hold a secret.
-type lineFault struct{ error }
-
+// faultAt does not quote the line, which may hold a secret.
 func (f *profileFile) faultAt(i int, what string) error {
-	return lineFault{fmt.Errorf("line %d of %s %s", i+1, f.path, what)}
-}
-
-// dropOutrankedKeys hides the keys that the SDK would put first, and the CLI does not.
-func (files *profileFiles) dropOutrankedKeys() {
-	for i, file := range files {
-		outranking := []string{"web_identity_token_file", "sso_account_id"}
-		if isConfig := i == 0; isConfig {
-			outranking = append(outranking, "credential_process")
-		}
-		for id, own := range file.sections {
-			if !slices.ContainsFunc(outranking, func(key string) bool { return files.sets(id, key) }) {
-				continue
-			}
-			for _, key := range []string{"aws_access_key_id", "aws_secret_access_key"} {
-				if at, set := own.identity[key]; set {
-					file.lines[at] = ""
-				}
-			}
-		}
-	}
-}
-
-func (files *profileFiles) sets(id, key string) bool {
-	return slices.ContainsFunc(files[:], func(file profileFile) bool {
-		// No setting is on line 0, above every heading.
-		return file.sections[id] != nil && file.sections[id].identity[key] > 0
-	})
+	return fmt.Errorf("line %d of %s %s", i+1, f.path, what)
 }
 
 // names lists the profiles, sorted.
@@ -194,7 +190,9 @@ func (files *profileFiles) show(load func(configPaths, credentialsPaths []string
 	return load(paths[:1], paths[1:])
 }
 
+// load leaves the files fit for that profile only.
 func (files *profileFiles) load(name string) (profile config.SharedConfig, err error) {
+	files.rank(name)
 	err = files.show(func(configPaths, credentialsPaths []string) (err error) {
 		profile, err = config.LoadSharedConfigProfile(context.Background(), name, func(load *config.LoadSharedConfigOptions) {
 			load.ConfigFiles, load.CredentialsFiles = configPaths, credentialsPaths
@@ -211,6 +209,12 @@ func (files *profileFiles) load(name string) (profile config.SharedConfig, err e
 		}
 	}
 	return profile, cmp.Or(fault, err)
+}
+
+// isMissing is false where it is the profile's source_profile that is missing.
+func isMissing(err error, name string) bool {
+	absent, ok := errors.AsType[config.SharedConfigProfileNotExistError](err)
+	return ok && absent.Profile == name
 }
 
 func holdsText(path, text string) bool {
