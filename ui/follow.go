@@ -40,6 +40,9 @@ func (m *model) awaitFleet(after time.Duration) tea.Cmd {
 		return func() tea.Cmd {
 			m.world.Fleet = snapshot
 			m.outdate(keymap.Pools, keymap.Clusters, keymap.Sources)
+			if form, open := m.dialog().(*views.PoolForm); open {
+				form.Follow(snapshot)
+			}
 			if len(snapshot.Pools) == 0 {
 				return m.awaitFleet(0) // the first rows wait for nothing
 			}

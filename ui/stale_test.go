@@ -36,6 +36,18 @@ func TestAFormIsFilledInFromThePoolAsItIsNow(t *testing.T) {
 	}
 }
 
+func TestAnOpenFormFollowsItsPool(t *testing.T) {
+	drive(t, setup{}, func(c *console) {
+		c.find("dev/apps")
+		c.keys("s +")
+		c.pass(time.Second)
+		c.see("desired 3 → 4")
+		c.cloud.AWS.Resize(c.truth("dev", "apps").Key, 2, 6, 9)
+		c.pass(time.Minute)
+		c.see("desired 6 → 7")
+	})
+}
+
 func TestAStepGoesOnAcrossTheRead(t *testing.T) {
 	drive(t, distant, func(c *console) {
 		c.find("dev/apps")

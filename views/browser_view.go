@@ -1,6 +1,8 @@
 package views
 
 import (
+	"strings"
+
 	"pooldeck/backend"
 	"pooldeck/internal/term"
 	"pooldeck/keymap"
@@ -132,7 +134,11 @@ func (b *browser[K, R]) tabs() term.Line {
 func (b *browser[K, R]) footer(width int, hints ...hint) term.Line {
 	switch {
 	case b.typing && b.queryErr != nil:
-		return term.Warning.Line(b.queryErr.Error())
+		problem := term.Warning.Line(b.queryErr.Error())
+		if _, guess, found := strings.Cut(b.queryErr.Error(), "did you mean"); found && problem.Width() > width {
+			return term.Warning.Line("did you mean" + guess)
+		}
+		return problem
 	case b.typing:
 		return hintLine(width, []hint{{"enter", "keep"}, {"esc", "clear"}}).
 			With(term.Muted.Span("   text  cluster:shop*  health:failing  env=prod  !not"))

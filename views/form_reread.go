@@ -5,6 +5,8 @@ import (
 	"strconv"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/ops"
 	"pooldeck/internal/term"
 )
 
@@ -59,7 +61,15 @@ func (f *PoolForm) Set(pool *backend.Pool, err error) {
 	if field := fresh.focused(); field.replaces && !field.edited {
 		field.input.Select()
 	}
-	f.Form = fresh
+	f.Form, f.pool = fresh, pool
+}
+
+// Follow fills the form in again if its pool has changed while it was open.
+func (f *PoolForm) Follow(snapshot *fleet.Snapshot) {
+	row := snapshot.Pool(f.pool.Ref)
+	if row != nil && row.Seen.After(f.pool.Seen) && (row.State != f.pool.State || len(ops.Changes(f.pool.Spec, row.Spec)) > 0) {
+		f.Set(row, nil)
+	}
 }
 
 // takeOver keeps what the user did to the field that f replaces. Steps count
