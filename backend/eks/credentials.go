@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"os/exec"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -173,6 +174,8 @@ func (l *login) credentialFailure(err error) *backend.Error {
 		return failure
 	}
 	failure := l.failure(cmp.Or(refusal.Message, innermost(err).Error()))
-	failure.Code = refusal.Code
+	if failure.Code = refusal.Code; strings.Contains(refusal.Message, "sts:AssumeRole") {
+		failure.Remedy, failure.Command = "let this identity assume the role, in its own policy and in the role's trust policy", nil
+	}
 	return failure
 }

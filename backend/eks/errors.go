@@ -100,6 +100,9 @@ func refusalIn(err error) *backend.Error {
 	if strings.EqualFold(failure.Message, "Request limit exceeded") {
 		failure.Kind = backend.KindThrottled
 	}
+	if failure.Kind == backend.KindThrottled {
+		failure.Remedy = "try again shortly, or lower the source's call budget"
+	}
 	return failure
 }
 

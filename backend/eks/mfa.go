@@ -89,7 +89,7 @@ func (r mfaRole) AssumeRole(ctx context.Context, input *sts.AssumeRoleInput, _ .
 	}
 	return nil, &backend.Error{
 		Kind: backend.KindLogin, Message: r.login.label + " needs an MFA code", Challenge: s.challenge,
-		Remedy: "type it when pooldeck asks, which it does only on a terminal",
+		Remedy: "type it at the prompt, which needs the console or a command on a terminal",
 	}
 }
 

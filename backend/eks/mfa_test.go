@@ -1,6 +1,8 @@
 package eks
 
 import (
+	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -41,6 +43,15 @@ func TestOneCodeServesEverySourceOfAProfile(t *testing.T) {
 		time.Sleep(5 * time.Minute)
 		next := backend.ChallengeIn(knock(t, second))
 		equal(t, next != nil && next != challenge, true)
+	})
+}
+
+func TestARoleThatIsDeniedNamesItsTrustPolicy(t *testing.T) {
+	onCloud(t, false, sim.Options{}, func(t *testing.T, b *bed) {
+		keys := must(b.cloud.WriteLogin(t.TempDir()))
+		withoutCode := strings.Replace(string(must(os.ReadFile(keys))), "mfa_serial", "#", 1)
+		options := Options{Profile: awssim.MFAProfile, CredentialsFile: writeFile(t, "credentials", withoutCode), Regions: b.cloud.Regions()}
+		fails(t, knock(t, New(backend.Connection{Endpoint: nowhere, Transport: sim.Direct(b)}, options)), backend.KindLogin, "trust policy")
 	})
 }
 

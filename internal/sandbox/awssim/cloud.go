@@ -80,6 +80,10 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		c.serveKube(w, request)
 		return
 	}
+	if request.URL.Path == mfaDevicePath && !c.k2 {
+		_, _ = io.WriteString(w, MFACode(time.Now())+"\n")
+		return
+	}
 	asked, err := readCall(request)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)

@@ -15,9 +15,11 @@ import (
 const (
 	// MFAProfile is in the login file too. Its role trusts only a caller with a code.
 	MFAProfile = "sandbox-mfa"
-	mfaRole    = "arn:aws:iam::" + account + ":role/oncall"
-	mfaDevice  = "arn:aws:iam::" + account + ":mfa/sandbox"
-	codeLife   = 30 * time.Second
+	// mfaDevicePath is no part of AWS. It stands in for the phone in its user's hand.
+	mfaDevicePath = "/mfa-device"
+	mfaRole       = "arn:aws:iam::" + account + ":role/oncall"
+	mfaDevice     = "arn:aws:iam::" + account + ":mfa/sandbox"
+	codeLife      = 30 * time.Second
 )
 
 var sixDigits = regexp.MustCompile(`^\d{6}$`)
