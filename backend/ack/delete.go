@@ -80,7 +80,8 @@ func (p *provider) deletePool(ctx context.Context, pool backend.Pool) (backend.R
 	if !refills(pool.Sizes) {
 		return p.submit(ctx, deletion(pool))
 	}
-	touched, err := p.setBounds(ctx, pool, withoutMin(pool.Sizes))
+	// One try: if it is throttled, the caller reads the pool again before the next.
+	touched, err := p.setBounds(ctx, pool, withoutMin(pool.Sizes), p.submit)
 	// A pool in delete_failed may take no change, and its group may have been emptied in ESS.
 	if err != nil && (pool.Status != deleteFailed || backend.KindOf(err) == backend.KindThrottled) {
 		failure := reworded(err, "the pool was not deleted, because its min could not first be lowered to 0: ")
@@ -111,12 +112,12 @@ func reworded(err error, lead string) *backend.Error {
 }
 
 // setBounds returns once the bounds are in effect. touched is false only if the write is known not to have landed.
-func (p *provider) setBounds(ctx context.Context, pool backend.Pool, sizes backend.Sizes) (touched bool, err error) {
+func (p *provider) setBounds(ctx context.Context, pool backend.Pool, sizes backend.Sizes, submit func(context.Context, call) (backend.Receipt, error)) (touched bool, err error) {
 	body, err := resize(pool.Sizes, sizes)
 	if err != nil {
 		return false, err
 	}
-	receipt, err := p.submitUntilHeard(ctx, body.call(pool.Ref))
+	receipt, err := submit(ctx, body.call(pool.Ref))
 	if err != nil && backend.KindOf(err) != backend.KindLost {
 		return false, err
 	}
@@ -151,7 +152,7 @@ func (p *provider) restoreMin(ctx context.Context, pool backend.Pool, touched bo
 	switch {
 	case err != nil:
 	case now.sizes() == withoutMin(pool.Sizes):
-		_, err = p.setBounds(lasting, pool, pool.Sizes)
+		_, err = p.setBounds(lasting, pool, pool.Sizes, p.submitUntilHeard)
 	case now.sizes() == pool.Sizes && failure.Kind != backend.KindRejected:
 		err = errors.New("the change may still take effect")
 	}

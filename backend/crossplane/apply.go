@@ -52,8 +52,10 @@ func (r *resource) admits(change backend.Change) error {
 		return backend.Errorf(backend.KindRejected, "%s", reason)
 	}
 	was, now := change.Pool.Spec, r.poolSpec()
-	// An autoscaler may move an unpinned size at any time.
-	if now.Unpinned {
+	// An autoscaler may move an unpinned size at any time, but a record must not fall short of it.
+	// A pool with a count of machines has its size from AWS, which is newer than this one.
+	outgrown := change.Record != "" && now.Sizes.Desired.N > was.Sizes.Desired.N && !change.Pool.Total.Known
+	if now.Unpinned && !outgrown {
 		now.Sizes.Desired = was.Sizes.Desired
 	}
 	recordChanged := change.Record != "" && r.Metadata.Annotations[recordKey] != change.Pool.RecordText

@@ -49,7 +49,7 @@ func (v *preview) update(r *resource, change backend.Change) {
 	if change.Action.Resizes() && change.Pool.Unpinned && pins(change.Action, change.Pool.Spec, change.After) {
 		switch {
 		case change.Action == backend.Suspend:
-			v.Warn("The spec leaves desiredSize to an autoscaler. It is set to 0 until the resume, which takes it out again. The size remembered is the one Crossplane last saw, up to 10 minutes ago.")
+			v.Warn("The spec leaves desiredSize to an autoscaler. It is set to 0 until the resume, which takes it out again. Unless an EKS source shows the group, the size remembered is the one Crossplane last saw, up to 10 minutes ago.")
 		case change.After.Unpinned:
 			v.Warn("The spec leaves desiredSize to an autoscaler. It is set until AWS has the size, then taken out again.")
 		default:

@@ -4,17 +4,24 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"pooldeck/backend"
 	"pooldeck/backend/store"
 	"pooldeck/internal/record"
 )
 
+// latestLanding is how long a write that was never answered is still expected.
+const latestLanding = time.Hour
+
 // weighRecords sets a pool's Suspension from the record in the cloud and the
 // local copy, and forgets a copy whose suspend is over. No clock is asked which
 // record is newer: each was stamped by another machine's.
 func (f *Fleet) weighRecords(pool *backend.Pool, local store.LocalRecord) {
 	pool.Suspension = cloudSuspension(pool)
+	if pool.Suspension != nil && local == store.Spent(pool.RecordText) {
+		pool.Suspension.Holds = false
+	}
 	copied, err := record.Decode(local.Text, pool.UID)
 	if err != nil {
 		return
@@ -38,7 +45,8 @@ func (f *Fleet) weighRecords(pool *backend.Pool, local store.LocalRecord) {
 	// The copy is written before the pool shrinks, and a resume may yet be rolled back.
 	operations, err := journal()
 	if err != nil || slices.ContainsFunc(operations, func(o store.Operation) bool {
-		return o.Action.Resizes() && (!o.Finished || o.Ended.After(pool.Seen))
+		mayLandLate := o.Phase == store.Sending && o.Outcome != store.Succeeded && time.Since(o.Ended) < latestLanding
+		return o.Action.Resizes() && (!o.Finished || o.Ended.After(pool.Seen) || mayLandLate)
 	}) {
 		return
 	}

@@ -96,11 +96,12 @@ func (f *Fleet) unlistedTwins(ctx context.Context, pools []*backend.Pool) []*bac
 	for _, pool := range pools {
 		uids[pool.UID], places[pool.ClusterRef()] = true, true
 	}
-	return f.searchTwins(ctx, slices.DeleteFunc(slices.Clone(pools), func(pool *backend.Pool) bool { return !needsTwin(pool) || uids[pool.Manages] }), places)
+	return f.searchTwins(ctx, slices.DeleteFunc(slices.Clone(pools), func(pool *backend.Pool) bool { return !needsTwin(pool) || uids[pool.Manages] }),
+		func(source *source, place backend.Ref) bool { return source.CloudOnly || places[place] })
 }
 
-// searchTwins reads the clusters, other than those listed, that the ARNs in some definitions point to.
-func (f *Fleet) searchTwins(ctx context.Context, wanting []*backend.Pool, listed map[backend.Ref]bool) []*backend.Pool {
+// searchTwins reads the clusters, other than those to spare, that the ARNs in some definitions point to.
+func (f *Fleet) searchTwins(ctx context.Context, wanting []*backend.Pool, spare func(*source, backend.Ref) bool) []*backend.Pool {
 	if len(wanting) == 0 {
 		return nil
 	}
@@ -109,7 +110,7 @@ func (f *Fleet) searchTwins(ctx context.Context, wanting []*backend.Pool, listed
 	defer cancel()
 	return f.list(ctx, reach{includes: func(_ string, place backend.Ref) bool {
 		source, err := f.source(place.Source)
-		return err == nil && !source.Defines && !source.CloudOnly && !listed[place] && slices.ContainsFunc(wanting, func(pool *backend.Pool) bool {
+		return err == nil && !source.Defines && !spare(source, place) && slices.ContainsFunc(wanting, func(pool *backend.Pool) bool {
 			if place.Region == "" {
 				return strings.Contains(pool.Manages, ":"+source.Type+":")
 			}
@@ -131,7 +132,7 @@ func (f *Fleet) twinOf(ctx context.Context, definer *backend.Pool) *backend.Pool
 		}
 		f.mu.Unlock()
 		if due {
-			pools = f.searchTwins(ctx, []*backend.Pool{definer}, nil)
+			pools = f.searchTwins(ctx, []*backend.Pool{definer}, func(source *source, _ backend.Ref) bool { return source.CloudOnly })
 		}
 	}
 	if i := slices.IndexFunc(pools, defined); i >= 0 {
@@ -147,4 +148,29 @@ func (f *Fleet) readTwin(ctx context.Context, definer *backend.Pool) *backend.Po
 	}
 	twin, _ = f.ReadPool(ctx, twin.Ref) // without it, the definition's own word stands
 	return twin
+}
+
+// WithLiveSize gives a definition that leaves desired to an autoscaler the size
+// that its twin has now, if a source shows one. Its own figure may be minutes old.
+func (f *Fleet) WithLiveSize(ctx context.Context, definer *backend.Pool) *backend.Pool {
+	if !definer.Unpinned || definer.Manages == "" {
+		return definer
+	}
+	defined := func(pool *backend.Pool) bool { return pool.UID == definer.Manages && !pool.Stale }
+	pools := f.Snapshot().Pools
+	if !slices.ContainsFunc(pools, defined) {
+		pools = f.searchTwins(ctx, []*backend.Pool{definer}, func(*source, backend.Ref) bool { return false })
+	}
+	i := slices.IndexFunc(pools, defined)
+	if i < 0 {
+		return definer
+	}
+	twin, err := f.ReadPool(ctx, pools[i].Ref)
+	// Without a count of machines, the twin's desired size may lag too.
+	if err != nil || !twin.Total.Known || twin.Sizes.Min != definer.Sizes.Min || twin.Sizes.Max != definer.Sizes.Max {
+		return definer
+	}
+	pool := *definer
+	pool.Sizes.Desired, pool.Total = twin.Sizes.Desired, twin.Total
+	return &pool
 }

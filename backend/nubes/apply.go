@@ -21,7 +21,11 @@ const (
 	startCheckPause = 2 * time.Second
 )
 
-const draftTries = 2
+const (
+	draftTries = 2
+	// draftPatience is the time that someone else gets to run their draft, before it counts as left behind.
+	draftPatience = 10 * time.Second
+)
 
 func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Receipt, error) {
 	ctx = wire.Urgent(ctx)
@@ -29,8 +33,8 @@ func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Re
 	var d *draft
 	var err error
 	// Each try reads first, and so finds the draft that a lost answer or an outdated try made.
-	for range draftTries {
-		if d, err = p.open(ctx, change); backend.KindOf(err) == backend.KindLost {
+	for try := range draftTries {
+		if d, err = p.open(ctx, change, try == 0); backend.KindOf(err) == backend.KindLost {
 			continue
 		} else if err != nil {
 			break
@@ -54,6 +58,12 @@ func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Re
 	}
 	if err = harmless(err); err == nil {
 		err = p.run(ctx, d.draft)
+	}
+	if kind := backend.KindOf(err); kind == backend.KindBusy || kind == backend.KindRejected {
+		// Someone else may have run the same draft, with our values in it.
+		if o, unread := p.operation(ctx, d.draft); unread != nil || !o.isDraft() {
+			err = backend.Errorf(backend.KindLost, "a call was refused, but the operation may have been started by someone else: %v", err)
+		}
 	}
 	if failure, ok := errors.AsType[*backend.Error](d.in.concealError(err)); ok {
 		if failure.Kind != backend.KindLost {
@@ -81,7 +91,7 @@ type draft struct {
 
 // open does all that can fail before it creates anything, since a draft cannot
 // be cancelled and blocks the next modify.
-func (p *provider) open(ctx context.Context, change backend.Change) (*draft, error) {
+func (p *provider) open(ctx context.Context, change backend.Change, patient bool) (*draft, error) {
 	in, err := p.find(ctx, change.Pool.Ref)
 	if err != nil {
 		return nil, err
@@ -93,7 +103,12 @@ func (p *provider) open(ctx context.Context, change backend.Change) (*draft, err
 	if err != nil {
 		return nil, in.concealError(err)
 	}
-	if pl.draft != "" {
+	if pl.draft != "" && patient {
+		if err := wire.Sleep(ctx, draftPatience); err != nil {
+			return nil, wire.Unanswered(err, false)
+		}
+		return p.open(ctx, change, false)
+	} else if pl.draft != "" {
 		return &draft{plan: pl, reused: true}, nil
 	}
 	got, err := p.call(ctx, http.MethodPost, "/instanceOperations", struct {
@@ -178,12 +193,6 @@ func (p *provider) post(ctx context.Context, d *draft, e entry) error {
 // run is never repeated.
 func (p *provider) run(ctx context.Context, id uid) error {
 	_, err := p.call(ctx, http.MethodPost, operationPath(id)+"/run", struct{}{})
-	if kind := backend.KindOf(err); kind == backend.KindBusy || kind == backend.KindRejected {
-		// Someone else may have run the same draft, with our values in it.
-		if o, unread := p.operation(ctx, id); unread != nil || !o.isDraft() {
-			return backend.Errorf(backend.KindLost, "the run was refused, but the operation may have been started by someone else: %v", err)
-		}
-	}
 	if backend.KindOf(err) != backend.KindLost {
 		return err
 	}

@@ -113,6 +113,9 @@ func (s *Step) draftResume(resize Resize) {
 	case pool.Suspended():
 		kept := recordOf(pool)
 		s.forgets = true
+		if !pool.Suspension.InCloud {
+			s.warn("This goes by this machine's own record (%s). A later suspend from another would not show here.", describeRecord(kept))
+		}
 		s.After.Unpinned = kept.Unpinned && !resize.Desired.Given
 		base := kept.Sizes
 		if s.target.request.Action == backend.Scale {

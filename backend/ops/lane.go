@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"sync"
+	"time"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/wire"
@@ -59,15 +60,20 @@ func (j *job) enterLane(ctx context.Context) error {
 		unlock()
 		leave()
 	})
-	// A write from another machine, or by a command that did not wait, holds no lock.
-	for try := 0; ; try++ {
-		pool, err := j.readTarget(ctx, j.step.target)
-		if idle := err != nil || pool.State != backend.StateUpdating; idle { // the last check reports a pool that cannot be read
-			return nil
+	return nil
+}
+
+// readWhenIdle waits out a write in the lane that holds no lock: one from another
+// machine, or by a command that did not wait.
+func (j *job) readWhenIdle(ctx context.Context, t target) (*backend.Pool, error) {
+	for try, began := 0, time.Now(); ; try++ {
+		pool, err := j.readTarget(ctx, t)
+		if err != nil || j.op.Lane == "" || pool.State != backend.StateUpdating || time.Since(began) >= slowTimeout {
+			return pool, err
 		}
 		j.progress("waiting for the cloud to end another change")
-		if wire.Sleep(ctx, wire.Backoff(min(try, 5))) != nil {
-			return fmt.Errorf("nothing was sent, because another change did not end: %w", ctx.Err())
+		if err := wire.Sleep(ctx, wire.Backoff(min(try, 5))); err != nil {
+			return nil, err
 		}
 	}
 }

@@ -34,7 +34,7 @@ func (s *Step) draftClone(changes Copy, resize Resize) {
 	}
 	s.draftNewPool(&backend.NewPool{
 		Name: name, Sizes: sizes,
-		InstanceTypes: listOr(changes.InstanceTypes, original.InstanceTypes),
+		InstanceTypes: listOr(texts(changes.InstanceTypes, strings.ToLower), original.InstanceTypes),
 		Subnets:       listOr(changes.Subnets, original.Subnets),
 		Spot:          changes.Spot == On || changes.Spot == "" && original.Spot,
 	})

@@ -75,6 +75,7 @@ func (p *planner) planStep(ctx context.Context, c *choice) *Step {
 		step.refuse("the pool could not be read: %v", c.err)
 		return step
 	}
+	c.pool = p.sized(ctx, c.target, c.pool)
 	p.queueBehindOurs(c)
 	step := c.draft(c.pool)
 	if step.NeedsSizes && step.Offer == nil {

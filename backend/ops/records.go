@@ -134,6 +134,10 @@ func (j *job) storeTag(ctx context.Context, pool *backend.Pool, sizes backend.Si
 	why := fmt.Sprintf("The suspend record could not be stored in the cloud (%v)", err)
 	if older := decoded(pool.RecordText, pool); older != nil && older.Sizes != sizes {
 		why += fmt.Sprintf(", where an older one (%s) would mislead a resume", older.Sizes)
+		// A machine that has never written to the pool may well be gone by then.
+		if j.lastLanded(pool, func(store.Operation) bool { return true }) == nil {
+			return nil, errors.New("the pool was not shrunk. " + why + "; remove that tag, or allow tagging")
+		}
 	}
 	j.warn("%s", localOnly(pool, sizes, why))
 	return pool, nil

@@ -24,10 +24,14 @@ func (j *job) applyUntilHeard(ctx context.Context, step *Step) (backend.Receipt,
 		}
 		change.MayRepeat = func() bool { return j.mayRepeat(ctx, step) }
 		receipt, err := j.source.Provider.Apply(ctx, change)
-		if backend.KindOf(err) != backend.KindThrottled || try == throttleTries {
+		kind := backend.KindOf(err)
+		beatenToLane := kind == backend.KindBusy && j.op.Lane != ""
+		if kind != backend.KindThrottled && !beatenToLane || try == throttleTries {
 			return receipt, err
 		}
-		j.progress("throttled; trying again")
+		if !beatenToLane {
+			j.progress("throttled; trying again")
+		}
 		if wire.Sleep(ctx, wire.Backoff(try)) != nil {
 			return receipt, err
 		}

@@ -110,7 +110,7 @@ func (j *job) waitForTurn(ctx context.Context) error {
 
 // lastCheck reads the pool just before the write, and plans the step again from that.
 func (j *job) lastCheck(ctx context.Context, confirmed *Step) (*Step, error) {
-	pool, err := j.readTarget(ctx, confirmed.target)
+	pool, err := j.readWhenIdle(ctx, confirmed.target)
 	if err != nil {
 		return nil, fmt.Errorf("nothing was sent, because the pool could not be read: %w", err)
 	}
@@ -118,7 +118,7 @@ func (j *job) lastCheck(ctx context.Context, confirmed *Step) (*Step, error) {
 }
 
 func (j *job) replan(ctx context.Context, confirmed *Step, pool *backend.Pool) (*Step, error) {
-	fresh := confirmed.target.draft(pool)
+	fresh := confirmed.target.draft(j.sized(ctx, confirmed.target, pool))
 	if fresh.Skipped == "" {
 		j.guard(fresh, nil)
 	}

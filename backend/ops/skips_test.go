@@ -43,6 +43,7 @@ func (b *bed) wantRunners(sizes string, pinned bool) {
 func TestAnObservedZeroDoesNotStopASuspend(t *testing.T) {
 	inBed(t, func(b *bed) {
 		b.autoscaleUnseen(0, 3)
+		b.AWS.Deny("eks:DescribeNodegroup")
 		b.Do(on(backend.Suspend, runners))
 		b.wantRunners("0/0/8", true)
 		wantText(b.t, b.Plan(on(backend.Suspend, runners)).Steps[0].Skipped, "already suspended")
@@ -57,7 +58,7 @@ func TestAnObservedSizeDoesNotStopAScale(t *testing.T) {
 		scale := b.Do(scaleTo(runners, 2))
 		b.wantRunners("0/2/8", true)
 		b.wantOutcome(b.Apply(b.planUndo(scale.Batch), ops.Confirmation{})[0], store.Succeeded, "")
-		b.wantRunners("0/2/8", false)
+		b.wantRunners("0/5/8", false)
 	}, config.Crossplane)
 }
 

@@ -265,7 +265,7 @@ func TestTheLoserOfTwoSuspendsSeesTheResume(t *testing.T) {
 	inBed(t, func(b *bed) {
 		desk, beaten := b.Start("desk"), false
 		b.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
-			if !beaten && b.Crossplane.IsWrite(request) {
+			if !beaten && request.Method == http.MethodPatch {
 				beaten = true
 				desk.Do(on(backend.Suspend, runners))
 			}

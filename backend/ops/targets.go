@@ -70,6 +70,14 @@ func (r *Runner) readTarget(ctx context.Context, t target) (*backend.Pool, error
 	return &backend.Pool{Ref: cluster.Ref, Provider: cluster.Provider}, nil
 }
 
+// sized is a pool that has been read, with the best figure of its desired size where a write goes by that.
+func (r *Runner) sized(ctx context.Context, t target, pool *backend.Pool) *backend.Pool {
+	if !t.request.Action.Resizes() {
+		return pool
+	}
+	return r.fleet.WithLiveSize(ctx, pool)
+}
+
 func byName(request Request, found fleet.Found) target {
 	named := target{request: request, ref: found.Ref}
 	named.refusals = unsureName(found, named.command())

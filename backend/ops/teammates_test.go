@@ -64,6 +64,10 @@ func tagging(method string) func(*http.Request) bool {
 
 func updating(request *http.Request) bool { return isUpdate(request.URL.Path) }
 
+func modifying(request *http.Request) bool {
+	return request.Method == http.MethodPut && strings.Contains(request.URL.Path, "/nodepools/")
+}
+
 func TestClocksDoNotDecideWhichRecordIsNewer(t *testing.T) {
 	for _, denied := range [][]string{nil, {"eks:TagResource"}} {
 		t.Run(strings.Join(denied, ""), func(t *testing.T) {
@@ -86,7 +90,9 @@ func TestALocalRecordOutranksTheTagThatItCouldNotReplace(t *testing.T) {
 		b.Do(on(backend.Suspend, apps))
 		b.AWS.Resize(appsKey, 4, 5, 8)
 		b.AWS.Deny("eks:TagResource")
-		desk := b.withSlowClock("desk")
+		b.wantOutcome(b.Start("runner").Apply(b.Start("runner").Plan(on(backend.Suspend, apps)), ops.Confirmation{})[0], store.Failed, "remove that tag")
+		b.wantSizes(b.dev("apps"), "4/5/8")
+		desk := b.withSlowClock("laptop")
 		wantText(b.t, strings.Join(desk.Do(on(backend.Suspend, apps)).Warnings, " "), "an older one (min 1, desired 3, max 8) would mislead")
 		desk.Do(on(backend.Resume, apps))
 		b.wantSizes(b.dev("apps"), "4/5/8")
@@ -112,6 +118,95 @@ func TestASuspendThatWasSeenToEndWakesNothing(t *testing.T) {
 				}
 				b.wantRefusal(b.Plan(on(backend.Resume, name)), "its last known sizes")
 			}, config.K2)
+		})
+	}
+}
+
+func TestAnAutoscalerDoesNotEndASuspendWhoseTagIsGone(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.Do(on(backend.Suspend, apps))
+		b.AWS.SetRecord(appsKey, "")
+		b.AWS.Autoscale(appsKey, 1)
+		b.Fleet.Pools(b.t.Context(), filter.Filter{})
+		b.AWS.Autoscale(appsKey, 0)
+		b.Do(resumeCluster("dev"))
+		b.wantSizes(b.dev("apps"), "1/3/8")
+	})
+}
+
+func TestALostSuspendThatLandsLateHasItsRecord(t *testing.T) {
+	inBed(t, func(b *bed) {
+		was := b.Truth(config.K2, "billing", "invoices")
+		b.atFirst(config.K2, updating, sim.ServerError, func() {})
+		b.wantOutcome(b.try(on(backend.Suspend, "billing/invoices")), store.Failed, "never answered")
+		b.Fleet.Pools(b.t.Context(), filter.Filter{})
+		b.K2.Resize(was.Key, 0, 0, was.Max)
+		b.Do(on(backend.Resume, "billing/invoices"))
+		if now := b.Truth(config.K2, "billing", "invoices"); now.Min != was.Min || now.Desired != was.Desired {
+			b.t.Errorf("%+v became %+v", was, now)
+		}
+	}, config.K2)
+}
+
+func TestARecordThatCouldNotBeRemovedIsNotUsedTwice(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.AWS.Deny("eks:UntagResource")
+		b.Do(on(backend.Suspend, apps))
+		wantText(b.t, strings.Join(b.Do(on(backend.Resume, apps)).Warnings, " "), "Remove its tag")
+		b.Do(scaleAll(apps, 0, 0, 8))
+		wantText(b.t, ops.Explain(stepFor(b.Plan(resumeCluster("dev")), "apps").Refusals), "stale")
+
+		b.Do(scaleAll(apps, 2, 4, 8))
+		b.Do(on(backend.Suspend, apps))
+		b.Do(on(backend.Resume, apps))
+		b.wantSizes(b.dev("apps"), "2/4/8")
+	})
+}
+
+func TestASuspendThatATeammateOvertookLeavesNoTag(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.atFirst(config.ACK, modifying, sim.Throttle, func() { b.ACK.Resize(b.Truth(config.ACK, "shop-cn", "api").Key, 0, 9, 0) })
+		b.wantOutcome(b.try(on(backend.Suspend, "shop-cn/api")), store.Failed, "desired 4 → 9")
+		if record := b.Truth(config.ACK, "shop-cn", "api").Record; record != "" {
+			b.t.Errorf("it keeps %q", record)
+		}
+	}, config.ACK)
+}
+
+func TestAThrottledDeleteDoesNotUndoATeammatesBounds(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.ACK.Deny("cs:DeleteClusterNodepool")
+		b.atFirst(config.ACK, modifying, sim.Throttle, func() { b.ACK.Resize(b.Truth(config.ACK, "shop-cn", "search").Key, 4, 4, 12) })
+		b.wantOutcome(b.try(on(backend.Delete, "shop-cn/search")), store.Failed, "")
+		b.wantSizes(b.Truth(config.ACK, "shop-cn", "search"), "4/-1/12")
+	}, config.ACK)
+}
+
+func TestAnUnpinnedGroupIsSuspendedFromItsLiveSize(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.AWS.Autoscale(b.Truth(config.EKS, "platform", "runners").Key, 4)
+		wantText(b.t, b.Plan(on(backend.Suspend, runners)).Steps[0].Summary, "desired 4 → 0")
+		b.Do(on(backend.Suspend, runners))
+		b.Start("desk").Do(on(backend.Resume, runners))
+		b.runnersStayAt("0/4/8", false)
+	}, config.Crossplane)
+}
+
+func TestTwoMachinesOnOneNubesClusterBothHold(t *testing.T) {
+	for later := time.Duration(0); later < time.Second; later += 130 * time.Millisecond {
+		t.Run(later.String(), func(t *testing.T) {
+			inBed(t, func(b *bed) {
+				b.Fronts[config.Nubes].Latency = 50 * time.Millisecond
+				desk := b.Start("desk")
+				theirs := desk.Plan(ops.Request{Action: backend.Scale, Names: []string{"edge/burst"}, Resize: ops.Resize{Max: backend.Known(9)}})
+				ours := b.Begin(b.Plan(scaleTo("edge/general", 6)), ops.Confirmation{Unattended: true})
+				time.Sleep(later)
+				b.wantOutcome(desk.Apply(theirs, ops.Confirmation{Unattended: true})[0], store.Succeeded, "")
+				ours.Wait(b.t.Context())
+				b.wantOutcome(ours.Operations()[0], store.Succeeded, "")
+				b.wantSizes(b.Truth(config.Nubes, "edge", "general"), "-1/6/-1")
+				b.wantSizes(b.Truth(config.Nubes, "edge", "burst"), "1/-1/9")
+			}, config.Nubes)
 		})
 	}
 }

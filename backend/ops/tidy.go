@@ -23,6 +23,8 @@ func (j *job) tidy(ctx context.Context, outcome store.Outcome) error {
 		err = j.ensureRecord(ctx, j.lastRead) // the cloud needs no write, and so no further read
 	case j.op.Record != "":
 		err = j.withPool(ctx, func(pool *backend.Pool) error { return j.tidySuspend(ctx, pool, outcome) })
+	case j.recordStays && outcome == store.Succeeded:
+		err = j.replaceLocal("", store.Spent(j.op.FormerRecord))
 	case j.hasRecordToForget() && j.op.MayHaveLanded() && (outcome != store.Succeeded || !isClosed(j.forgotten)):
 		err = j.withPool(ctx, func(pool *backend.Pool) error { return j.tidyResume(ctx, pool) })
 	}
@@ -79,7 +81,9 @@ func (j *job) reread(ctx context.Context) {
 
 func (j *job) tidySuspend(ctx context.Context, pool *backend.Pool, outcome store.Outcome) error {
 	untouched := sameBounds(pool.Sizes, j.op.Before.Sizes) && !heldAtZero(pool)
-	if j.op.Phase == store.Accepted {
+	if !j.op.MayHaveLanded() && !pool.Sizes.AtZero() && !pool.Suspended() {
+		untouched = true // whatever someone else has made of it, nobody's suspend rests on the record
+	} else if j.op.Phase == store.Accepted {
 		// Where min was already 0, only desired tells a failure from a suspend that an autoscaler has undone.
 		untouched = untouched && pool.Sizes == j.op.Before.Sizes
 	}
@@ -89,7 +93,7 @@ func (j *job) tidySuspend(ctx context.Context, pool *backend.Pool, outcome store
 	case j.op.Phase == store.Sending:
 		j.warn("The suspend record is kept, in case the lost write still lands.")
 		return j.ensureRecord(ctx, pool)
-	case pool.State == backend.StateUpdating:
+	case pool.State == backend.StateUpdating && !pool.AddingNodes:
 		return errors.New("the suspend record is kept while the pool is being changed, which may be someone else's suspend")
 	}
 	defer j.reread(ctx)

@@ -42,10 +42,12 @@ func (p *planner) doubtZeros(ctx context.Context) {
 
 // zeroedAt dates the write that left a pool at zero, as nearly as its cloud can.
 func (r *Runner) zeroedAt(ctx context.Context, pool *backend.Pool) (at time.Time, wasResized bool) {
-	if dater, ok := r.providerOf(pool.Ref).(backend.ZeroDater); ok {
-		if at, err := dater.ZeroedAt(ctx, *pool); err == nil {
-			return at, !at.IsZero()
-		}
+	dater, ok := r.providerOf(pool.Ref).(backend.ZeroDater)
+	if !ok {
+		return pool.Modified, pool.Modified.IsZero() || !pool.Modified.Equal(pool.Created)
+	}
+	if at, err := dater.ZeroedAt(ctx, *pool); err == nil {
+		return at, !at.IsZero()
 	}
 	return pool.Modified, true
 }

@@ -12,6 +12,10 @@ type LocalRecord struct {
 	InCloud bool `json:"inCloud"`
 }
 
+// Spent stands in the local record's place for one that a resume used, and could
+// not remove from the cloud. It reads as no record, in older releases too.
+func Spent(inCloud string) LocalRecord { return LocalRecord{Text: "spent " + inCloud} }
+
 // Records returns the local records of those pools that have one.
 func (s *Store) Records(pools []PoolKey) (map[PoolKey]LocalRecord, error) {
 	keys, err := json.Marshal(pools)

@@ -40,7 +40,9 @@ func (p *program) poolsCommand() *cobra.Command {
 				pools := listing.Pools
 				slices.SortStableFunc(pools, func(a, b *backend.Pool) int { return a.Health.Rank() - b.Health.Rank() })
 				err := emit(p, convert(pools, rowOfPool), func(to io.Writer) { drawPools(to, pools) })
-				p.explainTilde(pools)
+				if p.explainTilde(pools); len(pools) == 0 && len(args) > 0 && len(listing.Failures) == 0 && p.format == asTable {
+					p.say("No pool matches %s.", match)
+				}
 				return cmp.Or(err, p.reportUnread(listing.Failures))
 			})
 		},

@@ -47,6 +47,10 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 	if err := ops.CheckReason(flags.said.Reason); err != nil {
 		return usage(err)
 	}
+	unattended := !flags.dryRun && (flags.yes || flags.said.Name != "")
+	if unattended {
+		p.detach()
+	}
 	s, err := p.openSources()
 	if err != nil {
 		return err
@@ -72,7 +76,7 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 		var batch *ops.Batch
 		if err == nil {
 			reattach := p.detach()
-			if batch, err = s.ops.Start(ctx, plan, said); err != nil {
+			if batch, err = s.ops.Start(ctx, plan, said); err != nil && !unattended {
 				reattach()
 			}
 		}
