@@ -108,11 +108,6 @@ func (p *Pool) Suspended() bool {
 func (p *Pool) SeenAwake() bool {
 	asks := p.Sizes.Desired.N > 0 || p.Sizes.Mode == Autoscaled && p.Sizes.Max.N > 0
 	doubted := p.State == StateUpdating && !p.AddingNodes || p.Suspension != nil && p.Suspension.Fault != ""
-	if p.Suspension != nil && p.Suspension.Record != nil {
-		// A resume would have raised min, so this is an autoscaler's doing, whatever became of the tag.
-		kept := p.Suspension.Record.Sizes
-		doubted = doubted || kept.Mode == Bounded && kept.Min.N > 0 && p.Sizes.Min.Is(0) && p.Sizes.Max == kept.Max
-	}
 	return asks && !doubted && !p.Suspended()
 }
 

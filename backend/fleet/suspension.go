@@ -45,12 +45,12 @@ func (f *Fleet) weighRecords(pool *backend.Pool, local store.LocalRecord) {
 	// The copy is written before the pool shrinks, and a resume may yet be rolled back.
 	operations, err := journal()
 	if err != nil || slices.ContainsFunc(operations, func(o store.Operation) bool {
-		mayLandLate := o.Phase == store.Sending && o.Outcome != store.Succeeded && time.Since(o.Ended) < latestLanding
+		mayLandLate := o.Wrote(local.Text) && o.Phase == store.Sending && o.Outcome != store.Succeeded && time.Since(o.Ended) < latestLanding
 		return o.Action.Resizes() && (!o.Finished || o.Ended.After(pool.Seen) || mayLandLate)
 	}) {
 		return
 	}
-	if forgotten, _ := f.store.SwapRecord(store.KeyOf(pool), local.Text, store.LocalRecord{}); forgotten { // else the next read tries again
+	if forgotten, _ := f.store.SwapRecord(store.KeyOf(pool), local.Text, local.Ended(pool)); forgotten { // else the next read tries again
 		pool.Suspension = inCloud
 	}
 }

@@ -3,6 +3,7 @@ package nubes
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"net/http"
 	"path"
 	"reflect"
@@ -104,7 +105,8 @@ func (p *provider) open(ctx context.Context, change backend.Change, patient bool
 		return nil, in.concealError(err)
 	}
 	if pl.draft != "" && patient {
-		if err := wire.Sleep(ctx, draftPatience); err != nil {
+		// Two machines that wait alike would take it over together.
+		if err := wire.Sleep(ctx, draftPatience+rand.N(draftPatience)); err != nil {
 			return nil, wire.Unanswered(err, false)
 		}
 		return p.open(ctx, change, false)

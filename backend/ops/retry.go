@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"time"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/wire"
@@ -41,6 +42,8 @@ func (j *job) applyUntilHeard(ctx context.Context, step *Step) (backend.Receipt,
 		if err != nil {
 			return receipt, backend.Errorf(backend.KindBusy, "%v", err)
 		}
+		j.op.SentAt = time.Now() // the cloud's time to show a write runs from its last try
+		j.save()
 	}
 }
 

@@ -108,6 +108,10 @@ func TestASuspendThatWasSeenToEndWakesNothing(t *testing.T) {
 		t.Run(string(c.cloud), func(t *testing.T) {
 			inBed(t, func(b *bed) {
 				name, was := c.cluster+"/"+c.pool, b.Truth(c.cloud, c.cluster, c.pool)
+				// An earlier write that was never answered has no bearing on this suspend.
+				b.Fronts[c.cloud].Inject(func(call sim.Call) sim.Fault { return map[bool]sim.Fault{true: sim.ServerError}[call.Write] })
+				b.wantOutcome(b.try(scaleTo(name, was.Max)), store.Failed, "never answered")
+				b.Fronts[c.cloud].Inject(nil)
 				b.Do(on(backend.Suspend, name))
 				desk := b.Start("desk")
 				desk.Do(resumeTo(name, 1, 3, was.Max))
@@ -122,15 +126,14 @@ func TestASuspendThatWasSeenToEndWakesNothing(t *testing.T) {
 	}
 }
 
-func TestAnAutoscalerDoesNotEndASuspendWhoseTagIsGone(t *testing.T) {
+func TestAPoolThatRanWithMinZeroAndNoTagIsNeitherWokenNorPassedOver(t *testing.T) {
 	inBed(t, func(b *bed) {
 		b.Do(on(backend.Suspend, apps))
 		b.AWS.SetRecord(appsKey, "")
 		b.AWS.Autoscale(appsKey, 1)
 		b.Fleet.Pools(b.t.Context(), filter.Filter{})
 		b.AWS.Autoscale(appsKey, 0)
-		b.Do(resumeCluster("dev"))
-		b.wantSizes(b.dev("apps"), "1/3/8")
+		wantText(b.t, ops.Explain(stepFor(b.Plan(resumeCluster("dev")), "apps").Refusals), "--min 1 --desired 3 --max 8")
 	})
 }
 
@@ -160,6 +163,18 @@ func TestARecordThatCouldNotBeRemovedIsNotUsedTwice(t *testing.T) {
 		b.Do(on(backend.Suspend, apps))
 		b.Do(on(backend.Resume, apps))
 		b.wantSizes(b.dev("apps"), "2/4/8")
+	})
+}
+
+func TestARecordThatStaysIsSpentOnceItsSizesReadBack(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.AWS.Deny("eks:UntagResource")
+		b.Do(on(backend.Suspend, apps))
+		b.Begin(b.Plan(on(backend.Resume, apps)), ops.Confirmation{}).WaitSent(b.t.Context())
+		b.Process.Close()
+		time.Sleep(time.Minute)
+		b.AWS.Resize(appsKey, 0, 0, 8)
+		wantText(b.t, ops.Explain(stepFor(b.Start("laptop").Plan(resumeCluster("dev")), "apps").Refusals), "stale")
 	})
 }
 

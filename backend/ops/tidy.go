@@ -23,8 +23,6 @@ func (j *job) tidy(ctx context.Context, outcome store.Outcome) error {
 		err = j.ensureRecord(ctx, j.lastRead) // the cloud needs no write, and so no further read
 	case j.op.Record != "":
 		err = j.withPool(ctx, func(pool *backend.Pool) error { return j.tidySuspend(ctx, pool, outcome) })
-	case j.recordStays && outcome == store.Succeeded:
-		err = j.replaceLocal("", store.Spent(j.op.FormerRecord))
 	case j.hasRecordToForget() && j.op.MayHaveLanded() && (outcome != store.Succeeded || !isClosed(j.forgotten)):
 		err = j.withPool(ctx, func(pool *backend.Pool) error { return j.tidyResume(ctx, pool) })
 	}
@@ -118,7 +116,7 @@ func (j *job) ensureRecord(ctx context.Context, pool *backend.Pool) error {
 	case err != nil || local.Text != ours:
 		return err
 	case j.op.Phase == store.Accepted && pool.SeenAwake():
-		return j.replaceLocal(ours, store.LocalRecord{})
+		return j.replaceLocal(ours, local.Ended(pool))
 	case !local.InCloud && !j.op.Supersedes(pool.RecordText) && decoded(pool.RecordText, pool) != nil:
 		// The cloud's record, ours or a rival suspend's, now says when the pool is resumed.
 		return j.replaceLocal(ours, store.LocalRecord{Text: ours, InCloud: true})
@@ -146,6 +144,8 @@ func (j *job) tidyResume(ctx context.Context, pool *backend.Pool) error {
 			return err
 		}
 		return j.keepInCloud(ctx, pool, former)
+	case j.task.State == backend.TaskFailed && pool.Sizes.AtZero():
+		return j.replaceLocal(store.Spent(former).Text, formerLocal)
 	}
 	return nil
 }

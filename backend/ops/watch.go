@@ -31,8 +31,6 @@ type watching struct {
 	// landed is true once the written fields have read back.
 	landed   bool
 	finished bool
-	// recordStays is true if the cloud would not let a resume remove its record.
-	recordStays bool
 	// late is true where nobody watched the time just after the write.
 	late                     bool
 	absentSince, lockedSince time.Time
@@ -195,8 +193,8 @@ func (j *job) forget(ctx context.Context) {
 	err := j.withPool(ctx, func(pool *backend.Pool) error { return j.tidyResume(ctx, pool) })
 	if permanent(err) {
 		j.warn("The suspend record could not be removed from the cloud (%v). Remove its tag, or other machines will take the pool for suspended when it is next at zero.", err)
-		j.recordStays = true
-		err = j.replaceLocal(j.op.FormerLocal.Text, store.LocalRecord{})
+		// A listing may have forgotten the local copy already.
+		err = cmp.Or(j.replaceLocal(j.op.FormerLocal.Text, store.LocalRecord{}), j.replaceLocal("", store.Spent(j.op.FormerRecord)))
 	}
 	if err == nil {
 		close(j.forgotten)

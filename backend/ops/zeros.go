@@ -34,7 +34,7 @@ func (p *planner) doubtZeros(ctx context.Context) {
 		zeroed, wasResized := p.zeroedAt(ctx, step.Pool)
 		foundAtZero := !zeroed.IsZero() && zeroed.Before(lastSuspend[step.Ref.ClusterRef()])
 		if wasResized && !foundAtZero && !p.journalExplainsZero(step.Pool, zeroed) {
-			step.refuseForSizes("the pool was set to zero and has no suspend record here, though a machine that was denied tags may have one " +
+			step.refuseForSizes("the pool was set to zero and has no suspend record here, though its tag may have been removed, or its suspend denied tags " +
 				"(if it is meant to stay at zero, leave it out of the resume)")
 		}
 	})
@@ -84,7 +84,8 @@ func (r *Runner) journalExplainsZero(pool *backend.Pool, zeroed time.Time) bool 
 	case own == nil || !own.After.Sizes.AtZero():
 		return false
 	case own.Action == backend.Suspend:
-		return !own.Untagged
+		local, err := r.store.Records([]store.PoolKey{own.Pool})
+		return !own.Untagged && err == nil && local[own.Pool] != store.Spent(own.Record)
 	}
 	return zeroed.Before(own.SentAt.Add(clockSlack))
 }

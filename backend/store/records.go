@@ -3,6 +3,8 @@ package store
 import (
 	"database/sql"
 	"encoding/json"
+
+	"pooldeck/backend"
 )
 
 // LocalRecord is this machine's copy of a suspend record.
@@ -12,9 +14,19 @@ type LocalRecord struct {
 	InCloud bool `json:"inCloud"`
 }
 
-// Spent stands in the local record's place for one that a resume used, and could
-// not remove from the cloud. It reads as no record, in older releases too.
-func Spent(inCloud string) LocalRecord { return LocalRecord{Text: "spent " + inCloud} }
+// Spent marks a record as one not to go by, where that must be remembered. It
+// reads as no record, in older releases too.
+func Spent(record string) LocalRecord { return LocalRecord{Text: "spent " + record} }
+
+// Ended is what is left of a local record once its pool has been seen running.
+// A min that is still 0 leaves a doubt: it may have been resumed so, or have
+// lost its tag and been woken by an autoscaler.
+func (r LocalRecord) Ended(pool *backend.Pool) LocalRecord {
+	if kept := pool.Suspension; kept != nil && !kept.InCloud && kept.Record != nil && kept.Record.Sizes.Min.N > 0 && pool.Sizes.Min.Is(0) {
+		return Spent(r.Text)
+	}
+	return LocalRecord{}
+}
 
 // Records returns the local records of those pools that have one.
 func (s *Store) Records(pools []PoolKey) (map[PoolKey]LocalRecord, error) {
