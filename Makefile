@@ -32,7 +32,7 @@ lint: $(TOOLS)/lint/bin
 	$(TOOLS)/lint/bin/golangci-lint run ./...
 
 soak:
-	cd internal/modeltest && go test -timeout 0 -sequences 10000
+	cd internal/modeltest && GOGC=400 go test -timeout 0 -sequences 10000
 
 fuzz:
 	go test ./backend/fleet -run '^$$' -fuzz FuzzAddress -fuzztime 30s

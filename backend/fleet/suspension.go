@@ -45,7 +45,8 @@ func (f *Fleet) weighRecords(pool *backend.Pool, local store.LocalRecord) {
 	// The copy is written before the pool shrinks, and a resume may yet be rolled back.
 	operations, err := journal()
 	if err != nil || slices.ContainsFunc(operations, func(o store.Operation) bool {
-		mayLandLate := o.Wrote(local.Text) && o.Phase == store.Sending && o.Outcome != store.Succeeded && time.Since(o.Ended) < latestLanding
+		asItWas := o.Before.Sizes.Min == pool.Sizes.Min && o.Before.Sizes.Max == pool.Sizes.Max
+		mayLandLate := asItWas && o.Wrote(local.Text) && o.Phase == store.Sending && o.Outcome != store.Succeeded && time.Since(o.Ended) < latestLanding
 		return o.Action.Resizes() && (!o.Finished || o.Ended.After(pool.Seen) || mayLandLate)
 	}) {
 		return
