@@ -359,6 +359,18 @@ func TestAFreshRunnerDoesNotPassOverAnUntaggedSuspend(t *testing.T) {
 	}
 }
 
+func TestARecordWhoseSuspendNeverLandedExplainsNoZero(t *testing.T) {
+	inBed(t, func(b *bed) {
+		b.Ops.Clock = func() time.Time { return time.Now().Add(time.Hour) }
+		b.failUpdates(sim.ServerError, 100)
+		b.wantOutcome(b.try(on(backend.Suspend, "dev/ci")), store.Failed, "never answered")
+		b.failUpdates(sim.NoFault, 0)
+		b.AWS.Deny("eks:TagResource")
+		b.Start("friday").Do(on(backend.Suspend, apps))
+		wantText(b.t, ops.Explain(stepFor(b.Start("monday").Plan(resumeCluster("dev")), "apps").Refusals), "denied tags")
+	})
+}
+
 func TestABulkResumeSkipsAZeroThatItCanExplain(t *testing.T) {
 	wantSkipped := func(b *bed, process *rig.Process) {
 		b.t.Helper()

@@ -59,13 +59,13 @@ func (p *planner) lastTaggedSuspend(cluster backend.Ref) time.Time {
 		if step.Pool == nil || step.Ref.ClusterRef() != cluster {
 			continue
 		}
-		if kept := recordOf(step.Pool); kept != nil && step.Pool.Suspension.InCloud {
+		if kept := recordOf(step.Pool); kept != nil && step.Pool.Suspension.InCloud && step.Pool.Sizes.AtZero() {
 			// The stamp may be from a fast clock, and the pool may have been changed since: the earlier is safe.
 			if times = append(times, kept.At); step.Pool.Modified.After(step.Pool.Created) && step.Pool.Modified.Before(kept.At) {
 				times[len(times)-1] = step.Pool.Modified
 			}
 		}
-		if own := p.lastLanded(step.Pool, func(o store.Operation) bool { return o.Record != "" }); own != nil && !own.Untagged {
+		if own := p.lastLanded(step.Pool, func(o store.Operation) bool { return o.Record != "" && o.Outcome == store.Succeeded }); own != nil && !own.Untagged {
 			times = append(times, own.At)
 		}
 	}
