@@ -171,7 +171,7 @@ func TestARecordThatStaysIsSpentOnceItsSizesReadBack(t *testing.T) {
 		b.AWS.Deny("eks:UntagResource")
 		b.Do(on(backend.Suspend, apps))
 		b.Begin(b.Plan(on(backend.Resume, apps)), ops.Confirmation{}).WaitSent(b.t.Context())
-		b.Process.Close()
+		b.Close()
 		time.Sleep(time.Minute)
 		b.AWS.Resize(appsKey, 0, 0, 8)
 		wantText(b.t, ops.Explain(stepFor(b.Start("laptop").Plan(resumeCluster("dev")), "apps").Refusals), "stale")
