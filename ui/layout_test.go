@@ -30,12 +30,14 @@ func TestKeysWorkByTheirPlaceOnATerminal(t *testing.T) {
 				}}
 			})
 			s.await("\x1b[>5u") // asks for base keys
-			s.await("ledger")
-			s.press(keys.filter + "сыр\x1b[1103:1071:122;2u")
-			s.await("сырЯ")
+			s.see("ledger")
+			s.press(keys.filter + "сыр")
+			s.see("сыр")
+			s.press("\x1b[1103:1071:122;2u")
+			s.see("сырЯ")
 			before := listings.Load()
 			s.press(keys.wipe + "name:ledger\r" + keys.refresh + "Я")
-			s.await("remember")
+			s.see("remember")
 			for deadline := time.Now().Add(20 * time.Second); listings.Load() == before; time.Sleep(5 * time.Millisecond) {
 				if time.Now().After(deadline) {
 					t.Fatal("nothing was read again")

@@ -15,6 +15,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/vt"
 	"github.com/creack/pty"
 	"golang.org/x/term"
 
@@ -32,12 +33,14 @@ type session struct {
 
 	mu     sync.Mutex
 	output strings.Builder
+	screen *vt.Emulator
 }
 
 func (s *session) Write(data []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.output.Write(data)
+	s.output.Write(data)
+	return s.screen.Write(data)
 }
 
 // onTerminal runs the console on the demo's first source, whose provider wrap may replace.
@@ -46,7 +49,8 @@ func onTerminal(t *testing.T, readOnly bool, wrap func(backend.Provider) backend
 	if err != nil {
 		t.Fatal(err)
 	}
-	_ = pty.Setsize(keyboard, &pty.Winsize{Cols: 120, Rows: 30})
+	const width, height = 120, 30
+	_ = pty.Setsize(keyboard, &pty.Winsize{Cols: width, Rows: height})
 	before := must(term.GetState(int(terminal.Fd())))
 
 	c := newConsole(t, setup{readOnly: readOnly})
@@ -57,10 +61,11 @@ func onTerminal(t *testing.T, readOnly bool, wrap func(backend.Provider) backend
 	options, state := c.newOptions(sources)
 
 	ctx, cancel := context.WithCancel(t.Context())
-	s := &session{t: t, keys: keyboard, cancel: cancel, ended: make(chan error, 1)}
+	s := &session{t: t, keys: keyboard, cancel: cancel, ended: make(chan error, 1), screen: vt.NewEmulator(width, height)}
 	s.restored = func() bool { return reflect.DeepEqual(before, must(term.GetState(int(terminal.Fd())))) }
 	var running sync.WaitGroup
 	go func() { _, _ = io.Copy(s, keyboard) }()
+	go func() { _, _ = io.Copy(io.Discard, s.screen) }() // it blocks until its answers are read
 	running.Go(func() { s.ended <- run(ctx, options, tea.WithInput(terminal), tea.WithOutput(terminal)) })
 	t.Cleanup(func() {
 		running.Wait()
@@ -69,7 +74,22 @@ func onTerminal(t *testing.T, readOnly bool, wrap func(backend.Provider) backend
 	return s
 }
 
-// await waits for text to be written, and forgets all up to it.
+// see waits for the console to show text. Frames are written as differences, so the output may never hold it whole.
+func (s *session) see(text string) {
+	s.t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
+		s.mu.Lock()
+		shown, isConsole := s.screen.String(), s.screen.IsAltScreen()
+		if s.mu.Unlock(); isConsole && strings.Contains(shown, text) {
+			return
+		}
+		if time.Now().After(deadline) {
+			s.t.Fatalf("the console does not show %q:\n%s", text, shown)
+		}
+	}
+}
+
+// await waits for a control sequence or a guest program's text, and forgets all up to it.
 func (s *session) await(text string) {
 	s.t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
@@ -124,18 +144,18 @@ func TestTheLoginKeyRunsTheCommandAndReturns(t *testing.T) {
 			return &backend.Error{Kind: backend.KindLogin, Message: "expired", Command: []string{"sh", "-c", script, token}}
 		}}
 	})
-	s.await("expired")
+	s.see("expired")
 	s.press("L")
 	s.await("Code?")
 	s.press("guess\n")
 	s.await("wrong-guess")
 	s.await("Press enter")
 	s.press("\n")
-	s.await("expired")
+	s.see("expired")
 	s.press("L")
 	s.await("Code?")
 	s.press("right\n")
-	s.await("ledger")
+	s.see("ledger")
 	s.press("q")
 	if err := s.end(); err != nil {
 		t.Error(err)
@@ -151,13 +171,13 @@ func TestK9sGetsTheClusterAndTheGuard(t *testing.T) {
 	t.Setenv("PATH", bin)
 	t.Setenv("SHELL", "no-such-shell")
 	s := onTerminal(t, true, nil)
-	s.await("gpu")
+	s.see("gpu")
 	s.press("9")
 	s.await("args --readonly")
 	s.await("current-context: ")
-	s.await("gpu")
+	s.see("gpu")
 	s.press("$")
-	s.await("installed")
+	s.see("installed")
 	s.cancel()
 	if err := s.end(); err != nil {
 		t.Error(err)
@@ -176,7 +196,7 @@ func TestTheTerminalIsRestoredAfterAPanic(t *testing.T) {
 			panic("a provider's bug")
 		}}
 	})
-	s.await("Reading")
+	s.see("Reading")
 	close(drawn)
 	if err := s.end(); err == nil || !strings.Contains(err.Error(), "a provider's bug") {
 		t.Errorf("the console ended with %v", err)
