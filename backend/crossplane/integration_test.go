@@ -133,6 +133,10 @@ func (m management) reconcile(name string) {
 	objects := m.nodeGroups()
 	o := must(objects.Get(m.Context(), name, metav1.GetOptions{}))
 	seen, _, _ := unstructured.NestedMap(o.Object, "spec", "forProvider")
+	// modifiedAt is in whole seconds, and the test is quicker than AWS's updates are.
+	former, _, _ := unstructured.NestedString(o.Object, "status", "atProvider", "modifiedAt")
+	modified, _ := time.Parse(time.RFC3339, former)
+	time.Sleep(time.Until(modified.Add(time.Second)))
 	now := time.Now().UTC().Format(time.RFC3339)
 	seen["status"], seen["modifiedAt"], seen["arn"] = "ACTIVE", now, "arn:aws:eks:eu-west-1:111122223333:nodegroup/shop/"+name+"/1"
 	var conditions []any
@@ -151,9 +155,7 @@ func (m management) carryOut(change backend.Change, name string) {
 	m.Helper()
 	m.equal("refusals", m.preview(change).Refusals, "[]")
 	sent := m.send(change)
-	if m.group != communityGroup || change.Action != backend.SetLabels {
-		m.equal(string(change.Action)+" before the status agrees", m.task(sent).State, backend.TaskRunning)
-	}
+	m.equal(string(change.Action)+" before the status agrees", m.task(sent).State, backend.TaskRunning)
 	m.reconcile(name)
 	m.equal(string(change.Action), m.task(sent), done)
 	m.ok(m.Finish(m.Context(), sent))
