@@ -3,6 +3,7 @@
 package ui
 
 import (
+	"errors"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -38,11 +39,12 @@ func TestKeysWorkByTheirPlaceOnATerminal(t *testing.T) {
 			before := listings.Load()
 			s.press(keys.wipe + "name:ledger\r" + keys.refresh + "Я")
 			s.see("remember")
-			for deadline := time.Now().Add(20 * time.Second); listings.Load() == before; time.Sleep(5 * time.Millisecond) {
-				if time.Now().After(deadline) {
-					t.Fatal("nothing was read again")
+			s.eventually(20*time.Second, func() error {
+				if listings.Load() == before {
+					return errors.New("nothing was read again")
 				}
-			}
+				return nil
+			})
 			s.press("\x1b[27u" + keys.quit)
 			if err := s.end(); err != nil {
 				t.Error(err)

@@ -4,6 +4,7 @@ package ui
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -74,39 +75,44 @@ func onTerminal(t *testing.T, readOnly bool, wrap func(backend.Provider) backend
 	return s
 }
 
-// see waits for the console to show text. Frames are written as differences, so the output may never hold it whole.
-func (s *session) see(text string) {
+// eventually runs check, while the output stands still, until it passes.
+func (s *session) eventually(patience time.Duration, check func() error) {
 	s.t.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
 		s.mu.Lock()
-		shown, isConsole := s.screen.String(), s.screen.IsAltScreen()
-		if s.mu.Unlock(); isConsole && strings.Contains(shown, text) {
+		err := check()
+		if s.mu.Unlock(); err == nil {
 			return
 		}
 		if time.Now().After(deadline) {
-			s.t.Fatalf("the console does not show %q:\n%s", text, shown)
+			s.t.Fatal(err)
 		}
 	}
+}
+
+// see waits for the console to show text. Frames are written as differences, so the output may never hold it whole.
+func (s *session) see(text string) {
+	s.t.Helper()
+	s.eventually(time.Minute, func() error {
+		if shown := s.screen.String(); !s.screen.IsAltScreen() || !strings.Contains(shown, text) {
+			return fmt.Errorf("the console does not show %q:\n%s", text, shown)
+		}
+		return nil
+	})
 }
 
 // await waits for a control sequence or a guest program's text, and forgets all up to it.
 func (s *session) await(text string) {
 	s.t.Helper()
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(5 * time.Millisecond) {
-		s.mu.Lock()
-		written := s.output.String()
-		_, rest, found := strings.Cut(written, text)
-		if found {
-			s.output.Reset()
-			s.output.WriteString(rest)
+	s.eventually(time.Minute, func() error {
+		_, rest, found := strings.Cut(s.output.String(), text)
+		if !found {
+			return fmt.Errorf("%q was never written; there is:\n%s", text, ansi.Strip(s.output.String()))
 		}
-		if s.mu.Unlock(); found {
-			return
-		}
-		if time.Now().After(deadline) {
-			s.t.Fatalf("%q was never written; there is:\n%s", text, ansi.Strip(written))
-		}
-	}
+		s.output.Reset()
+		s.output.WriteString(rest)
+		return nil
+	})
 }
 
 func (s *session) press(keys string) { _, _ = io.WriteString(s.keys, keys) }
