@@ -25,10 +25,7 @@ linters:
         console:
           files: ["**/ui/**", "**/views/**", "!$test"]
           deny:
-            - {pkg: pooldeck/backend/eks, desc: the console asks a pool what it supports}
-            - {pkg: pooldeck/backend/ack, desc: the console asks a pool what it supports}
-            - {pkg: pooldeck/backend/crossplane, desc: the console asks a pool what it supports}
-            - {pkg: pooldeck/backend/nubes, desc: the console asks a pool what it supports}
+            - {pkg: pooldeck/backend/providers, desc: the console asks a pool what it supports}
     errcheck:
       # A terminal that has gone away has nobody to tell.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]

@@ -36,9 +36,9 @@ soak:
 
 fuzz:
 	go test ./backend/fleet -run '^$$' -fuzz FuzzAddress -fuzztime 30s
-	go test ./internal/filter -run '^$$' -fuzz FuzzFilter -fuzztime 30s
+	go test ./backend/filter -run '^$$' -fuzz FuzzFilter -fuzztime 30s
 	go test ./backend/ops -run '^$$' -fuzz FuzzTaint -fuzztime 30s
-	go test ./internal/record -run '^$$' -fuzz FuzzRecord -fuzztime 30s
+	go test ./backend/record -run '^$$' -fuzz FuzzRecord -fuzztime 30s
 
 bench: $(TOOLS)/servers/bin $(TOOLS)/peers/bin
 	PATH="$(TOOLS)/servers/bin:$(TOOLS)/peers/bin:$$PATH" \

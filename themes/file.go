@@ -13,7 +13,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"go.yaml.in/yaml/v3"
 
-	"pooldeck/internal/textfile"
+	"pooldeck/backend/textfile"
 )
 
 const maxFileBytes = 64 << 10

@@ -15,7 +15,7 @@ import (
 	uv "github.com/charmbracelet/ultraviolet"
 
 	"pooldeck/backend"
-	"pooldeck/internal/filter"
+	"pooldeck/backend/filter"
 	"pooldeck/internal/sandbox"
 	"pooldeck/views"
 )

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"pooldeck/internal/sandbox/awssim"
+	awssim "pooldeck/backend/providers/eks/sim"
 )
 
 func TestTheConsoleAsksForAnMFACodeOnce(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
-	"pooldeck/internal/sandbox/sim"
 )
 
 var slowly = setup{Options: sandbox.Options{Step: 10 * time.Second, Latency: 50 * time.Millisecond}}

@@ -16,12 +16,12 @@ import (
 
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/app"
 	"pooldeck/internal/config"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
-	"pooldeck/internal/sandbox/sim"
 	"pooldeck/keymap"
 )
 

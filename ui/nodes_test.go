@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
-	"pooldeck/internal/sandbox/sim"
 	"pooldeck/keymap"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
+	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
-	"pooldeck/internal/sandbox/sim"
 )
 
 var distant = setup{Options: sandbox.Options{Latency: 100 * time.Millisecond}}

@@ -13,8 +13,8 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/textfile"
 	"pooldeck/internal/config"
-	"pooldeck/internal/textfile"
 	"pooldeck/keymap"
 	"pooldeck/views"
 )

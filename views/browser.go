@@ -6,7 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"pooldeck/internal/filter"
+	"pooldeck/backend/filter"
 	"pooldeck/internal/term"
 	"pooldeck/keymap"
 )

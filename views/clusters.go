@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"pooldeck/backend"
-	"pooldeck/internal/filter"
+	"pooldeck/backend/filter"
 	"pooldeck/internal/term"
 	"pooldeck/keymap"
 )

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/store"
-	"pooldeck/internal/filter"
 	"pooldeck/internal/term"
 	"pooldeck/keymap"
 )

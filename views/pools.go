@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
-	"pooldeck/internal/filter"
+	"pooldeck/backend/filter"
 	"pooldeck/internal/term"
 	"pooldeck/keymap"
 )

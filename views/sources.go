@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
-	"pooldeck/internal/filter"
 	"pooldeck/internal/term"
 	"pooldeck/keymap"
 )

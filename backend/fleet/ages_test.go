@@ -5,8 +5,8 @@ import (
 	"testing/synctest"
 	"time"
 
+	"pooldeck/backend/filter"
 	"pooldeck/internal/config"
-	"pooldeck/internal/filter"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
 )

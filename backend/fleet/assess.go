@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/store"
-	"pooldeck/internal/filter"
 )
 
 // assess adds to what a provider read: suspension, and the findings and health

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 
 	"pooldeck/backend"
-	"pooldeck/internal/filter"
+	"pooldeck/backend/filter"
 )
 
 // SourceNames lists the sources in the config's order.

@@ -9,9 +9,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
 	"pooldeck/internal/config"
-	"pooldeck/internal/filter"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
 )

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/kube"
 	"pooldeck/backend/store"
-	"pooldeck/internal/filter"
 )
 
 const defaultRefresh = 30 * time.Second

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
+	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
-	"pooldeck/internal/filter"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
-	"pooldeck/internal/sandbox/sim"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

@@ -7,12 +7,12 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
+	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
-	"pooldeck/internal/filter"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
-	"pooldeck/internal/sandbox/sim"
 )
 
 var onlyEKS = sandbox.Options{Clouds: []config.Type{config.EKS}, Step: 5 * time.Second}

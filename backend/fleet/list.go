@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/internal/spawn"
-	"pooldeck/internal/filter"
 )
 
 const (

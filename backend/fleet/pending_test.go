@@ -14,9 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
-	"pooldeck/internal/filter"
 	"pooldeck/internal/rig"
 )
 

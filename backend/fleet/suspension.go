@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/record"
 	"pooldeck/backend/store"
-	"pooldeck/internal/record"
 )
 
 // latestLanding is how long a write that was never answered is still expected.

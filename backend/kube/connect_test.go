@@ -16,7 +16,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"pooldeck/backend"
-	"pooldeck/internal/sandbox/sim"
+	"pooldeck/backend/sim"
 )
 
 const shopServer = "https://shop.test"

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/internal/sandbox/kubesim"
-	"pooldeck/internal/sandbox/sim"
+	kubesim "pooldeck/backend/kube/sim"
+	"pooldeck/backend/sim"
 )
 
 // asCloud lets a Front stand before a Kubernetes API.

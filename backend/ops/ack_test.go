@@ -9,9 +9,9 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/config"
-	"pooldeck/internal/sandbox/sim"
 )
 
 // workers is autoscaled from 2 to 20, so its deletion takes two writes.

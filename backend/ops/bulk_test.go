@@ -8,13 +8,13 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/config"
-	"pooldeck/internal/filter"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
-	"pooldeck/internal/sandbox/sim"
 )
 
 func matching(t testing.TB, action backend.Action, text string) ops.Request {

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"pooldeck/backend"
-	"pooldeck/internal/record"
+	"pooldeck/backend/record"
 )
 
 func recordOf(pool *backend.Pool) *backend.Record {

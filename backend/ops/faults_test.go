@@ -8,9 +8,9 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/config"
-	"pooldeck/internal/sandbox/sim"
 )
 
 func TestEveryFaultEndsInATrueOutcome(t *testing.T) {

@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
 	"pooldeck/internal/config"
-	"pooldeck/internal/filter"
 )
 
 func TestReadOnlyCannotBeForced(t *testing.T) {

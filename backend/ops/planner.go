@@ -10,8 +10,8 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
+	"pooldeck/backend/record"
 	"pooldeck/backend/store"
-	"pooldeck/internal/record"
 )
 
 // planner makes one plan.

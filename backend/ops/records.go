@@ -8,8 +8,8 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/wire"
+	"pooldeck/backend/record"
 	"pooldeck/backend/store"
-	"pooldeck/internal/record"
 )
 
 // recordTries bounds the writes of a record, and the reads until one shows.

@@ -13,9 +13,9 @@ import (
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/kube"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/config"
-	"pooldeck/internal/sandbox/sim"
 )
 
 const deadPacker = "ip-10-0-1-15"

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/internal/filter"
+	"pooldeck/backend/filter"
 )
 
 const longestReason = 1000

@@ -9,9 +9,9 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/config"
-	"pooldeck/internal/sandbox/sim"
 )
 
 // The tests here are of "nothing to do", which a script takes for done.

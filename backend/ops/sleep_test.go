@@ -9,9 +9,9 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/config"
-	"pooldeck/internal/sandbox/sim"
 )
 
 func TestSomeoneElseResumes(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/internal/spawn"
-	"pooldeck/internal/filter"
 )
 
 const readsAtOnce = 64

@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/config"
-	"pooldeck/internal/filter"
 	"pooldeck/internal/rig"
-	"pooldeck/internal/sandbox/sim"
 )
 
 func scaleAll(name string, least, desired, most int) ops.Request {

@@ -8,14 +8,14 @@ import (
 	"net/http"
 
 	"pooldeck/backend"
-	"pooldeck/backend/ack"
-	"pooldeck/backend/crossplane"
-	"pooldeck/backend/eks"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/kube"
-	"pooldeck/backend/nubes"
+	"pooldeck/backend/providers/ack"
+	"pooldeck/backend/providers/crossplane"
+	"pooldeck/backend/providers/eks"
+	"pooldeck/backend/providers/nubes"
 	"pooldeck/internal/config"
-	"pooldeck/internal/filter"
 )
 
 // Options apply to every source.

@@ -4,9 +4,9 @@ import (
 	"os"
 	"strings"
 
-	"pooldeck/backend/ack"
-	"pooldeck/backend/crossplane"
-	"pooldeck/backend/eks"
+	"pooldeck/backend/providers/ack"
+	"pooldeck/backend/providers/crossplane"
+	"pooldeck/backend/providers/eks"
 	"pooldeck/internal/config"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/ops"
-	"pooldeck/internal/filter"
 )
 
 // change is one command that writes.

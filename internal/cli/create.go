@@ -10,7 +10,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
-	"pooldeck/internal/textfile"
+	"pooldeck/backend/textfile"
 )
 
 func (p *program) createChange() change {

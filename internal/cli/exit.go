@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
-	"pooldeck/internal/filter"
 )
 
 // exitCode is also an error, for a command that has already said why it ends so.

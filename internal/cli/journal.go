@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
-	"pooldeck/internal/filter"
 )
 
 func (p *program) historyCommand() *cobra.Command {

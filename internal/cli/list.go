@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
-	"pooldeck/internal/filter"
 )
 
 const filterHelp = "A filter is words that must all match: plain text, field:value (source, provider, region, cluster, name, " +

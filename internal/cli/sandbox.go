@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
-	"pooldeck/internal/sandbox/sim"
 )
 
 const (

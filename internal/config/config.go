@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/internal/textfile"
+	"pooldeck/backend/textfile"
 )
 
 // MaxBytes is the size of the largest config that is read.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"pooldeck/internal/filter"
+	"pooldeck/backend/filter"
 )
 
 func load(t *testing.T, text string) (Config, error) {

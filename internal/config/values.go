@@ -14,7 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"pooldeck/internal/filter"
+	"pooldeck/backend/filter"
 )
 
 // value is how one key is read, and how the JSON Schema describes it. The

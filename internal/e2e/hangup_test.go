@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
-	"pooldeck/internal/sandbox/sim"
 )
 
 // midBatch serves the demo's EKS, in which a suspend of dev has two stages. The

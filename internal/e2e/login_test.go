@@ -11,8 +11,8 @@ import (
 	"testing"
 	"time"
 
-	"pooldeck/internal/sandbox/awssim"
-	"pooldeck/internal/sandbox/sim"
+	awssim "pooldeck/backend/providers/eks/sim"
+	"pooldeck/backend/sim"
 )
 
 // withMFA gives a machine two sources that share a profile with mfa_serial, and one that has none.

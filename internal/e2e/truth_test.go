@@ -19,10 +19,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/kubernetes"
 
+	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
 	"pooldeck/internal/kubetest"
 	"pooldeck/internal/sandbox"
-	"pooldeck/internal/sandbox/sim"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
-	"pooldeck/internal/sandbox/sim"
 )
 
 func sizesAsked(spec backend.Spec) sizes {

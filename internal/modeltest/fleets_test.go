@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
-	"pooldeck/internal/sandbox/sim"
 )
 
 // newFleet gives a cloud a few healthy pools, with one of each kind that it has.

@@ -15,12 +15,12 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
+	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/config"
-	"pooldeck/internal/filter"
 	"pooldeck/internal/rig"
-	"pooldeck/internal/sandbox/sim"
 )
 
 const movesInSequence = 8

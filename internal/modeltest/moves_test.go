@@ -12,9 +12,9 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/rig"
-	"pooldeck/internal/sandbox/sim"
 )
 
 func (w *world) anyRequest() ops.Request {

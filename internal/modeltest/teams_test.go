@@ -9,13 +9,13 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/config"
-	"pooldeck/internal/filter"
 	"pooldeck/internal/rig"
-	"pooldeck/internal/sandbox/sim"
 )
 
 // These moves take several commands, in an order that chance alone seldom finds.

@@ -13,11 +13,11 @@ import (
 
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/app"
 	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
-	"pooldeck/internal/sandbox/sim"
 )
 
 // Main is a TestMain that gives the tests an empty home, and no cloud's variables.

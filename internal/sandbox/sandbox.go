@@ -9,13 +9,13 @@ import (
 	"slices"
 	"time"
 
+	kubesim "pooldeck/backend/kube/sim"
+	acksim "pooldeck/backend/providers/ack/sim"
+	crossplanesim "pooldeck/backend/providers/crossplane/sim"
+	awssim "pooldeck/backend/providers/eks/sim"
+	nubessim "pooldeck/backend/providers/nubes/sim"
+	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
-	"pooldeck/internal/sandbox/acksim"
-	"pooldeck/internal/sandbox/awssim"
-	"pooldeck/internal/sandbox/crossplanesim"
-	"pooldeck/internal/sandbox/kubesim"
-	"pooldeck/internal/sandbox/nubessim"
-	"pooldeck/internal/sandbox/sim"
 )
 
 // Options choose, size and pace the clouds. The zero value is the demo fleet,

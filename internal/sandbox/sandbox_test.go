@@ -16,8 +16,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
-	"pooldeck/internal/sandbox/sim"
 )
 
 func must[T any](value T, err error) T {

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/record"
+	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
-	"pooldeck/internal/record"
-	"pooldeck/internal/sandbox/sim"
 )
 
 // sleepers are the demo's pools that someone else has suspended.

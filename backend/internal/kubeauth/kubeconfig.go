@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"pooldeck/backend"
-	"pooldeck/internal/textfile"
+	"pooldeck/backend/textfile"
 )
 
 const maxFileBytes = 16 << 20

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/internal/sandbox/sim"
+	"pooldeck/backend/sim"
 )
 
 // admitted counts the calls that a gate lets through in a time.

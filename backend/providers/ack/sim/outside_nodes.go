@@ -1,0 +1,56 @@
+package acksim
+
+import (
+	"slices"
+	"time"
+
+	"pooldeck/backend/sim"
+)
+
+// What tests see of, and do to, a pool's machines and their cluster.
+
+// Machines lists a pool's instances, oldest first. State is initial, running, removing or failed.
+func (c *Cloud) Machines(key sim.Key) (machines []sim.Instance) {
+	c.withPool(key, func(p *pool, now time.Time) {
+		for _, n := range p.nodes {
+			machine := p.machine(n)
+			machines = append(machines, sim.Instance{
+				ID: n.id, Node: machine.Name, ProviderID: machine.ProviderID, Zone: machine.Zone, State: n.state(now),
+				Joined: machine.Registered(now), Dead: machine.Dead(now),
+			})
+		}
+	})
+	return machines
+}
+
+// Unreleased lists the instances that a removal or a deletion took out of a pool and left billing.
+func (c *Cloud) Unreleased(key sim.Key) (ids []string) {
+	c.locked(func() { ids = slices.Clone(c.clusterNamed(key.Cluster).unreleased[key.Name]) })
+	return ids
+}
+
+// KillNode stops an instance's kubelet as of since, and reports whether the pool has that instance.
+func (c *Cloud) KillNode(key sim.Key, instanceID string, since time.Time) (found bool) {
+	c.withPool(key, func(p *pool, _ time.Time) {
+		if n := p.node(instanceID); n != nil {
+			n.kubelet.DeadSince, found = since, true
+		}
+	})
+	return found
+}
+
+// SetNeverJoins decides whether the instances that a pool launches from now on stay out of the cluster.
+func (c *Cloud) SetNeverJoins(key sim.Key, never bool) {
+	c.withPool(key, func(p *pool, _ time.Time) { p.neverJoins = never })
+}
+
+// KeepNodeSettings has running nodes keep their taints and labels when the pool's change.
+func (c *Cloud) KeepNodeSettings(key sim.Key, keep bool) {
+	c.withPool(key, func(p *pool, _ time.Time) { p.nodesKeepSettings = keep })
+}
+
+// Kube is a cluster's Kubernetes API, to deny or silence. It is nil if there is none.
+func (c *Cloud) Kube(cluster string) (api sim.KubeAPI) {
+	c.locked(func() { api = c.kubeOf(c.clusterNamed(cluster)) })
+	return api
+}

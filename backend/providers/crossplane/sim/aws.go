@@ -1,0 +1,239 @@
+package crossplanesim
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	awssim "pooldeck/backend/providers/eks/sim"
+	"pooldeck/backend/sim"
+)
+
+const (
+	account        = "111122223333"
+	clusterVersion = "1.33"
+)
+
+var effects = map[string]string{"NO_SCHEDULE": "NoSchedule", "PREFER_NO_SCHEDULE": "PreferNoSchedule", "NO_EXECUTE": "NoExecute"}
+
+// wanted is what AWS should hold: the spec, over what AWS has.
+func (c *Cloud) wanted(o *object) fields {
+	want, merged := fields{}, c.merged(o)
+	maps.Copy(want, copied(o.real))
+	if o.group != community {
+		// Terraform reads these, when absent, as none.
+		delete(want, "labels")
+		delete(want, "taint")
+	}
+	for name, value := range merged {
+		switch held := within(want, name); {
+		case name == "taints" && o.real != nil:
+		case (name == "scalingConfig" || name == "launchTemplate") && held != nil:
+			maps.Copy(held, value.(fields))
+		case same(value, []any{}), same(value, fields{}):
+			delete(want, name)
+		default:
+			want[name] = value
+		}
+	}
+	if list, found := want["taint"]; found {
+		want["taint"] = taintFields(taintTexts(list))
+	}
+	if least, desired, most := sizesIn(want); o.group == community && o.plural == nodeGroups && o.at("spec", "forProvider", "scalingConfig")["desiredSize"] == nil {
+		within(want, "scalingConfig")["desiredSize"] = float64(min(max(desired, least), most))
+	}
+	return want
+}
+
+func sizesIn(parameters fields) (least, desired, most int) {
+	sizes := within(parameters, "scalingConfig")
+	return number(sizes["minSize"], -1), number(sizes["desiredSize"], -1), number(sizes["maxSize"], -1)
+}
+
+func sized(least, desired, most int) fields {
+	return fields{"minSize": float64(least), "desiredSize": float64(desired), "maxSize": float64(most)}
+}
+
+// refusal is what AWS says against a node group's parameters.
+func (o *object) refusal(parameters fields) string {
+	least, desired, most := sizesIn(parameters)
+	update := within(parameters, "updateConfig")
+	switch {
+	case o.plural != nodeGroups:
+	case least < 0 || most < 1 || least > desired || desired > most:
+		return fmt.Sprintf("InvalidParameterException: Minimum capacity %d, desired size %d and maximum capacity %d are not valid together", least, desired, most)
+	case update["maxUnavailable"] != nil && update["maxUnavailablePercentage"] != nil:
+		return "InvalidParameterException: maxUnavailable and maxUnavailablePercentage cannot both be set"
+	case o.quota > 0 && desired > o.quota:
+		return fmt.Sprintf("VcpuLimitExceeded: You have requested more vCPU capacity than your current vCPU limit of %d allows for this instance family", o.quota*16)
+	}
+	return ""
+}
+
+// admit puts a node group to EKS's own rules, and gives a new one what EKS chooses.
+func (c *Cloud) admit(o *object, want fields) (failure string) {
+	if o.plural != nodeGroups {
+		return ""
+	}
+	request, version := fields{"nodegroupName": o.externalName(), "labels": want["labels"]}, clusterVersion
+	chosen := []string{"amiType", "version", "releaseVersion", "launchTemplate"}
+	if o.real == nil {
+		for _, name := range append(chosen, "instanceTypes", "diskSize", "remoteAccess") {
+			request[name] = want[name]
+		}
+	}
+	if i, found := c.position(idOf(o.group, clusters, o.GetNamespace(), text(want["clusterName"]))); found {
+		version = text(c.objects[i].real["version"])
+	}
+	reply, err := awssim.Admit(encoded(request), text(want["clusterName"]), version)
+	if err != nil {
+		return err.Error()
+	}
+	var described fields
+	_ = json.Unmarshal(reply, &described)
+	for _, name := range chosen {
+		if o.real == nil && described[name] != nil {
+			want[name] = described[name]
+		}
+	}
+	return ""
+}
+
+func (c *Cloud) hostPool(o *object) (sim.Pool, bool) {
+	if o.twin != nil {
+		for _, pool := range c.host.Pools() {
+			if pool.Key == *o.twin {
+				return pool, true
+			}
+		}
+	}
+	return sim.Pool{}, false
+}
+
+// refresh learns what has become of a twin.
+func (c *Cloud) refresh(o *object) {
+	pool, found := c.hostPool(o)
+	if !found {
+		if o.twin != nil {
+			o.twin, o.real = nil, nil
+		}
+		return
+	}
+	o.real["arn"], o.real["scalingConfig"] = pool.UID, sized(pool.Min, pool.Desired, pool.Max)
+	delete(o.real, "taint")
+	delete(o.real, "labels")
+	if len(pool.Taints) > 0 {
+		o.real["taint"] = taintFields(pool.Taints)
+	}
+	if len(pool.Labels) > 0 {
+		o.real["labels"] = copied(fields{"labels": pool.Labels})["labels"]
+	}
+}
+
+func (c *Cloud) observe(o *object, at time.Time) {
+	if c.refresh(o); o.real == nil {
+		return
+	}
+	seen := copied(o.real)
+	if o.group == community && o.plural == nodeGroups {
+		_, desired, _ := sizesIn(seen)
+		seen = fields{
+			"nodeGroupArn": seen["arn"], "status": seen["status"], "version": seen["version"], "modifiedAt": seen["modifiedAt"],
+			"scalingConfig": fields{"desiredSize": float64(desired)},
+		}
+	}
+	o.at("status")["atProvider"] = seen
+	o.report(at, "Ready", "True", "Available", "")
+}
+
+// begin passes an update on to a twin, whose nodes then move at the host's pace.
+func (c *Cloud) begin(o *object) {
+	if o.twin != nil && o.refusal(o.flight) == "" {
+		want := poolIn(o.flight)
+		want.Key = *o.twin
+		if err := c.host.Reconcile(want); err != nil {
+			o.flight["refused"] = err.Error()
+		}
+	}
+}
+
+func (c *Cloud) stillWorking(o *object) bool {
+	pool, _ := c.hostPool(o)
+	return pool.Busy
+}
+
+// land ends the work in AWS, and gives the reason if it failed.
+func (c *Cloud) land(o *object, at time.Time) (failure string) {
+	want := o.flight
+	o.flight = nil
+	if len(want) == 0 {
+		c.removeTwin(o)
+		o.real = nil
+		return ""
+	}
+	if failure = cmp.Or(o.refusal(want), text(want["refused"]), c.admit(o, want)); failure != "" {
+		return fmt.Sprintf("operation error EKS: RequestID: %s, %s", c.newUID(), failure)
+	}
+	if o.real == nil {
+		path := "cluster/" + o.externalName()
+		if o.plural == nodeGroups {
+			path = fmt.Sprintf("nodegroup/%s/%s/%s", want["clusterName"], o.externalName(), c.newUID())
+		}
+		want["arn"], want["status"] = fmt.Sprintf("arn:aws:eks:%s:%s:%s", o.key.Region, account, path), "ACTIVE"
+	}
+	if o.real = want; o.group == community {
+		o.real["modifiedAt"] = stamp(at)
+	} else {
+		o.report(at, "LastAsyncOperation", "True", "Success", "")
+	}
+	return ""
+}
+
+// editableHost is a host that also allows what is not a reconcile.
+type editableHost interface {
+	Remove(key sim.Key)
+	Resize(key sim.Key, minSize, desired, maxSize int) bool
+}
+
+func (c *Cloud) removeTwin(o *object) {
+	if host, ok := c.host.(editableHost); ok && o.twin != nil {
+		host.Remove(*o.twin)
+	}
+	o.twin = nil
+}
+
+func poolIn(parameters fields) sim.Pool {
+	pool := sim.Pool{Taints: append(taintTexts(parameters["taint"]), taintTexts(parameters["taints"])...), Labels: map[string]string{}}
+	pool.Min, pool.Desired, pool.Max = sizesIn(parameters)
+	for key, value := range within(parameters, "labels") {
+		pool.Labels[key] = text(value)
+	}
+	return pool
+}
+
+func taintTexts(value any) (texts []string) {
+	list, _ := value.([]any)
+	for _, item := range list {
+		taint, _ := item.(fields)
+		texts = append(texts, strings.TrimSuffix(text(taint["key"])+"="+text(taint["value"]), "=")+":"+effects[text(taint["effect"])])
+	}
+	slices.Sort(texts)
+	return texts
+}
+
+func taintFields(texts []string) (list []any) {
+	for _, spelled := range texts {
+		pair, effect, _ := strings.Cut(spelled, ":")
+		key, value, _ := strings.Cut(pair, "=")
+		for inAWS, inKubernetes := range effects {
+			if inKubernetes == effect {
+				list = append(list, fields{"key": key, "value": value, "effect": inAWS})
+			}
+		}
+	}
+	return list
+}

@@ -1,0 +1,122 @@
+// Package crossplanesim is a Kubernetes API with Crossplane's EKS resources,
+// and a provider that catches up with them whenever the API is called.
+package crossplanesim
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"pooldeck/backend/sim"
+)
+
+const token = "sandbox-kubernetes-token"
+
+// Cloud is a management cluster.
+type Cloud struct {
+	options sim.Options
+	host    sim.GroupHost
+	routes  http.Handler
+
+	mu      sync.Mutex
+	served  []groupVersion
+	objects []*object // by id
+	// gone keeps deleted objects, for the watches that have yet to hear of it.
+	gone    []*object
+	version int
+	serial  int
+	// due is no later than the first object's next reconcile.
+	due time.Time
+	// changed is closed, and replaced, to wake the watches.
+	changed chan struct{}
+	expired bool
+	// upgraded is true of a provider from v2.6.0, which stores and reconciles the object-shaped version.
+	upgraded  bool
+	forbidden []string
+	throttled int
+}
+
+var _ sim.Cloud = (*Cloud)(nil)
+
+// New makes a management cluster. Host may be nil.
+func New(options sim.Options, host sim.GroupHost) *Cloud {
+	c := &Cloud{options: options, host: host, served: slices.Clone(groupVersions), changed: make(chan struct{})}
+	c.routes = c.newRoutes()
+	if options.Pools > 0 {
+		c.seedMany()
+	} else {
+		c.seedDemo()
+	}
+	return c
+}
+
+// lock also brings the provider up to date, before the caller's work and after it.
+func (c *Cloud) lock() (unlock func()) {
+	c.mu.Lock()
+	c.advance()
+	return func() {
+		c.advance()
+		c.mu.Unlock()
+	}
+}
+
+// IsWrite reports whether a request asks for a change.
+func (c *Cloud) IsWrite(request *http.Request) bool { return request.Method != http.MethodGet }
+
+// Throttle answers as priority and fairness does, in plain text, or with a Status.
+func (c *Cloud) Throttle(w http.ResponseWriter, _ *http.Request) {
+	const message = "Too many requests, please try again later."
+	c.mu.Lock()
+	c.throttled++
+	plain := c.throttled%2 == 1
+	c.mu.Unlock()
+	w.Header().Set("Retry-After", "1")
+	if plain {
+		http.Error(w, message, http.StatusTooManyRequests)
+		return
+	}
+	refuse(http.StatusTooManyRequests, "TooManyRequests", message).write(w)
+}
+
+// SetLoginExpired makes the token unwelcome, and ends the watches.
+func (c *Cloud) SetLoginExpired(expired bool) {
+	defer c.lock()()
+	c.expired = expired
+	c.wake()
+}
+
+// Regions lists the regions of the resources.
+func (c *Cloud) Regions() (regions []string) {
+	defer c.lock()()
+	for _, o := range c.objects {
+		if region := o.key.Region; !slices.Contains(regions, region) {
+			regions = append(regions, region)
+		}
+	}
+	return regions
+}
+
+// WriteLogin writes a kubeconfig with the context "sandbox".
+func (c *Cloud) WriteLogin(dir string) (string, error) {
+	path := filepath.Join(dir, "kubeconfig")
+	return path, os.WriteFile(path, fmt.Appendf(nil, `apiVersion: v1
+kind: Config
+clusters: [{name: sandbox, cluster: {server: %q}}]
+users: [{name: sandbox, user: {token: %s}}]
+contexts: [{name: sandbox, context: {cluster: sandbox, user: sandbox}}]
+`, c.options.URL, token), 0o600)
+}
+
+func (c *Cloud) wake() {
+	close(c.changed)
+	c.changed = make(chan struct{})
+}
+
+func (c *Cloud) newUID() string {
+	c.serial++
+	return fmt.Sprintf("%08x-5c1d-4e0b-9a57-%012x", uint32(c.serial)*2654435761, c.serial)
+}

@@ -1,0 +1,38 @@
+package eks
+
+import (
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/filter"
+	"pooldeck/backend/fleet"
+	awssim "pooldeck/backend/providers/eks/sim"
+	"pooldeck/backend/sim"
+	"pooldeck/backend/store"
+)
+
+func BenchmarkList1000Pools(b *testing.B) {
+	benchmarkList(b, sim.Options{Pools: 1000, Clusters: 50, Regions: 5})
+}
+
+func BenchmarkList50Pools(b *testing.B) { benchmarkList(b, sim.Options{Pools: 50, Clusters: 5}) }
+
+// benchmarkList starts cold each time: a new address means new connections and a full call budget.
+func benchmarkList(b *testing.B, size sim.Options) {
+	front := &sim.Front{Cloud: awssim.New(size), Latency: 50 * time.Millisecond}
+	options := Options{Profile: "sandbox", CredentialsFile: must(front.Cloud.WriteLogin(b.TempDir())), Regions: front.Cloud.Regions()}
+	state := store.New(b.TempDir())
+	defer func() { _ = state.Close() }()
+	for b.Loop() {
+		server := httptest.NewServer(front)
+		b.Cleanup(server.Close)
+		provider := New(backend.Connection{Source: "aws", Endpoint: server.URL}, options)
+		listing := fleet.New([]fleet.Source{{Name: "aws", Type: "eks", Provider: provider}}, state, 0).Pools(b.Context(), filter.Filter{})
+		if len(listing.Pools) != size.Pools || len(listing.Failures) > 0 || !listing.Pools[0].Ready.Known {
+			b.Fatalf("%d pools, failures %v", len(listing.Pools), listing.Failures)
+		}
+	}
+	b.ReportMetric(float64(front.Calls())/float64(b.N), "calls/op")
+}

@@ -1,0 +1,156 @@
+package eks
+
+import (
+	"errors"
+	"net/http"
+	"testing"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/sim"
+)
+
+// strike has fault meet the next so many reads or writes.
+func (b *bed) strike(fault sim.Fault, writes bool, times int) {
+	b.front.Inject(func(call sim.Call) sim.Fault {
+		if call.Write != writes || times == 0 {
+			return sim.NoFault
+		}
+		times--
+		return fault
+	})
+}
+
+const always = -1
+
+func eachFault(t *testing.T, k2 bool, test func(*testing.T, *bed, sim.Fault)) {
+	for _, fault := range sim.Faults {
+		t.Run(string(fault), func(t *testing.T) {
+			onCloud(t, k2, sim.Options{}, func(t *testing.T, b *bed) { test(t, b, fault) })
+		})
+	}
+}
+
+func kindFor(fault sim.Fault, otherwise backend.Kind) backend.Kind {
+	if fault == sim.Throttle {
+		return backend.KindThrottled
+	}
+	return otherwise
+}
+
+func TestFaultsInReads(t *testing.T) {
+	eachFault(t, false, func(t *testing.T, b *bed, fault sim.Fault) {
+		b.strike(fault, false, always)
+		fails(t, errorOf(b.Pool(t.Context(), refTo(web))), kindFor(fault, backend.KindUnreachable))
+		fails(t, errorOf(b.Clusters(t.Context(), web.Region)), kindFor(fault, backend.KindUnreachable))
+		if fault != sim.Hang {
+			b.strike(fault, false, 3)
+			equal(t, b.pool(web).Ready, backend.Known(6))
+		}
+	})
+}
+
+func TestFaultsInCountsFailTheRead(t *testing.T) {
+	eachFault(t, false, func(t *testing.T, b *bed, fault sim.Fault) {
+		b.front.Inject(func(call sim.Call) sim.Fault {
+			if call.Path == "/" {
+				return fault
+			}
+			return sim.NoFault
+		})
+		fails(t, errorOf(b.Pool(t.Context(), refTo(web))), kindFor(fault, backend.KindUnreachable))
+	})
+}
+
+func TestAWriteThatMayHaveLandedIsLost(t *testing.T) {
+	eachFault(t, false, func(t *testing.T, b *bed, fault sim.Fault) {
+		pool, want := b.pool(web), kindFor(fault, backend.KindLost)
+		b.strike(fault, true, always)
+		fails(t, b.Provider.(backend.RecordKeeper).KeepRecord(t.Context(), pool, "v=1"), want)
+		for _, change := range []backend.Change{resize(backend.Scale, pool, sizes(2, 7, 20)), cloneOf(pool, "copy", nil), changeOf(backend.Delete, b.pool(batch), nil)} {
+			fails(t, errorOf(b.Apply(t.Context(), change)), want)
+		}
+	})
+}
+
+func TestTheTokenRecoversALostAnswer(t *testing.T) {
+	eachFault(t, false, func(t *testing.T, b *bed, fault sim.Fault) {
+		pool, before := b.pool(web), len(b.cloud.Pools())
+		if fault == sim.Throttle {
+			b.strike(fault, true, 1)
+			fails(t, errorOf(b.Apply(t.Context(), cloneOf(pool, "copy", nil))), backend.KindThrottled)
+			return
+		}
+		b.strike(fault, true, 1)
+		equal(t, b.carryOut(cloneOf(pool, "copy", nil)).State, backend.TaskDone)
+		equal(t, len(b.cloud.Pools()), before+1)
+
+		b.strike(fault, true, 1)
+		equal(t, b.carryOut(resize(backend.Scale, pool, sizes(2, 7, 20))).State, backend.TaskDone)
+		updates := 0
+		for _, event := range must(b.Provider.(backend.Historian).Events(t.Context(), pool)) {
+			if event.Origin == "EKS" {
+				updates++
+			}
+		}
+		equal(t, updates, 1)
+	})
+}
+
+func TestAWriteWithoutATrustedTokenIsSentOnce(t *testing.T) {
+	eachFault(t, true, func(t *testing.T, b *bed, fault sim.Fault) {
+		b.strike(fault, true, 1)
+		fails(t, errorOf(b.Apply(t.Context(), resize(backend.Scale, b.pool(general), sizes(2, 4, 6)))), kindFor(fault, backend.KindLost))
+		equal(t, len(b.front.Writes()), 1)
+	})
+}
+
+func TestARefusedRepeatLeavesAWriteLost(t *testing.T) {
+	onAWS(t, func(t *testing.T, b *bed) {
+		change := resize(backend.Scale, b.pool(web), sizes(2, 7, 20))
+		b.strike(sim.LostAnswer, true, 1)
+		time.AfterFunc(time.Millisecond, func() { b.cloud.SetLoginExpired(true) })
+		fails(t, errorOf(b.Apply(t.Context(), change)), backend.KindLost)
+	})
+}
+
+func TestEverySpellingOfThrottlingSlowsTheCalls(t *testing.T) {
+	onAWS(t, func(t *testing.T, b *bed) {
+		timed := func() time.Duration {
+			started := time.Now()
+			listAll(t.Context(), b)
+			return time.Since(started)
+		}
+		equal(t, timed(), 0)
+		change := changeOf(backend.Delete, b.pool(web), nil)
+		b.strike(sim.Throttle, true, always)
+		codes := map[string]bool{}
+		for range 3 {
+			failure, _ := errors.AsType[*backend.Error](errorOf(b.Apply(t.Context(), change)))
+			equal(t, failure.Kind, backend.KindThrottled)
+			codes[failure.Code] = failure.RequestID != ""
+		}
+		equal(t, codes, map[string]bool{"TooManyRequestsException": true, "InvalidRequestException": true, "ThrottlingException": true})
+		equal(t, timed() > 0, true)
+	})
+}
+
+func TestOnlyTheAPICanSayThatAPoolIsGone(t *testing.T) {
+	onAWS(t, func(t *testing.T, b *bed) {
+		for _, test := range []struct {
+			status int
+			body   string
+			want   backend.Kind
+		}{
+			{http.StatusNotFound, "<html><body>Not here</body></html>", backend.KindUnsupported},
+			{http.StatusNotFound, "404 page not found", backend.KindUnsupported},
+			{http.StatusForbidden, "<html><body>Blocked</body></html>", backend.KindUnreachable},
+			{http.StatusFound, "", backend.KindUnreachable},
+			{http.StatusOK, "{}", backend.KindUnreachable},
+			{http.StatusOK, `{"nodegroup":{"nodegroupName":"web","createdAt":"yesterday"}}`, backend.KindUnreachable},
+		} {
+			b.answer("/web", test.status, test.body)
+			fails(t, errorOf(b.Pool(t.Context(), refTo(web))), test.want)
+		}
+	})
+}

@@ -1,0 +1,140 @@
+package eks
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"pooldeck/backend"
+	"pooldeck/backend/sim"
+)
+
+func TestK2HidesWhatIsDeletedAndKnowsItsStatuses(t *testing.T) {
+	onK2(t, func(t *testing.T, b *bed) {
+		cluster := must(b.Clusters(t.Context(), "ru-msk"))[0]
+		equal(t, cluster.Status+" "+string(cluster.State), "READY active")
+		holds(t, cluster.Details, "Cluster autoscaler Value:off")
+		lacks(t, must(b.Document(t.Context(), cluster.Ref)), "sandbox-secret")
+		lacks(t, must(b.Pools(t.Context(), cluster)), "migration")
+		fails(t, errorOf(b.Pool(t.Context(), refTo(sim.Key{Region: "ru-msk", Cluster: "billing", Name: "migration"}))), backend.KindNotFound)
+
+		must(b.Apply(t.Context(), resize(backend.Scale, b.pool(general), sizes(2, 4, 6))))
+		pool := b.pool(general)
+		equal(t, pool.Status+" "+string(pool.State), "PENDING updating")
+
+		b.answer("/billing", http.StatusOK, `{"cluster":{"name":"billing","status":"DELETED"}}`)
+		equal(t, len(must(b.Clusters(t.Context(), "ru-msk"))), 0)
+	})
+}
+
+func TestK2SendsAllThreeSizesAndNoCallThatItLacks(t *testing.T) {
+	onK2(t, func(t *testing.T, b *bed) {
+		pool := b.pool(general)
+		equal(t, pool.Rules.Memory, backend.MemoryLocal)
+		_, keeps := b.Provider.(backend.RecordKeeper)
+		_, admits := b.Provider.(backend.KubeGateway)
+		equal(t, keeps || admits, false)
+
+		suspend := resize(backend.Suspend, pool, sizes(0, 0, 6))
+		holds(t, must(b.Preview(t.Context(), suspend)).Warnings, "may refuse a size of zero")
+		equal(t, b.carryOut(suspend).State, backend.TaskUnseen)
+		equal(t, b.lastUpdate(), `{"scalingConfig":{"desiredSize":0,"maxSize":6,"minSize":0}}`)
+
+		b.carryOut(resize(backend.Resume, b.pool(general), pool.Sizes))
+		b.carryOut(changeOf(backend.Tune, b.pool(general), func(s *backend.Spec) { s.Settings[maxUnavailable] = "2" }))
+		equal(t, b.pool(general).Settings, map[string]string{maxUnavailable: "2"})
+		holds(t, must(b.Provider.(backend.Historian).Events(t.Context(), pool)), "Terminating")
+		equal(t, len(b.seen("/updates")), 0)
+	})
+}
+
+func TestK2RefusingZeroIsARejection(t *testing.T) {
+	onK2(t, func(t *testing.T, b *bed) {
+		b.cloud.RefuseZeroNodes(true)
+		fails(t, errorOf(b.Apply(t.Context(), resize(backend.Suspend, b.pool(general), sizes(0, 0, 6)))), backend.KindRejected, "at least 1")
+	})
+}
+
+func TestK2Clone(t *testing.T) {
+	onK2(t, func(t *testing.T, b *bed) {
+		odd := cloneOf(b.pool(general), "copy", func(n *backend.NewPool) { n.Spot, n.InstanceTypes = true, []string{"a", "b"} })
+		holds(t, must(b.Preview(t.Context(), odd)).Refusals, "no spot nodes", "only the first instance type")
+		// A deleted group does not hold on to its name.
+		equal(t, b.carryOut(cloneOf(b.pool(general), "migration", nil)).State, backend.TaskDone)
+		holds(t, b.truth(sim.Key{Region: "ru-msk", Cluster: "billing", Name: "migration"}).Rest, `"diskSize":64`, `"ec2SshKey":"oncall"`)
+
+		// K2 may give a version, and leave out the instance type and disk.
+		b.answer("/general", http.StatusOK, `{"nodegroup":{"nodegroupName":"general","nodegroupArn":"ng-1","version":"1.30.2","launchTemplate":{"id":"lt-1"}}}`)
+		bare := b.pool(general)
+		bare.Sizes, bare.Subnets = odd.Pool.Sizes, odd.Pool.Subnets
+		preview := must(b.Preview(t.Context(), cloneOf(bare, "copy", nil)))
+		holds(t, preview, "does not give the original's instance type", "does not give the original's disk size")
+		bare.InstanceTypes = []string{"m5.large"} // as its machines show
+		equal(t, b.carryOut(cloneOf(bare, "copy", nil)).State, backend.TaskDone)
+	})
+}
+
+const c2rc = `#!/bin/bash
+export C2_PROJECT="shop"
+export BASE_ACCESS_KEY="me@example"
+export EC2_ACCESS_KEY="${C2_PROJECT}:${BASE_ACCESS_KEY}"
+export EC2_SECRET_KEY="hush"
+export EKS_URL="https://eks.ru-spb.k2.cloud"
+`
+
+func TestC2RCAsPeopleSaveIt(t *testing.T) {
+	for name, text := range map[string]string{
+		"clean":       c2rc,
+		"CRLF, BOM":   "\ufeff" + strings.ReplaceAll(c2rc, "\n", "\r\n"),
+		"UTF-16":      "\xff\xfe" + strings.Join(strings.Split(c2rc, ""), "\x00") + "\x00",
+		"no export":   strings.ReplaceAll(c2rc, "export ", ""),
+		"no quotes":   strings.ReplaceAll(c2rc, `"`, ""),
+		"no braces":   strings.NewReplacer("{", "", "}", "").Replace(c2rc),
+		"spaces":      strings.ReplaceAll(c2rc, "\n", "  \n\t"),
+		"comments":    strings.ReplaceAll(c2rc, "\n", " # it's set\n"),
+		"semicolons":  strings.ReplaceAll(c2rc, "\"\n", "\";\n"),
+		"other shell": c2rc + "alias k2='aws --endpoint-url $EKS_URL'\nif [ -n \"$BASH\" ]; then\n  PS1=\"(k2) $(exit 1)\n\"\nfi\n",
+	} {
+		got, err := readC2RC(writeFile(t, "c2rc.sh", text))
+		if want := (k2Variables{key: "shop:me@example", secret: "hush", eksURL: "https://eks.ru-spb.k2.cloud"}); err != nil || got != want {
+			t.Errorf("%s: got %+v, %v", name, got, err)
+		}
+	}
+}
+
+func TestABadC2RCNamesItsFaultAndNoSecret(t *testing.T) {
+	for want, text := range map[string]string{
+		"line 5":                    strings.Replace(c2rc, `"hush"`, `"hush`, 1),
+		"EC2_SECRET_KEY is not set": strings.Replace(c2rc, "EC2_SECRET_KEY", "SECRET", 1),
+		"C2_PROJECT":                strings.Replace(c2rc, `"shop"`, `"<project id>"`, 1),
+		"EKS_URL is not an address": strings.Replace(c2rc, "https://", "", 1),
+		"points to AWS":             strings.Replace(c2rc, "ru-spb.k2.cloud", "eu-west-1.amazonaws.com", 1),
+		"limit of 64 KiB":           c2rc + strings.Repeat("#", maxC2RCBytes),
+	} {
+		_, err := NewK2(backend.Connection{}, K2Options{C2RC: writeFile(t, "c2rc.sh", text)}).Regions(t.Context())
+		fails(t, err, backend.KindLogin, want)
+		lacks(t, err, "hush")
+	}
+}
+
+func TestK2AddressesComeFromTheLoginAlone(t *testing.T) {
+	var hosts []string
+	conn := backend.Connection{Transport: sim.Direct(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		hosts = append(hosts, request.Host)
+		holds(t, request.Header.Get("Authorization"), "Credential=shop:me@example/")
+		_, _ = w.Write([]byte(`{"nodegroup":{"nodegroupName":"g","nodegroupArn":"ng-1","resources":{"autoScalingGroups":[{"name":"a"}]}}}`))
+	}))}
+	t.Setenv("AWS_ENDPOINT_URL", nowhere)
+	t.Setenv("EC2_ACCESS_KEY", "shop:me@example")
+	t.Setenv("EC2_SECRET_KEY", "hush")
+	t.Setenv("EKS_URL", "https://eks.ru-spb.k2.cloud")
+	equal(t, K2InEnvironment(), true)
+	equal(t, must(NewK2(conn, K2Options{}).Regions(t.Context())), []string{"ru-spb"})
+
+	provider := NewK2(conn, K2Options{Regions: []string{"ru-spb", " RU-MSK"}})
+	for _, region := range must(provider.Regions(t.Context())) {
+		ref := backend.Ref{Address: backend.Address{Region: region, Cluster: "c", Pool: "g"}, PoolID: "ng-1"}
+		holds(t, must(provider.Pool(t.Context(), ref)).Gaps, "AUTO_SCALING_URL")
+	}
+	equal(t, hosts, []string{"eks.ru-spb.k2.cloud", "eks.ru-msk.k2.cloud"})
+}

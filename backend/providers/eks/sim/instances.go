@@ -1,0 +1,103 @@
+package awssim
+
+import (
+	"slices"
+	"time"
+
+	"pooldeck/backend/sim"
+)
+
+const allProtected = "Could not scale to desired capacity because all remaining instances are protected from scale-in."
+
+type instance struct {
+	id, zone          string
+	number            int
+	launched, readyAt time.Time
+	goneAt            time.Time // zero until it is told to stop
+	protected         bool      // from scale-in
+	kubelet           sim.Kubelet
+	labels            map[string]string
+	taints            []taint
+}
+
+func (i instance) stopping() bool { return !i.goneAt.IsZero() }
+
+func (i instance) state(now time.Time) string {
+	switch {
+	case i.stopping():
+		return "Terminating"
+	case now.Before(i.readyAt):
+		return "Pending"
+	}
+	return "InService"
+}
+
+func (g *group) inService(now time.Time) []instance {
+	return slices.DeleteFunc(slices.Clone(g.instances), func(i instance) bool { return i.state(now) != "InService" })
+}
+
+// setCapacity starts or stops instances, which finish one step apart. It
+// returns when the last will have.
+func (c *Cloud) setCapacity(g *group, capacity int, at time.Time, step time.Duration) (settled time.Time) {
+	g.capacity, settled = capacity, at
+	g.cluster.wake(at)
+	// Protection holds against scale-in, but not against the deletion of the group.
+	stays := func(node instance) bool { return node.protected && !node.stopping() && g.phase != deleting }
+	kept := 0
+	for _, node := range g.instances {
+		if stays(node) {
+			kept++
+		}
+	}
+	for i := range g.instances {
+		switch node := &g.instances[i]; {
+		case node.stopping(), stays(*node):
+		case kept < capacity:
+			kept++
+		default:
+			settled = settled.Add(step)
+			g.log(node.stop(at, settled))
+		}
+	}
+	if kept > capacity {
+		g.log(activity{description: allProtected, failure: allProtected, cancelled: true, start: at, end: at})
+	}
+	if failure := g.obstacle(); kept < capacity && failure != nil {
+		if g.failure == nil {
+			g.failingSince = at
+		}
+		g.failure, g.nextAttempt = failure, at.Add(max(step, firstAttempt))
+		return g.nextAttempt
+	}
+	g.failure = nil
+	for ; kept < capacity; kept++ {
+		settled = settled.Add(step)
+		c.launch(g, at, settled, step)
+	}
+	return settled
+}
+
+func (i *instance) stop(at, goneAt time.Time) activity {
+	if !i.stopping() {
+		i.goneAt = goneAt
+		i.kubelet.ShutDown(at)
+	}
+	return activity{description: "Terminating EC2 instance: " + i.id, start: at, end: i.goneAt}
+}
+
+// launch starts an instance that is in service at readyAt, and whose node is Ready joining later.
+func (c *Cloud) launch(g *group, at, readyAt time.Time, joining time.Duration) {
+	g.cluster.launched++
+	node := instance{
+		id: c.newID("i"), number: g.cluster.launched, launched: at, readyAt: readyAt,
+		zone:    g.cluster.zoneOf(g.Subnets[g.cluster.launched%len(g.Subnets)]),
+		kubelet: sim.Booting(readyAt, joining), labels: g.Labels, taints: g.Taints,
+	}
+	node.kubelet.NeverJoins = g.neverJoins || g.stopsKubelet()
+	g.instances = append(g.instances, node)
+	g.log(activity{description: "Launching a new EC2 instance: " + node.id, start: at, end: readyAt})
+	// Only a launch that works clears DEGRADED.
+	if g.phase == active {
+		g.issues = nil
+	}
+}
