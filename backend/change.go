@@ -21,6 +21,8 @@ type Change struct {
 	// preview, and one at a time in a write. Shrink asks for no successor.
 	Machines []string
 	Shrink   bool
+	// Step names which of the provider's steps to send. After is then that step's.
+	Step string
 	// Record is the suspend record to store in the same write, for [MemoryInline].
 	Record string
 	// Token is a UUID that stays the same for every try of this change.
@@ -94,6 +96,8 @@ type Receipt struct {
 // it after a restart.
 type Sent struct {
 	Action Action
+	// Step is the [Change.Step] that was sent last. Before and After are that step's.
+	Step string
 	// Ref is the pool written; for Clone and Create, the new one.
 	Ref           Ref
 	Before, After Spec
@@ -101,6 +105,19 @@ type Sent struct {
 	Receipt Receipt
 	Token   string
 	At      time.Time
+}
+
+// Block is a disruption budget that keeps a pod from being evicted.
+type Block struct {
+	// Budget is its namespace and name, or "" if Kubernetes did not say.
+	Budget string `json:"budget,omitempty"`
+}
+
+func (b Block) String() string {
+	if b.Budget == "" {
+		return "blocked by a budget"
+	}
+	return "blocked by budget " + b.Budget
 }
 
 // TaskState is how far the cloud's own work on a write has come.

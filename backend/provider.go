@@ -90,13 +90,6 @@ type ZeroDater interface {
 	ZeroedAt(ctx context.Context, pool Pool) (time.Time, error)
 }
 
-// Finisher is a provider whose writes leave something to tidy.
-type Finisher interface {
-	// Finish is called once a write's task is done. It is safe to repeat,
-	// and changes no size.
-	Finish(ctx context.Context, sent Sent) error
-}
-
 // Watcher is a provider that hears of changes without asking.
 type Watcher interface {
 	// Watch calls changed whenever a listing would differ, failures included,

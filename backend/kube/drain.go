@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -22,12 +23,14 @@ const (
 	stayCordoned = "the nodes stay cordoned"
 )
 
-// Leftovers are what a finished drain did not see off its nodes.
+// Leftovers are what a drain did not see off its nodes.
 type Leftovers struct {
 	// Returned are new pods that tolerate the cordon.
 	Returned []string
 	// Dead are the nodes whose pods were not waited for.
 	Dead []string
+	// Block is the budget that a drain was waiting for when its time ran out.
+	Block *backend.Block
 }
 
 // None reports whether every pod was seen to go.
@@ -50,14 +53,14 @@ func (l Leftovers) String() string {
 // the nodes calls it off. The pods of a dead node are evicted and not waited for.
 //
 // It calls progress, which may be nil, on the caller's goroutine, whenever there is
-// news. If ctx ends first, the error is a [backend.KindLost] that says what it
-// was waiting for. Nodes stay cordoned whatever the result.
-func (c *Client) Drain(ctx context.Context, nodes []string, progress func(string)) (Leftovers, error) {
+// news, with the budget that the news names, if any. If ctx ends first, the error is a
+// [backend.KindLost] that says what it was waiting for. Nodes stay cordoned whatever the result.
+func (c *Client) Drain(ctx context.Context, nodes []string, progress func(string, *backend.Block)) (Leftovers, error) {
 	if err := c.Cordon(ctx, nodes, true); err != nil {
 		return Leftovers{}, err
 	}
 	run := &drainRun{client: c, nodes: distinct(nodes), occupied: distinct(nodes), progress: progress}
-	run.report("cordoned " + backend.Counted(len(run.occupied), "node"))
+	run.report("cordoned "+backend.Counted(len(run.occupied), "node"), nil)
 	for {
 		pause, err := run.round(ctx)
 		switch {
@@ -68,12 +71,12 @@ func (c *Client) Drain(ctx context.Context, nodes []string, progress func(string
 		case ctx.Err() != nil:
 		case passing(err):
 			pause = blockedPause
-			run.report(err.Error())
+			run.report(err.Error(), nil)
 		case err != nil:
 			return Leftovers{}, withNote(err, stayCordoned)
 		}
 		if ctx.Err() != nil || wire.Sleep(ctx, pause) != nil {
-			return Leftovers{}, run.unfinished()
+			return Leftovers{Block: run.block}, run.unfinished()
 		}
 	}
 }
@@ -89,9 +92,10 @@ type drainRun struct {
 	dead     []string
 	original map[types.UID]bool // the pods of the first listing
 	returned []string
-	standing string // what the last whole round found
+	standing string         // what the last whole round found
+	block    *backend.Block // the first budget in that
 	said     string
-	progress func(string)
+	progress func(string, *backend.Block)
 }
 
 func (r *drainRun) round(ctx context.Context) (pause time.Duration, err error) {
@@ -119,12 +123,12 @@ func (r *drainRun) round(ctx context.Context) (pause time.Duration, err error) {
 	if len(pods) == 0 {
 		return 0, nil
 	}
-	obstacles, err := forEach(staying, func(p *corev1.Pod) (string, error) { return r.client.evict(ctx, p) })
+	obstacles, err := forEach(staying, func(p *corev1.Pod) (obstacle, error) { return r.client.evict(ctx, p) })
 	if err != nil || ctx.Err() != nil && r.standing != "" {
 		return 0, err
 	}
 
-	obstacles = slices.DeleteFunc(obstacles, func(obstacle string) bool { return obstacle == "" })
+	obstacles = slices.DeleteFunc(obstacles, func(o obstacle) bool { return o.reason == "" })
 	return r.takeStock(names, obstacles), nil
 }
 
@@ -152,22 +156,28 @@ func (r *drainRun) checkNodes(ctx context.Context) error {
 }
 
 // takeStock reports on a round, and says how long to wait for the next.
-func (r *drainRun) takeStock(pods, obstacles []string) time.Duration {
+func (r *drainRun) takeStock(pods []string, obstacles []obstacle) time.Duration {
 	detail := "waiting for " + backend.Some(pods) + " to stop"
 	if !slices.ContainsFunc(r.occupied, func(node string) bool { return !slices.Contains(r.dead, node) }) {
 		detail = "evicted, and not waited for on a dead node"
 	}
+	r.block = nil
 	if len(obstacles) > 0 {
 		// Sorted, the budgets come before other failures.
-		reasons := distinct(obstacles)
+		slices.SortFunc(obstacles, func(a, b obstacle) int { return strings.Compare(a.reason, b.reason) })
+		var reasons []string
+		for _, found := range obstacles {
+			reasons, r.block = append(reasons, found.reason), cmp.Or(r.block, found.block)
+		}
+		reasons = slices.Compact(reasons)
 		detail = strings.Join(reasons[:min(len(reasons), backend.NamesShown)], "; ")
 	}
 	r.standing = fmt.Sprintf("%s left on %s: %s", backend.Counted(len(pods), "pod"), backend.Counted(len(r.occupied), "node"), detail)
 	if len(obstacles) == len(pods) {
-		r.report(r.standing + "; uncordon to call the drain off")
+		r.report(r.standing+"; uncordon to call the drain off", r.block)
 		return blockedPause
 	}
-	r.report(r.standing)
+	r.report(r.standing, r.block)
 	return drainPause
 }
 
@@ -193,7 +203,8 @@ func (r *drainRun) withoutReturned(pods []corev1.Pod) []corev1.Pod {
 func refuseUnmanaged(pods []corev1.Pod) error {
 	var names []string
 	for i := range pods {
-		if p := &pods[i]; metav1.GetControllerOfNoCopy(p) == nil && !finished(p) && p.DeletionTimestamp == nil {
+		p := &pods[i]
+		if metav1.GetControllerOfNoCopy(p) == nil && !finished(p) && p.DeletionTimestamp == nil {
 			names = append(names, podName(p))
 		}
 	}
@@ -207,9 +218,9 @@ func refuseUnmanaged(pods []corev1.Pod) error {
 	}
 }
 
-func (r *drainRun) report(news string) {
+func (r *drainRun) report(news string, block *backend.Block) {
 	if news != r.said && r.progress != nil {
-		r.progress(news)
+		r.progress(news, block)
 	}
 	r.said = news
 }

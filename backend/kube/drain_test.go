@@ -64,7 +64,7 @@ func TestDrainCordonsAllBeforeItEvicts(t *testing.T) {
 		nodes := []string{"batch-0", "batch-1"}
 		wantRemaining(t, client, nodes, 6)
 		var said []string
-		left, err := client.Drain(t.Context(), nodes, func(news string) { said = append(said, news) })
+		left, err := client.Drain(t.Context(), nodes, func(news string, _ *backend.Block) { said = append(said, news) })
 		if check(t, err); !left.None() {
 			t.Errorf("it was %s", left)
 		}
@@ -106,9 +106,10 @@ func TestBlockedDrainNamesTheBudget(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		started, last := time.Now(), ""
-		_, err := client.Drain(ctx, []string{"web-0"}, func(news string) { last = news })
+		left, err := client.Drain(ctx, []string{"web-0"}, func(news string, block *backend.Block) { last = fmt.Sprint(news, " ", block) })
 		wantFailure(t, err, backend.KindLost, "1 pod left", "disruption budget shop/checkout", "stay cordoned")
-		wantWords(t, last, "disruption budget shop/checkout")
+		wantWords(t, last, "disruption budget shop/checkout", "blocked by budget shop/checkout")
+		wantWords(t, fmt.Sprint(left.Block), "blocked by budget shop/checkout")
 		if waited := time.Since(started); waited != time.Minute {
 			t.Errorf("it returned after %v", waited)
 		}

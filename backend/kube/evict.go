@@ -89,19 +89,25 @@ func daemonSetsUnread(err error) *backend.Error {
 	return failure
 }
 
+// obstacle is why a pod has not left yet.
+type obstacle struct {
+	reason string
+	block  *backend.Block
+}
+
 // evict asks a pod to leave. It gives an obstacle where asking again may help,
 // and an error where it will not. A lost answer is settled by the next listing.
-func (c *Client) evict(ctx context.Context, p *corev1.Pod) (obstacle string, err error) {
-	err = c.drainHelper(ctx).EvictPod(*p, policyv1.SchemeGroupVersion)
+func (c *Client) evict(ctx context.Context, p *corev1.Pod) (obstacle, error) {
+	err := c.drainHelper(ctx).EvictPod(*p, policyv1.SchemeGroupVersion)
 	if cause, blocked := apierrors.StatusCause(err, policyv1.DisruptionBudgetCause); blocked {
 		return describeBlock(p.Namespace, cause.Message), nil
 	}
 	if err == nil || apierrors.IsNotFound(err) || apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
-		return "", nil
+		return obstacle{}, nil
 	}
 	// Kubernetes gives this lasting refusal as a plain 500.
 	if strings.Contains(err.Error(), "more than one PodDisruptionBudget") {
-		return "", &backend.Error{
+		return obstacle{}, &backend.Error{
 			Kind:    backend.KindRejected,
 			Message: fmt.Sprintf("cannot evict %s: more than one disruption budget covers it", podName(p)),
 			Remedy:  "narrow their selectors, or delete the pod yourself",
@@ -109,19 +115,20 @@ func (c *Client) evict(ctx context.Context, p *corev1.Pod) (obstacle string, err
 	}
 	failure := c.failure("evict "+podName(p), err, true)
 	if passing(failure) {
-		return failure.Message, nil
+		return obstacle{reason: failure.Message}, nil
 	}
-	return "", failure
+	return obstacle{}, failure
 }
 
 // describeBlock adds the namespace to the budget's name in Kubernetes' own words.
-func describeBlock(namespace, cause string) string {
+func describeBlock(namespace, cause string) obstacle {
 	rest, familiar := strings.CutPrefix(cause, "The disruption budget ")
 	if !familiar {
-		return fmt.Sprintf("blocked by a disruption budget in %s: %s", namespace, cause)
+		return obstacle{fmt.Sprintf("blocked by a disruption budget in %s: %s", namespace, cause), &backend.Block{}}
 	}
 	name, why, _ := strings.Cut(strings.TrimSuffix(rest, "."), " ")
-	return fmt.Sprintf("blocked by disruption budget %s/%s, which %s", namespace, name, why)
+	budget := namespace + "/" + name
+	return obstacle{fmt.Sprintf("blocked by disruption budget %s, which %s", budget, why), &backend.Block{Budget: budget}}
 }
 
 func passing(err error) bool {

@@ -134,7 +134,7 @@ func TestAgainstARealAPIServer(t *testing.T) {
 	t.Run("a budget holds a drain until it allows the eviction", func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		_, err := admin.Drain(ctx, web, func(news string) {
+		_, err := admin.Drain(ctx, web, func(news string, _ *backend.Block) {
 			if strings.HasPrefix(news, "1 pod left") {
 				cancel()
 			}

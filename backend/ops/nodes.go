@@ -160,7 +160,11 @@ func (j *job) changeNodes(ctx context.Context, action backend.Action, phase stor
 	defer cancel()
 	j.progress("%sing", action)
 	if action == backend.Drain {
-		left, err := client.Drain(ctx, j.op.Nodes, func(news string) { j.progress("%s", news) })
+		left, err := client.Drain(ctx, j.op.Nodes, func(news string, block *backend.Block) {
+			j.op.Block = block
+			j.progress("%s", news)
+		})
+		j.op.Block = left.Block
 		return left.String(), err
 	}
 	return "", client.Cordon(ctx, j.op.Nodes, action == backend.Cordon)

@@ -175,7 +175,11 @@ func (j *job) empty(ctx context.Context, turn *store.Replacement) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, j.timeout)
 	defer cancel()
-	left, err := client.Drain(ctx, []string{turn.Node}, func(news string) { j.progress("%s", newsOf(turn, news)) })
+	left, err := client.Drain(ctx, []string{turn.Node}, func(news string, block *backend.Block) {
+		j.op.Block = block
+		j.progress("%s", newsOf(turn, news))
+	})
+	j.op.Block = left.Block
 	if failure, ok := errors.AsType[*backend.Error](err); ok && failure.Kind == backend.KindLost {
 		err = errors.New(failure.Message) // its remedy is for a drain by itself
 	}

@@ -37,14 +37,17 @@ func (j *job) hasRecordToForget() bool {
 }
 
 func (j *job) finish(ctx context.Context) error {
-	finisher, ok := j.source.Provider.(backend.Finisher)
+	change := backend.Change{Action: j.op.Action, Pool: backend.Pool{Ref: j.watchedRef(), Spec: j.op.Before}, After: j.op.After}
+	steps := backend.StepsOf(j.source.Provider, change)
+	last := steps[len(steps)-1]
 	switch {
-	case !ok || j.finished:
+	case !last.Cleanup || j.finished:
 		return nil
 	case j.source.ReadOnly:
 		return errReadOnly
 	}
-	err := finisher.Finish(ctx, j.sentWrite())
+	change.Step = last.Name
+	_, err := j.source.Provider.Apply(ctx, change)
 	j.finished = err == nil
 	return err
 }

@@ -87,6 +87,7 @@ func (j *job) judgeNodes(seen fleet.Confirmed, busy bool) verdict {
 	case (edits || grows(op)) && op.ClusterAnswered && !j.source.CloudOnly:
 		return verdictOf(store.Running, "the cloud has done its part, and %s", unheard(pool))
 	default:
+		standing.unheard = true
 		standing.text = strings.TrimPrefix(standing.text+"; ", "; ") + "by the cloud's word alone, since " + unheard(pool)
 	}
 	return standing

@@ -47,6 +47,7 @@ type verdict struct {
 	// overdue takes its place if the time runs out now.
 	overdue string
 	by      backend.Witness
+	unheard bool
 	// open is true of an Unknown that a later look may settle.
 	open bool
 }
@@ -110,6 +111,7 @@ func (j *job) settle(ctx context.Context, seen verdict) {
 		j.loseSight(fmt.Sprintf("%s; the change may still complete, and `pooldeck wait %d` watches on", seen.text, j.id))
 	case seen.outcome == store.Succeeded:
 		j.op.VerifiedBy, j.op.Evidence = cmp.Or(seen.by, backend.ByCloud), seen.text
+		j.op.Unheard, j.op.Block = seen.unheard, nil
 		j.end(ctx, store.Succeeded, "")
 	default:
 		j.end(ctx, seen.outcome, seen.text)

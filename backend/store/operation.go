@@ -102,9 +102,13 @@ type Operation struct {
 	// VerifiedBy and Evidence say who saw a success, and what they saw.
 	VerifiedBy backend.Witness `json:"verifiedBy,omitempty"`
 	Evidence   string          `json:"evidence,omitempty"`
-	Error      string          `json:"error,omitempty"`
-	Warnings   []string        `json:"warnings,omitempty"`
-	Ended      time.Time       `json:"ended,omitzero"`
+	// Unheard is true where Evidence itself says that it is the cloud's word alone, and why.
+	Unheard bool   `json:"unheard,omitempty"`
+	Error   string `json:"error,omitempty"`
+	// Block is the budget that Progress names or, once the operation has ended, Error.
+	Block    *backend.Block `json:"block,omitempty"`
+	Warnings []string       `json:"warnings,omitempty"`
+	Ended    time.Time      `json:"ended,omitzero"`
 }
 
 // MayHaveLanded reports whether the write itself ever left.

@@ -9,8 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"pooldeck/backend"
-	"pooldeck/backend/filter"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
 )
@@ -36,9 +34,11 @@ func (p *program) historyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if operations, err = matching(operations, match, s.fleet.SourceNames()); err != nil {
+			journal := convert(operations, func(o store.Operation) *store.Operation { return &o })
+			if err := ops.CheckFilter(match, journal, s.fleet.SourceNames()); err != nil {
 				return err
 			}
+			operations = slices.DeleteFunc(operations, func(o store.Operation) bool { return !ops.Matches(match, &o) })
 			if limit > 0 {
 				operations = operations[:min(limit, uint(len(operations)))]
 			}
@@ -47,23 +47,6 @@ func (p *program) historyCommand() *cobra.Command {
 	}
 	command.Flags().UintVar(&limit, "limit", 0, "list only the newest `N`")
 	return command
-}
-
-func matching(operations []store.Operation, match filter.Filter, sources []string) ([]store.Operation, error) {
-	passes := func(match filter.Filter, o store.Operation) bool {
-		pool := backend.Pool{Ref: o.Ref, Spec: o.After, Provider: o.Provider}
-		return match.Match(&pool, string(o.Action), string(o.Outcome), o.Actor, o.Batch, o.Reason)
-	}
-	// The journal outlives a source's place in the config.
-	for _, operation := range operations {
-		if !slices.Contains(sources, operation.Ref.Source) {
-			sources = append(sources, operation.Ref.Source)
-		}
-	}
-	err := match.Check(filter.Scope{Sources: sources, Lacks: filter.NotOfOperations, Any: func(word filter.Filter) bool {
-		return slices.ContainsFunc(operations, func(o store.Operation) bool { return passes(word, o) })
-	}})
-	return slices.DeleteFunc(operations, func(o store.Operation) bool { return !passes(match, o) }), err
 }
 
 func (p *program) undoCommand() *cobra.Command {

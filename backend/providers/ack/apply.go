@@ -95,9 +95,21 @@ func (m modification) call(ref backend.Ref) call {
 	return modify
 }
 
+const stepDropRecord = "remove its suspend record"
+
+func (p *provider) Steps(change backend.Change) []backend.WriteStep {
+	if change.Action != backend.Delete {
+		return nil
+	}
+	return []backend.WriteStep{{Name: "delete the pool"}, {Name: stepDropRecord, Cleanup: true}}
+}
+
 // Apply never repeats a write that may have landed: ACK has no idempotency token.
 func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Receipt, error) {
 	ctx = wire.Urgent(ctx)
+	if change.Step == stepDropRecord {
+		return backend.Receipt{}, p.dropRecord(ctx, change.Pool)
+	}
 	if change.Action == backend.Delete {
 		return p.deletePool(ctx, change.Pool)
 	}

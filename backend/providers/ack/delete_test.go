@@ -43,7 +43,8 @@ func TestDelete(t *testing.T) {
 		b.equal(b.last(deletePool).URL.RawQuery, "")
 		_, err := b.Pool(b.Context(), sent.Ref)
 		b.fails(err, backend.KindNotFound)
-		b.must(b.Finish(b.Context(), sent))
+		_, err = b.Apply(b.Context(), backend.Change{Action: backend.Delete, Step: stepDropRecord, Pool: backend.Pool{Ref: sent.Ref}})
+		b.must(err)
 		b.equal(b.shop().Tags, map[string]string{"env": "prod"})
 	})
 }

@@ -33,7 +33,7 @@ type provider struct {
 
 var _ interface {
 	backend.RecordKeeper
-	backend.Finisher
+	backend.Stepper
 	backend.Historian
 	backend.NodeLister
 	backend.Surveyor

@@ -43,15 +43,12 @@ func recordCall(ref backend.Ref, text string) call {
 	return tag
 }
 
-// Finish removes a deleted pool's record, which would take up one of its
+// dropRecord removes a deleted pool's record, which would take up one of its
 // cluster's few tags for ever.
-func (p *provider) Finish(ctx context.Context, sent backend.Sent) error {
-	if sent.Action != backend.Delete {
-		return nil
-	}
-	cluster, err := p.Cluster(ctx, sent.Ref.ClusterRef())
-	if err == nil && recordIn(cluster.Tags, sent.Ref.PoolID) != "" {
-		err = p.KeepRecord(ctx, backend.Pool{Ref: sent.Ref}, "")
+func (p *provider) dropRecord(ctx context.Context, pool backend.Pool) error {
+	cluster, err := p.Cluster(ctx, pool.ClusterRef())
+	if err == nil && recordIn(cluster.Tags, pool.PoolID) != "" {
+		err = p.KeepRecord(ctx, pool, "")
 	}
 	if outOfReach(err) || backend.KindOf(err) == backend.KindNotFound {
 		return nil

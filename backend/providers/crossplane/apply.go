@@ -8,9 +8,23 @@ import (
 	"pooldeck/backend"
 )
 
-const scalingBlock = "scalingConfig"
+const (
+	scalingBlock = "scalingConfig"
+	stepUnpin    = "unpin the sizes"
+)
+
+// Steps has a resize put sizes in the spec, and take out again those that were only to move the node group.
+func (p *provider) Steps(change backend.Change) []backend.WriteStep {
+	if change.Action != backend.Scale && change.Action != backend.Resume {
+		return nil
+	}
+	return []backend.WriteStep{{Name: "set the sizes"}, {Name: stepUnpin, Cleanup: true}}
+}
 
 func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Receipt, error) {
+	if change.Step == stepUnpin {
+		return p.unpin(ctx, change)
+	}
 	if reason := change.Pool.Rules.WhyNot(change.Action); reason != "" {
 		return backend.Receipt{}, backend.Errorf(backend.KindUnsupported, "%s", reason)
 	}
@@ -158,24 +172,20 @@ func (p *provider) KeepRecord(ctx context.Context, pool backend.Pool, text strin
 	return err
 }
 
-// Finish takes out of the spec the sizes that were put there only to move the
-// node group, now that AWS has them.
-func (p *provider) Finish(ctx context.Context, sent backend.Sent) error {
-	if sent.Action != backend.Scale && sent.Action != backend.Resume {
-		return nil
-	}
-	_, err := p.edit(ctx, sent.Ref, func(edits *patch) error {
-		if edits.poolSpec().Sizes == sent.After.Sizes && !edits.sizesPending() {
-			edits.release(sent)
+// unpin does nothing unless AWS has the sizes, and the spec still asks for them.
+func (p *provider) unpin(ctx context.Context, change backend.Change) (backend.Receipt, error) {
+	requestID, err := p.edit(ctx, change.Pool.Ref, func(edits *patch) error {
+		if edits.poolSpec().Sizes == change.After.Sizes && !edits.sizesPending() {
+			edits.release(change)
 		}
 		return nil
 	})
-	return err
+	return backend.Receipt{RequestID: requestID}, err
 }
 
-func (p *patch) release(sent backend.Sent) {
+func (p *patch) release(change backend.Change) {
 	left, initial := p.desired.Scaling.value, p.initial.Scaling.value
-	if left.Desired != nil && sent.After.Unpinned && pins(sent.Action, sent.Before, sent.After) {
+	if left.Desired != nil && change.After.Unpinned && pins(change.Action, change.Pool.Spec, change.After) {
 		p.alignSize("desiredSize", initial.Desired, count(left.Desired))
 		left.Desired = nil
 		p.remove(p.blockPath(forProvider, scalingBlock) + "desiredSize")

@@ -172,7 +172,18 @@ func (u user) complete(change backend.Change) {
 	u.equal("refusals", u.preview(change).Refusals, "[]")
 	sent := u.send(change)
 	u.equal("task", u.await(sent), done)
-	u.ok(u.Finish(u.Context(), sent))
+	u.cleanUp(sent)
+}
+
+func (u user) cleanUp(sent backend.Sent) {
+	u.Helper()
+	change := backend.Change{Action: sent.Action, Pool: backend.Pool{Ref: sent.Ref, Spec: sent.Before}, After: sent.After}
+	for _, step := range u.Steps(change) {
+		if step.Cleanup {
+			change.Step = step.Name
+			must(u.Apply(u.Context(), change))
+		}
+	}
 }
 
 func (w world) truth(name string) sim.Pool {

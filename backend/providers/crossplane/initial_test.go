@@ -110,7 +110,7 @@ func TestSizesHoldAgainstInitProvider(t *testing.T) {
 func TestFinishKeepsTheSizeThatItReleases(t *testing.T) {
 	underBothReadings(t, "desired", `{}`, `{"desiredSize":1}`, func(w world) {
 		after := backend.Spec{Sizes: sizes(1, 4, 8), Unpinned: true}
-		w.ok(w.Finish(w.Context(), backend.Sent{Action: backend.Resume, Ref: w.pool(runners).Ref, After: after}))
+		w.cleanUp(backend.Sent{Action: backend.Resume, Ref: w.pool(runners).Ref, After: after})
 		w.equal("unpinned", w.pool(runners).Unpinned, true)
 		w.staysAt(1, 4, 8)
 	})

@@ -158,7 +158,7 @@ func (m management) carryOut(change backend.Change, name string) {
 	m.equal(string(change.Action)+" before the status agrees", m.task(sent).State, backend.TaskRunning)
 	m.reconcile(name)
 	m.equal(string(change.Action), m.task(sent), done)
-	m.ok(m.Finish(m.Context(), sent))
+	m.cleanUp(sent)
 }
 
 func (u user) eventually(what string, holds func() bool) {

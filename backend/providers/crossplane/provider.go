@@ -28,7 +28,7 @@ type provider struct {
 
 var (
 	_ backend.RecordKeeper = (*provider)(nil)
-	_ backend.Finisher     = (*provider)(nil)
+	_ backend.Stepper      = (*provider)(nil)
 	_ backend.Watcher      = (*provider)(nil)
 	_ backend.Historian    = (*provider)(nil)
 	_ backend.Surveyor     = (*provider)(nil)
