@@ -1,5 +1,7 @@
 package keymap
 
+import "charm.land/bubbles/v2/key"
+
 // Action is something that a key, or the palette, does. It is also the name
 // under which the config remaps it.
 type Action string
@@ -77,13 +79,32 @@ const Movement = "Move"
 // something else. Such a config keeps its key.
 var latecomers = []Action{Replace, Pods, Finding}
 
-// Binding is an action with its keys.
+// Binding is an action with its keys. It has none if only the palette reaches it.
 type Binding struct {
+	key.Binding
 	Action Action
 	Group  string
-	Help   string
-	// Keys is empty for an action that only the palette reaches.
-	Keys []string
+}
+
+// The keys of dialogs and of the filter, which no config remaps.
+var (
+	Accept          = fixed("enter", "enter")
+	Cancel          = fixed("esc", "esc")
+	Yes             = fixed("y", "y", "Y")
+	No              = fixed("n", "n")
+	Tick            = fixed("space", "space")
+	Next            = fixed("tab", "tab", "down")
+	Previous        = fixed("shift+tab", "shift+tab", "up")
+	NextCommand     = fixed("ctrl+n", "ctrl+n")
+	PreviousCommand = fixed("ctrl+p", "ctrl+p")
+	Arrows          = fixed("↑↓", "up", "down")
+	Save            = fixed("s", "s")
+	Match           = fixed("n N", "n", "N")
+	Step            = fixed("+ -", "+", "=", "-")
+)
+
+func fixed(shown string, keys ...string) key.Binding {
+	return key.NewBinding(key.WithKeys(keys...), key.WithHelp(shown, ""))
 }
 
 // defaults leaves z, ctrl+k and x dead: in neighbouring tools they destroy things.
@@ -91,7 +112,7 @@ func defaults() []Binding {
 	var bindings []Binding
 	var group string
 	bind := func(action Action, help string, keys ...string) {
-		bindings = append(bindings, Binding{Action: action, Group: group, Help: help, Keys: keys})
+		bindings = append(bindings, Binding{key.NewBinding(key.WithKeys(keys...), key.WithHelp("", help)), action, group})
 	}
 
 	group = "Change"

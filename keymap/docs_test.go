@@ -24,10 +24,10 @@ func TestDocsListEveryBinding(t *testing.T) {
 			fmt.Fprintf(&tables, "\n## %s\n\n| Keys | Action | |\n|---|---|---|\n", group)
 		}
 		keys := "palette only"
-		if len(binding.Keys) > 0 {
-			keys = "`" + strings.Join(binding.Keys, "` `") + "`"
+		if len(binding.Keys()) > 0 {
+			keys = "`" + strings.Join(binding.Keys(), "` `") + "`"
 		}
-		fmt.Fprintf(&tables, "| %s | `%s` | %s |\n", keys, binding.Action, binding.Help)
+		fmt.Fprintf(&tables, "| %s | `%s` | %s |\n", keys, binding.Action, binding.Help().Desc)
 	}
 	text, err := os.ReadFile(page)
 	if err != nil {

@@ -5,6 +5,8 @@ import (
 	"testing"
 )
 
+func (m *Map) actionOf(name string) Action { return append(m.holders(Spelling(name)), "")[0] }
+
 func TestKeysAsPeopleWriteThem(t *testing.T) {
 	for typed, want := range map[string]string{
 		"ctrl+s": "ctrl+s", " Ctrl-S ": "ctrl+s", "CONTROL + s": "ctrl+s", "shift+b": "B", "B": "B", "F5": "f5",
@@ -15,7 +17,7 @@ func TestKeysAsPeopleWriteThem(t *testing.T) {
 			t.Errorf("%q: %v", typed, err)
 			continue
 		}
-		if keys.actions[want] != Suspend || keys.Key(Suspend) != want || keys.actions["Z"] != "" {
+		if keys.actionOf(want) != Suspend || keys.Key(Suspend) != want || keys.actionOf("Z") != "" {
 			t.Errorf("%q is bound as %q, want %q alone", typed, keys.Key(Suspend), want)
 		}
 	}
@@ -44,11 +46,11 @@ func TestKeysCanBeSwappedOrLeftToThePalette(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if keys.actions["Z"] != Scale || keys.actions["s"] != Suspend {
-		t.Errorf("Z is %q and s is %q", keys.actions["Z"], keys.actions["s"])
+	if keys.actionOf("Z") != Scale || keys.actionOf("s") != Suspend {
+		t.Errorf("Z is %q and s is %q", keys.actionOf("Z"), keys.actionOf("s"))
 	}
-	if keys.actions["D"] != "" || keys.Key(Delete) != ":delete" {
-		t.Errorf("D is %q, and delete is asked for by %q", keys.actions["D"], keys.Key(Delete))
+	if keys.actionOf("D") != "" || keys.Key(Delete) != ":delete" {
+		t.Errorf("D is %q, and delete is asked for by %q", keys.actionOf("D"), keys.Key(Delete))
 	}
 }
 
@@ -58,11 +60,11 @@ func TestAConfigKeepsAKeyThatBecameADefault(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if keys.actions[key] != Resume || keys.Key(action) != ":"+string(action) {
-			t.Errorf("%s is %q, and %s is asked for by %q", key, keys.actions[key], action, keys.Key(action))
+		if keys.actionOf(key) != Resume || keys.Key(action) != ":"+string(action) {
+			t.Errorf("%s is %q, and %s is asked for by %q", key, keys.actionOf(key), action, keys.Key(action))
 		}
-		if keys, _ = New(nil); keys.actions[key] != action {
-			t.Errorf("by default, %s is %q", key, keys.actions[key])
+		if keys, _ = New(nil); keys.actionOf(key) != action {
+			t.Errorf("by default, %s is %q", key, keys.actionOf(key))
 		}
 	}
 }

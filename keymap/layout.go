@@ -14,7 +14,7 @@ var (
 	cyrillicKeys = []rune("ёйцукенгшщзхъфывапролджэячсмитьбюіїєў" + "ЁЙЦУКЕНГШЩЗХЪФЫВАПРОЛДЖЭЯЧСМИТЬБЮІЇЄЎ")
 	usKeys       = []rune("`qwertyuiop[]asdfghjkl;'zxcvbnm,.s]'o" + `~QWERTYUIOP{}ASDFGHJKL:"ZXCVBNM<>S}"O`)
 	// The key of / and ? types these, which do nothing else by default.
-	cyrillicMarks = map[string]string{".": "/", ",": "?"}
+	cyrillicMarks = map[string]Spelling{".": "/", ",": "?"}
 )
 
 func foreign(letter rune) bool { return unicode.IsLetter(letter) && !unicode.Is(unicode.Latin, letter) }
@@ -35,30 +35,32 @@ func Placed(key tea.KeyPressMsg) tea.KeyPressMsg {
 }
 
 // Name spells a [Placed] key as a binding does. Text fields go by its Text instead.
-func Name(key tea.KeyPressMsg) string {
+func Name(key tea.KeyPressMsg) Spelling {
 	typed := []rune(key.Text)
 	switch {
 	case len(typed) != 1 || !foreign(typed[0]):
 	case key.BaseCode != 0 && unicode.IsLower(key.BaseCode) && unicode.IsUpper(typed[0]):
-		return string(unicode.ToUpper(key.BaseCode))
+		return Spelling(unicode.ToUpper(key.BaseCode))
 	case key.BaseCode != 0 && !unicode.IsUpper(typed[0]):
-		return string(key.BaseCode)
+		return Spelling(key.BaseCode)
 	case slices.Contains(cyrillicKeys, typed[0]):
-		return string(usKeys[slices.Index(cyrillicKeys, typed[0])])
+		return Spelling(usKeys[slices.Index(cyrillicKeys, typed[0])])
 	}
-	return key.String()
+	return Spelling(key.String())
 }
 
 // Guessed reports whether [Name] only supposes where a key is.
-func Guessed(key tea.KeyPressMsg) bool { return key.BaseCode == 0 && Name(key) != key.String() }
+func Guessed(key tea.KeyPressMsg) bool {
+	return key.BaseCode == 0 && Name(key).String() != key.String()
+}
 
 // Pressed is what a [Placed] key does, or "". A binding of the character itself comes before one of its place.
 func (m *Map) Pressed(key tea.KeyPressMsg) Action {
 	typed := key
 	typed.BaseCode = 0
-	for _, name := range []string{typed.String(), Name(key), cyrillicMarks[key.Text]} {
-		if action := m.actions[name]; action != "" {
-			return action
+	for _, name := range []Spelling{Spelling(typed.String()), Name(key), cyrillicMarks[key.Text]} {
+		if actions := m.holders(name); len(actions) > 0 {
+			return actions[0]
 		}
 	}
 	return ""

@@ -65,7 +65,8 @@ func parse(data []byte) (Choice, error) {
 		default:
 			err = fmt.Errorf("unknown key %q; the keys are base, %s", pair[0].Value, strings.Join(roleNames, ", "))
 		}
-		if seen[key] = pair[0].Line; err != nil {
+		seen[key] = pair[0].Line
+		if err != nil {
 			faults = append(faults, fmt.Errorf("line %d: %w", pair[0].Line, err))
 		}
 	}

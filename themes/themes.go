@@ -1,9 +1,12 @@
-// Package themes gives the console's colour roles their colours.
+// Package themes gives the console's colour roles their Lip Gloss styles.
 package themes
 
 import (
 	"image/color"
 	"strings"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/colorprofile"
 )
 
 // Role is what a colour is for.
@@ -44,6 +47,27 @@ func (c Choice) Palette(darkBackground bool) Palette {
 		return c.onDark
 	}
 	return c.onLight
+}
+
+// Styles is a style for each role.
+type Styles [roleCount]lipgloss.Style
+
+// Styles is the theme as a terminal can show it.
+func (c Choice) Styles(darkBackground bool, profile colorprofile.Profile) (styles Styles) {
+	palette := c.Palette(darkBackground)
+	for role, colour := range palette {
+		if colour != nil && profile >= colorprofile.ANSI {
+			styles[role] = lipgloss.NewStyle().Foreground(colour)
+		}
+	}
+	styles[Selection] = lipgloss.NewStyle().Reverse(true)
+	if profile < colorprofile.ANSI256 {
+		// The nearest of 16 colours to a grey can be the background itself, and none is a safe ground for a row.
+		styles[Muted], styles[Border] = lipgloss.NewStyle().Faint(true), lipgloss.NewStyle().Faint(true)
+	} else if palette[Selection] != nil {
+		styles[Selection] = lipgloss.NewStyle().Background(palette[Selection])
+	}
+	return styles
 }
 
 var (
@@ -92,7 +116,8 @@ func Load(nameOrPath string) (Choice, error) {
 }
 
 func named(name string) (Choice, bool) {
-	switch name = strings.ToLower(strings.TrimSpace(name)); name {
+	name = strings.ToLower(strings.TrimSpace(name))
+	switch name {
 	case "":
 		name = "auto"
 	case "color-blind":

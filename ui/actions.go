@@ -21,10 +21,8 @@ func (m *model) do(action keymap.Action) tea.Cmd {
 	case action == keymap.Open && (m.current == keymap.Clusters || m.current == keymap.Sources):
 		m.enter()
 		return nil
-	case m.screen().Do(action):
-		return nil
 	}
-	return m.doTo(action, m.screen().Subject())
+	return m.tell(m.screen(), views.Key{Action: action})
 }
 
 // doTo carries out the actions that no screen does by itself.
@@ -40,16 +38,17 @@ func (m *model) doTo(action keymap.Action, subject views.Subject) tea.Cmd {
 	case keymap.Quit:
 		return m.quit()
 	case keymap.Help:
-		m.open(views.NewHelp(m.world))
+		m.open(views.NewHelp(m.options.Version))
 	case keymap.Palette:
-		m.open(views.NewPalette(m.world, func(action keymap.Action) string { return m.whyNot(action, subject) }))
-	case keymap.Refresh:
-		m.options.Fleet.Refresh("")
-		m.forgetPane()
-	case keymap.Twin:
-		if !m.pools.GoTo(*subject.Pool.Twin) {
-			return m.say(views.Caution, subject.Pool.Twin.String()+" is no longer listed")
+		reasons := map[keymap.Action]string{}
+		for _, binding := range m.options.Keys.Bindings() {
+			reasons[binding.Action] = m.whyNot(binding.Action, subject)
 		}
+		m.open(views.NewPalette(m.options.Keys.Bindings(), reasons))
+	case keymap.Refresh:
+		return m.refresh()
+	case keymap.Twin:
+		return m.say(views.Caution, subject.Pool.Twin.String()+" is no longer listed") // or the screen would have gone to it
 	case keymap.Copy:
 		return m.copy(subject.TextIs, subject.Text)
 	case keymap.Link:
@@ -72,18 +71,17 @@ func (m *model) doTo(action keymap.Action, subject views.Subject) tea.Cmd {
 
 func (m *model) goTo(tab keymap.Action) {
 	if m.cameFrom != "" {
-		m.pools.Widen()
+		m.tell(m.pools, views.Narrow{})
 	}
-	m.cameFrom = ""
-	m.show(tab)
+	m.cameFrom, m.current = "", tab
 }
 
 // enter lists the pools of the cluster or source under the cursor.
 func (m *model) enter() {
 	if ref := m.screen().Subject().Ref; ref.Source != "" {
-		m.cameFrom = m.current
-		m.show(keymap.Pools)
-		m.pools.Narrow(ref)
+		m.cameFrom, m.current = m.current, keymap.Pools
+		m.catchUp()
+		m.tell(m.pools, views.Narrow{Ref: ref})
 	}
 }
 

@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"runtime/debug"
@@ -17,13 +16,12 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
 	"pooldeck/internal/sandbox"
-	"pooldeck/views"
 )
 
 const benchWidth, benchHeight = 160, 50
 
 // listed is a console whose fleet was read from the sandbox, and then left still.
-func listed(b *testing.B, pools int) *model {
+func listed(b *testing.B, pools int) *console {
 	c := newConsole(b, setup{Options: sandbox.Options{Pools: pools, Regions: 5}})
 	c.cloud.Config.Sources[0].Budget = backend.Budget{PerSecond: 1e6, Burst: 1e6}
 	options, state := c.newOptions(c.sources())
@@ -31,9 +29,42 @@ func listed(b *testing.B, pools int) *model {
 	if listing := options.Fleet.Pools(b.Context(), filter.Filter{}); len(listing.Pools) != pools {
 		b.Fatalf("listed %d pools: %v", len(listing.Pools), listing.Failures)
 	}
-	m := newModel(context.Background(), options)
-	m.Update(tea.WindowSizeMsg{Width: benchWidth, Height: benchHeight})
-	return m
+	c.model, c.inbox = newModel(b.Context(), options), make(chan tea.Msg)
+	c.step(tea.WindowSizeMsg{Width: benchWidth, Height: benchHeight})
+	c.settle()
+	return c
+}
+
+// step takes in a message and the request that it leads to. What other commands bring meanwhile is taken in too.
+func (c *console) step(msg tea.Msg) {
+	for {
+		if batch, ok := msg.(tea.BatchMsg); ok {
+			for _, cmd := range batch {
+				c.run(cmd)
+			}
+		} else if msg != nil {
+			_, cmd := c.Update(msg)
+			c.run(cmd)
+		}
+		if !c.awaitingRequest {
+			return
+		}
+		c.View()
+		msg = <-c.inbox
+	}
+}
+
+// settle takes in what comes in the 10 ms between two keys, which is three times as fast as a held key repeats.
+func (c *console) settle() {
+	for end := time.After(10 * time.Millisecond); ; {
+		select {
+		case msg := <-c.inbox:
+			c.step(msg)
+			c.View()
+		case <-end:
+			return
+		}
+	}
 }
 
 // BenchmarkKeyToFrame times a key from Update to the finished frame. The
@@ -56,8 +87,9 @@ func BenchmarkKeyToFrame(b *testing.B) {
 			}
 		}
 		b.Run(fmt.Sprintf("pools=%d/new-snapshot", pools), func(b *testing.B) {
-			timeEach(b, func(int) {
-				m.outdate(views.Tabs...)
+			timeEach(b, m, func(int) {
+				m.snapshot = new(*m.snapshot)
+				m.catchUp()
 				m.View()
 			})
 		})
@@ -77,25 +109,24 @@ func terminal() func(frame string) {
 	}
 }
 
-func pressAll(b *testing.B, m *model, names string, show func(frame string)) {
+func pressAll(b *testing.B, m *console, names string, show func(frame string)) {
 	keys := strings.Fields(names)
-	timeEach(b, func(i int) {
-		m.Update(keyNamed(keys[i%len(keys)]))
+	timeEach(b, m, func(i int) {
+		m.step(keyNamed(keys[i%len(keys)]))
 		show(m.View().Content)
 	})
 	for range 3 {
-		m.Update(keyNamed("esc"))
+		m.step(keyNamed("esc"))
 	}
-	m.Update(keyNamed("1"))
+	m.step(keyNamed("1"))
 }
 
-// timeEach takes a step every 10 ms, three times as fast as a held key repeats.
-func timeEach(b *testing.B, step func(i int)) {
-	const steps, pause = 500, 10 * time.Millisecond
+func timeEach(b *testing.B, c *console, step func(i int)) {
+	const steps = 500
 	var took []time.Duration
 	for b.Loop() {
 		for range steps {
-			time.Sleep(pause)
+			c.settle()
 			began := time.Now()
 			step(len(took))
 			took = append(took, time.Since(began))

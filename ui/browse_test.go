@@ -120,6 +120,20 @@ func TestNothingRunsBetweenRefreshes(t *testing.T) {
 	})
 }
 
+func TestTheSpinnerTurnsOnlyWhileSomethingIsWaitedFor(t *testing.T) {
+	drive(t, setup{Options: sandbox.Options{Pools: 20}}, func(c *console) {
+		c.cloud.Fronts[config.EKS].Inject(func(sim.Call) sim.Fault { return sim.Hang })
+		c.keys("y")
+		c.see("◑ Reading…", "◐ Reading…")
+		c.keys("esc /")
+		c.pass(time.Second)
+		before := c.updates
+		if c.pass(5 * time.Second); c.updates != before {
+			t.Errorf("the model was updated %d times beside a text cursor", c.updates-before)
+		}
+	})
+}
+
 func TestDocumentIsSearchedCopiedAndSaved(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "gpu.json")
 	drive(t, setup{}, func(c *console) {

@@ -13,7 +13,7 @@ func (m *model) offerChallenge() {
 	if m.dialog() != nil || m.screen().Typing() {
 		return
 	}
-	for _, source := range m.world.Fleet.Sources {
+	for _, source := range m.sources() {
 		if challenge := views.ChallengeOf(source); challenge != nil && !m.offered[challenge] {
 			m.askForCode(challenge)
 			return
@@ -28,36 +28,24 @@ func (m *model) askForCode(challenge *backend.Challenge) {
 
 // challengeFor is what the login key asks for, or nil. On Sources the cursor's own command comes first.
 func (m *model) challengeFor(subject views.Subject) *backend.Challenge {
-	if own := m.world.Source(subject.Ref.Source); m.current == keymap.Sources && views.LoginCommand(own, nil) != nil {
+	if own := m.sources().Named(subject.Ref.Source); m.current == keymap.Sources && views.LoginCommand(own, nil) != nil {
 		return views.ChallengeOf(own)
 	}
-	return m.world.ChallengeFor(subject.Ref.Source)
+	return m.sources().ChallengeFor(subject.Ref.Source)
 }
 
 func (m *model) decline() {
 	m.close(m.dialog())
-	for _, source := range m.world.Fleet.Sources {
+	for _, source := range m.sources() {
 		m.offered[views.ChallengeOf(source)] = true
 	}
 }
 
-func (m *model) answer(intent views.Answer) tea.Cmd {
-	prompt := intent.Prompt
+func (m *model) signIn(asked views.SignIn) tea.Cmd {
+	id := m.dialog().id
 	// A code works once, so its check goes on even if the prompt is closed.
 	return func() tea.Msg {
-		err := prompt.Challenge.Answer(m.ctx, intent.Code)
-		return news(func() tea.Cmd {
-			switch {
-			case err != nil && m.level(prompt) < 0:
-				return m.say(views.Bad, err.Error())
-			case err != nil:
-				prompt.Refused(err)
-				return nil
-			}
-			m.close(prompt)
-			m.options.Fleet.Refresh("")
-			m.forgetPane()
-			return m.say(views.Good, "signed in with "+prompt.Challenge.Login)
-		})
+		err := asked.Challenge.Answer(m.ctx, asked.Code)
+		return dialogDone{id: id, err: err, success: "signed in with " + asked.Challenge.Login, signedIn: true}
 	}
 }

@@ -29,7 +29,7 @@ func TestTheConsoleAsksForAnMFACodeOnce(t *testing.T) {
 		c.pass(10 * time.Second)
 		c.seeNo(prompt)
 		c.seeNo("login needed")
-		for _, source := range c.world.Fleet.Sources {
+		for _, source := range c.snapshot.Sources {
 			if source.Regions[0].Pools == 0 || source.Regions[0].Failure != nil {
 				t.Errorf("%s was not listed: %+v", source.Name, source.Regions[0])
 			}

@@ -402,3 +402,27 @@ func TestALongPlanPointsToItsWarningsAndItsUndoShowsEveryGuard(t *testing.T) {
 		c.see("Type aws-prod", "PROTECTED")
 	})
 }
+
+// typeAhead gives the model keys before any command has run, as a fast typist or a paste without brackets does.
+func (c *console) typeAhead(names string) {
+	var cmds []tea.Cmd
+	for name := range strings.FieldsSeq(names) {
+		_, cmd := c.Update(keyNamed(name))
+		cmds = append(cmds, cmd)
+	}
+	c.send(tea.BatchMsg(cmds))
+}
+
+func TestKeysTypedAheadKeepTheirOrder(t *testing.T) {
+	drive(t, setup{}, func(c *console) {
+		c.find("name:apps")
+		c.typeAhead("s esc s 4 enter y")
+		c.see("desired 3 → 4", "Apply?")
+		c.wantNoWrite()
+		c.typeAhead("y y y")
+		c.see("Scale of dev/apps succeeded")
+		if writes := c.cloud.Writes(); len(writes) != 1 || c.current != "pools" {
+			t.Errorf("sent %v, and ended on %s", writes, c.current)
+		}
+	})
+}

@@ -53,7 +53,7 @@ func (m *model) whyNoChange(key keymap.Action, subject views.Subject) string {
 	case action != backend.Export && (len(subject.Pools) > 1 || subject.Pools[0].Ref != subject.Ref):
 		return string(key) + " takes one pool; " + m.options.Keys.Key(keymap.Back) + " clears the marks"
 	case subject.Pool.Rules.WhyNot(action) != "":
-		return subject.Pool.Rules.WhyNot(action) + m.throughTwin(subject.Pool, action)
+		return subject.Pool.Rules.WhyNot(action) + m.throughTwin(subject.Twin, action)
 	case action.OnNodes() && subject.NodesTab != nil && subject.NodesTab.Enlarged:
 		return cmp.Or(subject.NodesTab.NoneChosen, unless(len(subject.Nodes) > 0, "there is no node to "+string(action)),
 			unless(key != keymap.Fix || !subject.NodesTab.Marked, "fix takes one node; "+m.options.Keys.Key(keymap.Back)+" clears the marks"))
@@ -65,26 +65,28 @@ func (m *model) whyNoChange(key keymap.Action, subject views.Subject) string {
 }
 
 // throughTwin ends a refusal with the way to a twin that supports the action, if there is one.
-func (m *model) throughTwin(pool *backend.Pool, action backend.Action) string {
-	if !m.world.TwinCan(pool, action) {
+func (m *model) throughTwin(twin *backend.Pool, action backend.Action) string {
+	if !views.Supports(twin, action) {
 		return ""
 	}
-	return "; " + m.options.Keys.Key(keymap.Twin) + " goes to it in " + pool.Twin.Source
+	return "; " + m.options.Keys.Key(keymap.Twin) + " goes to it in " + twin.Source
 }
 
 // change opens an action's form or, if it needs none, its plan.
 func (m *model) change(key keymap.Action, subject views.Subject) tea.Cmd {
-	action, targets := actionOf(key, subject), m.world.Targets(subject)
+	action, targets := actionOf(key, subject), views.NewTargets(subject, m.snapshot)
 	switch {
 	case key == keymap.Undo:
-		return m.propose(views.Propose{Undo: m.undoable(subject), WholeBatch: subject.Cluster != nil})
+		// An undo has no targets until it is planned.
+		last, targets := m.undoable(subject), views.NewTargets(views.Subject{}, m.snapshot)
+		return m.propose(views.Propose{Targets: targets, Undo: last, WholeBatch: subject.Cluster != nil, BatchSize: m.journal.BatchSize(last.Batch)})
 	case key == keymap.Create:
-		m.open(views.NewCreateForm(m.world, subject.Ref.ClusterRef()))
+		m.open(views.NewCreateForm(subject.Ref.ClusterRef(), m.sources()))
 	case action == backend.Scale:
 		if key != keymap.Fix {
 			subject.Finding = nil
 		}
-		return m.openForm(targets, func(w *views.World, t views.Targets) *views.Form { return views.NewScaleForm(w, t, subject.Finding) })
+		return m.openForm(targets, func(t views.Targets) *views.Form { return views.NewScaleForm(t, subject.Finding, m.journal) })
 	case action == backend.SetTaints:
 		return m.openForm(targets, views.NewTaintsForm)
 	case action == backend.SetLabels:
@@ -92,9 +94,9 @@ func (m *model) change(key keymap.Action, subject views.Subject) tea.Cmd {
 	case action == backend.Tune:
 		return m.openForm(targets, views.NewSettingsForm)
 	case action == backend.Clone:
-		return m.openForm(targets, views.NewCloneForm)
+		return m.openForm(targets, func(t views.Targets) *views.Form { return views.NewCloneForm(t, m.snapshot.Pools) })
 	case action.OnNodes() && len(subject.Nodes) == 0:
-		m.pools.Do(keymap.Nodes)
+		m.tell(m.pools, views.Key{Action: keymap.Nodes})
 		return m.say(views.Caution, "choose the nodes to "+string(action)+", then ask again")
 	case action != "":
 		request := ops.Request{Action: action}
@@ -107,23 +109,16 @@ func (m *model) change(key keymap.Action, subject views.Subject) tea.Cmd {
 }
 
 // openForm opens a form at once, and reads a single pool again to fill it in.
-func (m *model) openForm(targets views.Targets, build func(*views.World, views.Targets) *views.Form) tea.Cmd {
+func (m *model) openForm(targets views.Targets, build func(views.Targets) *views.Form) tea.Cmd {
 	row := targets.Single()
 	if row == nil {
-		m.open(build(m.world, targets))
+		m.open(build(targets))
 		return nil
 	}
-	form := views.NewPoolForm(m.world, row, func(pool *backend.Pool) *views.Form {
-		return build(m.world, views.Targets{Pools: []*backend.Pool{pool}})
-	})
-	return background(m.open(form), readLimit, func(ctx context.Context) news {
+	return m.open(views.NewPoolForm(targets, build)).read(func(ctx context.Context) tea.Msg {
 		pool, err := m.options.Fleet.ReadPool(ctx, row.Ref)
 		// The row has the same read, with the cluster's word on it.
-		pool = cmp.Or(m.options.Fleet.Snapshot().Pool(row.Ref), pool)
-		return func() tea.Cmd {
-			form.Set(pool, err)
-			return nil
-		}
+		return views.PoolRead{Pool: cmp.Or(m.options.Fleet.Snapshot().Pool(row.Ref), pool), Err: err}
 	})
 }
 
@@ -131,9 +126,9 @@ func (m *model) openForm(targets views.Targets, build func(*views.World, views.T
 func (m *model) undoable(subject views.Subject) *store.Operation {
 	switch {
 	case subject.Pool != nil:
-		return m.world.Latest(subject.Pool)
+		return m.journal.Latest(subject.Pool)
 	case subject.Cluster != nil:
-		return m.world.LatestIn(subject.Ref)
+		return m.journal.LatestIn(subject.Ref)
 	}
 	return subject.Operation
 }

@@ -86,6 +86,7 @@ func (c *console) sources() []fleet.Source {
 func (c *console) newOptions(sources []fleet.Source) (Options, *store.Store) {
 	state := store.New(c.stateDir)
 	options := Options{Fleet: fleet.New(sources, state, 0), Keys: must(keymap.New(c.setup.keys)), Bell: true}
+	options.ExpandPath = func(typed string) (string, error) { return config.Expand(typed, "") }
 	options.Ops = ops.New(options.Fleet, state, "tester")
 	return options, state
 }
@@ -102,6 +103,7 @@ func (c *console) start() {
 		cancel()
 		running.Wait()
 		options.Ops.Close()
+		time.Sleep(time.Second) // for the spinner's last tick
 		synctest.Wait()
 		_ = state.Close()
 	}
@@ -143,7 +145,7 @@ func (c *console) deliver(msg tea.Msg) {
 			c.run(cmd)
 		}
 	default:
-		if _, ours := msg.(news); !ours {
+		if strings.HasPrefix(fmt.Sprintf("%T", msg), "tea.") {
 			c.sent = append(c.sent, msg)
 		}
 		_, cmd := c.Update(msg)
@@ -221,7 +223,7 @@ func (c *console) words() string {
 	text := c.text()
 	if dialog := c.dialog(); dialog != nil {
 		text = ""
-		for _, line := range dialog.View(c.width, c.height-2) {
+		for _, line := range dialog.View() {
 			text += line.String() + "\n"
 		}
 	}

@@ -6,82 +6,100 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"pooldeck/keymap"
 	"pooldeck/views"
 )
 
-// openDialog is a dialog on the stack, with the reads that end when it closes.
-type openDialog struct {
+// dialog is a dialog on the stack, with the reads that end when it closes.
+type dialog struct {
 	views.Dialog
+	id     int
 	ctx    context.Context
 	cancel context.CancelFunc
 }
 
+// forDialog is a message for one dialog, which is dropped if that has closed.
+type forDialog struct {
+	id int
+	tea.Msg
+}
+
+// dialogDone is the end of what a form or a prompt asked for.
+type dialogDone struct {
+	id  int
+	err error
+	// success is what to say if there is no error.
+	success string
+	// signedIn is true if the sources are worth reading again.
+	signedIn bool
+}
+
 // dialog is the top of the stack, or nil.
-func (m *model) dialog() views.Dialog {
+func (m *model) dialog() *dialog {
 	if len(m.dialogs) == 0 {
 		return nil
 	}
-	return m.dialogs[len(m.dialogs)-1].Dialog
+	return m.dialogs[len(m.dialogs)-1]
 }
 
-// open sets a dialog on top, and returns a context that ends when it closes.
-func (m *model) open(dialog views.Dialog) context.Context {
-	ctx, cancel := context.WithCancel(m.ctx)
-	m.dialogs = append(m.dialogs, openDialog{dialog, ctx, cancel})
-	return ctx
-}
-
-func (m *model) dialogContext() context.Context { return m.dialogs[len(m.dialogs)-1].ctx }
-
-func (m *model) level(dialog views.Dialog) int {
-	return slices.IndexFunc(m.dialogs, func(open openDialog) bool { return open.Dialog == dialog })
-}
-
-// close takes a dialog off the stack, if it is still there.
-func (m *model) close(dialog views.Dialog) {
-	if i := m.level(dialog); i >= 0 {
-		m.dialogs[i].cancel()
-		m.dialogs = slices.Delete(m.dialogs, i, i+1)
+// dialogWith is nil once the dialog has closed.
+func (m *model) dialogWith(id int) *dialog {
+	if i := slices.IndexFunc(m.dialogs, func(open *dialog) bool { return open.id == id }); i >= 0 {
+		return m.dialogs[i]
 	}
+	return nil
+}
+
+// shows reports whether there is a dialog, and it is of some kind.
+func shows[Kind views.Dialog](open *dialog) (is bool) {
+	if open != nil {
+		_, is = open.Dialog.(Kind)
+	}
+	return is
+}
+
+func (m *model) open(view views.Dialog) *dialog {
+	ctx, cancel := context.WithCancel(m.ctx)
+	m.opened++
+	m.dialogs = append(m.dialogs, &dialog{view, m.opened, ctx, cancel})
+	return m.dialog()
+}
+
+func (m *model) close(closing *dialog) {
+	closing.cancel()
+	m.dialogs = slices.DeleteFunc(m.dialogs, func(open *dialog) bool { return open == closing })
 }
 
 // closeUpTo closes a dialog and those that led to it.
-func (m *model) closeUpTo(dialog views.Dialog) {
-	for range m.level(dialog) + 1 {
-		m.close(m.dialogs[0].Dialog)
+func (m *model) closeUpTo(last *dialog) {
+	for range slices.Index(m.dialogs, last) + 1 {
+		m.close(m.dialogs[0])
 	}
 }
 
-// replace puts a dialog in the place of an open one.
-func (m *model) replace(dialog, with views.Dialog) { m.dialogs[m.level(dialog)].Dialog = with }
-
-func (m *model) carryOut(intent views.Intent) tea.Cmd {
-	switch intent := intent.(type) {
-	case views.Close:
-		m.close(m.dialog())
-	case views.Open:
-		m.open(intent.Dialog)
-	case views.Do:
-		m.close(m.dialog())
-		return m.do(intent.Action)
-	case views.Mend:
-		m.close(m.dialog())
-		return m.doTo(keymap.Fix, intent.Subject)
-	case views.Copy:
-		return m.copy(intent.What, intent.Text)
-	case views.Save:
-		return m.save(intent)
-	case views.Propose:
-		return m.propose(intent)
-	case views.Apply:
-		return m.apply(intent)
-	case views.Answer:
-		return m.answer(intent)
-	case views.Decline:
-		m.decline()
-	case views.Quit:
-		return tea.Quit
+func (m *model) tellDialog(id int, msg tea.Msg) tea.Cmd {
+	if open := m.dialogWith(id); open != nil {
+		return m.tell(open, msg)
 	}
 	return nil
+}
+
+// read does I/O for a dialog, and brings it the result.
+func (d *dialog) read(work func(context.Context) tea.Msg) tea.Cmd {
+	return background(d.ctx, readLimit, func(ctx context.Context) tea.Msg { return forDialog{d.id, work(ctx)} })
+}
+
+func (m *model) endDialog(done dialogDone) tea.Cmd {
+	open := m.dialogWith(done.id)
+	switch {
+	case done.err != nil && open == nil:
+		return m.say(views.Bad, done.err.Error())
+	case done.err != nil:
+		return m.tell(open, views.Failed{Err: done.err})
+	case open != nil:
+		m.close(open)
+	}
+	if done.signedIn {
+		return tea.Batch(m.refresh(), m.say(views.Good, done.success))
+	}
+	return m.say(views.Good, done.success)
 }

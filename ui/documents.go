@@ -11,7 +11,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/backend"
-	"pooldeck/internal/config"
 	"pooldeck/keymap"
 	"pooldeck/views"
 )
@@ -19,40 +18,27 @@ import (
 // showDocument reads the cloud's document or, for a deleted pool, shows the one that the journal kept.
 func (m *model) showDocument(subject views.Subject) tea.Cmd {
 	if operation := subject.Operation; operation != nil && operation.Definition != "" {
-		viewer := views.NewDocument(m.world, "Definition", subject.Ref)
-		viewer.Set([]byte(operation.Definition), nil, nil)
-		m.open(viewer)
-		return nil
+		return m.tell(m.open(views.NewDocument("Definition", subject.Ref)), views.DocumentRead{Text: operation.Definition})
 	}
-	return m.view("Document", subject.Ref, func(ctx context.Context, ref backend.Ref) ([]byte, []string, error) {
-		text, err := m.options.Fleet.Document(ctx, ref)
-		return text, nil, err
+	return m.open(views.NewDocument("Document", subject.Ref)).read(func(ctx context.Context) tea.Msg {
+		text, err := m.options.Fleet.Document(ctx, subject.Ref)
+		return views.DocumentRead{Text: string(text), Err: err}
 	})
 }
 
-func (m *model) export(ref backend.Ref) tea.Cmd { return m.view("Export", ref, m.options.Fleet.Export) }
-
-func (m *model) view(kind string, ref backend.Ref, read func(context.Context, backend.Ref) ([]byte, []string, error)) tea.Cmd {
-	viewer := views.NewDocument(m.world, kind, ref)
-	return background(m.open(viewer), readLimit, func(ctx context.Context) news {
-		text, omitted, err := read(ctx, ref)
-		return func() tea.Cmd {
-			viewer.Set(text, omitted, err)
-			return nil
-		}
+func (m *model) export(ref backend.Ref) tea.Cmd {
+	return m.open(views.NewDocument("Export", ref)).read(func(ctx context.Context) tea.Msg {
+		text, omitted, err := m.options.Fleet.Export(ctx, ref)
+		return views.DocumentRead{Text: string(text), Omitted: omitted, Err: err}
 	})
 }
 
 // showPods lists the pods that wait for a pool, at once by name, and then each with its own reason.
 func (m *model) showPods(subject views.Subject) tea.Cmd {
 	subject.Pools, subject.Finding = []*backend.Pool{subject.Pool}, views.PodsFinding(subject.Pool)
-	list := views.NewPodList(m.world, subject, m.whyNot(keymap.Fix, subject) == "")
-	return background(m.open(list), readLimit, func(ctx context.Context) news {
-		report := m.options.Fleet.Nodes(ctx, subject.Pool)
-		return func() tea.Cmd {
-			list.Set(report)
-			return nil
-		}
+	list := views.NewPodList(subject, m.sources(), m.whyNot(keymap.Fix, subject) == "")
+	return m.open(list).read(func(ctx context.Context) tea.Msg {
+		return views.NodesRead{Ref: subject.Ref, Report: m.options.Fleet.Nodes(ctx, subject.Pool)}
 	})
 }
 
@@ -62,25 +48,18 @@ func (m *model) copy(what, text string) tea.Cmd {
 	return tea.Batch(tea.SetClipboard(backend.PrintableLines(text)), m.say(views.Good, "copied "+what))
 }
 
-func (m *model) save(intent views.Save) tea.Cmd {
-	form := m.dialog().(*views.Form)
+func (m *model) save(asked views.Save) tea.Cmd {
+	id := m.dialog().id
 	return func() tea.Msg {
-		path, err := writeNew(intent.Path, intent.Data)
-		return news(func() tea.Cmd {
-			if err != nil {
-				form.Fail(err)
-				return nil
-			}
-			m.close(form)
-			return m.say(views.Good, "saved "+path)
-		})
+		path, err := m.options.ExpandPath(asked.Path)
+		if err == nil {
+			path, err = writeNew(path, asked.Text)
+		}
+		return dialogDone{id: id, err: err, success: "saved " + path}
 	}
 }
 
-func writeNew(typed string, data []byte) (path string, err error) {
-	if path, err = config.Expand(typed, ""); err != nil {
-		return "", err
-	}
+func writeNew(path, text string) (absolute string, err error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return "", fmt.Errorf("%s already exists; choose another name", path)
@@ -88,8 +67,8 @@ func writeNew(typed string, data []byte) (path string, err error) {
 	if err != nil {
 		return "", err
 	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err != nil {
+	_, err = file.WriteString(text)
+	if err := errors.Join(err, file.Close()); err != nil {
 		return "", errors.Join(err, os.Remove(path))
 	}
 	return filepath.Abs(path)

@@ -2,11 +2,14 @@ package ui
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"charm.land/bubbles/v2/spinner"
 	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/keymap"
 	"pooldeck/views"
 )
@@ -21,8 +24,50 @@ const (
 	readLimit    = 2 * time.Minute
 )
 
+// follow brings the views up to date after each message, and starts what they now need.
+func (m *model) follow() tea.Cmd {
+	if m.current == keymap.Operations {
+		m.journalSeen = m.now
+	}
+	m.offerChallenge()
+	m.catchUp()
+	cmds := []tea.Cmd{m.readPane(), m.reportInView()}
+	if !m.spinning && m.focused().Waiting() {
+		m.spinning, cmds = true, append(cmds, m.spinner.Tick)
+	}
+	return tea.Batch(cmds...)
+}
+
+// catchUp tells the screen in view and the top dialog what they have missed.
+func (m *model) catchUp() {
+	screen := m.screen()
+	screen.Update(m.env())
+	if screen.snapshot != m.snapshot {
+		screen.Update(views.FleetChanged{Snapshot: m.snapshot})
+	}
+	if screen.journal != m.journal {
+		screen.Update(views.JournalChanged{Journal: m.journal})
+	}
+	screen.snapshot, screen.journal = m.snapshot, m.journal
+	if top := m.dialog(); top != nil {
+		top.Update(m.env())
+	}
+	if shows[*views.QuitQuestion](m.dialog()) {
+		m.dialog().Update(views.Sending(m.sending()))
+	}
+}
+
+// spin lets the spinner stop once nothing is waited for, so that an idle console has no timer.
+func (m *model) spin(tick spinner.TickMsg) (cmd tea.Cmd) {
+	m.spinning = m.focused().Waiting()
+	if m.spinning {
+		m.spinner, cmd = m.spinner.Update(tick)
+	}
+	return cmd
+}
+
 // await calls read once changed receives, no sooner than after.
-func (m *model) await(changed <-chan struct{}, after time.Duration, read func() news) tea.Cmd {
+func (m *model) await(changed <-chan struct{}, after time.Duration, read func() tea.Msg) tea.Cmd {
 	return func() tea.Msg {
 		wait(m.ctx, after)
 		select {
@@ -35,55 +80,86 @@ func (m *model) await(changed <-chan struct{}, after time.Duration, read func() 
 }
 
 func (m *model) awaitFleet(after time.Duration) tea.Cmd {
-	return m.await(m.options.Fleet.Changed(), after, func() news {
-		snapshot := m.options.Fleet.Snapshot()
-		return func() tea.Cmd {
-			m.world.Fleet = snapshot
-			m.outdate(keymap.Pools, keymap.Clusters, keymap.Sources)
-			if form, open := m.dialog().(*views.PoolForm); open {
-				form.Follow(snapshot)
-			}
-			if len(snapshot.Pools) == 0 {
-				return m.awaitFleet(0) // the first rows wait for nothing
-			}
-			return m.awaitFleet(settleFor)
-		}
+	return m.await(m.options.Fleet.Changed(), after, func() tea.Msg { return views.FleetChanged{Snapshot: m.options.Fleet.Snapshot()} })
+}
+
+func (m *model) awaitJournal(after time.Duration) tea.Cmd {
+	return m.await(m.options.Ops.Changed(), after, func() tea.Msg {
+		return views.JournalChanged{Journal: views.NewJournal(m.options.Ops.Operations())}
 	})
+}
+
+func (m *model) takeFleet(changed views.FleetChanged) tea.Cmd {
+	m.snapshot = changed.Snapshot
+	if top := m.dialog(); top != nil {
+		m.tell(top, changed)
+	}
+	if len(changed.Pools) == 0 {
+		return m.awaitFleet(0) // the first rows wait for nothing
+	}
+	return m.awaitFleet(settleFor)
+}
+
+func (m *model) refresh() tea.Cmd {
+	m.forgetPane()
+	return func() tea.Msg {
+		m.options.Fleet.Refresh("")
+		return nil
+	}
+}
+
+// inView is what the fleet was last told is on screen.
+type inView struct {
+	clusters, pools []backend.Ref
+	snapshot        *fleet.Snapshot
+	// Reports go one at a time, so that an old one cannot overtake a new.
+	reporting bool
+}
+
+// reportInView has the fleet keep the rows on screen fresh and read the pods of
+// the cursor's cluster, and brings back those rows' samples.
+func (m *model) reportInView() tea.Cmd {
+	now, last := inView{pools: m.pools.Visible(), snapshot: m.screens[keymap.Pools].snapshot, reporting: true}, m.inView
+	switch m.current {
+	case keymap.Pools:
+		now.clusters = m.pools.InView()
+	case keymap.Clusters:
+		now.clusters = m.clusters.InView()
+	}
+	if last.reporting || now.snapshot == last.snapshot && slices.Equal(now.pools, last.pools) && slices.Equal(now.clusters, last.clusters) {
+		return nil
+	}
+	m.inView = now
+	return func() tea.Msg {
+		m.options.Fleet.View(now.clusters...)
+		m.options.Fleet.Focus(now.pools)
+		samples := views.SamplesRead{}
+		for _, ref := range now.pools {
+			samples[ref] = m.options.Fleet.Samples(ref)
+		}
+		return samples
+	}
 }
 
 // paneReading is the last read that was begun for a pane.
 type paneReading struct {
-	views.Need
+	views.PaneNeed
+	id     int
 	ended  time.Time // zero while it runs
 	cancel context.CancelFunc
 }
 
-func (m *model) paneNeeds() views.Need {
-	switch m.current {
-	case keymap.Pools:
-		return m.pools.Needs()
-	case keymap.Clusters:
-		return m.clusters.Needs()
-	}
-	return views.Need{}
-}
-
-// inView names the cluster whose pods are worth reading.
-func (m *model) inView() []backend.Ref {
-	switch m.current {
-	case keymap.Pools:
-		return m.pools.InView()
-	case keymap.Clusters:
-		return m.clusters.InView()
-	}
-	return nil
+// paneRead is the end of a paneReading.
+type paneRead struct {
+	id int
+	tea.Msg
 }
 
 // readPane starts the read that the open pane needs, and drops one that it no longer does.
 func (m *model) readPane() tea.Cmd {
-	need := m.paneNeeds()
+	need := m.screen().Needs()
 	if need.What != views.NodesReading && m.reading.What == views.NodesReading {
-		m.pools.ForgetNodes()
+		m.tell(m.pools, views.ForgetNodes{})
 	}
 	if need.What == views.NoReading {
 		m.forgetPane()
@@ -93,40 +169,41 @@ func (m *model) readPane() tea.Cmd {
 	switch {
 	case last.What != need.What || last.Ref != need.Ref:
 	case need.Blank && (!last.Blank || !last.ended.IsZero()):
-	case last.ended.IsZero() || need.Seen.Equal(last.Seen) && need.Heard == last.Heard:
+	case last.ended.IsZero() || need.Seen.Equal(last.Seen) && need.NodesDigest == last.NodesDigest:
 		return nil
 	default:
-		rest = paneFreshFor - m.world.Now.Sub(last.ended)
+		rest = paneFreshFor - m.now.Sub(last.ended)
 	}
 	m.forgetPane()
-	paneCtx, cancel := context.WithCancel(m.ctx)
-	m.reading = paneReading{Need: need, cancel: cancel}
-	return background(paneCtx, readLimit, func(ctx context.Context) news {
-		var fill func()
-		if wait(ctx, rest) {
-			fill = m.read(ctx, need)
-		}
-		return func() tea.Cmd {
-			if paneCtx.Err() == nil {
-				fill()
-				m.reading.ended = m.world.Now
-			}
+	ctx, cancel := context.WithCancel(m.ctx)
+	id := m.reading.id
+	m.reading = paneReading{PaneNeed: need, id: id, cancel: cancel}
+	return background(ctx, readLimit, func(ctx context.Context) tea.Msg {
+		if !wait(ctx, rest) {
 			return nil
 		}
+		return paneRead{id, m.read(ctx, need)}
 	})
 }
 
-func (m *model) read(ctx context.Context, need views.Need) (fill func()) {
+func (m *model) read(ctx context.Context, need views.PaneNeed) tea.Msg {
 	switch need.What {
 	case views.NodesReading:
-		report := m.options.Fleet.Nodes(ctx, need.Pool)
-		return func() { m.pools.SetNodes(need.Ref, report) }
+		return views.NodesRead{Ref: need.Ref, Report: m.options.Fleet.Nodes(ctx, need.Pool)}
 	case views.ClusterReading:
 		cluster, err := m.options.Fleet.ReadCluster(ctx, need.Ref)
-		return func() { m.clusters.SetCluster(need.Ref, cluster, err) }
+		return views.ClusterRead{Ref: need.Ref, Cluster: cluster, Err: err}
 	}
 	events, err := m.options.Fleet.Events(ctx, need.Pool)
-	return func() { m.pools.SetEvents(need.Ref, events, err) }
+	return views.EventsRead{Ref: need.Ref, Events: events, Err: err}
+}
+
+func (m *model) fillPane(read paneRead) tea.Cmd {
+	if read.id != m.reading.id {
+		return nil
+	}
+	m.reading.ended = m.now
+	return m.tell(m.screen(), read.Msg)
 }
 
 // forgetPane has the open pane read afresh.
@@ -134,5 +211,5 @@ func (m *model) forgetPane() {
 	if m.reading.cancel != nil {
 		m.reading.cancel()
 	}
-	m.reading = paneReading{}
+	m.reading = paneReading{id: m.reading.id + 1}
 }

@@ -10,15 +10,14 @@ import (
 	"pooldeck/backend/fleet"
 	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
-	"pooldeck/views"
 )
 
 // imagine shows a changed copy of the snapshot, until the fleet next has news.
 func (c *console) imagine(change func(*fleet.Snapshot)) {
-	now := c.world.Fleet
-	c.world.Fleet = &fleet.Snapshot{Sources: slices.Clone(now.Sources), Clusters: slices.Clone(now.Clusters), Pools: slices.Clone(now.Pools)}
-	change(c.world.Fleet)
-	c.outdate(views.Tabs...)
+	now := c.snapshot
+	c.snapshot = &fleet.Snapshot{Sources: slices.Clone(now.Sources), Clusters: slices.Clone(now.Clusters), Pools: slices.Clone(now.Pools)}
+	change(c.snapshot)
+	c.catchUp()
 }
 
 func TestTheTableSaysWhyAtEveryWidth(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/keymap"
+	"pooldeck/views"
 )
 
 const wheelLines = 3
@@ -16,44 +17,29 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 	m.presses++
 	key = keymap.Placed(key)
 	action := m.options.Keys.Pressed(key)
-	switch dialog := m.dialog(); {
+	switch {
 	case key.String() == "ctrl+c" && cmp.Or(action, keymap.Quit) == keymap.Quit, m.tooSmall() && action == keymap.Quit:
 		return m.quit()
 	case m.tooSmall():
 		return nil
-	case dialog != nil:
-		return m.carryOut(dialog.Key(key))
-	case m.screen().Typing():
-		m.screen().Key(key)
-		return nil
+	case m.dialog() != nil || m.screen().Typing():
+		return m.tell(m.focused(), views.Key{KeyPressMsg: key, Action: action})
 	}
 	return m.do(action)
 }
 
-// paste never reaches the keymap, where its letters would be commands.
-func (m *model) paste(text string) {
-	if dialog := m.dialog(); dialog != nil {
-		dialog.Paste(text)
-	} else if m.screen().Typing() {
-		m.screen().Paste(text)
-	}
-}
-
-func (m *model) click(mouse tea.Mouse) {
-	switch {
+func (m *model) click(mouse tea.Mouse) tea.Cmd {
+	switch tab := m.header().TabAt(mouse.X); {
 	case mouse.Button != tea.MouseLeft || m.dialog() != nil:
 	case mouse.Y > 0:
-		m.screen().Click(mouse.X, mouse.Y-1)
-	case m.world.TabAt(mouse.X) != "":
-		m.goTo(m.world.TabAt(mouse.X))
+		return m.tell(m.screen(), views.Click{X: mouse.X, Y: mouse.Y - 1})
+	case tab != "":
+		m.goTo(tab)
 	}
+	return nil
 }
 
-func (m *model) wheel(mouse tea.Mouse) {
+func (m *model) wheel(mouse tea.Mouse) tea.Cmd {
 	lines := map[tea.MouseButton]int{tea.MouseWheelUp: -wheelLines, tea.MouseWheelDown: wheelLines}[mouse.Button]
-	if dialog := m.dialog(); dialog != nil {
-		dialog.Wheel(lines)
-	} else {
-		m.screen().Wheel(mouse.Y-1, lines)
-	}
+	return m.tell(m.focused(), views.Wheel{Y: mouse.Y - 1, Lines: lines})
 }

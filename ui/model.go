@@ -2,64 +2,81 @@ package ui
 
 import (
 	"context"
+	"slices"
 	"time"
 
+	"charm.land/bubbles/v2/spinner"
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
 	"pooldeck/backend"
-	"pooldeck/internal/term"
+	"pooldeck/backend/fleet"
 	"pooldeck/keymap"
 	"pooldeck/views"
+	"pooldeck/views/widgets"
 )
 
 // model is the root of the console. Only Update changes it.
 type model struct {
 	ctx     context.Context
 	options Options
-	world   *views.World
+	// queue holds the messages that came while a view's request was on its way.
+	queue           []tea.Msg
+	awaitingRequest bool
 
-	pools      *views.Pools
-	clusters   *views.Clusters
-	operations *views.Operations
-	screens    map[keymap.Action]views.Screen
-	// outdated holds the screens that have not seen the world as it now is.
-	outdated map[keymap.Action]bool
+	snapshot *fleet.Snapshot
+	journal  *views.Journal
+	// journalSeen is when Operations was last on screen.
+	journalSeen time.Time
+
+	pools    *views.Pools
+	clusters *views.Clusters
+	screens  map[keymap.Action]*screen
 	current  keymap.Action
 	// cameFrom is the screen that esc goes back to, or "".
 	cameFrom keymap.Action
-	dialogs  []openDialog
+	dialogs  []*dialog
+	opened   int // dialogs so far, which numbers them
 	notice   *views.Notice
 	reading  paneReading
+	inView   inView
 	// starting counts the confirmed plans that are not yet operations.
 	starting int
 	presses  int
 	// offered holds the challenges that only the login key asks for again.
 	offered map[*backend.Challenge]bool
 
+	now           time.Time
 	width, height int
 	dark          bool
-	depth         term.Depth
-	painter       *term.Painter
+	profile       colorprofile.Profile
+	theme         *widgets.Theme
+	spinner       spinner.Model
+	spinning      bool
 }
 
-// news is the result of work done outside Update, as the change that it makes to the model.
-type news func() tea.Cmd
+// screen is a screen with what it was last told. One that is out of sight is told nothing.
+type screen struct {
+	views.Screen
+	snapshot *fleet.Snapshot
+	journal  *views.Journal
+}
+
+// request is what a view's command came back with.
+type request struct{ tea.Msg }
 
 func newModel(ctx context.Context, options Options) *model {
-	world := &views.World{
-		Keys: options.Keys, Now: time.Now(), Fleet: options.Fleet.Snapshot(), Samples: options.Fleet.Samples,
-		ConfigPath: options.ConfigPath, Version: options.Version, Demo: options.Demo, JournalSeen: time.Now(),
-	}
 	m := &model{
-		ctx: ctx, options: options, world: world, dark: true, outdated: map[keymap.Action]bool{}, offered: map[*backend.Challenge]bool{},
-		pools: views.NewPools(world), clusters: views.NewClusters(world), operations: views.NewOperations(world), current: keymap.Pools,
+		ctx: ctx, options: options, snapshot: options.Fleet.Snapshot(), journal: &views.Journal{}, journalSeen: time.Now(),
+		pools: views.NewPools(options.ConfigPath), clusters: views.NewClusters(options.ConfigPath), current: keymap.Pools,
+		offered: map[*backend.Challenge]bool{}, dark: true, profile: colorprofile.TrueColor,
+		spinner: spinner.New(spinner.WithSpinner(spinner.Spinner{Frames: []string{"◐", "◓", "◑", "◒"}, FPS: time.Second / 5})),
 	}
-	m.screens = map[keymap.Action]views.Screen{
-		keymap.Pools: m.pools, keymap.Clusters: m.clusters, keymap.Operations: m.operations, keymap.Sources: views.NewSources(world),
+	m.screens = map[keymap.Action]*screen{
+		keymap.Pools: {Screen: m.pools}, keymap.Clusters: {Screen: m.clusters},
+		keymap.Operations: {Screen: views.NewOperations()}, keymap.Sources: {Screen: views.NewSources(options.ConfigPath)},
 	}
-	m.outdate(views.Tabs...)
-	m.repaint()
+	m.restyle()
 	return m
 }
 
@@ -67,70 +84,163 @@ func (m *model) Init() tea.Cmd {
 	return tea.Batch(tea.RequestBackgroundColor, m.awaitFleet(0), m.awaitJournal(0))
 }
 
+// Update takes messages strictly in turn. A view's request comes by a command, which keys that
+// were typed ahead would overtake: those meant for a form would reach the table behind it.
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	m.world.Now = time.Now()
-	var cmd tea.Cmd
+	if asked, ok := msg.(request); ok {
+		m.queue, m.awaitingRequest = slices.Insert(m.queue, 0, asked.Msg), false
+	} else {
+		m.queue = append(m.queue, msg)
+	}
+	var cmds []tea.Cmd
+	for len(m.queue) > 0 && !m.awaitingRequest {
+		next := m.queue[0]
+		m.queue, m.now = m.queue[1:], time.Now()
+		cmds = append(cmds, m.handle(next))
+		if !m.awaitingRequest {
+			cmds = append(cmds, m.follow())
+		}
+	}
+	return m, tea.Batch(cmds...)
+}
+
+func (m *model) handle(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
-	case news:
-		cmd = msg()
 	case tea.KeyPressMsg:
-		cmd = m.press(msg)
+		return m.press(msg)
 	case tea.PasteMsg:
-		m.paste(msg.Content)
+		return m.tell(m.focused(), msg) // never the keymap, where its letters would be commands
 	case tea.MouseClickMsg:
-		m.click(msg.Mouse())
+		return m.click(msg.Mouse())
 	case tea.MouseWheelMsg:
-		m.wheel(msg.Mouse())
+		return m.wheel(msg.Mouse())
 	case tea.WindowSizeMsg:
 		m.width, m.height = msg.Width, msg.Height
 	case tea.BackgroundColorMsg:
 		m.dark = msg.IsDark()
-		m.repaint()
+		m.restyle()
 	case tea.ColorProfileMsg:
-		m.depth = depthOf(msg.Profile)
-		m.repaint()
+		m.profile = msg.Profile
+		m.restyle()
+	case spinner.TickMsg:
+		return m.spin(msg)
+	default:
+		return tea.Batch(m.carryOut(msg), m.takeResult(msg))
 	}
-	if m.current == keymap.Operations {
-		m.world.JournalSeen = m.world.Now
-	}
-	m.offerChallenge()
-	m.options.Fleet.View(m.inView()...)
-	return m, tea.Batch(cmd, m.readPane())
+	return nil
 }
 
-func depthOf(profile colorprofile.Profile) term.Depth {
-	switch profile {
-	case colorprofile.TrueColor, colorprofile.ANSI256:
-		return term.ManyColours
-	case colorprofile.ANSI:
-		return term.FewColours
+// carryOut does what a view has asked for.
+func (m *model) carryOut(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case views.Act:
+		return m.doTo(msg.Action, m.screen().Subject())
+	case views.Close:
+		m.close(m.dialog())
+	case views.Run:
+		m.close(m.dialog())
+		return m.do(msg.Action)
+	case views.Fix:
+		m.close(m.dialog())
+		return m.doTo(keymap.Fix, msg.Subject)
+	case views.Copy:
+		return m.copy(msg.What, msg.Text)
+	case views.SaveAs:
+		m.open(views.NewSaveForm(msg))
+	case views.Save:
+		return m.save(msg)
+	case views.Propose:
+		return m.propose(msg)
+	case views.Apply:
+		return m.apply(msg)
+	case views.SignIn:
+		return m.signIn(msg)
+	case views.Decline:
+		m.decline()
+	case views.Quit:
+		return tea.Quit
 	}
-	return term.NoColours
+	return nil
 }
 
-func (m *model) repaint() {
-	m.painter = term.NewPainter(m.options.Theme.Palette(m.dark), m.depth, m.options.ASCII)
-}
-
-func (m *model) screen() views.Screen { return m.screens[m.current] }
-
-// outdate reloads the screen in view, and leaves the others until they are shown.
-func (m *model) outdate(tabs ...keymap.Action) {
-	for _, tab := range tabs {
-		m.outdated[tab] = true
+// takeResult takes in what one of the root's own commands came back with.
+func (m *model) takeResult(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case views.FleetChanged:
+		return m.takeFleet(msg)
+	case views.JournalChanged:
+		m.journal = msg.Journal
+		return m.awaitJournal(settleFor)
+	case views.SamplesRead:
+		m.inView.reporting = false
+		return m.tell(m.pools, msg)
+	case paneRead:
+		return m.fillPane(msg)
+	case forDialog:
+		return m.tellDialog(msg.id, msg.Msg)
+	case dialogDone:
+		return m.endDialog(msg)
+	case planned:
+		return m.showPlan(msg)
+	case started:
+		return m.takeStart(msg)
+	case batchEnded:
+		return m.reportEnd(msg)
+	case clusterReached:
+		return m.runInCluster(msg)
+	case programEnded:
+		return m.takeBack(msg)
+	case noticeExpired:
+		if m.notice == msg.notice {
+			m.notice = nil
+		}
 	}
-	m.show(m.current)
+	return nil
 }
 
-func (m *model) show(tab keymap.Action) {
-	if m.current = tab; m.outdated[tab] {
-		m.outdated[tab] = false
-		m.screen().Reload()
+func (m *model) restyle() {
+	m.theme = widgets.NewTheme(m.options.Theme.Styles(m.dark, m.profile), m.options.ASCII)
+}
+
+func (m *model) screen() *screen { return m.screens[m.current] }
+
+func (m *model) sources() views.SourceList { return m.snapshot.Sources }
+
+// child is a screen or a dialog.
+type child interface {
+	Update(tea.Msg) tea.Cmd
+	Waiting() bool
+}
+
+// focused is the top dialog, or else the screen.
+func (m *model) focused() child {
+	if top := m.dialog(); top != nil {
+		return top
+	}
+	return m.screen()
+}
+
+// env has the room between the header and the footer, but never less than a view can be laid out in.
+func (m *model) env() views.Env {
+	return views.Env{
+		Theme: m.theme, Keys: m.options.Keys, Now: m.now, Spin: m.theme.Spinner(m.spinner),
+		Width: max(m.width, leastWidth), Height: max(m.height, leastHeight) - 2,
 	}
 }
 
-// background does I/O with a deadline, and brings its news to Update.
-func background(ctx context.Context, limit time.Duration, work func(context.Context) news) tea.Cmd {
+// tell gives a view the present and a message. Nothing else is taken in until its request, if it makes one, has come.
+func (m *model) tell(view child, msg tea.Msg) tea.Cmd {
+	view.Update(m.env())
+	cmd := view.Update(msg)
+	if cmd == nil {
+		return nil
+	}
+	m.awaitingRequest = true
+	return func() tea.Msg { return request{cmd()} }
+}
+
+// background does I/O with a deadline.
+func background(ctx context.Context, limit time.Duration, work func(context.Context) tea.Msg) tea.Cmd {
 	return func() tea.Msg {
 		ctx, cancel := context.WithTimeout(ctx, limit)
 		defer cancel()

@@ -3,7 +3,6 @@ package ui
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"os"
 	"os/exec"
 
@@ -17,10 +16,10 @@ import (
 
 // loginFor goes by the cursor alone on Sources, where choosing one is what the cursor is for.
 func (m *model) loginFor(subject views.Subject) (source string, command []string) {
-	if command := views.LoginCommand(m.world.Source(subject.Ref.Source), nil); command != nil && m.current == keymap.Sources {
+	if command := views.LoginCommand(m.sources().Named(subject.Ref.Source), nil); command != nil && m.current == keymap.Sources {
 		return subject.Ref.Source, command
 	}
-	return m.world.LoginFor(subject.Ref.Source, subject.Pool)
+	return m.sources().LoginFor(subject.Ref.Source, subject.Pool)
 }
 
 func (m *model) logIn(subject views.Subject) tea.Cmd {
@@ -33,41 +32,43 @@ func (m *model) logIn(subject views.Subject) tea.Cmd {
 	if m.options.Demo {
 		return m.say(views.Caution, "the demo has no real login; on a real source this key runs "+line)
 	}
-	return func() tea.Msg {
-		return m.handOver(&guest{Cmd: exec.Command(command[0], command[1:]...), banner: "Running " + line}, func(err error) tea.Cmd {
-			// One login often serves several sources.
-			if m.options.Fleet.Refresh(""); err != nil {
-				return m.say(views.Bad, fmt.Sprintf("`%s` failed: %v", line, err))
-			}
-			return m.say(views.Good, "reading "+source+" again")
-		})()
+	return func() tea.Msg { // finding the command reads the disk
+		program := &externalProgram{Cmd: exec.Command(command[0], command[1:]...), banner: "Running " + line}
+		return m.handOver(program, programEnded{name: line, loggedIn: source})()
 	}
+}
+
+// clusterReached brings k9s or a shell, ready to run, or why it cannot be.
+type clusterReached struct {
+	program *externalProgram
+	err     error
+	// presses is how many keys had been pressed when it was asked for.
+	presses int
 }
 
 // enterCluster runs k9s or a shell with the cluster as its current context.
 func (m *model) enterCluster(action keymap.Action, ref backend.Ref) tea.Cmd {
 	m.say(views.Waiting, "connecting to "+ref.Cluster+"… (any key cancels)")
-	asked := m.presses
-	return background(m.ctx, readLimit, func(ctx context.Context) news {
-		program, cleanup, err := m.clusterCommand(ctx, action, ref)
-		return func() tea.Cmd {
-			switch {
-			case err != nil:
-				return m.say(views.Bad, err.Error())
-			case m.presses != asked:
-				return func() tea.Msg { cleanup(); return nil }
-			}
-			m.notice = nil
-			banner := "kubectl now talks to " + ref.ClusterRef().String() + ", without pooldeck's guards. Exit to go back."
-			return m.handOver(&guest{Cmd: program, banner: banner, isShell: action == keymap.Shell, cleanup: cleanup}, func(err error) tea.Cmd {
-				if err != nil {
-					m.say(views.Bad, fmt.Sprintf("`%s` failed: %v", program.Args[0], err))
-				}
-				m.forgetPane()
-				return nil
-			})
-		}
+	presses := m.presses
+	return background(m.ctx, readLimit, func(ctx context.Context) tea.Msg {
+		command, cleanup, err := m.clusterCommand(ctx, action, ref)
+		banner := "kubectl now talks to " + ref.ClusterRef().String() + ", without pooldeck's guards. Exit to go back."
+		return clusterReached{&externalProgram{Cmd: command, banner: banner, isShell: action == keymap.Shell, cleanup: cleanup}, err, presses}
 	})
+}
+
+func (m *model) runInCluster(reached clusterReached) tea.Cmd {
+	switch {
+	case reached.err != nil:
+		return m.say(views.Bad, reached.err.Error())
+	case reached.presses != m.presses:
+		return func() tea.Msg {
+			reached.program.cleanup()
+			return nil
+		}
+	}
+	m.notice = nil
+	return m.handOver(reached.program, programEnded{name: reached.program.Args[0]})
 }
 
 func (m *model) clusterCommand(ctx context.Context, action keymap.Action, ref backend.Ref) (*exec.Cmd, func(), error) {

@@ -1,4 +1,4 @@
-// Package ui is the console: the root model, which routes keys and news to
+// Package ui is the console: the root model, which routes messages to
 // the screens and dialogs of package views, and the frame around them.
 package ui
 
@@ -32,6 +32,8 @@ type Options struct {
 	// ConfigPath is where sources are, or would be, configured.
 	ConfigPath string
 	Version    string
+	// ExpandPath resolves a path as it was typed, which may start with ~.
+	ExpandPath func(string) (string, error)
 }
 
 // Run shows the console until its user quits or ctx ends. Meanwhile it runs
@@ -72,7 +74,7 @@ func run(ctx context.Context, options Options, terminal ...tea.ProgramOption) er
 		})
 	}
 	_, err := program.Run()
-	if unasked := err != nil && !errors.Is(err, tea.ErrInterrupted); unasked {
+	if err != nil && !errors.Is(err, tea.ErrInterrupted) { // nobody asked it to end
 		options.Ops.Finish(ctx)
 	}
 	if !errors.Is(err, tea.ErrProgramPanic) && (shown.Err() != nil || errors.Is(err, tea.ErrInterrupted)) {

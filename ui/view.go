@@ -1,13 +1,13 @@
 package ui
 
 import (
+	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
-	"pooldeck/internal/term"
-	"pooldeck/keymap"
 	"pooldeck/views"
+	"pooldeck/views/widgets"
 )
 
 const (
@@ -22,7 +22,7 @@ func (m *model) View() tea.View {
 		view.MouseMode = tea.MouseModeCellMotion
 	}
 	if m.width > 0 {
-		view.Content = m.painter.Paint(m.lines())
+		view.Content = m.theme.Frame(m.lines())
 	}
 	return view
 }
@@ -32,40 +32,39 @@ func (m *model) tooSmall() bool {
 	return m.width > 0 && (m.width < leastWidth || m.height < leastHeight)
 }
 
-func (m *model) lines() []term.Line {
+func (m *model) header() views.Header {
+	return views.Header{Env: m.env(), Current: m.current, Sources: m.sources(), Journal: m.journal, JournalSeen: m.journalSeen, Demo: m.options.Demo}
+}
+
+func (m *model) lines() []widgets.Text {
 	if m.tooSmall() {
-		return term.Muted.Linef("pooldeck needs a window of at least %dx%d.", leastWidth, leastHeight).Wrap(m.width)
+		return m.theme.Muted.Textf("pooldeck needs a window of at least %dx%d.", leastWidth, leastHeight).Wrap(m.width)
 	}
-	lines := append(make([]term.Line, 0, m.height), m.world.Header(m.current, m.width))
-	lines = append(lines, m.screen().View(m.width, m.height-2)...)
-	if m.current == keymap.Pools {
-		m.options.Fleet.Focus(m.pools.Visible())
-	}
-	if dialog := m.dialog(); dialog != nil {
-		lines = append(append(lines[:1:1], term.Overlay(lines[1:], dialog.View(m.width, m.height-2), m.width)...), nil)
+	body, footer := m.screen().View(), widgets.Text{}
+	if top := m.dialog(); top != nil {
+		body = m.theme.Overlay(body, top.View(), m.width)
 	} else {
-		lines = append(lines, term.Line{term.Space(1)}.With(m.screen().Footer(m.width-2)...).Clip(m.width))
+		footer = widgets.Space(1).With(m.screen().Footer()).Clip(m.width)
 	}
+	lines := slices.Concat([]widgets.Text{m.header().View()}, body, []widgets.Text{footer})
 	if m.notice != nil {
-		notice := m.notice.Lines(m.width)
+		notice := m.notice.View(m.env())
 		copy(lines[len(lines)-len(notice):], notice)
 	}
 	return lines
 }
 
+type noticeExpired struct{ notice *views.Notice }
+
 // say shows a notice until the next key. One that needs no answer also goes by itself.
 func (m *model) say(tone views.Tone, text string) tea.Cmd {
 	notice := &views.Notice{Tone: tone, Text: text}
-	if m.notice = notice; tone != views.Good {
+	m.notice = notice
+	if tone != views.Good {
 		return nil
 	}
 	return func() tea.Msg {
 		wait(m.ctx, noticeStays)
-		return news(func() tea.Cmd {
-			if m.notice == notice {
-				m.notice = nil
-			}
-			return nil
-		})
+		return noticeExpired{notice}
 	}
 }

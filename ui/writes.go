@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -14,7 +15,6 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/textfile"
-	"pooldeck/internal/config"
 	"pooldeck/keymap"
 	"pooldeck/views"
 )
@@ -26,38 +26,62 @@ const (
 	ringAfter = 10 * time.Second
 )
 
+// planned is the end of planning.
+type planned struct {
+	views.Planned
+	asked views.Propose
+	// missing names a template's hidden parameters that have no value.
+	missing []string
+	// dialog shows the plan, and from is the dialog that asked for it, or 0.
+	dialog, from int
+}
+
+// started is the end of starting a confirmed plan.
+type started struct {
+	batch   *ops.Batch
+	err     error
+	leftOut string
+	dialog  int
+}
+
+// batchEnded brings the outcomes of a batch.
+type batchEnded struct {
+	report *views.Notice
+	took   time.Duration
+}
+
 // propose makes a plan, in the plan dialog if that is what asks, or else in a new one.
 func (m *model) propose(asked views.Propose) tea.Cmd {
-	form, _ := m.dialog().(*views.CreateForm)
-	dialog, again := m.dialog().(*views.Plan)
-	if !again {
-		dialog = views.NewPlan(m.world)
-		m.open(dialog)
+	result, top := planned{asked: asked}, m.dialog()
+	if top != nil {
+		result.from = top.id
 	}
-	dialog.Ask(asked)
-	open := m.dialogContext()
-	return background(open, planLimit, func(ctx context.Context) news {
-		plan, secrets, err := m.plan(ctx, asked)
-		return func() tea.Cmd {
-			if open.Err() != nil {
-				return nil
-			}
-			if form != nil && err != nil {
-				m.close(dialog)
-				form.AskSecrets(secrets)
-				form.Fail(err)
-				return nil
-			}
-			if dialog.Show(plan, err); err != nil {
-				return nil
-			}
-			if sizes := dialog.SizesForm(); sizes != nil {
-				m.replace(dialog, sizes)
-				return nil
-			}
-			return m.weigh(open, dialog, plan)
-		}
+	if !shows[*views.Plan](top) {
+		top = m.open(views.NewPlan())
+	}
+	m.tell(top, asked)
+	result.dialog = top.id
+	return background(top.ctx, planLimit, func(ctx context.Context) tea.Msg {
+		result.Plan, result.missing, result.Err = m.plan(ctx, asked)
+		return result
 	})
+}
+
+func (m *model) showPlan(result planned) tea.Cmd {
+	open, targets := m.dialogWith(result.dialog), result.asked.Targets
+	switch {
+	case open == nil:
+		return nil
+	case result.Err != nil && shows[*views.CreateForm](m.dialogWith(result.from)):
+		m.close(open)
+		return m.tellDialog(result.from, views.Failed{Err: result.Err, Secrets: result.missing})
+	case result.Err != nil:
+		return m.tell(open, result.Planned)
+	case targets.Single() != nil && result.Plan.Steps[0].NeedsSizes:
+		open.Dialog = views.NewResumeForm(targets, result.Plan.Steps[0], m.now)
+		return nil
+	}
+	return tea.Batch(m.tell(open, result.Planned), m.readImpact(open, result.Plan))
 }
 
 // plan also names the hidden parameters of a template that have no value.
@@ -68,105 +92,95 @@ func (m *model) plan(ctx context.Context, asked views.Propose) (plan *ops.Plan, 
 	case asked.Undo != nil:
 		plan, err = m.options.Ops.PlanUndo(ctx, strconv.FormatInt(asked.Undo.ID, 10))
 	case asked.Request.Action == backend.Create:
-		return m.planTemplate(ctx, asked.Request)
+		return m.planTemplate(ctx, asked.Request, asked.Secrets)
 	default:
 		plan, err = m.options.Ops.Plan(ctx, asked.Request)
 	}
 	return plan, nil, err
 }
 
-func (m *model) planTemplate(ctx context.Context, request ops.Request) (plan *ops.Plan, missing []string, err error) {
-	if request.TemplatePath, err = config.Expand(request.TemplatePath, ""); err != nil {
+func (m *model) planTemplate(ctx context.Context, request ops.Request, typed map[string]string) (plan *ops.Plan, missing []string, err error) {
+	request.TemplatePath, err = m.options.ExpandPath(request.TemplatePath)
+	if err != nil {
 		return nil, nil, err
 	}
-	if request.Template.Body, err = textfile.Read(request.TemplatePath, backend.MaxTemplateBytes); err != nil {
+	request.Template.Body, err = textfile.Read(request.TemplatePath, backend.MaxTemplateBytes)
+	if err != nil {
 		return nil, nil, fmt.Errorf("cannot read the template: %w", err)
 	}
-	typed := request.Template.Secret
 	request.Template.Secret = func(name string) (string, error) {
-		value, err := typed(name)
-		if value = cmp.Or(value, os.Getenv("POOLDECK_PARAM_"+name)); value == "" {
+		value := cmp.Or(typed[name], os.Getenv("POOLDECK_PARAM_"+name))
+		if value == "" {
 			missing = append(missing, name)
 		}
-		return value, err
+		return value, nil
 	}
 	plan, err = m.options.Ops.Plan(ctx, request)
 	return plan, missing, err
 }
 
-func (m *model) weigh(open context.Context, dialog *views.Plan, plan *ops.Plan) tea.Cmd {
-	if plan == nil || !plan.Disrupts() {
+func (m *model) readImpact(open *dialog, plan *ops.Plan) tea.Cmd {
+	if !plan.Disrupts() {
 		return nil
 	}
-	return background(open, readLimit, func(ctx context.Context) news {
-		impacts := m.options.Ops.Impact(ctx, plan)
-		return func() tea.Cmd {
-			dialog.Weigh(plan, impacts)
-			return nil
-		}
+	return open.read(func(ctx context.Context) tea.Msg {
+		return views.ImpactRead{Plan: plan, Impacts: m.options.Ops.Impact(ctx, plan)}
 	})
 }
 
 // apply starts a plan. Closing the dialog meanwhile stops it if there is still time, and a notice says which.
-func (m *model) apply(intent views.Apply) tea.Cmd {
-	dialog, open, screen := m.dialog().(*views.Plan), m.dialogContext(), m.screen()
+func (m *model) apply(asked views.Apply) tea.Cmd {
+	top := m.dialog()
 	m.starting++
-	return background(open, planLimit, func(ctx context.Context) news {
-		batch, err := m.options.Ops.Start(ctx, intent.Plan, intent.Said)
-		return func() tea.Cmd {
-			m.starting--
-			switch closed := open.Err() != nil; {
-			case err != nil && closed:
-				return m.say(views.Caution, "cancelled; nothing was sent")
-			case err != nil:
-				return m.weigh(open, dialog, dialog.Refuse(err))
-			case closed:
-				m.say(views.Caution, "too late to cancel: the change is under way")
-			default:
-				m.closeUpTo(dialog)
-				screen.ClearMarks()
-				m.notice = m.world.Report(batch.Operations(), intent.LeftOut())
-			}
-			m.operations.FollowNewest()
-			return m.awaitEnd(batch, intent.LeftOut())
-		}
+	return background(top.ctx, planLimit, func(ctx context.Context) tea.Msg {
+		batch, err := m.options.Ops.Start(ctx, asked.Plan, asked.Said)
+		return started{batch, err, asked.LeftOut(), top.id}
 	})
 }
 
-func (m *model) awaitEnd(batch *ops.Batch, leftOut string) tea.Cmd {
-	began := m.world.Now
+func (m *model) takeStart(start started) tea.Cmd {
+	m.starting--
+	open := m.dialogWith(start.dialog)
+	switch {
+	case start.err != nil && open == nil:
+		return m.say(views.Caution, "cancelled; nothing was sent")
+	case start.err != nil:
+		m.tell(open, views.Failed{Err: start.err})
+		if changed, ok := errors.AsType[*ops.ChangedError](start.err); ok {
+			return m.readImpact(open, changed.Plan)
+		}
+		return nil
+	case open == nil:
+		m.say(views.Caution, "too late to cancel: the change is under way")
+	default:
+		m.closeUpTo(open)
+		m.tell(m.screen(), views.ClearMarks{})
+		m.notice = views.Report(m.options.Keys, start.batch.Operations(), start.leftOut)
+	}
+	m.tell(m.screens[keymap.Operations], views.FollowNewest{})
+	began := m.now
 	return func() tea.Msg {
-		batch.Wait(m.ctx)
-		return news(func() tea.Cmd {
-			m.forgetPane()
-			report := m.world.Report(batch.Operations(), leftOut)
-			said := m.say(report.Tone, report.Text)
-			if m.options.Bell && m.world.Now.Sub(began) >= ringAfter {
-				return tea.Batch(said, tea.Raw(string(rune(ansi.BEL))))
-			}
-			return said
-		})
+		start.batch.Wait(m.ctx)
+		return batchEnded{views.Report(m.options.Keys, start.batch.Operations(), start.leftOut), time.Since(began)}
 	}
 }
 
-func (m *model) awaitJournal(after time.Duration) tea.Cmd {
-	return m.await(m.options.Ops.Changed(), after, func() news {
-		operations, err := m.options.Ops.Operations()
-		return func() tea.Cmd {
-			m.world.SetJournal(operations, err)
-			m.outdate(keymap.Operations)
-			return m.awaitJournal(settleFor)
-		}
-	})
+func (m *model) reportEnd(ended batchEnded) tea.Cmd {
+	m.forgetPane()
+	said := m.say(ended.report.Tone, ended.report.Text)
+	if m.options.Bell && ended.took >= ringAfter {
+		return tea.Batch(said, tea.Raw(string(rune(ansi.BEL))))
+	}
+	return said
 }
 
 func (m *model) sending() int { return m.starting + m.options.Ops.Sending() }
 
 // quit asks first while a write is being sent. Asking to quit again is a yes.
 func (m *model) quit() tea.Cmd {
-	if _, asked := m.dialog().(*views.QuitQuestion); asked || m.sending() == 0 {
+	if shows[*views.QuitQuestion](m.dialog()) || m.sending() == 0 {
 		return tea.Quit
 	}
-	m.open(views.NewQuitQuestion(m.world, m.sending))
+	m.open(&views.QuitQuestion{})
 	return nil
 }

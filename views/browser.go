@@ -4,33 +4,37 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
+	"pooldeck/backend"
 	"pooldeck/backend/filter"
-	"pooldeck/internal/term"
 	"pooldeck/keymap"
+	"pooldeck/views/widgets"
 )
 
 // browser is what the four screens share: a table that can be filtered and
 // sorted, over a pane with tabs.
 type browser[K comparable, R any] struct {
-	world *World
-	table term.Table[K, R]
-	noun  string
-	panes []pane[R]
-	// heading names a row above its pane, and badge says how it is guarded.
-	heading func(R) (name, badge term.Line)
+	Env
+	sources SourceList
+	table   widgets.Table[K, R]
+	noun    string
+	panes   []pane[R]
+	// address names a row above its pane.
+	address func(R) backend.Address
 	matches func(filter.Filter, R) bool
 	// lacks names the filter's fields that the rows do not have.
 	lacks    []string
 	troubled func(R) bool
 	// empty says why there are no rows at all.
-	empty    func(*term.Page)
-	markable bool
-	summary  term.Line
+	empty   func(*Page)
+	summary []stateCount
 
-	query        term.Input
-	queryErr     error
+	query    widgets.Input
+	queryErr error
+	// applied is the filter that the rows were last held against.
+	applied      string
 	typing       bool
 	onlyTroubled bool
 	// scope narrows the rows to one cluster or source, which scopeName names.
@@ -43,14 +47,47 @@ type browser[K comparable, R any] struct {
 	enlarged bool
 	// visitedFrom is the pane to go back to from one that its own key enlarged, or nil.
 	visitedFrom *int
-	scroll      term.Scroll
-	scrolled    K // the row that scroll is for
-	drawn       layout
+	pager       widgets.Pager
+	paged       K // the row that pager is for
+	tableHeight int
 }
 
 type pane[R any] struct {
 	name string
-	draw func(page *term.Page, row R, height int)
+	draw func(page *Page, row R, height int)
+}
+
+// Update implements [Screen] as far as the screens are alike.
+func (b *browser[K, R]) Update(msg tea.Msg) (cmd tea.Cmd) {
+	switch msg := msg.(type) {
+	case Env:
+		if b.drawsLike(msg) {
+			return nil
+		}
+		b.Env = msg
+	case FleetChanged:
+		b.sources = msg.Sources
+	case Key:
+		if b.typing {
+			b.typeFilter(msg)
+		} else if !b.do(msg.Action) {
+			cmd = ask(Act{msg.Action})
+		}
+	case tea.PasteMsg:
+		if b.typing && b.query.Update(msg) {
+			b.refilter()
+		}
+	case Click:
+		b.click(msg)
+	case Wheel:
+		b.wheel(msg)
+	case ClearMarks:
+		b.table.ClearMarks()
+	case FollowNewest:
+		b.touched = false
+	}
+	b.layOut()
+	return cmd
 }
 
 func (b *browser[K, R]) setRows(rows []R) {
@@ -82,7 +119,7 @@ func (b *browser[K, R]) parse(text string) (filter.Filter, error) {
 	if err != nil || !b.typing {
 		return match, err
 	}
-	return match, match.Check(filter.Scope{Sources: b.world.sourceNames(), Lacks: b.lacks, Any: func(word filter.Filter) bool {
+	return match, match.Check(filter.Scope{Sources: b.sources.names(), Lacks: b.lacks, Any: func(word filter.Filter) bool {
 		return b.table.Any(func(row R) bool { return b.matches(word, row) })
 	}})
 }
@@ -104,11 +141,19 @@ func (b *browser[K, R]) refilter() {
 		}
 	}
 	before, _ := b.currentKey()
-	b.table.Filter(keep)
+	b.table.Filter(keep, b.typing && narrows(b.applied, match.String()))
+	b.applied = match.String()
 	if now, _ := b.currentKey(); now != before {
 		b.table.Move(keymap.Top)
 		b.enlarged = false
 	}
+}
+
+// narrows reports whether a filter can only hide more than another: it adds words, or letters to plain text.
+func narrows(before, after string) bool {
+	added, extends := strings.CutPrefix(after, before)
+	lastWord := after[strings.LastIndex(after, " ")+1:]
+	return extends && (added == "" || added[0] == ' ' || !strings.Contains(added, " ") && !strings.ContainsAny(lastWord, "!:="))
 }
 
 // narrow drops every filter, and shows only the rows in a scope; nil shows all.
@@ -120,36 +165,28 @@ func (b *browser[K, R]) narrow(name string, scope func(R) bool) {
 
 func (b *browser[K, R]) Typing() bool { return b.typing }
 
-func (b *browser[K, R]) Key(key tea.KeyPressMsg) {
-	switch key.String() {
-	case "enter":
+func (b *browser[K, R]) Waiting() bool { return b.table.Total() == 0 && b.sources.loading() }
+
+func (b *browser[K, R]) Needs() PaneNeed { return PaneNeed{} }
+
+func (b *browser[K, R]) typeFilter(press Key) {
+	switch {
+	case key.Matches(press, keymap.Accept):
 		b.typing = b.queryErr != nil
-	case "esc":
+	case key.Matches(press, keymap.Cancel):
 		b.typing = false
 		b.query.Set("")
 		b.refilter()
-	case "up":
-		b.table.MoveBy(-1)
-	case "down":
-		b.table.MoveBy(1)
-	default:
-		if b.query.Key(key) {
-			b.refilter()
-		}
-	}
-}
-
-func (b *browser[K, R]) Paste(text string) {
-	if b.query.Paste(text) {
+	case key.Matches(press, keymap.Arrows):
+		b.table.Move(keymap.Action(press.String()))
+	case b.query.Update(press.KeyPressMsg):
 		b.refilter()
 	}
 }
 
-func (b *browser[K, R]) ClearMarks() { b.table.ClearMarks() }
-
-func (b *browser[K, R]) Do(action keymap.Action) bool {
+func (b *browser[K, R]) do(action keymap.Action) bool {
 	b.touched = b.touched || b.table.Total() > 0
-	if b.enlarged && b.scroll.Move(action) || !b.enlarged && b.table.Move(action) {
+	if b.enlarged && b.pager.Move(action) || !b.enlarged && b.table.Move(action) {
 		return true
 	}
 	switch action {
@@ -164,9 +201,9 @@ func (b *browser[K, R]) Do(action keymap.Action) bool {
 	case keymap.PreviousPane:
 		b.showPane((b.pane + len(b.panes) - 1) % len(b.panes))
 	case keymap.ScrollUp:
-		b.scroll.Move(keymap.HalfPageUp)
+		b.pager.Move(keymap.HalfPageUp)
 	case keymap.ScrollDown:
-		b.scroll.Move(keymap.HalfPageDown)
+		b.pager.Move(keymap.HalfPageDown)
 	default:
 		return b.arrange(action)
 	}
@@ -181,15 +218,7 @@ func (b *browser[K, R]) arrange(action keymap.Action) bool {
 	case action == keymap.Unhealthy:
 		b.onlyTroubled = !b.onlyTroubled
 		b.refilter()
-	case action == keymap.Sort:
-		b.table.SortByNext()
-	case action == keymap.Reverse:
-		b.table.Reverse()
-	case action == keymap.Mark && b.markable:
-		b.table.ToggleMark()
-	case action == keymap.MarkAll && b.markable:
-		b.table.ToggleAll()
-	default:
+	case !b.table.Arrange(action):
 		return false
 	}
 	b.enlarged = false
@@ -199,7 +228,8 @@ func (b *browser[K, R]) arrange(action keymap.Action) bool {
 func (b *browser[K, R]) back() bool {
 	switch {
 	case b.enlarged:
-		if b.enlarged = false; b.visitedFrom != nil {
+		b.enlarged = false
+		if b.visitedFrom != nil {
 			b.showPane(*b.visitedFrom)
 		}
 	case b.table.Marks() > 0:
@@ -215,13 +245,14 @@ func (b *browser[K, R]) back() bool {
 
 func (b *browser[K, R]) showPane(pane int) {
 	if pane != b.pane {
-		b.pane, b.scroll = pane, term.Scroll{}
+		b.pane, b.pager = pane, widgets.Pager{}
 	}
 }
 
 func (b *browser[K, R]) enlarge(pane int) {
 	if !b.enlarged {
-		if b.visitedFrom = nil; pane != b.pane {
+		b.visitedFrom = nil
+		if pane != b.pane {
 			b.visitedFrom = new(b.pane)
 		}
 	}
@@ -237,24 +268,29 @@ func (b *browser[K, R]) chosen() []R {
 	return b.table.Chosen()
 }
 
-func (b *browser[K, R]) Click(x, y int) {
+func (b *browser[K, R]) click(at Click) {
 	b.touched = true
-	if y < b.drawn.tableHeight {
-		b.table.Click(y - 1)
+	if at.Y < b.tableHeight {
+		b.table.Click(at.Y - 1)
 		return
 	}
-	for i, at := 0, b.drawn.tabsX; y == b.drawn.tabsY && i < len(b.panes); i++ {
-		if x >= at && x < at+len(b.panes[i].name) {
+	x, y := 3, b.Height-1
+	if b.Width >= wide {
+		x, y = b.Width-3-b.tabs().Width(), b.tableHeight
+	}
+	for i, pane := range b.panes {
+		if at.Y == y && at.X >= x && at.X < x+len(pane.name) {
 			b.showPane(i)
 		}
-		at += len(b.panes[i].name) + term.Width(tabGap)
+		x += widgets.Clean(pane.name + tabGap).Width()
 	}
 }
 
-func (b *browser[K, R]) Wheel(y, lines int) {
-	if b.touched = true; y < b.drawn.tableHeight {
-		b.table.MoveBy(lines)
+func (b *browser[K, R]) wheel(turn Wheel) {
+	b.touched = true
+	if turn.Y < b.tableHeight {
+		b.table.MoveBy(turn.Lines)
 	} else {
-		b.scroll.By(lines)
+		b.pager.ScrollBy(turn.Lines)
 	}
 }

@@ -25,3 +25,8 @@ func keyFor(change backend.Action) keymap.Action {
 	}
 	return ""
 }
+
+// Supports reports whether there is a pool, and it can take a change.
+func Supports(pool *backend.Pool, change backend.Action) bool {
+	return pool != nil && pool.Rules.WhyNot(change) == ""
+}

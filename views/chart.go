@@ -3,19 +3,20 @@ package views
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
-	"pooldeck/internal/term"
+	"pooldeck/views/widgets"
 )
 
 var eighths = []string{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"}
 
 // drawChart plots ready nodes against desired, over the time that this run
 // has seen. The legend takes the last of its lines.
-func (w *World) drawChart(page *term.Page, pool *backend.Pool, height int) {
-	samples := w.Samples(pool.Ref)
+func (p *Pools) drawChart(page *Page, pool *backend.Pool, height int) {
+	samples := p.samples[pool.Ref]
 	if !slices.ContainsFunc(samples, func(sample fleet.Sample) bool { return sample.Desired.Known || sample.Ready.Known }) {
 		return
 	}
@@ -28,37 +29,45 @@ func (w *World) drawChart(page *term.Page, pool *backend.Pool, height int) {
 		top = max(top, sample.Desired.N, sample.Ready.N)
 	}
 	label, rows := strconv.Itoa(top), height-1
-	seen := max(w.Now.Sub(samples[0].At), 0)
+	seen := max(p.Now.Sub(samples[0].At), 0)
 	columns := resample(samples, seen, max(page.Width-len(label)-2, 2))
 	for row := rows - 1; row >= 0; row-- {
-		line := term.Line{term.Space(len(label)), term.Border.Span(" │")}
+		line := widgets.Space(len(label)).With(p.Border.Text(" │"))
 		if row == rows-1 {
-			line = term.Line{term.Muted.Span(label), term.Border.Span(" ┤")}
+			line = p.Muted.Text(label).With(p.Border.Text(" ┤"))
 		}
-		filled := func(count backend.Count) int { return min(max((count.N*rows*8+top-1)/top-row*8, 0), 8) }
-		for _, sample := range columns {
-			switch ready, desired := filled(sample.Ready), filled(sample.Desired); {
-			case ready == 0 && desired > 0, ready < 4 && desired == 8 && row > 0:
-				line = append(line, term.Border.Span("░"))
-			case sample.Ready.N < sample.Desired.N:
-				if ready >= 4 && desired == 8 {
-					ready = 8 // a part of a cell would leave a gap under the shading
-				}
-				line = append(line, term.Warning.Span(eighths[ready]))
-			default:
-				line = append(line, term.OK.Span(eighths[ready]))
+		// Like columns are styled as one run.
+		for from, to := 0, 0; from < len(columns); from = to {
+			for to < len(columns) && columns[to] == columns[from] {
+				to++
 			}
+			style, glyph := p.chartCell(columns[from], row, rows, top)
+			line = line.With(style.Text(strings.Repeat(glyph, to-from)))
 		}
-		page.Lines = append(page.Lines, line)
+		page.Line(line)
 	}
-	legend := term.Line{term.Plain.Span("■"), term.Muted.Span(" ready  "), term.Border.Span("░"), term.Muted.Span(" desired")}
+	ready, desired := p.Plain.Text("■").With(p.Muted.Text(" ready  ")), p.Border.Text("░").With(p.Muted.Text(" desired"))
 	if last := samples[len(samples)-1]; !last.Ready.Known {
-		legend = legend[2:].With(term.Muted.Span("; ready unknown"))
+		ready, desired = blank, desired.With(p.Muted.Text("; ready unknown"))
 	} else if last.ReadyFrom != backend.ByCluster {
-		legend[1] = term.Muted.Span(" ~ready  ")
+		ready = p.Plain.Text("■").With(p.Muted.Text(" ~ready  "))
 	}
-	legend = term.Line{term.Space(len(label) + 2)}.With(legend...)
-	page.Lines = append(page.Lines, term.Spread(legend, term.Muted.Line("last "+span(seen)), page.Width))
+	page.Line(widgets.Spread(widgets.Space(len(label)+2).With(ready, desired), p.Muted.Text("last "+roughly(seen)), page.Width))
+}
+
+// chartCell is a sample's cell in one of a chart's rows, counted from the bottom.
+func (e *Env) chartCell(sample fleet.Sample, row, rows, top int) (Style, string) {
+	filled := func(count backend.Count) int { return min(max((count.N*rows*8+top-1)/top-row*8, 0), 8) }
+	ready, desired := filled(sample.Ready), filled(sample.Desired)
+	switch {
+	case ready == 0 && desired > 0, ready < 4 && desired == 8 && row > 0:
+		return e.Border, "░"
+	case sample.Ready.N >= sample.Desired.N:
+		return e.OK, eighths[ready]
+	case ready >= 4 && desired == 8:
+		return e.Warning, eighths[8] // a part of a cell would leave a gap under the shading
+	}
+	return e.Warning, eighths[ready]
 }
 
 // resample gives the sample in force at each of count evenly spaced moments. The last is the newest.

@@ -3,10 +3,14 @@ package views
 import (
 	"slices"
 
+	tea "charm.land/bubbletea/v2"
+
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
-	"pooldeck/internal/term"
+	"pooldeck/backend/fleet"
 	"pooldeck/keymap"
+	"pooldeck/themes"
+	"pooldeck/views/widgets"
 )
 
 const clusterDetailsTab = 1
@@ -14,7 +18,8 @@ const clusterDetailsTab = 1
 // Clusters is the screen of every cluster.
 type Clusters struct {
 	browser[backend.Ref, *clusterRow]
-	details *clusterDetails
+	journal *Journal
+	details ClusterRead
 }
 
 type clusterRow struct {
@@ -46,143 +51,141 @@ func (c *clusterRow) ready() (backend.Count, backend.Witness) {
 	return backend.SumReady(c.pools)
 }
 
-func (w *World) clusterState(c *clusterRow) state {
-	for i := 0; i < len(c.pools) && w.running > 0 && c.Health != backend.HealthFailing; i++ {
-		if operation := w.runningOn(c.pools[i]); operation != nil {
-			return busy.saying(doing(operation.Action))
-		}
-	}
-	return condition(c.Health, c.State, c.Status)
-}
-
 // NewClusters makes the screen, sorted worst health first.
-func NewClusters(w *World) *Clusters {
+func NewClusters(configPath string) *Clusters {
 	type row = *clusterRow
-	details := &clusterDetails{world: w}
-	return &Clusters{details: details, browser: browser[backend.Ref, row]{
-		world: w, noun: "cluster", markable: true, lacks: filter.NotOfClusters, empty: w.drawNoRows,
-		table: term.Table[backend.Ref, row]{
-			Key: func(c row) backend.Ref { return c.Ref }, Dim: func(c row) bool { return c.Stale }, SortBy: 3,
-			Columns: []term.Column[row]{
-				{Title: "CLUSTER", Text: func(c row) string { return c.Ref.Cluster }, Style: term.Plain.Bold(), Least: 12, Most: 30},
+	screen := &Clusters{journal: &Journal{}}
+	e := &screen.Env
+	screen.browser = browser[backend.Ref, row]{
+		noun: "cluster", lacks: filter.NotOfClusters, query: widgets.NewInput("", ""),
+		empty: func(page *Page) { e.drawNoRows(page, screen.sources, configPath) },
+		table: widgets.Table[backend.Ref, row]{
+			Key: func(c row) backend.Ref { return c.Ref }, Dim: func(c row) bool { return c.Stale }, SortBy: 3, Markable: true,
+			Columns: []widgets.Column[row]{
+				{Title: "CLUSTER", Text: func(c row) string { return c.Ref.Cluster }, Bold: true, Least: 12, Most: 30},
 				{Title: "SOURCE", Text: func(c row) string { return c.Source }, Least: 9, Most: 16, Drop: 1},
-				{Title: "REGION", Text: func(c row) string { return orNone(c.Region) }, Style: term.Muted, Least: 11, Most: 16, Drop: 3},
-				{Title: "HEALTH", Most: 12, Rank: func(c row) int { return c.Health.Rank() }, Cell: func(c row, _ int) term.Line { return w.clusterState(c).line() }},
-				{Title: "VERSION", Text: func(c row) string { return orNone(c.Version) }, Style: term.Muted, Least: 8, Most: 18, Drop: 4},
+				{Title: "REGION", Text: func(c row) string { return orNone(c.Region) }, Role: themes.Muted, Least: 11, Most: 16, Drop: 3},
+				{Title: "HEALTH", Most: 12, Rank: func(c row) int { return c.Health.Rank() }, Cell: func(c row, _ int) Text { return e.state(screen.journal.clusterState(c)) }},
+				{Title: "VERSION", Text: func(c row) string { return orNone(c.Version) }, Role: themes.Muted, Least: 8, Most: 18, Drop: 4},
 				{
 					Title: "NODES", Least: 13, Most: nodesWidth, Drop: 2,
 					Rank: func(c row) int {
 						ready, _ := c.ready()
 						return rankOf(ready)
 					},
-					Cell: func(c row, width int) term.Line {
+					Cell: func(c row, width int) Text {
 						ready, from := c.ready()
-						return nodeGauge(w.clusterState(c).style, ready, from, c.wanted(), width)
+						return e.nodeGauge(screen.journal.clusterState(c).role, ready, from, c.wanted(), width)
 					},
 				},
-				{Title: "POOLS", Least: 10, Most: 12, Fills: true, Rank: func(c row) int { return len(c.pools) }, Cell: poolsCell},
+				{Title: "POOLS", Least: 10, Most: 12, Fills: true, Rank: func(c row) int { return len(c.pools) }, Cell: e.poolsCell},
 			},
 		},
-		panes:    []pane[row]{{"Health", w.drawClusterHealth}, {"Details", details.draw}},
-		heading:  func(c row) (term.Line, term.Line) { return place(c.Address), w.badges(c.Source) },
+		panes:    []pane[row]{{"Health", screen.drawHealth}, {"Details", screen.drawDetailsOf}},
+		address:  func(c row) backend.Address { return c.Address },
 		matches:  func(match filter.Filter, c row) bool { return match.MatchCluster(c.Cluster) },
 		troubled: func(c row) bool { return c.Health != backend.HealthOK },
-	}}
+	}
+	return screen
 }
 
-func poolsCell(c *clusterRow, width int) term.Line {
-	count := term.Plain.Linef("%d", len(c.pools))
+func (e *Env) poolsCell(c *clusterRow, width int) Text {
+	count := e.Plain.Textf("%d", len(c.pools))
 	if c.Partial {
-		count = term.Muted.Line(none)
+		count = e.Muted.Text(none)
 	}
-	if line := term.Join(dot, count, c.counts.line()); line.Width() <= width {
+	if line := e.dotted(count, e.counted(c.counts.counts())); line.Width() <= width {
 		return line
 	}
-	brief := func(s state, n int) term.Line {
-		if n == 0 {
-			return nil
+	for _, each := range c.counts.counts() {
+		if each.count > 0 {
+			count = count.With(e.Of(each.role).Textf(" %s%d", each.symbol, each.count))
 		}
-		return s.style.Linef("%s%d", s.symbol, n)
 	}
-	return term.Join(term.Space(1), count, brief(failing, c.counts.failing), brief(warning, c.counts.warning), brief(asleep, c.counts.asleep))
+	return count
 }
 
-func (w *World) drawClusterHealth(page *term.Page, c *clusterRow, _ int) {
+func (s *Clusters) drawHealth(page *Page, c *clusterRow, _ int) {
 	if c.Stale {
-		page.Hang(unknown.lead(), term.Muted.Spanf("As read %s; it may have changed since.", w.ago(c.Seen)))
+		page.Hang(s.lead(unknown), s.Muted.Textf("As read %s; it may have changed since.", s.ago(c.Seen)))
 	}
 	for _, issue := range c.Issues {
-		w.drawIssue(page, issue, nil)
+		s.drawIssue(page, issue, nil)
 	}
 	if len(c.Issues) == 0 {
 		words := "The cloud reports the cluster as " + orNone(c.Status) + "."
-		if w.clusterState(c) == healthy {
+		if s.journal.clusterState(c) == healthy {
 			words = "The cloud reports no problem with the cluster itself."
 		}
-		page.Hang(w.clusterState(c).lead(), term.Plain.Bold().Span(words))
+		page.Hang(s.lead(s.journal.clusterState(c)), s.Plain.Bold().Text(words))
 	}
-	drawGaps(page, c.Gaps)
+	s.drawGaps(page, c.Gaps)
 	width := 0
 	for _, pool := range c.pools {
-		width = min(max(width, term.Width(pool.Pool)), 28)
+		width = min(max(width, widgets.Clean(pool.Pool).Width()), 28)
 	}
 	worstFirst := func(a, b *backend.Pool) int { return sickness(a) - sickness(b) }
 	for _, pool := range slices.SortedStableFunc(slices.Values(c.pools), worstFirst) {
-		line := indent.With(term.Join(term.Space(2), term.Plain.Line(pool.Pool).Fit(width),
-			w.poolState(pool).line().Fit(12), w.nodesCell(pool, 12).Fit(14))...)
-		page.Lines = append(page.Lines, line.With(w.whyCell(pool, page.Width-line.Width())...))
+		line := indent.With(widgets.Join(widgets.Space(2), s.Plain.Text(pool.Pool).Fit(width),
+			s.state(s.journal.poolState(pool)).Fit(12), s.nodesCell(pool, s.journal, 12).Fit(14)))
+		page.Line(line.With(s.whyCell(pool, s.journal, page.Width-line.Width())))
 	}
 }
 
-// clusterDetails shows what the listing says until the cluster itself has been read.
-type clusterDetails struct {
-	world *World
-	ref   backend.Ref
-	whole *backend.Cluster
-	err   error
-}
-
-func (d *clusterDetails) draw(page *term.Page, row *clusterRow, _ int) {
-	w, c := d.world, row.Cluster
-	if d.ref == row.Ref && d.err != nil {
-		page.Text(warning.lead(), term.Warning, "Only the listing's details are shown: "+d.err.Error())
-	} else if d.ref == row.Ref {
-		c = d.whole
+// drawDetailsOf shows what the listing says until the cluster itself has been read.
+func (s *Clusters) drawDetailsOf(page *Page, row *clusterRow, _ int) {
+	c := row.Cluster
+	if s.details.Ref == row.Ref && s.details.Err != nil {
+		page.Text(s.lead(warning), s.Warning, "Only the listing's details are shown: "+s.details.Err.Error())
+	} else if s.details.Ref == row.Ref {
+		c = s.details.Cluster
 	}
 	overview := backend.Section{Title: "Overview"}
 	overview.Add("Status", c.Status)
 	overview.Add("Version", c.Version)
 	overview.Add("Endpoint", c.Endpoint)
-	overview.Add("Created", w.when(c.Created))
+	overview.Add("Created", s.when(c.Created))
 	overview.Add("Console", c.ConsoleURL)
-	drawDetails(page, overview, c.Details, c.Tags)
+	s.drawDetails(page, overview, c.Details, c.Tags)
 }
 
-// Reload implements [Screen].
-func (c *Clusters) Reload() {
+// Update implements [Screen].
+func (s *Clusters) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case FleetChanged:
+		s.setClusters(msg.Snapshot)
+	case JournalChanged:
+		s.journal = msg.Journal
+	case ClusterRead:
+		s.details = msg
+	}
+	return s.browser.Update(msg)
+}
+
+func (s *Clusters) setClusters(snapshot *fleet.Snapshot) {
 	var counts tally
-	rows, byRef := make([]*clusterRow, len(c.world.Fleet.Clusters)), map[backend.Ref]*clusterRow{}
-	for i, cluster := range c.world.Fleet.Clusters {
+	rows, byRef := make([]*clusterRow, len(snapshot.Clusters)), map[backend.Ref]*clusterRow{}
+	for i, cluster := range snapshot.Clusters {
 		rows[i] = &clusterRow{Cluster: cluster}
 		byRef[cluster.Ref] = rows[i]
 		counts.add(cluster.Health, cluster.State)
 	}
-	for _, pool := range c.world.Fleet.Pools {
+	for _, pool := range snapshot.Pools {
 		if row := byRef[pool.ClusterRef()]; row != nil {
 			row.add(pool)
 		}
 	}
-	c.summary = counts.line()
-	c.setRows(rows)
+	s.summary = counts.counts()
+	s.setRows(rows)
 }
 
 // Subject implements [Screen].
-func (c *Clusters) Subject() Subject {
+func (s *Clusters) Subject() Subject {
 	var subject Subject
-	for _, row := range c.chosen() {
+	for _, row := range s.chosen() {
 		subject.Clusters, subject.Pools = append(subject.Clusters, row.Cluster), append(subject.Pools, row.pools...)
 	}
-	if row, ok := c.table.Current(); ok {
+	if row, ok := s.table.Current(); ok {
 		subject.Cluster, subject.Ref, subject.Text, subject.Link = row.Cluster, row.Ref, row.String(), row.ConsoleURL
 		subject.TextIs = subject.Text
 	}
@@ -190,8 +193,7 @@ func (c *Clusters) Subject() Subject {
 }
 
 // Footer implements [Screen].
-func (c *Clusters) Footer(width int) term.Line {
-	w := c.world
-	return c.footer(width, w.hint(keymap.Open, "pools"), w.hint(keymap.Suspend, "suspend all"), w.hint(keymap.Resume, "resume all"),
-		w.hint(keymap.Details, "details"), w.hint(keymap.Mark, "mark"), w.hint(keymap.Create, "new pool"), w.hint(keymap.K9s, "k9s"), w.hint(keymap.Shell, "shell"))
+func (s *Clusters) Footer() Text {
+	return s.footer(s.hint(keymap.Open, "pools"), s.hint(keymap.Suspend, "suspend all"), s.hint(keymap.Resume, "resume all"),
+		s.hint(keymap.Details, "details"), s.hint(keymap.Mark, "mark"), s.hint(keymap.Create, "new pool"), s.hint(keymap.K9s, "k9s"), s.hint(keymap.Shell, "shell"))
 }

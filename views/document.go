@@ -5,92 +5,104 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/backend"
-	"pooldeck/internal/term"
 	"pooldeck/keymap"
+	"pooldeck/themes"
+	"pooldeck/views/widgets"
+)
+
+type (
+	// DocumentRead brings a document and what that leaves out, or why there is none.
+	DocumentRead struct {
+		Text    string
+		Omitted []string
+		Err     error
+	}
+	// SaveAs asks for the form that saves a document.
+	SaveAs struct {
+		Ref  backend.Ref
+		Text string
+	}
 )
 
 // Document shows a JSON or YAML text, to read, search, copy or save.
 type Document struct {
 	frame
-	world   *World
-	heading heading
-	name    string // of the file, without its ending
+	kind string
+	ref  backend.Ref
+	read *DocumentRead // nil until it has been
 
-	read    bool
-	text    string
-	omitted []string
-	err     error
-
-	search term.Input
+	search widgets.Input
 	typing bool
 	found  int // one more than the line of the match, or 0
-
-	page  searchable
-	width int // that it is wrapped for
+	page   searchable
 }
 
-// NewDocument opens a viewer that waits for [Document.Set].
-func NewDocument(w *World, kind string, ref backend.Ref) *Document {
-	name := ref.Pool
-	if name == "" {
-		name = ref.Cluster
+// NewDocument opens a viewer that waits for [DocumentRead].
+func NewDocument(kind string, ref backend.Ref) *Document {
+	return &Document{kind: kind, ref: ref, search: widgets.NewInput("", "")}
+}
+
+// Update implements [Dialog].
+func (d *Document) Update(msg tea.Msg) (cmd tea.Cmd) {
+	before := d.Env
+	d.update(msg)
+	switch msg := msg.(type) {
+	case Env:
+		if d.read == nil || d.Width != before.Width || d.Theme != before.Theme {
+			d.wrap()
+		}
+	case DocumentRead:
+		d.read = &msg
+		d.wrap()
+	case tea.PasteMsg:
+		if d.typing && d.search.Update(msg) {
+			d.find(0, 1)
+		}
+	case Key:
+		cmd = ask(d.press(msg))
 	}
-	return &Document{world: w, heading: heading{kind, place(ref.Address)}, name: notInFileName.ReplaceAllString(name, "-")}
+	d.layOut()
+	return cmd
 }
 
-var notInFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
-
-// Set gives the viewer its text and what that leaves out, or why there is none.
-func (d *Document) Set(text []byte, omitted []string, err error) {
-	d.read, d.text, d.omitted, d.err, d.width = true, string(text), omitted, err, 0
-}
-
-// Paste implements [Dialog].
-func (d *Document) Paste(text string) {
-	if d.typing && d.search.Paste(text) {
-		d.find(0, 1)
-	}
-}
-
-// Key implements [Dialog].
-func (d *Document) Key(key tea.KeyPressMsg) Intent {
-	if d.typing {
-		d.typeSearch(key)
-		return nil
-	}
-	switch action := d.world.Keys.Pressed(key); {
-	case d.world.closes(key), action == keymap.Document:
+func (d *Document) press(press Key) tea.Msg {
+	switch name := keymap.Name(press.KeyPressMsg); {
+	case d.typing:
+		d.typeSearch(press)
+	case press.closes(), press.Action == keymap.Document:
 		return Close{}
-	case action == keymap.Copy && d.err != nil:
-		return Copy{"the failure", d.err.Error()}
-	case d.scroll.Move(action), d.text == "":
-	case action == keymap.Copy:
-		return Copy{"the document", d.text}
-	case action == keymap.Filter:
+	case d.read == nil:
+	case press.Action == keymap.Copy && d.read.Err != nil:
+		return Copy{"the failure", d.read.Err.Error()}
+	case d.pager.Move(press.Action), d.read.Text == "":
+	case press.Action == keymap.Copy:
+		return Copy{"the document", d.read.Text}
+	case press.Action == keymap.Filter:
 		d.typing = true
 		d.search.Select()
-	case keymap.Name(key) == "n":
-		d.find(d.found, 1)
-	case keymap.Name(key) == "N":
+	case name == "N":
 		d.find(d.found-2, -1)
-	case keymap.Name(key) == "s":
-		return Open{d.saveForm()}
+	case key.Matches(name, keymap.Match):
+		d.find(d.found, 1)
+	case key.Matches(name, keymap.Save):
+		return SaveAs{d.ref, d.read.Text}
 	}
 	return nil
 }
 
-func (d *Document) typeSearch(key tea.KeyPressMsg) {
-	switch key.String() {
-	case "enter":
+func (d *Document) typeSearch(press Key) {
+	switch {
+	case key.Matches(press, keymap.Accept):
 		d.typing = false
-	case "esc":
+	case key.Matches(press, keymap.Cancel):
 		d.typing, d.found = false, 0
 		d.search.Set("")
 	default:
-		d.search.Key(key)
+		d.search.Update(press.KeyPressMsg)
 		d.find(0, 1)
 	}
 }
@@ -107,59 +119,50 @@ func (d *Document) find(from, step int) {
 		i--
 	}
 	d.found = matches[(i+len(matches))%len(matches)] + 1
-	d.reveal = d.found
-}
-
-func (d *Document) saveForm() *Form {
-	ending := ".yaml"
-	if strings.HasPrefix(d.text, "{") {
-		ending = ".json"
-	}
-	path := textField("File", d.name+ending, "An existing file is never replaced.")
-	form := newForm(heading{"Save", d.heading.subject}, "save", path)
-	form.check = func(*term.Page) (Intent, error) {
-		return Save{Path: path.value(), Data: []byte(d.text)}, path.required()
-	}
-	return form
+	d.layOut()
+	d.pager.Reveal(d.found - 1)
 }
 
 var keyAndValue = regexp.MustCompile(`^((?:- )?(?:"(?:[^"\\]|\\.)*"|[\w./-]+):)( .*|)$`)
 
-func coloured(text string) term.Line {
-	var line term.Line
+func (e *Env) coloured(text string) Text {
+	var line Text
 	if parts := keyAndValue.FindStringSubmatch(text); parts != nil {
-		line, text = term.Accent.Line(parts[1]), parts[2]
+		line, text = e.Accent.Text(parts[1]), parts[2]
 	}
 	switch value := strings.TrimSpace(text); {
 	case strings.HasPrefix(value, "#"), strings.Trim(value, "{}[],") == "":
-		return line.With(term.Muted.Span(text))
+		return line.With(e.Muted.Text(text))
 	case strings.HasPrefix(value, `"`):
-		return line.With(term.OK.Span(text))
+		return line.With(e.OK.Text(text))
 	}
-	return line.With(term.Plain.Span(text))
+	return line.With(e.Plain.Text(text))
 }
 
-func (d *Document) layOut(width int) {
-	page := searchable{Page: *pageFor(width)}
-	switch {
-	case !d.read:
-		page.add(busy.lead(), term.Muted.Span("Reading…"))
-	case d.err != nil:
-		page.Text(failing.lead(), term.Failing, d.err.Error())
+// wrap lays the text out, which only another text, width or theme calls for.
+func (d *Document) wrap() {
+	page := searchable{Page: *pageFor(d.fitted(140))}
+	if d.read == nil {
+		d.drawWait(&page.Page, "Reading…")
+		d.page = page
+		return
 	}
-	for _, part := range d.omitted {
-		page.add(warning.lead(), term.Warning.Span("Left out: "+part))
+	if d.read.Err != nil {
+		page.Text(d.lead(failing), d.Failing, d.read.Err.Error())
+	}
+	for _, part := range d.read.Omitted {
+		page.add(d.lead(warning), d.Warning.Text("Left out: "+part))
 	}
 	if len(page.Lines) > 0 {
-		page.add(nil)
+		page.add(blank, blank)
 	}
-	for line := range strings.Lines(d.text) {
+	for line := range strings.Lines(d.read.Text) {
 		text := strings.TrimLeft(line, " ")
-		page.add(term.Line{term.Space(min(len(line)-len(text), page.Width/2))}, coloured(strings.TrimRight(text, "\r\n"))...)
+		page.add(widgets.Space(min(len(line)-len(text), page.Width/2)), d.coloured(strings.TrimRight(text, "\r\n")))
 	}
 	// The match is the same one at another width, though on another line.
 	nth := slices.Index(d.page.find(d.search.Value()), d.found-1)
-	d.page, d.width = page, width
+	d.page = page
 	if matches := page.find(d.search.Value()); len(matches) > 0 {
 		d.find(matches[min(max(nth, 0), len(matches)-1)], 1)
 	} else {
@@ -167,25 +170,19 @@ func (d *Document) layOut(width int) {
 	}
 }
 
-// View implements [Dialog].
-func (d *Document) View(width, height int) []term.Line {
-	if width = dialogWidth(140, width); width != d.width {
-		d.layOut(width)
-	}
-	w := d.world
-	c := content{edge: term.Accent, heading: d.heading, body: d.page.Lines}
-	c.hints = []hint{w.hint(keymap.Copy, "copy"), {"s", "save"}, w.hint(keymap.Filter, "find"), {"esc", "close"}}
+func (d *Document) layOut() {
+	c := content{width: d.fitted(140), edge: themes.Accent, heading: headingAt(d.kind, d.ref.Address), body: d.page.Lines, waiting: d.read == nil}
+	c.hints = []key.Binding{d.hint(keymap.Copy, "copy"), saying(keymap.Save, "save"), d.hint(keymap.Filter, "find"), saying(keymap.Cancel, "close")}
 	if d.typing || d.search.Value() != "" {
-		result := hint{"n N", "next, previous"}.line()
+		result := d.Hints(0, nil, saying(keymap.Match, "next, previous"))
 		if d.found == 0 && d.search.Value() != "" {
-			result = term.Warning.Line("no match")
+			result = d.Warning.Text("no match")
 		}
-		c.foot = []term.Line{term.Spread(term.Accent.Bold().Line("/ ").With(d.search.View(width/2, d.typing)...), result, width-term.BoxMargin)}
+		c.foot = []Text{widgets.Spread(d.labelled(d.Accent.Bold().Text("/ "), &d.search, c.width/2, d.typing), result, d.page.Width)}
 	}
 	if d.found > 0 {
-		line := d.page.Lines[d.found-1]
-		d.page.Lines[d.found-1] = line.Fit(width - term.BoxMargin).Selected()
-		defer func() { d.page.Lines[d.found-1] = line }()
+		c.body = slices.Clone(c.body)
+		c.body[d.found-1] = d.Selected(c.body[d.found-1].Fit(d.page.Width))
 	}
-	return d.draw(c, width, height)
+	d.show(c)
 }

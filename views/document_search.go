@@ -4,13 +4,11 @@ import (
 	"regexp"
 	"sort"
 	"strings"
-
-	"pooldeck/internal/term"
 )
 
 // searchable is a page whose text can be found however it was wrapped.
 type searchable struct {
-	term.Page
+	Page
 	// flat is all of the text, folded, and starts is where each line begins in it.
 	flat   []byte
 	starts []int
@@ -20,9 +18,9 @@ var spaces = regexp.MustCompile(`\s+`)
 
 func folded(text string) string { return spaces.ReplaceAllString(strings.ToLower(text), " ") }
 
-func (s *searchable) add(lead term.Line, spans ...term.Span) {
-	s.Hang(lead, spans...)
-	text, at := strings.TrimSpace(folded(lead.With(spans...).String())), 0
+func (s *searchable) add(lead, paragraph Text) {
+	s.Hang(lead, paragraph)
+	text, at := strings.TrimSpace(folded(lead.With(paragraph).String())), 0
 	for _, line := range s.Lines[len(s.starts):] {
 		piece := strings.TrimSpace(folded(line.String()))
 		at += max(strings.Index(text[at:], piece), 0)
@@ -45,7 +43,8 @@ func (s *searchable) find(text string) (lines []int) {
 		// A space before it may end the line above.
 		at += i + len(wanted) - len(strings.TrimLeft(wanted, " "))
 		line := sort.SearchInts(s.starts, at+1) - 1
-		if lines = append(lines, line); line+1 == len(s.starts) {
+		lines = append(lines, line)
+		if line+1 == len(s.starts) {
 			break
 		}
 		at = s.starts[line+1]

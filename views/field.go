@@ -8,8 +8,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"pooldeck/internal/term"
 	"pooldeck/keymap"
+	"pooldeck/themes"
+	"pooldeck/views/widgets"
 )
 
 // field is one line of a [Form]: text to type or, with choices, one of a few words.
@@ -17,7 +18,7 @@ type field struct {
 	label, help string
 	// about tells apart fields that share a label.
 	about   string
-	input   term.Input
+	input   widgets.Input
 	choices []string
 	// replaces makes typing replace the text when the field is entered.
 	replaces bool
@@ -31,18 +32,22 @@ type field struct {
 	amount, steppedFrom string
 	hidden              func() bool
 	// note stands beside the value.
-	note term.Line
+	note note
+}
+
+type note struct {
+	role themes.Role
+	text string
 }
 
 func textField(label, value, help string) *field {
-	f := &field{label: label, help: help}
-	f.input.Set(value)
-	return f
+	return &field{label: label, help: help, input: widgets.NewInput(value, "")}
 }
 
 func choiceField(label, value, help string, choices ...string) *field {
 	f := textField(label, value, help)
-	if f.choices = choices; !slices.Contains(choices, value) {
+	f.choices = choices
+	if !slices.Contains(choices, value) {
 		f.choices = slices.Insert(slices.Clone(choices), 0, value)
 	}
 	return f
@@ -62,9 +67,9 @@ func (f *field) required() error {
 	return nil
 }
 
-func (f *field) key(key tea.KeyPressMsg) {
+func (f *field) press(key tea.KeyPressMsg) {
 	if f.choices != nil {
-		by := map[string]int{"right": 1, "space": 1, "l": 1, "+": 1, "left": -1, "h": -1, "-": -1}[keymap.Name(key)]
+		by := map[keymap.Spelling]int{"right": 1, "space": 1, "l": 1, "+": 1, "left": -1, "h": -1, "-": -1}[keymap.Name(key)]
 		f.input.Set(f.choices[(slices.Index(f.choices, f.input.Value())+by+len(f.choices))%len(f.choices)])
 		f.edited = f.edited || by != 0
 		return
@@ -75,7 +80,10 @@ func (f *field) key(key tea.KeyPressMsg) {
 	}
 	if f.step != nil && f.stepKey(key.Text) {
 		f.edited = true
-	} else if f.input.Key(key); key.Text != "" || f.input.Value() != before {
+		return
+	}
+	f.input.Update(key)
+	if key.Text != "" || f.input.Value() != before {
 		f.edited, f.typedIn = true, true
 	}
 }
@@ -102,25 +110,25 @@ func (f *field) stepKey(typed string) bool {
 	return true
 }
 
-func (f *field) view(labels, width int, focused bool) term.Line {
-	line := indent.With(term.Muted.Line(f.label).Fit(labels + 2)...)
+func (f *field) view(e *Env, labels, width int, focused bool) Text {
+	line := indent.With(e.Muted.Text(f.label).Fit(labels + 2))
 	if focused {
-		line = term.Accent.Bold().Line("▸ " + f.label).Fit(labels + 4)
+		line = e.Accent.Bold().Text("▸ " + f.label).Fit(labels + 4)
 	}
 	if f.choices == nil {
-		value := f.input.View(width-line.Width(), focused)
-		return line.With(value.Fit(max(value.Width(), 10))...).With(term.Space(2)).With(f.note...).Cut(0, width)
+		value := f.input.View(e.Theme, width-line.Width(), focused)
+		return line.With(value.Fit(max(value.Width(), 10))).With(indent, e.Of(f.note.role).Text(f.note.text)).Cut(width)
 	}
-	var choices []term.Line
+	var choices []Text
 	for _, choice := range f.choices {
 		if choice == f.input.Value() {
-			choices = append(choices, term.Line{term.Accent.Span("● "), term.Plain.Bold().Span(orNone(choice))})
+			choices = append(choices, e.Accent.Text("● ").With(e.Plain.Bold().Text(orNone(choice))))
 		} else {
-			choices = append(choices, term.Muted.Line("○ "+orNone(choice)))
+			choices = append(choices, e.Muted.Text("○ "+orNone(choice)))
 		}
 	}
-	if all := line.With(term.Join(term.Space(2), choices...)...); all.Width() <= width {
+	if all := line.With(widgets.Join(widgets.Space(2), choices...)); all.Width() <= width {
 		return all
 	}
-	return line.With(term.Muted.Span("‹ "), term.Plain.Bold().Span(orNone(f.input.Value())), term.Muted.Span(" ›"))
+	return line.With(e.Muted.Text("‹ "), e.Plain.Bold().Text(orNone(f.input.Value())), e.Muted.Text(" ›"))
 }

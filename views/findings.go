@@ -4,14 +4,12 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/bubbles/v2/key"
+
 	"pooldeck/backend"
 	"pooldeck/backend/kube"
-	"pooldeck/internal/term"
 	"pooldeck/keymap"
 )
-
-// next leads what to do about something.
-var next = indent.With(term.Accent.Span("Next: "))
 
 // findingChoice is the finding that the user has moved to. It follows the code, since findings come and go.
 type findingChoice struct {
@@ -83,49 +81,49 @@ func fixName(action backend.Action) string {
 
 // drawFindings shows each key beside the finding that it acts on. Those before
 // the chosen one fold to a line, which brings it into a small pane.
-func (w *World) drawFindings(page *term.Page, issues []backend.Issue, chosen int) {
+func (e *Env) drawFindings(page *Page, issues []backend.Issue, chosen int) {
 	fix, nodes := firstFrom(issues, chosen, hasFix), firstFrom(issues, chosen, hasNodes)
 	for i := range issues {
 		issue := &issues[i]
 		if i < chosen {
-			page.Lines = append(page.Lines, severity(*issue).lead().With(term.Muted.Span(issue.Why())).Clip(page.Width))
+			page.Line(e.lead(severity(*issue)).With(e.Muted.Text(issue.Why())).Clip(page.Width))
 			continue
 		}
-		var keys []hint
+		var keys []key.Binding
 		if issue == fix {
-			keys = append(keys, w.hint(keymap.Fix, fixName(issue.Fix)))
+			keys = append(keys, e.hint(keymap.Fix, fixName(issue.Fix)))
 		}
 		if issue == nodes {
-			keys = append(keys, w.hint(keymap.Nodes, "nodes"))
+			keys = append(keys, e.hint(keymap.Nodes, "nodes"))
 		}
 		if hasPods(*issue) {
-			keys = append(keys, w.hint(keymap.Pods, "pods"))
+			keys = append(keys, e.hint(keymap.Pods, "pods"))
 		}
 		if i == chosen && len(issues) > 1 {
-			keys = append(keys, w.hint(keymap.Finding, "next finding"))
+			keys = append(keys, e.hint(keymap.Finding, "next finding"))
 		}
-		w.drawIssue(page, *issue, keys)
+		e.drawIssue(page, *issue, keys)
 	}
 }
 
-func (w *World) drawIssue(page *term.Page, issue backend.Issue, keys []hint) {
-	cause := term.Plain.Bold().Line(issue.Headline())
+func (e *Env) drawIssue(page *Page, issue backend.Issue, keys []key.Binding) {
+	cause := e.Plain.Bold().Text(issue.Headline())
 	if !issue.Since.IsZero() {
-		cause = cause.With(term.Muted.Span(" (" + issue.Dated(w.ago) + ")"))
+		cause = cause.With(e.Muted.Text(" (" + issue.Dated(e.ago) + ")"))
 	}
-	page.Hang(severity(issue).lead(), cause...)
+	page.Hang(e.lead(severity(issue)), cause)
 	if issue.Hint != "" {
-		page.Hang(next, term.Plain.Span(issue.Hint))
+		page.Hang(e.next(), e.Plain.Text(issue.Hint))
 	}
-	for _, key := range keys {
-		page.Append(next.Width(), key.line())
+	for _, hint := range keys {
+		page.Append(e.next().Width(), e.Hints(0, nil, hint))
 	}
 	words := issue.Code
 	if issue.Cause != "" && issue.Message != "" {
 		words = strings.TrimPrefix(words+": "+issue.Message, ": ")
 	}
 	if words != issue.Headline() {
-		page.Text(indent, term.Muted, words)
+		page.Text(indent, e.Muted, words)
 	}
 	page.Gap()
 }

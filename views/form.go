@@ -4,28 +4,35 @@ import (
 	"errors"
 	"slices"
 
+	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
-	"pooldeck/internal/term"
+	"pooldeck/backend/fleet"
+	"pooldeck/keymap"
+	"pooldeck/themes"
+	"pooldeck/views/widgets"
 )
 
 // Form is a dialog of fields, checked after every key.
 type Form struct {
 	frame
-	heading heading
-	badge   term.Line
+	title heading
+	// guarded is the source whose guard the form shows.
+	guarded fleet.SourceStatus
+	// reading is true while the values shown are being read again.
+	reading bool
 	// verb says what enter does.
 	verb   string
 	fields []*field
 	focus  int
 	// above draws what stands over the fields.
-	above func(*term.Page)
-	// check draws what the fields would do, and gives the intent of enter.
-	check func(*term.Page) (Intent, error)
-	hints []hint
+	above func(*Env, *Page)
+	// check draws what the fields would do, and gives what enter asks for.
+	check func(*Env, *Page) (tea.Msg, error)
+	hints []key.Binding
 
-	// doubt says why the values shown may be old, or only a part.
-	doubt string
+	// caveat says why the values shown may be old, or only a part.
+	caveat string
 	// failure is why the last enter came to nothing. It stands until the next.
 	failure error
 	// pressed is true just after enter, when a field that is unfinished is a fault.
@@ -33,8 +40,8 @@ type Form struct {
 }
 
 func newForm(title heading, verb string, fields ...*field) *Form {
-	form := &Form{heading: title, verb: verb, fields: fields}
-	form.focusOn(form.shown()[0])
+	form := &Form{title: title, verb: verb, fields: fields}
+	form.focusOn(form.visible()[0])
 	return form
 }
 
@@ -43,10 +50,7 @@ type unfinished string
 
 func (u unfinished) Error() string { return string(u) }
 
-// Fail shows why the form's intent could not be carried out.
-func (f *Form) Fail(err error) { f.failure = err }
-
-func (f *Form) shown() []*field {
+func (f *Form) visible() []*field {
 	return slices.DeleteFunc(slices.Clone(f.fields), func(field *field) bool { return field.hidden != nil && field.hidden() })
 }
 
@@ -60,96 +64,108 @@ func (f *Form) focusOn(field *field) {
 }
 
 func (f *Form) moveFocus(by int) {
-	shown := f.shown()
+	shown := f.visible()
 	f.focusOn(shown[(slices.Index(shown, f.focused())+by+len(shown))%len(shown)])
 }
 
-// Paste implements [Dialog].
-func (f *Form) Paste(text string) {
-	if field := f.focused(); field.choices == nil {
-		if field.edited, field.typedIn, f.failure = true, true, nil; !field.input.Paste(text) {
-			f.failure = term.ErrTooLong
+// Update implements [Dialog].
+func (f *Form) Update(msg tea.Msg) tea.Cmd {
+	defer f.layOut()
+	f.update(msg)
+	switch msg := msg.(type) {
+	case Failed:
+		f.failure = msg.Err
+	case tea.PasteMsg:
+		if field := f.focused(); field.choices == nil {
+			field.edited, field.typedIn, f.failure = true, true, nil
+			if !field.input.Update(msg) {
+				f.failure = widgets.ErrTooLong
+			}
 		}
-	}
-}
-
-// Key implements [Dialog].
-func (f *Form) Key(key tea.KeyPressMsg) Intent {
-	switch key.String() {
-	case "esc":
-		return Close{}
-	case "enter":
-		f.pressed, f.failure = true, nil
-		if intent, err := f.check(pageFor(80)); err == nil {
-			return intent
-		}
-	case "tab", "down":
-		f.moveFocus(1)
-	case "shift+tab", "up":
-		f.moveFocus(-1)
-	case "pgdown":
-		f.scroll.By(5)
-	case "pgup":
-		f.scroll.By(-5)
-	default:
-		f.pressed = false
-		f.focused().key(key)
+	case Key:
+		return ask(f.press(msg))
 	}
 	return nil
 }
 
-// View implements [Dialog].
-func (f *Form) View(width, height int) []term.Line {
-	width = dialogWidth(76, width)
-	body, foot := pageFor(width), pageFor(width)
-	_, err := f.check(foot)
-	switch _, waiting := errors.AsType[unfinished](err); {
-	case waiting && !f.pressed:
-		foot.Add(term.Muted.Span(capital(err.Error())))
-	case err != nil:
-		foot.Text(failing.lead(), term.Failing, capital(err.Error()))
+func (f *Form) press(press Key) tea.Msg {
+	switch {
+	case key.Matches(press, keymap.Cancel):
+		return Close{}
+	case key.Matches(press, keymap.Accept):
+		f.pressed, f.failure = true, nil
+		if request, err := f.check(&f.Env, pageFor(80)); err == nil {
+			return request
+		}
+	case key.Matches(press, keymap.Next):
+		f.moveFocus(1)
+	case key.Matches(press, keymap.Previous):
+		f.moveFocus(-1)
+	case press.Code == tea.KeyPgDown:
+		f.pager.ScrollBy(5)
+	case press.Code == tea.KeyPgUp:
+		f.pager.ScrollBy(-5)
+	default:
+		f.pressed = false
+		f.focused().press(press.KeyPressMsg)
 	}
-	// A foot of steady height keeps the fields still while one types.
-	foot.Lines = append(foot.Lines, make([]term.Line, max(2-len(foot.Lines), 0))...)
-
-	if f.doubt != "" {
-		body.Text(warning.lead(), term.Warning, f.doubt)
-	}
-	if f.above != nil {
-		f.above(body)
-		body.Gap()
-	}
-	f.drawFields(body)
-	if f.failure != nil {
-		body.Gap()
-		body.Text(failing.lead(), term.Failing, capital(f.failure.Error()))
-	}
-	hints := []hint{{"enter", f.verb}}
-	hints = append(hints, f.hints...)
-	if len(f.shown()) > 1 {
-		hints = append(hints, hint{"tab", "next"})
-	}
-	return f.draw(content{
-		edge: term.Accent, heading: f.heading, badge: f.badge, body: body.Lines, foot: foot.Lines, hints: append(hints, hint{"esc", "cancel"}),
-	}, width, height)
+	return nil
 }
 
-func (f *Form) drawFields(page *term.Page) {
-	labels, helps := 0, 0
-	for _, field := range f.shown() {
-		labels = max(labels, term.Width(field.label))
-		helps = max(helps, len(term.Muted.Line(field.help).Wrap(page.Width-2))*min(len(field.help), 1))
+func (f *Form) layOut() {
+	width := f.fitted(76)
+	body, foot := pageFor(width), pageFor(width)
+	_, err := f.check(&f.Env, foot)
+	switch _, waiting := errors.AsType[unfinished](err); {
+	case waiting && !f.pressed:
+		foot.Add(f.Muted.Text(capital(err.Error())))
+	case err != nil:
+		foot.Text(f.lead(failing), f.Failing, capital(err.Error()))
 	}
-	for _, field := range f.shown() {
-		if field == f.focused() {
-			f.reveal = len(page.Lines) + 1
-		}
-		page.Lines = append(page.Lines, field.view(labels, page.Width, field == f.focused()))
+	// A foot of steady height keeps the fields still while one types.
+	foot.Line(make([]Text, max(2-len(foot.Lines), 0))...)
+
+	if f.caveat != "" {
+		body.Text(f.lead(warning), f.Warning, f.caveat)
+	}
+	if f.above != nil {
+		f.above(&f.Env, body)
+		body.Gap()
+	}
+	focusLine := len(body.Lines) + slices.Index(f.visible(), f.focused())
+	f.drawInputs(body)
+	if f.failure != nil {
+		body.Gap()
+		body.Text(f.lead(failing), f.Failing, capital(f.failure.Error()))
+	}
+	hints := append([]key.Binding{saying(keymap.Accept, f.verb)}, f.hints...)
+	if len(f.visible()) > 1 {
+		hints = append(hints, saying(keymap.Next, "next"))
+	}
+	badge := f.guardBadge(f.guarded)
+	if f.reading {
+		badge = widgets.Join(widgets.Space(1), f.Spin, f.Busy.Text("reading…"), badge)
+	}
+	f.show(content{
+		width: width, edge: themes.Accent, heading: f.title, badge: badge, waiting: f.reading,
+		body: body.Lines, foot: foot.Lines, hints: append(hints, saying(keymap.Cancel, "cancel")),
+	})
+	f.pager.Reveal(focusLine)
+}
+
+func (f *Form) drawInputs(page *Page) {
+	labels, helps := 0, 0
+	for _, field := range f.visible() {
+		labels = max(labels, widgets.Clean(field.label).Width())
+		helps = max(helps, len(f.Muted.Text(field.help).Wrap(page.Width-2))*min(len(field.help), 1))
+	}
+	for _, field := range f.visible() {
+		page.Line(field.view(&f.Env, labels, page.Width, field == f.focused()))
 	}
 	if helps > 0 {
 		page.Gap()
 		end := len(page.Lines) + helps
-		page.Hang(indent, term.Muted.Span(f.focused().help))
-		page.Lines = append(page.Lines, make([]term.Line, end-len(page.Lines))...)
+		page.Hang(indent, f.Muted.Text(f.focused().help))
+		page.Line(make([]Text, end-len(page.Lines))...)
 	}
 }

@@ -5,26 +5,27 @@ import (
 	"slices"
 	"strings"
 
+	tea "charm.land/bubbletea/v2"
+
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
-	"pooldeck/internal/term"
+	"pooldeck/views/widgets"
 )
 
 const noChange = unfinished("nothing is changed yet")
 
 // changeForm is a form whose fields make a request, and whose enter shows the plan.
-func (w *World) changeForm(verb string, targets Targets, fields []*field, read func() (ops.Request, error)) *Form {
-	form := newForm(heading{verb, targets.line()}, "plan", fields...)
-	form.badge = w.badgesOf(targets)
+func changeForm(verb string, targets Targets, fields []*field, read func() (ops.Request, error)) *Form {
+	form := newForm(targets.heading(verb), "plan", fields...)
+	form.guarded = targets.guarded()
 	if targets.Single() == nil {
-		form.above = func(page *term.Page) { page.Lines = append(page.Lines, targets.names()) }
-		form.doubt = targets.unlisted
+		form.above, form.caveat = targets.drawNames, targets.unlisted
 	}
-	form.check = func(page *term.Page) (Intent, error) {
+	form.check = func(e *Env, page *Page) (tea.Msg, error) {
 		request, err := read()
 		if err == nil {
 			request = targets.Aim(request)
-			err = preview(page, targets, request)
+			err = e.preview(page, targets, request)
 		}
 		if _, waiting := errors.AsType[unfinished](err); err != nil && !waiting {
 			err = errors.New(asFields.Replace(err.Error()))
@@ -35,8 +36,8 @@ func (w *World) changeForm(verb string, targets Targets, fields []*field, read f
 }
 
 // preview draws what a request would do to the rows as they were listed.
-func preview(page *term.Page, targets Targets, request ops.Request) error {
-	arrow := term.Accent.Line("→ ")
+func (e *Env) preview(page *Page, targets Targets, request ops.Request) error {
+	arrow := e.Accent.Text("→ ")
 	if pool := targets.Single(); pool != nil {
 		switch step := ops.Draft(pool, request); {
 		case len(step.Refusals) > 0:
@@ -44,7 +45,7 @@ func preview(page *term.Page, targets Targets, request ops.Request) error {
 		case step.Skipped != "" && !pool.Stale:
 			return noChange
 		default:
-			page.Hang(arrow, summaryLine(step.Summary)...)
+			page.Hang(arrow, e.summaryLine(step.Summary))
 			return nil
 		}
 	}
@@ -58,10 +59,10 @@ func preview(page *term.Page, targets Targets, request ops.Request) error {
 	for _, pool := range targets.Pools {
 		draft.Steps = append(draft.Steps, ops.Draft(pool, request))
 	}
-	page.Hang(arrow, term.Plain.Span(draft.Totals(nil).String()))
+	page.Hang(arrow, e.Plain.Text(draft.Totals(nil).String()))
 	for _, step := range draft.Steps {
 		if len(step.Refusals) > 0 {
-			page.Hang(warning.lead(), term.Warning.Span(step.Ref.Pool+": "+asFields.Replace(step.Refusals[0].Reason)))
+			page.Hang(e.lead(warning), e.Warning.Text(step.Ref.Pool+": "+asFields.Replace(step.Refusals[0].Reason)))
 			break
 		}
 	}
@@ -69,14 +70,14 @@ func preview(page *term.Page, targets Targets, request ops.Request) error {
 }
 
 // summaryLine picks out what each thing in a summary becomes.
-func summaryLine(summary string) term.Line {
-	var parts []term.Line
+func (e *Env) summaryLine(summary string) Text {
+	var parts []Text
 	for part := range strings.SplitSeq(summary, ", ") {
 		if before, after, changes := strings.Cut(part, " → "); changes {
-			parts = append(parts, term.Line{term.Plain.Span(before), term.Muted.Span(" → "), term.Accent.Bold().Span(after)})
+			parts = append(parts, e.Plain.Text(before).With(e.Muted.Text(" → "), e.Accent.Bold().Text(after)))
 		} else {
-			parts = append(parts, term.Plain.Line(part))
+			parts = append(parts, e.Plain.Text(part))
 		}
 	}
-	return term.Join(term.Muted.Span(", "), parts...)
+	return widgets.Join(e.Muted.Text(", "), parts...)
 }

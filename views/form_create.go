@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	tea "charm.land/bubbletea/v2"
+
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
-	"pooldeck/internal/term"
 )
 
 // CreateForm makes a pool from a template. The root model reads the file.
@@ -19,19 +20,24 @@ type CreateForm struct {
 }
 
 // NewCreateForm makes the form for a cluster.
-func NewCreateForm(w *World, cluster backend.Ref) *CreateForm {
+func NewCreateForm(cluster backend.Ref, sources SourceList) *CreateForm {
 	c := &CreateForm{
 		file:     textField("Template", "", "The path of a JSON or YAML template."),
 		resource: textField("Resource", "", "Needed only where the template has several pools."),
 	}
 	c.resource.input.Placeholder = "its only pool"
-	targets := Targets{Clusters: []*backend.Cluster{{Ref: cluster}}}
-	c.Form = newForm(heading{"New pool in", targets.line()}, "plan", c.file, c.resource)
-	c.badge = w.badgesOf(targets)
-	c.check = func(*term.Page) (Intent, error) {
+	targets := Targets{Clusters: []*backend.Cluster{{Ref: cluster}}, sources: sources}
+	c.Form = newForm(targets.heading("New pool in"), "plan", c.file, c.resource)
+	c.guarded = targets.guarded()
+	c.check = func(*Env, *Page) (tea.Msg, error) {
 		c.grow()
 		template, err := c.template()
-		return Propose{Targets: targets, Request: targets.Aim(ops.Request{Action: backend.Create, Template: template, TemplatePath: c.file.value()})}, err
+		secrets := map[string]string{}
+		for _, secret := range c.secrets {
+			secrets[secret.label] = secret.input.Value()
+		}
+		request := targets.Aim(ops.Request{Action: backend.Create, Template: template, TemplatePath: c.file.value()})
+		return Propose{Targets: targets, Request: request, Secrets: secrets}, err
 	}
 	c.grow()
 	return c
@@ -46,8 +52,16 @@ func (c *CreateForm) grow() {
 	}
 }
 
-// AskSecrets adds a hidden field for each parameter, and goes to the first that is new.
-func (c *CreateForm) AskSecrets(names []string) {
+// Update implements [Dialog].
+func (c *CreateForm) Update(msg tea.Msg) tea.Cmd {
+	if failed, ok := msg.(Failed); ok {
+		c.askSecrets(failed.Secrets)
+	}
+	return c.Form.Update(msg)
+}
+
+// askSecrets adds a hidden field for each parameter, and goes to the first that is new.
+func (c *CreateForm) askSecrets(names []string) {
 	for _, name := range slices.Backward(names) {
 		if !slices.ContainsFunc(c.secrets, func(secret *field) bool { return secret.label == name }) {
 			secret := textField(name, "", "A hidden parameter. It reaches no plan, journal or log.")
@@ -59,14 +73,7 @@ func (c *CreateForm) AskSecrets(names []string) {
 }
 
 func (c *CreateForm) template() (backend.Template, error) {
-	secrets := map[string]string{}
-	for _, secret := range c.secrets {
-		secrets[secret.label] = secret.input.Value()
-	}
-	template := backend.Template{
-		Resource: c.resource.value(), Params: map[string]string{},
-		Secret: func(name string) (string, error) { return secrets[name], nil },
-	}
+	template := backend.Template{Resource: c.resource.value(), Params: map[string]string{}}
 	for _, param := range c.params {
 		name, value, hasValue := strings.Cut(param.value(), "=")
 		name = strings.TrimSpace(name)

@@ -6,7 +6,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
-	"pooldeck/internal/term"
+	"pooldeck/themes"
 )
 
 // editor is how taints or labels are written, in kubectl's syntax.
@@ -24,8 +24,8 @@ func taintRemoval(taint backend.Taint) string {
 }
 
 // NewTaintsForm adds, changes and removes taints.
-func NewTaintsForm(w *World, targets Targets) *Form {
-	return w.editorForm(targets, editor{
+func NewTaintsForm(targets Targets) *Form {
+	return editorForm(targets, editor{
 		verb: "Taint", example: "key=value:NoSchedule",
 		help: "Effects: NoSchedule, PreferNoSchedule, NoExecute. key- removes one.",
 		present: func(pool *backend.Pool) (words [][2]string) {
@@ -48,8 +48,8 @@ func NewTaintsForm(w *World, targets Targets) *Form {
 }
 
 // NewLabelsForm adds, changes and removes labels.
-func NewLabelsForm(w *World, targets Targets) *Form {
-	return w.editorForm(targets, editor{
+func NewLabelsForm(targets Targets) *Form {
+	return editorForm(targets, editor{
 		verb: "Label", example: "key=value", help: "Spaces go between several. key- removes one.",
 		present: func(pool *backend.Pool) (words [][2]string) {
 			for _, label := range sectionOf("", pool.Labels).Fields {
@@ -69,7 +69,7 @@ func NewLabelsForm(w *World, targets Targets) *Form {
 }
 
 // editorForm has a field for each of a single pool's own, and one for more.
-func (w *World) editorForm(targets Targets, e editor) *Form {
+func editorForm(targets Targets, e editor) *Form {
 	var present [][2]string
 	if pool := targets.Single(); pool != nil {
 		present = e.present(pool)
@@ -82,12 +82,13 @@ func (w *World) editorForm(targets Targets, e editor) *Form {
 	}
 	more := textField("Add", "", e.help)
 	more.input.Placeholder = e.example
-	form := w.changeForm(e.verb, targets, append(fields, more), func() (ops.Request, error) {
+	form := changeForm(e.verb, targets, append(fields, more), func() (ops.Request, error) {
 		words, removals := more.list(), []string(nil)
 		for i, field := range fields {
-			if field.note = nil; field.value() != strings.TrimSpace(present[i][0]) {
+			field.note = note{}
+			if field.value() != strings.TrimSpace(present[i][0]) {
 				words, removals = append(words, field.list()...), append(removals, present[i][1])
-				field.note = term.Warning.Line("changed")
+				field.note = note{themes.Warning, "changed"}
 			}
 		}
 		removals = slices.DeleteFunc(removals, func(removal string) bool {

@@ -7,11 +7,11 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
-	"pooldeck/internal/term"
+	"pooldeck/themes"
 )
 
 // NewSettingsForm edits whatever settings a pool says that it has. It is nil if there are none.
-func NewSettingsForm(w *World, targets Targets) *Form {
+func NewSettingsForm(targets Targets) *Form {
 	pool := targets.Single()
 	if len(pool.Rules.Settings) == 0 {
 		return nil
@@ -25,10 +25,10 @@ func NewSettingsForm(w *World, targets Targets) *Form {
 		}
 		field := textField(setting.Key, value, help)
 		field.replaces, field.input.Placeholder = true, "not set"
-		field.note = term.Muted.Linef("%d to %d", setting.Least, setting.Most)
+		field.note = note{themes.Muted, fmt.Sprintf("%d to %d", setting.Least, setting.Most)}
 		fields = append(fields, field)
 	}
-	return w.changeForm("Settings of", targets, fields, func() (ops.Request, error) {
+	return changeForm("Settings of", targets, fields, func() (ops.Request, error) {
 		request := ops.Request{Action: backend.Tune}
 		for _, field := range fields {
 			if field.value() != pool.Settings[field.label] && field.value() != "" {
@@ -40,10 +40,10 @@ func NewSettingsForm(w *World, targets Targets) *Form {
 }
 
 // NewCloneForm is filled in from the pool that it copies.
-func NewCloneForm(w *World, targets Targets) *Form {
+func NewCloneForm(targets Targets, listed []*backend.Pool) *Form {
 	pool := targets.Single()
 	const onDemand, spot = "on-demand", "spot"
-	name := textField("Name", w.freeName(pool), "Its role, disks, labels, taints and tags are carried over.")
+	name := textField("Name", freeName(pool, listed), "Its role, disks, labels, taints and tags are carried over.")
 	types := textField("Types", strings.Join(pool.InstanceTypes, ", "), "Instance types, with commas between them.")
 	subnets := textField("Subnets", strings.Join(pool.Subnets, ", "), "A subnet in another zone may have the capacity that these lack.")
 	capacity := choiceField("Capacity", map[bool]string{false: onDemand, true: spot}[pool.Spot], "", onDemand, spot)
@@ -52,7 +52,7 @@ func NewCloneForm(w *World, targets Targets) *Form {
 	sizes := newSizeFields(ops.CloneSizes(pool), pool.Rules.Sizes)
 
 	fields := append([]*field{name, types, capacity, subnets}, sizes.fields()...)
-	return w.changeForm("Clone", targets, fields, func() (ops.Request, error) {
+	return changeForm("Clone", targets, fields, func() (ops.Request, error) {
 		_, all, err := sizes.read()
 		changes := ops.Copy{Name: name.value(), Spot: switchAt(capacity.value() == spot)}
 		if types.edited {
@@ -66,9 +66,9 @@ func NewCloneForm(w *World, targets Targets) *Form {
 }
 
 // freeName is a name for a copy that no listed pool of the cluster has.
-func (w *World) freeName(pool *backend.Pool) string {
+func freeName(pool *backend.Pool, listed []*backend.Pool) string {
 	taken := map[string]bool{}
-	for _, other := range w.Fleet.Pools {
+	for _, other := range listed {
 		if other.ClusterRef() == pool.ClusterRef() {
 			taken[other.Pool] = true
 		}

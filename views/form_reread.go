@@ -4,45 +4,59 @@ import (
 	"slices"
 	"strconv"
 
+	tea "charm.land/bubbletea/v2"
+
 	"pooldeck/backend"
-	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
-	"pooldeck/internal/term"
 )
 
-// PoolForm is a form that is filled in from a pool. A row may be minutes old,
-// so it opens on the row and is filled in again once the pool has been read.
-type PoolForm struct {
-	*Form
-	world *World
-	pool  *backend.Pool
-	build func(*backend.Pool) *Form
+// PoolRead brings a pool as it was just read, or why it could not be.
+type PoolRead struct {
+	Pool *backend.Pool
+	Err  error
 }
 
-// NewPoolForm opens the form, which waits for [PoolForm.Set]. build returns nil for a pool that has no such form.
-func NewPoolForm(w *World, pool *backend.Pool, build func(*backend.Pool) *Form) *PoolForm {
-	f := &PoolForm{world: w, pool: pool, build: build, Form: build(doubted(pool))}
-	f.badge = term.Join(term.Space(1), term.Busy.Line("reading…"), f.badge)
+// poolForm is a form that is filled in from a pool. A row may be minutes old,
+// so it opens on the row and is filled in again once the pool has been read.
+type poolForm struct {
+	*Form
+	targets Targets
+	build   func(Targets) *Form
+}
+
+// NewPoolForm opens a single pool's form, which waits for [PoolRead]. build returns nil for a pool that has no such form.
+func NewPoolForm(targets Targets, build func(Targets) *Form) Dialog {
+	// As stale, the row cannot have the form refuse a change that it seems to have already.
+	row := *targets.Single()
+	row.Stale = true
+	f := &poolForm{targets: targets, build: build, Form: build(targets.only(&row))}
+	f.reading = true
 	return f
 }
 
-// doubted keeps a form from refusing a change because the row seems to have it already.
-func doubted(pool *backend.Pool) *backend.Pool {
-	old := *pool
-	old.Stale = true
-	return &old
+func (f *poolForm) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case PoolRead:
+		f.fill(msg.Pool, msg.Err)
+	case FleetChanged:
+		was := f.targets.Single()
+		if row := msg.Pool(was.Ref); row != nil && row.Seen.After(was.Seen) && (row.State != was.State || len(ops.Changes(was.Spec, row.Spec)) > 0) {
+			f.fill(row, nil)
+		}
+	}
+	return f.Form.Update(msg)
 }
 
-// Set takes in the pool as it was just read, or why it could not be. What has been typed stays.
-func (f *PoolForm) Set(pool *backend.Pool, err error) {
+// fill takes in the pool, or why it could not be read. What has been typed stays.
+func (f *poolForm) fill(pool *backend.Pool, err error) {
 	var fresh *Form
 	if err == nil {
-		fresh = f.build(pool)
+		fresh = f.build(f.targets.only(pool))
 	}
 	if fresh == nil {
-		f.badge, f.doubt = f.world.badges(f.pool.Source), "This is as it was read "+f.world.ago(f.pool.Seen)+"."
+		f.reading, f.caveat = false, "This is as it was read "+f.ago(f.targets.Single().Seen)+"."
 		if err != nil {
-			f.doubt += " It could not be read again: " + err.Error()
+			f.caveat += " It could not be read again: " + err.Error()
 		}
 		return
 	}
@@ -51,25 +65,19 @@ func (f *PoolForm) Set(pool *backend.Pool, err error) {
 		if i < 0 {
 			continue
 		}
-		if fresh.fields[i].takeOver(old); old == f.focused() && slices.Contains(fresh.shown(), fresh.fields[i]) {
+		fresh.fields[i].takeOver(old)
+		if old == f.focused() && slices.Contains(fresh.visible(), fresh.fields[i]) {
 			fresh.focus = i
 		}
 	}
-	if !slices.Contains(fresh.shown(), fresh.focused()) {
-		fresh.focusOn(fresh.shown()[0])
+	if !slices.Contains(fresh.visible(), fresh.focused()) {
+		fresh.focusOn(fresh.visible()[0])
 	}
 	if field := fresh.focused(); field.replaces && !field.edited {
 		field.input.Select()
 	}
-	f.Form, f.pool = fresh, pool
-}
-
-// Follow fills the form in again if its pool has changed while it was open.
-func (f *PoolForm) Follow(snapshot *fleet.Snapshot) {
-	row := snapshot.Pool(f.pool.Ref)
-	if row != nil && row.Seen.After(f.pool.Seen) && (row.State != f.pool.State || len(ops.Changes(f.pool.Spec, row.Spec)) > 0) {
-		f.Set(row, nil)
-	}
+	fresh.Env = f.Env
+	f.Form, f.targets = fresh, f.targets.only(pool)
 }
 
 // takeOver keeps what the user did to the field that f replaces. Steps count

@@ -6,10 +6,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+
+	"charm.land/bubbles/v2/key"
 
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
-	"pooldeck/internal/term"
+	"pooldeck/keymap"
+	"pooldeck/themes"
+	"pooldeck/views/widgets"
 )
 
 // sizeFields edit one pool's sizes. Those that have not been typed in make way for those that have.
@@ -80,7 +85,8 @@ func (s *sizeFields) read() (changed ops.Resize, all backend.Sizes, err error) {
 	var typed backend.Sizes
 	for i, into := range []*backend.Count{&typed.Desired, &typed.Min, &typed.Max} {
 		field := s.fields()[i]
-		if field.note = nil; field.edited && !field.hidden() && err == nil {
+		field.note = note{}
+		if field.edited && !field.hidden() && err == nil {
 			if err = field.required(); err == nil {
 				*into, err = ops.ParseSize(field.value())
 			}
@@ -95,7 +101,8 @@ func (s *sizeFields) read() (changed ops.Resize, all backend.Sizes, err error) {
 		all.Desired = s.desired.settle(typed.Desired, s.from.Desired, typed.Min, typed.Max)
 	}
 	// A size that is left alone is left out, since the row that it came from may be old.
-	if typed.Mode = all.Mode; all.Min != s.from.Min {
+	typed.Mode = all.Mode
+	if all.Min != s.from.Min {
 		typed.Min = all.Min
 	}
 	if all.Max != s.from.Max {
@@ -108,7 +115,7 @@ func (s *sizeFields) read() (changed ops.Resize, all backend.Sizes, err error) {
 func (f *field) settle(typed, was, least, most backend.Count) backend.Count {
 	if f.edited {
 		if was.Known && typed != was {
-			f.note = term.Muted.Line("was " + was.String())
+			f.note = note{themes.Muted, "was " + was.String()}
 		}
 		return typed
 	}
@@ -120,7 +127,7 @@ func (f *field) settle(typed, was, least, most backend.Count) backend.Count {
 		size.N = min(size.N, most.N)
 	}
 	if size != was {
-		f.note = term.Warning.Linef("was %s; moved to fit", was)
+		f.note = note{themes.Warning, "was " + was.String() + "; moved to fit"}
 	}
 	if f.value() != countText(size) {
 		f.input.Set(countText(size))
@@ -128,26 +135,26 @@ func (f *field) settle(typed, was, least, most backend.Count) backend.Count {
 	return size
 }
 
-var stepHint = hint{"+ -", "step"}
+var stepHint = saying(keymap.Step, "step")
 
 // NewScaleForm opens on the desired size or, where the pool has none, on its min;
 // but on max where that is what holds it back.
 // The finding is the one that led here, or nil.
-func NewScaleForm(w *World, targets Targets, finding *backend.Issue) *Form {
+func NewScaleForm(targets Targets, finding *backend.Issue, journal *Journal) *Form {
 	pool := targets.Single()
 	if pool == nil {
-		return newBulkScaleForm(w, targets)
+		return newBulkScaleForm(targets)
 	}
 	action := backend.Scale
 	if pool.Suspended() {
 		action = backend.Resume
 	}
 	sizes := newSizeFields(ops.CloneSizes(pool), pool.Rules.Sizes)
-	form := w.changeForm("Scale", targets, sizes.fields(), func() (ops.Request, error) {
+	form := changeForm("Scale", targets, sizes.fields(), func() (ops.Request, error) {
 		resize, _, err := sizes.read()
 		return ops.Request{Action: action, Resize: resize}, err
 	})
-	form.hints = []hint{stepHint}
+	form.hints = []key.Binding{stepHint}
 	atMax := !pool.Suspended() && pool.Sizes.Max.Known && target(pool).N >= pool.Sizes.Max.N
 	heldAtMax := atMax && finding != nil && !finding.PreventsGrowth()
 	switch {
@@ -157,40 +164,40 @@ func NewScaleForm(w *World, targets Targets, finding *backend.Issue) *Form {
 	case (heldAtMax || atMax && sizes.desired.hidden()) && !sizes.most.hidden():
 		form.focusOn(sizes.most)
 	}
-	form.above = func(page *term.Page) {
-		page.Add(term.Join(term.Space(2), w.poolState(pool).line(), w.nodesCell(pool, nodesWidth), term.Muted.Line(machines(pool)))...)
+	form.above = func(e *Env, page *Page) {
+		page.Add(widgets.Join(widgets.Space(2), e.state(journal.poolState(pool)), e.nodesCell(pool, journal, nodesWidth), e.Muted.Text(machines(pool))))
 		if finding != nil {
-			page.Add(severity(*finding).style.Span(finding.Headline()))
+			page.Add(e.Of(severity(*finding).role).Text(finding.Headline()))
 		}
 		if pool.Suspended() {
-			page.Add(term.Muted.Span("It is suspended, so this resumes it to the sizes below."))
+			page.Add(e.Muted.Text("It is suspended, so this resumes it to the sizes below."))
 		} else if pool.Sizes.Mode != backend.Bounded {
-			page.Add(term.Muted.Span(scalingMode(pool)))
+			page.Add(e.Muted.Text(scalingMode(pool)))
 		}
 	}
 	return form
 }
 
-// newResumeForm asks for the sizes of a pool that has no record to go by.
-func newResumeForm(w *World, step *ops.Step) *Form {
+// NewResumeForm asks for the sizes of a pool that has no record to go by.
+func NewResumeForm(targets Targets, step *ops.Step, now time.Time) *Form {
 	pool, from := step.Pool, step.Pool.Sizes
 	offer := "Give the sizes to resume to."
 	if record := step.Offer; record != nil {
-		from, offer = record.Sizes, fmt.Sprintf("These are its last known sizes, from %s, by %s.", w.ago(record.At), record.Actor)
+		from, offer = record.Sizes, fmt.Sprintf("These are its last known sizes, from %s, by %s.", ago(now, record.At), record.Actor)
 	}
 	sizes := newSizeFields(from, pool.Rules.Sizes)
-	form := w.changeForm("Resume", Targets{Pools: []*backend.Pool{pool}}, sizes.fields(), func() (ops.Request, error) {
+	form := changeForm("Resume", targets.only(pool), sizes.fields(), func() (ops.Request, error) {
 		_, all, err := sizes.read()
 		return ops.Request{Action: backend.Resume, Resize: ops.ResizeTo(all, pool.Sizes.Mode)}, err
 	})
-	form.hints = []hint{stepHint}
-	form.above = func(page *term.Page) {
-		page.Hang(warning.lead(), term.Plain.Span("The pool has no suspend record to go by. "+offer))
+	form.hints = []key.Binding{stepHint}
+	form.above = func(e *Env, page *Page) {
+		page.Hang(e.lead(warning), e.Plain.Text("The pool has no suspend record to go by. "+offer))
 	}
 	return form
 }
 
-func newBulkScaleForm(w *World, targets Targets) *Form {
+func newBulkScaleForm(targets Targets) *Form {
 	desired := textField("Desired", "", "A size for every pool, or +2 or -1 to count from each pool's own.")
 	least := textField("Min", "", "A bound that passes a pool's desired size carries it along.")
 	most := textField("Max", "", least.help)
@@ -198,7 +205,7 @@ func newBulkScaleForm(w *World, targets Targets) *Form {
 	for _, field := range fields {
 		field.input.Placeholder = "no change"
 	}
-	return w.changeForm("Scale", targets, fields, func() (ops.Request, error) {
+	return changeForm("Scale", targets, fields, func() (ops.Request, error) {
 		var resize ops.Resize
 		var faults [3]error
 		if desired.value() != "" {

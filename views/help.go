@@ -3,71 +3,62 @@ package views
 import (
 	"strings"
 
+	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
-	"pooldeck/internal/term"
 	"pooldeck/keymap"
+	"pooldeck/themes"
+	"pooldeck/views/widgets"
 )
 
-const helpColumn = 52
+const helpColumn = 54
 
 type help struct {
 	frame
-	world *World
+	version string
 }
 
 // NewHelp lists every key.
-func NewHelp(w *World) Dialog { return &help{world: w} }
+func NewHelp(version string) Dialog { return &help{version: version} }
 
-func (h *help) Key(key tea.KeyPressMsg) Intent {
-	action := h.world.Keys.Pressed(key)
-	if h.world.closes(key) || action == keymap.Help {
-		return Close{}
+func (h *help) Update(msg tea.Msg) tea.Cmd {
+	before := h.Env
+	h.update(msg)
+	if press, ok := msg.(Key); ok {
+		if press.closes() || press.Action == keymap.Help {
+			return ask(Close{})
+		}
+		h.pager.Move(press.Action)
 	}
-	h.scroll.Move(action)
+	if !h.drawsLike(before) {
+		h.layOut()
+	}
 	return nil
 }
 
-func (h *help) groups() (groups [][]term.Line, lines int) {
-	last := ""
-	for _, binding := range h.world.Keys.Bindings() {
-		if binding.Group != last {
-			groups, last = append(groups, []term.Line{title(binding.Group)}), binding.Group
-			lines += 2
-		}
-		keys := strings.Join(binding.Keys, " ")
-		if keys == "" {
-			keys = h.world.Keys.Key(binding.Action)
-		}
-		line := term.Accent.Bold().Line(keys)
-		line = line.Fit(max(line.Width(), 10)).With(term.Space(1), term.Plain.Span(binding.Help))
-		groups[len(groups)-1] = append(groups[len(groups)-1], line)
-		lines++
-	}
-	return groups, lines
-}
-
-func (h *help) View(width, height int) []term.Line {
-	count := max(min((width-6)/helpColumn, 3), 1)
-	groups, lines := h.groups()
-	columns := []term.Page{{}}
+// layOut shares the groups of keys evenly among as many columns as fit.
+func (h *help) layOut() {
+	count, groups := max(min((h.Width-6)/helpColumn, 3), 1), h.Keys.Groups()
+	share := (len(h.Keys.Bindings()) + 2*len(groups)) / count
+	columns := []Page{{}}
 	for _, group := range groups {
-		if len(columns) < count && len(columns[len(columns)-1].Lines)+len(group)/2 > lines/count {
-			columns = append(columns, term.Page{})
+		if len(columns) < count && len(columns[len(columns)-1].Lines)+(len(group.Bindings)+1)/2 > share {
+			columns = append(columns, Page{})
 		}
 		column := &columns[len(columns)-1]
 		column.Gap()
-		column.Lines = append(column.Lines, group...)
+		column.Line(h.Plain.Bold().Text(group.Name))
+		column.Line(h.KeyList(group.Bindings)...)
 	}
-	var body []term.Line
-	for i, column := range columns {
-		body = term.Beside(body, i*helpColumn, column.Lines)
+	body := columns[0].Lines
+	for i, column := range columns[1:] {
+		body = widgets.Beside(body, (i+1)*helpColumn, column.Lines)
 	}
-	width = dialogWidth(max(len(columns)*helpColumn, 66)+term.BoxMargin, width)
+	width := h.fitted(max(len(columns)*helpColumn, 66) + widgets.BoxMargin)
 	foot := pageFor(width)
-	foot.Add(term.Muted.Span("No single key writes: each change shows its plan first."))
-	return h.draw(content{
-		edge: term.Accent, heading: heading{verb: "Keys"}, badge: term.Muted.Line(strings.TrimSpace("pooldeck " + h.world.Version)),
-		body: body, foot: foot.Lines, hints: []hint{{"↑↓", "scroll"}, {"esc", "close"}},
-	}, width, height)
+	foot.Add(h.Muted.Text("No single key writes: each change shows its plan first."))
+	h.show(content{
+		width: width, edge: themes.Accent, heading: heading{verb: "Keys"}, badge: h.Muted.Text(strings.TrimSpace("pooldeck " + h.version)),
+		body: body, foot: foot.Lines, hints: []key.Binding{saying(keymap.Arrows, "scroll"), saying(keymap.Cancel, "close")},
+	})
 }

@@ -7,21 +7,22 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/kube"
-	"pooldeck/internal/term"
+	"pooldeck/themes"
+	"pooldeck/views/widgets"
 )
 
 const nodeStateColumn = 1
 
 type nodeRow struct {
 	kube.Node
-	standing standing
+	status nodeStatus
 }
 
-// standing is how a node is doing, from worst to best.
-type standing int
+// nodeStatus is how a node is doing, from worst to best.
+type nodeStatus int
 
 const (
-	nodeFailed standing = iota
+	nodeFailed nodeStatus = iota
 	nodeNotReady
 	nodeNotJoined
 	nodeStrained
@@ -32,8 +33,8 @@ const (
 	nodeReady
 )
 
-// standingOf leaves it to the fleet, which has dated the machines, to say which are still joining.
-func standingOf(node kube.Node, inside *backend.Inside, placed bool) standing {
+// statusOf leaves it to the fleet, which has dated the machines, to say which are still joining.
+func statusOf(node kube.Node, inside *backend.Inside, placed bool) nodeStatus {
 	young := node.Phase == backend.Starting || inside != nil && slices.Contains(inside.Joining, node.Key())
 	switch live := node.Live; {
 	case node.Phase == backend.Leaving:
@@ -59,12 +60,12 @@ func standingOf(node kube.Node, inside *backend.Inside, placed bool) standing {
 	return nodeReady
 }
 
-func (w *World) nodeState(node nodeRow) state {
-	switch node.standing {
+func (e *Env) nodeState(node nodeRow) state {
+	switch node.status {
 	case nodeFailed:
 		return failing.saying(cmp.Or(node.State, "failed"))
 	case nodeNotReady:
-		return failing.saying("NotReady " + span(w.Now.Sub(node.Live.Since)))
+		return failing.saying("NotReady " + roughly(e.Now.Sub(node.Live.Since)))
 	case nodeNotJoined:
 		return warning.saying("not in cluster")
 	case nodeStrained:
@@ -84,41 +85,41 @@ func (w *World) nodeState(node nodeRow) state {
 	return healthy.saying("ready")
 }
 
-func (w *World) nodeColumns() []term.Column[nodeRow] {
+func (e *Env) nodeColumns() []widgets.Column[nodeRow] {
 	type row = nodeRow
-	return []term.Column[row]{
-		{Title: "NODE", Text: row.Label, Cell: nodeNameCell, Least: 19, Most: 44},
+	return []widgets.Column[row]{
+		{Title: "NODE", Text: row.Label, Cell: e.nodeNameCell, Least: 19, Most: 44},
 		{
-			Title: "STATE", Text: func(n row) string { return "  " + w.nodeState(n).word }, Least: 18, Most: 18,
-			Rank: func(n row) int { return int(n.standing) }, Cell: func(n row, _ int) term.Line { return w.nodeState(n).line() },
+			Title: "STATE", Text: func(n row) string { return "  " + e.nodeState(n).word }, Least: 18, Most: 18,
+			Rank: func(n row) int { return int(n.status) }, Cell: func(n row, _ int) Text { return e.state(e.nodeState(n)) },
 		},
-		{Title: "ZONE", Text: func(n row) string { return orNone(n.Zone) }, Style: term.Muted, Drop: 3},
-		{Title: "TYPE", Text: nodeType, Style: term.Muted, Drop: 6},
-		{Title: "AGE", Right: true, Most: 8, Drop: 4, Cell: func(n row, _ int) term.Line {
+		{Title: "ZONE", Text: func(n row) string { return orNone(n.Zone) }, Role: themes.Muted, Drop: 3},
+		{Title: "TYPE", Text: nodeType, Role: themes.Muted, Drop: 6},
+		{Title: "AGE", Right: true, Most: 8, Drop: 4, Cell: func(n row, _ int) Text {
 			if n.Launched.IsZero() {
-				return term.Muted.Line(none)
+				return e.Muted.Text(none)
 			}
-			return term.Muted.Line(span(w.Now.Sub(n.Launched)))
+			return e.Muted.Text(roughly(e.Now.Sub(n.Launched)))
 		}},
-		countColumn("PODS", 1, func(n row) backend.Count {
+		countColumn(e, "PODS", 1, func(n row) backend.Count {
 			if n.Live == nil {
 				return backend.Count{}
 			}
 			return n.Live.Pods
 		}),
-		usageColumn("CPU", func(live *kube.LiveNode) backend.Usage { return live.CPU }),
-		usageColumn("MEMORY", func(live *kube.LiveNode) backend.Usage { return live.Memory }),
-		{Title: "NOTE", Least: 12, Most: 20, Drop: 5, Fills: true, Cell: func(n row, _ int) term.Line { return nodeNotes(n) }},
+		e.usageColumn("CPU", func(live *kube.LiveNode) backend.Usage { return live.CPU }),
+		e.usageColumn("MEMORY", func(live *kube.LiveNode) backend.Usage { return live.Memory }),
+		{Title: "NOTE", Least: 12, Most: 20, Drop: 5, Fills: true, Cell: func(n row, _ int) Text { return e.nodeNotes(n) }},
 	}
 }
 
 // nodeNameCell keeps the end that tells nodes apart: some clouds start a name with the region, and some end it so.
-func nodeNameCell(node nodeRow, width int) term.Line {
+func (e *Env) nodeNameCell(node nodeRow, width int) Text {
 	name := node.Label()
 	if region, _, dotted := strings.Cut(name, "."); dotted && strings.HasPrefix(node.Zone, region) {
-		return term.Plain.Line(name).ClipStart(width)
+		return e.Plain.Text(name).ClipStart(width)
 	}
-	return term.Plain.Line(name)
+	return e.Plain.Text(name)
 }
 
 func nodeType(node nodeRow) string {
@@ -128,40 +129,40 @@ func nodeType(node nodeRow) string {
 	return orNone(node.Type)
 }
 
-func usageColumn(title string, usage func(*kube.LiveNode) backend.Usage) term.Column[nodeRow] {
-	return term.Column[nodeRow]{Title: title, Least: 10, Most: 15, Drop: 2, Cell: func(node nodeRow, width int) term.Line {
+func (e *Env) usageColumn(title string, usage func(*kube.LiveNode) backend.Usage) widgets.Column[nodeRow] {
+	return widgets.Column[nodeRow]{Title: title, Least: 10, Most: 15, Drop: 2, Cell: func(node nodeRow, width int) Text {
 		if node.Live == nil || !usage(node.Live).Percent().Known {
-			return term.Muted.Line(none)
+			return e.Muted.Text(none)
 		}
-		percent, style := usage(node.Live).Percent().N, term.Accent
+		percent, role := usage(node.Live).Percent().N, themes.Accent
 		if percent >= crowdedPercent {
-			style = term.Warning
+			role = themes.Warning
 		}
-		return term.Gauge(style, percent, 100, width-5).With(term.Muted.Spanf(" %3d%%", percent))
+		return e.Gauge(role, percent, 100, width-5).With(e.Muted.Textf(" %3d%%", percent))
 	}}
 }
 
 // nodeNotes is what is odd about a node. Nothing is, of one that comes or goes.
-func nodeNotes(node nodeRow) term.Line {
-	notes := []term.Line{term.Failing.Line(node.Error)}
-	switch node.standing {
+func (e *Env) nodeNotes(node nodeRow) Text {
+	notes := []Text{e.Failing.Text(node.Error)}
+	switch node.status {
 	case nodeJoining, nodeLeaving:
-		return term.Join(dot, notes...)
+		return e.dotted(notes...)
 	case nodeNotJoined:
-		notes = append(notes, term.Warning.Line("The cloud lists this machine, but Kubernetes has no node for it."))
+		notes = append(notes, e.Warning.Text("The cloud lists this machine, but Kubernetes has no node for it."))
 	case nodeNotReady:
-		notes = append(notes, term.Failing.Line(node.Live.Reason))
+		notes = append(notes, e.Failing.Text(node.Live.Reason))
 	}
 	if live := node.Live; live != nil {
-		notes = append(notes, term.Warning.Line(strings.Join(live.Pressure, ", ")))
+		notes = append(notes, e.Warning.Text(strings.Join(live.Pressure, ", ")))
 		for _, taint := range live.Taints {
 			if taint.Differs {
-				notes = append(notes, term.Warning.Line("≠ has "+taint.String()))
+				notes = append(notes, e.Warning.Text("≠ has "+taint.String()))
 			}
 		}
 		for _, taint := range live.MissingTaints {
-			notes = append(notes, term.Warning.Line("≠ lacks "+taint.String()))
+			notes = append(notes, e.Warning.Text("≠ lacks "+taint.String()))
 		}
 	}
-	return term.Join(dot, notes...)
+	return e.dotted(notes...)
 }

@@ -6,8 +6,8 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/store"
-	"pooldeck/internal/term"
 	"pooldeck/keymap"
+	"pooldeck/views/widgets"
 )
 
 // Tone is how a [Notice] is meant.
@@ -27,12 +27,12 @@ type Notice struct {
 	Text string
 }
 
-// Lines wraps the notice to at most three lines.
-func (n Notice) Lines(width int) []term.Line {
-	tone, page := [...]state{succeeded, busy, warning, failing}[n.Tone], term.Page{Width: width}
-	page.Hang(term.Line{term.Space(1)}.With(tone.lead()...), tone.style.Span(capital(n.Text)))
+// View wraps the notice to at most three lines.
+func (n Notice) View(e Env) []Text {
+	tone, page := [...]state{succeeded, busy, warning, failing}[n.Tone], Page{Width: e.Width}
+	page.Hang(widgets.Space(1).With(e.lead(tone)), e.Of(tone.role).Text(capital(n.Text)))
 	if len(page.Lines) > 3 {
-		return append(page.Lines[:2], page.Lines[2].Cut(0, width-1).With(tone.style.Span("…")))
+		return append(page.Lines[:2], page.Lines[2].Cut(e.Width-1).With(e.Of(tone.role).Text("…")))
 	}
 	return page.Lines
 }
@@ -53,22 +53,23 @@ func (a Apply) LeftOut() string {
 }
 
 // Report says how a batch stands. It is good only if every operation succeeded, and nothing was left out.
-func (w *World) Report(batch []store.Operation, leftOut string) *Notice {
-	notice := w.reportOutcomes(batch)
+func Report(keys *keymap.Map, batch []store.Operation, leftOut string) *Notice {
+	notice := reportOutcomes(keys, batch)
 	if leftOut != "" {
-		if notice.Text = "Only a part (" + leftOut + "): " + notice.Text; notice.Tone == Good {
+		notice.Text = "Only a part (" + leftOut + "): " + notice.Text
+		if notice.Tone == Good {
 			notice.Tone = Caution
 		}
 	}
 	return notice
 }
 
-func (w *World) reportOutcomes(batch []store.Operation) *Notice {
+func reportOutcomes(keys *keymap.Map, batch []store.Operation) *Notice {
 	outcomes := map[store.Outcome]int{}
 	for _, operation := range batch {
 		outcomes[operation.Outcome]++
 	}
-	first, more := batch[0], w.Keys.Key(keymap.Operations)+" shows Operations"
+	first, more := batch[0], keys.Key(keymap.Operations)+" shows Operations"
 	what := fmt.Sprintf("%s of %s/%s", first.Action, first.Ref.Cluster, first.Ref.Pool)
 	if len(batch) > 1 {
 		what = fmt.Sprintf("%s of %s", first.Action, backend.Counted(len(batch), "pool"))
@@ -77,7 +78,7 @@ func (w *World) reportOutcomes(batch []store.Operation) *Notice {
 	case outcomes[store.Running] > 0:
 		return &Notice{Waiting, what + " is under way · " + more}
 	case outcomes[store.Succeeded] == len(batch):
-		return &Notice{Good, strings.TrimSuffix(what+" succeeded, "+testimonyOfAll(batch), ", ")}
+		return &Notice{Good, strings.TrimSuffix(what+" succeeded, "+verificationOfAll(batch), ", ")}
 	case len(batch) == 1 && first.Outcome == store.Failed:
 		return &Notice{Bad, what + " failed: " + first.Error + " · " + more}
 	case len(batch) == 1:

@@ -4,109 +4,118 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
+	"github.com/sahilm/fuzzy"
 
-	"pooldeck/internal/term"
 	"pooldeck/keymap"
+	"pooldeck/themes"
+	"pooldeck/views/widgets"
 )
 
 const paletteRows = 12
 
 type palette struct {
 	frame
-	world   *World
-	whyNot  func(keymap.Action) string
-	query   term.Input
-	matches []keymap.Binding
-	cursor  int
+	whyNot   map[keymap.Action]string
+	commands []keymap.Binding
+	query    widgets.Input
+	matches  []keymap.Binding
+	cursor   int
 }
 
-// NewPalette finds an action by name. whyNot gives the reason that one cannot be done just now, or "".
-func NewPalette(w *World, whyNot func(keymap.Action) string) Dialog {
-	p := &palette{world: w, whyNot: whyNot, query: term.Input{Placeholder: "type a command"}}
-	p.search()
-	return p
+// NewPalette finds an action by name. whyNot has the reasons that some cannot be done just now.
+func NewPalette(bindings []keymap.Binding, whyNot map[keymap.Action]string) Dialog {
+	commands := slices.DeleteFunc(bindings, func(b keymap.Binding) bool { return b.Group == keymap.Movement || b.Action == keymap.Palette })
+	return &palette{whyNot: whyNot, commands: commands, matches: commands, query: widgets.NewInput("", "type a command")}
 }
 
-// closeness is lower for a better match, and negative for none.
-func closeness(binding keymap.Binding, query string) int {
-	name := string(binding.Action)
-	absent := func(word string) bool { return !strings.Contains(name+" "+strings.ToLower(binding.Help), word) }
-	switch {
-	case binding.Group == keymap.Movement || binding.Action == keymap.Palette:
-		return -1
-	case name == query:
-		return 0
-	case strings.HasPrefix(name, query):
-		return 1
-	case slices.ContainsFunc(strings.Fields(query), absent):
-		return -1
-	}
-	return 2
-}
-
+// search ranks the exact name first, then names that start so, then commands
+// that have every word in their name or help, and last the names that match fuzzily.
 func (p *palette) search() {
 	query := strings.ToLower(strings.TrimSpace(p.query.Value()))
-	p.matches = slices.DeleteFunc(p.world.Keys.Bindings(), func(b keymap.Binding) bool { return closeness(b, query) < 0 })
-	slices.SortStableFunc(p.matches, func(a, b keymap.Binding) int { return closeness(a, query) - closeness(b, query) })
-	p.cursor = 0
-}
-
-func (p *palette) Wheel(lines int) { p.cursor = max(min(p.cursor+lines, len(p.matches)-1), 0) }
-
-func (p *palette) Paste(text string) {
-	p.query.Paste(text)
-	p.search()
-}
-
-func (p *palette) Key(key tea.KeyPressMsg) Intent {
-	switch key.String() {
-	case "esc":
-		return Close{}
-	case "enter":
-		if len(p.matches) > 0 {
-			return Do{p.matches[p.cursor].Action}
+	var exact, starting, worded, loose []keymap.Binding
+	var otherNames []string
+	var others []keymap.Binding
+	for _, command := range p.commands {
+		name := string(command.Action)
+		absent := func(word string) bool { return !strings.Contains(name+" "+strings.ToLower(command.Help().Desc), word) }
+		switch {
+		case name == query:
+			exact = append(exact, command)
+		case strings.HasPrefix(name, query):
+			starting = append(starting, command)
+		case !slices.ContainsFunc(strings.Fields(query), absent):
+			worded = append(worded, command)
+		default:
+			others, otherNames = append(others, command), append(otherNames, name)
 		}
-	case "up", "shift+tab", "ctrl+p":
-		p.Wheel(-1)
-	case "down", "tab", "ctrl+n":
-		p.Wheel(1)
-	default:
-		if p.query.Key(key) {
+	}
+	for _, match := range fuzzy.Find(query, otherNames) {
+		loose = append(loose, others[match.Index])
+	}
+	p.matches, p.cursor = slices.Concat(exact, starting, worded, loose), 0
+}
+
+func (p *palette) move(by int) { p.cursor = max(min(p.cursor+by, len(p.matches)-1), 0) }
+
+func (p *palette) Update(msg tea.Msg) tea.Cmd {
+	defer p.layOut()
+	switch msg := msg.(type) {
+	case Env:
+		p.Env = msg
+	case Wheel:
+		p.move(msg.Lines)
+	case tea.PasteMsg:
+		p.query.Update(msg)
+		p.search()
+	case Key:
+		switch {
+		case key.Matches(msg, keymap.Cancel):
+			return ask(Close{})
+		case key.Matches(msg, keymap.Accept) && len(p.matches) > 0:
+			return ask(Run{p.matches[p.cursor].Action})
+		case key.Matches(msg, keymap.Previous, keymap.PreviousCommand):
+			p.move(-1)
+		case key.Matches(msg, keymap.Next, keymap.NextCommand):
+			p.move(1)
+		case p.query.Update(msg.KeyPressMsg):
 			p.search()
 		}
 	}
 	return nil
 }
 
-func (p *palette) View(width, height int) []term.Line {
-	width = dialogWidth(68, width)
-	inner, rows := width-term.BoxMargin, max(min(paletteRows, height-4), 1)
-	var list []term.Line
-	for i, binding := range p.matches {
-		name, about := term.Plain.Bold().Line(string(binding.Action)), binding.Help
-		if reason := p.whyNot(binding.Action); reason != "" {
-			name, about = name.In(term.Muted), "– "+reason
+func (p *palette) layOut() {
+	list := pageFor(p.fitted(68))
+	for i, command := range p.matches {
+		name, about := p.Plain.Bold().Text(string(command.Action)), command.Help().Desc
+		if reason := p.whyNot[command.Action]; reason != "" {
+			name, about = p.Muted.Restyle(name), "– "+reason
 		}
-		var key term.Line
-		if len(binding.Keys) > 0 {
-			key = term.Accent.Bold().Line(binding.Keys[0])
+		var firstKey Text
+		if len(command.Keys()) > 0 {
+			firstKey = p.Accent.Bold().Text(command.Keys()[0])
 		}
-		list = append(list, pointed(term.Spread(name.Fit(12).With(term.Muted.Span(about)), key, inner-2), i == p.cursor))
+		line := widgets.Spread(name.Fit(12).With(p.Muted.Text(about)), firstKey, list.Width-2)
+		if i == p.cursor {
+			list.Line(p.Selected(p.pointer().With(line)))
+		} else {
+			list.Line(indent.With(line))
+		}
 	}
-	if len(list) == 0 {
-		list = append(list, term.Muted.Line("No command matches."))
+	if len(p.matches) == 0 {
+		list.Line(p.Muted.Text("No command matches."))
 	}
-	p.scroll.Reveal(p.cursor, rows)
-	body := append([]term.Line{term.Accent.Bold().Line(": ").With(p.query.View(inner-2, true)...), term.Rule(inner)}, p.scroll.Window(list, rows)...)
-	hints := hintLine(inner, []hint{{"enter", "run"}, {"↑↓", "choose"}, {"esc", "close"}})
-	return term.Box{Edge: term.Accent, Title: title("Commands"), BottomLeft: hints, Scroll: p.scroll}.Draw(body, width, rows+4)
+	p.pager.Set(list.Lines, list.Width, min(paletteRows, p.Height-4))
+	p.pager.Reveal(p.cursor)
 }
 
-// pointed is a line of a list, with or without the cursor.
-func pointed(line term.Line, cursor bool) term.Line {
-	if cursor {
-		return term.Accent.Bold().Line("▸ ").With(line...).Selected()
-	}
-	return indent.With(line...)
+func (p *palette) View() []Text {
+	width := p.fitted(68)
+	inner := width - widgets.BoxMargin
+	body := append([]Text{p.labelled(p.Accent.Bold().Text(": "), &p.query, inner, true), p.Rule(inner)}, p.pager.View()...)
+	hints := p.Hints(inner, []key.Binding{saying(keymap.Accept, "run"), saying(keymap.Arrows, "choose"), saying(keymap.Cancel, "close")})
+	box := widgets.Box{Edge: themes.Accent, Title: p.Plain.Bold().Text("Commands"), BottomLeft: hints, Window: p.pager.Window()}
+	return p.Framed(box, body, width, len(body)+2)
 }

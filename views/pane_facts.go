@@ -8,39 +8,39 @@ import (
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/internal/term"
 	"pooldeck/keymap"
+	"pooldeck/views/widgets"
 )
 
-func drawFields(page *term.Page, fields []backend.Field, lead term.Line) {
+func (e *Env) drawFields(page *Page, fields []backend.Field, lead Text) {
 	width := 0
 	for _, field := range fields {
-		width = max(width, term.Width(field.Name))
+		width = max(width, widgets.Clean(field.Name).Width())
 	}
 	width = min(width, page.Width/2)
 	for _, field := range fields {
-		name := lead.With(term.Muted.Line(field.Name).Fit(width)...).With(term.Space(2))
-		if term.Width(field.Name) > width {
-			page.Hang(lead, term.Muted.Span(field.Name))
-			name = lead.With(term.Space(width + 2))
+		name := lead.With(e.Muted.Text(field.Name).Fit(width)).With(widgets.Space(2))
+		if widgets.Clean(field.Name).Width() > width {
+			page.Hang(lead, e.Muted.Text(field.Name))
+			name = lead.With(widgets.Space(width + 2))
 		}
 		switch {
 		case field.Differs:
-			page.Hang(name, term.Plain.Span(orNone(field.Value)), term.Warning.Span("  ≠ observed "+orNone(field.Observed)))
+			page.Hang(name, e.Plain.Text(orNone(field.Value)), e.Warning.Text("  ≠ observed "+orNone(field.Observed)))
 		case field.Observed != "":
-			page.Hang(name, term.Plain.Span(orNone(field.Value)), term.Muted.Span("  observed "+field.Observed))
+			page.Hang(name, e.Plain.Text(orNone(field.Value)), e.Muted.Text("  observed "+field.Observed))
 		default:
-			page.Text(name, term.Plain, orNone(field.Value))
+			page.Text(name, e.Plain, orNone(field.Value))
 		}
 	}
 }
 
-func drawSections(page *term.Page, sections ...backend.Section) {
+func (e *Env) drawSections(page *Page, sections ...backend.Section) {
 	for _, section := range sections {
 		if len(section.Fields) > 0 {
 			page.Gap()
-			page.Add(term.Accent.Bold().Span(section.Title))
-			drawFields(page, section.Fields, indent)
+			page.Add(e.Accent.Bold().Text(section.Title))
+			e.drawFields(page, section.Fields, indent)
 		}
 	}
 }
@@ -55,51 +55,51 @@ func sectionOf(title string, pairs map[string]string) backend.Section {
 
 // drawDetails shows a provider's sections, and the tags unless those have them.
 // The overview stands in on a row from the saved snapshot, which keeps no sections.
-func drawDetails(page *term.Page, overview backend.Section, details []backend.Section, tags map[string]string) {
+func (e *Env) drawDetails(page *Page, overview backend.Section, details []backend.Section, tags map[string]string) {
 	if len(details) == 0 {
-		drawSections(page, overview)
+		e.drawSections(page, overview)
 	}
-	drawSections(page, details...)
+	e.drawSections(page, details...)
 	if !slices.ContainsFunc(details, func(section backend.Section) bool { return section.Title == "Tags" }) {
-		drawSections(page, sectionOf("Tags", tags))
+		e.drawSections(page, sectionOf("Tags", tags))
 	}
 }
 
-func (w *World) when(at time.Time) string {
+func (e *Env) when(at time.Time) string {
 	if at.IsZero() {
 		return ""
 	}
-	return at.Local().Format("2006-01-02 15:04:05 MST") + " (" + w.ago(at) + ")"
+	return at.Local().Format("2006-01-02 15:04:05 MST") + " (" + e.ago(at) + ")"
 }
 
-func (w *World) drawPoolDetails(page *term.Page, pool *backend.Pool, _ int) {
+func (e *Env) drawPoolDetails(page *Page, pool *backend.Pool, _ int) {
 	overview := backend.Section{Title: "Overview"}
 	overview.Add("Status", pool.Status)
 	overview.Add("Type", machines(pool))
 	overview.Add("Version", pool.Version)
 	overview.Add("Subnets", strings.Join(pool.Subnets, ", "))
-	overview.Add("Created", w.when(pool.Created))
-	overview.Add("Modified", w.when(pool.Modified))
+	overview.Add("Created", e.when(pool.Created))
+	overview.Add("Modified", e.when(pool.Modified))
 	overview.Add("Console", pool.ConsoleURL)
-	drawDetails(page, overview, pool.Details, pool.Tags)
+	e.drawDetails(page, overview, pool.Details, pool.Tags)
 }
 
-func (w *World) drawScaling(page *term.Page, pool *backend.Pool, height int) {
-	withAside(page, height, func(page *term.Page) {
+func (p *Pools) drawScaling(page *Page, pool *backend.Pool, height int) {
+	p.withAside(page, height, func(page *Page) {
 		sizes := pool.Sizes
-		figure := func(name, count string) term.Line {
-			return term.Line{term.Muted.Span(name + " "), term.Plain.Bold().Span(count)}
+		figure := func(name, count string) Text {
+			return p.Muted.Text(name + " ").With(p.Plain.Bold().Text(count))
 		}
-		page.Add(term.Join(term.Space(4), figure("min", sizes.Min.String()), figure("desired", pool.Wanted().String()), figure("max", sizes.Max.String()),
-			figure("ready", readyText(pool)), figure("existing", pool.Total.String()))...)
+		page.Add(widgets.Join(widgets.Space(4), figure("min", sizes.Min.String()), figure("desired", pool.Wanted().String()), figure("max", sizes.Max.String()),
+			figure("ready", readyText(pool)), figure("existing", pool.Total.String())))
 		if most := max(sizes.Max.N, target(pool).N, pool.Ready.N); pool.Ready.Known && most > 0 {
-			page.Add(term.Gauge(w.poolState(pool).style, pool.Ready.N, most, min(most, page.Width-16, 50)).
-				With(term.Muted.Spanf("  %s of %d", readyText(pool), most))...)
+			page.Add(p.Gauge(p.journal.poolState(pool).role, pool.Ready.N, most, min(most, page.Width-16, 50)).
+				With(p.Muted.Textf("  %s of %d", readyText(pool), most)))
 		}
-		page.Add(term.Muted.Span(scalingMode(pool)))
-		w.drawSuspension(page, pool)
-		drawSections(page, sectionOf("Settings", pool.Settings))
-	}, func(page *term.Page) { w.drawChart(page, pool, min(height, 12)) })
+		page.Add(p.Muted.Text(scalingMode(pool)))
+		p.drawSuspension(page, pool)
+		p.drawSections(page, sectionOf("Settings", pool.Settings))
+	}, func(page *Page) { p.drawChart(page, pool, min(height, 12)) })
 }
 
 func scalingMode(pool *backend.Pool) string {
@@ -116,32 +116,32 @@ func scalingMode(pool *backend.Pool) string {
 	return "An autoscaler, if one runs, moves desired between min and max."
 }
 
-func taintLine(taint backend.Taint) term.Line {
-	effect := term.Accent
+func (e *Env) taintLine(taint backend.Taint) Text {
+	effect := e.Accent
 	if taint.Effect == backend.NoExecute {
-		effect = term.Warning
+		effect = e.Warning
 	}
-	return term.Line{term.Plain.Span(strings.TrimSuffix(taint.String(), string(taint.Effect))), effect.Span(string(taint.Effect))}
+	return e.Plain.Text(strings.TrimSuffix(taint.String(), string(taint.Effect))).With(effect.Text(string(taint.Effect)))
 }
 
-func (w *World) drawTaints(page *term.Page, pool *backend.Pool, _ int) {
+func (e *Env) drawTaints(page *Page, pool *backend.Pool, _ int) {
 	heading := func(title string, count int, key keymap.Action, action backend.Action) {
-		line := term.Accent.Bold().Line(title)
+		line := e.Accent.Bold().Text(title)
 		if count == 0 {
-			line = line.With(term.Muted.Span("  none"))
+			line = line.With(e.Muted.Text("  none"))
 		}
 		if reason := pool.Rules.WhyNot(action); reason != "" {
-			page.Add(line.With(dot, term.Muted.Span(reason))...)
+			page.Add(e.dotted(line, e.Muted.Text(reason)))
 		} else {
-			page.Add(line.With(term.Space(2)).With(w.hint(key, "edit").line()...)...)
+			page.Add(line.With(widgets.Space(2)).With(e.offer(key, "edit")))
 		}
 	}
 	heading("Taints", len(pool.Taints), keymap.Taint, backend.SetTaints)
 	for _, taint := range pool.Taints {
-		page.Hang(indent, taintLine(taint)...)
+		page.Hang(indent, e.taintLine(taint))
 	}
 	heading("Labels", len(pool.Labels), keymap.Label, backend.SetLabels)
 	for _, label := range sectionOf("", pool.Labels).Fields {
-		page.Hang(indent, term.Muted.Span(label.Name+"="), term.Plain.Span(label.Value))
+		page.Hang(indent, e.Muted.Text(label.Name+"="), e.Plain.Text(label.Value))
 	}
 }

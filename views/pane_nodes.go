@@ -7,27 +7,27 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
-	"pooldeck/internal/term"
 	"pooldeck/keymap"
+	"pooldeck/views/widgets"
 )
 
 // nodesPane lists a pool's nodes. Enlarged, it has a cursor and marks of its own.
 type nodesPane struct {
-	world  *World
+	*Env
 	ref    backend.Ref
 	report fleet.NodeReport
 	// read is false until there is a report for ref.
 	read  bool
-	table term.Table[string, nodeRow]
+	table widgets.Table[string, nodeRow]
 	// sought names the node that the cursor goes to when the next report comes.
 	sought string
 	// missed names a node that was sought in vain. Nothing is chosen until the cursor is moved.
 	missed string
 }
 
-func newNodesPane(w *World) nodesPane {
-	return nodesPane{world: w, table: term.Table[string, nodeRow]{
-		Key: nodeRow.Key, Columns: w.nodeColumns(), SortBy: nodeStateColumn,
+func newNodesPane(e *Env) nodesPane {
+	return nodesPane{Env: e, table: widgets.Table[string, nodeRow]{
+		Key: nodeRow.Key, Columns: e.nodeColumns(), SortBy: nodeStateColumn, Markable: true,
 	}}
 }
 
@@ -46,13 +46,13 @@ func (n *nodesPane) set(pool *backend.Pool, report fleet.NodeReport) {
 	n.report, n.read = report, true
 	rows := make([]nodeRow, len(report.Nodes))
 	for i, node := range report.Nodes {
-		rows[i] = nodeRow{node, standingOf(node, pool.Inside, report.Placed)}
+		rows[i] = nodeRow{node, statusOf(node, pool.Inside, report.Placed)}
 	}
 	former, had := n.table.Current()
 	n.table.SetRows(rows)
 	// When a replaced node goes, the next to need it is the worst that is left.
 	if had && len(rows) > 0 && !n.table.GoTo(former.Key()) {
-		n.table.GoTo(slices.MinFunc(rows, func(a, b nodeRow) int { return cmp.Compare(a.standing, b.standing) }).Key())
+		n.table.GoTo(slices.MinFunc(rows, func(a, b nodeRow) int { return cmp.Compare(a.status, b.status) }).Key())
 	}
 	if n.sought != "" && !n.goTo(n.sought) {
 		n.missed = n.sought
@@ -63,7 +63,8 @@ func (n *nodesPane) set(pool *backend.Pool, report fleet.NodeReport) {
 // seek chooses a node by name or instance id, now or once the nodes have been read again.
 func (n *nodesPane) seek(name string) {
 	n.table.ClearMarks()
-	if n.sought, n.missed = "", ""; !n.read || !n.goTo(name) {
+	n.sought, n.missed = "", ""
+	if !n.read || !n.goTo(name) {
 		n.sought, n.read = name, false
 		n.table.SetRows(nil)
 	}
@@ -84,18 +85,10 @@ func (n *nodesPane) do(action keymap.Action) bool {
 		n.missed = ""
 	case n.missed != "":
 		return false
-	case action == keymap.Mark:
-		n.table.ToggleMark()
-	case action == keymap.MarkAll:
-		n.table.ToggleAll()
-	case action == keymap.Sort:
-		n.table.SortByNext()
-	case action == keymap.Reverse:
-		n.table.Reverse()
 	case action == keymap.Back && n.table.Marks() > 0:
 		n.table.ClearMarks()
 	default:
-		return n.table.Move(action)
+		return n.table.Arrange(action) || n.table.Move(action)
 	}
 	return true
 }
@@ -117,17 +110,17 @@ func (n *nodesPane) whyNoneChosen(pool backend.Ref) string {
 	return ""
 }
 
-func (n *nodesPane) draw(page *term.Page, pool *backend.Pool, height int, focused bool) {
+func (n *nodesPane) layOut(page *Page, pool *backend.Pool, height int, focused bool) {
 	if !n.has(pool.Ref) {
-		page.Hang(busy.lead(), term.Muted.Span("Reading nodes…"))
+		n.drawWait(page, "Reading nodes…")
 		return
 	}
-	below := term.Page{Width: page.Width}
+	below := Page{Width: page.Width}
 	if node, ok := n.current(); ok && focused {
-		below.Lines = []term.Line{nil}
+		below.Line(blank)
 		n.drawNode(&below, pool, node)
 	} else if n.missed != "" && focused {
-		below.Text(warning.lead(), term.Warning, n.whyNoneChosen(pool.Ref)+".")
+		below.Text(n.lead(warning), n.Warning, n.whyNoneChosen(pool.Ref)+".")
 	}
 	n.drawReport(&below, pool)
 	if count := n.table.Total(); count > 0 {
@@ -135,52 +128,52 @@ func (n *nodesPane) draw(page *term.Page, pool *backend.Pool, height int, focuse
 		if focused {
 			room = min(room, max(height-len(below.Lines), height/2))
 		}
-		page.Lines = n.table.View(page.Width, min(room, 4*height), focused && n.missed == "")
+		n.table.Resize(page.Width, min(room, 4*height))
+		page.Lines = n.table.View(n.Theme, focused && n.missed == "")
 	} else if n.report.CloudErr == nil && (n.report.KubeErr == nil || pool.Total.Known) {
-		page.Add(term.Muted.Span("No nodes are listed for this pool."))
+		page.Add(n.Muted.Text("No nodes are listed for this pool."))
 	} else if n.report.CloudErr == nil {
-		page.Add(term.Muted.Span("This source does not list the pool's machines."))
+		page.Add(n.Muted.Text("This source does not list the pool's machines."))
 	}
-	page.Lines = append(page.Lines, below.Lines...)
+	page.Line(below.Lines...)
 }
 
-func (n *nodesPane) drawNode(page *term.Page, pool *backend.Pool, node nodeRow) {
-	w := n.world
-	page.Add(term.Plain.Bold().Span(node.Label()))
+func (n *nodesPane) drawNode(page *Page, pool *backend.Pool, node nodeRow) {
+	page.Add(n.Plain.Bold().Text(node.Label()))
 	facts := slices.DeleteFunc([]string{node.ID, node.State, nodeType(node), node.Zone}, func(fact string) bool { return fact == "" || fact == none })
-	page.Hang(indent, term.Muted.Span(strings.Join(facts, " · ")))
+	page.Hang(indent, n.Muted.Text(strings.Join(facts, " · ")))
 	if node.Live != nil {
 		for _, taint := range node.Live.Taints {
 			if !taint.Differs {
-				page.Hang(indent, taintLine(taint.Taint)...)
+				page.Hang(indent, n.taintLine(taint.Taint))
 			}
 		}
 	}
-	if notes := nodeNotes(node); notes != nil {
-		page.Hang(indent, notes...)
+	if notes := n.nodeNotes(node); notes != blank {
+		page.Hang(indent, notes)
 	}
 	if finding := findingOn(pool, node.Node); finding != nil {
-		page.Hang(next, w.hint(keyFor(finding.Fix), string(finding.Fix)).line()...)
+		page.Hang(n.next(), n.offer(keyFor(finding.Fix), string(finding.Fix)))
 	}
 	page.Gap()
 }
 
-func (n *nodesPane) drawReport(page *term.Page, pool *backend.Pool) {
+func (n *nodesPane) drawReport(page *Page, pool *backend.Pool) {
 	if pending := n.report.Pending; len(pending) > 0 {
-		page.Hang(warning.lead(), term.Warning.Span(backend.Counted(len(pending), "pending pod")+" would fit this pool."))
+		page.Hang(n.lead(warning), n.Warning.Text(backend.Counted(len(pending), "pending pod")+" would fit this pool."))
 		if HasWaitingPods(pool) {
-			page.Append(indent.Width(), n.world.hint(keymap.Pods, "pods").line())
+			page.Append(indent.Width(), n.offer(keymap.Pods, "pods"))
 		}
 	}
 	if err := n.report.PodsErr; err != nil {
-		page.Text(unknown.lead(), term.Muted, "Pods and their requests are not shown: "+err.Error())
+		page.Text(n.lead(unknown), n.Muted, "Pods and their requests are not shown: "+err.Error())
 	}
 	if err := n.report.CloudErr; err != nil {
-		page.Text(warning.lead(), term.Warning, "The cloud did not list its machines: "+err.Error())
+		page.Text(n.lead(warning), n.Warning, "The cloud did not list its machines: "+err.Error())
 	}
 	if err := n.report.KubeErr; err != nil {
-		page.Text(unknown.lead(), term.Muted, "Readiness and pods are not shown: "+err.Error())
+		page.Text(n.lead(unknown), n.Muted, "Readiness and pods are not shown: "+err.Error())
 	} else if n.report.Via != "" && n.table.Total() > 0 {
-		page.Add(term.Muted.Span("Bars show requested of allocatable, and ≠ taints unlike the pool's. Read through " + n.report.Via + "."))
+		page.Add(n.Muted.Text("Bars show requested of allocatable, and ≠ taints unlike the pool's. Read through " + n.report.Via + "."))
 	}
 }

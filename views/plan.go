@@ -5,13 +5,15 @@ import (
 	"slices"
 	"time"
 
+	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
-	"pooldeck/internal/term"
 	"pooldeck/keymap"
+	"pooldeck/views/widgets"
 )
 
 // A y that comes sooner than this after a plan was replaced was meant for the old one.
@@ -24,6 +26,9 @@ type Propose struct {
 	Undo    *store.Operation
 	// WholeBatch widens Undo to all that was confirmed with it.
 	WholeBatch bool
+	BatchSize  int
+	// Secrets are the values typed for a template's hidden parameters.
+	Secrets map[string]string
 }
 
 // Apply starts a plan.
@@ -32,40 +37,79 @@ type Apply struct {
 	Said ops.Confirmation
 }
 
-func (Propose) intent() {}
-func (Apply) intent()   {}
+// Planned brings a plan, or why there is none.
+type Planned struct {
+	Plan *ops.Plan
+	Err  error
+}
+
+// ImpactRead brings what a plan would do to pods.
+type ImpactRead struct {
+	Plan    *ops.Plan
+	Impacts []*ops.Impact
+}
 
 // Plan is the dialog that shows what a write would do, and takes the answer.
 type Plan struct {
 	frame
-	world   *World
 	asked   Propose
-	heading heading
-	badge   term.Line
+	title   heading
+	guarded fleet.SourceStatus
 
 	plan *ops.Plan // nil until the first is made
 	// waiting says what is under way. Meanwhile nothing can be confirmed.
-	waiting  string
-	err      error
-	changes  []string // since the plan that was confirmed
-	replaced time.Time
-	impacts  []*ops.Impact
-	weighed  bool
+	waiting    string
+	err        error
+	changes    []string // since the plan that was confirmed
+	replaced   time.Time
+	impacts    []*ops.Impact
+	impactRead bool
 
 	force             []backend.Override
-	name, reason      term.Input
+	name, reason      widgets.Input
 	wrongName, unsure bool
 	focus             string // a control's label; "" is the answer itself
 
-	body      []term.Line
-	bodyWidth int // 0 when body is out of date
+	// body is nil when it is out of date. It is kept since a plan may have thousands of steps.
+	body *Page
 }
 
-// NewPlan opens the dialog, which waits for [Plan.Ask].
-func NewPlan(w *World) *Plan { return &Plan{world: w, reason: term.Input{Placeholder: "optional"}} }
+// NewPlan opens the dialog, which waits for a [Propose].
+func NewPlan() *Plan {
+	return &Plan{name: widgets.NewInput("", ""), reason: widgets.NewInput("", "optional")}
+}
 
-// Ask shows that a plan is being made.
-func (p *Plan) Ask(asked Propose) {
+// Update implements [Dialog]. [Failed] says why a confirmed plan was not started.
+func (p *Plan) Update(msg tea.Msg) tea.Cmd {
+	defer p.layOut()
+	switch msg := msg.(type) {
+	case Env:
+		if msg.Width != p.Width || msg.Theme != p.Theme {
+			p.body = nil
+		}
+	case Propose:
+		p.await(msg)
+	case Planned:
+		p.showPlan(msg.Plan, msg.Err)
+	case Failed:
+		p.showRefusal(msg.Err)
+	case ImpactRead:
+		if msg.Plan == p.plan {
+			p.impacts, p.impactRead, p.body = msg.Impacts, true, nil
+		}
+	case tea.PasteMsg:
+		if input := p.input(); input != nil {
+			input.Update(msg)
+		}
+	case Key:
+		return ask(p.press(msg))
+	}
+	p.update(msg)
+	return nil
+}
+
+// await shows that a plan is being made.
+func (p *Plan) await(asked Propose) {
 	verb := capital(string(asked.Request.Action))
 	switch {
 	case asked.Undo != nil:
@@ -77,15 +121,16 @@ func (p *Plan) Ask(asked Propose) {
 	case asked.Request.Action.OnNodes():
 		verb += " " + backend.Counted(len(asked.Request.Nodes), "node") + " of"
 	}
-	p.asked, p.heading, p.badge = asked, heading{verb, asked.Targets.line()}, p.world.badgesOf(asked.Targets)
-	p.waiting, p.bodyWidth = "Reading the cloud…", 0
+	p.asked, p.title, p.guarded = asked, asked.Targets.heading(verb), asked.Targets.guarded()
+	p.waiting, p.body = "Reading the cloud…", nil
 }
 
-// Show puts a new plan on screen, or why there is none. What was said to an earlier one does not carry over.
-func (p *Plan) Show(plan *ops.Plan, err error) {
-	p.plan, p.err, p.waiting, p.changes, p.impacts, p.weighed, p.force = plan, err, "", nil, nil, false, nil
+// showPlan puts a new plan on screen, or why there is none. What was said to an earlier one does not carry over.
+func (p *Plan) showPlan(plan *ops.Plan, err error) {
+	p.plan, p.err, p.waiting, p.changes, p.impacts, p.impactRead, p.force = plan, err, "", nil, nil, false, nil
 	p.name.Set("")
-	if p.scroll, p.bodyWidth = (term.Scroll{}), 0; err != nil {
+	p.pager, p.body = widgets.Pager{}, nil
+	if err != nil {
 		p.plan, p.focus = nil, ""
 		return
 	}
@@ -103,39 +148,21 @@ func (p *Plan) Show(plan *ops.Plan, err error) {
 func (p *Plan) nameTargets() {
 	steps := p.plan.Steps
 	if p.asked.Undo != nil || len(p.asked.Targets.Clusters) == 0 && len(steps) > 1 {
-		if p.heading.subject = title(backend.Counted(len(steps), "pool")); len(steps) == 1 {
-			p.heading.subject = place(steps[0].Ref.Address)
+		p.title = heading{verb: p.title.verb, name: backend.Counted(len(steps), "pool")}
+		if len(steps) == 1 {
+			p.title = headingAt(p.title.verb, steps[0].Ref.Address)
 		}
 	}
-	for i := 0; p.badge == nil && i < len(steps); i++ {
-		p.badge = p.world.badges(steps[i].Ref.Source)
-	}
+	p.guarded = p.asked.Targets.guarded(steps...)
 }
 
-// Refuse shows why a confirmed plan was not started, and returns the plan that took its place, if one did.
-func (p *Plan) Refuse(err error) *ops.Plan {
+func (p *Plan) showRefusal(err error) {
 	if changed, ok := errors.AsType[*ops.ChangedError](err); ok {
-		p.Show(changed.Plan, nil)
-		p.changes, p.replaced = changed.Changes, p.world.Now
-		return changed.Plan
+		p.showPlan(changed.Plan, nil)
+		p.changes, p.replaced = changed.Changes, p.Now
+		return
 	}
-	p.err, p.waiting, p.scroll, p.bodyWidth = err, "", term.Scroll{}, 0
-	return nil
-}
-
-// Weigh adds what a plan would do to pods, if it is still the one shown.
-func (p *Plan) Weigh(plan *ops.Plan, impacts []*ops.Impact) {
-	if plan == p.plan {
-		p.impacts, p.weighed, p.bodyWidth = impacts, true, 0
-	}
-}
-
-// SizesForm is the form to show in the plan's place if it is a resume that lacks sizes, else nil.
-func (p *Plan) SizesForm() *Form {
-	if p.plan == nil || p.asked.Undo != nil || p.asked.Targets.Single() == nil || !p.plan.Steps[0].NeedsSizes {
-		return nil
-	}
-	return newResumeForm(p.world, p.plan.Steps[0])
+	p.err, p.waiting, p.pager, p.body = err, "", widgets.Pager{}, nil
 }
 
 func (p *Plan) said() ops.Confirmation {
@@ -149,7 +176,7 @@ func (p *Plan) asksName() bool {
 }
 
 // input is the text that keys go to, or nil.
-func (p *Plan) input() *term.Input {
+func (p *Plan) input() *widgets.Input {
 	switch {
 	case p.waiting != "" || !p.goes():
 		return nil
@@ -161,53 +188,44 @@ func (p *Plan) input() *term.Input {
 	return nil
 }
 
-// Paste implements [Dialog].
-func (p *Plan) Paste(text string) {
-	if input := p.input(); input != nil {
-		input.Paste(text)
-	}
-}
-
-// Key implements [Dialog].
-func (p *Plan) Key(key tea.KeyPressMsg) Intent {
+func (p *Plan) press(press Key) tea.Msg {
 	p.wrongName, p.unsure = false, false
-	if p.asksName() && p.input() == nil && key.Text != "" && key.Text != " " {
+	if p.asksName() && p.input() == nil && press.Text != "" && press.Text != " " {
 		p.focus = "" // the name can be typed straight after a box is ticked
 	}
-	if input := p.input(); input != nil && input.Key(key) {
+	if input := p.input(); input != nil && input.Update(press.KeyPressMsg) {
 		return nil
 	}
-	action := p.world.Keys.Pressed(key)
-	switch name, unsure := answerName(key); {
+	switch name, unsure := press.answer(); {
 	// A letter closes only a plain question, so that a name typed early never spills onto the screen as commands.
-	case name == "esc", name == "n" && p.waiting == "" && p.goes():
+	case key.Matches(name, keymap.Cancel), key.Matches(name, keymap.No) && p.waiting == "" && p.goes():
 		return Close{}
-	case name == "up", name == "down":
-		p.scroll.Move(keymap.Action(name))
+	case key.Matches(name, keymap.Arrows):
+		p.pager.Move(keymap.Action(name))
 	case p.waiting != "":
-	case name == "tab":
+	case key.Matches(name, keymap.Next):
 		p.moveFocus(1)
-	case name == "shift+tab":
+	case key.Matches(name, keymap.Previous):
 		p.moveFocus(-1)
 	case unsure:
 		p.unsure = true
-	case name == "y", name == "Y":
+	case key.Matches(name, keymap.Yes):
 		return p.yes()
-	case name == "enter":
+	case key.Matches(name, keymap.Accept):
 		return p.enter()
-	case name == "space":
-		return p.press(p.focused())
-	case action == keymap.Copy:
+	case key.Matches(name, keymap.Tick):
+		return p.choose(p.focused())
+	case press.Action == keymap.Copy:
 		return p.copy()
 	default:
-		p.scroll.Move(action)
+		p.pager.Move(press.Action)
 	}
 	return nil
 }
 
-func (p *Plan) yes() Intent {
-	if p.world.Now.Sub(p.replaced) < timeToNotice {
-		p.replaced = p.world.Now // a key that is held down never gets through
+func (p *Plan) yes() tea.Msg {
+	if p.Now.Sub(p.replaced) < timeToNotice {
+		p.replaced = p.Now // a key that is held down never gets through
 		return nil
 	}
 	if !p.goes() || p.asksName() {
@@ -216,38 +234,39 @@ func (p *Plan) yes() Intent {
 	return p.apply()
 }
 
-func (p *Plan) press(control *control) Intent {
+func (p *Plan) choose(control *control) tea.Msg {
 	if control == nil || control.press == nil {
 		return nil
 	}
-	p.bodyWidth = 0
+	p.body = nil
 	return control.press()
 }
 
 // enter neither ticks a box nor answers a plain question: it is the key that led here.
-func (p *Plan) enter() Intent {
+func (p *Plan) enter() tea.Msg {
 	switch control := p.focused(); {
 	case control != nil && control.press != nil && !control.isBox:
-		return p.press(control)
+		return p.choose(control)
 	case control != nil:
 		p.focus = ""
 	case p.input() != nil:
-		if p.wrongName = !p.plan.Confirms(p.said()); !p.wrongName {
+		p.wrongName = !p.plan.Confirms(p.said())
+		if !p.wrongName {
 			return p.apply()
 		}
 	}
 	return nil
 }
 
-func (p *Plan) apply() Intent {
-	p.waiting, p.err, p.bodyWidth = "Checking that nothing has changed…", nil, 0
+func (p *Plan) apply() tea.Msg {
+	p.waiting, p.err, p.body = "Checking that nothing has changed…", nil, nil
 	return Apply{p.plan, p.said()}
 }
 
-func (p *Plan) copy() Intent {
+func (p *Plan) copy() tea.Msg {
 	text := ""
-	for _, line := range p.drawBody(1 << 16) {
+	for _, line := range p.drawBody(1 << 16).Lines {
 		text += line.String() + "\n"
 	}
-	return Copy{"the plan", p.heading.line(1<<16).String() + "\n" + text}
+	return Copy{"the plan", p.heading(p.title, 1<<16).String() + "\n" + text}
 }

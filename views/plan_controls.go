@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	tea "charm.land/bubbletea/v2"
+
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
-	"pooldeck/internal/term"
+	"pooldeck/views/widgets"
 )
 
 // control is a line under a plan that tab reaches: a tick box, a button or a text.
@@ -14,8 +16,8 @@ type control struct {
 	label  string
 	isBox  bool
 	ticked bool
-	press  func() Intent
-	input  *term.Input
+	press  func() tea.Msg
+	input  *widgets.Input
 }
 
 var overrideLabels = map[backend.Override]string{
@@ -41,7 +43,7 @@ func (p *Plan) controls() []control {
 
 func (p *Plan) overrideBox(override backend.Override) control {
 	at := slices.Index(p.force, override)
-	return control{label: overrideLabels[override], isBox: true, ticked: at >= 0, press: func() Intent {
+	return control{label: overrideLabels[override], isBox: true, ticked: at >= 0, press: func() tea.Msg {
 		if at >= 0 {
 			p.force = slices.Delete(p.force, at, at+1)
 		} else {
@@ -57,13 +59,12 @@ func (p *Plan) throughOwner() []control {
 	if pool == nil || pool.Twin == nil || pool.Manages != "" || !slices.Contains(p.plan.Overrides(), backend.OverrideOwner) {
 		return nil
 	}
-	return []control{{label: "Plan it in " + pool.Twin.Source + ", where it will last", press: func() Intent {
-		definition := p.world.Fleet.Pool(*pool.Twin)
-		if definition == nil {
+	return []control{{label: "Plan it in " + pool.Twin.Source + ", where it will last", press: func() tea.Msg {
+		other := p.asked
+		if other.Targets.twin == nil {
 			return nil
 		}
-		other := p.asked
-		other.Targets = Targets{Pools: []*backend.Pool{definition}}
+		other.Targets = other.Targets.only(other.Targets.twin)
 		other.Request = other.Targets.Aim(other.Request)
 		return other
 	}}}
@@ -72,12 +73,12 @@ func (p *Plan) throughOwner() []control {
 // alternatives are the controls that ask for another plan.
 func (p *Plan) alternatives() []control {
 	other, request := p.asked, p.asked.Request
-	propose := func() Intent { return other }
+	propose := func() tea.Msg { return other }
 	switch pool := p.asked.Targets.Single(); {
 	case other.Undo != nil:
-		if size := p.world.batchSize(other.Undo.Batch); size > 1 {
+		if other.BatchSize > 1 {
 			other.WholeBatch = !other.WholeBatch
-			return []control{{label: fmt.Sprintf("Undo the whole batch of %d", size), isBox: true, ticked: p.asked.WholeBatch, press: propose}}
+			return []control{{label: fmt.Sprintf("Undo the whole batch of %d", other.BatchSize), isBox: true, ticked: p.asked.WholeBatch, press: propose}}
 		}
 	case request.Drain || request.Action == backend.Suspend && p.plan.Disrupts():
 		other.Request.Drain = !request.Drain
@@ -110,19 +111,18 @@ func (p *Plan) moveFocus(by int) {
 	p.focus = labels[(slices.Index(labels, p.focus)+by+len(labels))%len(labels)]
 }
 
-func (c control) view(width int, focused bool) term.Line {
-	line, style := indent, term.Muted
+func (c control) view(e *Env, width int, focused bool) Text {
+	line, style := indent, e.Muted
 	if focused {
-		line, style = term.Accent.Bold().Line("▸ "), term.Accent.Bold()
+		line, style = e.pointer(), e.Accent.Bold()
 	}
 	switch {
 	case c.input != nil:
-		line = line.With(style.Span(c.label + "  "))
-		return line.With(c.input.View(width-line.Width(), focused)...)
+		return e.labelled(line.With(style.Text(c.label+"  ")), c.input, width, focused)
 	case c.ticked:
-		return line.With(term.Warning.Bold().Span("[x] "), term.Plain.Span(c.label))
+		return line.With(e.Warning.Bold().Text("[x] "), e.Plain.Text(c.label))
 	case c.isBox:
-		return line.With(style.Span("[ ] " + c.label))
+		return line.With(style.Text("[ ] " + c.label))
 	}
-	return line.With(style.Span("[ " + c.label + " ]"))
+	return line.With(style.Text("[ " + c.label + " ]"))
 }

@@ -5,103 +5,109 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/bubbles/v2/key"
+
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
-	"pooldeck/internal/term"
 	"pooldeck/keymap"
+	"pooldeck/themes"
+	"pooldeck/views/widgets"
 )
 
 // A longer list of steps pushes the warnings out of a small window.
 const shortList = 6
 
-// View implements [Dialog].
-func (p *Plan) View(width, height int) []term.Line {
-	if width = dialogWidth(100, width); width != p.bodyWidth {
-		p.body, p.bodyWidth = p.drawBody(width), width
+func (p *Plan) layOut() {
+	width := p.fitted(100)
+	if p.body == nil {
+		p.body = p.drawBody(width)
 	}
-	edge := term.Accent
+	edge := themes.Accent
 	if action := p.asked.Request.Action; action == backend.Delete || action == backend.Replace {
-		edge = term.Failing
+		edge = themes.Failing
 	}
 	foot := pageFor(width)
 	for _, control := range p.controls() {
-		foot.Lines = append(foot.Lines, control.view(foot.Width, control.label == p.focus))
+		foot.Line(control.view(&p.Env, foot.Width, control.label == p.focus))
 	}
 	p.drawAnswer(foot)
-	return p.draw(content{edge: edge, heading: p.heading, badge: p.badge, body: p.body, foot: foot.Lines, hints: p.hints()}, width, height)
+	p.show(content{
+		width: width, edge: edge, heading: p.title, badge: p.guardBadge(p.guarded), waiting: p.waiting != "",
+		body: p.body.Lines, foot: foot.Lines, hints: p.hints(),
+	})
 }
 
-func (p *Plan) drawAnswer(page *term.Page) {
+func (p *Plan) drawAnswer(page *Page) {
 	lead := indent
 	if p.focus == "" {
-		lead = term.Accent.Bold().Line("▸ ")
+		lead = p.pointer()
 	}
 	switch {
 	case p.waiting != "":
-		page.Hang(busy.lead(), term.Busy.Span(p.waiting))
+		p.drawWait(page, p.waiting)
 	case p.plan == nil:
 	case !p.goes() && p.plan.Totals(p.force).Refused > 0:
-		page.Hang(failing.lead(), term.Plain.Bold().Span("Refused. Nothing will be sent."))
+		page.Hang(p.lead(failing), p.Plain.Bold().Text("Refused. Nothing will be sent."))
 	case !p.goes() && len(p.plan.Unread) > 0:
-		page.Hang(warning.lead(), term.Plain.Bold().Span("Nothing to do in what could be read."))
+		page.Hang(p.lead(warning), p.Plain.Bold().Text("Nothing to do in what could be read."))
 	case !p.goes():
-		page.Hang(succeeded.lead(), term.Plain.Bold().Span("Nothing to do."))
+		page.Hang(p.lead(succeeded), p.Plain.Bold().Text("Nothing to do."))
 	case !p.asksName():
-		page.Hang(lead, term.Plain.Bold().Span("Apply?  "), term.Accent.Badge("y"))
+		page.Hang(lead, p.Plain.Bold().Text("Apply?  "), p.Badge(themes.Accent, "y"))
 		if p.unsure {
-			page.Hang(indent, unsureYes)
+			page.Text(indent, p.Warning, unsureYes)
 		}
 	default:
-		ask := term.Line{term.Plain.Span("Type "), term.Warning.Bold().Span(p.plan.ConfirmName(p.force)), term.Plain.Span(" to confirm: ")}
-		if lead.Width()+ask.Width()+16 > page.Width {
-			page.Hang(lead, ask...)
-			lead, ask = indent, nil
+		prompt := p.Plain.Text("Type ").With(p.Warning.Bold().Text(p.plan.ConfirmName(p.force)), p.Plain.Text(" to confirm: "))
+		if lead.Width()+prompt.Width()+16 > page.Width {
+			page.Hang(lead, prompt)
+			lead, prompt = indent, blank
 		}
-		line := lead.With(ask...)
-		if line = line.With(p.name.View(page.Width-line.Width(), p.focus == "")...); p.wrongName {
-			line = line.With(term.Failing.Span("  ✖ not that name"))
+		line := p.labelled(lead.With(prompt), &p.name, page.Width, p.focus == "")
+		if p.wrongName {
+			line = line.With(p.Failing.Text("  ✖ not that name"))
 		}
-		page.Lines = append(page.Lines, line)
+		page.Line(line)
 	}
 }
 
-func (p *Plan) hints() []hint {
-	var hints []hint
+func (p *Plan) hints() []key.Binding {
+	var hints []key.Binding
 	switch control := p.focused(); {
 	case p.waiting != "":
-		return []hint{{"esc", "cancel"}}
+		return []key.Binding{saying(keymap.Cancel, "cancel")}
 	case control != nil && control.isBox:
-		hints = append(hints, hint{"space", "tick"})
+		hints = append(hints, saying(keymap.Tick, "tick"))
 	case control != nil && control.input == nil:
-		hints = append(hints, hint{"enter", "choose"})
+		hints = append(hints, saying(keymap.Accept, "choose"))
 	case control != nil:
-		hints = append(hints, hint{"enter", "done"})
+		hints = append(hints, saying(keymap.Accept, "done"))
 	case p.input() != nil:
-		hints = append(hints, hint{"enter", "apply"})
+		hints = append(hints, saying(keymap.Accept, "apply"))
 	}
 	if p.goes() && p.input() == nil && !p.asksName() {
-		hints = append(hints, hint{"y", "apply"})
+		hints = append(hints, saying(keymap.Yes, "apply"))
 	}
 	if len(p.controls()) > 0 {
-		hints = append(hints, hint{"tab", "options"})
+		hints = append(hints, saying(keymap.Next, "options"))
 	}
 	if p.input() == nil && !p.asksName() {
-		hints = append(hints, p.world.hint(keymap.Copy, "copy"))
+		hints = append(hints, p.hint(keymap.Copy, "copy"))
 	}
-	return append(hints, hint{"esc", "back"})
+	return append(hints, saying(keymap.Cancel, "back"))
 }
 
-func (p *Plan) drawBody(width int) []term.Line {
+func (p *Plan) drawBody(width int) *Page {
 	page := pageFor(width)
 	if p.err != nil {
-		page.Text(failing.lead(), term.Failing, capital(p.err.Error()))
+		page.Text(p.lead(failing), p.Failing, capital(p.err.Error()))
 	}
 	if len(p.changes) > 0 {
-		page.Hang(warning.lead(), term.Warning.Bold().Span("Nothing was sent: things changed meanwhile. This is the new plan."))
-		page.Text(indent, term.Warning, strings.Join(p.changes, "\n"))
+		page.Hang(p.lead(warning), p.Warning.Bold().Text("Nothing was sent: things changed meanwhile. This is the new plan."))
+		page.Text(indent, p.Warning, strings.Join(p.changes, "\n"))
 	}
 	if p.plan == nil {
-		return page.Lines
+		return page
 	}
 	page.Gap()
 	if steps := p.plan.Steps; len(steps) == 1 {
@@ -109,26 +115,26 @@ func (p *Plan) drawBody(width int) []term.Line {
 	} else {
 		p.drawSteps(page)
 	}
-	for len(page.Lines) > 0 && page.Lines[len(page.Lines)-1] == nil {
+	for len(page.Lines) > 0 && page.Lines[len(page.Lines)-1] == blank {
 		page.Lines = page.Lines[:len(page.Lines)-1]
 	}
-	return page.Lines
+	return page
 }
 
-func (p *Plan) drawStep(page *term.Page, step *ops.Step) {
+func (p *Plan) drawStep(page *Page, step *ops.Step) {
 	if pool := p.asked.Targets.Single(); pool == nil && p.asked.Undo == nil {
-		page.Add(place(step.Ref.Address)...)
+		page.Add(p.place(step.Ref.Address))
 	}
 	switch {
 	case step.Skipped != "":
-		page.Add(term.Plain.Span(capital(step.Skipped) + "."))
+		page.Add(p.Plain.Text(capital(step.Skipped) + "."))
 	case step.Summary != "" && step.Action == p.asked.Request.Action:
-		page.Hang(term.Accent.Line("→ "), summaryLine(step.Summary)...)
+		page.Hang(p.Accent.Text("→ "), p.summaryLine(step.Summary))
 	case step.Summary != "":
-		page.Hang(term.Plain.Bold().Line(capital(string(step.Action))+"  "), summaryLine(step.Summary)...)
+		page.Hang(p.Plain.Bold().Text(capital(string(step.Action))+"  "), p.summaryLine(step.Summary))
 	}
 	page.Gap()
-	p.drawRefusals(page, nil, step)
+	p.drawRefusals(page, blank, step)
 	p.drawWarnings(page)
 	p.drawImpact(page)
 	if step.Goes(ops.Overrides()) {
@@ -136,19 +142,19 @@ func (p *Plan) drawStep(page *term.Page, step *ops.Step) {
 		facts.Add("Calls", strings.Join(step.Calls, "\n"))
 		facts.Add("Command", step.Command)
 		for _, fact := range facts.Fields {
-			page.Text(rubric(fact.Name), term.Muted, fact.Value)
+			page.Text(p.rowLabel(fact.Name), p.Muted, fact.Value)
 		}
 	}
 }
 
-func rubric(name string) term.Line { return term.Muted.Bold().Line(name).Fit(9) }
+func (e *Env) rowLabel(name string) Text { return e.Muted.Bold().Text(name).Fit(9) }
 
-func (p *Plan) drawRefusals(page *term.Page, lead term.Line, step *ops.Step) {
+func (p *Plan) drawRefusals(page *Page, lead Text, step *ops.Step) {
 	for _, refusal := range step.Refusals {
 		if slices.Contains(p.force, refusal.Override) {
-			page.Text(lead.With(warning.lead()...), term.Warning, "Overridden: "+refusal.Reason)
+			page.Text(lead.With(p.lead(warning)), p.Warning, "Overridden: "+refusal.Reason)
 		} else {
-			page.Text(lead.With(failing.lead()...), term.Failing, capital(refusal.Reason))
+			page.Text(lead.With(p.lead(failing)), p.Failing, capital(refusal.Reason))
 		}
 	}
 }
@@ -156,17 +162,17 @@ func (p *Plan) drawRefusals(page *term.Page, lead term.Line, step *ops.Step) {
 func shortName(step *ops.Step) string { return step.Ref.Cluster + "/" + step.Ref.Pool }
 
 // drawSteps puts the steps that need a look first, and keeps the plan's order otherwise.
-func (p *Plan) drawSteps(page *term.Page) {
-	page.Add(term.Plain.Bold().Span(p.plan.Totals(p.force).String()))
+func (p *Plan) drawSteps(page *Page) {
+	page.Add(p.Plain.Bold().Text(p.plan.Totals(p.force).String()))
 	p.drawUnread(page)
 	if count := len(p.warnings().texts); count > 0 && len(p.plan.Steps) > shortList {
-		page.Hang(warning.lead(), term.Warning.Span("Scroll past the list for "+backend.Counted(count, "warning")+"."))
+		page.Hang(p.lead(warning), p.Warning.Text("Scroll past the list for "+backend.Counted(count, "warning")+"."))
 	}
 	page.Gap()
 	var refused, going, skipped []*ops.Step
 	names := 0
 	for _, step := range p.plan.Steps {
-		names = max(names, term.Width(step.Ref.Source+" "+shortName(step)))
+		names = max(names, widgets.Clean(step.Ref.Source+" "+shortName(step)).Width())
 		switch {
 		case step.Skipped != "":
 			skipped = append(skipped, step)
@@ -177,15 +183,15 @@ func (p *Plan) drawSteps(page *term.Page) {
 		}
 	}
 	for _, step := range slices.Concat(refused, going, skipped) {
-		name := term.Line{term.Muted.Span(step.Ref.Source + " " + step.Ref.Cluster + "/"), term.Plain.Bold().Span(step.Ref.Pool)}
-		name = name.ClipStart(page.Width / 2).Fit(min(names, page.Width/2)).With(term.Space(2))
+		name := p.Muted.Text(step.Ref.Source + " " + step.Ref.Cluster + "/").With(p.Plain.Bold().Text(step.Ref.Pool))
+		name = name.ClipStart(page.Width / 2).Fit(min(names, page.Width/2)).With(widgets.Space(2))
 		switch {
 		case step.Skipped != "":
-			page.Hang(term.Muted.Line("– ").With(name.In(term.Muted)...), term.Muted.Span(step.Skipped))
+			page.Hang(p.Muted.Text("– ").With(p.Muted.Restyle(name)), p.Muted.Text(step.Skipped))
 		case step.Goes(p.force):
-			page.Hang(term.Accent.Line("→ ").With(name...), summaryLine(step.Summary)...)
+			page.Hang(p.Accent.Text("→ ").With(name), p.summaryLine(step.Summary))
 		default:
-			page.Hang(failing.lead().With(name...), term.Failing.Span("refused"))
+			page.Hang(p.lead(failing).With(name), p.Failing.Text("refused"))
 		}
 		p.drawRefusals(page, indent, step)
 	}
@@ -194,23 +200,23 @@ func (p *Plan) drawSteps(page *term.Page) {
 	p.drawImpact(page)
 }
 
-func (p *Plan) drawUnread(page *term.Page) {
+func (p *Plan) drawUnread(page *Page) {
 	if targets := p.asked.Targets; len(targets.Clusters) == 0 {
-		page.Text(warning.lead(), term.Warning, targets.unlisted)
+		page.Text(p.lead(warning), p.Warning, targets.unlisted)
 	}
 	for _, failure := range p.plan.Unread {
-		page.Text(failing.lead(), term.Failing, "Not read, and left as it is: "+failure.Error())
+		page.Text(p.lead(failing), p.Failing, "Not read, and left as it is: "+failure.Error())
 	}
 }
 
 // drawWarnings says each thing once, with the pools that it concerns.
-func (p *Plan) drawWarnings(page *term.Page) {
+func (p *Plan) drawWarnings(page *Page) {
 	if len(p.plan.Steps) == 1 {
 		p.drawUnread(page)
 	}
 	said := p.warnings()
 	for _, text := range said.texts {
-		page.Hang(warning.lead(), term.Plain.Span(text), p.whose(said.steps[text]))
+		page.Hang(p.lead(warning), p.Plain.Text(text), p.whose(said.steps[text]))
 	}
 	page.Gap()
 }
@@ -227,13 +233,13 @@ func (p *Plan) warnings() (said remarks) {
 	return said
 }
 
-func (p *Plan) drawImpact(page *term.Page) {
+func (p *Plan) drawImpact(page *Page) {
 	if !p.plan.Disrupts() {
 		return
 	}
-	lead := rubric("Impact")
-	if !p.weighed {
-		page.Hang(lead, term.Busy.Span("Not checked yet: looking at the pods…"))
+	lead := p.rowLabel("Impact")
+	if !p.impactRead {
+		page.Hang(lead, p.Busy.Text("Not checked yet: looking at the pods…"))
 	}
 	var unchecked remarks
 	for _, impact := range p.impacts {
@@ -242,17 +248,17 @@ func (p *Plan) drawImpact(page *term.Page) {
 			continue
 		}
 		for i, line := range impact.Lines {
-			var name term.Span
+			var name Text
 			if i == 0 && len(p.plan.Steps) > 1 {
-				name = term.Plain.Bold().Span(shortName(impact.Step) + ": ")
+				name = p.Plain.Bold().Text(shortName(impact.Step) + ": ")
 			}
-			page.Hang(lead, name, term.Plain.Span(line))
-			lead = rubric("")
+			page.Hang(lead, name, p.Plain.Text(line))
+			lead = p.rowLabel("")
 		}
 	}
 	for _, text := range unchecked.texts {
-		page.Hang(lead, term.Warning.Span(cmp.Or(capital(strings.TrimPrefix(text, "Impact ")), "Not checked.")), p.whose(unchecked.steps[text]))
-		lead = rubric("")
+		page.Hang(lead, p.Warning.Text(cmp.Or(capital(strings.TrimPrefix(text, "Impact ")), "Not checked.")), p.whose(unchecked.steps[text]))
+		lead = p.rowLabel("")
 	}
 	page.Gap()
 }
@@ -275,16 +281,16 @@ func (r *remarks) add(text string, step *ops.Step) {
 	}
 }
 
-func (p *Plan) whose(steps []*ops.Step) term.Span {
+func (p *Plan) whose(steps []*ops.Step) Text {
 	switch {
 	case len(steps) == 0 || len(p.plan.Steps) == 1:
-		return term.Span{}
+		return blank
 	case len(steps) > 3:
-		return term.Muted.Spanf(" (each of %d pools)", len(steps))
+		return p.Muted.Textf(" (each of %d pools)", len(steps))
 	}
 	names := make([]string, len(steps))
 	for i, step := range steps {
 		names[i] = shortName(step)
 	}
-	return term.Muted.Span(" (" + strings.Join(names, ", ") + ")")
+	return p.Muted.Text(" (" + strings.Join(names, ", ") + ")")
 }

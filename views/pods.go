@@ -4,19 +4,20 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/kube"
-	"pooldeck/internal/term"
 	"pooldeck/keymap"
+	"pooldeck/themes"
+	"pooldeck/views/widgets"
 )
 
 // PodList is the dialog of the pods that wait for a pool, under the scheduler's reasons.
 type PodList struct {
 	frame
-	world   *World
 	subject Subject
 	mends   bool
 
@@ -25,9 +26,9 @@ type PodList struct {
 	err  error
 }
 
-// NewPodList shows the pods of the subject's finding until [PodList.Set]. With mends, it offers the finding's fix.
-func NewPodList(w *World, subject Subject, mends bool) *PodList {
-	l := &PodList{world: w, subject: subject, mends: mends && subject.Finding != nil && w.allows(subject.Pool, subject.Finding.Fix)}
+// NewPodList shows the pods of the subject's finding until [NodesRead]. With mends, it offers the finding's fix.
+func NewPodList(subject Subject, sources SourceList, mends bool) *PodList {
+	l := &PodList{subject: subject, mends: mends && subject.Finding != nil && sources.allows(subject.Pool, subject.Finding.Fix)}
 	if finding := subject.Finding; finding != nil {
 		for _, name := range finding.Pods {
 			l.pods = append(l.pods, kube.PendingPod{Name: name, Reason: finding.Message})
@@ -36,9 +37,22 @@ func NewPodList(w *World, subject Subject, mends bool) *PodList {
 	return l
 }
 
-// Set gives the list the pods as they have just been read.
-func (l *PodList) Set(report fleet.NodeReport) {
-	switch l.read = true; {
+// Update implements [Dialog].
+func (l *PodList) Update(msg tea.Msg) tea.Cmd {
+	defer l.layOut()
+	l.update(msg)
+	switch msg := msg.(type) {
+	case NodesRead:
+		l.setPods(msg.Report)
+	case Key:
+		return ask(l.press(msg))
+	}
+	return nil
+}
+
+func (l *PodList) setPods(report fleet.NodeReport) {
+	l.read = true
+	switch {
 	case report.KubeErr != nil:
 		l.err = report.KubeErr
 	case report.PodsErr != nil:
@@ -48,13 +62,12 @@ func (l *PodList) Set(report fleet.NodeReport) {
 	}
 }
 
-// Key implements [Dialog].
-func (l *PodList) Key(key tea.KeyPressMsg) Intent {
-	switch action := l.world.Keys.Pressed(key); {
-	case l.world.closes(key), action == keymap.Pods:
+func (l *PodList) press(press Key) tea.Msg {
+	switch action := press.Action; {
+	case press.closes(), action == keymap.Pods:
 		return Close{}
 	case action == keymap.Fix && l.mends:
-		return Mend{l.subject}
+		return Fix{l.subject}
 	case action == keymap.Copy:
 		var text strings.Builder
 		for _, pod := range l.pods {
@@ -62,42 +75,40 @@ func (l *PodList) Key(key tea.KeyPressMsg) Intent {
 		}
 		return Copy{backend.Counted(len(l.pods), "pod"), text.String()}
 	default:
-		l.scroll.Move(action)
+		l.pager.Move(action)
 	}
 	return nil
 }
 
-// View implements [Dialog].
-func (l *PodList) View(width, height int) []term.Line {
-	w := l.world
-	width = dialogWidth(100, width)
+func (l *PodList) layOut() {
+	width := l.fitted(100)
 	body, foot := pageFor(width), pageFor(width)
 	for i, pod := range l.pods {
 		if i == 0 || pod.Reason != l.pods[i-1].Reason {
 			body.Gap()
-			body.Text(warning.lead(), term.Warning, pod.Reason)
+			body.Text(l.lead(warning), l.Warning, pod.Reason)
 		}
-		var waited term.Line
+		var waited Text
 		if !pod.Since.IsZero() {
-			waited = term.Muted.Line(span(w.Now.Sub(pod.Since)))
+			waited = l.Muted.Text(roughly(l.Now.Sub(pod.Since)))
 		}
-		body.Lines = append(body.Lines, term.Spread(indent.With(term.Plain.Span(pod.Name)), waited, body.Width))
+		body.Line(widgets.Spread(indent.With(l.Plain.Text(pod.Name)), waited, body.Width))
 	}
 	switch {
 	case !l.read:
-		foot.Hang(busy.lead(), term.Muted.Span("Reading each pod's own reason…"))
+		l.drawWait(foot, "Reading each pod's own reason…")
 	case l.err != nil:
-		foot.Text(unknown.lead(), term.Muted, "The pods could not be read again: "+l.err.Error())
+		foot.Text(l.lead(unknown), l.Muted, "The pods could not be read again: "+l.err.Error())
 	case len(l.pods) == 0:
-		body.Add(term.Plain.Span("No pod waits for this pool any more."))
+		body.Add(l.Plain.Text("No pod waits for this pool any more."))
 	}
 	if finding := l.subject.Finding; finding != nil && len(l.pods) > 0 {
-		foot.Text(next[1:], term.Plain, finding.Hint)
+		foot.Text(l.Accent.Text("Next: "), l.Plain, finding.Hint)
 	}
-	hints := []hint{{"↑↓", "scroll"}, w.hint(keymap.Copy, "copy"), {"esc", "close"}}
+	hints := []key.Binding{saying(keymap.Arrows, "scroll"), l.hint(keymap.Copy, "copy"), saying(keymap.Cancel, "close")}
 	if l.mends {
-		hints = slices.Insert(hints, 0, w.hint(keymap.Fix, fixName(l.subject.Finding.Fix)))
+		hints = slices.Insert(hints, 0, l.hint(keymap.Fix, fixName(l.subject.Finding.Fix)))
 	}
-	title := heading{backend.Counted(len(l.pods), "pending pod") + " for", place(l.subject.Ref.Address)}
-	return l.draw(content{edge: term.Accent, heading: title, body: body.Lines, foot: foot.Lines, hints: hints}, width, height)
+	title := headingAt(backend.Counted(len(l.pods), "pending pod")+" for", l.subject.Ref.Address)
+	l.show(content{width: width, edge: themes.Accent, heading: title, body: body.Lines, foot: foot.Lines, hints: hints, waiting: !l.read})
 }

@@ -7,7 +7,8 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/kube"
-	"pooldeck/internal/term"
+	"pooldeck/themes"
+	"pooldeck/views/widgets"
 )
 
 // Columns of the pools' table, by position.
@@ -39,31 +40,31 @@ const (
 	crowdedPercent = 90
 )
 
-func (w *World) poolColumns(clusters nearNames) []term.Column[*backend.Pool] {
+func (p *Pools) columns() []widgets.Column[*backend.Pool] {
 	type row = *backend.Pool
-	return []term.Column[row]{
-		{Title: "POOL", Text: func(p row) string { return p.Pool }, Style: term.Plain.Bold(), Least: 12, Most: 28},
+	return []widgets.Column[row]{
+		{Title: "POOL", Text: func(r row) string { return r.Pool }, Bold: true, Least: 12, Most: 28},
 		{
-			Title: "CLUSTER", Text: func(p row) string { return p.Cluster }, Least: 10, Most: 22, Drop: dropCluster,
-			Cell: func(p row, width int) term.Line { return clusters.line(p.Cluster, width) },
+			Title: "CLUSTER", Text: func(r row) string { return r.Cluster }, Least: 10, Most: 22, Drop: dropCluster,
+			Cell: func(r row, width int) Text { return p.clusterNames.shorten(p.Plain.Text(r.Cluster), r.Cluster, width) },
 		},
-		{Title: "SOURCE", Text: func(p row) string { return p.Source }, Most: 16},
-		{Title: "REGION", Text: func(p row) string { return orNone(p.Region) }, Style: term.Muted, Most: 16},
-		{Title: "HEALTH", Least: 12, Most: 13, Rank: sickness, Cell: func(p row, _ int) term.Line { return w.poolState(p).line() }},
-		{Title: "NODES", Least: 10, Most: nodesWidth, Rank: func(p row) int { return rankOf(p.Ready) }, Cell: w.nodesCell},
-		countColumn("MIN", dropMin, func(p row) backend.Count { return p.Sizes.Min }),
-		countColumn("MAX", dropMax, func(p row) backend.Count { return p.Sizes.Max }),
-		{Title: "TYPE", Text: firstType, Cell: typeCell, Least: 12, Most: 20, Drop: dropType},
+		{Title: "SOURCE", Text: func(r row) string { return r.Source }, Most: 16},
+		{Title: "REGION", Text: func(r row) string { return orNone(r.Region) }, Role: themes.Muted, Most: 16},
+		{Title: "HEALTH", Least: 12, Most: 13, Rank: sickness, Cell: func(r row, _ int) Text { return p.state(p.journal.poolState(r)) }},
+		{Title: "NODES", Least: 10, Most: nodesWidth, Rank: func(r row) int { return rankOf(r.Ready) }, Cell: func(r row, width int) Text { return p.nodesCell(r, p.journal, width) }},
+		countColumn(&p.Env, "MIN", dropMin, func(r row) backend.Count { return r.Sizes.Min }),
+		countColumn(&p.Env, "MAX", dropMax, func(r row) backend.Count { return r.Sizes.Max }),
+		{Title: "TYPE", Text: firstType, Cell: p.typeCell, Least: 12, Most: 20, Drop: dropType},
 		{
-			Title: "TAINTS", Right: true, Drop: dropTaints, Rank: func(p row) int { return len(p.Taints) },
-			Cell: func(p row, _ int) term.Line { return figureCell(backend.Known(len(p.Taints)), "", term.Plain) },
+			Title: "TAINTS", Right: true, Drop: dropTaints, Rank: func(r row) int { return len(r.Taints) },
+			Cell: func(r row, _ int) Text { return p.figureCell(backend.Known(len(r.Taints)), "", p.Plain) },
 		},
-		{Title: "CPU", Right: true, Drop: dropCPU, Rank: func(p row) int { return rankOf(cpuPercent(p)) }, Cell: cpuCell},
+		{Title: "CPU", Right: true, Drop: dropCPU, Rank: func(r row) int { return rankOf(cpuPercent(r)) }, Cell: p.cpuCell},
 		{
-			Title: "PENDING", Right: true, Drop: dropPending, Rank: func(p row) int { return rankOf(p.PendingPods()) },
-			Cell: func(p row, _ int) term.Line { return figureCell(p.PendingPods(), "", term.Warning) },
+			Title: "PENDING", Right: true, Drop: dropPending, Rank: func(r row) int { return rankOf(r.PendingPods()) },
+			Cell: func(r row, _ int) Text { return p.figureCell(r.PendingPods(), "", p.Warning) },
 		},
-		{Title: "WHY", Least: 12, Prefers: 35, Most: 48, Drop: dropWhy, Fills: true, Cell: w.whyCell},
+		{Title: "WHY", Least: 12, Prefers: 35, Most: 48, Drop: dropWhy, Fills: true, Cell: func(r row, width int) Text { return p.whyCell(r, p.journal, width) }},
 	}
 }
 
@@ -77,24 +78,24 @@ func sickness(pool *backend.Pool) int {
 	return rank*(all+1) + left
 }
 
-func countColumn[R any](title string, drop int, count func(R) backend.Count) term.Column[R] {
-	return term.Column[R]{
+func countColumn[R any](e *Env, title string, drop int, count func(R) backend.Count) widgets.Column[R] {
+	return widgets.Column[R]{
 		Title: title, Right: true, Drop: drop, Rank: func(row R) int { return rankOf(count(row)) },
-		Cell: func(row R, _ int) term.Line { return term.Muted.Line(count(row).String()) },
+		Cell: func(row R, _ int) Text { return e.Muted.Text(count(row).String()) },
 	}
 }
 
 func rankOf(count backend.Count) int { return count.Or(backend.Known(-1)).N }
 
 // figureCell keeps the eye off a zero, and tells it from what is unknown.
-func figureCell(count backend.Count, unit string, style term.Style) term.Line {
+func (e *Env) figureCell(count backend.Count, unit string, style Style) Text {
 	if !count.Known {
-		return term.Muted.Line(none)
+		return e.Muted.Text(none)
 	}
 	if count.N == 0 {
-		style = term.Muted
+		style = e.Muted
 	}
-	return style.Line(strconv.Itoa(count.N) + unit)
+	return style.Text(strconv.Itoa(count.N) + unit)
 }
 
 func cpuPercent(pool *backend.Pool) backend.Count {
@@ -104,11 +105,11 @@ func cpuPercent(pool *backend.Pool) backend.Count {
 	return pool.Inside.CPU.Percent()
 }
 
-func cpuCell(pool *backend.Pool, _ int) term.Line {
+func (e *Env) cpuCell(pool *backend.Pool, _ int) Text {
 	if percent := cpuPercent(pool); percent.N < crowdedPercent {
-		return figureCell(percent, "%", term.Plain)
+		return e.figureCell(percent, "%", e.Plain)
 	}
-	return figureCell(cpuPercent(pool), "%", term.Warning)
+	return e.figureCell(cpuPercent(pool), "%", e.Warning)
 }
 
 func firstType(pool *backend.Pool) string {
@@ -119,9 +120,9 @@ func firstType(pool *backend.Pool) string {
 }
 
 // typeCell says that there are more types where that costs the first one nothing.
-func typeCell(pool *backend.Pool, width int) term.Line {
-	line := term.Muted.Line(firstType(pool))
-	if more := term.Muted.Spanf(" +%d", len(pool.InstanceTypes)-1); len(pool.InstanceTypes) > 1 && line.With(more).Width() <= width {
+func (e *Env) typeCell(pool *backend.Pool, width int) Text {
+	line := e.Muted.Text(firstType(pool))
+	if more := e.Muted.Textf(" +%d", len(pool.InstanceTypes)-1); len(pool.InstanceTypes) > 1 && line.With(more).Width() <= width {
 		return line.With(more)
 	}
 	return line
@@ -130,91 +131,92 @@ func typeCell(pool *backend.Pool, width int) term.Line {
 // target is the number of nodes that a pool is meant to have, as far as it is known.
 func target(pool *backend.Pool) backend.Count { return pool.Wanted().Or(pool.Total) }
 
-func (w *World) nodesCell(pool *backend.Pool, width int) term.Line {
-	style := w.poolState(pool).style
+func (e *Env) nodesCell(pool *backend.Pool, journal *Journal, width int) Text {
+	role := journal.poolState(pool).role
 	if !pool.Suspended() || pool.Ready.N > 0 {
-		return nodeGauge(style, pool.Ready, pool.ReadyFrom, target(pool), width)
+		return e.nodeGauge(role, pool.Ready, pool.ReadyFrom, target(pool), width)
 	}
-	text := readyFigure(term.Suspended, pool.Ready, pool.ReadyFrom)
+	text := e.readyFigure(e.Suspended, pool.Ready, pool.ReadyFrom)
 	if pool.Suspension != nil && pool.Suspension.Record != nil {
 		was := pool.Suspension.Record.Sizes
-		text = text.With(term.Muted.Spanf(" (was %s)", was.Desired.Or(was.Min)))
+		text = text.With(e.Muted.Textf(" (was %s)", was.Desired.Or(was.Min)))
 	}
-	return withBar(term.Gauge(style, 0, 1, gaugeWidth(width)), text, width)
+	return withBar(e.Gauge(role, 0, 1, gaugeWidth(width)), text, width)
 }
 
 func gaugeWidth(cell int) int { return min(max(cell-11, 4), 8) }
 
 // readyFigure leaves room for the ~, so that counts line up with it or without.
-func readyFigure(style term.Style, ready backend.Count, from backend.Witness) term.Line {
-	text := style.Span(backend.ReadyText(ready, from))
-	return term.Line{term.Space(2 - term.Line{text}.Width()), text}
+func (e *Env) readyFigure(style Style, ready backend.Count, from backend.Witness) Text {
+	text := style.Text(backend.ReadyText(ready, from))
+	return widgets.Space(2 - text.Width()).With(text)
 }
 
-func nodeGauge(style term.Style, ready backend.Count, from backend.Witness, wanted backend.Count, width int) term.Line {
-	bar := term.Gauge(style, ready.N, wanted.N, gaugeWidth(width))
+func (e *Env) nodeGauge(role themes.Role, ready backend.Count, from backend.Witness, wanted backend.Count, width int) Text {
+	bar := e.Gauge(role, ready.N, wanted.N, gaugeWidth(width))
 	if !ready.Known {
-		bar = term.Border.Line(strings.Repeat("·", gaugeWidth(width)))
+		bar = e.Border.Text(strings.Repeat("·", gaugeWidth(width)))
 	}
-	return withBar(bar, readyFigure(term.Plain, ready, from).With(term.Muted.Span("/"+wanted.String())), width)
+	return withBar(bar, e.readyFigure(e.Plain, ready, from).With(e.Muted.Text("/"+wanted.String())), width)
 }
 
-func withBar(bar, text term.Line, width int) term.Line {
+func withBar(bar, text Text, width int) Text {
 	if bar.Width()+1+text.Width() > width {
 		return text
 	}
-	return append(append(bar, term.Space(1)), text...)
+	return bar.With(widgets.Space(1), text)
 }
 
-func (w *World) whyCell(pool *backend.Pool, width int) term.Line {
-	switch operation := w.runningOn(pool); {
+func (e *Env) whyCell(pool *backend.Pool, journal *Journal, width int) Text {
+	operation, blocked, failed := journal.runningOn(pool), journal.blockedDrain(pool, e.Now), journal.lastFailed(pool, e.Now)
+	switch {
 	case operation != nil && kube.BriefBlock(operation.Progress) != "":
-		return term.Warning.Line(kube.BriefBlock(operation.Progress))
+		return e.Warning.Text(kube.BriefBlock(operation.Progress))
 	case operation != nil:
-		return term.Busy.Line(cmp.Or(operation.Progress, operation.Summary))
+		return e.Busy.Text(cmp.Or(operation.Progress, operation.Summary))
 	case pool.Stale && len(pool.Issues) > 0:
-		return term.Muted.Line("as of " + w.ago(pool.Seen) + ": " + pool.Issues[0].Why())
+		return e.Muted.Text("as of " + e.ago(pool.Seen) + ": " + pool.Issues[0].Why())
 	case pool.Stale:
-		return term.Muted.Line("as of " + w.ago(pool.Seen))
-	case pool.Health != backend.HealthFailing && w.blockedDrain(pool) != nil:
-		return term.Warning.Line("drain " + kube.BriefBlock(w.blockedDrain(pool).Error))
+		return e.Muted.Text("as of " + e.ago(pool.Seen))
+	case pool.Health != backend.HealthFailing && blocked != nil:
+		return e.Warning.Text("drain " + kube.BriefBlock(blocked.Error))
 	case len(pool.Issues) > 0:
-		return w.whyOf(pool.Issues, width)
-	case w.lastFailed(pool) != nil:
-		return term.Warning.Linef("last %s: %s", w.Latest(pool).Action, w.Latest(pool).Outcome)
+		return e.whyOf(pool.Issues, width)
+	case failed != nil:
+		return e.Warning.Textf("last %s: %s", failed.Action, failed.Outcome)
 	case pool.Suspended() && pool.Suspension != nil && pool.Suspension.Record != nil:
 		record := pool.Suspension.Record
-		return term.Muted.Line(cmp.Or(record.Note, "by "+record.Actor+", "+w.ago(record.At)))
+		return e.Muted.Text(cmp.Or(record.Note, "by "+record.Actor+", "+e.ago(record.At)))
 	case pool.Inside != nil && joining(pool.Inside) > 0 && pool.Health == backend.HealthOK:
-		return term.Muted.Linef("%d joining", joining(pool.Inside))
+		return e.Muted.Textf("%d joining", joining(pool.Inside))
 	case pool.Owner != nil:
-		return term.Muted.Line("managed by " + pool.Owner.Kind)
+		return e.Muted.Text("managed by " + pool.Owner.Kind)
 	}
-	return nil
+	return blank
 }
 
 // whyOf is the worst finding. Its age and the count of the others follow where they fit whole.
-func (w *World) whyOf(issues []backend.Issue, width int) term.Line {
+func (e *Env) whyOf(issues []backend.Issue, width int) Text {
 	worst := issues[0]
-	style := severity(worst).style
-	line := style.Line(strings.TrimSuffix(worst.Why(), "."))
-	add := func(tail term.Span) bool {
+	style := e.Of(severity(worst).role)
+	line := style.Text(strings.TrimSuffix(worst.Why(), "."))
+	add := func(tail Text) bool {
 		longer := line.With(tail)
 		if longer.Width() <= width {
 			line = longer
 		}
 		return longer.Width() <= width
 	}
-	age := span(w.Now.Sub(worst.Since))
+	age := roughly(e.Now.Sub(worst.Since))
 	if worst.OrEarlier {
 		age += "+"
 	}
 	// A whole sentence does not run on into "for".
-	if !worst.Since.IsZero() && (worst.Brief == "" || !add(style.Span(" for "+age))) {
-		add(style.Span(", " + age))
+	if !worst.Since.IsZero() && (worst.Brief == "" || !add(style.Text(" for "+age))) {
+		add(style.Text(", " + age))
 	}
 	if len(issues) > 1 {
-		add(term.Muted.Spanf(" +%d", len(issues)-1))
+		add(e.Muted.Textf(" +%d", len(issues)-1))
 	}
 	return line
 }

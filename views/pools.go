@@ -5,10 +5,13 @@ import (
 	"slices"
 	"strings"
 
+	tea "charm.land/bubbletea/v2"
+
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
-	"pooldeck/internal/term"
+	"pooldeck/backend/fleet"
 	"pooldeck/keymap"
+	"pooldeck/views/widgets"
 )
 
 // The panes of a pool, by position.
@@ -21,50 +24,83 @@ const (
 // Pools is the screen of every node pool.
 type Pools struct {
 	browser[backend.Ref, *backend.Pool]
+	journal *Journal
+	samples SamplesRead
 	nodes   nodesPane
-	events  eventsPane
+	events  EventsRead
 	finding findingChoice
 	// clusterNames is read by the CLUSTER column.
 	clusterNames nearNames
 }
 
 // NewPools makes the screen, sorted worst health first.
-func NewPools(w *World) *Pools {
-	p := &Pools{nodes: newNodesPane(w), events: eventsPane{world: w}, clusterNames: nearNames{}}
+func NewPools(configPath string) *Pools {
+	p := &Pools{journal: &Journal{}, clusterNames: nearNames{}}
+	p.nodes = newNodesPane(&p.Env)
 	p.browser = browser[backend.Ref, *backend.Pool]{
-		world: w, noun: "pool", markable: true, empty: w.drawNoRows,
-		table: term.Table[backend.Ref, *backend.Pool]{
-			Columns: w.poolColumns(p.clusterNames), SortBy: healthColumn,
+		noun: "pool", query: widgets.NewInput("", ""),
+		empty: func(page *Page) { p.drawNoRows(page, p.sources, configPath) },
+		table: widgets.Table[backend.Ref, *backend.Pool]{
+			Columns: p.columns(), SortBy: healthColumn, Markable: true,
 			Key: func(pool *backend.Pool) backend.Ref { return pool.Ref },
 			Dim: func(pool *backend.Pool) bool { return pool.Stale },
 		},
 		panes: []pane[*backend.Pool]{
-			{"Health", func(page *term.Page, pool *backend.Pool, height int) {
-				w.drawHealth(page, pool, p.finding.in(pool), height)
-			}},
-			{"Scaling", w.drawScaling},
-			{"Taints", w.drawTaints},
-			{"Nodes", func(page *term.Page, pool *backend.Pool, height int) { p.nodes.draw(page, pool, height, p.enlarged) }},
-			{"Events", p.events.draw},
-			{"Details", w.drawPoolDetails},
+			{"Health", p.drawHealth},
+			{"Scaling", p.drawScaling},
+			{"Taints", p.drawTaints},
+			{"Nodes", func(page *Page, pool *backend.Pool, height int) { p.nodes.layOut(page, pool, height, p.enlarged) }},
+			{"Events", p.drawEvents},
+			{"Details", p.drawPoolDetails},
 		},
-		heading:  func(pool *backend.Pool) (term.Line, term.Line) { return place(pool.Address), w.badges(pool.Source) },
+		address:  func(pool *backend.Pool) backend.Address { return pool.Address },
 		matches:  func(match filter.Filter, pool *backend.Pool) bool { return match.Match(pool) },
 		troubled: func(pool *backend.Pool) bool { return pool.Health != backend.HealthOK },
 	}
 	return p
 }
 
-// Reload implements [Screen].
-func (p *Pools) Reload() {
+// Update implements [Screen].
+func (p *Pools) Update(msg tea.Msg) tea.Cmd {
+	switch msg := msg.(type) {
+	case FleetChanged:
+		p.setPools(msg.Snapshot)
+	case JournalChanged:
+		p.journal = msg.Journal
+	case SamplesRead:
+		p.samples = msg
+	case EventsRead:
+		p.events = msg
+	case NodesRead:
+		if pool, listed := p.table.Find(msg.Ref); listed {
+			p.nodes.set(pool, msg.Report)
+		}
+	case ForgetNodes:
+		p.nodes.turnTo(backend.Ref{})
+	case Narrow:
+		p.narrowTo(msg.Ref)
+	case ClearMarks:
+		p.nodes.table.ClearMarks()
+		if p.enlarged {
+			return p.browser.Update(nil) // the marked pools were not part of the change
+		}
+	case Key:
+		if !p.typing && p.doOnPool(msg.Action) {
+			return p.browser.Update(nil)
+		}
+	}
+	return p.browser.Update(msg)
+}
+
+func (p *Pools) setPools(snapshot *fleet.Snapshot) {
 	var counts tally
-	for _, pool := range p.world.Fleet.Pools {
+	for _, pool := range snapshot.Pools {
 		counts.add(pool.Health, pool.State)
 	}
-	p.summary = counts.line()
-	p.clusterNames.set(p.world.Fleet.Clusters)
-	keepApart(p.table.Columns, p.world.Fleet)
-	p.setRows(p.world.Fleet.Pools)
+	p.summary = counts.counts()
+	p.clusterNames.set(snapshot.Clusters)
+	keepApart(p.table.Columns, snapshot)
+	p.setRows(snapshot.Pools)
 }
 
 // onNodes reports whether the Nodes tab is open. Enlarged, it is where nodes are chosen.
@@ -72,15 +108,16 @@ func (p *Pools) onNodes() bool { return p.table.Shown() > 0 && p.pane == nodesTa
 
 func (p *Pools) choosingNodes() bool { return p.onNodes() && p.enlarged }
 
-// Do implements [Screen].
-func (p *Pools) Do(action keymap.Action) bool {
+// doOnPool carries out the actions that only this screen has, and reports whether it did.
+func (p *Pools) doOnPool(action keymap.Action) bool {
 	pool, ok := p.table.Current()
 	if !ok {
-		return p.browser.Do(action)
+		return false
 	}
 	p.touched = true
 	if p.choosingNodes() {
-		if p.nodes.turnTo(pool.Ref); p.nodes.do(action) {
+		p.nodes.turnTo(pool.Ref)
+		if p.nodes.do(action) {
 			return true
 		}
 	}
@@ -98,13 +135,15 @@ func (p *Pools) Do(action keymap.Action) bool {
 		if p.pane == healthTab {
 			p.finding.next(pool)
 		}
-		p.pane, p.scroll = healthTab, term.Scroll{}
+		p.pane, p.pager = healthTab, widgets.Pager{}
 	case action == keymap.Events:
 		p.enlarge(eventsTab)
 	case action == keymap.Back && p.onNodes() && !p.enlarged:
 		p.showPane(healthTab)
+	case action == keymap.Twin && p.twinOf(pool) != nil:
+		p.goTo(*pool.Twin)
 	default:
-		return p.browser.Do(action)
+		return false
 	}
 	return true
 }
@@ -112,7 +151,8 @@ func (p *Pools) Do(action keymap.Action) bool {
 // showNodes enlarges the Nodes tab, with the cursor on a finding's first node if there is a finding.
 func (p *Pools) showNodes(pool *backend.Pool, finding *backend.Issue) {
 	p.enlarge(nodesTab)
-	if p.nodes.turnTo(pool.Ref); finding != nil && hasNodes(*finding) {
+	p.nodes.turnTo(pool.Ref)
+	if finding != nil && hasNodes(*finding) {
 		p.nodes.seek(finding.Nodes[0])
 	}
 }
@@ -139,18 +179,14 @@ func (p *Pools) wayBack() string {
 	if p.enlarged && (p.visitedFrom == nil || *p.visitedFrom == nodesTab) {
 		presses++
 	}
-	return strings.Join(slices.Repeat([]string{p.world.Keys.Key(keymap.Back)}, presses), " ")
+	return strings.Join(slices.Repeat([]string{p.Keys.Key(keymap.Back)}, presses), " ")
 }
 
-// ClearMarks implements [Screen].
-func (p *Pools) ClearMarks() {
-	if p.nodes.table.ClearMarks(); !p.enlarged {
-		p.browser.ClearMarks()
+func (p *Pools) narrowTo(ref backend.Ref) {
+	if ref.Source == "" {
+		p.narrow("", nil)
+		return
 	}
-}
-
-// Narrow shows only the pools of a cluster or, if ref names none, of a source.
-func (p *Pools) Narrow(ref backend.Ref) {
 	p.table.ClearMarks()
 	p.narrow(cmp.Or(ref.Cluster, ref.Source), func(pool *backend.Pool) bool {
 		return pool.Source == ref.Source && (ref.Cluster == "" || pool.ClusterRef() == ref)
@@ -158,18 +194,23 @@ func (p *Pools) Narrow(ref backend.Ref) {
 	p.table.Move(keymap.Top)
 }
 
-// Widen undoes [Pools.Narrow].
-func (p *Pools) Widen() { p.narrow("", nil) }
-
-// GoTo puts the cursor on a pool, dropping a filter that hides it, and reports whether it is there.
-func (p *Pools) GoTo(ref backend.Ref) bool {
-	if p.touched = true; !p.table.GoTo(ref) && p.world.Fleet.Pool(ref) != nil {
+// goTo puts the cursor on a pool, dropping a filter that hides it.
+func (p *Pools) goTo(ref backend.Ref) {
+	if !p.table.GoTo(ref) {
 		p.narrow("", nil)
+		p.table.GoTo(ref)
 	}
-	return p.table.GoTo(ref)
 }
 
-// Visible names the pools that were last drawn.
+// twinOf is the same pool in another source, or nil.
+func (p *Pools) twinOf(pool *backend.Pool) (twin *backend.Pool) {
+	if pool.Twin != nil {
+		twin, _ = p.table.Find(*pool.Twin)
+	}
+	return twin
+}
+
+// Visible names the pools in view.
 func (p *Pools) Visible() []backend.Ref { return p.table.Visible() }
 
 // Subject implements [Screen].
@@ -180,7 +221,7 @@ func (p *Pools) Subject() Subject {
 		return subject
 	}
 	subject.Pool, subject.Ref, subject.Text, subject.Link = pool, pool.Ref, pool.String(), pool.ConsoleURL
-	subject.TextIs, subject.Finding = subject.Text, p.fix(pool)
+	subject.TextIs, subject.Finding, subject.Twin = subject.Text, p.fix(pool), p.twinOf(pool)
 	if p.onNodes() {
 		subject.NodesTab = &NodesTab{WayBack: p.wayBack(), Enlarged: p.enlarged, Marked: p.nodes.table.Marks() > 0, NoneChosen: p.nodes.whyNoneChosen(pool.Ref)}
 	}

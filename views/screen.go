@@ -5,34 +5,28 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/store"
-	"pooldeck/internal/term"
-	"pooldeck/keymap"
 )
 
 // Screen is a table with a pane about the row under its cursor.
 type Screen interface {
-	// Reload takes in the world as it now is.
-	Reload()
-	// Do moves, sorts, marks or changes the pane, and reports whether the action was one of those.
-	Do(keymap.Action) bool
-	// Typing reports whether the filter is being edited, and so takes Key and Paste.
+	Update(tea.Msg) tea.Cmd
+	View() []Text
+	Footer() Text
+	// Typing reports whether the filter is being edited, and so takes every key.
 	Typing() bool
-	Key(tea.KeyPressMsg)
-	Paste(string)
-	// Click and Wheel take a position within the last View.
-	Click(x, y int)
-	Wheel(y, lines int)
+	// Waiting reports whether the screen shows the spinner.
+	Waiting() bool
 	Subject() Subject
-	ClearMarks()
-	View(width, height int) []term.Line
-	Footer(width int) term.Line
+	Needs() PaneNeed
 }
 
 // Subject is what an action would apply to.
 type Subject struct {
 	// Ref is the cursor's pool or cluster; on a source, only its Source is set.
-	Ref       backend.Ref
-	Pool      *backend.Pool
+	Ref  backend.Ref
+	Pool *backend.Pool
+	// Twin is the same pool in another source, if that is listed.
+	Twin      *backend.Pool
 	Cluster   *backend.Cluster
 	Operation *store.Operation
 	// Pools and Clusters are the marked rows, or else the cursor's.

@@ -5,11 +5,15 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
+
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
-	"pooldeck/internal/term"
 	"pooldeck/keymap"
+	"pooldeck/themes"
+	"pooldeck/views/widgets"
 )
 
 // Sources is the screen of the configured logins.
@@ -18,7 +22,7 @@ type Sources struct {
 }
 
 // NewSources makes the screen, with the sources that fail first.
-func NewSources(w *World) *Sources {
+func NewSources(configPath string) *Sources {
 	type row = fleet.SourceStatus
 	sum := func(count func(fleet.RegionStatus) int) func(row) backend.Count {
 		return func(source row) (total backend.Count) {
@@ -30,31 +34,35 @@ func NewSources(w *World) *Sources {
 			return total
 		}
 	}
-	return &Sources{browser[string, row]{
-		world: w, noun: "source", lacks: filter.NotOfSources, empty: w.drawNoRows,
-		table: term.Table[string, row]{
+	screen := &Sources{}
+	e := &screen.Env
+	screen.browser = browser[string, row]{
+		noun: "source", lacks: filter.NotOfSources, query: widgets.NewInput("", ""),
+		empty: func(page *Page) { e.drawNoRows(page, screen.sources, configPath) },
+		table: widgets.Table[string, row]{
 			Key: func(s row) string { return s.Name }, SortBy: 2,
-			Columns: []term.Column[row]{
-				{Title: "SOURCE", Text: func(s row) string { return s.Name }, Style: term.Plain.Bold(), Least: 12, Most: 24},
+			Columns: []widgets.Column[row]{
+				{Title: "SOURCE", Text: func(s row) string { return s.Name }, Bold: true, Least: 12, Most: 24},
 				{Title: "TYPE", Text: func(s row) string { return s.Type }, Drop: 1},
 				{
-					Title: "STATUS", Most: 15, Cell: func(s row, _ int) term.Line { return sourceState(s).line() },
+					Title: "STATUS", Most: 15, Cell: func(s row, _ int) Text { return e.state(sourceState(s)) },
 					Rank: func(s row) int { return -min(len(failedRegions(s)), 1) },
 				},
-				{Title: "GUARD", Text: guard, Style: term.Warning, Drop: 2},
-				countColumn("CLUSTERS", 4, sum(func(region fleet.RegionStatus) int { return region.Clusters })),
-				countColumn("POOLS", 3, sum(func(region fleet.RegionStatus) int { return region.Pools })),
-				{Title: "NOTE", Text: obstacleNote, Style: term.Muted, Drop: 2},
-				{Title: "LOGIN", Text: func(s row) string { return s.Login }, Style: term.Muted, Least: 12, Most: 40, Drop: 5, Fills: true},
+				{Title: "GUARD", Text: guard, Role: themes.Warning, Drop: 2},
+				countColumn(e, "CLUSTERS", 4, sum(func(region fleet.RegionStatus) int { return region.Clusters })),
+				countColumn(e, "POOLS", 3, sum(func(region fleet.RegionStatus) int { return region.Pools })),
+				{Title: "NOTE", Text: obstacleNote, Role: themes.Muted, Drop: 2},
+				{Title: "LOGIN", Text: func(s row) string { return s.Login }, Role: themes.Muted, Least: 12, Most: 40, Drop: 5, Fills: true},
 			},
 		},
-		panes:   []pane[row]{{"Source", w.drawSource}},
-		heading: func(s row) (term.Line, term.Line) { return term.Plain.Bold().Line(s.Name), w.badges(s.Name) },
+		panes:   []pane[row]{{"Source", func(page *Page, s row, _ int) { e.drawSource(page, s, configPath) }}},
+		address: func(s row) backend.Address { return backend.Address{Source: s.Name} },
 		matches: func(match filter.Filter, s row) bool {
 			return match.Match(&backend.Pool{Ref: backend.Ref{Address: backend.Address{Source: s.Name, Pool: s.Name}}, Provider: s.Type}, s.Login)
 		},
 		troubled: fails,
-	}}
+	}
+	return screen
 }
 
 func guard(source fleet.SourceStatus) string {
@@ -98,7 +106,7 @@ func sourceState(source fleet.SourceStatus) state {
 	return healthy
 }
 
-func (w *World) drawSource(page *term.Page, source fleet.SourceStatus, _ int) {
+func (e *Env) drawSource(page *Page, source fleet.SourceStatus, configPath string) {
 	var said []string
 	for _, region := range failedRegions(source) {
 		failure := region.Failure
@@ -106,67 +114,72 @@ func (w *World) drawSource(page *term.Page, source fleet.SourceStatus, _ int) {
 			continue
 		}
 		said = append(said, failure.Error())
-		page.Text(failing.lead(), term.Plain.Bold(), failure.Message)
+		page.Text(e.lead(failing), e.Plain.Bold(), failure.Message)
 		if failure.Challenge == nil {
-			page.Text(next, term.Plain, failure.Remedy)
+			page.Text(e.next(), e.Plain, failure.Remedy)
 		}
-		w.drawLogin(page, failure, LoginCommand(source, nil))
-		page.Text(indent, term.Muted, strings.TrimSpace(failure.Code+" "+failure.RequestID))
+		e.drawLogin(page, failure, LoginCommand(source, nil))
+		page.Text(indent, e.Muted, strings.TrimSpace(failure.Code+" "+failure.RequestID))
 		page.Gap()
 	}
-	w.drawObstacles(page, source)
+	e.drawObstacles(page, source)
 	for _, region := range source.Regions {
 		read := "never read in full"
 		if !region.Read.IsZero() {
-			read = backend.Counted(region.Clusters, "cluster") + ", " + backend.Counted(region.Pools, "pool") + ", read " + w.ago(region.Read)
+			read = backend.Counted(region.Clusters, "cluster") + ", " + backend.Counted(region.Pools, "pool") + ", read " + e.ago(region.Read)
 		}
-		page.Hang(term.Plain.Line(cmp.Or(region.Name, "all regions")).Fit(17).With(regionState(region).line().Fit(16)...), term.Muted.Span(read))
+		page.Hang(e.Plain.Text(cmp.Or(region.Name, "all regions")).Fit(17).With(e.state(regionState(region)).Fit(16)), e.Muted.Text(read))
 	}
 	var facts backend.Section
 	facts.Add("Login", source.Login)
-	facts.Add("Config", w.ConfigPath)
+	facts.Add("Config", configPath)
 	page.Gap()
-	drawFields(page, facts.Fields, nil)
+	e.drawFields(page, facts.Fields, blank)
 }
 
-// sourceNews is the line under every table that says what it may be missing.
-func (w *World) sourceNews() term.Line {
+// sourceProblems is the line under every table that says what it may be missing.
+func (e *Env) sourceProblems(sources SourceList) Text {
 	var troubled []fleet.SourceStatus
 	var loading []string
-	for _, source := range w.Fleet.Sources {
+	for _, source := range sources {
 		if fails(source) {
 			troubled = append(troubled, source)
 		} else if isLoading(source) {
 			loading = append(loading, source.Name)
 		}
 	}
-	var parts []term.Line
+	var parts []Text
 	if len(troubled) > 0 {
-		source, mend := troubled[0], w.hint(keymap.Sources, "why")
+		source, mend := troubled[0], e.offer(keymap.Sources, "why")
 		region, name := failedRegions(source)[0], source.Name
 		if len(failedRegions(source)) < len(source.Regions) {
 			name += "/" + region.Name
 		}
 		text := name + ": " + regionState(region).word
 		if !region.Read.IsZero() {
-			text += ", " + span(w.Now.Sub(region.Read)) + " stale"
+			text += ", " + roughly(e.Now.Sub(region.Read)) + " stale"
 		}
 		if len(troubled) > 1 {
 			text += ", and " + backend.Counted(len(troubled)-1, "more source")
 		}
 		if len(region.Failure.Command) > 0 || region.Failure.Challenge != nil {
-			mend = w.hint(keymap.Login, "log in")
+			mend = e.offer(keymap.Login, "log in")
 		}
-		parts = append(parts, failing.saying(text).line().With(term.Space(2)).With(mend.line()...))
+		parts = append(parts, e.state(failing.saying(text)).With(widgets.Space(2), mend))
 	}
 	if len(loading) > 0 {
-		parts = append(parts, busy.saying("reading "+strings.Join(loading, ", ")).line())
+		parts = append(parts, e.state(busy.saying("reading "+strings.Join(loading, ", "))))
 	}
-	return term.Join(dot, parts...)
+	return e.dotted(parts...)
 }
 
-// Reload implements [Screen].
-func (s *Sources) Reload() { s.setRows(s.world.Fleet.Sources) }
+// Update implements [Screen].
+func (s *Sources) Update(msg tea.Msg) tea.Cmd {
+	if changed, ok := msg.(FleetChanged); ok {
+		s.setRows(changed.Sources)
+	}
+	return s.browser.Update(msg)
+}
 
 // Subject implements [Screen].
 func (s *Sources) Subject() Subject {
@@ -182,11 +195,10 @@ func (s *Sources) Subject() Subject {
 }
 
 // Footer implements [Screen].
-func (s *Sources) Footer(width int) term.Line {
-	w := s.world
-	hints := []hint{w.hint(keymap.Open, "pools"), w.hint(keymap.Refresh, "refresh"), w.hint(keymap.Copy, "copy")}
+func (s *Sources) Footer() Text {
+	hints := []key.Binding{s.hint(keymap.Open, "pools"), s.hint(keymap.Refresh, "refresh"), s.hint(keymap.Copy, "copy")}
 	if source, ok := s.table.Current(); ok && (LoginCommand(source, nil) != nil || ChallengeOf(source) != nil) {
-		hints = slices.Insert(hints, 0, w.hint(keymap.Login, "log in"))
+		hints = slices.Insert(hints, 0, s.hint(keymap.Login, "log in"))
 	}
-	return s.footer(width, hints...)
+	return s.footer(hints...)
 }

@@ -6,7 +6,7 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
-	"pooldeck/internal/term"
+	"pooldeck/views/widgets"
 )
 
 // Targets are what a change is for, frozen when its first dialog opens.
@@ -16,12 +16,24 @@ type Targets struct {
 	Clusters []*backend.Cluster
 	// unlisted says that they were chosen from rows that were not all there, or is "".
 	unlisted string
+	// sources say how they are guarded, and twin is a single pool in its other source, or nil.
+	sources SourceList
+	twin    *backend.Pool
 }
 
-// Targets freezes the rows that are chosen.
-func (w *World) Targets(subject Subject) Targets {
-	t := Targets{Pools: subject.Pools, Clusters: subject.Clusters}
-	t.unlisted = w.unlisted(t)
+// NewTargets freezes the rows that are chosen.
+func NewTargets(subject Subject, snapshot *fleet.Snapshot) Targets {
+	t := Targets{Pools: subject.Pools, Clusters: subject.Clusters, sources: snapshot.Sources}
+	t.unlisted = t.whatIsUnlisted(snapshot)
+	if pool := t.Single(); pool != nil && pool.Twin != nil {
+		t.twin = snapshot.Pool(*pool.Twin)
+	}
+	return t
+}
+
+// only is the targets with one pool in their place.
+func (t Targets) only(pool *backend.Pool) Targets {
+	t.Pools = []*backend.Pool{pool}
 	return t
 }
 
@@ -47,8 +59,8 @@ func (t Targets) Aim(request ops.Request) ops.Request {
 
 func isUnlisted(cluster *backend.Cluster) bool { return cluster.Partial || cluster.Stale }
 
-// unlisted says where several targets were chosen from rows that are not all there, or is "".
-func (w *World) unlisted(t Targets) string {
+// whatIsUnlisted says where several targets were chosen from rows that are not all there, or is "".
+func (t Targets) whatIsUnlisted(snapshot *fleet.Snapshot) string {
 	if len(t.Clusters) > 0 {
 		if slices.ContainsFunc(t.Clusters, isUnlisted) {
 			return "Not every pool has been listed yet. The plan lists them afresh, and takes them all."
@@ -56,9 +68,9 @@ func (w *World) unlisted(t Targets) string {
 		return ""
 	}
 	var places []string
-	for _, source := range w.Fleet.Sources {
+	for _, source := range snapshot.Sources {
 		marked := slices.ContainsFunc(t.Pools, func(pool *backend.Pool) bool { return pool.Source == source.Name })
-		if len(t.Pools) > 1 && marked && (fails(source) || w.stillListing(source)) {
+		if len(t.Pools) > 1 && marked && (fails(source) || stillListing(snapshot, source)) {
 			places = append(places, source.Name)
 		}
 	}
@@ -68,46 +80,45 @@ func (w *World) unlisted(t Targets) string {
 	return "Not every pool of " + backend.Some(places) + " had been listed. Only the marked ones change."
 }
 
-func (w *World) stillListing(source fleet.SourceStatus) bool {
+func stillListing(snapshot *fleet.Snapshot, source fleet.SourceStatus) bool {
 	return slices.ContainsFunc(source.Regions, func(region fleet.RegionStatus) bool { return region.Read.IsZero() }) ||
-		slices.ContainsFunc(w.Fleet.Clusters, func(cluster *backend.Cluster) bool { return cluster.Source == source.Name && isUnlisted(cluster) })
+		slices.ContainsFunc(snapshot.Clusters, func(cluster *backend.Cluster) bool { return cluster.Source == source.Name && isUnlisted(cluster) })
 }
 
-func (t Targets) line() term.Line {
+func (t Targets) heading(verb string) heading {
 	switch {
 	case len(t.Clusters) == 1:
-		return place(t.Clusters[0].Address)
+		return headingAt(verb, t.Clusters[0].Address)
 	case len(t.Clusters) > 1:
-		return title(backend.Counted(len(t.Clusters), "cluster"))
+		return heading{verb: verb, name: backend.Counted(len(t.Clusters), "cluster")}
 	case len(t.Pools) == 1:
-		return place(t.Pools[0].Address)
+		return headingAt(verb, t.Pools[0].Address)
 	case len(t.Pools) > 1:
-		return title(backend.Counted(len(t.Pools), "pool"))
+		return heading{verb: verb, name: backend.Counted(len(t.Pools), "pool")}
 	}
-	return nil
+	return heading{verb: verb}
 }
 
-// names lists the first of the pools, which is more than a line holds.
-func (t Targets) names() term.Line {
-	var names []term.Line
+// drawNames lists the first of the pools, which is more than a line holds.
+func (t Targets) drawNames(e *Env, page *Page) {
+	var names []Text
 	for _, pool := range t.Pools[:min(len(t.Pools), 20)] {
-		names = append(names, term.Line{term.Muted.Span(pool.Cluster + "/"), term.Plain.Span(pool.Pool)})
+		names = append(names, e.Muted.Text(pool.Cluster+"/").With(e.Plain.Text(pool.Pool)))
 	}
-	return term.Join(term.Space(2), names...)
+	page.Line(widgets.Join(indent, names...))
 }
 
-func (w *World) badgesOf(t Targets) term.Line {
-	var sources []string
-	for _, cluster := range t.Clusters {
-		sources = append(sources, cluster.Source)
+// guarded is the first source of the targets, or of a plan's steps, that has a guard.
+func (t Targets) guarded(steps ...*ops.Step) fleet.SourceStatus {
+	request := t.Aim(ops.Request{})
+	refs := slices.Concat(request.Clusters, request.Refs)
+	for _, step := range steps {
+		refs = append(refs, step.Ref)
 	}
-	for _, pool := range t.Pools {
-		sources = append(sources, pool.Source)
-	}
-	for _, source := range slices.Compact(sources) {
-		if badge := w.badges(source); badge != nil {
-			return badge
+	for _, ref := range refs {
+		if source := t.sources.Named(ref.Source); guard(source) != "" {
+			return source
 		}
 	}
-	return nil
+	return fleet.SourceStatus{}
 }

@@ -7,23 +7,22 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/store"
-	"pooldeck/internal/term"
+	"pooldeck/themes"
 )
 
 const none = "–"
 
-var dot = term.Muted.Span(" · ")
-
 // state is a word and a symbol as well as a colour.
 type state struct {
 	symbol, word string
-	style        term.Style
+	role         themes.Role
 }
 
-func (s state) line() term.Line { return s.style.Line(s.symbol + " " + s.word) }
+func (e *Env) state(s state) Text { return e.Of(s.role).Text(s.symbol + " " + s.word) }
 
-func (s state) lead() term.Line { return s.style.Line(s.symbol + " ") }
+func (e *Env) lead(s state) Text { return e.state(s.saying("")) }
 
 func (s state) saying(word string) state {
 	s.word = word
@@ -31,13 +30,13 @@ func (s state) saying(word string) state {
 }
 
 var (
-	healthy   = state{"●", "ok", term.OK}
-	warning   = state{"▲", "warning", term.Warning}
-	failing   = state{"✖", "failing", term.Failing}
-	busy      = state{"◐", "running", term.Busy}
-	asleep    = state{"◌", "suspended", term.Suspended}
-	unknown   = state{"◇", "unknown", term.Muted}
-	succeeded = state{"✔", "succeeded", term.OK}
+	healthy   = state{"●", "ok", themes.OK}
+	warning   = state{"▲", "warning", themes.Warning}
+	failing   = state{"✖", "failing", themes.Failing}
+	busy      = state{"◐", "running", themes.Busy}
+	asleep    = state{"◌", "suspended", themes.Suspended}
+	unknown   = state{"◇", "unknown", themes.Muted}
+	succeeded = state{"✔", "succeeded", themes.OK}
 )
 
 // condition sums up a pool or cluster. A status that we do not know is shown as the cloud gave it.
@@ -57,13 +56,6 @@ func condition(health backend.Health, life backend.State, status string) state {
 		return unknown // the cloud's "active" would read as a verdict
 	}
 	return unknown.saying(cmp.Or(status, unknown.word))
-}
-
-func (w *World) poolState(pool *backend.Pool) state {
-	if operation := w.runningOn(pool); operation != nil && pool.Health != backend.HealthFailing {
-		return busy.saying(doing(operation.Action))
-	}
-	return condition(pool.Health, pool.State, pool.Status)
 }
 
 func doing(action backend.Action) string {
@@ -90,8 +82,8 @@ func outcomeState(outcome store.Outcome) state {
 
 func readyText(pool *backend.Pool) string { return backend.ReadyText(pool.Ready, pool.ReadyFrom) }
 
-// span is a length of time, no finer than a minute, so that it stays true between refreshes.
-func span(length time.Duration) string {
+// roughly is a length of time, no finer than a minute, so that it stays true between refreshes.
+func roughly(length time.Duration) string {
 	switch {
 	case length < time.Minute:
 		return "<1 min"
@@ -103,14 +95,16 @@ func span(length time.Duration) string {
 	return fmt.Sprintf("%d days", length/(24*time.Hour))
 }
 
-func (w *World) ago(at time.Time) string {
+func (e *Env) ago(at time.Time) string { return ago(e.Now, at) }
+
+func ago(now, at time.Time) string {
 	switch {
 	case at.IsZero():
 		return none
-	case w.Now.Sub(at) < time.Minute:
+	case now.Sub(at) < time.Minute:
 		return "just now"
 	}
-	return span(w.Now.Sub(at)) + " ago"
+	return roughly(now.Sub(at)) + " ago"
 }
 
 func capital(text string) string {
@@ -123,20 +117,17 @@ func capital(text string) string {
 func orNone(text string) string { return cmp.Or(text, none) }
 
 // place is an address with its last part picked out.
-func place(address backend.Address) term.Line {
-	text := address.String()
-	last := strings.LastIndex(text, "/") + 1
-	return term.Line{term.Muted.Span(text[:last]), term.Plain.Bold().Span(text[last:])}
-}
+func (e *Env) place(address backend.Address) Text { return e.heading(headingAt("", address), 1<<16) }
 
-func (w *World) badges(name string) term.Line {
-	switch source := w.Source(name); {
+// guardBadge says how a source is guarded, if it is.
+func (e *Env) guardBadge(source fleet.SourceStatus) Text {
+	switch {
 	case source.ReadOnly:
-		return term.Line{term.Muted.Badge("READ-ONLY")}
+		return e.Badge(themes.Muted, "READ-ONLY")
 	case source.Protected:
-		return term.Line{term.Warning.Badge("PROTECTED")}
+		return e.Badge(themes.Warning, "PROTECTED")
 	}
-	return nil
+	return blank
 }
 
 // tally counts things by their state, for a screen's top edge.
@@ -154,13 +145,21 @@ func (t *tally) add(health backend.Health, life backend.State) {
 	}
 }
 
-func (t tally) line() term.Line {
-	return term.Join(dot, failing.counted(t.failing), warning.counted(t.warning), asleep.counted(t.asleep))
+// stateCount is how many things are in a state.
+type stateCount struct {
+	state
+	count int
 }
 
-func (s state) counted(n int) term.Line {
-	if n == 0 {
-		return nil
+func (t tally) counts() []stateCount {
+	return []stateCount{{failing, t.failing}, {warning, t.warning}, {asleep, t.asleep}}
+}
+
+func (e *Env) counted(counts []stateCount) (line Text) {
+	for _, each := range counts {
+		if each.count > 0 {
+			line = e.dotted(line, e.Of(each.role).Textf("%d %s", each.count, each.word))
+		}
 	}
-	return s.style.Linef("%d %s", n, s.word)
+	return line
 }

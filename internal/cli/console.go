@@ -8,6 +8,7 @@ import (
 	"golang.org/x/term"
 
 	"pooldeck/backend"
+	"pooldeck/internal/config"
 	"pooldeck/keymap"
 	"pooldeck/themes"
 	"pooldeck/ui"
@@ -32,6 +33,7 @@ func (p *program) console(ctx context.Context) error {
 		Fleet: s.fleet, Ops: s.ops, Keys: keys, Theme: theme,
 		Demo: p.demo, Mouse: s.config.Mouse, ASCII: s.config.ASCII, Bell: s.config.Bell,
 		ConfigPath: s.configPath, Version: version(),
+		ExpandPath: func(typed string) (string, error) { return config.Expand(typed, "") },
 	})
 	if unsent := s.ops.Sending(); unsent > 0 {
 		p.say("Stopped with %s unsent or cut short; `pooldeck history` says which.", backend.Counted(unsent, "confirmed write"))

@@ -1,0 +1,269 @@
+package views
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/ops"
+	"pooldeck/keymap"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden frames in testdata")
+
+// scenes has every screen, pane, form and dialog.
+var scenes = map[string]func(f *fixture) view{
+	"pools":           func(f *fixture) view { return f.pools() },
+	"pools-marked":    func(f *fixture) view { return f.pools(keymap.Mark, keymap.Filter, f.paste("shop")) },
+	"pools-suspended": func(f *fixture) view { return f.pools(keymap.Bottom, keymap.Up) },
+	"pools-last":      func(f *fixture) view { return f.pools(keymap.Bottom) },
+	"pools-no-match":  func(f *fixture) view { return f.pools(keymap.Filter, f.paste("nothing")) },
+	"pools-welcome":   func(f *fixture) view { return f.pools(FleetChanged{&fleet.Snapshot{}}) },
+	"pools-unread":    func(f *fixture) view { return f.pools(FleetChanged{&fleet.Snapshot{Sources: f.snapshot.Sources}}) },
+	"pane-scaling":    func(f *fixture) view { return f.pools(keymap.NextPane) },
+	"pane-taints":     func(f *fixture) view { return f.pools(keymap.NextPane, keymap.NextPane) },
+	"pane-nodes":      func(f *fixture) view { return f.pools(keymap.Nodes, f.nodes()) },
+	"pane-details":    func(f *fixture) view { return f.pools(keymap.Details) },
+	"pane-events": func(f *fixture) view {
+		event := backend.Event{At: now.Add(-time.Hour), Origin: "Scaling" + f.tail, Status: "Failed" + f.tail, Summary: "Launching" + f.tail, Detail: "No capacity." + f.tail, Failed: true}
+		return f.pools(keymap.Events, EventsRead{f.gpu.Ref, []backend.Event{event}, f.failure()})
+	},
+	"clusters": func(f *fixture) view { return f.screen(NewClusters("")) },
+	"clusters-details": func(f *fixture) view {
+		return f.screen(NewClusters(""), keymap.Details, ClusterRead{Ref: f.gpu.ClusterRef(), Err: f.failure()})
+	},
+	"operations":        func(f *fixture) view { return f.screen(NewOperations()) },
+	"operations-failed": func(f *fixture) view { return f.screen(NewOperations(), keymap.Down) },
+	"sources":           func(f *fixture) view { return f.screen(NewSources("/home/ann/config.yaml" + f.tail)) },
+
+	"form-scale": func(f *fixture) view {
+		return f.tell(NewScaleForm(f.targets(f.gpu), &f.gpu.Issues[0], f.journal), "12")
+	},
+	"form-scale-bulk": func(f *fixture) view {
+		return f.tell(NewScaleForm(f.targets(f.gpu, f.web), nil, f.journal), f.paste("+2"))
+	},
+	"form-scale-autoscaled": func(f *fixture) view {
+		return f.scale(backend.Sizes{Mode: backend.Autoscaled, Min: backend.Known(2), Max: backend.Known(20)}, backend.SizeRules{CanSwitch: true}, "3")
+	},
+	"form-resume": func(f *fixture) view {
+		return f.tell(NewResumeForm(f.targets(f.batch), &ops.Step{Pool: f.batch, Offer: f.batch.Suspension.Record}, now))
+	},
+	"form-taints":   func(f *fixture) view { return f.tell(NewTaintsForm(f.targets(f.web)), f.paste("night:NoSchedule")) },
+	"form-labels":   func(f *fixture) view { return f.tell(NewLabelsForm(f.targets(f.web)), f.paste("team=infra")) },
+	"form-settings": func(f *fixture) view { return f.tell(NewSettingsForm(f.targets(f.web)), "2") },
+	"form-clone":    func(f *fixture) view { return f.tell(NewCloneForm(f.targets(f.gpu), f.snapshot.Pools)) },
+	"form-unread": func(f *fixture) view {
+		return f.tell(NewPoolForm(f.targets(f.web), NewLabelsForm), PoolRead{Err: f.failure()})
+	},
+	"form-create": func(f *fixture) view {
+		form := NewCreateForm(f.gpu.ClusterRef(), f.snapshot.Sources)
+		return f.tell(form, f.paste("pool.yaml"), Failed{f.failure(), []string{"Key" + f.tail}}, f.paste("Sw0rdfish"))
+	},
+	"form-save": func(f *fixture) view { return f.tell(NewSaveForm(SaveAs{f.gpu.Ref, "{}"})) },
+
+	"plan": func(f *fixture) view {
+		return f.tell(f.plan(ops.Request{Action: backend.Suspend}, f.web), "\t\t", f.paste("rota"))
+	},
+	"plan-bulk": func(f *fixture) view { return f.plan(ops.Request{Action: backend.Suspend}, f.gpu, f.web, f.batch) },
+	"plan-refused": func(f *fixture) view {
+		return f.tell(f.plan(ops.Request{Action: backend.Delete}, f.web), f.paste("web"), Failed{Err: f.failure()})
+	},
+	"document": func(f *fixture) view {
+		read := DocumentRead{Text: "name: \"gpu\"" + f.tail + "\nsizes:\n  max: 8\n", Omitted: []string{"its secrets" + f.tail}}
+		return f.tell(NewDocument("Export", f.gpu.Ref), read, "/", f.paste("max"))
+	},
+	"pods": func(f *fixture) view {
+		return f.tell(NewPodList(Subject{Ref: f.gpu.Ref, Pool: f.gpu, Finding: &f.gpu.Issues[0]}, f.snapshot.Sources, true), f.nodes())
+	},
+	"code-prompt": func(f *fixture) view {
+		prompt := NewCodePrompt(&backend.Challenge{Login: "profile prod" + f.tail, Device: "mfa/ann" + f.tail})
+		return f.tell(prompt, Failed{Err: f.failure()}, f.paste("123456"))
+	},
+	"palette": func(f *fixture) view {
+		return f.tell(NewPalette(f.env.Keys.Bindings(), map[keymap.Action]string{keymap.Resume: "it is not suspended" + f.tail}))
+	},
+	"palette-search": func(f *fixture) view { return f.tell(NewPalette(f.env.Keys.Bindings(), nil), f.paste("sl")) },
+	"help":           func(f *fixture) view { return f.tell(NewHelp("1.0" + f.tail)) },
+	"quit":           func(f *fixture) view { return f.tell(&QuitQuestion{}, Sending(2)) },
+	"notice":         func(f *fixture) view { return shownNotice{f.env, Notice{Bad, f.failure().Error()}} },
+}
+
+// scale is the scale form of a pool of some shape, after some typing.
+func (f *fixture) scale(sizes backend.Sizes, rules backend.SizeRules, typed string) view {
+	pool := f.pool("workers", 0, 6, 0)
+	pool.Sizes, pool.Rules.Sizes = sizes, rules
+	return f.tell(NewScaleForm(f.targets(pool), nil, f.journal), typed)
+}
+
+type shownNotice struct {
+	env    Env
+	notice Notice
+}
+
+func (shownNotice) Update(tea.Msg) tea.Cmd { return nil }
+func (n shownNotice) View() []Text         { return n.notice.View(n.env) }
+
+func eachScene(t *testing.T, tail string, test func(t *testing.T, name string, f *fixture, v view)) {
+	for name, scene := range scenes {
+		for _, size := range [][2]int{{80, 24}, {160, 45}} {
+			name := fmt.Sprintf("%s.%dx%d", name, size[0], size[1])
+			t.Run(name, func(t *testing.T) {
+				f := newFixture(newEnv(size[0], size[1], colorprofile.TrueColor), tail)
+				test(t, name, f, scene(f))
+			})
+		}
+	}
+}
+
+func checkGolden(t *testing.T, name, frame string) {
+	t.Helper()
+	path, frame := filepath.Join("testdata", name+".txt"), regexp.MustCompile(`(?m) +$`).ReplaceAllString(frame, "")+"\n"
+	if *update {
+		if err := os.WriteFile(path, []byte(frame), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if golden, err := os.ReadFile(path); err != nil || string(golden) != frame {
+		t.Errorf("the frame is not that of %s (%v); if that is meant, run go test ./views -update\n%s", path, err, frame)
+	}
+}
+
+func TestGoldenFrames(t *testing.T) {
+	eachScene(t, "", func(t *testing.T, name string, f *fixture, v view) { checkGolden(t, name, ansi.Strip(f.frame(v))) })
+}
+
+func TestStylesReachTheFrame(t *testing.T) {
+	for _, profile := range []colorprofile.Profile{colorprofile.TrueColor, colorprofile.ASCII} {
+		f := newFixture(newEnv(80, 24, profile), "")
+		screen := f.pools()
+		under := f.env.Frame(f.env.Overlay(screen.View(), scenes["quit"](f).View(), 80))
+		checkGolden(t, "styled."+profile.String(), strings.ReplaceAll(f.frame(screen)+"\n"+under, "\x1b", "␛"))
+	}
+}
+
+func TestRenderingTwiceChangesNothing(t *testing.T) {
+	eachScene(t, "", func(t *testing.T, _ string, f *fixture, v view) {
+		before := stateOf(v)
+		if first, second := f.frame(v), f.frame(v); first != second {
+			t.Errorf("the first frame is\n%s\nand the second\n%s", first, second)
+		}
+		if stateOf(v) != before {
+			t.Error("drawing changed the view's state")
+		}
+	})
+}
+
+// stateOf sums up all that can be reached from a value, exported or not.
+func stateOf(root view) uint64 {
+	type visit struct {
+		at   uintptr
+		kind reflect.Type
+	}
+	seen := map[visit]bool{}
+	var walk func(reflect.Value) uint64
+	walk = func(value reflect.Value) (sum uint64) {
+		const mix = 1099511628211
+		switch value.Kind() {
+		case reflect.Pointer:
+			if here := (visit{value.Pointer(), value.Type()}); !value.IsNil() && !seen[here] {
+				seen[here] = true
+				return walk(value.Elem())
+			}
+		case reflect.Interface:
+			return walk(value.Elem())
+		case reflect.Struct:
+			for i := range value.NumField() {
+				sum = sum*mix + walk(value.Field(i))
+			}
+		case reflect.Slice, reflect.Array:
+			for i := range value.Len() {
+				sum = sum*mix + walk(value.Index(i)) + 1
+			}
+		case reflect.Map:
+			keys := value.MapKeys()
+			slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+			for _, key := range keys {
+				sum = (sum*mix+walk(key))*mix + walk(value.MapIndex(key))
+			}
+		default:
+			for _, b := range []byte(fmt.Sprint(value)) {
+				sum = sum*mix + uint64(b)
+			}
+		}
+		return sum
+	}
+	return walk(reflect.ValueOf(root))
+}
+
+func TestHostileTextStaysText(t *testing.T) {
+	// The first is a colour that no theme has.
+	const hostile = "\x1b[95m\x1b[2J\x1b]8;;http://x\a\x1b]52;c;eA==\x1b\\\u009b2J\x9b\u202e\u2066\r\n\b"
+	ours := regexp.MustCompile(`\x1b\[[0-9;:]*m`)
+	eachScene(t, hostile, func(t *testing.T, _ string, f *fixture, v view) {
+		frame := f.frame(v)
+		if strings.Contains(frame, "\x1b[95m") {
+			t.Errorf("the text's own colour is in %q", frame)
+		}
+		lines := strings.Split(ours.ReplaceAllString(frame, ""), "\n")
+		if len(lines) != len(v.View())+chromeOf(v) || len(lines) > f.env.Height+chromeOf(v) {
+			t.Errorf("the frame has %d lines:\n%s", len(lines), frame)
+		}
+		for _, line := range lines {
+			steers := func(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
+			if strings.ContainsFunc(line, steers) || strings.ToValidUTF8(line, "") != line || ansi.StringWidth(line) > f.env.Width {
+				t.Errorf("the frame has the line %q", line)
+			}
+		}
+	})
+}
+
+// chromeOf counts the header and the footer.
+func chromeOf(v view) int {
+	if _, isScreen := v.(Screen); isScreen {
+		return 2
+	}
+	return 0
+}
+
+func TestCleaningALabelIsNoChange(t *testing.T) {
+	f := newFixture(newEnv(80, 24, colorprofile.TrueColor), "\u202e")
+	if frame := f.frame(f.tell(NewLabelsForm(f.targets(f.web)))); !strings.Contains(frame, "Nothing is changed yet") {
+		t.Error(frame)
+	}
+}
+
+func TestThePaletteRanksNamesBeforeFuzzyMatches(t *testing.T) {
+	f := newFixture(newEnv(80, 24, colorprofile.TrueColor), "")
+	for typed, want := range map[string]keymap.Action{
+		"s": keymap.Scale, "re": keymap.Resume, "cordon": keymap.Cordon, "evict": keymap.Drain, "sspnd": keymap.Suspend, "uncrd": keymap.Uncordon,
+	} {
+		palette := f.tell(NewPalette(f.env.Keys.Bindings(), nil), typed)
+		if got := palette.Update(Key{KeyPressMsg: tea.KeyPressMsg{Code: tea.KeyEnter}})(); got != (Run{want}) {
+			t.Errorf("%q runs %v, want %s", typed, got, want)
+		}
+	}
+}
+
+func TestAGrowingFilterShowsWhatAPastedOneDoes(t *testing.T) {
+	f := newFixture(newEnv(80, 24, colorprofile.TrueColor), "")
+	for _, text := range []string{"!web", "shop !gpu", "name:web", "role=batch", "sh*gpu", "health:ok b"} {
+		typed, pasted := f.pools(keymap.Filter, text).(*Pools), f.pools(keymap.Filter, f.paste(text)).(*Pools)
+		if len(pasted.Visible()) == 0 || !slices.Equal(typed.Visible(), pasted.Visible()) {
+			t.Errorf("%q shows %v when typed, and %v when pasted", text, typed.Visible(), pasted.Visible())
+		}
+	}
+}
