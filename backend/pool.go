@@ -29,6 +29,9 @@ type Spec struct {
 	// Unpinned is true where the definition leaves desired out, for an
 	// autoscaler to move. Sizes.Desired is then the observed size.
 	Unpinned bool `json:"unpinned,omitempty"`
+	// WakesTo is the count at which a resume starts a pool whose Sizes give none.
+	// It is set before autoscaling is switched on; after a stop it is only expected.
+	WakesTo Count `json:"wakesTo,omitzero"`
 }
 
 // Pool is a node pool as one read found it. It is shared between goroutines,
@@ -46,6 +49,7 @@ type Pool struct {
 
 	Machines Count // those that the cloud calls running
 	Total    Count // machines that exist, whether starting, running or stopping
+	Units    Count // what those machines add up to, where the sizes have a Unit
 	// Ready is a provider's best figure, which package fleet replaces with the cluster's.
 	Ready Count
 	// Members are the machines, where the cloud lists them with the pool. They
@@ -106,18 +110,8 @@ func (p *Pool) Suspended() bool {
 // SeenAwake reports whether the read proves any earlier suspend to be over: the
 // pool asks for nodes, no record explains that, and no change could yet undo it.
 func (p *Pool) SeenAwake() bool {
-	asks := p.Sizes.Desired.N > 0 || p.Sizes.Mode == Autoscaled && p.Sizes.Max.N > 0
 	doubted := p.State == StateUpdating && !p.AddingNodes || p.Suspension != nil && p.Suspension.Fault != ""
-	return asks && !doubted && !p.Suspended()
-}
-
-// Wanted is the desired size or, for a fixed pool that has never been given
-// one, the nodes it has.
-func (p *Pool) Wanted() Count {
-	if p.Sizes.Mode == Fixed {
-		return p.Sizes.Desired.Or(p.Total)
-	}
-	return p.Sizes.Desired
+	return p.Sizes.allowsNodes() && !doubted && !p.Suspended()
 }
 
 // WarmPool is machines that a cloud keeps prepared beside a pool, and are not its nodes.

@@ -4,7 +4,12 @@ import "time"
 
 // Record remembers the sizes that a pool had before it was suspended.
 type Record struct {
+	// Sizes has, of a pool's limits, only the one that a suspend changes.
 	Sizes Sizes
+	// Running is the count of an autoscaled pool, where a resume must set it.
+	Running Count
+	// Stopped is true of a record that stands beside the cloud's own stop.
+	Stopped bool
 	// Unpinned is the pool's [Spec.Unpinned] at the time.
 	Unpinned bool
 	At       time.Time

@@ -1,5 +1,10 @@
 package backend
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Action is something that can be done to a pool.
 type Action string
 
@@ -64,8 +69,8 @@ type Rules struct {
 	Memory  Memory
 	// RecordRoom is the longest record the cloud keeps, in characters.
 	RecordRoom int
-	// SleepsLast marks the pool that hosts the cluster's own components.
-	SleepsLast bool
+	// HostsSystem marks the pool that hosts the cluster's own components, which sleeps last.
+	HostsSystem bool
 	// GrowsToReplace is true where removing a machine always lowers desired, so
 	// that its successor must be asked for first.
 	GrowsToReplace bool
@@ -103,13 +108,8 @@ func (r *Rules) WhyNot(action Action) string {
 	if action == Uncordon || action == Drain {
 		asked = Cordon
 	}
-	for _, supported := range r.Actions {
-		if supported == asked {
-			return ""
-		}
+	if slices.Contains(r.Actions, asked) {
+		return ""
 	}
-	if reason := r.Unsupported[asked]; reason != "" {
-		return reason
-	}
-	return string(action) + " is not available for this kind of pool"
+	return cmp.Or(r.Unsupported[asked], string(action)+" is not available for this kind of pool")
 }

@@ -2,7 +2,6 @@ package backend
 
 import (
 	"encoding/json"
-	"fmt"
 	"strconv"
 )
 
@@ -58,7 +57,8 @@ func (c *Count) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// Mode says which of a pool's sizes are its owner's to set.
+// Mode says which of a pool's sizes are its owner's to set. Code outside the
+// providers never looks at it, and asks the methods in shape*.go instead.
 type Mode string
 
 const (
@@ -69,53 +69,47 @@ const (
 	Fixed Mode = "fixed"
 	// Autoscaled pools have min and max alone.
 	Autoscaled Mode = "autoscaled"
+	// Limited pools have resource limits alone, and pending pods decide their nodes.
+	Limited Mode = "limited"
 )
 
-// Sizes is a pool's scaling config. A size that its Mode does not use is unknown.
+// Sizes is a pool's scaling config, in totals over all its zones. A size that
+// its Mode does not use is unknown. Sizes are compared with ==.
 type Sizes struct {
-	Mode    Mode  `json:"mode"`
-	Min     Count `json:"min"`
-	Desired Count `json:"desired"`
-	Max     Count `json:"max"`
+	Mode    Mode   `json:"mode"`
+	Min     Count  `json:"min"`
+	Desired Count  `json:"desired"`
+	Max     Count  `json:"max"`
+	Limits  Limits `json:"limits,omitempty"`
+	// Unit is what the sizes count where that is not nodes: one word, such as "unit" or "vCPU".
+	Unit       string     `json:"unit,omitempty"`
+	Autoscaler Autoscaler `json:"autoscaler,omitzero"`
 }
 
-func (s Sizes) String() string {
-	switch s.Mode {
-	case Fixed:
-		return fmt.Sprintf("desired %s", s.Desired)
-	case Autoscaled:
-		return fmt.Sprintf("autoscaled, min %s, max %s", s.Min, s.Max)
-	default:
-		return fmt.Sprintf("min %s, desired %s, max %s", s.Min, s.Desired, s.Max)
-	}
+// Autoscaler is what switching autoscaling off would lose, besides the bounds.
+type Autoscaler struct {
+	// PerZone is true where the cloud holds the bounds for each zone.
+	PerZone bool `json:"perZone,omitempty"`
+	// Policy is the cloud's one word for how it spreads nodes over zones.
+	Policy string `json:"policy,omitempty"`
 }
 
-// AtZero reports whether the sizes ask for no nodes.
-func (s Sizes) AtZero() bool {
-	if s.Mode == Autoscaled {
-		return s.Max.Is(0)
-	}
-	return s.Desired.Is(0)
-}
-
-// SizeRules are the sizes that a cloud accepts, beyond min ≤ desired ≤ max.
+// SizeRules are the sizes that a cloud accepts, beyond min ≤ desired ≤ max, and how it suspends.
 type SizeRules struct {
 	LeastMin int   // the smallest min
 	LeastMax int   // the smallest max
 	Most     int   // the largest size of any kind; 0 leaves it to the cloud
 	Only     []int // if set, the only desired sizes
+	// Zones is set where the cloud takes a count per zone, so that it must divide a total.
+	Zones int
 	// CanSwitch is true where a pool can change between Fixed and Autoscaled.
 	CanSwitch bool
-}
-
-// Suspended is what a suspend makes of sizes.
-func (r SizeRules) Suspended(sizes Sizes) Sizes {
-	zero := Known(0)
-	switch {
-	case sizes.Mode == Bounded:
-		return Sizes{Mode: Bounded, Min: zero, Desired: zero, Max: sizes.Max}
-	case sizes.Mode == Autoscaled && r.LeastMin == 0:
-		return Sizes{Mode: Autoscaled, Min: zero, Max: zero}
-	}
-	return Sizes{Mode: Fixed, Desired: zero}
+	// SwitchesAlone is true where that switch and the count take a write each.
+	SwitchesAlone bool
+	// ZeroesMax has a suspend set max to 0 too, which keeps an autoscaler from undoing it.
+	ZeroesMax bool
+	// StopHidesSize is true where a pool that the cloud has stopped shows a count of 0.
+	StopHidesSize bool
+	// CanStop has a suspend use that stop, with a record beside it. Without it, the pool is set to zero.
+	CanStop bool
 }

@@ -61,7 +61,7 @@ func NewCloneForm(targets Targets, listed []*backend.Pool) *Form {
 		if subnets.edited {
 			changes.Subnets = subnets.list()
 		}
-		return ops.Request{Action: backend.Clone, Copy: changes, Resize: ops.ResizeTo(all, sizes.from.Mode)}, cmp.Or(name.required(), err)
+		return ops.Request{Action: backend.Clone, Copy: changes, Resize: backend.ResizeTo(all, sizes.from)}, cmp.Or(name.required(), err)
 	})
 }
 

@@ -108,7 +108,7 @@ func (s *sizeFields) read() (changed ops.Resize, all backend.Sizes, err error) {
 	if all.Max != s.from.Max {
 		typed.Max = all.Max
 	}
-	return ops.ResizeTo(typed, s.from.Mode), all, err
+	return backend.ResizeTo(typed, s.from), all, err
 }
 
 // settle shows the size that a field stands for: what was typed, or else what it was, kept within two others.
@@ -188,7 +188,7 @@ func NewResumeForm(targets Targets, step *ops.Step, now time.Time) *Form {
 	sizes := newSizeFields(from, pool.Rules.Sizes)
 	form := changeForm("Resume", targets.only(pool), sizes.fields(), func() (ops.Request, error) {
 		_, all, err := sizes.read()
-		return ops.Request{Action: backend.Resume, Resize: ops.ResizeTo(all, pool.Sizes.Mode)}, err
+		return ops.Request{Action: backend.Resume, Resize: backend.ResizeTo(all, pool.Sizes)}, err
 	})
 	form.hints = []key.Binding{stepHint}
 	form.above = func(e *Env, page *Page) {

@@ -32,7 +32,7 @@ func (f *Fleet) assess(source *source, cluster *backend.Cluster, read []backend.
 		if err != nil && pool.RecordText == "" && pool.Sizes.AtZero() {
 			pool.Gaps = append(slices.Clip(pool.Gaps), "Suspend records on this machine could not be read: "+err.Error())
 		}
-		f.weighRecords(pool, local[keys[i]])
+		f.setSuspension(pool, local[keys[i]])
 		found := slices.Concat(poolFindings(pool), clusterFindings(pool, cluster))
 		if pool.Suspended() && (pool.State == backend.StateActive || pool.State == backend.StateUnknown) {
 			pool.State = backend.StateSuspended

@@ -14,10 +14,10 @@ import (
 // latestLanding is how long a write that was never answered is still expected.
 const latestLanding = time.Hour
 
-// weighRecords sets a pool's Suspension from the record in the cloud and the
+// setSuspension sets a pool's Suspension from the record in the cloud and the
 // local copy, and forgets a copy whose suspend is over. No clock is asked which
 // record is newer: each was stamped by another machine's.
-func (f *Fleet) weighRecords(pool *backend.Pool, local store.LocalRecord) {
+func (f *Fleet) setSuspension(pool *backend.Pool, local store.LocalRecord) {
 	pool.Suspension = cloudSuspension(pool)
 	if pool.Suspension != nil && local == store.Spent(pool.RecordText) {
 		pool.Suspension.Holds = false
@@ -31,7 +31,7 @@ func (f *Fleet) weighRecords(pool *backend.Pool, local store.LocalRecord) {
 	switch {
 	case inCloud == nil || inCloud.Record == nil:
 		pool.Suspension = localSuspension(pool, local, copied)
-	case pool.RecordText == local.Text, local.InCloud && !pool.Sizes.AtZero():
+	case pool.RecordText == local.Text, local.InCloud && !pool.AtZero():
 	default:
 		// Any record but the one that this machine's suspend found there came after it.
 		operations, _ := journal() // without it, the cloud's record stands
@@ -64,11 +64,11 @@ func cloudSuspension(pool *backend.Pool) *backend.Suspension {
 	if err != nil {
 		return &backend.Suspension{Fault: err.Error()}
 	}
-	return &backend.Suspension{Record: &kept, InCloud: true, Holds: boundsAreSuspended(pool, kept.Sizes)}
+	return &backend.Suspension{Record: &kept, InCloud: true, Holds: pool.Rules.Sizes.Holds(kept, pool.Spec)}
 }
 
 func localSuspension(pool *backend.Pool, local store.LocalRecord, copied backend.Record) *backend.Suspension {
-	found := &backend.Suspension{Record: &copied, Holds: boundsAreSuspended(pool, copied.Sizes)}
+	found := &backend.Suspension{Record: &copied, Holds: pool.Rules.Sizes.Holds(copied, pool.Spec)}
 	unreadable := false
 	if _, err := record.Decode(pool.RecordText, pool.UID); err != nil && pool.RecordText != "" {
 		found.Fault, unreadable = err.Error(), !errors.Is(err, record.ErrForeign)
@@ -76,16 +76,7 @@ func localSuspension(pool *backend.Pool, local store.LocalRecord, copied backend
 	if local.InCloud {
 		// The cloud had this record. If it is gone, someone may have resumed the
 		// pool; if it is unreadable, it may be a later one than ours.
-		found.Holds = found.Holds && pool.Sizes.AtZero() && !unreadable
+		found.Holds = found.Holds && pool.AtZero() && !unreadable
 	}
 	return found
-}
-
-func boundsAreSuspended(pool *backend.Pool, recorded backend.Sizes) bool {
-	now, asleep := pool.Sizes, pool.Rules.Sizes.Suspended(recorded)
-	if now.Mode == backend.Bounded {
-		// An autoscaler may have moved desired, which leaves the record good.
-		now.Desired = asleep.Desired
-	}
-	return now == asleep
 }

@@ -12,22 +12,21 @@ import (
 // largestSize is twice the nodes that Kubernetes supports in a whole cluster.
 const largestSize = 10000
 
-// Amount is a desired size as typed: N, +N or -N. The zero Amount is no change.
-type Amount struct {
-	N        int
-	Given    bool
-	Relative bool
-}
+// The parts of a request that the pool's shape applies.
+type (
+	Resize = backend.Resize
+	Amount = backend.Amount
+	Switch = backend.Switch
+)
+
+// The positions of a switch.
+const (
+	On  = backend.On
+	Off = backend.Off
+)
 
 // Exactly is the amount n.
 func Exactly(n int) Amount { return Amount{N: n, Given: true} }
-
-func (a Amount) String() string {
-	if a.Relative {
-		return fmt.Sprintf("%+d", a.N)
-	}
-	return strconv.Itoa(a.N)
-}
 
 // ParseAmount reads N, +N or -N.
 func ParseAmount(text string) (Amount, error) {
@@ -60,15 +59,6 @@ func ParseSize(text string) (backend.Count, error) {
 	}
 	return backend.Known(amount.N), nil
 }
-
-// Switch turns something on or off. The zero Switch leaves it as it is.
-type Switch string
-
-// The positions of a switch.
-const (
-	On  Switch = "on"
-	Off Switch = "off"
-)
 
 // ParseSwitch reads on or off, in their usual spellings.
 func ParseSwitch(text string) (Switch, error) {

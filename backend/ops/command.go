@@ -33,7 +33,7 @@ func (t target) command() string {
 	words := slices.Concat(
 		[]string{string(request.Action)}, addressWords(t.ref),
 		texts(request.Taints, TaintEdit.String), texts(request.Pairs, PairEdit.String), request.Nodes,
-		request.Copy.words(), request.Resize.words(),
+		request.Copy.words(), request.Resize.Flags(),
 	)
 	if request.Drain {
 		words = append(words, "--drain")
@@ -61,23 +61,6 @@ func addressWords(ref backend.Ref) []string {
 	return []string{ref.String()}
 }
 
-func (z Resize) words() []string {
-	var words []string
-	if z.Autoscaling != "" {
-		words = append(words, "--autoscaling", string(z.Autoscaling))
-	}
-	if z.Min.Known {
-		words = append(words, "--min", z.Min.String())
-	}
-	if z.Desired.Given {
-		words = append(words, "--desired", z.Desired.String())
-	}
-	if z.Max.Known {
-		words = append(words, "--max", z.Max.String())
-	}
-	return words
-}
-
 func (c Copy) words() []string {
 	if c.Name == "" {
 		return nil
@@ -97,7 +80,7 @@ func (c Copy) words() []string {
 
 // resumeCommand restores sizes from any machine, with or without a record.
 func resumeCommand(pool *backend.Pool, sizes backend.Sizes) string {
-	resize := ResizeTo(sizes, pool.Rules.Sizes.Suspended(sizes).Mode)
+	resize := backend.ResizeTo(sizes, pool.Rules.Sizes.Suspended(sizes))
 	return target{ref: pool.Ref, request: Request{Action: backend.Resume, Resize: resize}}.command()
 }
 

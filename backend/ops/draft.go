@@ -73,7 +73,7 @@ func (s *Step) draftScale(resize Resize) {
 		s.draftScaleOfSuspended(resize)
 		return
 	}
-	sizes, err := resize.apply(pool.Sizes, pool)
+	sizes, err := resize.Apply(pool.Sizes, pool)
 	if err != nil {
 		s.refuse("%v", err)
 		return
@@ -85,11 +85,11 @@ func (s *Step) draftScale(resize Resize) {
 	if s.skipUnchanged("it already has " + sizes.String()); s.Skipped != "" {
 		return
 	}
-	if sizes.Desired != pool.Sizes.Desired && sizes.Mode == backend.Bounded {
+	if sizes.Desired != pool.Sizes.Desired && sizes.HasDesired() && sizes.HasBounds() {
 		if !resize.Desired.Given {
 			s.warn("Desired moves to %s, to stay within the new bounds.", sizes.Desired)
 		}
-		if sizes.Min != sizes.Max {
+		if sizes.DesiredMayMove() {
 			s.warn("If a cluster autoscaler runs here, it can move desired again; only min and max bind it.")
 		}
 	}
@@ -100,7 +100,7 @@ func (s *Step) draftScale(resize Resize) {
 	if sizes.AtZero() && !pool.Sizes.AtZero() && pool.Rules.WhyNot(backend.Suspend) == "" {
 		s.warn("Scaling to zero does not remember the sizes; suspend does.")
 	}
-	if stale := recordOf(pool); stale != nil && sameBounds(sizes, pool.Rules.Sizes.Suspended(stale.Sizes)) {
+	if stale := recordOf(pool); stale != nil && pool.Rules.Sizes.Holds(*stale, s.After) {
 		s.forgets = true
 		s.warn("A stale suspend record (%s) is removed, since these bounds would make it count again.", describeRecord(stale))
 	}
@@ -119,17 +119,28 @@ func (s *Step) draftScaleOfSuspended(resize Resize) {
 	}
 }
 
-// leaving is how many nodes the step takes away.
+// leaving is how many nodes the step takes away, as far as that can be known.
 func (s *Step) leaving() int {
 	if s.Before.Asleep {
 		return 0
 	}
-	running := s.Pool.Total.Or(s.Pool.Wanted()).Or(s.Pool.Sizes.Min)
+	running := s.Pool.Total.Or(s.Pool.Wanted()).Or(s.Pool.Sizes.InNodes(s.Pool.Sizes.Min))
 	if s.Action == backend.Delete || s.After.Asleep {
 		return running.N
 	}
-	_, allowedBefore := span(s.Before.Sizes)
-	_, allowed := span(s.After.Sizes)
+	_, allowedBefore := s.Before.Sizes.Nodes()
+	_, allowed := s.After.Sizes.NodesAfter(s.Action)
+	return s.excess(running, allowedBefore, allowed)
+}
+
+// shrinks is also true where the sizes are not nodes, and so do not say how many go.
+func (s *Step) shrinks() bool {
+	_, allowedBefore := s.Before.Sizes.Span()
+	_, allowed := s.After.Sizes.Span()
+	return s.leaving() > 0 || !s.Before.Sizes.CountsNodes() && s.excess(s.Pool.Present().Or(allowedBefore), allowedBefore, allowed) > 0
+}
+
+func (s *Step) excess(running, allowedBefore, allowed backend.Count) int {
 	if !s.Action.Resizes() || !allowed.Known || allowedBefore.Known && allowed.N >= allowedBefore.N {
 		return 0
 	}
@@ -137,12 +148,15 @@ func (s *Step) leaving() int {
 }
 
 func (s *Step) warnOfShrinking() {
-	if holds := s.Pool.Holds(); holds != "" && s.leaving() > 0 {
+	if !s.shrinks() {
+		return
+	}
+	if holds := s.Pool.Holds(); holds != "" {
 		s.warn("Machines may run on, and be billed: they are kept by %s. Lift that in the cloud first.", holds)
 	}
-	if n := s.leaving(); n > 0 && !s.target.request.Drain && s.Pool.Rules.WhyNot(backend.Cordon) == "" {
-		nodes := backend.Counted(n, "node")
-		if s.target.several {
+	if !s.target.request.Drain && s.Pool.Rules.WhyNot(backend.Cordon) == "" {
+		nodes := backend.Counted(s.leaving(), "node")
+		if s.target.several || s.leaving() == 0 {
 			nodes = "nodes" // the plan has the total, and says a shared warning once
 		}
 		s.warn("The cloud removes %s, and the pods there stop. Do not count on disruption budgets to prevent that.", nodes)

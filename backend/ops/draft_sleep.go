@@ -27,7 +27,7 @@ func newerRecord(pool *backend.Pool) bool {
 }
 
 // heldAtZero is false of a zero that was only observed, perhaps minutes ago.
-func heldAtZero(pool *backend.Pool) bool { return pool.Sizes.AtZero() && !pool.Unpinned }
+func heldAtZero(pool *backend.Pool) bool { return pool.AtZero() && !pool.Unpinned }
 
 // sizesMayLag is false for an inline record, which is written with the very sizes that it was read from.
 func sizesMayLag(pool *backend.Pool) bool {
@@ -38,11 +38,13 @@ func sizesMayLag(pool *backend.Pool) bool {
 func (s *Step) draftSuspend() {
 	pool := s.Pool
 	switch {
+	case pool.Halfway():
+		s.draftRestOfSuspend()
 	case pool.Asleep, pool.Suspended() && heldAtZero(pool):
 		s.Skipped = "it is already suspended"
 	case pool.Rules.Memory == backend.MemoryNative:
 		s.After.Asleep = true
-	case heldAtZero(pool), pool.Sizes.Mode == backend.Fixed && pool.Wanted().Is(0):
+	case heldAtZero(pool), !pool.Sizes.Desired.Known && pool.Wanted().Is(0):
 		s.Skipped = "it is already at zero"
 	case newerRecord(pool):
 		s.refuse("a newer pooldeck wrote this pool's suspend record, which a suspend would replace; upgrade pooldeck")
@@ -53,35 +55,48 @@ func (s *Step) draftSuspend() {
 	}
 }
 
+// draftRestOfSuspend keeps the record as it is: the sizes that the pool has now are nobody's choice.
+func (s *Step) draftRestOfSuspend() {
+	kept := *recordOf(s.Pool)
+	s.remembered, s.After = &kept, s.Pool.SuspendedSpec(kept)
+	if s.After.Sizes == s.Before.Sizes {
+		s.Summary = "remove the nodes that are left"
+	}
+	s.warn("The pool is half-way through a suspend or a resume. Its record is kept: %s.", kept.Sizes)
+	s.warnOfShrinking()
+}
+
 func (s *Step) draftShrinkToZero() {
 	pool := s.Pool
-	kept := backend.Record{Sizes: pool.Sizes, Unpinned: pool.Unpinned}
-	kept.Sizes.Desired = pool.Wanted()
-	if sizes := kept.Sizes; sizes.Mode != backend.Autoscaled && !sizes.Desired.Known || sizes.Mode != backend.Fixed && (!sizes.Min.Known || !sizes.Max.Known) {
+	kept := pool.ToRemember()
+	if sizes := kept.Sizes; !sizes.Complete() {
 		s.refuse("the cloud did not give all of the pool's sizes (%s), so they could not be restored; scale it instead", sizes)
 		return
 	}
 	if pool.Sizes.AtZero() {
-		kept.Sizes = grownTo(kept.Sizes, backend.Known(1))
+		kept.Sizes = kept.Sizes.GrownTo(backend.Known(1))
 		s.warn("The pool was last observed at zero, and may have grown since. A resume starts one node, and leaves the rest to its autoscaler.")
 	}
 	switch former := recordOf(pool); {
 	case pool.Suspended():
 		kept = *former
-		kept.Sizes = grownTo(former.Sizes, pool.Sizes.Desired)
+		kept.Sizes = former.Sizes.GrownTo(pool.Sizes.Desired)
 		s.warn("The pool is suspended but running. Its record is kept: %s.", kept.Sizes)
 	case former != nil:
 		s.warn("A stale record (%s) is replaced by the present sizes (%s).", describeRecord(former), kept.Sizes)
 	case recordFault(pool) != "":
 		s.warn("The pool's suspend record cannot be used (%s), and is replaced.", recordFault(pool))
 	}
-	s.remembered = &kept
-	s.After.Sizes, s.After.Unpinned = pool.Rules.Sizes.Suspended(kept.Sizes), false
+	if even := pool.Rules.Sizes.RoundUp(kept.Sizes.Desired); even != kept.Sizes.Desired {
+		kept.Sizes = kept.Sizes.GrownTo(even)
+		s.warn("The pool's zones hold different counts, which a resume cannot ask for. It will restore %s.", kept.Sizes)
+	}
+	s.remembered, s.After = &kept, pool.SuspendedSpec(kept)
 	s.warnOfShrinking()
-	if kept.Sizes.Mode == backend.Bounded {
+	if s.After.Sizes.DesiredMayMove() && !kept.Stopped {
 		s.warn("If a cluster autoscaler runs elsewhere in the cluster, it can wake the pool for pending pods.")
 	}
-	if pool.Rules.Memory == backend.MemoryLocal {
+	if pool.Rules.Memory == backend.MemoryLocal && !kept.Stopped {
 		s.warn("%s", localOnly(pool, kept.Sizes, noPlaceForRecord))
 	}
 }
@@ -92,19 +107,10 @@ func localOnly(pool *backend.Pool, sizes backend.Sizes, why string) string {
 	return why + ", so the sizes are kept locally, on this machine only. From any other, resume with: " + resumeCommand(pool, sizes)
 }
 
-// grownTo raises desired to what a pool already has, and max with it.
-func grownTo(sizes backend.Sizes, running backend.Count) backend.Sizes {
-	if sizes.Desired.Known && running.N > sizes.Desired.N {
-		sizes.Desired = running
-		if sizes.Max.Known {
-			sizes.Max.N = max(sizes.Max.N, running.N)
-		}
-	}
-	return sizes
-}
-
 func (s *Step) draftResume(resize Resize) {
 	switch pool := s.Pool; {
+	case pool.SizeHidden():
+		s.draftStart(resize)
 	case pool.Asleep:
 		s.After.Asleep = false
 		s.resumeTo(pool.Sizes, resize)
@@ -117,11 +123,12 @@ func (s *Step) draftResume(resize Resize) {
 			s.warn("This goes by this machine's own record (%s). A later suspend from another would not show here.", describeRecord(kept))
 		}
 		s.After.Unpinned = kept.Unpinned && !resize.Desired.Given
-		base := kept.Sizes
+		base := pool.Sizes.Restored(kept.Sizes)
 		if s.target.request.Action == backend.Scale {
-			base = grownTo(base, pool.Sizes.Desired)
+			base = base.GrownTo(pool.Sizes.Desired)
 		}
 		s.resumeTo(base, resize)
+		s.After.WakesTo = pool.WakesTo(s.After.Sizes, kept.Running)
 		s.warnOfShrinking()
 		if s.Before.Sizes == s.After.Sizes {
 			s.Summary = "remove the suspend record; the sizes are already right"
@@ -140,25 +147,37 @@ func (s *Step) draftResume(resize Resize) {
 	}
 }
 
+// draftStart leaves the size to the cloud, which has it even if the record is wrong.
+func (s *Step) draftStart(resize Resize) {
+	if !resize.Empty() {
+		s.refuse("the cloud restores a stopped pool's sizes by itself; resume it without sizes, and then scale it")
+		return
+	}
+	s.After.Asleep = false
+	s.Summary = describeChanges(s.Before, s.After)
+	s.After.Sizes.Desired = backend.Count{}
+	// Any other record is of a suspend that set the sizes to zero, and a start does not end that.
+	if kept := recordOf(s.Pool); kept != nil && kept.Stopped {
+		s.forgets, s.After.WakesTo = true, kept.Sizes.Desired
+	}
+}
+
 func (s *Step) draftResumeWithoutRecord(resize Resize) {
 	pool := s.Pool
 	if s.resumeTo(pool.Sizes, resize); len(s.Refusals) > 0 {
 		return
 	}
-	switch after := &s.After.Sizes; {
-	case pool.Sizes.AtZero():
-	case after.Mode != pool.Sizes.Mode:
-		*after = pool.Sizes
-	default:
-		after.Min.N, after.Max.N = max(after.Min.N, pool.Sizes.Min.N), max(after.Max.N, pool.Sizes.Max.N)
+	if !pool.Sizes.AtZero() {
+		s.After.Sizes = s.After.Sizes.NoLowerThan(pool.Sizes)
 	}
+	s.After.WakesTo = pool.WakesTo(s.After.Sizes, backend.Count{})
 	s.After.Unpinned = pool.Unpinned && s.After.Sizes.Desired == pool.Sizes.Desired
 	s.forgets = pool.Suspension != nil && !newerRecord(pool)
 	s.skipUnchanged("it is not suspended, and a resume never shrinks a pool")
 }
 
 func (s *Step) resumeTo(base backend.Sizes, resize Resize) {
-	sizes, err := resize.apply(base, s.Pool)
+	sizes, err := resize.Apply(base, s.Pool)
 	switch {
 	case err != nil:
 		s.refuse("%v", err)
@@ -167,8 +186,8 @@ func (s *Step) resumeTo(base backend.Sizes, resize Resize) {
 	case s.Pool.Asleep, s.target.request.Action == backend.Scale:
 		s.After.Sizes = sizes
 	default:
-		if s.After.Sizes = grownTo(sizes, s.Pool.Sizes.Desired); s.After.Sizes != sizes {
-			s.warn("The pool already has more than %s, and keeps them.", backend.Counted(sizes.Desired.N, "node"))
+		if s.After.Sizes = sizes.GrownTo(s.Pool.Sizes.Desired); s.After.Sizes != sizes {
+			s.warn("The pool already has more than %s, and keeps them.", backend.Counted(sizes.Desired.N, sizes.Noun()))
 		}
 	}
 }
@@ -196,13 +215,9 @@ func (s *Step) askForSizes() {
 
 func (s *Step) refuseForSizes(cause string) {
 	if s.Skipped = ""; s.Offer == nil {
-		s.refuse("%s; give the sizes with %s", cause, sizeFlags[s.Pool.Sizes.Mode])
+		s.refuse("%s; give the sizes with %s", cause, s.Pool.Sizes.FlagNames())
 		return
 	}
-	resume := Request{Action: backend.Resume, Resize: ResizeTo(s.Offer.Sizes, s.Pool.Sizes.Mode)}
+	resume := Request{Action: backend.Resume, Resize: backend.ResizeTo(s.Pool.Sizes.Restored(s.Offer.Sizes), s.Pool.Sizes)}
 	s.refuse("%s; its last known sizes (%s) are restored by: %s", cause, describeRecord(s.Offer), target{ref: s.Ref, request: resume}.command())
-}
-
-var sizeFlags = map[backend.Mode]string{
-	backend.Bounded: "--min, --desired and --max", backend.Fixed: "--desired", backend.Autoscaled: "--min and --max",
 }

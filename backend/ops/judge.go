@@ -15,16 +15,7 @@ func readsBack(op *store.Operation, now backend.Spec) bool {
 	before, after := op.Before, op.After
 	switch {
 	case op.Action.Resizes():
-		if after.Asleep {
-			return now.Asleep
-		}
-		if now.Unpinned && before.Unpinned && !after.Unpinned {
-			return false
-		}
-		if before.Sizes.Desired == after.Sizes.Desired && after.Sizes.Mode == backend.Bounded {
-			now.Sizes.Desired = after.Sizes.Desired
-		}
-		return !now.Asleep && now.Sizes == after.Sizes
+		return now.ShowsResize(before, after)
 	case op.Action == backend.SetTaints:
 		return len(DiffTaints(now.Taints, editTaints(now.Taints, DiffTaints(before.Taints, after.Taints)))) == 0
 	case op.Action == backend.SetLabels:

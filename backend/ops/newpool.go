@@ -13,16 +13,16 @@ import (
 // CloneSizes are the sizes that a clone of pool starts from.
 func CloneSizes(pool *backend.Pool) backend.Sizes {
 	if kept := recordOf(pool); kept != nil && pool.Suspended() {
-		return kept.Sizes
+		return pool.Sizes.Restored(kept.Sizes)
 	}
 	sizes := pool.Sizes
-	sizes.Desired = pool.Wanted()
+	sizes.Desired = pool.DesiredSize()
 	return sizes
 }
 
 func (s *Step) draftClone(changes Copy, resize Resize) {
 	original := s.Pool
-	sizes, err := resize.apply(CloneSizes(original), original)
+	sizes, err := resize.Apply(CloneSizes(original), original)
 	if err != nil {
 		s.refuse("%v", err)
 		return

@@ -138,8 +138,8 @@ func (p *Plan) Totals(force []backend.Override) Totals {
 			totals.Going++
 			if step.Action.Resizes() {
 				totals.Resizes = true
-				totals.NodesBefore += nodesAsked(step.Before, step.Pool)
-				totals.NodesAfter += nodesAsked(step.After, step.Pool)
+				totals.NodesBefore += nodesAsked(step.Before, "", step.Pool)
+				totals.NodesAfter += nodesAsked(step.After, step.Action, step.Pool)
 			}
 		}
 	}
@@ -160,11 +160,13 @@ func (t Totals) String() string {
 	return strings.Join(parts, ", ")
 }
 
-func nodesAsked(spec backend.Spec, pool *backend.Pool) int {
-	fewest, most := span(spec.Sizes)
+func nodesAsked(spec backend.Spec, setBy backend.Action, pool *backend.Pool) int {
+	fewest, most := spec.Sizes.NodesAfter(setBy)
 	switch {
 	case spec.Asleep:
 		return 0
+	case spec.WakesTo.Known:
+		return spec.WakesTo.N
 	case !most.Known:
 		return pool.Total.N
 	}

@@ -201,7 +201,7 @@ func (s *Step) change() backend.Change {
 // stage orders the steps of one cluster. System pools sleep first, so that
 // their autoscaler cannot wake the rest.
 func (s *Step) stage() int {
-	hostsCluster := s.Pool != nil && s.Pool.Rules.SleepsLast
+	hostsCluster := s.Pool != nil && s.Pool.Rules.HostsSystem
 	switch {
 	case s.Action == backend.Suspend && hostsCluster:
 		return 2

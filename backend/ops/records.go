@@ -165,7 +165,7 @@ func (j *job) tagUntilShown(ctx context.Context, before *backend.Pool) (*backend
 			// The cause's kind must not pass for a tag that the cloud refused.
 			return nil, errors.New("its suspend record could not be read back: " + err.Error())
 		}
-		if pool.UID != before.UID || !sameBounds(pool.Sizes, before.Sizes) || pool.Sizes.AtZero() || newerRecord(pool) {
+		if pool.UID != before.UID || !pool.Sizes.SameBounds(before.Sizes) || pool.Sizes.AtZero() || newerRecord(pool) {
 			return nil, errors.New("someone else changed it meanwhile, to " + pool.Sizes.String())
 		}
 		// Another good record is that of someone who is suspending the same sizes.

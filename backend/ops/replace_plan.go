@@ -198,6 +198,8 @@ func whyNotReplace(pool *backend.Pool, shrink bool, count int) string {
 	switch {
 	case pool.State == backend.StateUpdating && !pool.AddingNodes, pool.State == backend.StateCreating:
 		return fmt.Sprintf("the pool is being changed (%s); try again when that ends", pool.Status)
+	case !pool.Sizes.CountsNodes():
+		return "the pool's size is not a number of nodes, so a successor could not be told; drain the node, and remove its machine in the cloud"
 	case !size.Known || !pool.Machines.Known:
 		return "the cloud did not count the pool's machines"
 	case pool.Sizes.AtZero():
@@ -205,7 +207,7 @@ func whyNotReplace(pool *backend.Pool, shrink bool, count int) string {
 	case shrink && size.N-count < least:
 		return fmt.Sprintf("that would leave %s, and the pool's min is %d; lower min first, or leave out --shrink", backend.Counted(size.N-count, "node"), least)
 	case shrink:
-	case pool.Sizes.Mode == backend.Autoscaled && size.N > least:
+	case !pool.Sizes.HasDesired() && size.N > least:
 		return fmt.Sprintf("an autoscaled pool refills only to its min of %d, so no successor would start; add --shrink and leave it to the autoscaler, or raise min to %d first", least, size.N)
 	case pool.Machines.N > size.N && !pool.Rules.GrowsToReplace:
 		return fmt.Sprintf("the pool has %s and asks for %d, so no successor would start; let it settle, or scale it first", backend.Counted(pool.Machines.N, "machine"), size.N)

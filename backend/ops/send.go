@@ -128,7 +128,7 @@ func (j *job) replan(ctx context.Context, confirmed *Step, pool *backend.Pool) (
 	// While a suspend waits for other pools or drains, an autoscaler moves
 	// desired. The suspend is still the one confirmed, with a newer size to remember.
 	if fresh.remembered != nil && confirmed.remembered != nil && fresh.Goes(j.force) && pool.UID == confirmed.Pool.UID &&
-		sameBounds(confirmed.Before.Sizes, fresh.Before.Sizes) {
+		confirmed.Before.Sizes.SameBounds(fresh.Before.Sizes) {
 		return fresh, nil
 	}
 	if how := differs(confirmed, fresh, j.force); how != "" {

@@ -81,7 +81,7 @@ func (j *job) reread(ctx context.Context) {
 }
 
 func (j *job) tidySuspend(ctx context.Context, pool *backend.Pool, outcome store.Outcome) error {
-	untouched := sameBounds(pool.Sizes, j.op.Before.Sizes) && !heldAtZero(pool)
+	untouched := pool.Sizes.SameBounds(j.op.Before.Sizes) && !heldAtZero(pool)
 	if !j.op.MayHaveLanded() && !pool.Sizes.AtZero() && !pool.Suspended() {
 		untouched = true // whatever someone else has made of it, nobody's suspend rests on the record
 	} else if j.op.Phase == store.Accepted {

@@ -115,15 +115,15 @@ func (s *Step) draftUndo(operation *store.Operation) {
 		s.Skipped = fmt.Sprintf("it is already as it was before operation %d", operation.ID)
 		return
 	case operation.Action == backend.Tune && len(request.Pairs) == 0,
-		operation.Action == backend.Scale && was.Sizes.Mode == backend.Fixed && !was.Sizes.Desired.Known:
+		operation.Action == backend.Scale && !was.Sizes.HasBounds() && !was.Sizes.Complete():
 		s.refuse("the pool had no value of its own before operation %d, and the cloud cannot unset one; set the value that you want", operation.ID)
 		return
 	}
 
 	restoresSizes := operation.Action == backend.Scale ||
-		operation.Action == backend.Suspend && !pool.Suspended() && pool.Rules.Memory != backend.MemoryNative
+		operation.Action == backend.Suspend && !pool.Suspended() && !operation.After.Asleep
 	if restoresSizes {
-		request = Request{Action: backend.Scale, Resize: ResizeTo(was.Sizes, CloneSizes(pool).Mode)}
+		request = Request{Action: backend.Scale, Resize: backend.ResizeTo(was.Sizes, CloneSizes(pool))}
 	}
 	s.draftRequest(request)
 	if restoresSizes && operation.Before.Unpinned {
@@ -137,7 +137,9 @@ func (s *Step) draftUndo(operation *store.Operation) {
 }
 
 func driftSince(operation *store.Operation, pool *backend.Pool) string {
-	if drift := describeChanges(written(operation.Action, operation.After), written(operation.Action, pool.Spec)); drift != "" {
+	// A write that was cut short, or that left the size to the cloud, explains the difference itself.
+	explained := operation.Action.Resizes() && (pool.Halfway() && operation.Action != backend.Scale || operation.Before.Asleep && pool.ShowsResize(operation.Before, operation.After))
+	if drift := describeChanges(written(operation.Action, operation.After), written(operation.Action, pool.Spec)); drift != "" && !explained {
 		return drift
 	}
 	if kept := recordOf(pool); kept != nil && pool.Suspended() && operation.Action == backend.Suspend {

@@ -21,15 +21,15 @@ func ShowsOnNodes(op *store.Operation) bool {
 	if op.Action == backend.SetTaints || op.Action == backend.SetLabels {
 		return true
 	}
-	fewestBefore, mostBefore := span(op.Before.Sizes)
-	fewest, most := span(op.After.Sizes)
+	fewestBefore, mostBefore := op.Before.Sizes.Nodes()
+	fewest, most := op.After.Sizes.NodesAfter(op.Action)
 	moves := fewest != fewestBefore || most != mostBefore || op.Before.Asleep
 	return (op.Action.Resizes() || makesPool(op.Action)) && moves && !op.After.Asleep
 }
 
 func grows(op *store.Operation) bool {
-	fewestBefore, _ := span(op.Before.Sizes)
-	fewest, _ := span(op.After.Sizes)
+	fewestBefore, _ := op.Before.Sizes.Nodes()
+	fewest, _ := op.After.Sizes.NodesAfter(op.Action)
 	return ShowsOnNodes(op) && (fewest.N > fewestBefore.N || op.Before.Asleep)
 }
 
@@ -102,8 +102,8 @@ func unheard(pool *backend.Pool) string {
 
 func (j *job) judgeCounts(pool *backend.Pool) verdict {
 	op := &j.op
-	_, mostBefore := span(op.Before.Sizes)
-	fewest, most := span(op.After.Sizes)
+	_, mostBefore := op.Before.Sizes.Nodes()
+	fewest, most := op.After.Sizes.NodesAfter(op.Action)
 	down, enough := excused(op, pool), pool.Machines.Or(pool.Total)
 	if grows(op) && pool.Ready.Known {
 		enough = backend.Known(pool.Ready.N + down)

@@ -16,7 +16,7 @@ func Changes(before, after backend.Spec) []string {
 	case before.Asleep && !after.Asleep:
 		changes = append(changes, "suspended → running")
 	}
-	changes = append(changes, sizeChanges(before.Sizes, after.Sizes)...)
+	changes = append(changes, before.Sizes.ChangesTo(after.Sizes)...)
 	switch {
 	case before.Sizes != after.Sizes:
 	case before.Unpinned && !after.Unpinned:
@@ -38,22 +38,6 @@ func Changes(before, after backend.Spec) []string {
 
 func describeChanges(before, after backend.Spec) string {
 	return strings.Join(Changes(before, after), ", ")
-}
-
-func sizeChanges(before, after backend.Sizes) []string {
-	if before.Mode != after.Mode {
-		return []string{fmt.Sprintf("%s → %s", before, after)}
-	}
-	var changes []string
-	note := func(name string, from, to backend.Count) {
-		if from != to {
-			changes = append(changes, fmt.Sprintf("%s %s → %s", name, from, to))
-		}
-	}
-	note("min", before.Min, after.Min)
-	note("desired", before.Desired, after.Desired)
-	note("max", before.Max, after.Max)
-	return changes
 }
 
 func pairChange(noun string, edit PairEdit, before map[string]string) string {

@@ -5,10 +5,15 @@
 //
 // The sizes present give the pool's mode. sum is the CRC-32 of all that
 // follows it, id is the CRC-32 of the pool's UID, and note runs to the end.
-// A reader skips the keys that it does not know.
+// A reader skips the keys that it does not know, so version 1 can also carry
+// what only adds to an autoscaled pool's bounds: had, bounds and policy.
+//
+// Version 2 is written only with a key that changes what the rest means, which
+// an older reader must not skip: cpu, unit or stop.
 package record
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -20,9 +25,9 @@ import (
 )
 
 const (
-	version     = 1
 	actorRoom   = 24
 	defaultRoom = 256
+	unlimited   = "none"
 )
 
 // The reasons that a record cannot be used.
@@ -38,90 +43,115 @@ func Encode(record backend.Record, uid string, room int) string {
 	if room == 0 {
 		room = defaultRoom
 	}
-	var body strings.Builder
-	for _, size := range sizeFields(&record.Sizes) {
-		if size.count.Known {
-			fmt.Fprintf(&body, "%s=%d ", size.key, size.count.N)
+	fields, version := sizeFields(record)
+	body := fmt.Sprintf("%sat=%d id=%s by=%s", fields, record.At.Unix(), checksum(uid), actorText(record.Actor))
+	return seal(version, body+noteFields(record.Note, room-len(seal(version, body))))
+}
+
+// sizeFields gives the keys of all that a resume restores, and the oldest version that can have them.
+func sizeFields(record backend.Record) (fields string, version int) {
+	add := func(applies bool, key string, value any) {
+		if applies {
+			fields += fmt.Sprintf("%s=%v ", key, value)
 		}
 	}
-	if record.Unpinned {
-		body.WriteString("pin=no ")
+	sizes := record.Sizes
+	add(sizes.Min.Known, "min", sizes.Min)
+	add(sizes.Desired.Known, "desired", sizes.Desired)
+	add(sizes.Max.Known, "max", sizes.Max)
+	add(record.Unpinned, "pin", "no")
+	add(record.Running.Known, "had", record.Running)
+	add(sizes.Autoscaler.PerZone, "bounds", "zone")
+	add(sizes.Autoscaler.Policy != "", "policy", sizes.Autoscaler.Policy)
+	ofVersion1 := fields
+	add(sizes.Mode == backend.Limited, "cpu", cmp.Or(sizes.Limits.Of(backend.CPU), unlimited))
+	add(sizes.Unit != "", "unit", sizes.Unit)
+	add(record.Stopped, "stop", "yes")
+	if fields == ofVersion1 {
+		return fields, 1
 	}
-	actor := actorText(record.Actor)
-	fmt.Fprintf(&body, "at=%d id=%s by=%s", record.At.Unix(), checksum(uid), actor)
-	body.WriteString(noteFields(record.Note, room-len(seal(body.String()))))
-	return seal(body.String())
+	return fields, 2
 }
 
 // Decode reads the record of the pool with the given UID.
 func Decode(text, uid string) (backend.Record, error) {
-	body, err := unseal(strings.TrimSpace(text))
-	if err != nil {
-		return backend.Record{}, err
-	}
-	var record backend.Record
-	body, words, _ := strings.Cut(body, " note=")
+	text = strings.TrimSpace(text)
+	head, words, _ := strings.Cut(text, " note=")
 	fields := map[string]string{}
-	for field := range strings.FieldsSeq(body) {
+	for field := range strings.FieldsSeq(head) {
 		key, value, _ := strings.Cut(field, "=")
 		fields[key] = value
 	}
-	record.Note = readNote(words, fields["p"])
+	version, err := checkSeal(text, fields["cpu"] != "" || fields["unit"] != "" || fields["stop"] == "yes")
+	if err != nil {
+		return backend.Record{}, err
+	}
+	record := backend.Record{Actor: fields["by"], Note: readNote(words, fields["p"]), Unpinned: fields["pin"] == "no"}
+	if version == 1 {
+		delete(fields, "cpu")
+	} else {
+		record.Sizes.Unit, record.Stopped = fields["unit"], fields["stop"] == "yes"
+	}
 	seconds, err := strconv.ParseInt(fields["at"], 10, 64)
-	if err != nil || !readSizes(fields, &record.Sizes) {
+	if err != nil || !readSizes(fields, &record) {
 		return backend.Record{}, ErrDamaged
 	}
 	if fields["id"] != checksum(uid) {
 		return backend.Record{}, ErrForeign
 	}
-	record.At, record.Actor, record.Unpinned = time.Unix(seconds, 0).UTC(), fields["by"], fields["pin"] == "no"
+	record.At = time.Unix(seconds, 0).UTC()
 	return record, nil
 }
 
-func seal(body string) string {
+func seal(version int, body string) string {
 	return fmt.Sprintf("v=%d sum=%s %s", version, checksum(body), body)
 }
 
-func unseal(text string) (body string, err error) {
+// checkSeal takes a version 2 that has none of that version's keys for another program's idea of it.
+func checkSeal(text string, hasKeysOf2 bool) (version int, err error) {
 	head, rest, _ := strings.Cut(text, " ")
-	if number, ok := strings.CutPrefix(head, "v="); ok {
-		if n, err := strconv.Atoi(number); err == nil && n > version {
-			return "", ErrNewer
-		}
+	_, body, _ := strings.Cut(rest, " ")
+	number, numbered := strings.CutPrefix(head, "v=")
+	version, err = strconv.Atoi(number)
+	switch {
+	case !numbered || err != nil || version < 1:
+		return 0, ErrDamaged
+	case version > 2, version == 2 && !hasKeysOf2:
+		return 0, ErrNewer
+	case seal(version, body) != text:
+		return 0, ErrDamaged
 	}
-	_, body, _ = strings.Cut(rest, " ")
-	if seal(body) != text {
-		return "", ErrDamaged
-	}
-	return body, nil
+	return version, nil
 }
 
 func checksum(text string) string { return fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(text))) }
 
-type sizeField struct {
-	key   string
-	count *backend.Count
-}
-
-func sizeFields(sizes *backend.Sizes) []sizeField {
-	return []sizeField{{"min", &sizes.Min}, {"desired", &sizes.Desired}, {"max", &sizes.Max}}
-}
-
-func readSizes(fields map[string]string, sizes *backend.Sizes) bool {
-	for _, size := range sizeFields(sizes) {
-		if text, ok := fields[size.key]; ok {
+func readSizes(fields map[string]string, record *backend.Record) bool {
+	sizes := &record.Sizes
+	var running backend.Count
+	for key, count := range map[string]*backend.Count{"min": &sizes.Min, "desired": &sizes.Desired, "max": &sizes.Max, "had": &running} {
+		if text, ok := fields[key]; ok {
 			n, err := strconv.ParseUint(text, 10, 31)
 			if err != nil {
 				return false
 			}
-			*size.count = backend.Known(int(n))
+			*count = backend.Known(int(n))
 		}
 	}
+	cpu, limited := fields["cpu"]
 	switch bounds := sizes.Min.Known && sizes.Max.Known; {
+	case limited && (sizes.Min.Or(sizes.Desired).Or(sizes.Max).Known || cpu != unlimited && !backend.IsQuantity(cpu)):
+		return false
+	case limited:
+		sizes.Mode = backend.Limited
+		if cpu != unlimited {
+			sizes.Limits = sizes.Limits.With(backend.CPU, cpu)
+		}
 	case bounds && sizes.Desired.Known:
 		sizes.Mode = backend.Bounded
 	case bounds:
-		sizes.Mode = backend.Autoscaled
+		sizes.Mode, record.Running = backend.Autoscaled, running
+		sizes.Autoscaler = backend.Autoscaler{PerZone: fields["bounds"] == "zone", Policy: fields["policy"]}
 	case sizes.Desired.Known && !sizes.Min.Known && !sizes.Max.Known:
 		sizes.Mode = backend.Fixed
 	default:

@@ -81,17 +81,86 @@ func TestARecordIsNeverGuessedAt(t *testing.T) {
 func FuzzRecord(f *testing.F) {
 	f.Add(strings.SplitN(version1, " ", 3)[2])
 	f.Add("desired=-1 at=1 id=" + checksum("uid"))
+	for _, shape := range shapes {
+		f.Add(shape.fields + " at=1 id=" + checksum("uid"))
+	}
 	f.Fuzz(func(t *testing.T, body string) {
 		// Sealing lets the fuzzer past the checksum.
-		for _, text := range []string{body, seal(body)} {
+		for _, text := range []string{body, seal(1, body), seal(2, body)} {
 			read, err := Decode(text, "uid")
 			if err != nil {
 				continue
 			}
 			again, err := Decode(Encode(read, "uid", 0), "uid")
-			if sizes := read.Sizes; err != nil || again.Sizes != sizes || sizes.AtZero() || min(sizes.Min.N, sizes.Desired.N, sizes.Max.N) < 0 {
+			if sizes := read.Sizes; err != nil || again.Sizes != sizes || again.Running != read.Running || again.Stopped != read.Stopped || sizes.AtZero() || min(sizes.Min.N, sizes.Desired.N, sizes.Max.N) < 0 {
 				t.Errorf("%q reads as %+v, and again as %+v, %v", text, read, again, err)
 			}
 		}
 	})
+}
+
+// releasedReading is what the first release makes of a sealed record: it refuses
+// any later version, and of version 1 reads these keys alone.
+func releasedReading(text string) (sizes string, newer bool) {
+	head, _, _ := strings.Cut(text, " note=")
+	return strings.Join(regexp.MustCompile(`\b(min|desired|max)=\d+`).FindAllString(head, -1), " "), !strings.HasPrefix(text, "v=1 ")
+}
+
+var shapes = []struct {
+	record backend.Record
+	fields string
+	// released is the sizes in nodes that the first release reads, or "" where it must refuse the record.
+	released string
+}{
+	{backend.Record{Sizes: backend.Sizes{Mode: backend.Fixed, Desired: known(6)}}, "desired=6", "desired=6"},
+	{backend.Record{Sizes: kept.Sizes, Unpinned: true}, "min=1 desired=3 max=5 pin=no", "min=1 desired=3 max=5"},
+	{backend.Record{Sizes: backend.Sizes{Mode: backend.Autoscaled, Min: known(0), Max: known(9)}}, "min=0 max=9", "min=0 max=9"},
+	{
+		backend.Record{Running: known(6), Sizes: backend.Sizes{
+			Mode: backend.Autoscaled, Min: known(3), Max: known(9), Autoscaler: backend.Autoscaler{PerZone: true, Policy: "BALANCED"},
+		}},
+		"min=3 max=9 had=6 bounds=zone policy=BALANCED", "min=3 max=9",
+	},
+	{backend.Record{Sizes: backend.Sizes{Mode: backend.Limited, Limits: backend.Limits("").With("cpu", "+1.5e3")}}, "cpu=+1.5e3", ""},
+	{backend.Record{Sizes: backend.Sizes{Mode: backend.Limited}}, "cpu=none", ""},
+	{
+		backend.Record{Sizes: backend.Sizes{Mode: backend.Bounded, Min: known(8), Desired: known(16), Max: known(64), Unit: "vCPU"}},
+		"min=8 desired=16 max=64 unit=vCPU", "",
+	},
+	{backend.Record{Sizes: backend.Sizes{Mode: backend.Fixed, Desired: known(2)}, Stopped: true}, "desired=2 stop=yes", ""},
+}
+
+func TestEveryShapeReadsBackAndNeverMisleadsTheFirstRelease(t *testing.T) {
+	if text := Encode(kept, "uid", 0); text != version1 {
+		t.Errorf("version 1 is now written as %q", text)
+	}
+	for _, shape := range shapes {
+		written := shape.record
+		written.At, written.Actor, written.Note = kept.At, kept.Actor, "cpu=1 stop=yes"
+		text := Encode(written, "uid", 0)
+		if read, err := Decode(text, "uid"); err != nil || read != written || !strings.HasPrefix(text[len("v=1 sum=00000000 "):], shape.fields+" at=") {
+			t.Errorf("%+v became %q, and that %+v, %v", written, text, read, err)
+		}
+		if sizes, newer := releasedReading(text); newer != (shape.released == "") || !newer && sizes != shape.released {
+			t.Errorf("the first release reads %q as %q", text, sizes)
+		}
+		for length := range len(text) {
+			if _, err := Decode(text[:length], "uid"); err == nil {
+				t.Errorf("%q is read, though it was cut short", text[:length])
+			}
+		}
+	}
+}
+
+func TestAVersion2ThatCannotBeResumedToIsRefused(t *testing.T) {
+	for _, fields := range []string{"cpu=0", "cpu=0m", "cpu=lots", "cpu=4 desired=2", "unit=vCPU", "desired=0 stop=yes"} {
+		if _, err := Decode(seal(2, fields+" at=1 id="+checksum("uid")), "uid"); !errors.Is(err, ErrDamaged) {
+			t.Errorf("%s: %v", fields, err)
+		}
+	}
+	for _, text := range []string{strings.Replace(version1, "v=1", "v=2", 1), seal(3, "cpu=4 at=1 id="+checksum("uid"))} {
+		if _, err := Decode(text, "uid"); !errors.Is(err, ErrNewer) {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
 }

@@ -177,7 +177,7 @@ func (w *world) resumeAll() {
 		request := ops.Request{Action: backend.Resume, Refs: []backend.Ref{w.refs[pool.Key]}}
 		plan := process.Plan(request)
 		if step := plan.Steps[0]; owed.tampered && step.Offer != nil {
-			request.Resize = ops.ResizeTo(step.Offer.Sizes, step.Pool.Sizes.Mode)
+			request.Resize = backend.ResizeTo(step.Offer.Sizes, step.Pool.Sizes)
 			owed.pinned = true // as any size that is typed
 			plan = process.Plan(request)
 		}

@@ -50,7 +50,7 @@ func TestCloneCarriesEverythingElseOver(t *testing.T) {
 			sent := b.complete(b.cloning(name, nil))
 			copied := b.pool("copy")
 			b.equal(b.configuration("copy"), b.configuration(name))
-			b.equal([]any{copied.PoolID, copied.RecordText, copied.Rules.SleepsLast}, []any{sent.Receipt.PoolID, "", false})
+			b.equal([]any{copied.PoolID, copied.RecordText, copied.Rules.HostsSystem}, []any{sent.Receipt.PoolID, "", false})
 			b.says(b.last(create).body, `"field_of_the_future":7`)
 			b.hides(b.last(create).body, "******", "scaling_group_id", "nodepool_id", "status")
 		})

@@ -29,7 +29,7 @@ func TestListing(t *testing.T) {
 			"db: desired 3, 3 ready", "legacy: desired –, 2 ready", "render: desired 4, 4 ready", "feed: desired 4, 2 ready",
 		})
 		b.equal(pools[5].Wanted(), backend.Known(2))
-		b.equal([]bool{pools[0].Rules.SleepsLast, pools[1].Rules.SleepsLast, pools[2].Spot}, []bool{true, false, true})
+		b.equal([]bool{pools[0].Rules.HostsSystem, pools[1].Rules.HostsSystem, pools[2].Spot}, []bool{true, false, true})
 		// A healthy cluster costs one call, after the region's one.
 		b.equal(b.front.Calls(), 2)
 	})

@@ -23,11 +23,11 @@ func rulesFor(cluster *backend.Cluster, r *poolReply) backend.Rules {
 			backend.Redeploy:  "ACK node pools have nothing to redeploy",
 			backend.Reconcile: "ACK keeps its node pools at their size by itself",
 		},
-		Sizes:      backend.SizeRules{Most: mostNodes, CanSwitch: r.scalable() && !r.AutoMode.Enable},
-		Memory:     backend.MemoryTag,
-		RecordRoom: recordRoom,
-		SleepsLast: r.Info.IsDefault,
-		Settings:   settingRules,
+		Sizes:       backend.SizeRules{Most: mostNodes, CanSwitch: r.scalable() && !r.AutoMode.Enable},
+		Memory:      backend.MemoryTag,
+		RecordRoom:  recordRoom,
+		HostsSystem: r.Info.IsDefault,
+		Settings:    settingRules,
 
 		GrowsToReplace: !r.AutoScaling.Enable,
 	}

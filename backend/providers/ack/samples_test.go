@@ -32,7 +32,7 @@ func TestVendorReplies(t *testing.T) {
 				managed: "true", autoRepair: "true", autoUpgrade: "true", autoVulFix: "false", surge: "5", surgePercentage: "50", maxUnavailable: "1", unschedulable: "false",
 			},
 		})
-		b.equal([]any{pool.Pool, pool.State, pool.Ready, pool.Spot, pool.Rules.SleepsLast, pool.Modified.UTC().Format(time.DateTime)},
+		b.equal([]any{pool.Pool, pool.State, pool.Ready, pool.Spot, pool.Rules.HostsSystem, pool.Modified.UTC().Format(time.DateTime)},
 			[]any{"default-nodepool", backend.StateActive, backend.Known(3), false, true, "2020-09-27 12:37:46"})
 		b.says(shown(pool.Details), "System disk: 120 GiB, cloud_efficiency", "Data disk 1: 40 GiB, cloud_ssd, encrypted", "Runtime: docker 19.03.5",
 			"Price limit, ecs.c6.large: 0.39", "Elastic IP: bound, 5 Mbit/s, PayByBandwidth", "Confidential computing (TEE): false")
