@@ -83,9 +83,9 @@ func (p *Pool) Halfway() bool {
 	return !p.Sizes.AtZero() && p.Rules.Sizes.suspendsInTwo(p.Suspension.Record.Sizes)
 }
 
-// WakesTo is the count to set before a resume switches autoscaling on, where the
+// CountToWake is the count to set before a resume switches autoscaling on, where the
 // autoscaler would not bring it back. It is within the bounds, unless the pool already has more.
-func (p *Pool) WakesTo(sizes Sizes, running Count) Count {
+func (p *Pool) CountToWake(sizes Sizes, running Count) Count {
 	if p.Sizes.Mode != Fixed || !p.Rules.Sizes.suspendsInTwo(sizes) {
 		return Count{}
 	}

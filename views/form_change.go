@@ -41,8 +41,8 @@ func (e *Env) preview(page *Page, targets Targets, request ops.Request) error {
 	if pool := targets.Single(); pool != nil {
 		switch step := ops.Draft(pool, request); {
 		case len(step.Refusals) > 0:
-			return errors.New(step.Refusals[0].Reason)
-		case step.Skipped != "" && !pool.Stale:
+			return errors.New(step.Refusals[0].String())
+		case step.Skips() && !pool.Stale:
 			return noChange
 		default:
 			page.Hang(arrow, e.summaryLine(step.Summary))
@@ -62,7 +62,7 @@ func (e *Env) preview(page *Page, targets Targets, request ops.Request) error {
 	page.Hang(arrow, e.Plain.Text(draft.Totals(nil).String()))
 	for _, step := range draft.Steps {
 		if len(step.Refusals) > 0 {
-			page.Hang(e.lead(warning), e.Warning.Text(step.Ref.Pool+": "+asFields.Replace(step.Refusals[0].Reason)))
+			page.Hang(e.lead(warning), e.Warning.Text(step.Ref.Pool+": "+asFields.Replace(step.Refusals[0].String())))
 			break
 		}
 	}

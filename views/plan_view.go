@@ -126,8 +126,8 @@ func (p *Plan) drawStep(page *Page, step *ops.Step) {
 		page.Add(p.place(step.Ref.Address))
 	}
 	switch {
-	case step.Skipped != "":
-		page.Add(p.Plain.Text(capital(step.Skipped) + "."))
+	case step.Skips():
+		page.Add(p.Plain.Text(capital(step.Skipped.String()) + "."))
 	case step.Summary != "" && step.Action == p.asked.Request.Action:
 		page.Hang(p.Accent.Text("→ "), p.summaryLine(step.Summary))
 	case step.Summary != "":
@@ -152,9 +152,9 @@ func (e *Env) rowLabel(name string) Text { return e.Muted.Bold().Text(name).Fit(
 func (p *Plan) drawRefusals(page *Page, lead Text, step *ops.Step) {
 	for _, refusal := range step.Refusals {
 		if slices.Contains(p.force, refusal.Override) {
-			page.Text(lead.With(p.lead(warning)), p.Warning, "Overridden: "+refusal.Reason)
+			page.Text(lead.With(p.lead(warning)), p.Warning, "Overridden: "+refusal.String())
 		} else {
-			page.Text(lead.With(p.lead(failing)), p.Failing, capital(refusal.Reason))
+			page.Text(lead.With(p.lead(failing)), p.Failing, capital(refusal.String()))
 		}
 	}
 }
@@ -174,7 +174,7 @@ func (p *Plan) drawSteps(page *Page) {
 	for _, step := range p.plan.Steps {
 		names = max(names, widgets.Clean(step.Ref.Source+" "+shortName(step)).Width())
 		switch {
-		case step.Skipped != "":
+		case step.Skips():
 			skipped = append(skipped, step)
 		case len(step.Refusals) > 0:
 			refused = append(refused, step)
@@ -186,8 +186,8 @@ func (p *Plan) drawSteps(page *Page) {
 		name := p.Muted.Text(step.Ref.Source + " " + step.Ref.Cluster + "/").With(p.Plain.Bold().Text(step.Ref.Pool))
 		name = name.ClipStart(page.Width / 2).Fit(min(names, page.Width/2)).With(widgets.Space(2))
 		switch {
-		case step.Skipped != "":
-			page.Hang(p.Muted.Text("– ").With(p.Muted.Restyle(name)), p.Muted.Text(step.Skipped))
+		case step.Skips():
+			page.Hang(p.Muted.Text("– ").With(p.Muted.Restyle(name)), p.Muted.Text(step.Skipped.String()))
 		case step.Goes(p.force):
 			page.Hang(p.Accent.Text("→ ").With(name), p.summaryLine(step.Summary))
 		default:
@@ -222,11 +222,11 @@ func (p *Plan) drawWarnings(page *Page) {
 }
 
 func (p *Plan) warnings() (said remarks) {
-	for _, text := range p.plan.Warnings {
+	for _, text := range ops.Sentences(p.plan.Warnings) {
 		said.add(text, nil)
 	}
 	for _, step := range p.plan.Going(ops.Overrides()) {
-		for _, text := range step.Warnings {
+		for _, text := range ops.Sentences(step.Warnings) {
 			said.add(text, step)
 		}
 	}

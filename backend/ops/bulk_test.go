@@ -78,7 +78,7 @@ func TestWhatABulkPlanCannotReachIsNamed(t *testing.T) {
 		if len(plan.Unread) != 1 || plan.Unread[0].Source != "msk" || len(plan.Going(nil)) == 0 {
 			b.t.Errorf("unread %v, totals %s", plan.Unread, plan.Totals(nil))
 		}
-		wantText(b.t, strings.Join(plan.Warnings, " "), "Karpenter")
+		wantText(b.t, strings.Join(ops.Sentences(plan.Warnings), " "), "Karpenter")
 	}, config.K2)
 }
 

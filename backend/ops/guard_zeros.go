@@ -17,25 +17,42 @@ const (
 	clockSlack = 5 * time.Minute
 )
 
-// doubtZeros keeps a bulk resume from passing over a pool that a suspend without
+// zeroFacts is what is known of how a pool came to be at zero.
+type zeroFacts struct {
+	zeroed     time.Time
+	wasResized bool
+	// lastSuspend is when its cluster's latest suspend that could store its records began.
+	lastSuspend time.Time
+	journal     []store.Operation
+	local       store.LocalRecord
+	localErr    error
+}
+
+// guardZeros keeps a bulk resume from passing over a pool that a suspend without
 // the right to tag may have left at zero. Such a suspend looks, from any other
 // machine, just like a scale to zero, so the pool is skipped only on evidence.
-func (p *planner) doubtZeros(ctx context.Context) {
-	doubted := slices.DeleteFunc(slices.Clone(p.plan.Steps), func(step *Step) bool {
-		return !step.NeedsSizes || step.Skipped == "" || step.Pool.Rules.Memory != backend.MemoryTag
-	})
-	lastSuspend := map[backend.Ref]time.Time{}
-	for _, step := range doubted {
-		if _, known := lastSuspend[step.Ref.ClusterRef()]; !known {
-			lastSuspend[step.Ref.ClusterRef()] = p.lastTaggedSuspend(step.Ref.ClusterRef())
+func (p *planner) guardZeros(ctx context.Context) {
+	var doubted []*Step
+	stamps := map[backend.Ref][]time.Time{}
+	for _, step := range p.plan.Steps {
+		if step.NeedsSizes && step.Skips() && step.Pool.Rules.Memory == backend.MemoryTag {
+			doubted, stamps[step.Ref.ClusterRef()] = append(doubted, step), nil
+		}
+	}
+	journals := map[*Step][]store.Operation{}
+	for _, step := range p.plan.Steps {
+		if times, inDoubt := stamps[step.Ref.ClusterRef()]; inDoubt && step.Pool != nil {
+			journals[step] = p.journalOf(step.Pool)
+			stamps[step.Ref.ClusterRef()] = append(times, taggedSuspends(step.Pool, journals[step])...)
 		}
 	}
 	spawn.Each(doubted, readsAtOnce, func(step *Step) {
-		zeroed, wasResized := p.zeroedAt(ctx, step.Pool)
-		foundAtZero := !zeroed.IsZero() && zeroed.Before(lastSuspend[step.Ref.ClusterRef()])
-		if wasResized && !foundAtZero && !p.journalExplainsZero(step.Pool, zeroed) {
-			step.refuseForSizes("the pool was set to zero and has no suspend record here, though its tag may have been removed, or its suspend denied tags " +
-				"(if it is meant to stay at zero, leave it out of the resume)")
+		key := store.KeyOf(step.Pool)
+		local, err := p.store.Records([]store.PoolKey{key})
+		facts := zeroFacts{lastSuspend: startOfLatest(stamps[step.Ref.ClusterRef()]), journal: journals[step], local: local[key], localErr: err}
+		facts.zeroed, facts.wasResized = p.zeroedAt(ctx, step.Pool)
+		if !facts.explainZero() {
+			step.refuseForSizes(Note{kind: refuseUnexplainedZero})
 		}
 	})
 }
@@ -52,48 +69,47 @@ func (r *Runner) zeroedAt(ctx context.Context, pool *backend.Pool) (at time.Time
 	return pool.Modified, true
 }
 
-// lastTaggedSuspend is when the latest suspend in a cluster that could store its records began.
-func (p *planner) lastTaggedSuspend(cluster backend.Ref) time.Time {
-	var times []time.Time
-	for _, step := range p.plan.Steps {
-		if step.Pool == nil || step.Ref.ClusterRef() != cluster {
-			continue
+// taggedSuspends dates the suspends of a pool that are known to have stored their record in the cloud.
+func taggedSuspends(pool *backend.Pool, journal []store.Operation) (times []time.Time) {
+	if kept := recordOf(pool); kept != nil && pool.Suspension.InCloud && pool.AtZero() {
+		// The stamp may be from a fast clock, and the pool may have been changed since: the earlier is safe.
+		at := kept.At
+		if pool.Modified.After(pool.Created) && pool.Modified.Before(at) {
+			at = pool.Modified
 		}
-		if kept := recordOf(step.Pool); kept != nil && step.Pool.Suspension.InCloud && step.Pool.Sizes.AtZero() {
-			// The stamp may be from a fast clock, and the pool may have been changed since: the earlier is safe.
-			if times = append(times, kept.At); step.Pool.Modified.After(step.Pool.Created) && step.Pool.Modified.Before(kept.At) {
-				times[len(times)-1] = step.Pool.Modified
-			}
-		}
-		if own := p.lastLanded(step.Pool, func(o store.Operation) bool { return o.Record != "" && o.Outcome == store.Succeeded }); own != nil && !own.Untagged {
-			times = append(times, own.At)
-		}
+		times = append(times, at)
 	}
+	if own := firstLanded(journal, func(o store.Operation) bool { return o.Record != "" && o.Outcome == store.Succeeded }); own != nil && !own.Untagged {
+		times = append(times, own.At)
+	}
+	return times
+}
+
+// startOfLatest is when the latest bulk suspend began, given when its pools and others were suspended.
+func startOfLatest(times []time.Time) time.Time {
 	if len(times) == 0 {
 		return time.Time{}
 	}
-	slices.SortFunc(times, time.Time.Compare)
+	times = slices.SortedFunc(slices.Values(times), time.Time.Compare)
 	first, _ := slices.BinarySearchFunc(times, times[len(times)-1].Add(-longestSuspend), time.Time.Compare)
 	return times[first]
 }
 
-// journalExplainsZero is true where this machine scaled the pool to zero, or saw its own tagged suspend of it end.
-func (r *Runner) journalExplainsZero(pool *backend.Pool, zeroed time.Time) bool {
-	own := r.lastLanded(pool, func(o store.Operation) bool { return o.Action.Resizes() })
+// explainZero is true where the pool began empty, was found at zero by a tagged suspend, was
+// scaled to zero by this machine, or was seen by it to come out of its own tagged suspend.
+func (f zeroFacts) explainZero() bool {
+	own := firstLanded(f.journal, func(o store.Operation) bool { return o.Action.Resizes() })
 	switch {
+	case !f.wasResized, !f.zeroed.IsZero() && f.zeroed.Before(f.lastSuspend):
+		return true
 	case own == nil || !own.After.Sizes.AtZero():
 		return false
 	case own.Action == backend.Suspend:
-		local, err := r.store.Records([]store.PoolKey{own.Pool})
-		return !own.Untagged && err == nil && local[own.Pool] != store.Spent(own.Record)
+		return !own.Untagged && f.localErr == nil && f.local != store.Spent(own.Record)
 	}
-	return zeroed.Before(own.SentAt.Add(clockSlack))
+	return f.zeroed.Before(own.SentAt.Add(clockSlack))
 }
 
 func (r *Runner) lastLanded(pool *backend.Pool, fits func(store.Operation) bool) *store.Operation {
-	operations, _ := r.store.Operations(store.Query{Pool: store.KeyOf(pool)}) // without a journal there is less evidence
-	if i := slices.IndexFunc(operations, func(o store.Operation) bool { return o.MayHaveLanded() && fits(o) }); i >= 0 {
-		return &operations[i]
-	}
-	return nil
+	return firstLanded(r.journalOf(pool), fits)
 }

@@ -147,6 +147,6 @@ func TestNothingToDoIsNotSaidWhileOurWriteIsOnItsWay(t *testing.T) {
 		b.Begin(b.Plan(scaleTo(apps, 5)), ops.Confirmation{}).WaitSent(b.t.Context())
 		b.wantRefusal(b.Plan(scaleTo(apps, 3)), "pooldeck wait 1")
 		b.wantRefusal(b.planUndo("1"), "pooldeck wait 1")
-		wantText(b.t, b.Start("desk").Plan(scaleTo(apps, 3)).Steps[0].Skipped, "still applying a change")
+		wantText(b.t, b.Start("desk").Plan(scaleTo(apps, 3)).Steps[0].Skipped.String(), "still applying a change")
 	})
 }

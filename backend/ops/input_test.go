@@ -49,8 +49,8 @@ func TestDraftScale(t *testing.T) {
 	} {
 		step := ops.Draft(test.pool, ops.Request{Action: backend.Scale, Resize: test.resize})
 		got := step.Summary
-		if step.Skipped != "" {
-			got = "skipped: " + step.Skipped
+		if step.Skips() {
+			got = "skipped: " + step.Skipped.String()
 		} else if len(step.Refusals) > 0 {
 			got = "refused: " + ops.Explain(step.Refusals)
 		}

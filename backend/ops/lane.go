@@ -11,32 +11,6 @@ import (
 	"pooldeck/backend/store"
 )
 
-// recentOperations is how far back in the journal a running write is looked for.
-const recentOperations = 200
-
-// queueBehindOurs plans a pool as if it were idle, where its lane is busy with
-// this machine's write to another pool. The pool is checked again at its turn.
-func (r *Runner) queueBehindOurs(c *choice) {
-	pool := c.pool
-	if pool.Rules.Lane == "" || pool.State != backend.StateUpdating {
-		return
-	}
-	operations, _ := r.store.Operations(store.Query{Limit: recentOperations}) // without it, the pool is refused as busy
-	for _, other := range operations {
-		running := other.MayHaveLanded() && (other.Outcome == store.Running || other.Ended.After(pool.Seen))
-		if !running || other.Lane != pool.Rules.Lane {
-			continue
-		}
-		if other.Pool != store.KeyOf(pool) {
-			idle := *pool
-			idle.State, idle.Rules.Blocked = backend.StateActive, ""
-			c.pool = &idle
-			c.warnings = append(c.warnings, fmt.Sprintf("The cloud takes one change at a time here, so this waits for operation %d.", other.ID))
-		}
-		return
-	}
-}
-
 // enterLane waits until the write is the only one in its lane, and holds the
 // lane until the cloud has carried it out. Such a write may send back all the
 // pools of the lane, so one made from an earlier read would undo another.

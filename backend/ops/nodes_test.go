@@ -28,7 +28,7 @@ func TestCordonAndItsUndo(t *testing.T) {
 		if !b.nodes(apps)[0].Live.Cordoned || !slices.Equal(done.Nodes, []string{first.Name}) {
 			b.t.Errorf("cordoned %v", done.Nodes)
 		}
-		wantText(b.t, b.Plan(cordon).Steps[0].Skipped, "already cordoned")
+		wantText(b.t, b.Plan(cordon).Steps[0].Skipped.String(), "already cordoned")
 		b.Apply(b.planUndo("1"), ops.Confirmation{})
 		if b.nodes(apps)[0].Live.Cordoned {
 			b.t.Error("the node is still cordoned")

@@ -17,7 +17,7 @@ func TestABulkWriteLeavesANubesClusterItsLastWorker(t *testing.T) {
 		t.Run(string(action), func(t *testing.T) {
 			inBed(t, func(b *bed) {
 				plan := b.Plan(ops.Request{Action: action, Names: []string{"edge/general", "edge/burst", "edge/gateways"}, Resize: resize})
-				wantText(b.t, strings.Join(plan.Steps[0].Warnings, "\n"), pointer)
+				wantText(b.t, strings.Join(ops.Sentences(plan.Steps[0].Warnings), "\n"), pointer)
 				var kept []string
 				for _, operation := range b.Apply(plan, ops.Confirmation{}) {
 					if operation.Outcome != store.Succeeded {

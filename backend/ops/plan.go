@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"unicode"
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
@@ -18,7 +17,7 @@ type Plan struct {
 	Title string
 	Steps []*Step
 	// Warnings concern the plan as a whole.
-	Warnings []string
+	Warnings []Note
 	// Unread are the places that could not be read, and may hold more targets.
 	Unread []fleet.Failure
 
@@ -39,10 +38,9 @@ type Step struct {
 	// Summary says what changes, in a line.
 	Summary  string
 	Calls    []string
-	Warnings []string
-	Refusals []backend.Refusal
-	// Skipped says why there is nothing to do.
-	Skipped string
+	Warnings []Note
+	Refusals []Refusal
+	Skipped  Skip
 	// NeedsSizes is true of a resume that is refused for want of a record.
 	// Offer is then the pool's last known sizes, if there are any.
 	NeedsSizes bool
@@ -76,28 +74,20 @@ type target struct {
 	undoes  *store.Operation
 	newPool *backend.NewPool
 	// These were found while choosing the targets.
-	warnings []string
-	refusals []backend.Refusal
-}
-
-func (s *Step) warn(format string, args ...any) {
-	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
-}
-
-func (s *Step) refuse(format string, args ...any) {
-	s.Refusals = append(s.Refusals, backend.Refusal{Reason: fmt.Sprintf(format, args...)})
+	warnings []Note
+	refusals []Refusal
 }
 
 // Blockers lists the refusals that force does not lift.
-func (s *Step) Blockers(force []backend.Override) []backend.Refusal {
-	return slices.DeleteFunc(slices.Clone(s.Refusals), func(refusal backend.Refusal) bool {
+func (s *Step) Blockers(force []backend.Override) []Refusal {
+	return slices.DeleteFunc(slices.Clone(s.Refusals), func(refusal Refusal) bool {
 		return refusal.Override != "" && slices.Contains(force, refusal.Override)
 	})
 }
 
 // Goes reports whether the step would be carried out.
 func (s *Step) Goes(force []backend.Override) bool {
-	return s.Skipped == "" && len(s.Blockers(force)) == 0
+	return !s.Skips() && len(s.Blockers(force)) == 0
 }
 
 // possible reports whether the step would go if everything were forced.
@@ -112,7 +102,7 @@ func (p *Plan) Going(force []backend.Override) []*Step {
 func (p *Plan) Overrides() []backend.Override {
 	return slices.DeleteFunc(Overrides(), func(override backend.Override) bool {
 		return !slices.ContainsFunc(p.Steps, func(step *Step) bool {
-			return step.possible() && slices.ContainsFunc(step.Refusals, func(r backend.Refusal) bool { return r.Override == override })
+			return step.possible() && slices.ContainsFunc(step.Refusals, func(r Refusal) bool { return r.Override == override })
 		})
 	})
 }
@@ -130,7 +120,7 @@ func (p *Plan) Totals(force []backend.Override) Totals {
 	var totals Totals
 	for _, step := range p.Steps {
 		switch {
-		case step.Skipped != "":
+		case step.Skips():
 			totals.Skipped++
 		case !step.Goes(force):
 			totals.Refused++
@@ -173,50 +163,24 @@ func nodesAsked(spec backend.Spec, setBy backend.Action, pool *backend.Pool) int
 	return min(max(pool.Total.N, fewest.N), most.N)
 }
 
-// ConfirmName is what must be typed to confirm, or "" where a yes is enough:
-// the pool's name or, for several pools, those of their protected sources.
-func (p *Plan) ConfirmName(force []backend.Override) string {
-	var sources []string
-	for _, step := range p.Going(force) {
-		if !p.several && (step.Protected || step.Action == backend.Delete) {
-			return nameOf(step.Ref)
-		}
-		sources = append(sources, step.protectedSources...)
-	}
-	slices.Sort(sources)
-	return strings.Join(slices.Compact(sources), ",")
+// sends is false of a resume that has only a record to remove.
+func (s *Step) sends() bool {
+	return s.Action != backend.Resume || s.Before.Sizes != s.After.Sizes || s.Before.Asleep != s.After.Asleep || s.Before.Unpinned != s.After.Unpinned
 }
 
-// Confirms reports whether the name in a confirmation is enough for the plan.
-func (p *Plan) Confirms(said Confirmation) bool {
-	needed := p.ConfirmName(said.Force)
-	if !p.several {
-		return needed == "" || p.Names(said.Name)
-	}
-	return listsAll(said.Name, strings.FieldsFunc(needed, separatesNames))
+func (s *Step) change() backend.Change {
+	return backend.Change{Action: s.Action, Pool: *s.Pool, After: s.After, New: s.New}
 }
 
-// Names reports whether typed names what the plan writes to, whether or not it
-// needs that: its pool or, for several pools, all of their sources.
-func (p *Plan) Names(typed string) bool {
-	if p.several {
-		return listsAll(typed, texts(p.Steps, func(step *Step) string { return step.Ref.Source }))
+// stage orders the steps of one cluster. System pools sleep first, so that
+// their autoscaler cannot wake the rest.
+func (s *Step) stage() int {
+	hostsCluster := s.Pool != nil && s.Pool.Rules.HostsSystem
+	switch {
+	case s.Action == backend.Suspend && hostsCluster:
+		return 2
+	case s.Action == backend.Suspend && s.target.system, s.Action == backend.Resume && (s.target.system || hostsCluster):
+		return 0
 	}
-	step := p.Steps[0]
-	names := []string{nameOf(step.Ref), step.Ref.String(), nameOf(step.target.ref)}
-	return slices.ContainsFunc(names, func(name string) bool { return name != "" && strings.EqualFold(name, strings.TrimSpace(typed)) })
-}
-
-func separatesNames(r rune) bool { return r == ',' || unicode.IsSpace(r) }
-
-func listsAll(typed string, names []string) bool {
-	listed := strings.FieldsFunc(strings.ToLower(typed), separatesNames)
-	return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(listed, strings.ToLower(name)) })
-}
-
-func nameOf(ref backend.Ref) string {
-	if ref.Pool == backend.WholeCluster {
-		return ref.Cluster
-	}
-	return ref.Pool
+	return 1
 }

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 
 	"pooldeck/backend"
@@ -36,6 +37,12 @@ func Changes(before, after backend.Spec) []string {
 	return changes
 }
 
+// sameSpec reports whether two specs have no [Changes] between them.
+func sameSpec(a, b backend.Spec) bool {
+	return a.Sizes == b.Sizes && a.Asleep == b.Asleep && a.Unpinned == b.Unpinned &&
+		len(DiffTaints(a.Taints, b.Taints)) == 0 && maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Settings, b.Settings)
+}
+
 func describeChanges(before, after backend.Spec) string {
 	return strings.Join(Changes(before, after), ", ")
 }
@@ -64,8 +71,4 @@ func texts[T any](items []T, text func(T) string) []string {
 		all[i] = text(item)
 	}
 	return all
-}
-
-func describeRecord(record *backend.Record) string {
-	return fmt.Sprintf("%s, by %s on %s", record.Sizes, record.Actor, record.At.UTC().Format("2006-01-02 15:04 UTC"))
 }

@@ -69,7 +69,7 @@ func (r *Runner) Impact(ctx context.Context, plan *Plan) []*Impact {
 	spawn.Each(clusters, mostClustersEntered, func(cluster backend.Ref) {
 		err := fmt.Errorf("the plan spans more than %d clusters", mostClustersEntered)
 		if len(clusters) <= mostClustersEntered {
-			err = r.weigh(ctx, inCluster[cluster])
+			err = r.estimateImpact(ctx, inCluster[cluster])
 		}
 		if err != nil {
 			for _, impact := range inCluster[cluster] {
@@ -80,8 +80,8 @@ func (r *Runner) Impact(ctx context.Context, plan *Plan) []*Impact {
 	return all
 }
 
-// weigh judges the steps of one cluster together, since their pods compete for what is left.
-func (r *Runner) weigh(ctx context.Context, impacts []*Impact) error {
+// estimateImpact takes the steps of one cluster together, since their pods compete for what is left.
+func (r *Runner) estimateImpact(ctx context.Context, impacts []*Impact) error {
 	targets := make([]kube.Target, len(impacts))
 	for i, impact := range impacts {
 		pool := impact.Step.Pool

@@ -24,12 +24,12 @@ func (s *Step) draftClone(changes Copy, resize Resize) {
 	original := s.Pool
 	sizes, err := resize.Apply(CloneSizes(original), original)
 	if err != nil {
-		s.refuse("%v", err)
+		s.refuse(quoting(err.Error()))
 		return
 	}
 	name := strings.TrimPrefix(strings.TrimSpace(changes.Name), namespaceOf(original))
 	if rule := original.Rules.Names; rule != nil && name != "" && !regexp.MustCompile(rule.Pattern).MatchString(name) {
-		s.refuse("%q cannot name a pool here; use %s", shorten(name), rule.Wants)
+		s.refuse(Note{kind: refuseBadName, name: shorten(name), quote: rule.Wants})
 		return
 	}
 	s.draftNewPool(&backend.NewPool{
@@ -72,9 +72,9 @@ func (s *Step) draftNewPool(pool *backend.NewPool) {
 	s.Summary = fmt.Sprintf("new pool %s: %s, %s", pool.Name, machines, pool.Sizes)
 	switch {
 	case pool.Name == "", pool.Name == backend.WholeCluster:
-		s.refuse("the new pool needs a name")
+		s.refuse(Note{kind: refuseNoName})
 	case s.Ref.Pool == s.Pool.Pool:
-		s.refuse("the new pool needs a name of its own")
+		s.refuse(Note{kind: refuseSameName})
 	}
 }
 
@@ -83,9 +83,9 @@ func (s *Step) draftNewPool(pool *backend.NewPool) {
 func (r *Runner) checkNameIsFree(ctx context.Context, step *Step) {
 	switch _, err := r.fleet.ReadPool(ctx, step.Ref); {
 	case err == nil:
-		step.refuse("%s already has a pool named %s; choose another name", step.Ref.Cluster, step.Ref.Pool)
+		step.refuse(Note{kind: refuseNameTaken, place: step.Ref.Cluster, name: step.Ref.Pool})
 	case backend.KindOf(err) != backend.KindNotFound:
-		step.refuse("whether the name %s is free could not be checked: %v", step.Ref.Pool, err)
+		step.refuse(Note{kind: refuseNameUnchecked, name: step.Ref.Pool, quote: err.Error()})
 	}
 }
 
@@ -99,5 +99,5 @@ func (r *Runner) templateTarget(request Request, cluster *backend.Cluster) (targ
 		return target{}, fmt.Errorf("source %s takes no templates; clone one of its pools instead", source.Name)
 	}
 	pool, warnings, err := reader.ReadTemplate(request.Template)
-	return target{request: request, ref: cluster.Ref, newPool: &pool, warnings: warnings}, err
+	return target{request: request, ref: cluster.Ref, newPool: &pool, warnings: quotingAll(warnings)}, err
 }

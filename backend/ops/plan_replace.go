@@ -45,14 +45,13 @@ type history struct {
 	awaited []string
 }
 
-func (r *Runner) historyOf(pool *backend.Pool) (history, error) {
-	operations, err := r.store.Operations(store.Query{Pool: store.KeyOf(pool), Limit: replacesRecalled})
+func historyOf(operations []store.Operation, now time.Time) history {
 	past := history{turns: map[string]store.Replacement{}}
 	for _, operation := range slices.Backward(operations) {
 		switch {
 		case operation.Phase == store.Queued: // it holds only copies of earlier turns
 		case operation.Action == backend.Replace:
-			past.add(&operation)
+			past.add(&operation, now)
 		case operation.Action.Resizes() && operation.MayHaveLanded():
 			// Whatever its size is now, someone has chosen it since.
 			maps.DeleteFunc(past.turns, func(_ string, turn store.Replacement) bool {
@@ -60,10 +59,10 @@ func (r *Runner) historyOf(pool *backend.Pool) (history, error) {
 			})
 		}
 	}
-	return past, err
+	return past
 }
 
-func (h *history) add(operation *store.Operation) {
+func (h *history) add(operation *store.Operation, now time.Time) {
 	h.cutShort = nil
 	for _, turn := range operation.Replacements {
 		if turn.Stage == "" {
@@ -78,44 +77,48 @@ func (h *history) add(operation *store.Operation) {
 		h.turns[turn.Machine] = turn
 		h.awaited = slices.DeleteFunc(h.awaited, func(id string) bool { return id == turn.Machine })
 		// A replace that failed for want of a successor has ended, and the pool is still a node short.
-		owed := !turn.Shrink && time.Since(operation.At) < longestUnsettled
+		owed := !turn.Shrink && now.Sub(operation.At) < longestUnsettled
 		if turn.Sent() && (owed || !operation.Finished) {
 			h.awaited = append(h.awaited, turn.Machine)
 		}
 	}
 }
 
-// planReplace makes a turn of each named machine. It takes up what an earlier
-// replace left half done, so that the same command finishes it.
 func (r *Runner) planReplace(ctx context.Context, step *Step) {
-	staying, _, err := r.machinesOf(ctx, step.Pool)
-	past, journalErr := r.historyOf(step.Pool)
-	if err = cmp.Or(err, journalErr); err != nil {
-		step.refuse("%v", err)
+	staying, _, nodesErr := r.machinesOf(ctx, step.Pool)
+	journal, journalErr := r.store.Operations(store.Query{Pool: store.KeyOf(step.Pool), Limit: replacesRecalled})
+	if err := cmp.Or(nodesErr, journalErr); err != nil {
+		step.refuse(quoting(err.Error()))
 		return
 	}
-	chosen, done := step.chooseTurns(staying, past)
-	step.removes = texts(chosen, kube.Node.Key)
+	if chosen := step.draftTurns(staying, historyOf(journal, time.Now())); len(chosen) > 0 {
+		r.previewReplace(ctx, step, chosen)
+	}
+}
+
+// draftTurns makes a turn of each named machine, and gives those that are yet to be removed. It
+// takes up what an earlier replace left half done, so that the same command finishes it.
+func (s *Step) draftTurns(staying []kube.Node, past history) []kube.Node {
+	chosen, done := s.chooseTurns(staying, past)
+	s.removes = texts(chosen, kube.Node.Key)
 	// One node at a time holds across commands too. One that is not Ready costs nothing more.
 	if slices.ContainsFunc(chosen, kube.Node.Ready) {
 		for _, id := range past.awaited {
-			step.addTurn(past.turns[id])
+			s.addTurn(past.turns[id])
 		}
 	}
-	if len(step.replacements) == 0 && step.possible() {
-		step.Skipped = "already replaced: " + backend.Some(done)
+	if len(s.replacements) == 0 && s.possible() {
+		s.skip(Note{kind: skipAlreadyReplaced, name: backend.Some(done)})
 	}
-	step.describeReplace()
-	if !step.possible() {
-		return
+	s.describeReplace()
+	if !s.possible() {
+		return nil
 	}
 	if len(done) > 0 {
-		step.warn("Already replaced, and left out: %s.", backend.Some(done))
+		s.warn(Note{kind: warnLeftOut, name: backend.Some(done)})
 	}
-	step.warnOfTurns()
-	if len(chosen) > 0 {
-		r.previewReplace(ctx, step, chosen)
-	}
+	s.warnOfTurns()
+	return chosen
 }
 
 // chooseTurns gives the named machines that may yet be removed, and names those that have been replaced.
@@ -124,14 +127,13 @@ func (s *Step) chooseTurns(staying []kube.Node, past history) (chosen []kube.Nod
 	for _, typed := range s.Nodes {
 		i, err := findNode(s.Ref, known, typed)
 		if err != nil {
-			s.refuse("%v", err)
+			s.refuse(quoting(err.Error()))
 			continue
 		}
 		// A cloud can go on listing a machine that it has agreed to remove.
 		switch former := past.turns[known[i].ID]; {
 		case former.Sent() && former.Shrink != s.target.request.Shrink:
-			s.refuse("an earlier replace has sent the removal of %s, and --shrink cannot be changed now; `%s` sees it through, and scale sets the size",
-				former.Label(), replaceCommand(s.Ref, []store.Replacement{former}))
+			s.refuse(Note{kind: refuseShrinkDecided, name: former.Label(), command: replaceCommand(s.Ref, []store.Replacement{former})})
 		case former.Stage == store.Replaced:
 			done = append(done, former.Label())
 		case former.Sent():
@@ -192,25 +194,25 @@ func newTurn(step *Step, node kube.Node, former store.Replacement) store.Replace
 	return turn
 }
 
-// whyNotReplace says why a pool as it stands cannot lose count machines in the way asked, or "".
-func whyNotReplace(pool *backend.Pool, shrink bool, count int) string {
+// whyNotReplace says why a pool as it stands cannot lose count machines in the way asked, or is the zero Note.
+func whyNotReplace(pool *backend.Pool, shrink bool, count int) Note {
 	size, least := pool.Wanted().Or(pool.Total), pool.Sizes.Min.N
 	switch {
-	case pool.State == backend.StateUpdating && !pool.AddingNodes, pool.State == backend.StateCreating:
-		return fmt.Sprintf("the pool is being changed (%s); try again when that ends", pool.Status)
+	case beingChanged(pool):
+		return Note{kind: refuseBeingChanged, quote: pool.Status}
 	case !pool.Sizes.CountsNodes():
-		return "the pool's size is not a number of nodes, so a successor could not be told; drain the node, and remove its machine in the cloud"
+		return Note{kind: refuseNotInNodes}
 	case !size.Known || !pool.Machines.Known:
-		return "the cloud did not count the pool's machines"
+		return Note{kind: refuseUncounted}
 	case pool.Sizes.AtZero():
-		return "the pool asks for no nodes, so it has none to replace or to shrink by; resume it, or remove the machine in the cloud"
+		return Note{kind: refuseNoneToReplace}
 	case shrink && size.N-count < least:
-		return fmt.Sprintf("that would leave %s, and the pool's min is %d; lower min first, or leave out --shrink", backend.Counted(size.N-count, "node"), least)
+		return Note{kind: refuseBelowMin, count: size.N - count, bound: least}
 	case shrink:
 	case !pool.Sizes.HasDesired() && size.N > least:
-		return fmt.Sprintf("an autoscaled pool refills only to its min of %d, so no successor would start; add --shrink and leave it to the autoscaler, or raise min to %d first", least, size.N)
+		return Note{kind: refuseRefillsToMin, count: size.N, bound: least}
 	case pool.Machines.N > size.N && !pool.Rules.GrowsToReplace:
-		return fmt.Sprintf("the pool has %s and asks for %d, so no successor would start; let it settle, or scale it first", backend.Counted(pool.Machines.N, "machine"), size.N)
+		return Note{kind: refuseSurplusMachine, count: pool.Machines.N, bound: size.N}
 	}
-	return ""
+	return Note{}
 }

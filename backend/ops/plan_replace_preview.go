@@ -49,21 +49,21 @@ func (s *Step) warnOfTurns() {
 	for _, turn := range s.replacements {
 		switch {
 		case turn.Stage == store.Removing:
-			s.warn("An earlier replace may have removed %s. This one first finds out, and sees it through.", turn.Label())
+			s.warn(Note{kind: warnMayBeGone, name: turn.Label()})
 		case turn.Sent():
-			s.warn("An earlier replace removed %s, and this one first waits for the end of that.", turn.Label())
+			s.warn(Note{kind: warnAwaitsEnd, name: turn.Label()})
 		case turn.Grown:
-			s.warn("An earlier replace has raised desired for the successor of %s, so this one does not.", turn.Label())
+			s.warn(Note{kind: warnGrown, name: turn.Label()})
 		case turn.Node == "":
-			s.warn("%s has no node, so there is nothing to drain. Another machine may fail to join for the same reason.", turn.Machine)
+			s.warn(Note{kind: warnNoNode, name: turn.Machine})
 		}
 	}
 }
 
 func (r *Runner) previewReplace(ctx context.Context, step *Step, chosen []kube.Node) {
 	pool, shrink := step.Pool, step.target.request.Shrink
-	if reason := whyNotReplace(pool, shrink, len(chosen)); reason != "" {
-		step.refuse("%s", reason)
+	if reason := whyNotReplace(pool, shrink, len(chosen)); reason.kind != noNote {
+		step.refuse(reason)
 		return
 	}
 	const successor = "wait for a Ready successor"
@@ -81,9 +81,9 @@ func (r *Runner) previewReplace(ctx context.Context, step *Step, chosen []kube.N
 		step.Calls = append(step.Calls, "cordon the node, and evict its pods")
 		step.warnOfDead(chosen)
 	}
-	step.warn("The machine is destroyed, with its local disks and emptyDir data. That cannot be undone.")
+	step.warn(Note{kind: warnDestroys})
 	if i := slices.IndexFunc(pool.Issues, backend.Issue.PreventsGrowth); i >= 0 && !shrink {
-		step.warn("A successor may not come: %s", pool.Issues[i].Headline())
+		step.warn(Note{kind: warnNoSuccessor, quote: pool.Issues[i].Headline()})
 	}
 	r.previewChange(ctx, step, backend.Change{Action: backend.Replace, Pool: *pool, After: pool.Spec, Shrink: shrink, Machines: step.removes})
 	if !shrink && !growsFirst {

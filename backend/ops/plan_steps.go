@@ -4,13 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
-	"pooldeck/backend/record"
 	"pooldeck/backend/store"
 )
 
@@ -61,36 +59,55 @@ func (p *planner) planSteps(ctx context.Context, choices []*choice) {
 		indices[i] = i
 	}
 	spawn.Each(indices, readsAtOnce, func(i int) { p.plan.Steps[i] = p.planStep(ctx, choices[i]) })
-	p.doubtZeros(ctx)
+	p.guardZeros(ctx)
 	slices.SortStableFunc(p.plan.Steps, func(a, b *Step) int { return a.stage() - b.stage() })
 	if going := p.plan.Going(Overrides()); len(going) > 1 && going[0].stage() != going[len(going)-1].stage() {
-		p.plan.Warnings = append(p.plan.Warnings, "In each cluster the pools go in the order shown: "+
-			"system pools sleep first and a default pool last, and both wake first.")
+		p.plan.Warnings = append(p.plan.Warnings, Note{kind: warnOrder})
 	}
 }
 
+// stepFacts is what is read of a target, besides its pool, before its step is decided.
+type stepFacts struct {
+	// recent is the end of the whole journal, where the pool's write queue is busy.
+	recent []store.Operation
+	// past is the pool's journal, where a resume may have no other record of its sizes.
+	past          []store.Operation
+	unfinished    []store.Operation
+	unfinishedErr error
+}
+
+// recentOperations is how far back in the journal a running write is looked for.
+const recentOperations = 200
+
+func (r *Runner) readFacts(action backend.Action, pool *backend.Pool) (facts stepFacts) {
+	if pool.Rules.Lane != "" && pool.State == backend.StateUpdating {
+		facts.recent, _ = r.store.Operations(store.Query{Limit: recentOperations}) // without it, the pool is refused as busy
+	}
+	if action == backend.Resume && pool.Sizes.AtZero() && !pool.Suspended() {
+		facts.past = r.journalOf(pool)
+	}
+	facts.unfinished, facts.unfinishedErr = r.store.Operations(store.Query{Pool: store.KeyOf(pool), Unfinished: true})
+	return facts
+}
+
+// journalOf is a pool's operations, newest first. Without a journal there is only less to go by.
+func (r *Runner) journalOf(pool *backend.Pool) []store.Operation {
+	operations, _ := r.store.Operations(store.Query{Pool: store.KeyOf(pool)})
+	return operations
+}
+
+// planStep asks the cluster and the cloud only about a step that the guards let through.
 func (p *planner) planStep(ctx context.Context, c *choice) *Step {
 	if c.err != nil {
 		step := &Step{Action: c.request.Action, Ref: c.ref, Command: c.command(), target: c.target}
-		step.refuse("the pool could not be read: %v", c.err)
+		step.refuse(Note{kind: refuseUnread, quote: c.err.Error()})
 		return step
 	}
-	c.pool = p.sized(ctx, c.target, c.pool)
-	p.queueBehindOurs(c)
-	step := c.draft(c.pool)
-	if step.NeedsSizes && step.Offer == nil {
-		step.Offer = p.lastRecord(c.pool)
-		step.askForSizes()
-	}
-	if len(c.refusals) > 0 {
-		step.Skipped, step.Refusals = "", c.refusals
-	}
-	if step.Skipped != "" {
-		step.Warnings = nil
-		p.doubtSkip(step)
+	pool := p.sized(ctx, c.target, c.pool)
+	step, goesOn := c.decide(pool, p.readFacts(c.request.Action, pool))
+	if !goesOn {
 		return step
 	}
-	step.Warnings = slices.Concat(c.warnings, step.Warnings)
 	p.guard(step, p.definers)
 	switch {
 	case !step.possible():
@@ -104,133 +121,42 @@ func (p *planner) planStep(ctx context.Context, c *choice) *Step {
 	return step
 }
 
-// doubtSkip keeps "nothing to do" from being said of a pool that is about to
-// change, and adds what could not be seen.
-func (r *Runner) doubtSkip(step *Step) {
-	pending, err := r.store.Operations(store.Query{Pool: store.KeyOf(step.Pool), Unfinished: true})
-	if err != nil && step.NeedsSizes {
-		step.Skipped = ""
-		step.refuse("the pool is at zero, and its suspend record may be on this machine: %v", err)
-		return
+// decide is the draft with what the journal adds to it. It goes on to the guards unless it found nothing to do.
+func (t target) decide(pool *backend.Pool, facts stepFacts) (step *Step, goesOn bool) {
+	// A pool that waits for this machine's write to another is planned as if it were idle, and checked again at its turn.
+	if ahead := writeAhead(pool, facts.recent); ahead != nil && ahead.Pool != store.KeyOf(pool) {
+		idle := *pool
+		idle.State, idle.Rules.Blocked = backend.StateActive, ""
+		pool, t.warnings = &idle, append(slices.Clip(t.warnings), Note{kind: warnQueued, operation: ahead.ID})
 	}
-	for _, operation := range pending {
-		undecided := operation.Outcome == store.Running || operation.Outcome == store.Unknown
-		if undecided && writeSameFields(operation.Action, step.Action) && !readsBack(&operation, step.Pool.Spec) {
-			step.Skipped = ""
-			step.refuse("operation %d (%s) does not show in the pool yet, and still may; try again after `pooldeck wait %[1]d`", operation.ID, operation.Summary)
-			return
-		}
+	step = t.draft(pool)
+	if step.NeedsSizes && step.Offer == nil {
+		step.Offer = lastRecordIn(facts.past, pool)
+		step.askForSizes()
 	}
-	if step.Pool.State == backend.StateUpdating {
-		step.Skipped += ", though the cloud is still applying a change to it"
+	if len(t.refusals) > 0 {
+		step.Skipped, step.Refusals = Skip{}, t.refusals
 	}
-	if step.Action.Resizes() && len(step.Pool.Gaps) > 0 {
-		step.Skipped += ", as far as could be seen. " + strings.Join(step.Pool.Gaps, " ")
+	if step.Skips() {
+		step.Warnings = nil
+		step.guardSkip(facts)
+		return step, false
 	}
+	step.Warnings = slices.Concat(t.warnings, step.Warnings)
+	return step, true
 }
 
-// lastRecord finds the sizes that the journal last saw suspended.
-func (r *Runner) lastRecord(pool *backend.Pool) *backend.Record {
-	operations, _ := r.store.Operations(store.Query{Pool: store.KeyOf(pool)}) // without a journal there is no offer
-	for _, operation := range operations {
-		if !operation.Action.Resizes() || !operation.MayHaveLanded() {
-			continue
-		}
-		for _, text := range []string{operation.Record, operation.FormerRecord, operation.FormerLocal.Text} {
-			if kept, err := record.Decode(text, pool.UID); err == nil {
-				return &kept
-			}
-		}
-		if operation.After.Sizes.AtZero() && !operation.Before.Sizes.AtZero() {
-			return &backend.Record{Sizes: operation.Before.Sizes, At: operation.At, Actor: operation.Actor}
-		}
+// writeAhead is this machine's write that keeps the pool's write queue busy, or nil.
+func writeAhead(pool *backend.Pool, recent []store.Operation) *store.Operation {
+	return firstLanded(recent, func(other store.Operation) bool {
+		return other.Lane == pool.Rules.Lane && (other.Outcome == store.Running || other.Ended.After(pool.Seen))
+	})
+}
+
+// firstLanded is the first of some operations that fits and may have landed, or nil.
+func firstLanded(operations []store.Operation, fits func(store.Operation) bool) *store.Operation {
+	if i := slices.IndexFunc(operations, func(o store.Operation) bool { return o.MayHaveLanded() && fits(o) }); i >= 0 {
+		return &operations[i]
 	}
 	return nil
-}
-
-// preview adds the cloud's own calls and checks.
-func (r *Runner) preview(ctx context.Context, step *Step) {
-	if makesPool(step.Action) {
-		if r.checkNameIsFree(ctx, step); !step.possible() {
-			return
-		}
-	}
-	if step.target.request.Drain {
-		r.planDrainFirst(ctx, step)
-	}
-	if step.remembered != nil {
-		step.Calls = append(step.Calls, "remember "+step.remembered.Sizes.String()+recordPlaces[step.Pool.Rules.Memory])
-	}
-	if step.sends() {
-		change := step.change()
-		if step.remembered != nil && step.Pool.Rules.Memory == backend.MemoryInline {
-			change.Record = record.Encode(*step.remembered, step.Pool.UID, step.Pool.Rules.RecordRoom)
-		}
-		r.previewChange(ctx, step, change)
-	}
-	if step.forgets {
-		step.Calls = append(step.Calls, "remove the suspend record, once the sizes read back")
-	}
-}
-
-func (r *Runner) previewChange(ctx context.Context, step *Step, change backend.Change) {
-	preview, err := r.providerOf(step.Ref).Preview(ctx, change)
-	if err != nil {
-		step.refuse("%v", err)
-	}
-	step.Calls = append(step.Calls, preview.Calls...)
-	step.Warnings = append(step.Warnings, preview.Warnings...)
-	step.Refusals = append(step.Refusals, preview.Refusals...)
-}
-
-var recordPlaces = map[backend.Memory]string{
-	backend.MemoryLocal:  " on this machine",
-	backend.MemoryTag:    " in a tag and on this machine, and read it back",
-	backend.MemoryInline: " in the same write, and on this machine",
-}
-
-// sends is false of a resume that has only a record to remove.
-func (s *Step) sends() bool {
-	return s.Action != backend.Resume || s.Before.Sizes != s.After.Sizes || s.Before.Asleep != s.After.Asleep || s.Before.Unpinned != s.After.Unpinned
-}
-
-func (s *Step) change() backend.Change {
-	return backend.Change{Action: s.Action, Pool: *s.Pool, After: s.After, New: s.New}
-}
-
-// stage orders the steps of one cluster. System pools sleep first, so that
-// their autoscaler cannot wake the rest.
-func (s *Step) stage() int {
-	hostsCluster := s.Pool != nil && s.Pool.Rules.HostsSystem
-	switch {
-	case s.Action == backend.Suspend && hostsCluster:
-		return 2
-	case s.Action == backend.Suspend && s.target.system, s.Action == backend.Resume && (s.target.system || hostsCluster):
-		return 0
-	}
-	return 1
-}
-
-// survey names the capacity that a suspend does not reach.
-func (p *planner) survey(ctx context.Context) {
-	var clusters []backend.Ref
-	for _, step := range p.plan.Steps {
-		if cluster := step.target.cluster(); !slices.Contains(clusters, cluster) {
-			clusters = append(clusters, cluster)
-		}
-	}
-	found := make([]string, len(clusters))
-	spawn.Each(clusters, readsAtOnce, func(ref backend.Ref) {
-		surveyor, ok := p.providerOf(ref).(backend.Surveyor)
-		if !ok {
-			return
-		}
-		i := slices.Index(clusters, ref)
-		if cluster, err := p.fleet.ClusterOf(ctx, ref); err != nil {
-			found[i] = fmt.Sprintf("%s was not checked for capacity outside its pools: %v.", ref.Address, err)
-		} else if others := surveyor.OtherCapacity(ctx, *cluster); len(others) > 0 {
-			found[i] = fmt.Sprintf("In %s a suspend does not reach: %s.", ref.Address, strings.Join(others, "; "))
-		}
-	})
-	p.plan.Warnings = append(p.plan.Warnings, slices.DeleteFunc(found, func(text string) bool { return text == "" })...)
 }

@@ -78,20 +78,14 @@ func (r *Runner) sized(ctx context.Context, t target, pool *backend.Pool) *backe
 	return r.fleet.WithLiveSize(ctx, pool)
 }
 
+// byName refuses a name that could also mean something in a place that was not read.
 func byName(request Request, found fleet.Found) target {
 	named := target{request: request, ref: found.Ref}
-	named.refusals = unsureName(found, named.command())
-	return named
-}
-
-// unsureName refuses a name that could also mean something in a place that was not read.
-func unsureName(found fleet.Found, command string) []backend.Refusal {
-	if len(found.Unread) == 0 {
-		return nil
+	if len(found.Unread) > 0 {
+		places := strings.Join(texts(found.Unread, fleet.Failure.Place), ", ")
+		named.refusals = []Refusal{{Note: Note{kind: refuseUnsureName, name: found.Name, place: places, quote: found.Unread[0].Err.Error(), command: named.command()}}}
 	}
-	places := strings.Join(texts(found.Unread, fleet.Failure.Place), ", ")
-	return []backend.Refusal{{Reason: fmt.Sprintf("%q may also name something in %s, which could not be read (%v); use the full address: %s",
-		found.Name, places, found.Unread[0].Err, command)}}
+	return named
 }
 
 func (p *planner) chooseByFilter(ctx context.Context, request Request) ([]*choice, error) {
@@ -112,7 +106,8 @@ func (p *planner) chooseByFilter(ctx context.Context, request Request) ([]*choic
 		return nil, fmt.Errorf("the filter %q is ambiguous: it matches some pools as typed, and %s only in another letter case; name the pools or their cluster instead",
 			request.Filter, folded[0].Address)
 	}
-	if p.plan.Unread = listing.Failures; len(listing.Pools) == 0 {
+	p.plan.Unread = listing.Failures
+	if len(listing.Pools) == 0 {
 		return nil, p.noneFound(fmt.Sprintf("no pool matches %q; `pooldeck pools` lists them", request.Filter))
 	}
 	return choicesOf(request, listing.Pools), nil
@@ -160,7 +155,7 @@ func (p *planner) throughDefiners(choices []*choice) []*choice {
 		covered[definer.Ref] = c
 		suspendedDirectly := c.request.Action == backend.Resume && c.pool.Suspended() && !definer.Suspended()
 		if definer.Rules.Blocked == "" && !suspendedDirectly {
-			c.warnings = append(c.warnings, "This is "+c.ref.String()+", written through the resource that defines it.")
+			c.warnings = append(c.warnings, Note{kind: warnThroughDefiner, name: c.ref.String()})
 			c.chosen, c.ref, c.pool = c.ref, definer.Ref, definer
 		}
 	}

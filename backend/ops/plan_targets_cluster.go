@@ -31,7 +31,7 @@ func (p *planner) chooseInClusters(ctx context.Context, request Request) (choice
 			return nil, err
 		}
 		if refusals := byName(request, found).refusals; len(refusals) > 0 {
-			return nil, errors.New(refusals[0].Reason)
+			return nil, errors.New(refusals[0].String())
 		}
 		clusters = []*clusterChoice{{ref: found.Ref}}
 	}
@@ -63,7 +63,8 @@ func (p *planner) chooseInCluster(ctx context.Context, request Request, ref back
 		whole := &choice{target: target{request: request, ref: cluster.Ref}}
 		whole.ref.Pool = backend.WholeCluster
 		// A cluster that is awake may have groups that were suspended one by one.
-		if p.read(ctx, []*choice{whole}); whole.err != nil || whole.pool.Asleep || request.Action == backend.Suspend {
+		p.read(ctx, []*choice{whole})
+		if whole.err != nil || whole.pool.Asleep || request.Action == backend.Suspend {
 			return []*choice{whole}, nil, nil
 		}
 	}

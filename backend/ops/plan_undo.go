@@ -69,7 +69,7 @@ var insteadOfUndo = map[backend.Action]string{
 	backend.Drain:   "; uncordon its nodes instead", backend.Delete: "; the journal keeps the pool's definition",
 }
 
-// inverse leaves the sizes to draftUndo, which knows the pool's mode.
+// inverse leaves the sizes to draftUndo, which knows the pool's shape.
 func inverse(operation *store.Operation) (request Request, ok bool) {
 	before, after := operation.Before, operation.After
 	request.Action = operation.Action
@@ -100,23 +100,23 @@ func (s *Step) draftUndo(operation *store.Operation) {
 	was, now := written(operation.Action, operation.Before), written(operation.Action, pool.Spec)
 	switch {
 	case store.KeyOf(pool) != operation.Pool:
-		s.refuse("the pool that operation %d changed is gone; this is another with the same name", operation.ID)
+		s.refuse(Note{kind: refuseUndoOtherPool, operation: operation.ID})
 		return
 	case operation.Phase == store.Draining && operation.Outcome == store.Running:
-		s.refuse("operation %d is still draining; uncordon any of its nodes to call it off", operation.ID)
+		s.refuse(Note{kind: refuseUndoDraining, operation: operation.ID})
 		return
 	case !operation.MayHaveLanded() && operation.Outcome == store.Running:
-		s.refuse("operation %d has not been sent yet; try again when it has", operation.ID)
+		s.refuse(Note{kind: refuseUndoUnsent, operation: operation.ID})
 		return
 	case !operation.MayHaveLanded():
-		s.Skipped = fmt.Sprintf("operation %d changed nothing", operation.ID)
+		s.skip(Note{kind: skipNothingToUndo, operation: operation.ID})
 		return
-	case !operation.Action.OnNodes() && describeChanges(was, now) == "" && (!operation.Action.Resizes() || operation.Before.Unpinned == pool.Unpinned):
-		s.Skipped = fmt.Sprintf("it is already as it was before operation %d", operation.ID)
+	case !operation.Action.OnNodes() && sameSpec(was, now) && (!operation.Action.Resizes() || operation.Before.Unpinned == pool.Unpinned):
+		s.skip(Note{kind: skipAlreadyUndone, operation: operation.ID})
 		return
 	case operation.Action == backend.Tune && len(request.Pairs) == 0,
 		operation.Action == backend.Scale && !was.Sizes.HasBounds() && !was.Sizes.Complete():
-		s.refuse("the pool had no value of its own before operation %d, and the cloud cannot unset one; set the value that you want", operation.ID)
+		s.refuse(Note{kind: refuseUndoUnset, operation: operation.ID})
 		return
 	}
 
@@ -129,23 +129,23 @@ func (s *Step) draftUndo(operation *store.Operation) {
 	if restoresSizes && operation.Before.Unpinned {
 		s.After.Unpinned = true
 	}
-	if drift := driftSince(operation, pool); drift != "" && s.Skipped == "" {
-		s.Refusals = append(s.Refusals, backend.Refusal{
-			Override: backend.OverrideDrift, Reason: fmt.Sprintf("the pool has changed since operation %d: %s", operation.ID, drift),
-		})
+	if drift := driftSince(operation, pool); drift.kind != noNote && !s.Skips() {
+		s.Refusals = append(s.Refusals, Refusal{Note: drift, Override: backend.OverrideDrift})
 	}
 }
 
-func driftSince(operation *store.Operation, pool *backend.Pool) string {
+func driftSince(operation *store.Operation, pool *backend.Pool) Note {
+	left, now := written(operation.Action, operation.After), written(operation.Action, pool.Spec)
 	// A write that was cut short, or that left the size to the cloud, explains the difference itself.
-	explained := operation.Action.Resizes() && (pool.Halfway() && operation.Action != backend.Scale || operation.Before.Asleep && pool.ShowsResize(operation.Before, operation.After))
-	if drift := describeChanges(written(operation.Action, operation.After), written(operation.Action, pool.Spec)); drift != "" && !explained {
-		return drift
+	cutShort := pool.Halfway() && operation.Action != backend.Scale
+	woken := operation.Before.Asleep && pool.ShowsResize(operation.Before, operation.After)
+	if explained := operation.Action.Resizes() && (cutShort || woken); !explained && !sameSpec(left, now) {
+		return Note{kind: refuseUndoDrift, operation: operation.ID, quote: describeChanges(left, now)}
 	}
 	if kept := recordOf(pool); kept != nil && pool.Suspended() && operation.Action == backend.Suspend {
 		if ours := decoded(operation.Record, pool); ours != nil && ours.Sizes != kept.Sizes {
-			return "it was suspended again, from " + describeRecord(kept)
+			return Note{kind: refuseUndoSuspended, operation: operation.ID, record: cited(kept)}
 		}
 	}
-	return ""
+	return Note{}
 }

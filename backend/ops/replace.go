@@ -123,7 +123,7 @@ func (j *job) checkTurn(ctx context.Context, turn *store.Replacement) (*backend.
 	}
 	fresh := j.step.target.draft(pool)
 	j.guard(fresh, nil)
-	switch reason := cmp.Or(Explain(fresh.Blockers(j.force)), whyNotReplace(pool, turn.Shrink, 1)); {
+	switch reason := cmp.Or(Explain(fresh.Blockers(j.force)), whyNotReplace(pool, turn.Shrink, 1).String()); {
 	case store.KeyOf(pool) != j.op.Pool:
 		return nil, nil, errors.New("the pool was replaced by another of the same name")
 	case reason != "":

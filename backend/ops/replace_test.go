@@ -31,7 +31,7 @@ func shrinking(request ops.Request) ops.Request {
 
 func wantWarning(t *testing.T, plan *ops.Plan, says string) {
 	t.Helper()
-	wantText(t, strings.Join(plan.Steps[0].Warnings, "\n"), says)
+	wantText(t, strings.Join(ops.Sentences(plan.Steps[0].Warnings), "\n"), says)
 }
 
 func (b *bed) machines(cloud config.Type, name string) (ids []string) {
@@ -83,7 +83,7 @@ func TestReplaceTakesTheNamedMachinesOneAtATime(t *testing.T) {
 		}
 		b.wantVerified(batch.Operations()[0], backend.ByCluster, "is Ready")
 		b.wantReplaced(cloud, name, before, before[1:3], len(before))
-		wantText(b.t, b.Plan(replace(name, before[1])).Steps[0].Skipped, "already replaced")
+		wantText(b.t, b.Plan(replace(name, before[1])).Steps[0].Skipped.String(), "already replaced")
 		if _, err := b.Ops.PlanUndo(b.t.Context(), "1"); err == nil {
 			b.t.Error("it can be undone")
 		}
@@ -226,7 +226,7 @@ func TestTheSameCommandFinishesAReplaceAfterAnyCrash(t *testing.T) {
 					time.Sleep(5 * time.Second)
 					plan = b.Plan(request)
 				}
-				if plan.Steps[0].Skipped == "" {
+				if !plan.Steps[0].Skips() {
 					b.wantVerified(b.Apply(plan, ops.Confirmation{})[0], backend.ByCluster, "is Ready")
 				}
 				b.wantReplaced(cloud, name, before, before[:2], len(before))

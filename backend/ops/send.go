@@ -119,7 +119,7 @@ func (j *job) lastCheck(ctx context.Context, confirmed *Step) (*Step, error) {
 
 func (j *job) replan(ctx context.Context, confirmed *Step, pool *backend.Pool) (*Step, error) {
 	fresh := confirmed.target.draft(j.sized(ctx, confirmed.target, pool))
-	if fresh.Skipped == "" {
+	if !fresh.Skips() {
 		j.guard(fresh, nil)
 	}
 	if makesPool(fresh.Action) && fresh.possible() {

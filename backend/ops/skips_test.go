@@ -46,7 +46,7 @@ func TestAnObservedZeroDoesNotStopASuspend(t *testing.T) {
 		b.AWS.Deny("eks:DescribeNodegroup")
 		b.Do(on(backend.Suspend, runners))
 		b.wantRunners("0/0/8", true)
-		wantText(b.t, b.Plan(on(backend.Suspend, runners)).Steps[0].Skipped, "already suspended")
+		wantText(b.t, b.Plan(on(backend.Suspend, runners)).Steps[0].Skipped.String(), "already suspended")
 		b.Start("desk").Do(on(backend.Resume, runners))
 		b.wantRunners("0/1/8", false)
 	}, config.Crossplane)
@@ -75,7 +75,7 @@ func TestAnObservedSizeDoesNotPassForAWrite(t *testing.T) {
 				}
 				b.wantOutcome(b.try(on(backend.Suspend, runners)), store.Failed, "")
 				step := b.Plan(on(backend.Suspend, runners)).Steps[0]
-				if step.Skipped != "" || fault == sim.Throttle && step.Pool.Suspension != nil {
+				if step.Skips() || fault == sim.Throttle && step.Pool.Suspension != nil {
 					b.t.Errorf("skipped %q, suspension %+v", step.Skipped, step.Pool.Suspension)
 				}
 			}, config.Crossplane)
@@ -88,7 +88,7 @@ func TestNothingToDoSaysWhatWasNotSeen(t *testing.T) {
 		b.Do(on(backend.Suspend, apps))
 		b.AWS.Autoscale(appsKey, 3)
 		b.AWS.Deny("autoscaling:DescribeAutoScalingGroups")
-		wantText(b.t, b.Plan(on(backend.Suspend, apps)).Steps[0].Skipped, "may lag an autoscaler")
+		wantText(b.t, b.Plan(on(backend.Suspend, apps)).Steps[0].Skipped.String(), "may lag an autoscaler")
 	})
 }
 

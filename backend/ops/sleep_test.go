@@ -49,7 +49,7 @@ func TestZeroIsNeverRemembered(t *testing.T) {
 			})
 		}
 		people.Wait()
-		wantText(b.t, b.Plan(on(backend.Suspend, apps)).Steps[0].Skipped, "already suspended")
+		wantText(b.t, b.Plan(on(backend.Suspend, apps)).Steps[0].Skipped.String(), "already suspended")
 		b.Start("monday").Do(on(backend.Resume, apps))
 		b.wantSizes(b.dev("apps"), "1/3/8")
 	})
@@ -88,7 +88,7 @@ func TestAStaleRecordIsReplaced(t *testing.T) {
 	inBed(t, func(b *bed) {
 		b.Do(on(backend.Suspend, apps))
 		b.AWS.Resize(appsKey, 2, 4, 6)
-		wantText(b.t, b.Plan(on(backend.Resume, apps)).Steps[0].Skipped, "stale")
+		wantText(b.t, b.Plan(on(backend.Resume, apps)).Steps[0].Skipped.String(), "stale")
 		warnings := strings.Join(b.Do(on(backend.Suspend, apps)).Warnings, " ")
 		wantText(b.t, warnings, "min 1, desired 3, max 8")
 		wantText(b.t, warnings, "min 2, desired 4, max 6")
@@ -181,7 +181,7 @@ func TestTheJournalOffersSizesForAPoolScaledToZero(t *testing.T) {
 		b.Do(ops.Request{Action: backend.Scale, Names: []string{apps}, Resize: ops.Resize{Min: backend.Known(0), Desired: ops.Exactly(0)}})
 		b.wantRefusal(b.Plan(on(backend.Resume, apps)), "--min 1 --desired 3 --max 8")
 		for _, step := range b.Plan(ops.Request{Action: backend.Resume, ClusterName: "dev"}).Steps {
-			if step.Skipped == "" {
+			if !step.Skips() {
 				b.t.Errorf("a bulk resume would not leave %s alone", step.Ref.Pool)
 			}
 		}
@@ -191,7 +191,7 @@ func TestTheJournalOffersSizesForAPoolScaledToZero(t *testing.T) {
 func TestScalingASuspendedPoolResumesIt(t *testing.T) {
 	inBed(t, func(b *bed) {
 		b.Do(on(backend.Suspend, apps))
-		wantText(b.t, b.Plan(scaleTo(apps, 0)).Steps[0].Skipped, "stays so")
+		wantText(b.t, b.Plan(scaleTo(apps, 0)).Steps[0].Skipped.String(), "stays so")
 		if operation := b.Do(scaleTo(apps, 2)); operation.Action != backend.Resume || b.dev("apps").Record != "" {
 			b.t.Errorf("action %s, record %q", operation.Action, b.dev("apps").Record)
 		}
@@ -237,11 +237,11 @@ func TestAResumeWithSizesNeverShrinks(t *testing.T) {
 		b.wantSizes(b.dev("apps"), "1/5/8")
 
 		b.AWS.Resize(appsKey, 4, 6, 20)
-		wantText(b.t, b.Plan(resumeTo(apps, 1, 3, 8)).Steps[0].Skipped, "never shrinks")
+		wantText(b.t, b.Plan(resumeTo(apps, 1, 3, 8)).Steps[0].Skipped.String(), "never shrinks")
 
 		fixedAtFour := on(backend.Resume, "edge/general")
 		fixedAtFour.Resize = ops.Resize{Autoscaling: ops.On, Min: backend.Known(1), Max: backend.Known(2)}
-		wantText(b.t, b.Plan(fixedAtFour).Steps[0].Skipped, "never shrinks")
+		wantText(b.t, b.Plan(fixedAtFour).Steps[0].Skipped.String(), "never shrinks")
 	}, config.Nubes)
 }
 

@@ -97,7 +97,7 @@ func (r *Runner) begin(ctx context.Context, plan *Plan, steps []*Step, said Conf
 			Action: step.Action, Ref: step.Ref, Chosen: step.target.chosen, Provider: step.Pool.Provider, Login: logins[step.Ref.Source],
 			Command: confirmedCommand(step, said), Before: step.Before, After: step.After, Summary: step.Summary, Nodes: step.Nodes,
 			Replacements: slices.Clone(step.replacements), Lane: step.Pool.Rules.Lane,
-			Token: uuid.NewString(), Phase: store.Queued, Outcome: store.Running, Warnings: slices.Clone(step.Warnings),
+			Token: uuid.NewString(), Phase: store.Queued, Outcome: store.Running, Warnings: Sentences(step.Warnings),
 		}
 		if makesPool(step.Action) {
 			operations[i].Pool = store.PoolKey("new " + step.Ref.String())

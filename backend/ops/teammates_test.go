@@ -117,7 +117,7 @@ func TestASuspendThatWasSeenToEndWakesNothing(t *testing.T) {
 				desk.Do(resumeTo(name, 1, 3, was.Max))
 				b.Fleet.Pools(b.t.Context(), filter.Filter{})
 				desk.Do(scaleAll(name, 0, 0, was.Max))
-				if step := stepFor(b.Plan(resumeCluster(c.cluster)), c.pool); step.Goes(nil) || (step.Skipped != "") != c.skipped {
+				if step := stepFor(b.Plan(resumeCluster(c.cluster)), c.pool); step.Goes(nil) || (step.Skips()) != c.skipped {
 					b.t.Errorf("%s, skipped %q, refused %v", step.Summary, step.Skipped, step.Refusals)
 				}
 				b.wantRefusal(b.Plan(on(backend.Resume, name)), "its last known sizes")
@@ -374,7 +374,7 @@ func TestARecordWhoseSuspendNeverLandedExplainsNoZero(t *testing.T) {
 func TestABulkResumeSkipsAZeroThatItCanExplain(t *testing.T) {
 	wantSkipped := func(b *bed, process *rig.Process) {
 		b.t.Helper()
-		wantText(b.t, stepFor(process.Plan(resumeCluster("dev")), "ci").Skipped, "at zero")
+		wantText(b.t, stepFor(process.Plan(resumeCluster("dev")), "ci").Skipped.String(), "at zero")
 	}
 	t.Run("an autoscaler emptied it", func(t *testing.T) {
 		inBed(t, func(b *bed) {

@@ -48,7 +48,7 @@ func TestUndoRestoresThePool(t *testing.T) {
 						b.t.Errorf("got %+v, want %+v", pool, before[i])
 					}
 				}
-				wantText(b.t, b.planUndo(done.Batch).Steps[0].Skipped, "already as it was")
+				wantText(b.t, b.planUndo(done.Batch).Steps[0].Skipped.String(), "already as it was")
 			})
 		})
 	}

@@ -44,7 +44,8 @@ func (f *parsedFlag[T]) Type() string   { return "value" }
 
 // someText refuses the empty value that an unset shell variable leaves.
 func someText(text string) (string, error) {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return "", errors.New("it may not be empty")
 	}
 	return text, nil

@@ -29,18 +29,18 @@ func drawPlan(to io.Writer, plan *ops.Plan, force []backend.Override) {
 }
 
 // sharedWarnings are those that each of several steps has, to be said once.
-func sharedWarnings(steps []*ops.Step) []string {
+func sharedWarnings(steps []*ops.Step) []ops.Note {
 	if len(steps) < 2 {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(steps[0].Warnings), func(warning string) bool {
+	return slices.DeleteFunc(slices.Clone(steps[0].Warnings), func(warning ops.Note) bool {
 		return slices.ContainsFunc(steps, func(step *ops.Step) bool { return !slices.Contains(step.Warnings, warning) })
 	})
 }
 
-func drawStep(to io.Writer, step *ops.Step, force []backend.Override, shared []string) {
+func drawStep(to io.Writer, step *ops.Step, force []backend.Override, shared []ops.Note) {
 	address := step.Ref.String()
-	if step.Skipped != "" {
+	if step.Skips() {
 		line(to, "  %s: nothing to do: %s", address, step.Skipped)
 		return
 	}
@@ -65,7 +65,7 @@ func drawStep(to io.Writer, step *ops.Step, force []backend.Override, shared []s
 		}
 	}
 	for _, refusal := range step.Refusals {
-		line(to, "      forced:  %s", refusal.Reason)
+		line(to, "      forced:  %s", refusal)
 	}
 }
 

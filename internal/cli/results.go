@@ -85,10 +85,10 @@ func rowOfStep(plan *ops.Plan, step *ops.Step, force []backend.Override) resultR
 	row := resultRow{
 		At: timeOrNull(time.Now()), Actor: actor(), Action: step.Action, Address: step.Ref.String(),
 		Before: rowOfSpec(step.Before), After: rowOfSpec(step.After), Outcome: planned,
-		Warnings: listOf(slices.Concat(step.Warnings, plan.Warnings)), Summary: step.Summary, Command: step.Command, Nodes: step.Nodes, Calls: step.Calls,
+		Warnings: ops.Sentences(slices.Concat(step.Warnings, plan.Warnings)), Summary: step.Summary, Command: step.Command, Nodes: step.Nodes, Calls: step.Calls,
 	}
-	if step.Skipped != "" {
-		row.Outcome, row.Summary, row.After = skipped, step.Skipped, row.Before
+	if step.Skips() {
+		row.Outcome, row.Summary, row.After = skipped, step.Skipped.String(), row.Before
 	} else if blockers := step.Blockers(force); len(blockers) > 0 {
 		row.Outcome, row.Error, row.Calls = refused, new(ops.Explain(blockers)), nil
 	}

@@ -76,7 +76,8 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 		var batch *ops.Batch
 		if err == nil {
 			reattach := p.detach()
-			if batch, err = s.ops.Start(ctx, plan, said); err != nil && !unattended {
+			batch, err = s.ops.Start(ctx, plan, said)
+			if err != nil && !unattended {
 				reattach()
 			}
 		}
@@ -159,7 +160,7 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 				p.say("Warning: %s: desired stays pinned in its definition until `pooldeck wait` has run here.", operation.Ref.Address)
 			}
 			results[i] = rowOfOperation(operation)
-			results[i].Warnings = append(results[i].Warnings, plan.Warnings...)
+			results[i].Warnings = append(results[i].Warnings, ops.Sentences(plan.Warnings)...)
 			if flags.noWait && operation.Outcome == store.Running && operation.Phase == store.Accepted {
 				continue // accepted is all that was asked for
 			}

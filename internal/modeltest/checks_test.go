@@ -149,7 +149,7 @@ func (w *world) checkResumed(owed debt, was, pool sim.Pool) {
 
 // checkSkip holds "nothing to do" to the same standard as "succeeded".
 func (w *world) checkSkip(plan *ops.Plan, step *ops.Step) {
-	if step.Skipped == "" {
+	if !step.Skips() {
 		return
 	}
 	key, _ := w.keyOf(store.Operation{Ref: step.Ref})

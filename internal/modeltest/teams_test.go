@@ -185,7 +185,7 @@ func (w *world) suspendWithoutTags() {
 	if !w.do(friday, w.about(backend.Suspend, key)) {
 		return
 	}
-	if step := w.inBulkResume(monday, key); step.Skipped != "" {
+	if step := w.inBulkResume(monday, key); step.Skips() {
 		w.fail("a suspend and a resume both end well, and leave %s at zero: %s", key.Name, step.Skipped)
 	}
 	w.wantResumed(friday, key, owed)

@@ -48,7 +48,11 @@ func (p *provider) reviewModification(ctx context.Context, preview *review, chan
 	switch change.Action {
 	case backend.SetLabels:
 		preview.checkLabels(before.Labels, after.Labels)
-		if slices.ContainsFunc(slices.Collect(maps.Keys(before.Labels)), func(key string) bool { _, kept := after.Labels[key]; return !kept }) {
+		removed := func(key string) bool {
+			_, kept := after.Labels[key]
+			return !kept
+		}
+		if slices.ContainsFunc(slices.Collect(maps.Keys(before.Labels)), removed) {
 			preview.Warn("ACK may leave a removed label on the nodes that already have it.")
 		}
 	case backend.SetTaints:

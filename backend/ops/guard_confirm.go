@@ -1,0 +1,57 @@
+package ops
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"pooldeck/backend"
+)
+
+// ConfirmName is what must be typed to confirm, or "" where a yes is enough:
+// the pool's name or, for several pools, those of their protected sources.
+func (p *Plan) ConfirmName(force []backend.Override) string {
+	var sources []string
+	for _, step := range p.Going(force) {
+		if !p.several && (step.Protected || step.Action == backend.Delete) {
+			return nameOf(step.Ref)
+		}
+		sources = append(sources, step.protectedSources...)
+	}
+	slices.Sort(sources)
+	return strings.Join(slices.Compact(sources), ",")
+}
+
+// Confirms reports whether the name in a confirmation is enough for the plan.
+func (p *Plan) Confirms(said Confirmation) bool {
+	needed := p.ConfirmName(said.Force)
+	if !p.several {
+		return needed == "" || p.Names(said.Name)
+	}
+	return listsAll(said.Name, strings.FieldsFunc(needed, separatesNames))
+}
+
+// Names reports whether typed names what the plan writes to, whether or not it
+// needs that: its pool or, for several pools, all of their sources.
+func (p *Plan) Names(typed string) bool {
+	if p.several {
+		return listsAll(typed, texts(p.Steps, func(step *Step) string { return step.Ref.Source }))
+	}
+	step := p.Steps[0]
+	names := []string{nameOf(step.Ref), step.Ref.String(), nameOf(step.target.ref)}
+	return slices.ContainsFunc(names, func(name string) bool { return name != "" && strings.EqualFold(name, strings.TrimSpace(typed)) })
+}
+
+func separatesNames(r rune) bool { return r == ',' || unicode.IsSpace(r) }
+
+func listsAll(typed string, names []string) bool {
+	listed := strings.FieldsFunc(strings.ToLower(typed), separatesNames)
+	return !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(listed, strings.ToLower(name)) })
+}
+
+func nameOf(ref backend.Ref) string {
+	if ref.Pool == backend.WholeCluster {
+		return ref.Cluster
+	}
+	return ref.Pool
+}

@@ -1,0 +1,79 @@
+package ops
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/spawn"
+	"pooldeck/backend/record"
+)
+
+// preview adds the cloud's own calls and checks.
+func (r *Runner) preview(ctx context.Context, step *Step) {
+	if makesPool(step.Action) {
+		r.checkNameIsFree(ctx, step)
+		if !step.possible() {
+			return
+		}
+	}
+	if step.target.request.Drain {
+		r.planDrainFirst(ctx, step)
+	}
+	if step.remembered != nil {
+		step.Calls = append(step.Calls, "remember "+step.remembered.Sizes.String()+recordPlaces[step.Pool.Rules.Memory])
+	}
+	if step.sends() {
+		change := step.change()
+		if step.remembered != nil && step.Pool.Rules.Memory == backend.MemoryInline {
+			change.Record = record.Encode(*step.remembered, step.Pool.UID, step.Pool.Rules.RecordRoom)
+		}
+		r.previewChange(ctx, step, change)
+	}
+	if step.forgets {
+		step.Calls = append(step.Calls, "remove the suspend record, once the sizes read back")
+	}
+}
+
+func (r *Runner) previewChange(ctx context.Context, step *Step, change backend.Change) {
+	preview, err := r.providerOf(step.Ref).Preview(ctx, change)
+	if err != nil {
+		step.refuse(quoting(err.Error()))
+	}
+	step.Calls = append(step.Calls, preview.Calls...)
+	step.Warnings = append(step.Warnings, quotingAll(preview.Warnings)...)
+	for _, refusal := range preview.Refusals {
+		step.Refusals = append(step.Refusals, Refusal{Note: quoting(refusal.Reason), Override: refusal.Override})
+	}
+}
+
+var recordPlaces = map[backend.Memory]string{
+	backend.MemoryLocal:  " on this machine",
+	backend.MemoryTag:    " in a tag and on this machine, and read it back",
+	backend.MemoryInline: " in the same write, and on this machine",
+}
+
+// survey names the capacity that a suspend does not reach.
+func (p *planner) survey(ctx context.Context) {
+	var clusters []backend.Ref
+	for _, step := range p.plan.Steps {
+		if cluster := step.target.cluster(); !slices.Contains(clusters, cluster) {
+			clusters = append(clusters, cluster)
+		}
+	}
+	found := make([]Note, len(clusters))
+	spawn.Each(clusters, readsAtOnce, func(ref backend.Ref) {
+		surveyor, ok := p.providerOf(ref).(backend.Surveyor)
+		if !ok {
+			return
+		}
+		i := slices.Index(clusters, ref)
+		if cluster, err := p.fleet.ClusterOf(ctx, ref); err != nil {
+			found[i] = Note{kind: warnNotSurveyed, place: ref.Address.String(), quote: err.Error()}
+		} else if others := surveyor.OtherCapacity(ctx, *cluster); len(others) > 0 {
+			found[i] = Note{kind: warnOtherCapacity, place: ref.Address.String(), quote: strings.Join(others, "; ")}
+		}
+	})
+	p.plan.Warnings = append(p.plan.Warnings, slices.DeleteFunc(found, func(note Note) bool { return note.kind == noNote })...)
+}

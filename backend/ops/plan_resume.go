@@ -1,0 +1,143 @@
+package ops
+
+import (
+	"pooldeck/backend"
+	"pooldeck/backend/store"
+)
+
+func (s *Step) draftResume(resize Resize) {
+	pool := s.Pool
+	switch {
+	case pool.SizeHidden():
+		s.draftStart(resize)
+	case pool.Asleep:
+		s.After.Asleep = false
+		s.resumeTo(pool.Sizes, resize)
+	case pool.Rules.Memory == backend.MemoryNative:
+		s.skip(Note{kind: skipNotSuspended})
+	case pool.Suspended():
+		kept := recordOf(pool)
+		s.forgets = true
+		if !pool.Suspension.InCloud {
+			s.warn(Note{kind: warnLocalRecord, record: cited(kept)})
+		}
+		s.After.Unpinned = kept.Unpinned && !resize.Desired.Given
+		base := pool.Sizes.Restored(kept.Sizes)
+		if s.target.request.Action == backend.Scale {
+			base = base.GrownTo(pool.Sizes.Desired)
+		}
+		s.resumeTo(base, resize)
+		s.After.WakesTo = pool.CountToWake(s.After.Sizes, kept.Running)
+		s.warnOfShrinking()
+		if s.Before.Sizes == s.After.Sizes {
+			s.Summary = "remove the suspend record; the sizes are already right"
+		}
+	case !resize.Empty() && (pool.Sizes.AtZero() || !s.target.several):
+		s.draftResumeWithoutRecord(resize)
+	case pool.Sizes.AtZero():
+		s.NeedsSizes, s.Offer = true, recordOf(pool)
+		s.askForSizes()
+	case recordOf(pool) != nil && pool.State == backend.StateUpdating:
+		s.refuse(Note{kind: refuseSuspendUnderWay, quote: pool.Status})
+	case recordOf(pool) != nil:
+		s.skip(Note{kind: skipRecordStale, record: cited(recordOf(pool))})
+	default:
+		s.skip(Note{kind: skipNotSuspended})
+	}
+}
+
+// draftStart leaves the size to the cloud, which has it even if the record is wrong.
+func (s *Step) draftStart(resize Resize) {
+	if !resize.Empty() {
+		s.refuse(Note{kind: refuseSizesHidden})
+		return
+	}
+	s.After.Asleep = false
+	s.Summary = describeChanges(s.Before, s.After)
+	s.After.Sizes.Desired = backend.Count{}
+	// Any other record is of a suspend that set the sizes to zero, and a start does not end that.
+	if kept := recordOf(s.Pool); kept != nil && kept.Stopped {
+		s.forgets, s.After.WakesTo = true, kept.Sizes.Desired
+	}
+}
+
+func (s *Step) draftResumeWithoutRecord(resize Resize) {
+	pool := s.Pool
+	s.resumeTo(pool.Sizes, resize)
+	if len(s.Refusals) > 0 {
+		return
+	}
+	if !pool.Sizes.AtZero() {
+		s.After.Sizes = s.After.Sizes.NoLowerThan(pool.Sizes)
+	}
+	s.After.WakesTo = pool.CountToWake(s.After.Sizes, backend.Count{})
+	s.After.Unpinned = pool.Unpinned && s.After.Sizes.Desired == pool.Sizes.Desired
+	s.forgets = pool.Suspension != nil && !newerRecord(pool)
+	s.skipUnchanged(Note{kind: skipNeverShrinks})
+}
+
+func (s *Step) resumeTo(base backend.Sizes, resize Resize) {
+	sizes, err := resize.Apply(base, s.Pool)
+	switch {
+	case err != nil:
+		s.refuse(quoting(err.Error()))
+	case sizes.AtZero() && !s.Pool.Asleep:
+		s.refuse(Note{kind: refuseResumeToZero, sizes: sizes})
+	case s.Pool.Asleep, s.target.request.Action == backend.Scale:
+		s.After.Sizes = sizes
+	default:
+		s.After.Sizes = sizes.GrownTo(s.Pool.Sizes.Desired)
+		if s.After.Sizes != sizes {
+			s.warn(Note{kind: warnKeepsMore, count: sizes.Desired.N, sizes: backend.Sizes{Unit: sizes.Unit}})
+		}
+	}
+}
+
+// askForSizes refuses a pool at zero that has no record to go by. Among several pools,
+// one whose cloud would hold its record is left alone, unless [planner.guardZeros] objects.
+func (s *Step) askForSizes() {
+	s.Refusals, s.Skipped = nil, Skip{}
+	switch {
+	case recordFault(s.Pool) != "":
+		s.refuseForSizes(Note{kind: refuseUnusableRecord, quote: recordFault(s.Pool)})
+	case recordOf(s.Pool) != nil:
+		s.refuseForSizes(Note{kind: refuseStaleRecord})
+	case s.Pool.Rules.Memory == backend.MemoryLocal:
+		s.refuseForSizes(Note{kind: refuseNoRecordHere})
+	case s.Pool.Owner != nil && s.Pool.Manages == "":
+		s.refuseForSizes(Note{kind: refuseNoOwnRecord, name: s.Pool.Owner.String()})
+	case s.target.several:
+		s.skip(Note{kind: skipZeroWithoutRecord})
+	default:
+		s.refuseForSizes(Note{kind: refuseNoRecord})
+	}
+}
+
+// refuseForSizes adds to a cause how the pool can be resumed all the same.
+func (s *Step) refuseForSizes(cause Note) {
+	now := s.Pool.Sizes
+	cause.sizes = now
+	if s.Offer != nil {
+		resume := Request{Action: backend.Resume, Resize: backend.ResizeTo(now.Restored(s.Offer.Sizes), now)}
+		cause.record, cause.command = cited(s.Offer), target{ref: s.Ref, request: resume}.command()
+	}
+	s.refuseInstead(cause)
+}
+
+// lastRecordIn finds the sizes that a pool's journal last saw suspended.
+func lastRecordIn(journal []store.Operation, pool *backend.Pool) *backend.Record {
+	for _, operation := range journal {
+		if !operation.Action.Resizes() || !operation.MayHaveLanded() {
+			continue
+		}
+		for _, text := range []string{operation.Record, operation.FormerRecord, operation.FormerLocal.Text} {
+			if kept := decoded(text, pool); kept != nil {
+				return kept
+			}
+		}
+		if operation.After.Sizes.AtZero() && !operation.Before.Sizes.AtZero() {
+			return &backend.Record{Sizes: operation.Before.Sizes, At: operation.At, Actor: operation.Actor}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,100 @@
+package ops
+
+import "pooldeck/backend"
+
+func (s *Step) draftScale(resize Resize) {
+	pool := s.Pool
+	if pool.Suspended() {
+		s.draftScaleOfSuspended(resize)
+		return
+	}
+	sizes, err := resize.Apply(pool.Sizes, pool)
+	if err != nil {
+		s.refuse(quoting(err.Error()))
+		return
+	}
+	s.After.Sizes = sizes
+	// An unpinned size is only the last one observed, so asking for that very size is still a change.
+	s.After.Unpinned = pool.Unpinned && !resize.Desired.Given && sizes.Desired == pool.Sizes.Desired ||
+		s.target.undoes != nil && s.target.undoes.Before.Unpinned
+	s.skipUnchanged(Note{kind: skipSizesSame, sizes: sizes})
+	if s.Skips() {
+		return
+	}
+	if sizes.Desired != pool.Sizes.Desired && sizes.HasDesired() && sizes.HasBounds() {
+		if !resize.Desired.Given {
+			s.warn(Note{kind: warnDesiredCarried, count: sizes.Desired.N})
+		}
+		if sizes.DesiredMayMove() {
+			s.warn(Note{kind: warnDesiredMayMove})
+		}
+	}
+	if pool.Unpinned && !s.After.Unpinned {
+		s.warn(Note{kind: warnPins})
+	}
+	s.warnOfShrinking()
+	if sizes.AtZero() && !pool.Sizes.AtZero() && pool.Rules.WhyNot(backend.Suspend) == "" {
+		s.warn(Note{kind: warnZeroForgets})
+	}
+	if stale := recordOf(pool); stale != nil && pool.Rules.Sizes.Holds(*stale, s.After) {
+		s.forgets = true
+		s.warn(Note{kind: warnStaleRemoved, record: cited(stale)})
+	}
+}
+
+func (s *Step) draftScaleOfSuspended(resize Resize) {
+	switch {
+	case s.target.several:
+		s.skip(Note{kind: skipBulkWakesNone})
+	case resize.Empty(), resize.Desired == Exactly(0) && (s.Pool.Asleep || heldAtZero(s.Pool)):
+		s.skip(Note{kind: skipStaysSuspended})
+	default:
+		s.Action = backend.Resume
+		s.warn(Note{kind: warnScaleResumes})
+		s.draftResume(resize)
+	}
+}
+
+// leaving is how many nodes the step takes away, as far as that can be known.
+func (s *Step) leaving() int {
+	if s.Before.Asleep {
+		return 0
+	}
+	running := s.Pool.Total.Or(s.Pool.Wanted()).Or(s.Pool.Sizes.InNodes(s.Pool.Sizes.Min))
+	if s.Action == backend.Delete || s.After.Asleep {
+		return running.N
+	}
+	_, allowedBefore := s.Before.Sizes.Nodes()
+	_, allowed := s.After.Sizes.NodesAfter(s.Action)
+	return s.excess(running, allowedBefore, allowed)
+}
+
+// shrinks is also true where the sizes are not nodes, and so do not say how many go.
+func (s *Step) shrinks() bool {
+	_, allowedBefore := s.Before.Sizes.Span()
+	_, allowed := s.After.Sizes.Span()
+	return s.leaving() > 0 || !s.Before.Sizes.CountsNodes() && s.excess(s.Pool.Present().Or(allowedBefore), allowedBefore, allowed) > 0
+}
+
+func (s *Step) excess(running, allowedBefore, allowed backend.Count) int {
+	if !s.Action.Resizes() || !allowed.Known || allowedBefore.Known && allowed.N >= allowedBefore.N {
+		return 0
+	}
+	return max(running.N-allowed.N, 0)
+}
+
+func (s *Step) warnOfShrinking() {
+	if !s.shrinks() {
+		return
+	}
+	if holds := s.Pool.Holds(); holds != "" {
+		s.warn(Note{kind: warnMachinesHeld, quote: holds})
+	}
+	switch {
+	case s.target.request.Drain, s.Pool.Rules.WhyNot(backend.Cordon) != "":
+	case s.target.several, s.leaving() == 0:
+		s.warn(Note{kind: warnSomeNodesRemoved}) // a plan of several has the total, and says a shared warning once
+	default:
+		s.warn(Note{kind: warnNodesRemoved, count: s.leaving()})
+	}
+}
