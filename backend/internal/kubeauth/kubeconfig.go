@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"k8s.io/client-go/rest"
@@ -15,6 +14,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd/api"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/textfile"
 )
 
@@ -122,12 +122,5 @@ func LoginError(remedy, format string, args ...any) *backend.Error {
 
 // Unusable blames a context for cause.
 func Unusable(context string, cause error) *backend.Error {
-	return LoginError("mend the kubeconfig", "context %q cannot be used: %s", context, Mask(cause.Error()))
-}
-
-var quotedSecret = regexp.MustCompile(`(?i)(\bbearer |(?:password|secret|token|signature|accesskey|access_key)(?:=|": ?"))[^\s"&,]+|(://)[^\s/@]+@`)
-
-// Mask hides the credentials in a message that may quote a request.
-func Mask(text string) string {
-	return quotedSecret.ReplaceAllString(text, "${1}${2}"+backend.Masked)
+	return LoginError("mend the kubeconfig", "context %q cannot be used: %s", context, mask.Text(cause.Error()))
 }

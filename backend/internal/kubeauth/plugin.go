@@ -19,6 +19,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
 )
@@ -131,7 +132,7 @@ func (l *Login) pluginFailure(plugin *api.ExecConfig, cause error, timedOut bool
 	if name == "aws" && strings.Contains(strings.ToLower(said), "sso") {
 		command = []string{"aws", "sso", "login", "--profile", awsProfile(plugin)}
 	}
-	failure := LoginError("log in with `"+shellquote.Join(command...)+"`", "the login plugin %s failed: %.300s", name, Mask(said))
+	failure := LoginError("log in with `"+shellquote.Join(command...)+"`", "the login plugin %s failed: %.300s", name, mask.Text(said))
 	failure.Command = command
 	return failure
 }

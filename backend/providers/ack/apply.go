@@ -136,9 +136,8 @@ func (p *provider) submit(ctx context.Context, write call) (backend.Receipt, err
 	receipt := backend.Receipt{TaskID: accepted.TaskID, RequestID: cmp.Or(accepted.RequestID, reply.requestID)}
 	if write.method == http.MethodPost {
 		receipt.PoolID = accepted.PoolID
-		secrets := newScrubber(write.secrets)
-		p.sentSecrets.Store(receipt.TaskID, secrets)
-		p.sentSecrets.Store(receipt.PoolID, secrets)
+		p.sentSecrets.Store(receipt.TaskID, write.secrets)
+		p.sentSecrets.Store(receipt.PoolID, write.secrets)
 	}
 	return receipt, nil
 }

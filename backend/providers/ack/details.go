@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 )
 
 func field[T ~string](name string, value T) backend.Field {
@@ -62,7 +63,7 @@ func sections(all ...backend.Section) []backend.Section {
 func tagSection(title string, tags []pair) backend.Section {
 	shown := backend.Section{Title: title}
 	for _, tag := range tags {
-		shown.Add(tag.Key, cmp.Or(tag.Value, `""`))
+		shown.Add(tag.Key, cmp.Or(mask.Tag(tag.Key, tag.Value), `""`))
 	}
 	return shown
 }

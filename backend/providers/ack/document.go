@@ -1,11 +1,11 @@
 package ack
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 )
 
 func (p *provider) Document(ctx context.Context, ref backend.Ref) ([]byte, error) {
@@ -13,17 +13,7 @@ func (p *provider) Document(ctx context.Context, ref backend.Ref) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	document, err := decodeObject(raw)
-	if err != nil {
-		return nil, err
-	}
-	maskSecrets(map[string]any(document))
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err = encoder.Encode(document)
-	return text.Bytes(), err
+	return mask.Document(raw)
 }
 
 func (p *provider) readRaw(ctx context.Context, ref backend.Ref) (json.RawMessage, error) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -51,10 +52,10 @@ var knownErrors = []struct {
 func refusal(caller *session, c call, status int, reply answer) *backend.Error {
 	var said errorReply
 	_ = json.Unmarshal(reply.body, &said) // a page from a proxy leaves it empty
-	secrets := newScrubber(append([]string{caller.Secret, caller.Token}, c.secrets...))
+	secrets := append([]string{caller.Secret, caller.Token}, c.secrets...)
 	failure := &backend.Error{
 		Code:      string(said.Code),
-		Message:   cmp.Or(secrets.scrub(string(said.Message)), fmt.Sprintf("%s was answered with HTTP %d", c.action, status)),
+		Message:   cmp.Or(mask.Text(string(said.Message), secrets...), fmt.Sprintf("%s was answered with HTTP %d", c.action, status)),
 		RequestID: cmp.Or(string(said.RequestID), string(said.RequestIDToo), reply.requestID),
 	}
 	failure.Kind, failure.Remedy = classify(failure.Code, status)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 )
 
 // activity is one attempt by ESS to resize a pool's scaling group.
@@ -94,7 +95,7 @@ func (p *provider) scalingEvents(ctx context.Context, ref backend.Ref) ([]backen
 	for _, a := range activities {
 		event := backend.Event{At: a.at(), Origin: "ESS", Status: a.StatusCode, Summary: cmp.Or(a.Description, a.StatusMessage), Detail: a.Cause, Failed: a.failed()}
 		if event.Failed {
-			event.Detail = phrase(": ", scalar(a.ErrorCode), scalar(cmp.Or(a.ErrorMessage, a.StatusMessage)))
+			event.Detail = mask.Text(phrase(": ", scalar(a.ErrorCode), scalar(cmp.Or(a.ErrorMessage, a.StatusMessage))))
 		}
 		events = append(events, event)
 	}
@@ -119,7 +120,7 @@ func (p *provider) poolEvents(ctx context.Context, ref backend.Ref) ([]backend.E
 	for _, e := range reply.Events {
 		if strings.Contains(e.Subject+" "+e.Source+" "+e.Data.Message, ref.PoolID) {
 			events = append(events, backend.Event{
-				At: e.Time.Time, Origin: "ACK", Status: cmp.Or(e.Data.Reason, e.Data.Level), Summary: p.scrubSent(cmp.Or(e.Data.Message, e.Type), ref.PoolID),
+				At: e.Time.Time, Origin: "ACK", Status: cmp.Or(e.Data.Reason, e.Data.Level), Summary: p.maskSent(cmp.Or(e.Data.Message, e.Type), ref.PoolID),
 				Detail: e.Type, Failed: strings.EqualFold(e.Data.Level, "error"),
 			})
 		}

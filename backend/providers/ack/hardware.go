@@ -63,7 +63,7 @@ func architecture(arm bool) string {
 
 // checkImage refuses only what is known not to boot, since ECS may have ARM families that are newer than armType.
 func (d *draft) checkImage() {
-	types, image := stringsIn(d.group()["instance_types"]), imageOf(d.group())
+	types, image := d.group().texts("instance_types"), imageOf(d.group())
 	arm := anyARM(types)
 	switch others := slices.ContainsFunc(types, func(name string) bool { return !armType.MatchString(name) }); {
 	case arm && others:

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 )
 
 // advice is what to tell the person on call about a code.
@@ -16,7 +17,7 @@ type advice struct {
 }
 
 func (a advice) issue(code, message string) backend.Issue {
-	return backend.Issue{Severity: cmp.Or(a.severity, backend.HealthFailing), Code: code, Message: message, Cause: a.cause, Hint: a.hint, Fix: a.fix}
+	return backend.Issue{Severity: cmp.Or(a.severity, backend.HealthFailing), Code: code, Message: mask.Text(message), Cause: a.cause, Hint: a.hint, Fix: a.fix}
 }
 
 // launchAdvice is searched in order for a part of an ECS error code. ESS

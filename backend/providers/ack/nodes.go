@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 )
 
 type nodeReply struct {
@@ -70,7 +71,7 @@ func (p *provider) Nodes(ctx context.Context, pool backend.Pool) ([]backend.Node
 			state = cmp.Or(n.Readiness, state)
 		}
 		nodes = append(nodes, backend.Node{
-			ID: n.ID, Name: n.Name, Type: n.Type, Spot: isSpot(n.SpotStrategy), State: state, Phase: nodePhases[n.State], Launched: n.Created.Time, Error: n.Error,
+			ID: n.ID, Name: n.Name, Type: n.Type, Spot: isSpot(n.SpotStrategy), State: state, Phase: nodePhases[n.State], Launched: n.Created.Time, Error: mask.Text(n.Error),
 		})
 	}
 	return nodes, err

@@ -26,7 +26,7 @@ type Options struct {
 
 type provider struct {
 	*client
-	// sentSecrets holds a scrubber for each pool made here, by its id and its task's.
+	// sentSecrets holds the secrets of each pool made here, by its id and its task's.
 	sentSecrets sync.Map
 	streaks     streak.Log
 }

@@ -43,7 +43,7 @@ func (p *provider) Task(ctx context.Context, sent backend.Sent) (backend.Task, e
 		return backend.Task{}, err
 	}
 	state := cmp.Or(taskEnds[strings.ToLower(task.State)], backend.TaskRunning)
-	detail := p.scrubSent(task.detail(state), id)
+	detail := p.maskSent(task.detail(state), id)
 	if state == backend.TaskFailed && sent.Action == backend.Delete && refills(sent.Before.Sizes) {
 		detail += "; the pool's min may be left at 0, and was " + sent.Before.Sizes.Min.String()
 	}
@@ -66,12 +66,4 @@ func (t *taskReply) detail(state backend.TaskState) string {
 		}
 	}
 	return phrase(": ", t.Error.Code, cmp.Or(t.Error.Message, reason))
-}
-
-// scrubSent masks the secrets that were sent to make a pool, given its id or its task's.
-func (p *provider) scrubSent(text, id string) string {
-	if secrets, ok := p.sentSecrets.Load(id); ok {
-		return secrets.(scrubber).scrub(text)
-	}
-	return text
 }

@@ -1,12 +1,12 @@
 package ack
 
 import (
-	"bytes"
 	"encoding/json"
 	"strings"
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
 )
 
 // scalar is a value that is only shown, read from whatever JSON type it has.
@@ -67,10 +67,8 @@ type pageInfo struct {
 type object map[string]any
 
 func decodeObject(data []byte) (object, error) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
-	decoded := object{}
-	if decoder.Decode((*map[string]any)(&decoded)) != nil {
+	decoded, err := wire.DecodeJSON[object](data)
+	if err != nil {
 		return nil, backend.Errorf(backend.KindUnreachable, "ACK's reply is not a JSON object")
 	}
 	return decoded, nil
@@ -94,6 +92,12 @@ func (o object) made(key string) object {
 func (o object) text(key string) string {
 	text, _ := o[key].(string)
 	return text
+}
+
+// texts is the list of strings at key, whether it was decoded or put there by us.
+func (o object) texts(key string) []string {
+	texts, _ := wire.DecodeJSON[[]string](wire.JSON(o[key]))
+	return texts
 }
 
 func (o object) drop(keys ...string) {

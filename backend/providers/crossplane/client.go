@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 
 	"pooldeck/backend"
-	"pooldeck/backend/internal/kubeauth"
+	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -143,9 +143,7 @@ func (c *client) refused(open *session, asked call, response *http.Response) err
 	var status apiStatus
 	_ = json.NewDecoder(io.LimitReader(response.Body, maxStatusBytes)).Decode(&status)
 	status.Code = response.StatusCode
-	if open.token != "" {
-		status.Message = strings.ReplaceAll(status.Message, open.token, backend.Masked)
-	}
+	status.Message = mask.Text(status.Message, open.token)
 	failure := status.failure(asked.writes())
 	failure.RequestID = response.Header.Get(requestIDHeader)
 	switch failure.Kind {
@@ -159,7 +157,7 @@ func (c *client) refused(open *session, asked call, response *http.Response) err
 }
 
 func (s apiStatus) failure(write bool) *backend.Error {
-	message := kubeauth.Mask(cmp.Or(s.Message, fmt.Sprintf("the API answered %d %s", s.Code, http.StatusText(s.Code))))
+	message := cmp.Or(s.Message, fmt.Sprintf("the API answered %d %s", s.Code, http.StatusText(s.Code)))
 	failure := &backend.Error{Kind: backend.KindRejected, Code: s.Reason, Message: message}
 	switch {
 	case s.Code == http.StatusUnauthorized, s.Code == http.StatusForbidden && strings.Contains(message, "system:anonymous"):

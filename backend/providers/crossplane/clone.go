@@ -10,6 +10,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/eksrules"
+	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -75,7 +76,7 @@ func (p *provider) replicate(ctx context.Context, v *backend.Preview, r *resourc
 
 func (c *replica) dropForeign(what string, pairs document) {
 	for _, key := range slices.Sorted(maps.Keys(pairs)) {
-		if isSecretKey(key) || slices.ContainsFunc(foreignKeys, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+		if mask.SecretTag(key) || slices.ContainsFunc(foreignKeys, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
 			delete(pairs, key)
 			c.omitted = append(c.omitted, what+" "+key)
 		}

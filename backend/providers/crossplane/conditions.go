@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/backend/internal/kubeauth"
+	"pooldeck/backend/internal/mask"
 )
 
 type condition struct {
@@ -43,7 +43,7 @@ func (c condition) String() string {
 	if c.Message == "" {
 		return c.Reason
 	}
-	return c.Reason + ": " + kubeauth.Mask(c.Message)
+	return c.Reason + ": " + mask.Text(c.Message)
 }
 
 // failures are the conditions that say the controller could not do its work.
@@ -100,7 +100,7 @@ func (r *resource) status() string {
 
 func (r *resource) issues() (issues []backend.Issue) {
 	add := func(severity backend.Health, code, message string, since time.Time) {
-		issues = append(issues, explain(backend.Issue{Severity: severity, Code: code, Message: kubeauth.Mask(message), Since: since}))
+		issues = append(issues, explain(backend.Issue{Severity: severity, Code: code, Message: mask.Text(message), Since: since}))
 	}
 	for _, reported := range r.observed.Health.Issues {
 		add(backend.HealthFailing, reported.Code, reported.Message, time.Time{})

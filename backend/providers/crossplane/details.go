@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 )
 
 func (r *resource) details() []backend.Section {
@@ -94,8 +95,8 @@ func (f flatFields) add(path string, value any) {
 	case map[string]any:
 		for name, inner := range value {
 			switch {
-			case path == "tags" && isSecretKey(name):
-				f.add(path+"."+name, backend.Masked)
+			case path == "tags" && inner != nil:
+				f.put(path+"."+name, mask.Tag(name, fmt.Sprint(inner)))
 			case path == "labels" || strings.HasSuffix(path, ".matchLabels"):
 				f.add(path, fmt.Sprint(name, "=", inner))
 			case path != "tagsAll":

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/backend/internal/kubeauth"
+	"pooldeck/backend/internal/mask"
 )
 
 type kubeEvent struct {
@@ -31,7 +31,7 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 	var events []backend.Event
 	for _, c := range r.Status.Conditions {
 		events = append(events, backend.Event{
-			At: c.At, Origin: "Crossplane", Status: c.Reason, Summary: c.Type + " became " + c.Status, Detail: kubeauth.Mask(c.Message), Failed: c.failed(),
+			At: c.At, Origin: "Crossplane", Status: c.Reason, Summary: c.Type + " became " + c.Status, Detail: mask.Text(c.Message), Failed: c.failed(),
 		})
 	}
 	// Events about objects without a namespace are kept in the default one.
@@ -48,7 +48,7 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 
 func (e *kubeEvent) event() backend.Event {
 	event := backend.Event{
-		At: cmp.Or(e.Last, e.At, e.Metadata.Created), Origin: "Crossplane", Status: e.Reason, Summary: kubeauth.Mask(e.Message), Failed: e.Type == "Warning",
+		At: cmp.Or(e.Last, e.At, e.Metadata.Created), Origin: "Crossplane", Status: e.Reason, Summary: mask.Text(e.Message), Failed: e.Type == "Warning",
 	}
 	if e.Count > 1 {
 		event.Detail = fmt.Sprintf("%d times", e.Count)

@@ -3,13 +3,13 @@ package crossplane
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 )
 
 func (n objectName) valid() bool {
@@ -186,8 +186,7 @@ func (p *provider) Document(ctx context.Context, ref backend.Ref) ([]byte, error
 	}
 	// As kubectl does: this bookkeeping is longer than the rest.
 	delete(whole.child("metadata"), "managedFields")
-	maskDocument(map[string]any(*whole))
-	return json.MarshalIndent(whole, "", "  ")
+	return mask.Document(whole)
 }
 
 func (p *provider) OtherCapacity(ctx context.Context, cluster backend.Cluster) []string {

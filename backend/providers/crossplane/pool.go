@@ -3,11 +3,13 @@ package crossplane
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/eksrules"
+	"pooldeck/backend/internal/mask"
 )
 
 // recordRoom is far below the 256 KiB that an object's annotations may fill.
@@ -109,10 +111,14 @@ func (r *resource) subnets() []string {
 }
 
 func (r *resource) tags() map[string]string {
-	if len(r.desired.Tags) == 0 {
-		return maskValues(r.observed.Tags)
+	tags := maps.Clone(r.desired.Tags)
+	if len(tags) == 0 {
+		tags = maps.Clone(r.observed.Tags)
 	}
-	return maskValues(r.desired.Tags)
+	for key, value := range tags {
+		tags[key] = mask.Tag(key, value)
+	}
+	return tags
 }
 
 func firstList(lists ...[]string) []string {

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
+	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/streak"
 )
 
@@ -88,7 +89,7 @@ func failureIn(newestFirst []scaling.Activity) *launchFailure {
 		case i > 0 && time.Since(at) > failureShelfLife:
 			return nil
 		default:
-			return &launchFailure{message: aws.ToString(activity.StatusMessage)}
+			return &launchFailure{message: mask.Text(aws.ToString(activity.StatusMessage))}
 		}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 )
 
 func (g *group) details() []backend.Section {
@@ -132,7 +133,7 @@ func (c clusterReply) k2Autoscaler() *bool {
 func tagSection(tags map[string]string) backend.Section {
 	section := backend.Section{Title: "Tags"}
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
-		section.Fields = append(section.Fields, backend.Field{Name: key, Value: tags[key]})
+		section.Fields = append(section.Fields, backend.Field{Name: key, Value: mask.Tag(key, tags[key])})
 	}
 	return section
 }

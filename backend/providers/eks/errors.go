@@ -9,6 +9,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -96,7 +97,7 @@ func refusalIn(err error) *backend.Error {
 	}
 	// A signature error goes on to quote the request, with its session token.
 	failure.Message, _, _ = strings.Cut(failure.Message, "The Canonical String")
-	failure.Message = strings.TrimSuffix(strings.TrimSpace(failure.Message), ".")
+	failure.Message = mask.Text(strings.TrimSuffix(strings.TrimSpace(failure.Message), "."))
 	if strings.EqualFold(failure.Message, "Request limit exceeded") {
 		failure.Kind = backend.KindThrottled
 	}
@@ -110,7 +111,7 @@ func describeStatus(err error, status int) string {
 	text := fmt.Sprintf("HTTP %d %s", status, http.StatusText(status))
 	switch refusal, ok := errors.AsType[smithy.APIError](err); {
 	case ok && refusal.ErrorMessage() != "UnknownError":
-		return text + ": " + refusal.ErrorMessage()
+		return text + ": " + mask.Text(refusal.ErrorMessage())
 	case errors.Is(err, errWebPage), errors.Is(err, errEmptyReply):
 		return text + ": " + err.Error()
 	case status < http.StatusMultipleChoices:

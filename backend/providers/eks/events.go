@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 )
 
 // Events merges scaling activities with updates. If one cannot be read, the other comes with the error.
@@ -29,7 +30,7 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 		summary, _, _ := strings.Cut(aws.ToString(activity.Description), ".  Status Reason:")
 		events = append(events, backend.Event{
 			At: aws.ToTime(activity.StartTime), Origin: "Auto Scaling", Status: string(activity.StatusCode), Failed: failed(activity),
-			Summary: summary, Detail: cmp.Or(aws.ToString(activity.StatusMessage), aws.ToString(activity.Cause)),
+			Summary: summary, Detail: mask.Text(cmp.Or(aws.ToString(activity.StatusMessage), aws.ToString(activity.Cause))),
 		})
 	}
 	if p.hasUpdates {

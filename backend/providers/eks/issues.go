@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 )
 
 // launchCodes are the health issues that say no more than that launches fail.
@@ -109,7 +110,7 @@ func issueFrom(hints map[string]hint, code, message string, resources []string) 
 		message = strings.TrimSpace(message + " (" + strings.Join(unnamed, ", ") + ")")
 	}
 	known := hintFor(hints, code)
-	return backend.Issue{Severity: backend.HealthFailing, Code: code, Message: message, Cause: known.cause, Hint: known.next, Fix: known.fix}
+	return backend.Issue{Severity: backend.HealthFailing, Code: code, Message: mask.Text(message), Cause: known.cause, Hint: known.next, Fix: known.fix}
 }
 
 var codeNoise = regexp.MustCompile(`^ec2|_`)

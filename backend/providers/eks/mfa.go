@@ -15,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -106,7 +107,7 @@ func (r mfaRole) assume(ctx context.Context, input sts.AssumeRoleInput, code str
 	}
 	if err != nil {
 		failure := r.login.credentialFailure(err)
-		failure.Message = strings.ReplaceAll(failure.Message, "'"+code+"'", backend.Masked)
+		failure.Message = mask.Text(failure.Message, "'"+code+"'")
 		switch {
 		case strings.Contains(failure.Message, "one time pass code"):
 			return nil, &backend.Error{Kind: backend.KindLogin, Message: "AWS refused the code", Remedy: "each works once, so wait for the next"}

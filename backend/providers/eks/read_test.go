@@ -169,11 +169,12 @@ func TestClusterDetailsAndDocuments(t *testing.T) {
 		holds(t, must(b.Cluster(t.Context(), ref)).Details, "1.33", "public and private", "203.0.113.0/24", "vpc-", "Logs on Value:api, audit", "alias/shop", "env")
 		holds(t, must(b.Document(t.Context(), refTo(web))), "\n    \"nodegroupName\": \"web\"")
 
-		b.answer("/shop", http.StatusOK, `{"cluster":{"name":"shop","connectorConfig":{"activationCode":"hush"},"tags":{"secret":"shown"}}}`)
+		b.answer("/shop", http.StatusOK, `{"cluster":{"name":"shop","connectorConfig":{"activationCode":"hush"},"tags":{"team":"shown","secret":"hunter2"}}}`)
 		document := must(b.Document(t.Context(), ref))
 		holds(t, document, backend.Masked, "shown")
 		lacks(t, document, "hush")
 		lacks(t, must(b.Cluster(t.Context(), ref)), "hush")
+		lacks(t, []any{document, must(b.Cluster(t.Context(), ref)).Details}, "hunter2")
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/streak"
 	"pooldeck/backend/internal/wire"
 )
@@ -37,7 +38,7 @@ func (u update) reasons() string {
 	for _, fault := range u.Errors {
 		reasons = append(reasons, string(fault.ErrorCode)+": "+aws.ToString(fault.ErrorMessage))
 	}
-	return strings.Join(reasons, "; ")
+	return mask.Text(strings.Join(reasons, "; "))
 }
 
 func (c *client) describeUpdate(ctx context.Context, cluster, group, id string) (update, error) {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -76,7 +77,7 @@ func (p *provider) call(ctx context.Context, method, path string, body any) (ans
 	writes := method != http.MethodGet
 	var payload []byte
 	if writes {
-		payload = encode(body)
+		payload = wire.JSON(body)
 	}
 	request, err := http.NewRequestWithContext(ctx, method, p.base+path, bytes.NewReader(payload))
 	if err != nil {
@@ -113,7 +114,7 @@ func (p *provider) userAgent() string { return cmp.Or(p.conn.UserAgent, "pooldec
 func (a answer) isPage() bool { return bytes.HasPrefix(bytes.TrimSpace(a.body), []byte("<")) }
 
 func (p *provider) failure(got answer, token string, writes bool) *backend.Error {
-	said := strings.ReplaceAll(got.complaint(), token, backend.Masked)
+	said := mask.Text(got.complaint(), token)
 	failure := &backend.Error{Kind: backend.KindRejected, Message: cmp.Or(said, "Nubes answered "+http.StatusText(got.status))}
 	switch status := got.status; {
 	case status == http.StatusUnauthorized:
@@ -167,13 +168,4 @@ var lineBreak = regexp.MustCompile(`(?i)<br ?/?>`)
 // plain undoes the HTML in the API's texts.
 func plain(text string) string {
 	return strings.TrimSpace(html.UnescapeString(lineBreak.ReplaceAllString(text, "\n")))
-}
-
-// encode leaves <, > and & as they are, since values go back as they came.
-func encode(value any) []byte {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value)
-	return bytes.TrimSpace(buffer.Bytes())
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 )
 
 type section struct{ backend.Section }
@@ -16,7 +17,7 @@ func titled(title string) *section { return &section{backend.Section{Title: titl
 
 func (s *section) add(name string, value text, unit string) {
 	if value != "" {
-		s.Add(name, hideLogins(string(value))+unit)
+		s.Add(name, mask.Text(string(value))+unit)
 	}
 }
 

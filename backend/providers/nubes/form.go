@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
 )
 
 // formField is a parameter that an operation takes.
@@ -136,7 +137,7 @@ func sendable(params fields, code string, needs []string) (string, error) {
 		}
 		unquote(object)
 	}
-	return string(encode(whole)), nil
+	return string(wire.JSON(whole)), nil
 }
 
 func unquote(object fields) {
@@ -168,5 +169,5 @@ func canonical(value string) string {
 	if json.Unmarshal([]byte(value), &decoded) != nil {
 		return value
 	}
-	return string(encode(decoded))
+	return string(wire.JSON(decoded))
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/spawn"
 )
 
@@ -175,5 +176,5 @@ func (p *provider) Document(ctx context.Context, ref backend.Ref) ([]byte, error
 	if err != nil {
 		return nil, err
 	}
-	return in.document()
+	return mask.Document(in.raw, in.secrets()...)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
 )
 
 // text is any JSON value as a string, since the API quotes numbers and
@@ -102,4 +103,4 @@ func (f fields) list(name string) (items []fields) {
 	return items
 }
 
-func (f fields) set(name string, value any) { f[f.key(name)] = encode(value) }
+func (f fields) set(name string, value any) { f[f.key(name)] = wire.JSON(value) }

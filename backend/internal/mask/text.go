@@ -1,0 +1,80 @@
+// Package mask hides secrets in what a cloud says, by the same rules for every
+// source. Its results are for showing: nothing that is sent or exported may be made from them.
+package mask
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+)
+
+var (
+	loginInURL = regexp.MustCompile(`://(?:[^\s/"]+|[^\s/@]+)@`)
+	// quotedSecret is a parameter of a URL, a bearer token, or a named value in a form or in JSON.
+	quotedSecret = regexp.MustCompile(`(?i)([?&][a-z_]*(?:token|key|password)=)[^\s"&]+|` +
+		`(\bbearer |(?:password|secret|token|signature|accesskey|access_key)(?:=|": ?"))[^\s"&,]+`)
+)
+
+// Text hides the credentials in a message, which may quote a request, and
+// the secrets that the caller knows of, however the message has escaped them.
+func Text(text string, secrets ...string) string {
+	for _, secret := range spellings(secrets) {
+		switch {
+		case !strings.Contains(text, secret):
+		case len(secret) >= ShortSecret || !utf8.ValidString(secret):
+			text = strings.ReplaceAll(text, secret, backend.Masked)
+		default:
+			word := regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(secret) + `(\W|$)`)
+			text = word.ReplaceAllString(text, "${1}"+backend.Masked+"${2}")
+		}
+	}
+	// Every tag and detail of a listing comes here, and the patterns are slow.
+	if !strings.ContainsAny(text, `@=" `) {
+		return text
+	}
+	text = loginInURL.ReplaceAllLiteralString(text, "://"+backend.Masked+"@")
+	return quotedSecret.ReplaceAllString(text, "${1}${2}"+backend.Masked)
+}
+
+// ShortSecret is the length below which a secret is hidden only where it stands as a word.
+const ShortSecret = 5
+
+// spellings come longest first, since one secret may be part of another.
+func spellings(secrets []string) (all []string) {
+	for _, secret := range secrets {
+		if secret == "" {
+			continue
+		}
+		htmlSafe, _ := json.Marshal(secret)
+		all = append(all, secret, url.QueryEscape(secret))
+		for _, quoted := range []string{string(htmlSafe), string(wire.JSON(secret)), strconv.Quote(secret)} {
+			all = append(all, quoted[1:len(quoted)-1])
+		}
+	}
+	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return slices.Compact(all)
+}
+
+var secretWords = []string{"password", "passwd", "secret", "token", "credential", "apikey", "api-key", "api_key"}
+
+// SecretTag reports whether the key of a tag or an annotation says that its value is a secret.
+func SecretTag(key string) bool {
+	key = strings.ToLower(key)
+	return slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(key, word) })
+}
+
+// Tag is the value of a tag as it may be shown.
+func Tag(key, value string) string {
+	if SecretTag(key) {
+		return backend.Masked
+	}
+	return Text(value)
+}

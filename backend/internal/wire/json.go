@@ -1,0 +1,28 @@
+package wire
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+)
+
+// JSON encodes a value of our own making, which cannot fail. It leaves <, > and &
+// as they are, since values go back to a cloud as they came.
+func JSON(value any) []byte {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value)
+	return bytes.TrimSpace(buffer.Bytes())
+}
+
+// DecodeJSON reads one whole value, and keeps its numbers as they are written.
+func DecodeJSON[T any](data []byte) (value T, err error) {
+	if !json.Valid(data) {
+		return value, errors.New("the reply is not JSON")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	err = decoder.Decode(&value)
+	return value, err
+}
