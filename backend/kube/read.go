@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
@@ -56,20 +57,19 @@ func eachPage[Page metav1.ListInterface](
 	list func(context.Context, metav1.ListOptions) (Page, error), keep func(Page),
 ) error {
 	options.Limit = pageSize
-	for range wire.MaxPages {
+	err := wire.Pages("", func(token string) (string, error) {
+		if token != "" {
+			options.Continue, options.ResourceVersion = token, ""
+		}
 		page, err := read(ctx, c, "list "+what, func() (Page, error) { return list(ctx, options) })
 		if err != nil {
-			return err
+			return "", err
 		}
 		keep(page)
-		next := page.GetContinue()
-		if next == "" {
-			return nil
-		}
-		if next == options.Continue {
-			break
-		}
-		options.Continue, options.ResourceVersion = next, ""
+		return page.GetContinue(), nil
+	})
+	if !errors.Is(err, wire.ErrTooManyPages) {
+		return err
 	}
 	return &backend.Error{
 		Kind:    backend.KindUnreachable,

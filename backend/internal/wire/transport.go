@@ -18,14 +18,10 @@ import (
 // Limits on what a cloud may send, each far above real use.
 const (
 	MaxReplyBytes = 64 << 20
-	MaxPages      = 1000
 	CallTimeout   = 30 * time.Second
 )
 
 const dialTimeout = 10 * time.Second
-
-// ErrTooManyPages ends a list whose pages never do.
-var ErrTooManyPages = backend.Errorf(backend.KindUnreachable, "the list did not end within the limit of %d pages", MaxPages)
 
 var errReplyTooLarge = fmt.Errorf("the reply is larger than the limit of %d MiB", MaxReplyBytes>>20)
 

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 
@@ -114,26 +115,34 @@ func read[T any](ctx context.Context, c *client, call call) (T, error) {
 	})
 }
 
-// allPages reads a list until it has the stated total or a page brings
-// nothing new, since totals can be wrong. On failure it returns what it has.
-func allPages[T any](id func(T) string, page func(number int) ([]T, pageInfo, error)) ([]T, error) {
-	var all []T
+// allPages reads a list until it has the stated total or a page brings nothing new, since totals
+// can be wrong. numberKey is the call's name for the page. On failure it returns what it has.
+func allPages[T interface{ key() string }](ctx context.Context, c *client, list call, numberKey string) (all []T, err error) {
 	seen := map[string]bool{}
-	for number := 1; number <= wire.MaxPages; number++ {
-		items, info, err := page(number)
+	err = wire.Pages(1, func(number int) (int, error) {
+		list.query[numberKey] = strconv.Itoa(number)
+		page, err := read[listReply[T]](ctx, c, list)
 		if err != nil {
-			return all, err
+			return 0, err
 		}
 		before := len(all)
-		for _, item := range items {
-			if !seen[id(item)] {
-				seen[id(item)] = true
+		for _, item := range slices.Concat(page.Clusters, page.Nodes) {
+			if !seen[item.key()] {
+				seen[item.key()] = true
 				all = append(all, item)
 			}
 		}
-		if len(all) == before || info.Total > 0 && len(all) >= info.Total {
-			return all, nil
+		if total := cmp.Or(page.Info, page.NodesInfo).Total; len(all) == before || total > 0 && len(all) >= total {
+			return 0, nil
 		}
-	}
-	return all, wire.ErrTooManyPages
+		return number + 1, nil
+	})
+	return all, err
+}
+
+// listReply is a page of clusters or of nodes, which are the only lists that have pages.
+type listReply[T any] struct {
+	Clusters, Nodes []T
+	Info            pageInfo `json:"page_info"`
+	NodesInfo       pageInfo `json:"page"`
 }

@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
-	"strconv"
+	"slices"
 	"strings"
 
 	"pooldeck/backend"
@@ -32,6 +32,8 @@ type clusterReply struct {
 	// MasterURL is JSON inside a string, and listings leave it out.
 	MasterURL scalar `json:"master_url"`
 }
+
+func (c clusterReply) key() string { return c.ID }
 
 func (c *clusterReply) endpoints() (public, private string) {
 	var urls struct {
@@ -87,21 +89,8 @@ func (p *provider) listClusters(ctx context.Context, region, id string) ([]clust
 	if id != "" {
 		list.query["cluster_id"] = id
 	}
-	listed, err := allPages(func(c clusterReply) string { return c.ID }, func(number int) ([]clusterReply, pageInfo, error) {
-		list.query["page_number"] = strconv.Itoa(number)
-		page, err := read[struct {
-			Clusters []clusterReply `json:"clusters"`
-			Info     pageInfo       `json:"page_info"`
-		}](ctx, p.client, list)
-		return page.Clusters, page.Info, err
-	})
-	var living []clusterReply
-	for _, cluster := range listed {
-		if cluster.State != "deleted" {
-			living = append(living, cluster)
-		}
-	}
-	return living, err
+	listed, err := allPages[clusterReply](ctx, p.client, list, "page_number")
+	return slices.DeleteFunc(listed, func(c clusterReply) bool { return c.State == "deleted" }), err
 }
 
 func (p *provider) Cluster(ctx context.Context, ref backend.Ref) (backend.Cluster, error) {

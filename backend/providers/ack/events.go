@@ -11,6 +11,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/mask"
+	"pooldeck/backend/internal/wire"
 )
 
 // activity is one attempt by ESS to resize a pool's scaling group.
@@ -46,20 +47,21 @@ const activitiesPerPage = 50
 
 // activities returns some pages of a group's latest activities, newest first.
 func (p *provider) activities(ctx context.Context, region, groupID string, pages int) (found []activity, err error) {
-	for page := 0; page < pages && len(found) == page*activitiesPerPage; page++ {
+	list := call{service: ess, action: "DescribeScalingActivities", region: region, method: http.MethodGet}.expecting("ScalingActivities")
+	list.query = map[string]string{"RegionId": region, "ScalingGroupId": groupID, "PageSize": strconv.Itoa(activitiesPerPage)}
+	err = wire.Pages(1, func(number int) (int, error) {
+		list.query["PageNumber"] = strconv.Itoa(number)
 		reply, err := read[struct {
 			ScalingActivities struct{ ScalingActivity []activity }
-		}](ctx, p.client, call{
-			service: ess, action: "DescribeScalingActivities", region: region, method: http.MethodGet,
-			query: map[string]string{
-				"RegionId": region, "ScalingGroupId": groupID, "PageNumber": strconv.Itoa(page + 1), "PageSize": strconv.Itoa(activitiesPerPage),
-			},
-			expect: []string{"ScalingActivities"},
-		})
-		if err != nil {
-			return nil, err
-		}
+		}](ctx, p.client, list)
 		found = append(found, reply.ScalingActivities.ScalingActivity...)
+		if number == pages || len(found) != number*activitiesPerPage {
+			return 0, err
+		}
+		return number + 1, err
+	})
+	if err != nil {
+		return nil, err
 	}
 	slices.SortStableFunc(found, func(a, b activity) int { return b.StartTime.Compare(a.StartTime.Time) })
 	return found, nil

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"pooldeck/backend"
@@ -27,6 +26,7 @@ type nodeReply struct {
 	Created      instant `json:"creation_time"`
 }
 
+func (n nodeReply) key() string      { return n.ID + " " + n.Name }
 func (n nodeReply) attached() bool   { return strings.Contains(strings.ToLower(n.Source), "attach") }
 func (n nodeReply) subscribed() bool { return n.ChargeType == subscription }
 
@@ -48,14 +48,7 @@ func (p *provider) listNodes(ctx context.Context, ref backend.Ref, state string)
 	if ref.PoolID != "" {
 		list.query["nodepool_id"] = ref.PoolID
 	}
-	return allPages(func(n nodeReply) string { return n.ID + " " + n.Name }, func(number int) ([]nodeReply, pageInfo, error) {
-		list.query["pageNumber"] = strconv.Itoa(number)
-		page, err := read[struct {
-			Nodes []nodeReply `json:"nodes"`
-			Info  pageInfo    `json:"page"`
-		}](ctx, p.client, list)
-		return page.Nodes, page.Info, err
-	})
+	return allPages[nodeReply](ctx, p.client, list, "pageNumber")
 }
 
 var nodePhases = map[string]backend.Phase{

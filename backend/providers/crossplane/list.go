@@ -55,20 +55,21 @@ func eachPage[T any](ctx context.Context, c *client, asked listRequest, visit fu
 	}
 	var visiting spawn.Group
 	defer visiting.Wait()
-	for range wire.MaxPages {
+	err = wire.Pages("", func(token string) (string, error) {
+		if token != "" {
+			query.Set("continue", token)
+			query.Set("limit", strconv.Itoa(pageSize))
+		}
 		list, err := get[page[T]](ctx, c, asked.path, query)
 		if err != nil {
 			return "", err
 		}
 		visiting.Wait()
 		visiting.Go(func() { visit(list) })
-		if list.last() {
-			return list.Metadata.ResourceVersion, nil
-		}
-		query.Set("continue", list.Metadata.Continue)
-		query.Set("limit", strconv.Itoa(pageSize))
-	}
-	return "", wire.ErrTooManyPages
+		resourceVersion = list.Metadata.ResourceVersion
+		return list.Metadata.Continue, nil
+	})
+	return resourceVersion, err
 }
 
 func each[T any](ctx context.Context, c *client, asked listRequest, visit func(*T)) error {

@@ -27,18 +27,16 @@ func (c *client) activities(ctx context.Context, g *group, most int) ([]scaling.
 			return nil, errNoAutoScaling
 		}
 		left := most
-		found, err := everyPage(func(token *string) ([]scaling.Activity, *string, error) {
-			page, err := read(ctx, c, c.scaling.DescribeScalingActivities, &autoscaling.DescribeScalingActivitiesInput{
-				AutoScalingGroupName: &name, MaxRecords: new(int32(min(left, pageSize))), NextToken: token,
+		input := &autoscaling.DescribeScalingActivitiesInput{AutoScalingGroupName: &name, MaxRecords: new(int32(min(left, pageSize)))}
+		found, err := everyPage(ctx, c, c.scaling.DescribeScalingActivities, input, &input.NextToken,
+			func(page *autoscaling.DescribeScalingActivitiesOutput) ([]scaling.Activity, *string) {
+				left -= len(page.Activities)
+				if left <= 0 {
+					return page.Activities, nil
+				}
+				input.MaxRecords = new(int32(min(left, pageSize)))
+				return page.Activities, page.NextToken
 			})
-			if err != nil {
-				return nil, nil, err
-			}
-			if left -= len(page.out.Activities); left <= 0 {
-				page.out.NextToken = nil
-			}
-			return page.out.Activities, page.out.NextToken, nil
-		})
 		if err != nil {
 			return nil, err
 		}

@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"pooldeck/backend"
 	"pooldeck/backend/internal/wire"
 )
@@ -112,19 +114,22 @@ func write[In, Out, Option any](ctx context.Context, c *client, mayRepeat func()
 	}
 }
 
-// everyPage follows a list's tokens to its end, however short its pages are.
-func everyPage[T any](page func(token *string) (items []T, next *string, err error)) ([]T, error) {
-	var all []T
-	var token *string
-	for range wire.MaxPages {
-		items, next, err := page(token)
+// everyPage follows a list to its end, however short its pages are. token is input's NextToken.
+func everyPage[T, In, Out, Option any](
+	ctx context.Context, c *client, send operation[In, Out, Option], input *In, token **string, split func(*Out) (items []T, next *string),
+) (all []T, err error) {
+	err = wire.Pages("", func(from string) (string, error) {
+		*token = optional(from)
+		page, err := read(ctx, c, send, input)
 		if err != nil {
-			return nil, err
+			return "", err
 		}
+		items, next := split(page.out)
 		all = append(all, items...)
-		if token = next; token == nil || *token == "" {
-			return all, nil
-		}
+		return aws.ToString(next), nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return nil, wire.ErrTooManyPages
+	return all, nil
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"pooldeck/backend"
-	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -60,12 +59,9 @@ func (p *provider) Cluster(ctx context.Context, ref backend.Ref) (backend.Cluste
 }
 
 func (c *client) clusterNames(ctx context.Context) ([]string, error) {
-	return everyPage(func(token *string) ([]string, *string, error) {
-		page, err := read(ctx, c, c.eks.ListClusters, &eks.ListClustersInput{NextToken: token})
-		if err != nil {
-			return nil, nil, err
-		}
-		return page.out.Clusters, page.out.NextToken, nil
+	input := &eks.ListClustersInput{}
+	return everyPage(ctx, c, c.eks.ListClusters, input, &input.NextToken, func(page *eks.ListClustersOutput) ([]string, *string) {
+		return page.Clusters, page.NextToken
 	})
 }
 
@@ -128,31 +124,15 @@ func nameAndID(name, id string, place int) (string, string) {
 	return name, id
 }
 
-// describeEach describes the things named, as fast as the budget allows. It
-// passes over those that have gone since they were listed.
+// describeEach describes the things named, as fast as the budget allows.
 func describeEach[T any](what string, names []string, describe func(name string) (T, error)) ([]T, error) {
-	type attempt struct {
-		name  string
-		found T
-		err   error
-	}
-	attempts := make([]*attempt, len(names))
-	for i, name := range names {
-		attempts[i] = &attempt{name: name}
-	}
-	spawn.Each(attempts, defaultBudget.InFlight, func(a *attempt) { a.found, a.err = describe(a.name) })
-
-	var failure error
-	all := make([]T, 0, len(names))
-	for _, a := range attempts {
-		switch {
-		case a.err == nil:
-			all = append(all, a.found)
-		case !gone(a.err) && failure == nil:
-			failure = fmt.Errorf("%s %s: %w", what, a.name, a.err)
+	return wire.ReadEach(names, defaultBudget.InFlight, func(name string) (T, error) {
+		found, err := describe(name)
+		if err != nil {
+			err = fmt.Errorf("%s %s: %w", what, name, err)
 		}
-	}
-	return all, failure
+		return found, err
+	})
 }
 
 // orZero lets the optional parts of a reply be read without a test for each.

@@ -118,12 +118,9 @@ func (p *provider) findGroup(ctx context.Context, ref backend.Ref) (*client, *gr
 }
 
 func (c *client) describeGroups(ctx context.Context, cluster string) ([]*group, error) {
-	names, err := everyPage(func(token *string) ([]string, *string, error) {
-		page, err := read(ctx, c, c.eks.ListNodegroups, &eks.ListNodegroupsInput{ClusterName: &cluster, NextToken: token})
-		if err != nil {
-			return nil, nil, err
-		}
-		return page.out.Nodegroups, page.out.NextToken, nil
+	input := &eks.ListNodegroupsInput{ClusterName: &cluster}
+	names, err := everyPage(ctx, c, c.eks.ListNodegroups, input, &input.NextToken, func(page *eks.ListNodegroupsOutput) ([]string, *string) {
+		return page.Nodegroups, page.NextToken
 	})
 	if err != nil {
 		return nil, err

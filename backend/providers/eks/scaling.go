@@ -156,12 +156,9 @@ func (c *client) scalingGroups(ctx context.Context, input autoscaling.DescribeAu
 	if c.scaling == nil {
 		return nil, errNoAutoScaling
 	}
-	return everyPage(func(token *string) ([]scaling.AutoScalingGroup, *string, error) {
-		input.MaxRecords, input.NextToken = aws.Int32(pageSize), token
-		page, err := read(ctx, c, c.scaling.DescribeAutoScalingGroups, &input)
-		if err != nil {
-			return nil, nil, err
-		}
-		return page.out.AutoScalingGroups, page.out.NextToken, nil
-	})
+	input.MaxRecords = aws.Int32(pageSize)
+	return everyPage(ctx, c, c.scaling.DescribeAutoScalingGroups, &input, &input.NextToken,
+		func(page *autoscaling.DescribeAutoScalingGroupsOutput) ([]scaling.AutoScalingGroup, *string) {
+			return page.AutoScalingGroups, page.NextToken
+		})
 }

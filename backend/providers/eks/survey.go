@@ -58,12 +58,9 @@ func (c *client) clusterCapacity(ctx context.Context, name string) (found []stri
 }
 
 func (c *client) fargateCapacity(ctx context.Context, cluster string) ([]string, error) {
-	profiles, err := everyPage(func(token *string) ([]string, *string, error) {
-		page, err := read(ctx, c, c.eks.ListFargateProfiles, &eks.ListFargateProfilesInput{ClusterName: &cluster, NextToken: token})
-		if err != nil {
-			return nil, nil, err
-		}
-		return page.out.FargateProfileNames, page.out.NextToken, nil
+	input := &eks.ListFargateProfilesInput{ClusterName: &cluster}
+	profiles, err := everyPage(ctx, c, c.eks.ListFargateProfiles, input, &input.NextToken, func(page *eks.ListFargateProfilesOutput) ([]string, *string) {
+		return page.FargateProfileNames, page.NextToken
 	})
 	if len(profiles) == 0 {
 		return nil, err

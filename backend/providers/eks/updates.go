@@ -57,12 +57,9 @@ func (c *client) describeUpdate(ctx context.Context, cluster, group, id string) 
 // readUpdates returns a group's updates. If more than most are new to it, it
 // reads that many, and says so in its error.
 func (p *provider) readUpdates(ctx context.Context, c *client, g *group, most int) ([]update, error) {
-	ids, err := everyPage(func(token *string) ([]string, *string, error) {
-		page, err := read(ctx, c, c.eks.ListUpdates, &eks.ListUpdatesInput{Name: g.ClusterName, NodegroupName: g.NodegroupName, NextToken: token})
-		if err != nil {
-			return nil, nil, err
-		}
-		return page.out.UpdateIds, page.out.NextToken, nil
+	input := &eks.ListUpdatesInput{Name: g.ClusterName, NodegroupName: g.NodegroupName}
+	ids, err := everyPage(ctx, c, c.eks.ListUpdates, input, &input.NextToken, func(page *eks.ListUpdatesOutput) ([]string, *string) {
+		return page.UpdateIds, page.NextToken
 	})
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -105,15 +106,13 @@ func (l *instanceList) genuine() bool { return l.Results != nil || l.Total.count
 // because the API may use a page size of its own.
 func (p *provider) summaries(ctx context.Context, filter url.Values) (found []summary, err error) {
 	query := url.Values{"pageSize": {"100"}, "isDeleted": {"false"}, "isAuxiliary": {"false"}}
-	for name := range filter {
-		query.Set(name, filter.Get(name))
-	}
+	maps.Copy(query, filter)
 	seen := map[uid]bool{}
-	for page := range wire.MaxPages {
-		query.Set("page", strconv.Itoa(page+1))
+	err = wire.Pages(1, func(page int) (int, error) {
+		query.Set("page", strconv.Itoa(page))
 		list, err := get[instanceList](ctx, p, "/instances?"+query.Encode())
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
 		for _, s := range list.Results {
 			if !seen[s.UID] && !s.gone() && (s.isApp() || s.isCluster()) {
@@ -122,11 +121,15 @@ func (p *provider) summaries(ctx context.Context, filter url.Values) (found []su
 			seen[s.UID] = true
 		}
 		// A total that equals a first full page may be that page's own count.
-		if total := list.Total.count(); len(list.Results) == 0 || total.Is(len(seen)) && len(list.Results) < 100 {
-			return found, nil
+		if len(list.Results) == 0 || list.Total.count().Is(len(seen)) && len(list.Results) < 100 {
+			return 0, nil
 		}
+		return page + 1, nil
+	})
+	if err != nil {
+		return nil, err
 	}
-	return nil, wire.ErrTooManyPages
+	return found, nil
 }
 
 func (in *instance) params() fields { return in.State.object("params") }

@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/mask"
-	"pooldeck/backend/internal/spawn"
+	"pooldeck/backend/internal/wire"
 )
 
 const (
@@ -37,20 +36,13 @@ func (p *provider) survey(ctx context.Context, filter url.Values) (instances []*
 	if err != nil {
 		return nil, err
 	}
-	var mu sync.Mutex
-	spawn.Each(listed, defaultBudget.InFlight, func(s summary) {
+	instances, failure = wire.ReadEach(listed, defaultBudget.InFlight, func(s summary) (*instance, error) {
 		in, err := p.instance(ctx, s.UID)
 		if err == nil && s.LastOperationUID != "" {
 			in.LastOperation, in.LastOperationUID = s.LastOperation, s.LastOperationUID
 			p.withHistory(ctx, in)
 		}
-		mu.Lock()
-		defer mu.Unlock()
-		if err == nil {
-			instances = append(instances, in)
-		} else if backend.KindOf(err) != backend.KindNotFound {
-			failure = cmp.Or(failure, err)
-		}
+		return in, err
 	})
 	slices.SortFunc(instances, func(a, b *instance) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.UID, b.UID)) })
 	return instances, failure
