@@ -63,8 +63,7 @@ func (l *Login) SignIn(ctx context.Context) (config *rest.Config, expires time.T
 	for _, variable := range plugin.Env {
 		command.Env = append(command.Env, variable.Name+"="+variable.Value)
 	}
-	command.WaitDelay = time.Second
-	spawn.Detach(command)
+	spawn.Login(command, false)
 	release, err := denyBrowser(command)
 	if err != nil {
 		return nil, expires, l.pluginFailure(plugin, err, false)

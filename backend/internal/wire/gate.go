@@ -163,24 +163,18 @@ func (g *Gate) wakeForToken() {
 	})
 }
 
-var shared = struct {
-	sync.Mutex
-	gates map[string]*Gate
-}{gates: map[string]*Gate{}}
+// Gates are a source's gates, which outlive its logins. The zero Gates is ready to use.
+type Gates struct{ own sync.Map }
 
-// SharedGate is the one gate for key, which names an account and a region,
-// so that two sources with one login do not double its budget. A connection
-// with its own transport is a world of its own, and gets a new gate: callers
-// keep what they are given.
-func SharedGate(conn backend.Connection, key string, defaults backend.Budget) *Gate {
+var sharedGates sync.Map
+
+// For is the one gate for key, which names an account and a region, so that two sources with
+// one login do not double its budget. A connection with its own transport shares with nobody.
+func (g *Gates) For(conn backend.Connection, key string, defaults backend.Budget) *Gate {
+	gates := &sharedGates
 	if conn.Transport != nil {
-		return NewGate(conn.Budget, defaults)
+		gates = &g.own
 	}
-	shared.Lock()
-	defer shared.Unlock()
-	key = conn.Endpoint + " " + key
-	if shared.gates[key] == nil {
-		shared.gates[key] = NewGate(conn.Budget, defaults)
-	}
-	return shared.gates[key]
+	gate, _ := gates.LoadOrStore(conn.Endpoint+" "+key, NewGate(conn.Budget, defaults))
+	return gate.(*Gate)
 }

@@ -34,10 +34,8 @@ func Backoff(try int) time.Duration {
 
 // Sleep waits, unless ctx ends first.
 func Sleep(ctx context.Context, pause time.Duration) error {
-	timer := time.NewTimer(pause)
-	defer timer.Stop()
 	select {
-	case <-timer.C:
+	case <-time.After(pause):
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()

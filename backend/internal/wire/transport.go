@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -30,12 +31,17 @@ type notSent struct{ error }
 
 func (e notSent) Unwrap() error { return e.error }
 
-var network = &http.Transport{
-	Proxy:               http.ProxyFromEnvironment,
-	DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
-	TLSHandshakeTimeout: dialTimeout,
-	IdleConnTimeout:     50 * time.Second,
-	MaxIdleConnsPerHost: 64,
+var network = Network()
+
+// Network makes a transport with our limits on dialling, for a caller that must set more.
+func Network() *http.Transport {
+	return &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: dialTimeout}).DialContext,
+		TLSHandshakeTimeout: dialTimeout,
+		IdleConnTimeout:     50 * time.Second,
+		MaxIdleConnsPerHost: 64,
+	}
 }
 
 // Transport makes single calls: it waits at the gate, allows [CallTimeout],
@@ -55,6 +61,24 @@ func Client(conn backend.Connection, gate *Gate) *http.Client {
 		Transport:     Transport(conn, gate),
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
+}
+
+// Reply is a whole answer, of any status.
+type Reply struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// Send makes one call through [Client]. Its error is from [Unanswered].
+func Send(conn backend.Connection, gate *Gate, request *http.Request, write bool) (Reply, error) {
+	response, err := Client(conn, gate).Do(request)
+	if err != nil {
+		return Reply{}, Unanswered(err, write)
+	}
+	defer func() { _ = response.Body.Close() }()
+	body, _ := io.ReadAll(response.Body) // the transport has it in memory
+	return Reply{response.StatusCode, response.Header, body}, nil
 }
 
 type transport struct {
@@ -129,6 +153,23 @@ func Unanswered(err error, write bool) *backend.Error {
 		return backend.Errorf(kind, "no answer in time")
 	}
 	return backend.Errorf(kind, "%v", err)
+}
+
+// KindOfStatus is what a failure's HTTP status says by itself. A 404 alone never
+// means that a pool is gone: any proxy or wrong address gives one.
+func KindOfStatus(status int, write bool) backend.Kind {
+	switch refused := status/100 == 4 && status != http.StatusRequestTimeout; {
+	case refused:
+		return cmp.Or(refusals[status], backend.KindRejected)
+	case write:
+		return backend.KindLost
+	}
+	return backend.KindUnreachable
+}
+
+var refusals = map[int]backend.Kind{
+	http.StatusUnauthorized: backend.KindLogin, http.StatusForbidden: backend.KindDenied, http.StatusNotFound: backend.KindUnsupported,
+	http.StatusConflict: backend.KindBusy, http.StatusTooManyRequests: backend.KindThrottled,
 }
 
 func neverSent(err error) bool {

@@ -91,7 +91,7 @@ func (p *provider) writeFor(ctx context.Context, change backend.Change) (call, e
 
 func (m modification) call(ref backend.Ref) call {
 	modify := poolCall("ModifyClusterNodePool", http.MethodPut, ref)
-	modify.body = encode(m)
+	modify.body = wire.JSON(m)
 	return modify
 }
 

@@ -4,12 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
 	"net/http"
 	"slices"
 	"strconv"
-	"sync"
-	"sync/atomic"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/wire"
@@ -24,25 +21,8 @@ type client struct {
 	conn    backend.Connection
 	options Options
 
-	session   atomic.Pointer[session]
-	signingIn chan struct{}
-
-	mu    sync.Mutex
-	gates map[string]*wire.Gate
-}
-
-func newClient(conn backend.Connection, options Options) *client {
-	return &client{conn: conn, options: options, signingIn: make(chan struct{}, 1), gates: map[string]*wire.Gate{}}
-}
-
-func (c *client) gate(account string, call call) *wire.Gate {
-	key := account + " " + call.region + " " + call.permission()
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.gates[key] == nil {
-		c.gates[key] = wire.SharedGate(c.conn, key, defaultBudget)
-	}
-	return c.gates[key]
+	session *wire.Session[session]
+	gates   wire.Gates
 }
 
 type answer struct {
@@ -52,13 +32,13 @@ type answer struct {
 
 // send makes a call once.
 func (c *client) send(ctx context.Context, call call) (answer, error) {
-	caller, err := c.signIn(ctx)
+	caller, err := c.session.Get(ctx, c.signIn)
 	if err != nil {
 		return answer{}, err
 	}
 	reply, err := c.sendAs(ctx, caller, call)
 	if backend.KindOf(err) == backend.KindLogin {
-		c.session.CompareAndSwap(caller, nil)
+		c.session.Drop(caller)
 	}
 	return reply, err
 }
@@ -72,19 +52,15 @@ func (c *client) sendAs(ctx context.Context, caller *session, call call) (answer
 		return answer{}, err
 	}
 	request.Header.Set("User-Agent", cmp.Or(c.conn.UserAgent, "pooldeck"))
-	gate := c.gate(caller.account, call)
-	response, err := wire.Client(c.conn, gate).Do(request)
+	gate := c.gates.For(c.conn, caller.account+" "+call.region+" "+call.permission(), defaultBudget)
+	response, err := wire.Send(c.conn, gate, request, call.isWrite())
 	if err != nil {
-		return answer{}, wire.Unanswered(err, call.isWrite())
+		return answer{}, err
 	}
-	defer func() { _ = response.Body.Close() }()
-	reply := answer{requestID: response.Header.Get("X-Acs-Request-Id")}
-	if reply.body, err = io.ReadAll(response.Body); err != nil {
-		return answer{}, wire.Unanswered(err, call.isWrite())
-	}
-	if response.StatusCode/100 != 2 {
-		failure := refusal(caller, call, response.StatusCode, reply)
-		if failure.Kind == backend.KindThrottled || response.StatusCode == http.StatusServiceUnavailable {
+	reply := answer{response.Body, response.Header.Get("X-Acs-Request-Id")}
+	if response.Status/100 != 2 {
+		failure := refusal(caller, call, response.Status, reply)
+		if failure.Kind == backend.KindThrottled || response.Status == http.StatusServiceUnavailable {
 			gate.Throttled()
 		}
 		return answer{}, failure

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
 	"pooldeck/backend/providers/ack/internal/ros"
 )
 
@@ -25,7 +26,7 @@ type draft struct {
 
 func (d *draft) call() call {
 	create := csCall("CreateClusterNodePool", http.MethodPost, d.cluster.Region, "clusters", d.cluster.ClusterID, "nodepools")
-	create.body, create.secrets = encode(d.body), d.secrets
+	create.body, create.secrets = wire.JSON(d.body), d.secrets
 	return create
 }
 
@@ -96,7 +97,7 @@ func (p *provider) Export(ctx context.Context, pool backend.Pool) (file []byte, 
 		return nil, nil, err
 	}
 	foreign := dropForeignTags(described.child("scaling_group"))
-	file, omitted, err = ros.Export(encode(described))
+	file, omitted, err = ros.Export(wire.JSON(described))
 	if len(foreign) > 0 {
 		omitted = append(omitted, "scaling_group.tags: those that belong to the pool's owner: "+strings.Join(foreign, ", "))
 	}

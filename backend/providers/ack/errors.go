@@ -58,10 +58,8 @@ func refusal(caller *session, c call, status int, reply answer) *backend.Error {
 		Message:   cmp.Or(mask.Text(string(said.Message), secrets...), fmt.Sprintf("%s was answered with HTTP %d", c.action, status)),
 		RequestID: cmp.Or(string(said.RequestID), string(said.RequestIDToo), reply.requestID),
 	}
-	failure.Kind, failure.Remedy = classify(failure.Code, status)
+	failure.Kind, failure.Remedy = classify(failure.Code, status, c.isWrite())
 	switch {
-	case failure.Kind == backend.KindUnreachable:
-		failure.Kind = wire.Unanswered(failure, c.isWrite()).Kind
 	case failure.Kind == backend.KindDenied:
 		failure.Remedy = "allow " + c.permission() + " in the login's RAM policy"
 	case failure.Kind == backend.KindLogin && failure.Remedy == "":
@@ -74,7 +72,7 @@ func refusal(caller *session, c call, status int, reply answer) *backend.Error {
 	return failure
 }
 
-func classify(code string, status int) (kind backend.Kind, remedy string) {
+func classify(code string, status int, write bool) (kind backend.Kind, remedy string) {
 	for _, known := range knownErrors {
 		// After a fault in the server, only throttling promises that nothing was done.
 		if strings.Contains(code, known.part) && (status < 500 || known.kind == backend.KindThrottled) {
@@ -83,15 +81,12 @@ func classify(code string, status int) (kind backend.Kind, remedy string) {
 	}
 	switch {
 	case status == http.StatusTooManyRequests:
-		return backend.KindThrottled, ""
-	case code == "", code == "ServiceUnavailable", status/100 != 4, status == http.StatusRequestTimeout:
-		return backend.KindUnreachable, ""
-	case status == http.StatusUnauthorized:
-		return backend.KindLogin, ""
-	case status == http.StatusForbidden:
-		return backend.KindDenied, ""
+	case code == "", code == "ServiceUnavailable": // a gateway answered, and the service may have acted
+		status = http.StatusBadGateway
+	case status == http.StatusNotFound, status == http.StatusConflict: // those that mean more have a known code
+		return backend.KindRejected, ""
 	}
-	return backend.KindRejected, ""
+	return wire.KindOfStatus(status, write), ""
 }
 
 // outOfReach reports a call that this login cannot make, however often it tries.

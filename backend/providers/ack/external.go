@@ -9,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/kballard/go-shellquote"
 
@@ -76,11 +75,6 @@ func runProgram(ctx context.Context, words []string, mayPrompt bool) ([]byte, er
 	ctx, cancel := context.WithTimeout(ctx, wire.CallTimeout)
 	defer cancel()
 	program := exec.CommandContext(ctx, words[0], words[1:]...)
-	program.WaitDelay = time.Second
-	if mayPrompt {
-		spawn.Lend(program)
-	} else {
-		spawn.Detach(program)
-	}
+	spawn.Login(program, mayPrompt)
 	return program.Output()
 }

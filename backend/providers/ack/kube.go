@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	clientcmdv1 "k8s.io/client-go/tools/clientcmd/api/v1"
 	"sigs.k8s.io/yaml"
 
 	"pooldeck/backend"
@@ -14,31 +15,6 @@ import (
 
 // Without a duration, ACK issues a certificate that lasts three years.
 const kubeconfigMinutes = "60"
-
-// kubeconfig has only the fields that are safe to take from a reply: none
-// that names a file, a proxy or a program to run.
-type kubeconfig struct {
-	Current  string `json:"current-context"`
-	Contexts []struct {
-		Name    string
-		Context struct{ Cluster, User string }
-	}
-	Clusters []struct {
-		Name    string
-		Cluster struct {
-			Server string
-			CA     []byte `json:"certificate-authority-data"`
-		}
-	}
-	Users []struct {
-		Name string
-		User struct {
-			Cert  []byte `json:"client-certificate-data"`
-			Key   []byte `json:"client-key-data"`
-			Token string
-		}
-	}
-}
 
 func (p *provider) KubeAccess(ctx context.Context, cluster backend.Cluster) (backend.KubeAccess, error) {
 	// A listing has no endpoints.
@@ -55,12 +31,12 @@ func (p *provider) KubeAccess(ctx context.Context, cluster backend.Cluster) (bac
 	if err != nil {
 		return backend.KubeAccess{}, err
 	}
-	var config kubeconfig
+	var config clientcmdv1.Config
 	// The parser's own message can quote the key.
 	if yaml.Unmarshal([]byte(reply.Config), &config) != nil {
 		return backend.KubeAccess{}, backend.Errorf(backend.KindUnreachable, "the kubeconfig from ACK cannot be read")
 	}
-	access := config.access()
+	access := accessIn(&config)
 	if err := p.checkAccess(access); err != nil {
 		return backend.KubeAccess{}, err
 	}
@@ -80,25 +56,26 @@ func (p *provider) checkAccess(access backend.KubeAccess) error {
 	return nil
 }
 
-// access follows the current context or, without one, the first.
-func (k *kubeconfig) access() (access backend.KubeAccess) {
-	var cluster, user string
-	for i, entry := range k.Contexts {
-		if i == 0 || entry.Name == k.Current {
-			cluster, user = entry.Context.Cluster, entry.Context.User
+// accessIn follows the current context or, without one, the first. It takes only the
+// fields that are safe to take from a reply: none that names a file, a proxy or a program to run.
+func accessIn(config *clientcmdv1.Config) (access backend.KubeAccess) {
+	var chosen clientcmdv1.Context
+	for i, entry := range config.Contexts {
+		if i == 0 || entry.Name == config.CurrentContext {
+			chosen = entry.Context
 		}
 	}
-	for _, entry := range k.Clusters {
-		if entry.Name == cluster {
-			access.Server, access.CA = entry.Cluster.Server, entry.Cluster.CA
+	for _, entry := range config.Clusters {
+		if entry.Name == chosen.Cluster {
+			access.Server, access.CA = entry.Cluster.Server, entry.Cluster.CertificateAuthorityData
 		}
 	}
-	for _, entry := range k.Users {
-		if entry.Name != user {
+	for _, entry := range config.AuthInfos {
+		if entry.Name != chosen.AuthInfo {
 			continue
 		}
-		access.Cert, access.Key = entry.User.Cert, entry.User.Key
-		if token := entry.User.Token; token != "" {
+		access.Cert, access.Key = entry.AuthInfo.ClientCertificateData, entry.AuthInfo.ClientKeyData
+		if token := entry.AuthInfo.Token; token != "" {
 			access.Token = func(context.Context) (string, error) { return token, nil }
 		}
 	}

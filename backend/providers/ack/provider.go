@@ -9,6 +9,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/streak"
+	"pooldeck/backend/internal/wire"
 )
 
 // Options choose a login and where it looks.
@@ -45,7 +46,7 @@ var _ interface {
 // New makes a provider for one login. It reads nothing until it is used.
 func New(conn backend.Connection, options Options) backend.Provider {
 	options.Profile = strings.TrimSpace(options.Profile)
-	return &provider{client: newClient(conn, options)}
+	return &provider{client: &client{conn: conn, options: options, session: wire.NewSession[session]()}}
 }
 
 func (p *provider) Login() backend.Login {

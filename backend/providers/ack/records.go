@@ -2,7 +2,6 @@ package ack
 
 import (
 	"context"
-	"encoding/json"
 	"net/http"
 
 	"pooldeck/backend"
@@ -31,12 +30,12 @@ func recordCall(ref backend.Ref, text string) call {
 		untag := csCall("UntagResources", http.MethodDelete, ref.Region, "tags")
 		untag.query = map[string]string{
 			"region_id": ref.Region, "resource_type": "CLUSTER",
-			"resource_ids": string(encode([]string{ref.ClusterID})), "tag_keys": string(encode([]string{key})),
+			"resource_ids": string(wire.JSON([]string{ref.ClusterID})), "tag_keys": string(wire.JSON([]string{key})),
 		}
 		return untag
 	}
 	tag := csCall("TagResources", http.MethodPut, ref.Region, "tags")
-	tag.body = encode(object{
+	tag.body = wire.JSON(object{
 		"region_id": ref.Region, "resource_type": "CLUSTER", "resource_ids": []string{ref.ClusterID},
 		"tags": []pair{{key, text}},
 	})
@@ -54,10 +53,4 @@ func (p *provider) dropRecord(ctx context.Context, pool backend.Pool) error {
 		return nil
 	}
 	return err
-}
-
-// encode is for this package's own bodies, which always can be encoded.
-func encode(body any) []byte {
-	data, _ := json.Marshal(body)
-	return data
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
 )
 
 // removal asks for no drain: the node has had one, and ACK's own would wait
@@ -13,7 +14,7 @@ import (
 func removal(change backend.Change) call {
 	remove := poolCall("RemoveNodePoolNodes", http.MethodDelete, change.Pool.Ref)
 	remove.path = append(remove.path, "nodes")
-	remove.query["instance_ids"] = string(encode(change.Machines))
+	remove.query["instance_ids"] = string(wire.JSON(change.Machines))
 	remove.query["drain_node"], remove.query["release_node"] = "false", "true"
 	return remove
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/backend/internal/wire"
 )
 
 // renewAhead leaves time for a signed call to wait at its gate.
@@ -32,41 +31,28 @@ type session struct {
 	programs int
 }
 
-func (s *session) fresh() bool {
-	return s != nil && (s.Expires.IsZero() || time.Until(s.Expires.Time) > renewAhead)
-}
-
 // currentLogin is the login that signs calls, which the files may no longer name.
 func (c *client) currentLogin() (login, error) {
-	if held := c.session.Load(); held != nil {
+	if held := c.session.Last(); held != nil {
 		return held.login, nil
 	}
 	return c.options.findLogin()
 }
 
-func (c *client) signIn(ctx context.Context) (*session, error) {
-	if held := c.session.Load(); held.fresh() {
-		return held, nil
-	}
-	select {
-	case c.signingIn <- struct{}{}:
-		defer func() { <-c.signingIn }()
-	case <-ctx.Done():
-		return nil, wire.Unanswered(ctx.Err(), false)
-	}
-	if held := c.session.Load(); held.fresh() {
-		return held, nil
-	}
+func (c *client) signIn(ctx context.Context) (opened *session, renewAt time.Time, err error) {
 	found, err := c.options.findLogin()
 	if err != nil {
-		return nil, err
+		return nil, renewAt, err
 	}
-	opened := &session{login: found, account: found.fingerprint(c.conn.Endpoint)}
-	if opened.keys, err = c.keysThrough(ctx, *opened, found.steps); err != nil {
-		return nil, found.explain(err)
+	opened = &session{login: found, account: found.fingerprint(c.conn.Endpoint)}
+	opened.keys, err = c.keysThrough(ctx, *opened, found.steps)
+	if err != nil {
+		return nil, renewAt, found.explain(err)
 	}
-	c.session.Store(opened)
-	return opened, nil
+	if !opened.Expires.IsZero() {
+		renewAt = opened.Expires.Add(-renewAhead)
+	}
+	return opened, renewAt, nil
 }
 
 func (c *client) keysThrough(ctx context.Context, from session, steps []profile) (_ keys, err error) {

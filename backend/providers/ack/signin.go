@@ -63,7 +63,7 @@ func (c *client) renew(ctx context.Context, step profile) (keys, error) {
 	var body []byte
 	if step.Mode == modeSSO {
 		host, path, token, expires = step.SSOAddress, "/cloud-credentials", step.SSOToken, step.SSOTokenExpires
-		body, _ = json.Marshal(map[string]string{"AccountId": step.SSOAccount, "AccessConfigurationId": step.SSOAccess})
+		body = wire.JSON(map[string]string{"AccountId": step.SSOAccount, "AccessConfigurationId": step.SSOAccess})
 	}
 	if token == "" || time.Now().Unix() >= expires {
 		return keys{}, errSessionExpired
@@ -81,18 +81,17 @@ func (c *client) renew(ctx context.Context, step profile) (keys, error) {
 		"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"}, "Accept": {"application/json"},
 		"User-Agent": {cmp.Or(c.conn.UserAgent, "pooldeck")},
 	}
-	response, err := wire.Client(c.conn, wire.NewGate(c.conn.Budget, defaultBudget)).Do(request)
+	response, err := wire.Send(c.conn, wire.NewGate(c.conn.Budget, defaultBudget), request, false)
 	if err != nil {
-		return keys{}, wire.Unanswered(err, false)
+		return keys{}, err
 	}
-	defer func() { _ = response.Body.Close() }()
 	// CloudSSO wraps the keys, and OAuth does not.
 	var reply struct {
 		keys
 		CloudCredential keys
 	}
-	_ = json.NewDecoder(response.Body).Decode(&reply) // any other reply has no keys
-	switch granted, status := cmp.Or(reply.CloudCredential, reply.keys), response.StatusCode; {
+	_ = json.Unmarshal(response.Body, &reply) // any other reply has no keys
+	switch granted, status := cmp.Or(reply.CloudCredential, reply.keys), response.Status; {
 	case status == http.StatusOK && granted.complete():
 		return granted, nil
 	case status/100 == 4 && status != http.StatusTooManyRequests:

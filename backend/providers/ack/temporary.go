@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -127,13 +126,9 @@ func (c *client) fetch(ctx context.Context, method, address string, header http.
 	if conn.Transport == nil {
 		conn.Transport = &http.Transport{DisableKeepAlives: true}
 	}
-	response, err := wire.Client(conn, wire.NewGate(conn.Budget, defaultBudget)).Do(request)
-	if err != nil {
-		return nil, wire.Unanswered(err, false)
+	response, err := wire.Send(conn, wire.NewGate(conn.Budget, defaultBudget), request, false)
+	if err == nil && response.Status != http.StatusOK {
+		return nil, fmt.Errorf("the credentials service answered HTTP %d", response.Status)
 	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the credentials service answered HTTP %d", response.StatusCode)
-	}
-	return io.ReadAll(response.Body)
+	return response.Body, err
 }

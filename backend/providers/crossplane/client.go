@@ -11,7 +11,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/mask"
@@ -23,15 +24,13 @@ import (
 type client struct {
 	conn    backend.Connection
 	options Options
-	current atomic.Pointer[session]
-
-	opening turn
-	gate    *wire.Gate // guarded by opening
+	session *wire.Session[session]
+	gates   wire.Gates
 }
 
 func newClient(conn backend.Connection, options Options) *client {
 	options.Context = strings.TrimSpace(options.Context)
-	return &client{conn: conn, options: options, opening: newTurn()}
+	return &client{conn: conn, options: options, session: wire.NewSession[session]()}
 }
 
 type call struct {
@@ -73,7 +72,7 @@ func (c *client) do(ctx context.Context, asked call, into reply) (requestID stri
 
 // send returns only a successful response.
 func (c *client) send(ctx context.Context, asked call) (*http.Response, error) {
-	open, err := c.session(ctx)
+	open, err := c.session.Get(ctx, c.signIn)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +88,7 @@ func (c *client) send(ctx context.Context, asked call) (*http.Response, error) {
 	if err != nil {
 		// The kubeconfig may have been given a new address or authority.
 		if ctx.Err() == nil {
-			c.current.CompareAndSwap(open, nil)
+			c.session.Drop(open)
 		}
 		return nil, wire.Unanswered(err, asked.writes())
 	}
@@ -103,10 +102,7 @@ func (c *client) send(ctx context.Context, asked call) (*http.Response, error) {
 func (c call) request(ctx context.Context, server string) (*http.Request, error) {
 	var body []byte
 	if c.body != nil {
-		var err error
-		if body, err = json.Marshal(c.body); err != nil {
-			return nil, err
-		}
+		body = wire.JSON(c.body)
 	}
 	request, err := http.NewRequestWithContext(ctx, c.method, server+c.path, bytes.NewReader(body))
 	if err != nil {
@@ -128,54 +124,39 @@ const (
 	codeNotServed   = "NotServed"
 )
 
-// apiStatus is how the API explains a failure.
-type apiStatus struct {
-	Kind    string `json:"kind"`
-	Reason  string `json:"reason"`
-	Message string `json:"message"`
-	Code    int    `json:"code"`
-	Details struct {
-		Name string `json:"name"`
-	} `json:"details"`
-}
-
 func (c *client) refused(open *session, asked call, response *http.Response) error {
-	var status apiStatus
+	var status metav1.Status
 	_ = json.NewDecoder(io.LimitReader(response.Body, maxStatusBytes)).Decode(&status)
-	status.Code = response.StatusCode
 	status.Message = mask.Text(status.Message, open.token)
-	failure := status.failure(asked.writes())
+	failure := failureOf(response.StatusCode, status, asked.writes())
 	failure.RequestID = response.Header.Get(requestIDHeader)
 	switch failure.Kind {
 	case backend.KindLogin:
 		failure.Message = fmt.Sprintf("the cluster refused the credentials of context %q", c.options.Context)
-		c.current.CompareAndSwap(open, nil)
+		c.session.Drop(open)
 	case backend.KindThrottled:
 		open.gate.Throttled()
 	}
 	return failure
 }
 
-func (s apiStatus) failure(write bool) *backend.Error {
-	message := cmp.Or(s.Message, fmt.Sprintf("the API answered %d %s", s.Code, http.StatusText(s.Code)))
-	failure := &backend.Error{Kind: backend.KindRejected, Code: s.Reason, Message: message}
-	switch {
-	case s.Code == http.StatusUnauthorized, s.Code == http.StatusForbidden && strings.Contains(message, "system:anonymous"):
+func failureOf(code int, status metav1.Status, write bool) *backend.Error {
+	message := cmp.Or(status.Message, fmt.Sprintf("the API answered %d %s", code, http.StatusText(code)))
+	failure := &backend.Error{Kind: wire.KindOfStatus(code, write), Code: string(status.Reason), Message: message}
+	switch forbidden := code == http.StatusForbidden; {
+	case code == http.StatusUnauthorized, forbidden && strings.Contains(message, "system:anonymous"):
 		failure.Kind, failure.Remedy = backend.KindLogin, "log in again, or renew them in the kubeconfig"
-	case s.Code == http.StatusForbidden && !strings.Contains(message, "denied"):
+	case forbidden && strings.Contains(message, "denied"), code == http.StatusConflict && status.Reason == metav1.StatusReasonAlreadyExists:
 		// Admission control also answers 403, saying that it "denied" the request.
-		failure.Kind, failure.Remedy = backend.KindDenied, "ask for a role that allows it"
-	case s.Code == http.StatusNotFound && s.Details.Name != "":
+		failure.Kind = backend.KindRejected
+	case forbidden:
+		failure.Remedy = "ask for a role that allows it"
+	case code == http.StatusNotFound && status.Details != nil && status.Details.Name != "":
 		failure.Kind = backend.KindNotFound
-	case s.Code == http.StatusNotFound:
-		// This is about the path, and does not prove that an object is gone.
-		failure.Kind, failure.Code, failure.Remedy = backend.KindUnsupported, codeNotServed, "check the server's address, and that the Crossplane provider is installed"
-	case s.Code == http.StatusConflict && s.Reason != "AlreadyExists":
-		failure.Kind = backend.KindBusy
-	case s.Code == http.StatusTooManyRequests:
-		failure.Kind = backend.KindThrottled
-	case s.Code/100 != 4, s.Code == http.StatusRequestTimeout, s.Code == http.StatusGone && !write:
-		failure.Kind = wire.Unanswered(failure, write).Kind
+	case code == http.StatusNotFound:
+		failure.Code, failure.Remedy = codeNotServed, "check the server's address, and that the Crossplane provider is installed"
+	case code == http.StatusGone && !write:
+		failure.Kind = backend.KindUnreachable
 	}
 	return failure
 }
@@ -186,5 +167,3 @@ func codeOf(err error) string {
 	}
 	return ""
 }
-
-func abandoned(ctx context.Context) error { return wire.Unanswered(ctx.Err(), false) }

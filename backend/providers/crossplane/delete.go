@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/http"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"pooldeck/backend"
 	"pooldeck/backend/internal/wire"
 )
@@ -30,13 +32,6 @@ type deleted struct {
 
 func (d *deleted) genuine() bool { return d.Kind != "" }
 
-type deleteOptions struct {
-	Preconditions struct {
-		UID             string `json:"uid"`
-		ResourceVersion string `json:"resourceVersion"`
-	} `json:"preconditions"`
-}
-
 func (p *provider) delete(ctx context.Context, change backend.Change) (backend.Receipt, error) {
 	ctx = wire.Urgent(ctx)
 	defer p.recent.outdated.Store(true)
@@ -52,8 +47,8 @@ func (p *provider) delete(ctx context.Context, change backend.Change) (backend.R
 		if err := r.admits(change); err != nil {
 			return backend.Receipt{}, err
 		}
-		var options deleteOptions
-		options.Preconditions.UID, options.Preconditions.ResourceVersion = r.Metadata.UID, r.Metadata.ResourceVersion
+		options := metav1.NewPreconditionDeleteOptions(r.Metadata.UID)
+		options.Preconditions.ResourceVersion = &r.Metadata.ResourceVersion
 		receipt := backend.Receipt{TaskID: ticket{generation: r.Metadata.Generation + 1}.String()}
 		receipt.RequestID, err = p.api.do(ctx, call{method: http.MethodDelete, path: r.path(), body: options}, &deleted{})
 		if backend.KindOf(err) != backend.KindBusy || try == patchTries {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"pooldeck/backend"
 	"pooldeck/backend/internal/spawn"
 )
@@ -45,29 +47,11 @@ func (k kind) path(name objectName) string {
 	return k.collection(name.namespace) + "/" + url.PathEscape(name.name)
 }
 
-type groupList struct {
-	Kind   string     `json:"kind"`
-	Groups []apiGroup `json:"groups"`
-}
-
-type apiGroup struct {
-	Name string `json:"name"`
-	// Versions come best first.
-	Versions []struct {
-		Version string `json:"version"`
-	} `json:"versions"`
-}
+type groupList metav1.APIGroupList
 
 func (l *groupList) genuine() bool { return l.Kind == "APIGroupList" }
 
-type resourceList struct {
-	Kind      string `json:"kind"`
-	Resources []struct {
-		Name       string `json:"name"`
-		Kind       string `json:"kind"`
-		Namespaced bool   `json:"namespaced"`
-	} `json:"resources"`
-}
+type resourceList metav1.APIResourceList
 
 func (l *resourceList) genuine() bool { return l.Kind == "APIResourceList" }
 
@@ -85,7 +69,7 @@ func (p *provider) discover(ctx context.Context) ([]kind, error) {
 		return nil, err
 	}
 	found, failures := make([][]kind, len(groups)), make([]error, len(groups))
-	spawn.Each(list.Groups, len(groups), func(group apiGroup) {
+	spawn.Each(list.Groups, len(groups), func(group metav1.APIGroup) {
 		if at := slices.Index(groups, group.Name); at >= 0 {
 			found[at], failures[at] = p.kindsIn(ctx, group)
 		}
@@ -104,9 +88,9 @@ func (p *provider) discover(ctx context.Context) ([]kind, error) {
 	return served, nil
 }
 
-// kindsIn takes each kind from the best version that has it: every version
-// shows the same objects, and the two kinds need not share one.
-func (p *provider) kindsIn(ctx context.Context, group apiGroup) (found []kind, err error) {
+// kindsIn takes each kind from the first, and so best, version that has it: every
+// version shows the same objects, and the two kinds need not share one.
+func (p *provider) kindsIn(ctx context.Context, group metav1.APIGroup) (found []kind, err error) {
 	missing := []string{clusterKind, nodeGroupKind}
 	for _, version := range group.Versions {
 		if len(missing) == 0 {
@@ -118,7 +102,7 @@ func (p *provider) kindsIn(ctx context.Context, group apiGroup) (found []kind, e
 		} else if err != nil {
 			return nil, err
 		}
-		for _, resource := range list.Resources {
+		for _, resource := range list.APIResources {
 			if at := slices.Index(missing, resource.Kind); at >= 0 && !strings.Contains(resource.Name, "/") {
 				missing = slices.Delete(missing, at, at+1)
 				found = append(found, kind{group.Name, version.Version, resource.Kind, resource.Name, resource.Namespaced})

@@ -8,19 +8,11 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"pooldeck/backend"
 	"pooldeck/backend/internal/mask"
 )
-
-type kubeEvent struct {
-	Type     string    `json:"type"`
-	Reason   string    `json:"reason"`
-	Message  string    `json:"message"`
-	Count    int       `json:"count"`
-	Last     time.Time `json:"lastTimestamp"`
-	At       time.Time `json:"eventTime"`
-	Metadata metadata  `json:"metadata"`
-}
 
 // Events gives the conditions too, because Kubernetes forgets an event after an hour.
 func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Event, error) {
@@ -37,7 +29,7 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 	// Events about objects without a namespace are kept in the default one.
 	path := "/api/v1/namespaces/" + url.PathEscape(cmp.Or(r.Metadata.Namespace, "default")) + "/events"
 	about := listRequest{path: path, fieldSelector: "involvedObject.uid=" + r.Metadata.UID}
-	err = each(ctx, p.api, about, func(e *kubeEvent) { events = append(events, e.event()) })
+	err = each(ctx, p.api, about, func(e *corev1.Event) { events = append(events, eventOf(e)) })
 	if backend.KindOf(err) == backend.KindDenied {
 		events = append(events, backend.Event{At: time.Now(), Origin: "pooldeck", Status: "Forbidden", Summary: "Kubernetes events could not be read", Detail: err.Error()})
 		err = nil
@@ -46,9 +38,9 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 	return events, err
 }
 
-func (e *kubeEvent) event() backend.Event {
+func eventOf(e *corev1.Event) backend.Event {
 	event := backend.Event{
-		At: cmp.Or(e.Last, e.At, e.Metadata.Created), Origin: "Crossplane", Status: e.Reason, Summary: mask.Text(e.Message), Failed: e.Type == "Warning",
+		At: cmp.Or(e.LastTimestamp.Time, e.EventTime.Time, e.CreationTimestamp.Time).UTC(), Origin: "Crossplane", Status: e.Reason, Summary: mask.Text(e.Message), Failed: e.Type == "Warning",
 	}
 	if e.Count > 1 {
 		event.Detail = fmt.Sprintf("%d times", e.Count)

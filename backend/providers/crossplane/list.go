@@ -11,6 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"pooldeck/backend"
 	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
@@ -26,12 +29,9 @@ const (
 )
 
 type page[T any] struct {
-	Kind     string `json:"kind"`
-	Metadata struct {
-		ResourceVersion string `json:"resourceVersion"`
-		Continue        string `json:"continue"`
-	} `json:"metadata"`
-	Items []T `json:"items"`
+	Kind     string          `json:"kind"`
+	Metadata metav1.ListMeta `json:"metadata"`
+	Items    []T             `json:"items"`
 }
 
 func (p *page[T]) genuine() bool { return strings.HasSuffix(p.Kind, "List") }
@@ -135,7 +135,8 @@ type recentListing struct {
 	// outdated is set by a write.
 	outdated atomic.Bool
 
-	turn      turn
+	// lock guards the rest. It is held across calls, so a waiter must be able to give up.
+	lock      *semaphore.Weighted
 	inventory *inventory
 	at        time.Time
 	answered  map[clusterKey]bool
@@ -149,15 +150,15 @@ func (p *provider) inventory(ctx context.Context, key clusterKey) (*inventory, e
 		}
 	}
 	recent := &p.recent
-	if err := recent.turn.take(ctx); err != nil {
-		return nil, err
+	if err := recent.lock.Acquire(ctx, 1); err != nil {
+		return nil, wire.Unanswered(err, false)
 	}
-	defer recent.turn.release()
+	defer recent.lock.Release(1)
 	if recent.outdated.Swap(false) || key == (clusterKey{}) || recent.answered[key] || time.Since(recent.at) > listingLife {
 		inv := p.survey(ctx)
 		if ctx.Err() != nil {
 			recent.outdated.Store(true)
-			return nil, abandoned(ctx)
+			return nil, wire.Unanswered(ctx.Err(), false)
 		}
 		recent.inventory, recent.at, recent.answered = inv, time.Now(), map[clusterKey]bool{}
 	}

@@ -6,6 +6,8 @@ import (
 	"context"
 	"sync/atomic"
 
+	"golang.org/x/sync/semaphore"
+
 	"pooldeck/backend"
 )
 
@@ -37,25 +39,9 @@ var (
 // New makes the provider for one kubeconfig context. The connection's
 // endpoint, if it has one, replaces the context's server.
 func New(conn backend.Connection, options Options) backend.Provider {
-	return &provider{api: newClient(conn, options), recent: recentListing{turn: newTurn()}}
+	return &provider{api: newClient(conn, options), recent: recentListing{lock: semaphore.NewWeighted(1)}}
 }
 
 func (p *provider) Login() backend.Login { return p.api.options.login(p.api.conn) }
 
 func (p *provider) Regions(context.Context) ([]string, error) { return []string{""}, nil }
-
-// turn is a lock that may be held across calls, since a waiter can give up.
-type turn chan struct{}
-
-func newTurn() turn { return make(turn, 1) }
-
-func (t turn) take(ctx context.Context) error {
-	select {
-	case t <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return abandoned(ctx)
-	}
-}
-
-func (t turn) release() { <-t }

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"os/exec"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/config"
@@ -118,12 +117,7 @@ func (p quietProcess) NewCommand(ctx context.Context) (*exec.Cmd, error) {
 	if err != nil {
 		return nil, err
 	}
-	command.Stdin, command.Stderr, command.WaitDelay = nil, nil, time.Second
-	if p.mayPrompt {
-		spawn.Lend(command)
-	} else {
-		spawn.Detach(command)
-	}
+	spawn.Login(command, p.mayPrompt)
 	return command, nil
 }
 

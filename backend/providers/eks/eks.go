@@ -62,13 +62,13 @@ var (
 func New(conn backend.Connection, options Options) backend.Provider {
 	options.Profile, options.MFA = strings.TrimSpace(options.Profile), cmp.Or(options.MFA, &MFASessions{})
 	options.Regions = cleanRegions(options.Regions)
-	return amazon{&provider{dialect: &awsDialect, sessions: newSessions(conn, options.read), updates: newUpdateLog()}}
+	return amazon{&provider{dialect: &awsDialect, sessions: &sessions{conn: conn, read: options.read}, updates: newUpdateLog()}}
 }
 
 // NewK2 makes the provider for one K2 Cloud project. It reads nothing until it is used.
 func NewK2(conn backend.Connection, options K2Options) backend.Provider {
 	options.Regions = cleanRegions(options.Regions)
-	return &provider{dialect: &k2Dialect, sessions: newSessions(conn, options.read), updates: newUpdateLog()}
+	return &provider{dialect: &k2Dialect, sessions: &sessions{conn: conn, read: options.read}, updates: newUpdateLog()}
 }
 
 func (p *provider) Login() backend.Login {

@@ -28,15 +28,6 @@ var kinds = map[string]backend.Kind{
 	"UnknownOperation": backend.KindUnsupported, "InvalidAction": backend.KindUnsupported, "NotImplemented": backend.KindUnsupported,
 }
 
-// kindsByStatus is for an answer without a code that we know. A 404 alone never
-// means that a pool is gone: any proxy or wrong address gives one.
-var kindsByStatus = map[int]backend.Kind{
-	http.StatusUnauthorized: backend.KindLogin, http.StatusForbidden: backend.KindDenied,
-	http.StatusConflict: backend.KindBusy, http.StatusTooManyRequests: backend.KindThrottled,
-	http.StatusNotFound: backend.KindUnsupported, http.StatusMethodNotAllowed: backend.KindUnsupported,
-	http.StatusNotImplemented: backend.KindUnsupported,
-}
-
 func (c *client) classify(err error, seen exchange, writes bool) *backend.Error {
 	if failure, ok := errors.AsType[*backend.Error](err); ok {
 		return failure // of the credentials, so nothing was sent
@@ -70,20 +61,16 @@ func (c *client) classify(err error, seen exchange, writes bool) *backend.Error 
 	return failure
 }
 
+// kindOfStatus is for an answer without a code that we know.
 func kindOfStatus(status int, fromAPI, writes bool) backend.Kind {
-	kind := kindsByStatus[status]
-	refused := status >= 400 && status < 500 && status != http.StatusRequestTimeout
-	switch {
-	case !fromAPI && (kind == backend.KindDenied || kind == backend.KindLogin):
-		return backend.KindUnreachable // a proxy's refusal says nothing of the login
-	case kind != "":
+	switch kind := wire.KindOfStatus(status, writes); {
+	case status == http.StatusMethodNotAllowed, status == http.StatusNotImplemented:
+		return backend.KindUnsupported
+	case !fromAPI && (kind == backend.KindDenied || kind == backend.KindLogin || kind == backend.KindRejected):
+		return backend.KindUnreachable // a proxy's refusal says nothing of the login or the request
+	default:
 		return kind
-	case refused && fromAPI:
-		return backend.KindRejected
-	case writes && !refused:
-		return backend.KindLost
 	}
-	return backend.KindUnreachable
 }
 
 // refusalIn reads the cloud's code and message. Its Kind is empty if they do not tell.

@@ -52,8 +52,7 @@ type sessions struct {
 	login   *login
 	config  *aws.Config
 	clients map[string]*client
-	// gates outlive a login, so that logging in again does not reset a budget.
-	gates map[string]*wire.Gate
+	gates   wire.Gates
 }
 
 // client calls one region.
@@ -68,10 +67,6 @@ type client struct {
 	// expire has the next call read the login again.
 	expire  func()
 	streaks streak.Log
-}
-
-func newSessions(conn backend.Connection, read func(backend.Connection) *login) *sessions {
-	return &sessions{conn: conn, read: read, gates: map[string]*wire.Gate{}}
 }
 
 // refresh reads the login again, and drops the clients of a former identity.
@@ -142,11 +137,8 @@ func (s *sessions) in(ctx context.Context, region string) (*client, error) {
 
 func (s *sessions) connect(region string) *client {
 	current, config, conn := s.login, s.config.Copy(), s.conn
-	key := "eks " + current.account + " " + region
-	if s.gates[key] == nil {
-		s.gates[key] = wire.SharedGate(conn, key, defaultBudget)
-	}
-	c := &client{region: region, gate: s.gates[key], login: current, expire: func() { s.expire(current) }}
+	gate := s.gates.For(conn, "eks "+current.account+" "+region, defaultBudget)
+	c := &client{region: region, gate: gate, login: current, expire: func() { s.expire(current) }}
 	c.credentials = current.explained(config.Credentials)
 
 	if conn.Transport == nil {

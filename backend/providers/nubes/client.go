@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"html"
-	"io"
 	"net/http"
 	"regexp"
 	"strings"
@@ -32,23 +31,17 @@ var errNotNubes = errors.New("the reply is not from the Nubes API; a proxy may b
 type reply interface{ genuine() bool }
 
 // get reads path into a new T, trying again after passing faults.
-func get[T any, R interface {
-	*T
-	reply
-}](ctx context.Context, p *provider, path string) (*T, error) {
-	return wire.Read(ctx, func() (*T, error) { return getOnce[T, R](ctx, p, path) })
+func get[T reply](ctx context.Context, p *provider, path string) (*T, error) {
+	return wire.Read(ctx, func() (*T, error) { return getOnce[T](ctx, p, path) })
 }
 
-func getOnce[T any, R interface {
-	*T
-	reply
-}](ctx context.Context, p *provider, path string) (*T, error) {
+func getOnce[T reply](ctx context.Context, p *provider, path string) (*T, error) {
 	answer, err := p.ask(ctx, path)
 	if err != nil {
 		return nil, err
 	}
 	into := new(T)
-	if json.Unmarshal(answer.body, into) != nil || !R(into).genuine() {
+	if json.Unmarshal(answer.body, into) != nil || !(*into).genuine() {
 		return nil, wire.Unanswered(errNotNubes, false)
 	}
 	return into, nil
@@ -88,18 +81,15 @@ func (p *provider) call(ctx context.Context, method, path string, body any) (ans
 	// The gateway turns away Go's own User-Agent and, by one account, calls without a Referer.
 	request.Header.Set("User-Agent", p.userAgent())
 	request.Header.Set("Referer", request.URL.Scheme+"://"+request.URL.Host+"/")
-	if request.Close = writes; writes {
+	if writes {
+		request.Close = true
 		request.Header.Set("Content-Type", "application/json")
 	}
-	response, err := p.http.Do(request)
+	response, err := wire.Send(p.conn, p.gate, request, writes)
 	if err != nil {
-		return answer{}, wire.Unanswered(err, writes)
+		return answer{}, err
 	}
-	defer func() { _ = response.Body.Close() }()
-	got := answer{status: response.StatusCode, location: response.Header.Get("Location")}
-	if got.body, err = io.ReadAll(response.Body); err != nil {
-		return answer{}, wire.Unanswered(err, writes)
-	}
+	got := answer{response.Status, response.Header.Get("Location"), response.Body}
 	if got.status/100 != 2 {
 		return got, p.failure(got, token, writes)
 	}
@@ -115,28 +105,22 @@ func (a answer) isPage() bool { return bytes.HasPrefix(bytes.TrimSpace(a.body), 
 
 func (p *provider) failure(got answer, token string, writes bool) *backend.Error {
 	said := mask.Text(got.complaint(), token)
-	failure := &backend.Error{Kind: backend.KindRejected, Message: cmp.Or(said, "Nubes answered "+http.StatusText(got.status))}
+	failure := &backend.Error{Kind: wire.KindOfStatus(got.status, writes), Message: cmp.Or(said, "Nubes answered "+http.StatusText(got.status))}
 	switch status := got.status; {
 	case status == http.StatusUnauthorized:
 		failure = p.options.refused(token)
 	case status == http.StatusForbidden && said == "":
-		failure.Kind, failure.Message = backend.KindDenied, "the gateway in front of Nubes (DDoS-Guard) turned the call away before it reached the API"
+		failure.Message = "the gateway in front of Nubes (DDoS-Guard) turned the call away before it reached the API"
 		failure.Remedy = fmt.Sprintf("if it refuses the User-Agent %q, set another with the source's userAgent key, as in `userAgent: Mozilla/5.0`; "+
 			"else try from another network", p.userAgent())
 	case status == http.StatusForbidden:
-		failure.Kind, failure.Remedy = backend.KindDenied, "use the token of a user who may do this"
+		failure.Remedy = "use the token of a user who may do this"
 	case status == http.StatusNotFound && said != "":
 		failure.Kind = backend.KindNotFound
 	case status == http.StatusNotFound:
-		// A bare 404 is about the address, and does not prove that an instance is gone.
-		failure.Kind, failure.Remedy = backend.KindUnsupported, "check the source's endpoint, which usually ends in /api/v1/svc"
-	case status == http.StatusConflict:
-		failure.Kind = backend.KindBusy
+		failure.Remedy = "check the source's endpoint, which usually ends in /api/v1/svc"
 	case status == http.StatusTooManyRequests:
-		failure.Kind = backend.KindThrottled
 		p.gate.Throttled()
-	case status/100 != 4, status == http.StatusRequestTimeout:
-		failure.Kind = wire.Unanswered(failure, writes).Kind
 	}
 	failure.Code = fmt.Sprint(got.status)
 	return failure

@@ -33,9 +33,9 @@ type formReply struct {
 	Draft   *form `json:"instanceOperation"`
 }
 
-func (r *formReply) form() *form { return cmp.Or(r.Default, r.Draft) }
+func (r formReply) form() *form { return cmp.Or(r.Default, r.Draft) }
 
-func (r *formReply) genuine() bool { return r.form() != nil && len(r.form().Fields) > 0 }
+func (r formReply) genuine() bool { return r.form() != nil && len(r.form().Fields) > 0 }
 
 // defaultForm creates no operation.
 func (p *provider) defaultForm(ctx context.Context, operationID int) (*form, error) {

@@ -78,7 +78,7 @@ type instanceReply struct {
 	Instance json.RawMessage `json:"instance"`
 }
 
-func (r *instanceReply) genuine() bool { return len(r.Instance) > 0 }
+func (r instanceReply) genuine() bool { return len(r.Instance) > 0 }
 
 func (p *provider) instance(ctx context.Context, id uid) (*instance, error) {
 	got, err := get[instanceReply](ctx, p, "/instances/"+url.PathEscape(string(id)))
@@ -100,7 +100,7 @@ type instanceList struct {
 	Total   text      `json:"total"`
 }
 
-func (l *instanceList) genuine() bool { return l.Results != nil || l.Total.count().Is(0) }
+func (l instanceList) genuine() bool { return l.Results != nil || l.Total.count().Is(0) }
 
 // summaries lists the apps and clusters. A short page does not end the list,
 // because the API may use a page size of its own.

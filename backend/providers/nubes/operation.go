@@ -34,7 +34,7 @@ type operationReply struct {
 	Operation *operation `json:"instanceOperation"`
 }
 
-func (r *operationReply) genuine() bool { return r.Operation != nil }
+func (r operationReply) genuine() bool { return r.Operation != nil }
 
 func operationPath(id uid) string { return "/instanceOperations/" + url.PathEscape(string(id)) }
 

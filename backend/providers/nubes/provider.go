@@ -4,7 +4,6 @@ package nubes
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"strings"
 	"sync"
 
@@ -30,7 +29,6 @@ type provider struct {
 	options Options
 	base    string
 	gate    *wire.Gate
-	http    *http.Client
 
 	mu sync.Mutex
 	// listed holds the pools that Clusters read, by cluster id, until Pools takes them.
@@ -43,10 +41,10 @@ var _ backend.Historian = (*provider)(nil)
 
 // New makes a provider for one token.
 func New(conn backend.Connection, options Options) backend.Provider {
-	gate := wire.SharedGate(conn, "nubes "+options.origin(), defaultBudget)
+	gate := new(wire.Gates).For(conn, "nubes "+options.origin(), defaultBudget)
 	return &provider{
 		conn: conn, options: options, base: strings.TrimRight(cmp.Or(conn.Endpoint, defaultBase), "/"),
-		gate: gate, http: wire.Client(conn, gate), finished: map[uid]*operation{},
+		gate: gate, finished: map[uid]*operation{},
 	}
 }
 
