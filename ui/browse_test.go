@@ -96,7 +96,7 @@ func TestTheSavedSnapshotPaintsBeforeAnyAnswer(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
 		c.stop()
 		time.Sleep(10 * time.Minute)
-		c.cloud.Fronts[config.EKS].Inject(func(sim.Call) sim.Fault { return sim.Hang })
+		c.cloud.Fronts["eks"].Inject(func(sim.Call) sim.Fault { return sim.Hang })
 		c.start()
 		if text := c.words(); !strings.Contains(text, "27 pools") || !strings.Contains(text, "as of 10 min ago") {
 			t.Fatalf("the first frame is:\n%s", c.text())
@@ -122,7 +122,7 @@ func TestNothingRunsBetweenRefreshes(t *testing.T) {
 
 func TestTheSpinnerTurnsOnlyWhileSomethingIsWaitedFor(t *testing.T) {
 	drive(t, setup{Options: sandbox.Options{Pools: 20}}, func(c *console) {
-		c.cloud.Fronts[config.EKS].Inject(func(sim.Call) sim.Fault { return sim.Hang })
+		c.cloud.Fronts["eks"].Inject(func(sim.Call) sim.Fault { return sim.Hang })
 		c.keys("y")
 		c.see("◑ Reading…", "◐ Reading…")
 		c.keys("esc /")

@@ -9,7 +9,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/backend/sim"
-	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
 )
 
@@ -240,7 +239,7 @@ func TestImpactFillsInAndNeverDelays(t *testing.T) {
 		c.keys("Z")
 		c.see("Not checked yet", "Deployment")
 		c.keys("esc")
-		c.cloud.Fronts[config.EKS].Inject(func(call sim.Call) sim.Fault {
+		c.cloud.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 			if strings.HasSuffix(call.Path, "/pods") {
 				return sim.Hang
 			}
@@ -349,7 +348,7 @@ func TestCordonAndDrainChosenNodes(t *testing.T) {
 
 func TestQuittingAsksWhileAWriteIsBeingSent(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
-		c.cloud.Fronts[config.EKS].Inject(func(call sim.Call) sim.Fault {
+		c.cloud.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 			if call.Write {
 				return sim.Hang
 			}

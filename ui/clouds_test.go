@@ -10,14 +10,13 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
 )
 
-func only(clouds ...config.Type) setup { return setup{Options: sandbox.Options{Clouds: clouds}} }
+func only(clouds ...string) setup { return setup{Options: sandbox.Options{Clouds: clouds}} }
 
 func TestAnAutoscaledPoolOpensOnMinAndSwitchesOnlyWhenAsked(t *testing.T) {
-	drive(t, only(config.ACK), func(c *console) {
+	drive(t, only("ack"), func(c *console) {
 		c.find("name:workers")
 		c.keys("s 3")
 		c.see("min 2 → 3")
@@ -32,7 +31,7 @@ func TestAnAutoscaledPoolOpensOnMinAndSwitchesOnlyWhenAsked(t *testing.T) {
 }
 
 func TestStepsGoThroughTheSizesThatAreAllowed(t *testing.T) {
-	drive(t, only(config.Nubes), func(c *console) {
+	drive(t, only("nubes"), func(c *console) {
 		c.find("name:notifier")
 		c.keys("s 2")
 		c.see("choose one of 1, 3, 5, 7")
@@ -46,7 +45,7 @@ func TestStepsGoThroughTheSizesThatAreAllowed(t *testing.T) {
 }
 
 func TestMarkedClustersSleepEachInItsOwnWay(t *testing.T) {
-	s := only(config.K2, config.Nubes)
+	s := only("k2", "nubes")
 	s.Step = 5 * time.Second
 	drive(t, s, func(c *console) {
 		c.keys("2")
@@ -70,7 +69,7 @@ func TestMarkedClustersSleepEachInItsOwnWay(t *testing.T) {
 }
 
 func TestAnOwnedPoolIsChangedThroughItsDefinition(t *testing.T) {
-	drive(t, only(config.EKS, config.Crossplane), func(c *console) {
+	drive(t, only("eks", "crossplane"), func(c *console) {
 		c.find("name:runners")
 		c.keys("s + enter")
 		c.see("Plan it in mgmt")
@@ -87,7 +86,7 @@ func TestAnOwnedPoolIsChangedThroughItsDefinition(t *testing.T) {
 
 func TestAnExportedPoolIsMadeAgainFromItsTemplate(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "api.yaml")
-	drive(t, only(config.ACK), func(c *console) {
+	drive(t, only("ack"), func(c *console) {
 		c.find("name:api")
 		c.keys("E")
 		c.see("ALIYUN::CS::ClusterNodePool")
@@ -124,7 +123,7 @@ func TestAnExportedPoolIsMadeAgainFromItsTemplate(t *testing.T) {
 }
 
 func TestAClustersDetailsGoPastItsListing(t *testing.T) {
-	drive(t, only(config.ACK), func(c *console) {
+	drive(t, only("ack"), func(c *console) {
 		c.keys("2")
 		c.find("name:shop-cn")
 		c.keys("d")
@@ -133,7 +132,7 @@ func TestAClustersDetailsGoPastItsListing(t *testing.T) {
 }
 
 func TestAnAppIsRedeployedAndADefinitionReconciled(t *testing.T) {
-	drive(t, only(config.Crossplane, config.Nubes), func(c *console) {
+	drive(t, only("crossplane", "nubes"), func(c *console) {
 		for pool, action := range map[string]string{"notifier": "redeploy", "platform-ingress": "reconcile"} {
 			c.find("name:" + pool)
 			c.keys(":")
@@ -146,7 +145,7 @@ func TestAnAppIsRedeployedAndADefinitionReconciled(t *testing.T) {
 }
 
 func TestWhatIsNotKnownIsNotDrawnAsNothing(t *testing.T) {
-	drive(t, only(config.EKS, config.Nubes), func(c *console) {
+	drive(t, only("eks", "nubes"), func(c *console) {
 		c.find("name:notifier")
 		c.see("ready unknown")
 		c.find("name:etl")
@@ -156,7 +155,7 @@ func TestWhatIsNotKnownIsNotDrawnAsNothing(t *testing.T) {
 }
 
 func TestNarrowNodeNamesKeepWhatTellsThemApart(t *testing.T) {
-	drive(t, only(config.EKS, config.ACK), func(c *console) {
+	drive(t, only("eks", "ack"), func(c *console) {
 		c.send(tea.WindowSizeMsg{Width: 70, Height: 24})
 		for pool, want := range map[string]string{"shop-sg/storefront": `….*\.10\.1\.1\.\d+ +● ready`, "dev/apps": `ip-10-0-1-\d+.*… +● ready`} {
 			c.find(pool)

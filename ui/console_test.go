@@ -70,7 +70,7 @@ func must[T any](value T, err error) T {
 
 func newConsole(t testing.TB, s setup) *console {
 	if s.Clouds == nil {
-		s.Clouds = []config.Type{config.EKS}
+		s.Clouds = []string{"eks"}
 	}
 	return &console{t: t, setup: s, cloud: must(sandbox.New(t.TempDir(), s.Options)), stateDir: t.TempDir()}
 }
@@ -78,14 +78,14 @@ func newConsole(t testing.TB, s setup) *console {
 func (c *console) sources() []fleet.Source {
 	for i := range c.cloud.Config.Sources {
 		source := &c.cloud.Config.Sources[i]
-		source.Profile = cmp.Or(c.setup.profile, source.Profile)
+		source.Values["profile"] = cmp.Or(c.setup.profile, source.Values["profile"])
 	}
 	return must(app.Sources(c.cloud.Config.Sources, app.Options{Transport: c.cloud.Transport(), ReadOnly: c.setup.readOnly, CloudOnly: c.setup.cloudOnly}))
 }
 
 func (c *console) newOptions(sources []fleet.Source) (Options, *store.Store) {
 	state := store.New(c.stateDir)
-	options := Options{Fleet: fleet.New(sources, state, 0), Keys: must(keymap.New(c.setup.keys)), Bell: true}
+	options := Options{Fleet: fleet.New(sources, state, 0), Keys: must(keymap.New(c.setup.keys)), Bell: true, SourceTypes: config.Types}
 	options.ExpandPath = func(typed string) (string, error) { return config.Expand(typed, "") }
 	options.Ops = ops.New(options.Fleet, state, "tester")
 	return options, state

@@ -3,12 +3,11 @@ package ui
 import (
 	"testing"
 
-	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
 )
 
 func TestASlipInTheFilterIsSaidAndNotKept(t *testing.T) {
-	drive(t, setup{Options: sandbox.Options{Clouds: []config.Type{config.EKS, config.Crossplane}}}, func(c *console) {
+	drive(t, setup{Options: sandbox.Options{Clouds: []string{"eks", "crossplane"}}}, func(c *console) {
 		c.resize(80, 24)
 		for _, slip := range [][3]string{
 			{"1", "helth:failing", "did you mean health:failing?"}, {"1", "!source:aws-prd", "did you mean aws-prod?"},

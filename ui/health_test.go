@@ -187,7 +187,7 @@ func TestPendingPodsLeadToAHigherMax(t *testing.T) {
 }
 
 func TestTheFixOfAnAutoscaledPoolOpensOnMax(t *testing.T) {
-	drive(t, only(config.ACK), func(c *console) {
+	drive(t, only("ack"), func(c *console) {
 		c.find("name:search")
 		c.take("scale")
 		c.keys("9")

@@ -186,7 +186,7 @@ func TestDeniedPodsAreSaid(t *testing.T) {
 }
 
 func TestADefinitionPointsToItsTwinForAReplace(t *testing.T) {
-	drive(t, only(config.EKS, config.Crossplane, config.Nubes), func(c *console) {
+	drive(t, only("eks", "crossplane", "nubes"), func(c *console) {
 		c.find("name:notifier")
 		c.keys("R")
 		c.seeRow(`▲ .*(eplace|one machine)`)

@@ -32,6 +32,8 @@ type Options struct {
 	// ConfigPath is where sources are, or would be, configured.
 	ConfigPath string
 	Version    string
+	// SourceTypes are what a filter's provider: field takes.
+	SourceTypes []string
 	// ExpandPath resolves a path as it was typed, which may start with ~.
 	ExpandPath func(string) (string, error)
 }

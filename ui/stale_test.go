@@ -9,7 +9,6 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/sim"
-	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
 )
 
@@ -89,7 +88,7 @@ func TestAFormSaysWhenItsPoolCannotBeRead(t *testing.T) {
 
 func TestAnAutoscaledPoolAtItsMaxOpensOnMaxWhateverTheKey(t *testing.T) {
 	for _, key := range []string{"f", "s"} {
-		drive(t, only(config.ACK), func(c *console) {
+		drive(t, only("ack"), func(c *console) {
 			c.find("name:search")
 			c.keys(key)
 			c.pass(time.Second)
@@ -141,7 +140,7 @@ func TestABatchThatLeftAClusterOutIsNotCalledDone(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
 		c.keys("2")
 		c.find("source:aws-dev")
-		c.cloud.Fronts[config.EKS].Inject(func(call sim.Call) sim.Fault {
+		c.cloud.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 			if strings.Contains(call.Path, "/staging/") {
 				return sim.ServerError
 			}

@@ -115,7 +115,7 @@ func (b *browser[K, R]) currentKey() (key K, ok bool) {
 // parse holds a filter against the rows only while it is typed: one that was
 // kept must go on hiding the others when its own row goes.
 func (b *browser[K, R]) parse(text string) (filter.Filter, error) {
-	match, err := filter.Parse(text)
+	match, err := filter.Parse(text, nil)
 	if err != nil || !b.typing {
 		return match, err
 	}
@@ -132,7 +132,7 @@ func (b *browser[K, R]) refilter() {
 			_, err := b.parse(word)
 			return err != nil
 		})
-		match, _ = filter.Parse(strings.Join(words, " "))
+		match, _ = filter.Parse(strings.Join(words, " "), nil)
 	}
 	var keep func(R) bool
 	if onlyTroubled, scope := b.onlyTroubled, b.scope; onlyTroubled || scope != nil || !match.Empty() {

@@ -27,10 +27,9 @@ var (
 	NotOfSources    = []string{"region", "cluster", "health", "state", "taint"}
 )
 
-// FieldError is a word that takes something for a field that is none.
-type FieldError string
-
-func (e FieldError) Error() string { return string(e) }
+func badField(suggestion, format string, args ...any) error {
+	return &Error{Problem: fmt.Sprintf(format, args...), Suggestion: suggestion, BadField: true}
+}
 
 // Check finds the slips that only the rows can show. Each would match nothing,
 // which passes for "all is well", or, negated, everything.
@@ -41,9 +40,9 @@ func (f Filter) Check(scope Scope) error {
 		case term.namesNone(scope.Sources) && (!term.negated || backend.Nearest(term.value.pattern, scope.Sources) != ""):
 			return term.noSuchSource(scope.Sources)
 		case slices.Contains(scope.Lacks, string(term.field)):
-			return FieldError(fmt.Sprintf("%s: these rows have no %s; try plain text", term.word, term.field))
+			return badField("", "%s: these rows have no %s; try plain text", term.word, term.field)
 		}
-		if err := term.checkField(scope); err != nil {
+		if err := term.checkField(scope, f.values); err != nil {
 			return err
 		}
 	}
@@ -63,23 +62,21 @@ func (t term) namesNone(sources []string) bool {
 }
 
 func (t term) noSuchSource(sources []string) error {
-	return fmt.Errorf("there is no source named %s; %s", t.value.pattern, choose(t.value.pattern, "sources", sources))
-}
-
-func choose(typed, plural string, names []string) string {
-	if near := backend.Nearest(typed, names); near != "" {
-		return "did you mean " + near + "?"
-	} else if len(names) == 0 {
-		return "there are no " + plural
+	problem := "there is no source named " + t.value.pattern
+	if near := backend.Nearest(t.value.pattern, sources); near != "" {
+		return &Error{Problem: problem, Suggestion: near}
 	}
-	return "the " + plural + " are " + strings.Join(names, ", ")
+	if len(sources) == 0 {
+		return &Error{Problem: problem + "; there are no sources"}
+	}
+	return &Error{Problem: problem + "; the sources are " + strings.Join(sources, ", ")}
 }
 
 // checkField lets a word that looks like a field pass if some row has it as
 // text, or as a key: names and tags may hold colons too.
-func (t term) checkField(scope Scope) error {
+func (t term) checkField(scope Scope, values vocabulary) error {
 	name, _, hasColon := strings.Cut(t.body(), ":")
-	meant, probe := t.meant(), t
+	meant, probe := t.meant(values), t
 	probe.negated = false
 	if t.field == labelOrTag {
 		probe.value = newGlob("*")
@@ -87,20 +84,20 @@ func (t term) checkField(scope Scope) error {
 	startsAsField := t.field == plainText && hasColon && strings.IndexFunc(name, unicode.IsLetter) == 0
 	switch {
 	// A negated word may rule out a pool that has since been deleted.
-	case meant == "" && (!startsAsField || scope.Partial || t.negated), scope.Any(Filter{[]term{probe}}):
+	case meant == "" && (!startsAsField || scope.Partial || t.negated), scope.Any(Filter{terms: []term{probe}}):
 		return nil
 	case meant == "":
-		return FieldError(fmt.Sprintf("%s matches no text, and %s is no field; the fields are %s", t.body(), name, fieldList()))
+		return badField("", "%s matches no text, and %s is no field; the fields are %s", t.body(), name, fieldList())
 	case !hasColon:
-		return FieldError(fmt.Sprintf("there is no label or tag named %s; did you mean %s?", t.key.pattern, meant))
+		return badField(meant, "there is no label or tag named %s", t.key.pattern)
 	}
-	return FieldError(fmt.Sprintf("there is no field named %s; did you mean %s?", name, meant))
+	return badField(meant, "there is no field named %s", name)
 }
 
 func (t term) body() string { return strings.TrimPrefix(t.word, "!") }
 
 // meant is the word that t is probably a slip for, or "".
-func (t term) meant() string {
+func (t term) meant(values vocabulary) string {
 	not := strings.TrimSuffix(t.word, t.body())
 	name, rest, hasColon := strings.Cut(t.body(), ":")
 	if !hasColon {
@@ -109,13 +106,13 @@ func (t term) meant() string {
 	name = strings.ToLower(name)
 	near := backend.Nearest(name, fields)
 	switch {
-	case t.field == plainText && hasColon && near != "" && (!t.negated || near.takes(rest)):
+	case t.field == plainText && hasColon && near != "" && (!t.negated || values.takes(near, rest)):
 		return not + string(near) + ":" + rest
 	case t.field != labelOrTag:
-	case !hasColon && vocabulary[near] != nil && near.takes(t.value.pattern):
+	case !hasColon && values[near] != nil && values.takes(near, t.value.pattern):
 		return not + string(near) + ":" + t.value.pattern
 	case !hasColon || strings.Contains(name, "="):
-	case near == fieldTaint, vocabulary[near] != nil && near.takes(strings.TrimPrefix(t.key.pattern, name+":")):
+	case near == fieldTaint, values[near] != nil && values.takes(near, strings.TrimPrefix(t.key.pattern, name+":")):
 		return not + string(near) + ":" + rest
 	case slices.Contains([]string{"label", "tag"}, strings.TrimSuffix(name, "s")):
 		return not + rest
@@ -123,6 +120,6 @@ func (t term) meant() string {
 	return ""
 }
 
-func (f field) takes(value string) bool {
-	return vocabulary[f] == nil || slices.Contains(vocabulary[f], strings.ToLower(value))
+func (v vocabulary) takes(f field, value string) bool {
+	return v[f] == nil || slices.Contains(v[f], strings.ToLower(value))
 }

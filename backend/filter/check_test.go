@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -14,7 +15,7 @@ func TestCheck(t *testing.T) {
 	}
 	scope := Scope{Sources: []string{"aws-prod", "mgmt"}, Any: func(f Filter) bool { return f.Match(gpu) || f.Match(defined) }}
 	check := func(text string, scope Scope) string {
-		filter, err := Parse(text)
+		filter, err := Parse(text, sourceTypes)
 		if err == nil {
 			err = filter.Check(scope)
 		}
@@ -41,6 +42,21 @@ func TestCheck(t *testing.T) {
 	for text, want := range map[string]string{"team-b:web": "fine", "helth:ok": "did you mean", "state:failed": "these rows have no state"} {
 		if got := check(text, scope); !strings.Contains(got, want) {
 			t.Errorf("%q on some operations: got %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestASuggestionIsAField(t *testing.T) {
+	scope := Scope{Sources: []string{"aws-prod"}, Any: func(f Filter) bool { return f.Match(gpu) }}
+	for text, want := range map[string]string{
+		"health:faling": "failing", "provider:eksx": "eks", "source:aws-prd": "aws-prod", "helth:ok": "health:ok", "provder=k2": "provider:k2", "source:nowhere": "",
+	} {
+		filter, err := Parse(text, sourceTypes)
+		if err == nil {
+			err = filter.Check(scope)
+		}
+		if fault, ok := errors.AsType[*Error](err); !ok || fault.Suggestion != want {
+			t.Errorf("%q: got %#v, want %q suggested", text, err, want)
 		}
 	}
 }

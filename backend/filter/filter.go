@@ -3,6 +3,7 @@
 package filter
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -29,16 +30,30 @@ const (
 
 var fields = []field{fieldSource, fieldProvider, fieldRegion, fieldCluster, fieldName, fieldHealth, fieldState, fieldTaint}
 
-// A misspelt value would match nothing or, negated, everything.
-var vocabulary = map[field][]string{
-	fieldProvider: {"eks", "ack", "k2", "crossplane", "nubes"},
-	fieldHealth:   {"ok", "warning", "failing", "unknown"},
-	fieldState:    {"active", "creating", "updating", "deleting", "suspended", "failed", "unknown"},
+// vocabulary has the values of the fields that take only some. A misspelt one
+// would match nothing or, negated, everything.
+type vocabulary map[field][]string
+
+// Error is a fault in a filter.
+type Error struct {
+	Problem string
+	// Suggestion is what was probably meant, or "".
+	Suggestion string
+	// BadField is true of a word that takes something for a field that is none.
+	BadField bool
+}
+
+func (e *Error) Error() string {
+	if e.Suggestion == "" {
+		return e.Problem
+	}
+	return e.Problem + "; did you mean " + e.Suggestion + "?"
 }
 
 // Filter is a parsed filter. The zero Filter matches everything.
 type Filter struct {
-	terms []term
+	terms  []term
+	values vocabulary
 }
 
 type term struct {
@@ -49,14 +64,18 @@ type term struct {
 	value   glob
 }
 
-// Parse reads a filter.
-func Parse(text string) (Filter, error) {
+// Parse reads a filter. Its provider: field takes only sourceTypes, or anything if that is nil.
+func Parse(text string, sourceTypes []string) (Filter, error) {
 	if len(text) > maxLength {
 		return Filter{}, fmt.Errorf("a filter may be at most %d characters long", maxLength)
 	}
-	var filter Filter
+	filter := Filter{values: vocabulary{
+		fieldProvider: sourceTypes,
+		fieldHealth:   {"ok", "warning", "failing", "unknown"},
+		fieldState:    {"active", "creating", "updating", "deleting", "suspended", "failed", "unknown"},
+	}}
 	for word := range strings.FieldsSeq(text) {
-		parsed, err := parseTerm(word)
+		parsed, err := parseTerm(word, filter.values)
 		if err != nil {
 			return Filter{}, err
 		}
@@ -65,30 +84,27 @@ func Parse(text string) (Filter, error) {
 	return filter, nil
 }
 
-// ParseForWrite is Parse for a filter that picks what to change, where a loose
-// match would be a wrong write.
-func ParseForWrite(text string) (Filter, error) {
-	filter, err := Parse(text)
-	if err != nil {
-		return Filter{}, err
+// CheckForWrite is for a filter that picks what to change, where a loose match would be a wrong write.
+func (f Filter) CheckForWrite() error {
+	if f.Empty() {
+		return errors.New("a write's filter may not be empty; name what to change, as in cluster:dev")
 	}
-	if filter.Empty() {
-		return Filter{}, fmt.Errorf("a write's filter may not be empty; name what to change, as in cluster:dev")
-	}
-	for _, term := range filter.terms {
+	for _, term := range f.terms {
 		if term.field == plainText {
-			return Filter{}, fmt.Errorf("%q is plain text, which is too loose for a write; use key=value or one of %s%s", term.word, fieldList(), didYouMean(term.meant()))
+			problem := fmt.Sprintf("%q is plain text, which is too loose for a write; use key=value or one of %s", term.word, fieldList())
+			return &Error{Problem: problem, Suggestion: term.meant(f.values)}
 		}
 	}
-	return filter, nil
+	return nil
 }
 
-func parseTerm(word string) (term, error) {
+func parseTerm(word string, values vocabulary) (term, error) {
 	body, negated := strings.CutPrefix(word, "!")
 	parsed := term{word: word, negated: negated}
 	name, value, hasColon := strings.Cut(body, ":")
 	key, labelValue, hasEquals := strings.Cut(body, "=")
-	switch named := field(strings.ToLower(name)); {
+	named := field(strings.ToLower(name))
+	switch {
 	case body == "":
 		return term{}, fmt.Errorf(`"!" needs a word right after it, as in !health:ok`)
 	case hasColon && slices.Contains(fields, named):
@@ -96,8 +112,8 @@ func parseTerm(word string) (term, error) {
 			return term{}, fmt.Errorf("%s needs a value right after the colon", word)
 		}
 		parsed.field, parsed.value = named, newGlob(value)
-		if words := vocabulary[named]; words != nil && !slices.ContainsFunc(words, parsed.value.matches) {
-			return term{}, fmt.Errorf("%s: %s is one of %s%s", word, named, strings.Join(words, ", "), didYouMean(backend.Nearest(value, words)))
+		if words := values[named]; words != nil && !slices.ContainsFunc(words, parsed.value.matches) {
+			return term{}, &Error{Problem: fmt.Sprintf("%s: %s is one of %s", word, named, strings.Join(words, ", ")), Suggestion: backend.Nearest(value, words)}
 		}
 	case hasEquals && (key == "" || strings.HasSuffix(key, "!")):
 		return term{}, fmt.Errorf("%q is not key=value; to negate it, write !key=value", word)
@@ -107,13 +123,6 @@ func parseTerm(word string) (term, error) {
 		parsed.value = newGlob("*" + body + "*")
 	}
 	return parsed, nil
-}
-
-func didYouMean(word string) string {
-	if word == "" {
-		return ""
-	}
-	return "; did you mean " + word + "?"
 }
 
 func fieldList() string {
@@ -143,5 +152,5 @@ func (f Filter) CaseSensitive() Filter {
 			terms[i].key, terms[i].value = term.key.caseSensitive(), term.value.caseSensitive()
 		}
 	}
-	return Filter{terms}
+	return Filter{terms, f.values}
 }

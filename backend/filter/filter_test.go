@@ -7,6 +7,8 @@ import (
 	"pooldeck/backend"
 )
 
+var sourceTypes = []string{"eks", "ack", "k2"}
+
 var gpu = &backend.Pool{
 	Ref:      backend.Ref{Address: backend.Address{Source: "aws-prod", Region: "eu-west-1", Cluster: "shop", Pool: "GPU-a"}, PoolID: "np123"},
 	Spec:     backend.Spec{Labels: map[string]string{"example.com/team": "ml"}, Taints: []backend.Taint{{Key: "gpu", Value: "1", Effect: backend.NoSchedule}}},
@@ -22,7 +24,7 @@ func TestMatch(t *testing.T) {
 		"env=prod": true, "env=pro": false, "!env=prod": false, "*/team=*": true, "owner=*": false,
 		"taint:gpu": true, "taint:gpu=1:NoSchedule": true, "taint:NoExecute": false,
 	} {
-		filter, err := Parse(text)
+		filter, err := Parse(text, sourceTypes)
 		if err != nil || filter.Match(gpu) != want {
 			t.Errorf("%q: got %t, %v", text, filter.Match(gpu), err)
 		}
@@ -35,7 +37,11 @@ func TestRefusalsForAWrite(t *testing.T) {
 		"cluster:": "needs a value", "! env=dev": "needs a word", "env!=prod": "!key=value", "!health:okay": "is one of",
 		strings.Repeat("a=b ", 2000): "at most",
 	} {
-		if _, err := ParseForWrite(text); err == nil || !strings.Contains(err.Error(), want) {
+		filter, err := Parse(text, sourceTypes)
+		if err == nil {
+			err = filter.CheckForWrite()
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q: got %v, want %q", text, err, want)
 		}
 	}
@@ -46,11 +52,11 @@ func FuzzFilter(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		filter, err := Parse(text)
+		filter, err := Parse(text, sourceTypes)
 		if err != nil {
 			return
 		}
-		again, err := Parse(filter.String())
+		again, err := Parse(filter.String(), sourceTypes)
 		if err != nil || again.Match(gpu) != filter.Match(gpu) {
 			t.Errorf("%q does not survive being printed: %v", text, err)
 		}

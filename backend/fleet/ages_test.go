@@ -6,15 +6,14 @@ import (
 	"time"
 
 	"pooldeck/backend/filter"
-	"pooldeck/internal/config"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
 )
 
 func TestARetriedLaunchHasTheAgeOfItsFirstFailure(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		clouds, start := rig.New(t, sandbox.Options{Clouds: []config.Type{config.EKS, config.ACK}}), time.Now()
-		starved, _ := filter.Parse("health:failing !cluster:orders")
+		clouds, start := rig.New(t, sandbox.Options{Clouds: []string{"eks", "ack"}}), time.Now()
+		starved, _ := filter.Parse("health:failing !cluster:orders", nil)
 		began := map[string]time.Duration{"shop/gpu": 42 * time.Minute, "shop-sg/transcode": 18 * time.Minute}
 		// Each is a new run, and the last finds more retries than it reads.
 		for _, later := range []time.Duration{0, 3 * time.Hour, 12 * time.Hour} {

@@ -11,7 +11,6 @@ import (
 
 	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
-	"pooldeck/internal/config"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
 )
@@ -56,7 +55,7 @@ func TestFirstRowsNeverPassForTheWholeListing(t *testing.T) {
 		time.Sleep(time.Second)
 		return process.Fleet, discoveries
 	}
-	options := sandbox.Options{Clouds: []config.Type{config.Crossplane}, Pools: 300}
+	options := sandbox.Options{Clouds: []string{"crossplane"}, Pools: 300}
 
 	t.Run("the rest comes", func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {

@@ -13,7 +13,6 @@ import (
 	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/sim"
-	"pooldeck/internal/config"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
 )
@@ -48,13 +47,13 @@ func TestNames(t *testing.T) {
 		const web = "aws-prod/eu-west-1/shop/web"
 		for name, want := range map[string]string{
 			"web": web, " Shop/WEB ": web, "eu-west-1/shop/web": web, "aws-prod/shop/web": web, "AWS-PROD/EU-WEST-1/Shop/Web": web,
-			clouds.Truth(config.EKS, "shop", "web").UID: web,
-			"nubes/-/edge/general":                      "nubes/-/edge/general",
-			"system":                                    "is ambiguous; use one of:\n  aws-dev/eu-central-1/dev/system\n",
-			"shop/we":                                   "Similar:\n  " + web,
-			"aws-prod/eu-central-1/dev/apps":            "not one of the regions of source aws-prod",
-			"nowhere/-/shop/web":                        "no source named nowhere",
-			"shop//web":                                 "is not an address",
+			clouds.Truth("eks", "shop", "web").UID: web,
+			"nubes/-/edge/general":                 "nubes/-/edge/general",
+			"system":                               "is ambiguous; use one of:\n  aws-dev/eu-central-1/dev/system\n",
+			"shop/we":                              "Similar:\n  " + web,
+			"aws-prod/eu-central-1/dev/apps":       "not one of the regions of source aws-prod",
+			"nowhere/-/shop/web":                   "no source named nowhere",
+			"shop//web":                            "is not an address",
 		} {
 			found, err := f.FindPools(t.Context(), []string{name})
 			if err != nil && !strings.Contains(err.Error(), want) || err == nil && found[0].Ref.String() != want {
@@ -66,7 +65,7 @@ func TestNames(t *testing.T) {
 
 func TestWhatTheCloudsCallHealthyAndIsNot(t *testing.T) {
 	withFleet(t, sandbox.Options{}, func(t *testing.T, clouds *rig.Rig, f *fleet.Fleet) {
-		clouds.AWS.Autoscale(clouds.Truth(config.EKS, "shop", "batch").Key, 2)
+		clouds.AWS.Autoscale(clouds.Truth("eks", "shop", "batch").Key, 2)
 		pools := f.Pools(t.Context(), filter.Filter{}).Pools
 		for name, code := range map[string]string{"reports": "VersionSkew", "search": "PinnedAtMax", "batch": "SuspendedButRunning"} {
 			pool := pools[slices.IndexFunc(pools, func(pool *backend.Pool) bool { return pool.Pool == name })]
@@ -78,7 +77,7 @@ func TestWhatTheCloudsCallHealthyAndIsNot(t *testing.T) {
 }
 
 func TestNodesThatNeverComeAreNoticed(t *testing.T) {
-	withFleet(t, sandbox.Options{Clouds: []config.Type{config.EKS}, Pools: 1, Step: 24 * time.Hour}, func(t *testing.T, clouds *rig.Rig, f *fleet.Fleet) {
+	withFleet(t, sandbox.Options{Clouds: []string{"eks"}, Pools: 1, Step: 24 * time.Hour}, func(t *testing.T, clouds *rig.Rig, f *fleet.Fleet) {
 		clouds.AWS.Autoscale(clouds.AWS.Pools()[0].Key, 4)
 		run(t, f)
 		time.Sleep(5 * time.Minute)
@@ -93,7 +92,7 @@ func TestNodesThatNeverComeAreNoticed(t *testing.T) {
 }
 
 func TestAFailingSourceKeepsItsRowsAndRecovers(t *testing.T) {
-	withFleet(t, sandbox.Options{Clouds: []config.Type{config.EKS, config.K2}}, func(t *testing.T, clouds *rig.Rig, f *fleet.Fleet) {
+	withFleet(t, sandbox.Options{Clouds: []string{"eks", "k2"}}, func(t *testing.T, clouds *rig.Rig, f *fleet.Fleet) {
 		run(t, f)
 		time.Sleep(time.Second)
 		all := len(f.Snapshot().Pools)
@@ -127,9 +126,9 @@ func TestTheLastListingIsRestoredWithoutACall(t *testing.T) {
 
 func TestAFilterSparesWhatItRulesOut(t *testing.T) {
 	withFleet(t, sandbox.Options{}, func(t *testing.T, clouds *rig.Rig, f *fleet.Fleet) {
-		clouds.Fronts[config.EKS].Inject(func(sim.Call) sim.Fault { return sim.Reset })
-		match, _ := filter.Parse("provider:k2")
-		if listing := f.Pools(t.Context(), match); len(listing.Pools) != 3 || clouds.Calls() != clouds.Fronts[config.K2].Calls() {
+		clouds.Fronts["eks"].Inject(func(sim.Call) sim.Fault { return sim.Reset })
+		match, _ := filter.Parse("provider:k2", nil)
+		if listing := f.Pools(t.Context(), match); len(listing.Pools) != 3 || clouds.Calls() != clouds.Fronts["k2"].Calls() {
 			t.Errorf("%d pools, failures %v", len(listing.Pools), listing.Failures)
 		}
 	})
@@ -141,9 +140,9 @@ func TestCallsPerMinute(t *testing.T) {
 		options sandbox.Options
 		most    int
 	}{
-		"50 EKS pools in 5 clusters":                 {sandbox.Options{Clouds: []config.Type{config.EKS}, Pools: 50, Clusters: 5}, 200},
-		"1000 EKS pools in 50 clusters in 5 regions": {sandbox.Options{Clouds: []config.Type{config.EKS}, Pools: 1000, Clusters: 50, Regions: 5}, 500},
-		"50 ACK pools in 5 clusters":                 {sandbox.Options{Clouds: []config.Type{config.ACK}, Pools: 50, Clusters: 5}, 120},
+		"50 EKS pools in 5 clusters":                 {sandbox.Options{Clouds: []string{"eks"}, Pools: 50, Clusters: 5}, 200},
+		"1000 EKS pools in 50 clusters in 5 regions": {sandbox.Options{Clouds: []string{"eks"}, Pools: 1000, Clusters: 50, Regions: 5}, 500},
+		"50 ACK pools in 5 clusters":                 {sandbox.Options{Clouds: []string{"ack"}, Pools: 50, Clusters: 5}, 120},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withFleet(t, test.options, func(t *testing.T, clouds *rig.Rig, f *fleet.Fleet) {

@@ -10,15 +10,14 @@ import (
 	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/sim"
-	"pooldeck/internal/config"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
 )
 
-var onlyEKS = sandbox.Options{Clouds: []config.Type{config.EKS}, Step: 5 * time.Second}
+var onlyEKS = sandbox.Options{Clouds: []string{"eks"}, Step: 5 * time.Second}
 
 func keyOf(clouds *rig.Rig, cluster, name string) sim.Key {
-	return clouds.Truth(config.EKS, cluster, name).Key
+	return clouds.Truth("eks", cluster, name).Key
 }
 
 func named(pools []*backend.Pool, name string) *backend.Pool {
@@ -81,7 +80,7 @@ func TestTheClusterDecidesHealth(t *testing.T) {
 		if age := time.Since(named(console.Snapshot().Pools, "orders/gateway").Issues[0].Since); age.Round(time.Minute) != 3*time.Hour {
 			t.Errorf("the nodes have been dead for %s", age)
 		}
-		match, _ := filter.Parse("health:failing name:orders")
+		match, _ := filter.Parse("health:failing name:orders", nil)
 		if found := console.Clusters(t.Context(), match).Clusters; len(found) != 1 || found[0].Issues[0].Code != "PoolInTrouble" {
 			t.Errorf("failing clusters: %+v", found)
 		}
@@ -89,8 +88,8 @@ func TestTheClusterDecidesHealth(t *testing.T) {
 }
 
 func TestTheClustersNamesComeBeforeTheCloudsCount(t *testing.T) {
-	withFleet(t, sandbox.Options{Clouds: []config.Type{config.ACK}}, func(t *testing.T, clouds *rig.Rig, _ *fleet.Fleet) {
-		feed := clouds.Truth(config.ACK, "shop-cn", "feed")
+	withFleet(t, sandbox.Options{Clouds: []string{"ack"}}, func(t *testing.T, clouds *rig.Rig, _ *fleet.Fleet) {
+		feed := clouds.Truth("ack", "shop-cn", "feed")
 		clouds.ACK.Resize(feed.Key, feed.Min, 5, feed.Max)
 		time.Sleep(5 * time.Minute)
 		wantStanding(t, ask(t, clouds), "shop-cn/feed", "warning 3/5 NodesNotReady NodesOffline")
@@ -114,14 +113,14 @@ func TestANodeIsCountedOutAtOnceAndBlamedAfterTwoMinutes(t *testing.T) {
 }
 
 func TestAMachineHasTenMinutesToJoin(t *testing.T) {
-	for cloud, name := range map[config.Type]string{config.EKS: "dev/apps", config.ACK: "shop-cn/db"} {
+	for cloud, name := range map[string]string{"eks": "dev/apps", "ack": "shop-cn/db"} {
 		t.Run(name, func(t *testing.T) {
-			withFleet(t, sandbox.Options{Clouds: []config.Type{cloud}, Step: 5 * time.Second}, func(t *testing.T, clouds *rig.Rig, console *fleet.Fleet) {
+			withFleet(t, sandbox.Options{Clouds: []string{cloud}, Step: 5 * time.Second}, func(t *testing.T, clouds *rig.Rig, console *fleet.Fleet) {
 				run(t, console)
 				time.Sleep(10 * time.Second)
 				cluster, pool, _ := strings.Cut(name, "/")
 				truth := clouds.Truth(cloud, cluster, pool)
-				if cloud == config.EKS {
+				if cloud == "eks" {
 					clouds.AWS.SetNeverJoins(truth.Key, true)
 					clouds.AWS.Autoscale(truth.Key, 4)
 				} else {
@@ -134,7 +133,7 @@ func TestAMachineHasTenMinutesToJoin(t *testing.T) {
 				wantAgreement(t, clouds, console, name, "warning 3/4 NodesNotJoined")
 
 				// A younger machine does not excuse it.
-				if cloud == config.EKS {
+				if cloud == "eks" {
 					clouds.AWS.Autoscale(truth.Key, 5)
 				} else {
 					clouds.ACK.Resize(truth.Key, truth.Min, 5, truth.Max)
@@ -167,7 +166,7 @@ func cloudOnly(source *fleet.Source) { source.CloudOnly = true }
 
 func TestCloudOnlyEntersNoCluster(t *testing.T) {
 	withFleet(t, sandbox.Options{}, func(t *testing.T, clouds *rig.Rig, _ *fleet.Fleet) {
-		for _, cloud := range []config.Type{config.EKS, config.ACK, config.K2} {
+		for _, cloud := range []string{"eks", "ack", "k2"} {
 			clouds.Fronts[cloud].Inject(func(call sim.Call) sim.Fault {
 				if strings.HasPrefix(call.Path, "/k8s/") || strings.Contains(call.Path, "/api/v1/nodes") {
 					t.Errorf("%s was called", call.Path)
@@ -193,7 +192,7 @@ func TestCloudOnlyEntersNoCluster(t *testing.T) {
 }
 
 func TestAShortPoolIsDatedByTheCloudWithoutAWayIn(t *testing.T) {
-	withFleet(t, sandbox.Options{Clouds: []config.Type{config.EKS}, Step: 24 * time.Hour}, func(t *testing.T, clouds *rig.Rig, _ *fleet.Fleet) {
+	withFleet(t, sandbox.Options{Clouds: []string{"eks"}, Step: 24 * time.Hour}, func(t *testing.T, clouds *rig.Rig, _ *fleet.Fleet) {
 		clouds.AWS.Autoscale(keyOf(clouds, "dev", "apps"), 8)
 		time.Sleep(9 * time.Minute)
 		if pool := named(ask(t, clouds, cloudOnly), "dev/apps"); strings.Contains(standing(pool), "NodesMissing") {
@@ -208,7 +207,7 @@ func TestAShortPoolIsDatedByTheCloudWithoutAWayIn(t *testing.T) {
 
 // The time is the simulated clock's.
 func TestSilentClustersCostThreeSecondsInAll(t *testing.T) {
-	withFleet(t, sandbox.Options{Clouds: []config.Type{config.EKS}, Pools: 40, Clusters: 40, Regions: 4}, func(t *testing.T, clouds *rig.Rig, f *fleet.Fleet) {
+	withFleet(t, sandbox.Options{Clouds: []string{"eks"}, Pools: 40, Clusters: 40, Regions: 4}, func(t *testing.T, clouds *rig.Rig, f *fleet.Fleet) {
 		for _, pool := range clouds.AWS.Pools()[1:] {
 			clouds.AWS.Kube(pool.Cluster).Silence(true)
 		}
@@ -226,7 +225,7 @@ func TestSilentClustersCostThreeSecondsInAll(t *testing.T) {
 }
 
 func TestSignInsThatQueueWithinTheCallBudgetAreWaitedFor(t *testing.T) {
-	withFleet(t, sandbox.Options{Clouds: []config.Type{config.ACK}, Pools: 60, Clusters: 60}, func(t *testing.T, _ *rig.Rig, f *fleet.Fleet) {
+	withFleet(t, sandbox.Options{Clouds: []string{"ack"}, Pools: 60, Clusters: 60}, func(t *testing.T, _ *rig.Rig, f *fleet.Fleet) {
 		if listing := f.Pools(t.Context(), filter.Filter{}); len(listing.Pools) != 60 || len(fleet.Obstacles(listing.Pools)) > 0 {
 			t.Errorf("%d pools, with obstacles %v", len(listing.Pools), fleet.Obstacles(listing.Pools))
 		}
@@ -307,7 +306,7 @@ func TestADefinitionIsConfirmedThroughItsTwinHoweverItIsAskedFor(t *testing.T) {
 	withFleet(t, sandbox.Options{}, func(t *testing.T, clouds *rig.Rig, f *fleet.Fleet) {
 		runners := keyOf(clouds, "platform", "runners")
 		clouds.AWS.KillNode(runners, clouds.AWS.Machines(runners)[0].ID, time.Now().Add(-time.Hour))
-		match, _ := filter.Parse("source:mgmt")
+		match, _ := filter.Parse("source:mgmt", nil)
 		pools := f.Pools(t.Context(), match).Pools
 		described, err := clouds.Start("laptop").Fleet.Describe(t.Context(), named(pools, "platform/platform-runners").Ref)
 		if err != nil {
@@ -335,7 +334,7 @@ func TestAStaleRowKeepsWhatTheClusterSaid(t *testing.T) {
 	withFleet(t, onlyEKS, func(t *testing.T, clouds *rig.Rig, console *fleet.Fleet) {
 		run(t, console)
 		time.Sleep(10 * time.Second)
-		clouds.Fronts[config.EKS].Inject(func(call sim.Call) sim.Fault {
+		clouds.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 			if strings.HasPrefix(call.Path, "/k8s/") {
 				return sim.NoFault
 			}

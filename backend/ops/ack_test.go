@@ -11,7 +11,6 @@ import (
 	"pooldeck/backend/ops"
 	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 )
 
 // workers is autoscaled from 2 to 20, so its deletion takes two writes.
@@ -29,7 +28,7 @@ func TestAnACKDeleteIsTrueWhicheverWriteMeetsAFault(t *testing.T) {
 			t.Run(fmt.Sprint(fault, " ", method), func(t *testing.T) {
 				inBed(t, func(b *bed) {
 					struck := false
-					b.Fronts[config.ACK].Inject(func(call sim.Call) sim.Fault {
+					b.Fronts["ack"].Inject(func(call sim.Call) sim.Fault {
 						if struck || call.Method != method {
 							return sim.NoFault
 						}
@@ -43,11 +42,11 @@ func TestAnACKDeleteIsTrueWhicheverWriteMeetsAFault(t *testing.T) {
 					if !b.hasWorkers() {
 						return
 					}
-					if b.Truth(config.ACK, "shop-cn", "workers").Min != 2 {
+					if b.Truth("ack", "shop-cn", "workers").Min != 2 {
 						b.wantOutcome(operation, store.Failed, "--min 2")
 					}
 					b.Do(deleteWorkers())
-				}, config.ACK)
+				}, "ack")
 			})
 		}
 	}
@@ -73,7 +72,7 @@ func TestACrashBetweenTheWritesOfAnACKDeleteIsNamed(t *testing.T) {
 		}
 		b.wantOutcome(operations[0], store.Failed, "min was lowered to 0, and it was not deleted")
 		next.Do(deleteWorkers())
-	}, config.ACK)
+	}, "ack")
 }
 
 func TestAnACKDeleteThatFailedIsTakenAgain(t *testing.T) {
@@ -82,5 +81,5 @@ func TestAnACKDeleteThatFailedIsTakenAgain(t *testing.T) {
 		b.wantOutcome(b.try(on(backend.Delete, "shop-cn/api")), store.Failed, "a budget")
 		b.wantRefusal(b.Plan(scaleTo("shop-cn/api", 5)), "delete it again")
 		b.Do(on(backend.Delete, "shop-cn/api"))
-	}, config.ACK)
+	}, "ack")
 }

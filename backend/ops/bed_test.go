@@ -12,7 +12,6 @@ import (
 	"pooldeck/backend/ops"
 	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
 )
@@ -26,10 +25,10 @@ type bed struct {
 	t *testing.T
 }
 
-func inBed(t *testing.T, test func(*bed), clouds ...config.Type) {
+func inBed(t *testing.T, test func(*bed), clouds ...string) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
-		clouds := rig.New(t, sandbox.Options{Clouds: append(clouds, config.EKS), Step: 5 * time.Second})
+		clouds := rig.New(t, sandbox.Options{Clouds: append(clouds, "eks"), Step: 5 * time.Second})
 		test(&bed{Rig: clouds, Process: clouds.Start("laptop"), t: t})
 	})
 }
@@ -46,7 +45,7 @@ func scaleTo(name string, desired int) ops.Request {
 	return ops.Request{Action: backend.Scale, Names: []string{name}, Resize: ops.Resize{Desired: ops.Exactly(desired)}}
 }
 
-func (b *bed) dev(name string) sim.Pool { return b.Truth(config.EKS, "dev", name) }
+func (b *bed) dev(name string) sim.Pool { return b.Truth("eks", "dev", name) }
 
 func (b *bed) wantSizes(pool sim.Pool, want string) {
 	b.t.Helper()
@@ -94,7 +93,7 @@ func isUpdate(path string) bool { return strings.HasSuffix(path, "/update-config
 // failUpdates spoils the first times updates of a node group, and counts them all.
 func (b *bed) failUpdates(fault sim.Fault, times int) *int {
 	count := new(0)
-	b.Fronts[config.EKS].Inject(func(call sim.Call) sim.Fault {
+	b.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 		if !isUpdate(call.Path) {
 			return sim.NoFault
 		}

@@ -12,13 +12,12 @@ import (
 	"pooldeck/backend/ops"
 	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
 )
 
 func matching(t testing.TB, action backend.Action, text string) ops.Request {
-	match, err := filter.Parse(text)
+	match, err := filter.Parse(text, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +78,7 @@ func TestWhatABulkPlanCannotReachIsNamed(t *testing.T) {
 			b.t.Errorf("unread %v, totals %s", plan.Unread, plan.Totals(nil))
 		}
 		wantText(b.t, strings.Join(ops.Sentences(plan.Warnings), " "), "Karpenter")
-	}, config.K2)
+	}, "k2")
 }
 
 func TestABulkScaleWakesNoPool(t *testing.T) {
@@ -100,17 +99,17 @@ func TestTwinsAreOneTargetWrittenThroughCrossplane(t *testing.T) {
 			}
 		}
 		b.Do(matching(b.t, backend.Suspend, "source:aws-prod name:runners"))
-		b.wantSizes(b.Truth(config.EKS, "platform", "runners"), "0/0/8")
+		b.wantSizes(b.Truth("eks", "platform", "runners"), "0/0/8")
 		b.Do(matching(b.t, backend.Resume, "source:aws-prod name:runners"))
-		b.wantSizes(b.Truth(config.EKS, "platform", "runners"), "0/2/8")
-	}, config.Crossplane)
+		b.wantSizes(b.Truth("eks", "platform", "runners"), "0/2/8")
+	}, "crossplane")
 }
 
 // The time runs from the request to the last write's acceptance, planning included.
 func BenchmarkSuspend200Pools(b *testing.B) {
 	for b.Loop() {
 		b.StopTimer()
-		clouds := rig.New(b, sandbox.Options{Clouds: []config.Type{config.EKS}, Pools: 200, Regions: 5, Latency: 50 * time.Millisecond, Step: time.Minute})
+		clouds := rig.New(b, sandbox.Options{Clouds: []string{"eks"}, Pools: 200, Regions: 5, Latency: 50 * time.Millisecond, Step: time.Minute})
 		process := clouds.Start("cron")
 		b.StartTimer()
 		batch := process.Begin(process.Plan(matching(b, backend.Suspend, "provider:eks")), ops.Confirmation{Unattended: true})
@@ -128,9 +127,9 @@ func BenchmarkSuspend200Pools(b *testing.B) {
 
 // suspend20 suspends 20 EKS pools to the end, and counts the calls.
 func suspend20(t testing.TB, latency time.Duration, throttled bool) int {
-	clouds := rig.New(t, sandbox.Options{Clouds: []config.Type{config.EKS}, Pools: 20, Latency: latency})
+	clouds := rig.New(t, sandbox.Options{Clouds: []string{"eks"}, Pools: 20, Latency: latency})
 	tried := map[string]bool{}
-	clouds.Fronts[config.EKS].Inject(func(call sim.Call) sim.Fault {
+	clouds.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 		if !throttled || !isUpdate(call.Path) || tried[call.Path] {
 			return sim.NoFault
 		}
@@ -143,7 +142,7 @@ func suspend20(t testing.TB, latency time.Duration, throttled bool) int {
 	if len(operations) != 20 || slices.ContainsFunc(operations, func(o store.Operation) bool { return o.Outcome != store.Succeeded }) {
 		t.Fatalf("%+v", operations)
 	}
-	return clouds.Fronts[config.EKS].Calls()
+	return clouds.Fronts["eks"].Calls()
 }
 
 func TestABulkSuspendSpendsFewCallsOnEachPool(t *testing.T) {

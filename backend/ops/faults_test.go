@@ -10,7 +10,6 @@ import (
 	"pooldeck/backend/ops"
 	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 )
 
 func TestEveryFaultEndsInATrueOutcome(t *testing.T) {
@@ -133,7 +132,7 @@ func TestALivingProcessKeepsItsOperations(t *testing.T) {
 
 func TestALostAnswerMakesOnePool(t *testing.T) {
 	inBed(t, func(b *bed) {
-		b.Fronts[config.EKS].Inject(func(call sim.Call) sim.Fault {
+		b.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 			if call.Write {
 				return sim.LostAnswer
 			}

@@ -11,7 +11,6 @@ import (
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 )
 
 func TestReadOnlyCannotBeForced(t *testing.T) {
@@ -102,12 +101,12 @@ func TestATailIsRefusedWhileASourceIsUnread(t *testing.T) {
 		b.wantRefusal(b.Plan(scaleTo("dev/apps", 5)), "pooldeck scale "+apps+" --desired 5")
 		b.wantNoWrites()
 
-		asked := b.Fronts[config.K2].Calls()
+		asked := b.Fronts["k2"].Calls()
 		b.Do(scaleTo(apps, 5))
-		if b.Fronts[config.K2].Calls() != asked {
+		if b.Fronts["k2"].Calls() != asked {
 			b.t.Error("a full address read another source")
 		}
-	}, config.K2)
+	}, "k2")
 }
 
 func TestAnOwnerIsNamedAndCanBeForced(t *testing.T) {
@@ -117,7 +116,7 @@ func TestAnOwnerIsNamedAndCanBeForced(t *testing.T) {
 		if plan.Steps[0].Goes([]backend.Override{backend.OverrideBilling}) || !plan.Steps[0].Goes([]backend.Override{backend.OverrideOwner}) {
 			b.t.Error("the refusal is not lifted by owner alone")
 		}
-	}, config.Crossplane)
+	}, "crossplane")
 }
 
 func TestWithoutAJournalNothingIsSentAndBrowsingWorks(t *testing.T) {

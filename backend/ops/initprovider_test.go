@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/internal/config"
 )
 
 // withInitProvider runs a test on runners at 1/4/8, whose initProvider has smaller sizes, with a
@@ -23,7 +22,7 @@ func withInitProvider(t *testing.T, test func(*bed)) {
 						b.Crossplane.UpgradeProvider()
 					}
 					test(b)
-				}, config.Crossplane)
+				}, "crossplane")
 			})
 		}
 	}
@@ -66,7 +65,7 @@ func TestASuspendThatLostToInitProvider(t *testing.T) {
 			body := fmt.Sprintf("min=1 desired=4 max=8 pin=no at=%d id=%08x by=cron", time.Now().Unix(), crc32.ChecksumIEEE([]byte(uid)))
 			b.editRunners(fmt.Sprintf(`{"metadata":{"annotations":{"pooldeck/suspended":"v=1 sum=%08x %s"}},
 				"spec":{"forProvider":{"scalingConfig":{"minSize":0,"desiredSize":0}}}}`, crc32.ChecksumIEEE([]byte(body)), body))
-			if nodes := b.Truth(config.EKS, "platform", "runners").Nodes; nodes != 1 {
+			if nodes := b.Truth("eks", "platform", "runners").Nodes; nodes != 1 {
 				b.t.Fatalf("%d nodes are left", nodes)
 			}
 			if again {

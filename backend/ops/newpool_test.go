@@ -6,7 +6,6 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
-	"pooldeck/internal/config"
 )
 
 func TestAClonesNameIsCheckedBeforeItReachesThePlan(t *testing.T) {
@@ -32,5 +31,5 @@ func TestAClonesNameIsCheckedBeforeItReachesThePlan(t *testing.T) {
 				}
 			}
 		}
-	}, config.K2, config.Crossplane)
+	}, "k2", "crossplane")
 }

@@ -8,7 +8,6 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 )
 
 func TestABulkWriteLeavesANubesClusterItsLastWorker(t *testing.T) {
@@ -25,7 +24,7 @@ func TestABulkWriteLeavesANubesClusterItsLastWorker(t *testing.T) {
 						kept = append(kept, operation.Ref.Pool)
 					}
 				}
-				if len(kept) != 1 || b.Truth(config.Nubes, "edge", kept[0]).Nodes == 0 {
+				if len(kept) != 1 || b.Truth("nubes", "edge", kept[0]).Nodes == 0 {
 					b.t.Fatalf("the refused groups are %v", kept)
 				}
 				if pool := b.Plan(on(backend.Suspend, "edge/"+kept[0])).Steps[0].Pool; pool.Suspension != nil {
@@ -33,10 +32,10 @@ func TestABulkWriteLeavesANubesClusterItsLastWorker(t *testing.T) {
 				}
 
 				b.Do(ops.Request{Action: backend.Suspend, ClusterName: "nubes/-/edge"})
-				if !b.Truth(config.Nubes, "edge", kept[0]).Asleep {
+				if !b.Truth("nubes", "edge", kept[0]).Asleep {
 					b.t.Error("the cluster is awake")
 				}
-			}, config.Nubes)
+			}, "nubes")
 		})
 	}
 }
@@ -49,11 +48,11 @@ func TestANubesSourceSendsItsOwnUserAgent(t *testing.T) {
 		wantText(b.t, fmt.Sprint(err), "userAgent: Mozilla/5.0")
 
 		for i, source := range b.Config.Sources {
-			if source.Type == config.Nubes {
-				b.Config.Sources[i].UserAgent = "Mozilla/5.0"
+			if source.Type == "nubes" {
+				b.Config.Sources[i].Values["userAgent"] = "Mozilla/5.0"
 			}
 		}
 		b.Start("desktop").Do(scaleTo(group, 5))
-		b.wantSizes(b.Truth(config.Nubes, "edge", "general"), "-1/5/-1")
-	}, config.Nubes)
+		b.wantSizes(b.Truth("nubes", "edge", "general"), "-1/5/-1")
+	}, "nubes")
 }

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"pooldeck/backend"
-	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/internal/spawn"
 )
@@ -90,7 +89,7 @@ func byName(request Request, found fleet.Found) target {
 
 func (p *planner) chooseByFilter(ctx context.Context, request Request) ([]*choice, error) {
 	// Whoever built the filter, a loose one must not pick what to change.
-	if _, err := filter.ParseForWrite(request.Filter.String()); err != nil {
+	if err := request.Filter.CheckForWrite(); err != nil {
 		return nil, err
 	}
 	if err := request.Filter.CheckSources(p.fleet.SourceNames()); err != nil {

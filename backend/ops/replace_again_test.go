@@ -10,7 +10,6 @@ import (
 
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 )
 
 // leave runs a replace as --no-wait does.
@@ -32,25 +31,25 @@ func (b *bed) wait(id string) store.Operation {
 
 func TestOneNodeAtATimeHoldsAcrossCommands(t *testing.T) {
 	inBed(t, func(b *bed) {
-		before := b.machines(config.EKS, "dev/apps")
+		before := b.machines("eks", "dev/apps")
 		b.AWS.SetNeverJoins(appsKey, true)
 		for _, id := range before {
 			b.leave(replace("dev/apps", id))
 			time.Sleep(20 * time.Second)
 		}
-		b.wantReplaced(config.EKS, "dev/apps", before, before[:1], 3)
+		b.wantReplaced("eks", "dev/apps", before, before[:1], 3)
 		b.wantOutcome(b.wait("3"), store.Unknown, "has no Ready successor")
 
 		// The machine that did not join can be replaced meanwhile, which ends the wait.
 		b.AWS.SetNeverJoins(appsKey, false)
-		b.Do(replace("dev/apps", b.machines(config.EKS, "dev/apps")[2]))
+		b.Do(replace("dev/apps", b.machines("eks", "dev/apps")[2]))
 		b.wantOutcome(b.wait("1"), store.Succeeded, "")
 	})
 }
 
 func TestAnotherNodesSuccessorIsNoSuccess(t *testing.T) {
 	inBed(t, func(b *bed) {
-		before := b.machines(config.EKS, "dev/apps")
+		before := b.machines("eks", "dev/apps")
 		b.AWS.SetNeverJoins(appsKey, true)
 		b.leave(replace("dev/apps", before[0]))
 		time.Sleep(time.Minute)
@@ -63,7 +62,7 @@ func TestAnotherNodesSuccessorIsNoSuccess(t *testing.T) {
 func TestAMachineThatIsStillListedIsNotRemovedAgain(t *testing.T) {
 	inBed(t, func(b *bed) {
 		b.Do(scaleTo(apps, 5))
-		before := b.machines(config.EKS, "dev/apps")
+		before := b.machines("eks", "dev/apps")
 		b.leave(shrinking(replace("dev/apps", before[0])))
 		lagging, until := b.Start("laptop"), time.Now().Add(3*time.Second)
 		lagging.Around = func(_ *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
@@ -76,7 +75,7 @@ func TestAMachineThatIsStillListedIsNotRemovedAgain(t *testing.T) {
 		}
 		b.wantRefusal(lagging.Plan(replace("dev/apps", before[0])), "--shrink cannot be changed now")
 		lagging.Do(shrinking(replace("dev/apps", before[0])))
-		b.wantReplaced(config.EKS, "dev/apps", before, before[:1], 4)
+		b.wantReplaced("eks", "dev/apps", before, before[:1], 4)
 		if b.removals() != 1 {
 			b.t.Errorf("%d removals were sent", b.removals())
 		}
@@ -101,16 +100,16 @@ func (b *bed) dieBeforeRemoval(request ops.Request) {
 
 func TestARemovalThatNeverLeftIsSentByTheSameCommand(t *testing.T) {
 	inBed(t, func(b *bed) {
-		before := b.machines(config.EKS, "dev/apps")
+		before := b.machines("eks", "dev/apps")
 		b.dieBeforeRemoval(replace("dev/apps", before[0]))
 		b.Do(replace("dev/apps", before[0]))
-		b.wantReplaced(config.EKS, "dev/apps", before, before[:1], 3)
+		b.wantReplaced("eks", "dev/apps", before, before[:1], 3)
 	})
 }
 
 func TestASizeChosenSinceIsNotTakenForAnEarlierReplacesGrowth(t *testing.T) {
 	inBed(t, func(b *bed) {
-		api := b.machines(config.ACK, "shop-cn/api")
+		api := b.machines("ack", "shop-cn/api")
 		b.ACK.Deny("cs:RemoveNodePoolNodes")
 		b.wantOutcome(b.try(replace("shop-cn/api", api[0])), store.Failed, "desired may be left at 5, up from 4")
 		b.ACK.Deny()
@@ -118,17 +117,17 @@ func TestASizeChosenSinceIsNotTakenForAnEarlierReplacesGrowth(t *testing.T) {
 		b.Do(scaleTo("shop-cn/api", 6))
 		b.Do(scaleTo("shop-cn/api", 5))
 		b.Do(replace("shop-cn/api", api[0]))
-		b.wantReplaced(config.ACK, "shop-cn/api", api, api[:1], 5)
-	}, config.ACK)
+		b.wantReplaced("ack", "shop-cn/api", api, api[:1], 5)
+	}, "ack")
 }
 
 func TestAFailedReplaceStillHoldsBackTheNext(t *testing.T) {
 	inBed(t, func(b *bed) {
-		ledger := b.machines(config.EKS, "payments/ledger")
+		ledger := b.machines("eks", "payments/ledger")
 		for _, id := range ledger {
 			b.wantOutcome(b.try(replace("payments/ledger", id)), store.Failed, "cannot start")
 		}
-		if now := b.machines(config.EKS, "payments/ledger"); !slices.Equal(now, ledger[1:]) {
+		if now := b.machines("eks", "payments/ledger"); !slices.Equal(now, ledger[1:]) {
 			b.t.Errorf("of %v, %v are left", ledger, now)
 		}
 	})
@@ -136,20 +135,20 @@ func TestAFailedReplaceStillHoldsBackTheNext(t *testing.T) {
 
 func TestAReplaceThatWasTurnedAwayForgetsNothing(t *testing.T) {
 	inBed(t, func(b *bed) {
-		before := b.machines(config.EKS, "dev/apps")
+		before := b.machines("eks", "dev/apps")
 		b.AWS.SetNeverJoins(appsKey, true)
 		first := b.Begin(b.Plan(replace("dev/apps", before[0])), ops.Confirmation{Timeout: 2 * time.Minute})
 		time.Sleep(time.Minute)
 		b.wantOutcome(b.try(replace("dev/apps", before[1])), store.Failed, "another replace is under way")
 		first.Wait(b.t.Context())
 		b.wantOutcome(b.try(replace("dev/apps", before[1])), store.Unknown, "has no Ready successor")
-		b.wantReplaced(config.EKS, "dev/apps", before, before[:1], 3)
+		b.wantReplaced("eks", "dev/apps", before, before[:1], 3)
 	})
 }
 
 func TestAShrinkThatNeverLeftIsNotCreditedWithAnothersRemoval(t *testing.T) {
 	inBed(t, func(b *bed) {
-		before := b.machines(config.EKS, "dev/apps")
+		before := b.machines("eks", "dev/apps")
 		b.dieBeforeRemoval(shrinking(replace("dev/apps", before[0])))
 		b.Start("colleague").Do(replace("dev/apps", before[0]))
 		b.wantOutcome(b.wait("1"), store.Unknown, "desired is 3, and not 2")

@@ -34,7 +34,7 @@ func wantWarning(t *testing.T, plan *ops.Plan, says string) {
 	wantText(t, strings.Join(ops.Sentences(plan.Steps[0].Warnings), "\n"), says)
 }
 
-func (b *bed) machines(cloud config.Type, name string) (ids []string) {
+func (b *bed) machines(cloud string, name string) (ids []string) {
 	cluster, pool, _ := strings.Cut(name, "/")
 	host := b.Fronts[cloud].Cloud.(interface{ Machines(sim.Key) []sim.Instance })
 	for _, machine := range host.Machines(b.Truth(cloud, cluster, pool).Key) {
@@ -44,7 +44,7 @@ func (b *bed) machines(cloud config.Type, name string) (ids []string) {
 }
 
 // wantReplaced checks that a pool has lost exactly these machines, and has the given number now.
-func (b *bed) wantReplaced(cloud config.Type, name string, before, gone []string, size int) {
+func (b *bed) wantReplaced(cloud string, name string, before, gone []string, size int) {
 	b.t.Helper()
 	now := b.machines(cloud, name)
 	lost := slices.DeleteFunc(slices.Clone(before), func(id string) bool { return slices.Contains(now, id) })
@@ -62,18 +62,18 @@ func (b *bed) removals() int {
 	return len(slices.DeleteFunc(b.Writes(), func(call sim.Call) bool { return !isRemoval(call) }))
 }
 
-var replaceable = map[config.Type]string{config.EKS: "dev/apps", config.K2: "billing/general", config.ACK: "shop-cn/api"}
+var replaceable = map[string]string{"eks": "dev/apps", "k2": "billing/general", "ack": "shop-cn/api"}
 
-func onEachCloud(t *testing.T, test func(b *bed, cloud config.Type, name string, before []string)) {
+func onEachCloud(t *testing.T, test func(b *bed, cloud string, name string, before []string)) {
 	for cloud, name := range replaceable {
-		t.Run(string(cloud), func(t *testing.T) {
+		t.Run(cloud, func(t *testing.T) {
 			inBed(t, func(b *bed) { test(b, cloud, name, b.machines(cloud, name)) }, cloud)
 		})
 	}
 }
 
 func TestReplaceTakesTheNamedMachinesOneAtATime(t *testing.T) {
-	onEachCloud(t, func(b *bed, cloud config.Type, name string, before []string) {
+	onEachCloud(t, func(b *bed, cloud string, name string, before []string) {
 		batch := b.Begin(b.Plan(replace(name, " "+strings.ToUpper(before[1]), before[2], before[1])), ops.Confirmation{})
 		for batch.Operations()[0].Outcome == store.Running {
 			if open := slices.DeleteFunc(b.nodes(name), func(node kube.Node) bool { return !node.Ready() || node.Live.Cordoned }); len(open) < len(before)-1 {
@@ -91,7 +91,7 @@ func TestReplaceTakesTheNamedMachinesOneAtATime(t *testing.T) {
 }
 
 func TestReplaceCanShrink(t *testing.T) {
-	onEachCloud(t, func(b *bed, cloud config.Type, name string, before []string) {
+	onEachCloud(t, func(b *bed, cloud string, name string, before []string) {
 		done := b.try(shrinking(replace(name, before[0])))
 		b.wantVerified(done, backend.ByCluster, "is gone")
 		b.wantReplaced(cloud, name, before, before[:1], len(before)-1)
@@ -112,21 +112,21 @@ func TestADeadOrUnjoinedMachineIsReplaced(t *testing.T) {
 		b.wantVerified(replaced, backend.ByCluster, deadPacker)
 		wantText(b.t, strings.Join(replaced.Warnings, " "), "without waiting for the pods of 1 dead node")
 
-		mailers := b.machines(config.EKS, "orders/mailer")
+		mailers := b.machines("eks", "orders/mailer")
 		b.wantVerified(b.try(replace("orders/mailer", mailers[2])), backend.ByCluster, mailers[2]+" is gone")
 
-		feed := b.Truth(config.ACK, "shop-cn", "feed").Key
+		feed := b.Truth("ack", "shop-cn", "feed").Key
 		dead := b.ACK.Machines(feed)[slices.IndexFunc(b.ACK.Machines(feed), func(machine sim.Instance) bool { return machine.Dead })]
 		b.wantVerified(b.try(replace("shop-cn/feed", dead.Node)), backend.ByCluster, "is Ready")
 		if left := b.ACK.Unreleased(feed); len(left) > 0 {
 			b.t.Errorf("still billed: %v", left)
 		}
-	}, config.ACK)
+	}, "ack")
 }
 
 func TestWhatReplaceRefuses(t *testing.T) {
 	inBed(t, func(b *bed) {
-		apps, runners := b.machines(config.EKS, "dev/apps"), b.machines(config.EKS, "platform/runners")
+		apps, runners := b.machines("eks", "dev/apps"), b.machines("eks", "platform/runners")
 		for _, c := range []struct {
 			request ops.Request
 			says    string
@@ -136,12 +136,12 @@ func TestWhatReplaceRefuses(t *testing.T) {
 			{replace("dev/apps", apps[0][:len(apps[0])-1]), "not one of the pool's nodes"},
 			{replace("dev/ci", apps[0]), "not one of the pool's nodes"},
 			{shrinking(replace("dev/apps", apps...)), "min is 1"},
-			{replace("orders/archive", b.machines(config.EKS, "orders/archive")[0]), "asks for no nodes"},
+			{replace("orders/archive", b.machines("eks", "orders/archive")[0]), "asks for no nodes"},
 			{shrinking(replace("platform/runners", runners[0])), "Crossplane platform-runners owns this pool"},
 			{replace("platform-runners", runners[0]), "through an EKS source"},
 			{replace("edge/general", "any"), "Nubes has no call"},
-			{replace("shop-cn/workers", b.machines(config.ACK, "shop-cn/workers")[0]), "refills only to its min"},
-			{replace("shop-cn/db", b.machines(config.ACK, "shop-cn/db")[0]), "--force=billing"},
+			{replace("shop-cn/workers", b.machines("ack", "shop-cn/workers")[0]), "refills only to its min"},
+			{replace("shop-cn/db", b.machines("ack", "shop-cn/db")[0]), "--force=billing"},
 		} {
 			b.wantRefusal(b.Plan(c.request), c.says)
 		}
@@ -152,27 +152,27 @@ func TestWhatReplaceRefuses(t *testing.T) {
 			b.wantRefusal(b.Start("desk", adjust).Plan(replace("dev/apps", apps[0])), says)
 		}
 		b.wantNoWrites()
-	}, config.ACK, config.Crossplane, config.Nubes)
+	}, "ack", "crossplane", "nubes")
 }
 
 func TestReplaceStopsAtTheFirstFailure(t *testing.T) {
 	inBed(t, func(b *bed) {
-		edge := b.machines(config.EKS, "orders/edge")
+		edge := b.machines("eks", "orders/edge")
 		stuck := b.try(replace("orders/edge", edge[0], edge[1]))
 		b.wantOutcome(stuck, store.Unknown, "has no Ready successor: 3 machines, 2 Ready nodes")
 		wantText(b.t, stuck.Error, "not touched: ")
-		b.wantReplaced(config.EKS, "orders/edge", edge, edge[:1], 3)
+		b.wantReplaced("eks", "orders/edge", edge, edge[:1], 3)
 
 		// Repeating it waits for the same successor, and takes no second node.
 		b.wantOutcome(b.try(replace("orders/edge", edge[1], edge[0])), store.Unknown, "has no Ready successor")
-		b.wantReplaced(config.EKS, "orders/edge", edge, edge[:1], 3)
+		b.wantReplaced("eks", "orders/edge", edge, edge[:1], 3)
 
-		web := b.machines(config.EKS, "shop/web")
+		web := b.machines("eks", "shop/web")
 		blocked := b.Apply(b.Plan(replace("shop/web", web...)), ops.Confirmation{Timeout: 5 * time.Minute})[0]
 		b.wantOutcome(blocked, store.Failed, "blocked by disruption budget")
 		wantText(b.t, blocked.Error, "may be left cordoned")
 		if stopped := slices.IndexFunc(blocked.Replacements, func(turn store.Replacement) bool { return turn.Stage != store.Replaced }); stopped >= 0 {
-			b.wantReplaced(config.EKS, "shop/web", web, web[:stopped], 6)
+			b.wantReplaced("eks", "shop/web", web, web[:stopped], 6)
 		}
 	})
 }
@@ -186,7 +186,7 @@ func TestARemovalIsNeverRepeatedBlindly(t *testing.T) {
 		sim.Throttle: {store.Succeeded, 2, 1}, sim.Reset: {store.Failed, 1, 0},
 	} {
 		t.Run(string(fault), func(t *testing.T) {
-			onEachCloud(t, func(b *bed, cloud config.Type, name string, before []string) {
+			onEachCloud(t, func(b *bed, cloud string, name string, before []string) {
 				next := fault
 				b.Fronts[cloud].Inject(func(call sim.Call) (met sim.Fault) {
 					if isRemoval(call) {
@@ -208,7 +208,7 @@ func TestARemovalIsNeverRepeatedBlindly(t *testing.T) {
 func TestTheSameCommandFinishesAReplaceAfterAnyCrash(t *testing.T) {
 	for survived := range 14 {
 		t.Run(strconv.Itoa(survived), func(t *testing.T) {
-			onEachCloud(t, func(b *bed, cloud config.Type, name string, before []string) {
+			onEachCloud(t, func(b *bed, cloud string, name string, before []string) {
 				request, doomed := replace(name, before[0], before[1]), b.Start("laptop")
 				var writes atomic.Int32
 				doomed.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
@@ -240,7 +240,7 @@ func TestTheSameCommandFinishesAReplaceAfterAnyCrash(t *testing.T) {
 
 func TestRecoveryOnlyReadsAndNamesWhatIsLeft(t *testing.T) {
 	inBed(t, func(b *bed) {
-		before, doomed := b.machines(config.EKS, "dev/apps"), b.Start("laptop")
+		before, doomed := b.machines("eks", "dev/apps"), b.Start("laptop")
 		doomed.Around = func(_ *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 			response, err := send()
 			if b.removals() > 0 {
@@ -260,31 +260,31 @@ func TestRecoveryOnlyReadsAndNamesWhatIsLeft(t *testing.T) {
 
 func TestOneReplaceAtATimeInAPool(t *testing.T) {
 	inBed(t, func(b *bed) {
-		before, other := b.machines(config.EKS, "dev/apps"), b.Start("laptop")
+		before, other := b.machines("eks", "dev/apps"), b.Start("laptop")
 		second := other.Plan(replace("dev/apps", before[1]))
 		first := b.Begin(b.Plan(replace("dev/apps", before[0])), ops.Confirmation{})
 		time.Sleep(time.Second)
 		b.wantOutcome(other.Apply(second, ops.Confirmation{})[0], store.Failed, "another replace is under way")
 		first.Wait(b.t.Context())
-		b.wantReplaced(config.EKS, "dev/apps", before, before[:1], 3)
+		b.wantReplaced("eks", "dev/apps", before, before[:1], 3)
 	})
 }
 
 func TestADeniedRemovalLeavesTheMachineAndSaysSo(t *testing.T) {
 	inBed(t, func(b *bed) {
-		before := b.machines(config.EKS, "dev/apps")
+		before := b.machines("eks", "dev/apps")
 		b.AWS.Deny("autoscaling:TerminateInstanceInAutoScalingGroup")
 		denied := b.try(replace("dev/apps", before[0]))
 		b.wantOutcome(denied, store.Failed, "TerminateInstanceInAutoScalingGroup")
 		wantText(b.t, denied.Error, "may be left cordoned")
-		b.wantReplaced(config.EKS, "dev/apps", before, nil, 3)
+		b.wantReplaced("eks", "dev/apps", before, nil, 3)
 	})
 }
 
 func TestReplaceNeedsTheRightClusterAndItsPods(t *testing.T) {
 	inBed(t, func(b *bed) {
-		request := shrinking(replace("dev/apps", b.machines(config.EKS, "dev/apps")[0]))
-		k2 := b.Config.Sources[slices.IndexFunc(b.Config.Sources, func(source config.Source) bool { return source.Type == config.K2 })]
+		request := shrinking(replace("dev/apps", b.machines("eks", "dev/apps")[0]))
+		k2 := b.Config.Sources[slices.IndexFunc(b.Config.Sources, func(source config.Source) bool { return source.Type == "k2" })]
 		misled := b.Start("desk", func(source *fleet.Source) {
 			source.Kube.Kubeconfig, source.Kube.Contexts = k2.Kubeconfig, map[string]string{"dev": k2.Contexts["billing"]}
 		})
@@ -292,5 +292,5 @@ func TestReplaceNeedsTheRightClusterAndItsPods(t *testing.T) {
 		b.AWS.Kube("dev").Deny("list pods")
 		b.wantRefusal(b.Plan(request), "cannot list pods")
 		b.wantNoWrites()
-	}, config.K2)
+	}, "k2")
 }

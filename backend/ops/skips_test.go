@@ -11,7 +11,6 @@ import (
 	"pooldeck/backend/ops"
 	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 )
 
 // The tests here are of "nothing to do", which a script takes for done.
@@ -33,7 +32,7 @@ func (b *bed) autoscaleUnseen(shown, actual int) {
 
 func (b *bed) wantRunners(sizes string, pinned bool) {
 	b.t.Helper()
-	b.wantSizes(b.Truth(config.EKS, "platform", "runners"), sizes)
+	b.wantSizes(b.Truth("eks", "platform", "runners"), sizes)
 	defined, _, _ := strings.Cut(b.Crossplane.Spec(runnersInCrossplane), `"initProvider"`)
 	if strings.Contains(defined, "desiredSize") != pinned {
 		b.t.Errorf("want desired pinned: %t, in %s", pinned, defined)
@@ -49,7 +48,7 @@ func TestAnObservedZeroDoesNotStopASuspend(t *testing.T) {
 		wantText(b.t, b.Plan(on(backend.Suspend, runners)).Steps[0].Skipped.String(), "already suspended")
 		b.Start("desk").Do(on(backend.Resume, runners))
 		b.wantRunners("0/1/8", false)
-	}, config.Crossplane)
+	}, "crossplane")
 }
 
 func TestAnObservedSizeDoesNotStopAScale(t *testing.T) {
@@ -59,7 +58,7 @@ func TestAnObservedSizeDoesNotStopAScale(t *testing.T) {
 		b.wantRunners("0/2/8", true)
 		b.wantOutcome(b.Apply(b.planUndo(scale.Batch), ops.Confirmation{})[0], store.Succeeded, "")
 		b.wantRunners("0/5/8", false)
-	}, config.Crossplane)
+	}, "crossplane")
 }
 
 func TestAnObservedSizeDoesNotPassForAWrite(t *testing.T) {
@@ -67,7 +66,7 @@ func TestAnObservedSizeDoesNotPassForAWrite(t *testing.T) {
 		t.Run(string(fault), func(t *testing.T) {
 			inBed(t, func(b *bed) {
 				b.autoscaleUnseen(0, 0)
-				b.Fronts[config.Crossplane].Inject(func(call sim.Call) sim.Fault {
+				b.Fronts["crossplane"].Inject(func(call sim.Call) sim.Fault {
 					return map[bool]sim.Fault{true: fault}[call.Write]
 				})
 				if b.try(scaleTo(runners, 0)).Outcome == store.Succeeded {
@@ -78,7 +77,7 @@ func TestAnObservedSizeDoesNotPassForAWrite(t *testing.T) {
 				if step.Skips() || fault == sim.Throttle && step.Pool.Suspension != nil {
 					b.t.Errorf("skipped %q, suspension %+v", step.Skipped, step.Pool.Suspension)
 				}
-			}, config.Crossplane)
+			}, "crossplane")
 		})
 	}
 }
@@ -105,14 +104,14 @@ func TestABulkResumeNamesPoolsWhoseRecordMayBeElsewhere(t *testing.T) {
 		inBed(t, func(b *bed) {
 			b.Do(matching(b.t, backend.Suspend, "source:msk"))
 			b.wantRefusal(b.Start("desk").Plan(matching(b.t, backend.Resume, "source:msk")), "another machine")
-		}, config.K2)
+		}, "k2")
 	})
 	t.Run("with an owner that cannot be read", func(t *testing.T) {
 		inBed(t, func(b *bed) {
 			b.Do(matching(b.t, backend.Suspend, "source:aws-prod name:runners"))
 			b.Crossplane.SetLoginExpired(true)
 			b.wantRefusal(b.Start("desk").Plan(matching(b.t, backend.Resume, "source:aws-prod name:runners")), "Crossplane")
-		}, config.Crossplane)
+		}, "crossplane")
 	})
 	t.Run("in a damaged journal", func(t *testing.T) {
 		inBed(t, func(b *bed) {

@@ -11,7 +11,6 @@ import (
 	"pooldeck/backend/ops"
 	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 )
 
 func TestSomeoneElseResumes(t *testing.T) {
@@ -123,7 +122,7 @@ func TestWithoutTagsTheRecordIsLocal(t *testing.T) {
 
 func TestARecordThatMayYetBeStoredStopsTheSuspend(t *testing.T) {
 	inBed(t, func(b *bed) {
-		b.Fronts[config.EKS].Inject(func(call sim.Call) sim.Fault {
+		b.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 			if call.Write && !isUpdate(call.Path) {
 				return sim.ServerError
 			}
@@ -144,7 +143,7 @@ func TestARefusedSuspendLeavesNoRecord(t *testing.T) {
 				b.t.Errorf("%s keeps %+v", name, pool.Suspension)
 			}
 		}
-	}, config.K2)
+	}, "k2")
 }
 
 func TestAFailedResumeKeepsTheRecord(t *testing.T) {
@@ -242,7 +241,7 @@ func TestAResumeWithSizesNeverShrinks(t *testing.T) {
 		fixedAtFour := on(backend.Resume, "edge/general")
 		fixedAtFour.Resize = ops.Resize{Autoscaling: ops.On, Min: backend.Known(1), Max: backend.Known(2)}
 		wantText(b.t, b.Plan(fixedAtFour).Steps[0].Skipped.String(), "never shrinks")
-	}, config.Nubes)
+	}, "nubes")
 }
 
 func TestABulkResumeWithSizesLeavesRunningPoolsAlone(t *testing.T) {
@@ -257,8 +256,8 @@ func TestABulkResumeWithSizesLeavesRunningPoolsAlone(t *testing.T) {
 func TestAPoolThatCannotGetItsNodesCanBeSuspended(t *testing.T) {
 	inBed(t, func(b *bed) {
 		b.Do(on(backend.Suspend, "shop-sg/transcode"))
-		wantText(b.t, b.Truth(config.ACK, "shop-sg", "transcode").Record, "desired=3")
-	}, config.ACK)
+		wantText(b.t, b.Truth("ack", "shop-sg", "transcode").Record, "desired=3")
+	}, "ack")
 }
 
 func TestTheLoserOfTwoSuspendsSeesTheResume(t *testing.T) {
@@ -276,7 +275,7 @@ func TestTheLoserOfTwoSuspendsSeesTheResume(t *testing.T) {
 		if pool := b.Plan(on(backend.Resume, runners)).Steps[0].Pool; pool.Suspended() {
 			b.t.Errorf("it is still suspended here: %+v", pool.Suspension)
 		}
-	}, config.Crossplane)
+	}, "crossplane")
 }
 
 func TestWhoeverDidNotWaitSeesTheResume(t *testing.T) {
@@ -294,5 +293,5 @@ func TestWhoeverDidNotWaitSeesTheResume(t *testing.T) {
 				b.t.Errorf("%s is still suspended here: %+v", name, pool.Suspension)
 			}
 		}
-	}, config.Crossplane)
+	}, "crossplane")
 }

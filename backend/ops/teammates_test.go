@@ -13,7 +13,6 @@ import (
 	"pooldeck/backend/ops"
 	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 	"pooldeck/internal/rig"
 )
 
@@ -38,7 +37,7 @@ func (b *bed) withSlowClock(machine string) *rig.Process {
 }
 
 // atFirst runs meanwhile at the first call that fits, and then has that call meet a fault.
-func (b *bed) atFirst(cloud config.Type, fits func(*http.Request) bool, fault sim.Fault, meanwhile func()) {
+func (b *bed) atFirst(cloud string, fits func(*http.Request) bool, fault sim.Fault, meanwhile func()) {
 	var once sync.Once
 	b.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
 		if fits(request) {
@@ -101,10 +100,10 @@ func TestALocalRecordOutranksTheTagThatItCouldNotReplace(t *testing.T) {
 
 func TestASuspendThatWasSeenToEndWakesNothing(t *testing.T) {
 	for _, c := range []struct {
-		cloud         config.Type
+		cloud         string
 		cluster, pool string
 		skipped       bool
-	}{{config.EKS, "dev", "apps", true}, {config.K2, "billing", "invoices", false}} {
+	}{{"eks", "dev", "apps", true}, {"k2", "billing", "invoices", false}} {
 		t.Run(string(c.cloud), func(t *testing.T) {
 			inBed(t, func(b *bed) {
 				name, was := c.cluster+"/"+c.pool, b.Truth(c.cloud, c.cluster, c.pool)
@@ -121,7 +120,7 @@ func TestASuspendThatWasSeenToEndWakesNothing(t *testing.T) {
 					b.t.Errorf("%s, skipped %q, refused %v", step.Summary, step.Skipped, step.Refusals)
 				}
 				b.wantRefusal(b.Plan(on(backend.Resume, name)), "its last known sizes")
-			}, config.K2)
+			}, "k2")
 		})
 	}
 }
@@ -139,16 +138,16 @@ func TestAPoolThatRanWithMinZeroAndNoTagIsNeitherWokenNorPassedOver(t *testing.T
 
 func TestALostSuspendThatLandsLateHasItsRecord(t *testing.T) {
 	inBed(t, func(b *bed) {
-		was := b.Truth(config.K2, "billing", "invoices")
-		b.atFirst(config.K2, updating, sim.ServerError, func() {})
+		was := b.Truth("k2", "billing", "invoices")
+		b.atFirst("k2", updating, sim.ServerError, func() {})
 		b.wantOutcome(b.try(on(backend.Suspend, "billing/invoices")), store.Failed, "never answered")
 		b.Fleet.Pools(b.t.Context(), filter.Filter{})
 		b.K2.Resize(was.Key, 0, 0, was.Max)
 		b.Do(on(backend.Resume, "billing/invoices"))
-		if now := b.Truth(config.K2, "billing", "invoices"); now.Min != was.Min || now.Desired != was.Desired {
+		if now := b.Truth("k2", "billing", "invoices"); now.Min != was.Min || now.Desired != was.Desired {
 			b.t.Errorf("%+v became %+v", was, now)
 		}
-	}, config.K2)
+	}, "k2")
 }
 
 func TestARecordThatCouldNotBeRemovedIsNotUsedTwice(t *testing.T) {
@@ -180,38 +179,38 @@ func TestARecordThatStaysIsSpentOnceItsSizesReadBack(t *testing.T) {
 
 func TestASuspendThatATeammateOvertookLeavesNoTag(t *testing.T) {
 	inBed(t, func(b *bed) {
-		b.atFirst(config.ACK, modifying, sim.Throttle, func() { b.ACK.Resize(b.Truth(config.ACK, "shop-cn", "api").Key, 0, 9, 0) })
+		b.atFirst("ack", modifying, sim.Throttle, func() { b.ACK.Resize(b.Truth("ack", "shop-cn", "api").Key, 0, 9, 0) })
 		b.wantOutcome(b.try(on(backend.Suspend, "shop-cn/api")), store.Failed, "desired 4 → 9")
-		if record := b.Truth(config.ACK, "shop-cn", "api").Record; record != "" {
+		if record := b.Truth("ack", "shop-cn", "api").Record; record != "" {
 			b.t.Errorf("it keeps %q", record)
 		}
-	}, config.ACK)
+	}, "ack")
 }
 
 func TestAThrottledDeleteDoesNotUndoATeammatesBounds(t *testing.T) {
 	inBed(t, func(b *bed) {
 		b.ACK.Deny("cs:DeleteClusterNodepool")
-		b.atFirst(config.ACK, modifying, sim.Throttle, func() { b.ACK.Resize(b.Truth(config.ACK, "shop-cn", "search").Key, 4, 4, 12) })
+		b.atFirst("ack", modifying, sim.Throttle, func() { b.ACK.Resize(b.Truth("ack", "shop-cn", "search").Key, 4, 4, 12) })
 		b.wantOutcome(b.try(on(backend.Delete, "shop-cn/search")), store.Failed, "")
-		b.wantSizes(b.Truth(config.ACK, "shop-cn", "search"), "4/-1/12")
-	}, config.ACK)
+		b.wantSizes(b.Truth("ack", "shop-cn", "search"), "4/-1/12")
+	}, "ack")
 }
 
 func TestAnUnpinnedGroupIsSuspendedFromItsLiveSize(t *testing.T) {
 	inBed(t, func(b *bed) {
-		b.AWS.Autoscale(b.Truth(config.EKS, "platform", "runners").Key, 4)
+		b.AWS.Autoscale(b.Truth("eks", "platform", "runners").Key, 4)
 		wantText(b.t, b.Plan(on(backend.Suspend, runners)).Steps[0].Summary, "desired 4 → 0")
 		b.Do(on(backend.Suspend, runners))
 		b.Start("desk").Do(on(backend.Resume, runners))
 		b.runnersStayAt("0/4/8", false)
-	}, config.Crossplane)
+	}, "crossplane")
 }
 
 func TestTwoMachinesOnOneNubesClusterBothHold(t *testing.T) {
 	for later := time.Duration(0); later < time.Second; later += 130 * time.Millisecond {
 		t.Run(later.String(), func(t *testing.T) {
 			inBed(t, func(b *bed) {
-				b.Fronts[config.Nubes].Latency = 50 * time.Millisecond
+				b.Fronts["nubes"].Latency = 50 * time.Millisecond
 				desk := b.Start("desk")
 				theirs := desk.Plan(ops.Request{Action: backend.Scale, Names: []string{"edge/burst"}, Resize: ops.Resize{Max: backend.Known(9)}})
 				ours := b.Begin(b.Plan(scaleTo("edge/general", 6)), ops.Confirmation{Unattended: true})
@@ -219,29 +218,29 @@ func TestTwoMachinesOnOneNubesClusterBothHold(t *testing.T) {
 				b.wantOutcome(desk.Apply(theirs, ops.Confirmation{Unattended: true})[0], store.Succeeded, "")
 				ours.Wait(b.t.Context())
 				b.wantOutcome(ours.Operations()[0], store.Succeeded, "")
-				b.wantSizes(b.Truth(config.Nubes, "edge", "general"), "-1/6/-1")
-				b.wantSizes(b.Truth(config.Nubes, "edge", "burst"), "1/-1/9")
-			}, config.Nubes)
+				b.wantSizes(b.Truth("nubes", "edge", "general"), "-1/6/-1")
+				b.wantSizes(b.Truth("nubes", "edge", "burst"), "1/-1/9")
+			}, "nubes")
 		})
 	}
 }
 
 func TestAListingWhileASuspendIsUnderWayKeepsItsRecord(t *testing.T) {
 	inBed(t, func(b *bed) {
-		was := b.Truth(config.K2, "billing", "invoices")
+		was := b.Truth("k2", "billing", "invoices")
 		atUpdate(b.Process, func() { b.Start("laptop").Fleet.Pools(b.t.Context(), filter.Filter{}) }, nil)
 		b.Do(on(backend.Suspend, "billing/invoices"))
 		b.Do(on(backend.Resume, "billing/invoices"))
-		if now := b.Truth(config.K2, "billing", "invoices"); now.Min != was.Min || now.Desired != was.Desired {
+		if now := b.Truth("k2", "billing", "invoices"); now.Min != was.Min || now.Desired != was.Desired {
 			b.t.Errorf("%+v became %+v", was, now)
 		}
-	}, config.K2)
+	}, "k2")
 }
 
 func TestAResumeRemovesOnlyTheRecordThatItUsed(t *testing.T) {
 	for _, fault := range []sim.Fault{sim.Throttle, sim.ServerError} {
-		for cloud, name := range map[config.Type]string{config.EKS: "dev/apps", config.ACK: "shop-cn/api"} {
-			t.Run(string(cloud)+" "+string(fault), func(t *testing.T) {
+		for cloud, name := range map[string]string{"eks": "dev/apps", "ack": "shop-cn/api"} {
+			t.Run(cloud+" "+string(fault), func(t *testing.T) {
 				inBed(t, func(b *bed) {
 					b.Do(on(backend.Suspend, name))
 					b.atFirst(cloud, tagging(http.MethodDelete), fault, func() {
@@ -254,7 +253,7 @@ func TestAResumeRemovesOnlyTheRecordThatItUsed(t *testing.T) {
 					b.try(on(backend.Resume, name))
 					cluster, pool, _ := strings.Cut(name, "/")
 					wantText(b.t, b.Truth(cloud, cluster, pool).Record, "by=desk")
-				}, config.ACK)
+				}, "ack")
 			})
 		}
 	}
@@ -262,7 +261,7 @@ func TestAResumeRemovesOnlyTheRecordThatItUsed(t *testing.T) {
 
 func TestAThrottledTagDoesNotReplaceALaterRecord(t *testing.T) {
 	inBed(t, func(b *bed) {
-		b.atFirst(config.EKS, tagging(http.MethodPost), sim.Throttle, func() {
+		b.atFirst("eks", tagging(http.MethodPost), sim.Throttle, func() {
 			b.AWS.Resize(appsKey, 4, 5, 8)
 			b.Start("desk").Do(on(backend.Suspend, apps))
 		})
@@ -282,7 +281,7 @@ func TestASuspendRemembersTheSizeThatItTookAway(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			inBed(t, func(b *bed) {
-				b.atFirst(config.EKS, c.at, c.fault, func() { b.AWS.Autoscale(appsKey, 5) })
+				b.atFirst("eks", c.at, c.fault, func() { b.AWS.Autoscale(appsKey, 5) })
 				wantText(b.t, b.Do(on(backend.Suspend, apps)).Summary, "desired 5 → 0")
 				b.Start("desk").Do(on(backend.Resume, apps))
 				b.wantSizes(b.dev("apps"), "1/5/8")
@@ -298,7 +297,7 @@ func TestASuspendThatRecordedTwiceAndFailedLeavesNoRecord(t *testing.T) {
 		atUpdate(b.Process, func() {
 			if updates++; updates == 1 {
 				b.AWS.Autoscale(appsKey, 5)
-				b.Fronts[config.EKS].Inject(func(call sim.Call) sim.Fault {
+				b.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 					if call.Write && call.Method == http.MethodPost {
 						return sim.Throttle
 					}
@@ -315,7 +314,7 @@ func TestASuspendThatRecordedTwiceAndFailedLeavesNoRecord(t *testing.T) {
 
 func TestALostWriteIsNotRepeatedOverSomeoneElses(t *testing.T) {
 	inBed(t, func(b *bed) {
-		b.atFirst(config.EKS, updating, sim.ServerError, func() { b.AWS.Resize(appsKey, 2, 7, 8) })
+		b.atFirst("eks", updating, sim.ServerError, func() { b.AWS.Resize(appsKey, 2, 7, 8) })
 		b.wantOutcome(b.try(scaleTo(apps, 4)), store.Unknown, "may have been changed")
 		b.wantSizes(b.dev("apps"), "2/7/8")
 	})
@@ -354,7 +353,7 @@ func TestAFreshRunnerDoesNotPassOverAnUntaggedSuspend(t *testing.T) {
 				b.ACK.Deny("cs:TagResources")
 				b.Start("friday").Do(on(backend.Suspend, c.cluster+"/"+c.pool))
 				wantText(b.t, ops.Explain(stepFor(b.Start("monday").Plan(resumeCluster(c.cluster)), c.pool).Refusals), "denied tags")
-			}, config.ACK)
+			}, "ack")
 		})
 	}
 }
@@ -398,17 +397,17 @@ func TestTwoCommandsOnOneNubesClusterBothHold(t *testing.T) {
 	for name, later := range map[string]time.Duration{"at once": 0, "planned while the first runs": 3 * time.Second} {
 		t.Run(name, func(t *testing.T) {
 			inBed(t, func(b *bed) {
-				b.Fronts[config.Nubes].Latency = 50 * time.Millisecond
+				b.Fronts["nubes"].Latency = 50 * time.Millisecond
 				var commands sync.WaitGroup
 				commands.Go(func() { b.wantOutcome(b.try(scaleTo("edge/general", 6)), store.Succeeded, "") })
 				time.Sleep(later)
 				second := b.Start("laptop")
 				second.Do(ops.Request{Action: backend.Scale, Names: []string{"edge/burst"}, Resize: ops.Resize{Max: backend.Known(9)}})
 				commands.Wait()
-				if general, burst := b.Truth(config.Nubes, "edge", "general"), b.Truth(config.Nubes, "edge", "burst"); general.Desired != 6 || burst.Max != 9 {
+				if general, burst := b.Truth("nubes", "edge", "general"), b.Truth("nubes", "edge", "burst"); general.Desired != 6 || burst.Max != 9 {
 					b.t.Errorf("%+v\n%+v", general, burst)
 				}
-			}, config.Nubes)
+			}, "nubes")
 		})
 	}
 }

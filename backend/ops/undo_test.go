@@ -9,7 +9,6 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 )
 
 func (b *bed) planUndo(id string) *ops.Plan {
@@ -86,5 +85,5 @@ func TestUndoThroughATwinAnswersToBothSources(t *testing.T) {
 		if _, err := b.Ops.Start(b.t.Context(), undo, ops.Confirmation{}); err == nil {
 			b.t.Error("a protected source's pool was changed without its name")
 		}
-	}, config.Crossplane)
+	}, "crossplane")
 }

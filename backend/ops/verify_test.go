@@ -11,7 +11,6 @@ import (
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 )
 
 func (b *bed) wantVerified(operation store.Operation, by backend.Witness, evidence string) {
@@ -57,9 +56,9 @@ func TestMachinesThatNeverJoinAreNoSuccess(t *testing.T) {
 		}
 		b.wantOutcome(again[0], store.Unknown, "5 machines, 3 Ready nodes")
 
-		b.ACK.SetNeverJoins(b.Truth(config.ACK, "shop-cn", "api").Key, true)
+		b.ACK.SetNeverJoins(b.Truth("ack", "shop-cn", "api").Key, true)
 		b.wantOutcome(b.try(scaleTo("shop-cn/api", 6)), store.Unknown, "6 machines, 4 Ready nodes")
-	}, config.ACK)
+	}, "ack")
 }
 
 func TestANodeThatWasDeadBeforehandHoldsNothing(t *testing.T) {
@@ -70,9 +69,9 @@ func TestANodeThatWasDeadBeforehandHoldsNothing(t *testing.T) {
 		b.wantVerified(b.try(scaleTo("orders/gateway", 2)), backend.ByCluster, "2 machines · 0 Ready · 2 down")
 
 		// Nor does it stand in for a new one.
-		b.AWS.SetNeverJoins(b.Truth(config.EKS, "orders", "packers").Key, true)
+		b.AWS.SetNeverJoins(b.Truth("eks", "orders", "packers").Key, true)
 		b.wantOutcome(b.try(scaleTo("orders/packers", 7)), store.Unknown, "7 machines, 5 Ready nodes")
-	}, config.ACK)
+	}, "ack")
 }
 
 func TestWithNoWayInTheOutcomeIsTheCloudsAndSaysSo(t *testing.T) {
@@ -81,7 +80,7 @@ func TestWithNoWayInTheOutcomeIsTheCloudsAndSaysSo(t *testing.T) {
 		b.wantVerified(b.try(scaleTo("orders/edge", 5)), backend.ByCloud, "~5 of 5 nodes ready; by the cloud's word alone, since the cluster could not be asked")
 		blind := b.Start("desk", func(source *fleet.Source) { source.CloudOnly = true })
 		b.wantVerified(blind.Do(scaleTo("shop-cn/feed", 5)), backend.ByCloud, "stays out of its clusters")
-	}, config.ACK)
+	}, "ack")
 }
 
 func TestAClusterThatFallsSilentConfirmsNothing(t *testing.T) {
@@ -95,7 +94,7 @@ func TestAWriteToADefinitionIsVerifiedThroughItsTwin(t *testing.T) {
 	inBed(t, func(b *bed) {
 		const runners = "mgmt/eu-west-1/platform/platform-runners"
 		b.wantVerified(b.try(scaleTo(runners, 3)), backend.ByCluster, "3 machines · 3 Ready")
-		b.AWS.SetNeverJoins(b.Truth(config.EKS, "platform", "runners").Key, true)
+		b.AWS.SetNeverJoins(b.Truth("eks", "platform", "runners").Key, true)
 		batch := b.Begin(b.Plan(scaleTo(runners, 4)), ops.Confirmation{})
 		for _, silent := range []bool{true, false} {
 			time.Sleep(2 * time.Minute)
@@ -103,7 +102,7 @@ func TestAWriteToADefinitionIsVerifiedThroughItsTwin(t *testing.T) {
 		}
 		batch.Wait(b.t.Context())
 		b.wantOutcome(batch.Operations()[0], store.Unknown, "4 machines, 3 Ready nodes")
-	}, config.Crossplane)
+	}, "crossplane")
 }
 
 func TestATaintOrLabelSaysWhereItHasArrived(t *testing.T) {

@@ -8,7 +8,24 @@ package sim
 import (
 	"net/http"
 	"time"
+
+	"pooldeck/backend/descriptor"
 )
+
+// Descriptor is how a cloud joins the sandbox.
+type Descriptor struct {
+	// Type is that of the provider that it serves.
+	Type string
+	New  func(Options) Cloud
+	// Suspended are the demo's pools that the sandbox suspends, as someone else would have.
+	Suspended []Suspended
+}
+
+// Suspended names a pool, and says who suspended it when and why.
+type Suspended struct {
+	Pool, Actor, Note string
+	Ago               time.Duration
+}
 
 // Options size and pace a cloud.
 type Options struct {
@@ -23,6 +40,8 @@ type Options struct {
 	Clusters, Regions int
 	// Kube serves the clusters' Kubernetes APIs. Without it they answer 404.
 	Kube KubeHost
+	// Peers are the clouds built before this one, by type.
+	Peers map[string]Cloud
 }
 
 // Cloud is one simulated cloud.
@@ -36,11 +55,10 @@ type Cloud interface {
 	Throttle(w http.ResponseWriter, request *http.Request)
 	// SetLoginExpired makes every call fail as an expired login does, or stops that.
 	SetLoginExpired(expired bool)
-	// Regions lists the regions that hold clusters.
-	Regions() []string
-	// WriteLogin writes the made-up credentials that the cloud accepts into
-	// dir, as the kind of file its users have, and returns the file's path.
-	WriteLogin(dir string) (string, error)
+	// WriteSources writes the made-up credentials that the cloud accepts into dir,
+	// as the kind of file its users have. It returns the sources that use them,
+	// without their type and endpoint.
+	WriteSources(dir string) ([]descriptor.Source, error)
 
 	// Pools is the truth about every pool, in a fixed order.
 	Pools() []Pool

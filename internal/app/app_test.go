@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"pooldeck/backend"
+	"pooldeck/backend/descriptor"
 	"pooldeck/backend/kube"
 	"pooldeck/internal/config"
 )
@@ -30,7 +31,7 @@ func TestAContextsTLSServerNameIsKept(t *testing.T) {
 	if err := os.WriteFile(path, kubeconfig, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	sources, err := Sources([]config.Source{{Name: "mgmt", Type: config.Crossplane, Kubeconfig: path, Context: "shop"}}, Options{})
+	sources, err := Sources([]config.Source{{Name: "mgmt", Type: "crossplane", Kubeconfig: path, Values: descriptor.Values{"context": "shop"}}}, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/providers"
 )
 
 // change is one command that writes.
@@ -147,7 +148,10 @@ func (c change) complete(request *ops.Request, rest []string, filterText string)
 		return errors.New("choose the pools in one way: by name, with --cluster, or with --filter")
 	}
 	if filterText != "" {
-		if request.Filter, err = filter.ParseForWrite(filterText); err != nil {
+		if request.Filter, err = filter.Parse(filterText, providers.Types()); err != nil {
+			return err
+		}
+		if err := request.Filter.CheckForWrite(); err != nil {
 			return err
 		}
 	}

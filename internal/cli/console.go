@@ -32,7 +32,7 @@ func (p *program) console(ctx context.Context) error {
 	err = ui.Run(ctx, ui.Options{
 		Fleet: s.fleet, Ops: s.ops, Keys: keys, Theme: theme,
 		Demo: p.demo, Mouse: s.config.Mouse, ASCII: s.config.ASCII, Bell: s.config.Bell,
-		ConfigPath: s.configPath, Version: version(),
+		ConfigPath: s.configPath, Version: version(), SourceTypes: config.Types,
 		ExpandPath: func(typed string) (string, error) { return config.Expand(typed, "") },
 	})
 	if unsent := s.ops.Sending(); unsent > 0 {

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/term"
 
 	"pooldeck/backend"
+	"pooldeck/backend/descriptor"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/textfile"
 )
@@ -16,7 +17,7 @@ import (
 func (p *program) createChange() change {
 	var params []string
 	return change{
-		use: "create --cluster CLUSTER --template FILE", short: "Make an ACK pool from a ROS template",
+		use: "create --cluster CLUSTER --template FILE", short: "Make " + anyOf(func(p descriptor.Provider) string { return p.Creates }),
 		example: "  pooldeck create --cluster shop-cn --template pool.yaml --param Size=3",
 		flags: func(command *cobra.Command, request *ops.Request) {
 			command.ValidArgsFunction = cobra.NoFileCompletions

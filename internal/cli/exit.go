@@ -47,7 +47,8 @@ func (p *program) exit(command *cobra.Command, err error) int {
 		p.say("See: %s --help", command.CommandPath())
 		return int(exitUsage)
 	}
-	_, badField := errors.AsType[filter.FieldError](err)
+	fault, inFilter := errors.AsType[*filter.Error](err)
+	badField := inFilter && fault.BadField
 	if _, ok := errors.AsType[usageError](err); ok || badField || errors.Is(err, fleet.ErrBadName) {
 		return int(exitUsage)
 	}

@@ -8,11 +8,12 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"pooldeck/backend"
+	"pooldeck/backend/descriptor"
 )
 
 func (p *program) exportCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "export POOL", Short: "Write a pool as code: a ROS template, or a Crossplane NodeGroup",
+		Use: "export POOL", Short: "Write a pool as code: " + anyOf(func(p descriptor.Provider) string { return p.Exports }),
 		Example: "  pooldeck export shop/web > web.yaml", Args: takes(1, 1), ValidArgsFunction: p.completeFirstPool,
 		RunE: func(command *cobra.Command, args []string) error {
 			return p.reading(command.Context(), func(s *session) error {

@@ -6,9 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"pooldeck/backend/descriptor"
+	"pooldeck/backend/providers"
 	"pooldeck/internal/app"
 	"pooldeck/internal/config"
 )
@@ -16,7 +19,7 @@ import (
 func (p *program) initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "init", Short: "Write a commented config from the logins on this machine", Args: takes(0, 0),
-		Long: "Finds AWS and Alibaba profiles with their regions, K2 and Nubes variables, and kubeconfig contexts. It calls no cloud, and never replaces a file.",
+		Long: "Finds " + strings.Join(providers.Facts(func(p descriptor.Provider) string { return p.Finds }), "; ") + ". It calls no cloud, and never replaces a file.",
 		RunE: func(*cobra.Command, []string) error {
 			if p.demo {
 				return usagef("init reads this machine's logins, which --demo never does; `pooldeck sandbox` writes a config for the demo")
@@ -60,4 +63,9 @@ func writeNew(path, text string) error {
 	}
 	_, err = file.WriteString(text)
 	return errors.Join(err, file.Close())
+}
+
+// anyOf words one fact of the providers for a help text.
+func anyOf(fact func(descriptor.Provider) string) string {
+	return strings.Join(providers.Facts(fact), ", or ")
 }

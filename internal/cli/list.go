@@ -13,13 +13,14 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
+	"pooldeck/backend/providers"
 )
 
 const filterHelp = "A filter is words that must all match: plain text, field:value (source, provider, region, cluster, name, " +
 	"health, state, taint) with * as a wildcard, key=value for labels and tags, and ! before any of them to negate it."
 
 func parseFilter(words []string) (filter.Filter, error) {
-	match, err := filter.Parse(strings.Join(words, " "))
+	match, err := filter.Parse(strings.Join(words, " "), providers.Types())
 	return match, usage(err)
 }
 

@@ -32,13 +32,14 @@ func (p *program) sandboxCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "sandbox", Short: "Serve the simulated clouds on loopback, and write a config for them", Args: takes(0, 0),
 		Long:    "Serves until it is interrupted. It prints the path of the config, which another pooldeck takes as --config.",
-		Example: "  pooldeck sandbox --dir demo --clouds eks --pools 1000 --regions 5 --latency 50ms\n  pooldeck --config demo/config.yaml",
+		Example: "  pooldeck sandbox --dir demo --clouds " + config.Types[0] + " --pools 1000 --regions 5 --latency 50ms\n  pooldeck --config demo/config.yaml",
 		RunE: func(command *cobra.Command, _ []string) (err error) {
 			if err := completeSandboxOptions(&options, clouds, faults); err != nil {
 				return usage(err)
 			}
 			if dir == "" {
-				if dir, err = os.MkdirTemp("", "pooldeck-sandbox-"); err != nil {
+				dir, err = os.MkdirTemp("", "pooldeck-sandbox-")
+				if err != nil {
 					return err
 				}
 				defer func() { _ = os.RemoveAll(dir) }()
@@ -60,7 +61,7 @@ func (p *program) sandboxCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&dir, "dir", "", "write the config and made-up logins to this `directory` (default a temporary one)")
-	flags.StringSliceVar(&clouds, "clouds", nil, "serve only these `TYPES` of eks, ack, k2, crossplane and nubes")
+	flags.StringSliceVar(&clouds, "clouds", nil, "serve only these `TYPES` of "+strings.Join(config.Types, ", "))
 	flags.IntVar(&options.Pools, "pools", 0, "replace the demo fleet with `N` healthy pools in each cloud")
 	flags.IntVar(&options.Clusters, "clusters", 0, "spread those over `N` clusters (default 20 pools to a cluster)")
 	flags.IntVar(&options.Regions, "regions", 0, "spread those over `N` regions (default 1)")

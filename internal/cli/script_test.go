@@ -14,7 +14,6 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"pooldeck/backend/sim"
-	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
 )
 
@@ -76,7 +75,7 @@ func cloud(ts *testscript.TestScript, _ bool, args []string) {
 		}
 		return
 	}
-	front := clouds.Fronts[config.Type(args[0])]
+	front := clouds.Fronts[string(args[0])]
 	if args[1] == "expires" {
 		front.Cloud.SetLoginExpired(true)
 		return

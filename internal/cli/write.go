@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pooldeck/backend/descriptor"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
 )
@@ -32,7 +33,7 @@ func addWriteFlags(command *cobra.Command) *writeFlags {
 	flags.StringSliceVar(&w.force, "force", nil, "override refusals: all, or those `NAMES` of owner, billing and drift")
 	flags.Lookup("force").NoOptDefVal = forceAll
 	flags.BoolVar(&w.noWait, "no-wait", false, "return once the cloud has accepted every write")
-	flags.Var(parsed(&w.said.Timeout, parseTimeout), "timeout", "stop watching after this `time` (default 20m; 60m for a Nubes cluster)")
+	flags.Var(parsed(&w.said.Timeout, parseTimeout), "timeout", "stop watching after this `time` (default 20m; 60m for "+anyOf(func(p descriptor.Provider) string { return p.Slow })+")")
 	flags.StringVar(&w.said.Reason, "reason", "", "a `note` for the journal and, where it fits, the suspend record")
 	return w
 }

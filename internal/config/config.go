@@ -8,27 +8,16 @@ import (
 	"path/filepath"
 	"time"
 
-	"pooldeck/backend"
+	"pooldeck/backend/descriptor"
+	"pooldeck/backend/providers"
 	"pooldeck/backend/textfile"
 )
 
 // MaxBytes is the size of the largest config that is read.
 const MaxBytes = 1 << 20
 
-// Type is the kind of cloud behind a source.
-type Type string
-
-// The types of source.
-const (
-	EKS        Type = "eks"
-	ACK        Type = "ack"
-	K2         Type = "k2"
-	Crossplane Type = "crossplane"
-	Nubes      Type = "nubes"
-)
-
-// Types lists them all.
-var Types = []Type{EKS, ACK, K2, Crossplane, Nubes}
+// Types lists the types of source.
+var Types = providers.Types()
 
 // Config is a checked config, with every path absolute.
 type Config struct {
@@ -44,28 +33,8 @@ type Config struct {
 	Bell  bool
 }
 
-// Source is one login. Its tags serve [Render]; reading goes by the table of keys.
-type Source struct {
-	Name            string            `yaml:"name"`
-	Type            Type              `yaml:"type"`
-	Profile         string            `yaml:"profile,omitempty"`
-	CredentialsFile string            `yaml:"credentialsFile,omitempty"`
-	InstanceRole    bool              `yaml:"instanceRole,omitempty"`
-	C2RC            string            `yaml:"c2rc,omitempty"`
-	Context         string            `yaml:"context,omitempty"`
-	TokenEnv        string            `yaml:"tokenEnv,omitempty"`
-	TokenFile       string            `yaml:"tokenFile,omitempty"`
-	UserAgent       string            `yaml:"userAgent,omitempty"`
-	Regions         []string          `yaml:"regions,omitempty,flow"`
-	Endpoint        string            `yaml:"endpoint,omitempty"`
-	ReadOnly        bool              `yaml:"readOnly,omitempty"`
-	Protected       bool              `yaml:"protected,omitempty"`
-	SystemPools     string            `yaml:"systemPools,omitempty"`
-	Kubeconfig      string            `yaml:"kubeconfig,omitempty"`
-	Contexts        map[string]string `yaml:"contexts,omitempty"`
-	CloudOnly       bool              `yaml:"cloudOnly,omitempty"`
-	Budget          backend.Budget    `yaml:"budget,omitempty,flow"`
-}
+// Source is one login.
+type Source = descriptor.Source
 
 // Default is the config that an empty file gives.
 func Default() Config {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -10,7 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"pooldeck/backend/filter"
+	"pooldeck/backend/descriptor"
+	"pooldeck/backend/providers"
 )
 
 func load(t *testing.T, text string) (Config, error) {
@@ -35,7 +37,7 @@ refresh: 90s
 func TestAConfigReadsTheSameHoweverItWasSaved(t *testing.T) {
 	want := Default()
 	want.Refresh = 90 * time.Second
-	want.Sources = []Source{{Name: "prod", Type: EKS, Regions: []string{"eu-west-1", "us-east-1"}, Protected: true}}
+	want.Sources = []Source{{Name: "prod", Type: "eks", Values: descriptor.Values{}, Regions: []string{"eu-west-1", "us-east-1"}, Protected: true}}
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	for name, text := range map[string]string{
 		"clean":    clean,
@@ -57,21 +59,24 @@ func TestABrokenConfigNamesItsCause(t *testing.T) {
 	const secret = "wJalrXUtnFEMIK7MDENGbPxRfiCYzzzzzzzz/+"
 	source := func(more string) string { return "sources:\n  - {name: a, type: eks}\n  - {" + more + "}\n" }
 	for text, want := range map[string]string{
-		source("name: b, type: eks, protectd: true"):            `line 3: the key "protectd" is unknown in a source; did you mean protected?`,
-		source("name: A, type: ack"):                            "line 3: this source has the same name as the one on line 2",
-		source("name: b, type: gke"):                            "type must be one of eks, ack",
-		source("name: b/c, type: eks"):                          "name must be one word",
-		source("name: b, type: crossplane"):                     "the current one is never followed",
-		source("name: b, type: k2, profile: x"):                 "profile is not a key of type k2",
-		source("name: b, type: eks, readOnly: "):                "readOnly has no value",
-		source("name: b, type: eks, readOnly: 1, READONLY: no"): "is also set on line 3",
-		source("name: b, type: eks, regions: [evil.example/]"):  "regions must list",
-		source("name: b, type: eks, endpoint: 'http://a.test'"): "unencrypted",
-		source("name: b, type: eks, secretKey: " + secret):      "the config holds no secrets",
-		source("name: b, type: nubes, tokenEnv: " + secret):     "never the token itself",
-		source("name: b, type: nubes, userAgent: Мозилла"):      "userAgent must be at most 256 printable ASCII",
-		source(`name: b, type: nubes, userAgent: "a\r\nX: b"`):  "userAgent holds a line break",
-		source("name: b, type: ack, userAgent: Mozilla/5.0"):    "userAgent is not a key of type ack",
+		source("name: b, type: eks, protectd: true"):              `line 3: the key "protectd" is unknown in a source; did you mean protected?`,
+		source("name: A, type: ack"):                              "line 3: this source has the same name as the one on line 2",
+		source("name: b, type: other"):                            "type must be one of eks, ack",
+		source("name: b/c, type: eks"):                            "name must be one word",
+		source("name: b, type: crossplane"):                       "the current one is never followed",
+		source("name: b, type: k2, profile: x"):                   "profile is not a key of type k2",
+		source("name: b, type: eks, readOnly: "):                  "readOnly has no value",
+		source("name: b, type: eks, readOnly: 1, READONLY: no"):   "is also set on line 3",
+		source("name: b, type: eks, regions: [evil.example/]"):    "regions must list",
+		source("name: b, type: eks, endpoint: 'http://a.test'"):   "unencrypted",
+		source("name: b, type: eks, secretKey: " + secret):        "the config holds no secrets",
+		source("name: b, type: nubes, tokenEnv: " + secret):       "never the token itself",
+		source("name: b, type: nubes, userAgent: Мозилла"):        "userAgent must be at most 256 printable ASCII",
+		source(`name: b, type: nubes, userAgent: "a\r\nX: b"`):    "userAgent holds a line break",
+		source("name: b, type: ack, userAgent: Mozilla/5.0"):      "userAgent is not a key of type ack",
+		source("name: b, type: nubes, tokenEnv: A, tokenFile: b"): "tokenEnv and tokenFile are both set",
+		source("name: b, type: ack, instanceRole: maybe"):         "instanceRole must be true or false",
+		source("name: b, type: eks, systemPools: 'provider:aws'"): "is not a filter",
 		"refresh: 30":                       "refresh must be a time with its unit",
 		"sources:\n\t- name: a":             "line 2",
 		clean + "---\n" + clean:             "a second YAML document",
@@ -104,9 +109,9 @@ func TestLocate(t *testing.T) {
 }
 
 func TestAStarterConfigLoads(t *testing.T) {
-	found := []Source{{Name: Namer{}.Name("aws", "Team A: prod"), Type: EKS, Profile: "Team A: prod", Regions: []string{"eu-west-1"}}}
+	found := []Source{{Name: Namer{}.Name("aws", "Team A: prod"), Type: "eks", Values: descriptor.Values{"profile": "Team A: prod"}, Regions: []string{"eu-west-1"}}}
 	for _, sources := range [][]Source{found, nil} {
-		text, err := Starter(sources, []Source{{Name: "mgmt", Type: Crossplane, Context: "two\nlines"}})
+		text, err := Starter(sources, []Source{{Name: "mgmt", Type: "crossplane", Values: descriptor.Values{"context": "two\nlines"}}})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -117,9 +122,22 @@ func TestAStarterConfigLoads(t *testing.T) {
 }
 
 func TestAFilterKnowsEveryTypeOfSource(t *testing.T) {
-	for _, kind := range Types {
-		if _, err := filter.Parse("provider:" + string(kind)); err != nil {
-			t.Error(err)
+	for _, provider := range providers.All() {
+		source := strings.TrimSuffix(provider.Example, "}") + ", systemPools: 'provider:" + provider.Type + "'}"
+		if config, err := load(t, "sources: ["+source+"]"); err != nil || config.Sources[0].Type != provider.Type {
+			t.Errorf("%s: %v", source, err)
 		}
+	}
+}
+
+func TestAProvidersOwnKeysAreReadByTheirKind(t *testing.T) {
+	t.Setenv("HOME", "/home/me")
+	config, err := load(t, "sources: [{name: a, PROFILE: 'false', credentialsFile: ~/keys, instanceRole: Yes, type: eks}, {name: b, type: ack, instanceRole: off}]")
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := descriptor.Values{"profile": "false", "credentialsFile": "/home/me/keys", "instanceRole": "true"}
+	if got := config.Sources[0].Values; !maps.Equal(got, want) || !got.On(descriptor.InstanceRole) || config.Sources[1].Values.On(descriptor.InstanceRole) {
+		t.Errorf("got %+v", config.Sources)
 	}
 }

@@ -4,10 +4,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"pooldeck/backend"
+	"pooldeck/backend/providers"
 	"pooldeck/internal/generated"
 	"pooldeck/keymap"
 )
@@ -26,7 +28,8 @@ func objectSchema(keys []key) object {
 
 func sourceSchema(keys []key) object {
 	var rules []object
-	for _, sourceType := range Types {
+	for _, provider := range providers.All() {
+		sourceType := provider.Type
 		foreign := object{}
 		for _, key := range keys {
 			if !key.belongsTo(sourceType) {
@@ -34,8 +37,15 @@ func sourceSchema(keys []key) object {
 			}
 		}
 		then := object{"properties": foreign}
-		if sourceType == Crossplane {
-			then["required"] = []string{"context"}
+		var required []string
+		for _, own := range provider.Keys {
+			if own.IfMissing != "" {
+				required = append(required, own.Name)
+				then["required"] = required
+			}
+			if !slices.ContainsFunc(keys, func(shared key) bool { return shared.name == own.Name && shared.help == own.Help }) {
+				foreign[own.Name] = schema{Description: own.Help}
+			}
 		}
 		rules = append(rules, object{"if": object{"properties": object{"type": object{"const": sourceType}}}, "then": then})
 	}
@@ -63,6 +73,27 @@ func TestDocsSchema(t *testing.T) {
 	generated.Check(t, "../../docs/config.schema.json", string(text)+"\n")
 }
 
+// meaning says which types have a key, and what it means to each where that differs.
+func meaning(k key) string {
+	if k.only == nil {
+		return k.help
+	}
+	var helps []string
+	types := map[string][]string{}
+	for _, sourceType := range k.only {
+		own := (&reader{}).sourceKeys(&Source{Type: sourceType})
+		help := own[slices.IndexFunc(own, func(other key) bool { return other.name == k.name })].help
+		if types[help] == nil {
+			helps = append(helps, help)
+		}
+		types[help] = append(types[help], sourceType)
+	}
+	for i, help := range helps {
+		helps[i] += " For " + strings.Join(types[help], ", ") + "."
+	}
+	return strings.Join(helps, "<br>")
+}
+
 // The page is written by hand down to its tables.
 func TestDocsKeyTables(t *testing.T) {
 	const path, mark = "../../docs/config.md", "<!-- make docs writes the rest. -->\n"
@@ -72,6 +103,10 @@ func TestDocsKeyTables(t *testing.T) {
 	}
 	prose, _, _ := strings.Cut(string(page), mark)
 	var tables strings.Builder
+	tables.WriteString("\n## Types of source\n\nEach cloud's page has its logins and permissions.\n\n| Cloud | Example | `init` looks for |\n|---|---|---|\n")
+	for _, provider := range providers.All() {
+		fmt.Fprintf(&tables, "| [%s](providers/%s.md) | `%s` | %s |\n", provider.Title, provider.Type, provider.Example, provider.Finds)
+	}
 	r := &reader{}
 	for _, table := range []struct {
 		title string
@@ -79,18 +114,14 @@ func TestDocsKeyTables(t *testing.T) {
 	}{{"Top-level keys", r.configKeys(&Config{})}, {"Keys of a source", r.sourceKeys(&Source{})}, {"Keys of a budget", budgetKeys(&backend.Budget{})}} {
 		fmt.Fprintf(&tables, "\n## %s\n\n| Key | Meaning |\n|---|---|\n", table.title)
 		for _, key := range table.keys {
-			help := key.help
-			if key.only != nil {
-				help += " For " + listTypes(key.only) + "."
-			}
-			fmt.Fprintf(&tables, "| `%s` | %s |\n", key.name, help)
+			fmt.Fprintf(&tables, "| `%s` | %s |\n", key.name, meaning(key))
 		}
 	}
 	generated.Check(t, path, prose+mark+tables.String())
 
 	_, example, _ := strings.Cut(prose, "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")
-	if config, err := load(t, example); err != nil || len(config.Sources) < len(Types) {
+	if config, err := load(t, example); err != nil || len(config.Sources) == 0 {
 		t.Errorf("the page's example gives %d sources: %v", len(config.Sources), err)
 	}
 }

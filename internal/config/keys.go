@@ -8,6 +8,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"pooldeck/backend"
+	"pooldeck/backend/descriptor"
+	"pooldeck/backend/providers"
 )
 
 // key is one key of the file. These tables drive reading and the JSON Schema.
@@ -15,16 +17,12 @@ type key struct {
 	name string
 	value
 	// only lists the types of source that have the key. Nil means all.
-	only []Type
+	only []string
 	help string
 }
 
-var (
-	// A source's name starts every address, and is typed in shells and filters.
-	sourceName   = regexp.MustCompile(`^[^\s/:=*!,"'\\-][^\s/:=*!,"'\\]{0,62}$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
-	headerValue  = regexp.MustCompile(`^[ -~]{1,256}$`)
-)
+// A source's name starts every address, and is typed in shells and filters.
+var sourceName = regexp.MustCompile(`^[^\s/:=*!,"'\\-][^\s/:=*!,"'\\]{0,62}$`)
 
 func (r *reader) configKeys(c *Config) []key {
 	return []key{
@@ -39,22 +37,11 @@ func (r *reader) configKeys(c *Config) []key {
 }
 
 func (r *reader) sourceKeys(s *Source) []key {
-	withProfiles := []Type{EKS, ACK}
-	return []key{
+	return slices.Concat([]key{
 		{"name", matching(&s.Name, sourceName, `must be one word of at most 63 characters, such as aws-prod, without / : = * ! , quotes or a leading -`), nil,
 			"The first part of its pools' addresses."},
 		{"type", scalar(&s.Type, schema{Type: "string", Enum: Types}, ParseType), nil, "The kind of cloud."},
-		{"profile", anyText(&s.Profile), withProfiles, "A profile of the vendor's CLI. Without it, the vendor's usual variables and files are used."},
-		{"credentialsFile", r.path(&s.CredentialsFile), withProfiles, "A file of profiles to read in place of the vendor's usual ones."},
-		{"instanceRole", boolean(&s.InstanceRole), withProfiles, "Allow the instance metadata service to be asked for credentials."},
-		{"c2rc", r.path(&s.C2RC), []Type{K2}, "The c2rc file, as downloaded. Without it, its variables are read from the environment."},
-		{"context", anyText(&s.Context), []Type{Crossplane}, "The kubeconfig context of the management cluster."},
-		{"tokenEnv", matching(&s.TokenEnv, variableName, "must be the name of a variable, such as NUBES_API_TOKEN, and never the token itself"), []Type{Nubes},
-			"The variable that holds the API token. The default is NUBES_API_TOKEN."},
-		{"tokenFile", r.path(&s.TokenFile), []Type{Nubes}, "A file that holds the API token."},
-		{"userAgent", matching(&s.UserAgent, headerValue, "must be at most 256 printable ASCII characters, such as Mozilla/5.0"), []Type{Nubes},
-			"The User-Agent to send, for a gateway that refuses the default, pooldeck/VERSION."},
-		{"regions", r.regions(&s.Regions), []Type{EKS, ACK, K2}, "Where to look for clusters. The default comes from the login."},
+	}, r.providerKeys(s), []key{
 		{"endpoint", endpoint(&s.Endpoint), nil, "A URL that receives every call. Plain http is for loopback only."},
 		{"readOnly", boolean(&s.ReadOnly), nil, "Refuse every write."},
 		{"protected", boolean(&s.Protected), nil, "Confirm each write by typing a name."},
@@ -63,7 +50,29 @@ func (r *reader) sourceKeys(s *Source) []key {
 		{"contexts", r.contexts(&s.Contexts), nil, "The kubeconfig context of each cluster, by its name or id, for nodes and pods."},
 		{"cloudOnly", boolean(&s.CloudOnly), nil, "Stay out of its clusters. Counts and outcomes are then the cloud's word."},
 		{"budget", r.budget(&s.Budget), nil, "Limits on calls, for each account and region."},
+	})
+}
+
+// providerKeys has each key that some types have. One that several share is
+// read as the source's own type describes it.
+func (r *reader) providerKeys(s *Source) (keys []key) {
+	regions := key{"regions", r.regions(&s.Regions), nil, "Where to look for clusters. The default comes from the login."}
+	for _, provider := range providers.All() {
+		if provider.HasRegions {
+			regions.only = append(regions.only, provider.Type)
+		}
+		for _, own := range provider.Keys {
+			i := slices.IndexFunc(keys, func(known key) bool { return known.name == own.Name })
+			if i < 0 {
+				i, keys = len(keys), append(keys, key{name: own.Name})
+			}
+			if keys[i].only == nil || provider.Type == s.Type {
+				keys[i].value, keys[i].help = r.providerValue(own, s.Values), own.Help
+			}
+			keys[i].only = append(keys[i].only, provider.Type)
+		}
 	}
+	return append(keys, regions)
 }
 
 func budgetKeys(b *backend.Budget) []key {
@@ -76,7 +85,7 @@ func budgetKeys(b *backend.Budget) []key {
 
 func (r *reader) budget(into *backend.Budget) value {
 	return value{schema{Ref: "#/definitions/budget"}, func(node *yaml.Node) error {
-		r.readKeys(node, "budget", budgetKeys(into))
+		r.readKeys(r.entries(node, "budget", strings.ToLower), "budget", budgetKeys(into))
 		return nil
 	}}
 }
@@ -98,33 +107,50 @@ func (r *reader) sources(into *[]Source) value {
 }
 
 func (r *reader) source(node *yaml.Node) Source {
-	var source Source
+	source := Source{Values: descriptor.Values{}}
 	if node.Kind != yaml.MappingNode {
-		r.fail(node, "a source must be made of `key: value` pairs, such as {name: prod, type: eks}")
+		r.fail(node, "a source must be made of `key: value` pairs, such as {name: prod, type: %s}", Types[0])
 		return source
 	}
+	entries := r.entries(node, "a source", strings.ToLower)
+	// The type says how the other keys are read. Its faults are reported with theirs.
+	if i := slices.IndexFunc(entries, func(e entry) bool { return strings.EqualFold(e.name, "type") }); i >= 0 {
+		source.Type, _ = ParseType(entries[i].value.Value)
+	}
 	keys := r.sourceKeys(&source)
-	found := r.readKeys(node, "a source", keys)
+	found := r.readKeys(entries, "a source", keys)
 	if found["name"] == nil {
 		r.fail(node, "this source has no name; add one, such as `name: prod`")
 	}
 	if found["type"] == nil {
-		r.fail(node, "this source has no type; add `type:` with one of %s", listTypes(Types))
+		r.fail(node, "this source has no type; add `type:` with one of %s", strings.Join(Types, ", "))
 	}
 	for _, key := range keys {
 		if at := found[key.name]; at != nil && source.Type != "" && !key.belongsTo(source.Type) {
-			r.fail(at, "%s is not a key of type %s, only of %s; remove it, or correct the type", key.name, source.Type, listTypes(key.only))
+			r.fail(at, "%s is not a key of type %s, only of %s; remove it, or correct the type", key.name, source.Type, strings.Join(key.only, ", "))
 		}
 	}
-	if source.Type == Crossplane && found["context"] == nil {
-		r.fail(node, "this source has no context, and the current one is never followed; add `context:` with a name from `kubectl config get-contexts`")
-	}
-	if found["tokenEnv"] != nil && found["tokenFile"] != nil {
-		r.fail(found["tokenFile"], "tokenEnv and tokenFile are both set; keep one of the two")
+	for _, own := range describe(source.Type).Keys {
+		if found[own.Name] == nil && own.IfMissing != "" {
+			r.fail(node, "%s", own.IfMissing)
+		}
+		if found[own.Name] != nil && found[own.Excludes] != nil {
+			r.fail(found[own.Name], "%s and %s are both set; keep one of the two", own.Excludes, own.Name)
+		}
 	}
 	return source
 }
 
-func (k key) belongsTo(sourceType Type) bool {
+// describe is empty for an unknown type.
+func describe(sourceType string) descriptor.Provider {
+	for _, provider := range providers.All() {
+		if provider.Type == sourceType {
+			return provider
+		}
+	}
+	return descriptor.Provider{}
+}
+
+func (k key) belongsTo(sourceType string) bool {
 	return k.only == nil || slices.Contains(k.only, sourceType)
 }

@@ -42,7 +42,7 @@ func parse(text []byte, path string) (Config, error) {
 	}
 	r := &reader{dir: filepath.Dir(path)}
 	if root != nil {
-		r.readKeys(root, "the config", r.configKeys(&config))
+		r.readKeys(r.entries(root, "the config", strings.ToLower), "the config", r.configKeys(&config))
 	}
 	if r.visits > maxVisits {
 		return Config{}, fmt.Errorf("%s: it holds more than the limit of %d values once its aliases are followed; write it with fewer", path, maxVisits)
@@ -59,7 +59,8 @@ func onlyDocument(text []byte) (*yaml.Node, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
-		switch err := decoder.Decode(&document); {
+		err := decoder.Decode(&document)
+		switch {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
@@ -109,7 +110,8 @@ func (r *reader) report(path string) error {
 
 // follow resolves an alias. Past the limit, every node is empty.
 func (r *reader) follow(node *yaml.Node) *yaml.Node {
-	if r.visits++; r.visits > maxVisits {
+	r.visits++
+	if r.visits > maxVisits {
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null"}
 	}
 	return cmp.Or(node.Alias, node)
@@ -119,7 +121,8 @@ func isNull(node *yaml.Node) bool { return node.ShortTag() == "!!null" }
 
 // items reads a list, or one thing as a list of one.
 func (r *reader) items(node *yaml.Node) []*yaml.Node {
-	switch node = r.follow(node); {
+	node = r.follow(node)
+	switch {
 	case isNull(node):
 		return nil
 	case node.Kind != yaml.SequenceNode:
@@ -141,7 +144,8 @@ type entry struct {
 // entries reads a mapping, with what it merges in. Names that canonical makes
 // equal are the same key.
 func (r *reader) entries(node *yaml.Node, what string, canonical func(string) string) []entry {
-	if node = r.follow(node); isNull(node) {
+	node = r.follow(node)
+	if isNull(node) {
 		return nil
 	}
 	if node.Kind != yaml.MappingNode {
@@ -174,10 +178,10 @@ func (r *reader) entries(node *yaml.Node, what string, canonical func(string) st
 	return own
 }
 
-// readKeys reads a mapping whose keys are known, and returns those it held.
-func (r *reader) readKeys(node *yaml.Node, what string, keys []key) map[string]*yaml.Node {
+// readKeys reads the entries of a mapping whose keys are known, and returns those it held.
+func (r *reader) readKeys(entries []entry, what string, keys []key) map[string]*yaml.Node {
 	found := map[string]*yaml.Node{}
-	for _, entry := range r.entries(node, what, strings.ToLower) {
+	for _, entry := range entries {
 		i := slices.IndexFunc(keys, func(known key) bool { return strings.EqualFold(known.name, entry.name) })
 		if i < 0 {
 			r.fail(entry.at, "%s is unknown in %s; %s", quoteKey(entry.name), what, remedyForKey(entry.name, keys))

@@ -1,6 +1,11 @@
 package config
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"pooldeck/backend/providers"
+)
 
 const starterHead = `# pooldeck's config. It holds no secrets. Check it with: pooldeck doctor
 #
@@ -12,13 +17,7 @@ const starterHead = `# pooldeck's config. It holds no secrets. Check it with: po
 sources:
 `
 
-const starterExamples = `  # Examples of each type:
-  # - {name: aws, type: eks, profile: prod, regions: [eu-west-1, us-east-1]}
-  # - {name: ali, type: ack, profile: default, regions: [cn-hangzhou]}
-  # - {name: msk, type: k2, c2rc: ~/c2rc.sh}
-  # - {name: mgmt, type: crossplane, context: mgmt}
-  # - {name: edge, type: nubes, tokenEnv: NUBES_API_TOKEN}
-
+const starterTail = `
 # refresh: 30s
 # theme: auto
 # mouse: false
@@ -32,15 +31,19 @@ func Starter(found, candidates []Source) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	offered, err := Render(candidates)
-	if err != nil {
-		return "", err
+	examples := "\n  # Examples of each type:\n"
+	for _, provider := range providers.All() {
+		examples += "  # - " + provider.Example + "\n"
+		offered, err := Render(slices.DeleteFunc(slices.Clone(candidates), func(s Source) bool { return s.Type != provider.Type }))
+		if err != nil {
+			return "", err
+		}
+		if offered != "" {
+			sources += "\n  # " + provider.CandidatesHelp + "\n"
+		}
+		for line := range strings.Lines(offered) {
+			sources += "  # " + strings.TrimPrefix(line, "  ")
+		}
 	}
-	if offered != "" {
-		sources += "\n  # Kubeconfig contexts. Uncomment any whose cluster runs Crossplane.\n"
-	}
-	for line := range strings.Lines(offered) {
-		sources += "  # " + strings.TrimPrefix(line, "  ")
-	}
-	return starterHead + sources + "\n" + starterExamples, nil
+	return starterHead + sources + examples + starterTail, nil
 }

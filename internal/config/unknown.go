@@ -16,7 +16,8 @@ var (
 
 // quoteKey names a key, unless it could be a secret pasted in a key's place.
 func quoteKey(name string) string {
-	if name, _, _ = strings.Cut(name, ":"); harmlessKey.MatchString(name) {
+	name, _, _ = strings.Cut(name, ":")
+	if harmlessKey.MatchString(name) {
 		return fmt.Sprintf("the key %q", name)
 	}
 	return "a key"

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
@@ -14,6 +15,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"pooldeck/backend/descriptor"
 	"pooldeck/backend/filter"
 )
 
@@ -26,15 +28,15 @@ type value struct {
 
 // schema is the part of JSON Schema that describes a value.
 type schema struct {
-	Type        string  `json:"type,omitempty"`
-	Description string  `json:"description,omitempty"`
-	Enum        []Type  `json:"enum,omitempty"`
-	Pattern     string  `json:"pattern,omitempty"`
-	Minimum     float64 `json:"minimum,omitempty"`
-	Maximum     float64 `json:"maximum,omitempty"`
-	Items       *schema `json:"items,omitempty"`
-	Values      *schema `json:"additionalProperties,omitempty"`
-	Ref         string  `json:"$ref,omitempty"`
+	Type        string   `json:"type,omitempty"`
+	Description string   `json:"description,omitempty"`
+	Enum        []string `json:"enum,omitempty"`
+	Pattern     string   `json:"pattern,omitempty"`
+	Minimum     float64  `json:"minimum,omitempty"`
+	Maximum     float64  `json:"maximum,omitempty"`
+	Items       *schema  `json:"items,omitempty"`
+	Values      *schema  `json:"additionalProperties,omitempty"`
+	Ref         string   `json:"$ref,omitempty"`
 }
 
 func scalarText(node *yaml.Node) (string, error) {
@@ -60,10 +62,6 @@ func scalar[T any](into *T, described schema, convert func(string) (T, error)) v
 		}
 		return err
 	}}
-}
-
-func anyText(into *string) value {
-	return scalar(into, schema{Type: "string"}, func(text string) (string, error) { return text, nil })
 }
 
 func matching(into *string, pattern *regexp.Regexp, rule string) value {
@@ -122,25 +120,36 @@ func (r *reader) path(into *string) value {
 	return scalar(into, schema{Type: "string"}, func(text string) (string, error) { return Expand(text, r.dir) })
 }
 
-// ParseType reads the type of a source, in any letter case.
-func ParseType(text string) (Type, error) {
-	if typed := Type(strings.ToLower(strings.TrimSpace(text))); slices.Contains(Types, typed) {
-		return typed, nil
+func (r *reader) providerValue(own descriptor.Key, into descriptor.Values) value {
+	var text string
+	var on bool
+	plain := scalar(&text, schema{Type: "string"}, func(text string) (string, error) { return text, nil })
+	switch {
+	case own.Kind == descriptor.Switch:
+		plain = boolean(&on)
+	case own.Kind == descriptor.Path:
+		plain = r.path(&text)
+	case own.Pattern != nil:
+		plain = matching(&text, own.Pattern, own.Rule)
 	}
-	return "", fmt.Errorf("must be one of %s", listTypes(Types))
+	return value{plain.schema, func(node *yaml.Node) error {
+		err := plain.read(node)
+		into[own.Name] = cmp.Or(text, strconv.FormatBool(on))
+		return err
+	}}
 }
 
-func listTypes(types []Type) string {
-	names := make([]string, len(types))
-	for i, name := range types {
-		names[i] = string(name)
+// ParseType reads the type of a source, in any letter case.
+func ParseType(text string) (string, error) {
+	if typed := strings.ToLower(strings.TrimSpace(text)); slices.Contains(Types, typed) {
+		return typed, nil
 	}
-	return strings.Join(names, ", ")
+	return "", fmt.Errorf("must be one of %s", strings.Join(Types, ", "))
 }
 
 func poolFilter(into *string) value {
 	return scalar(into, schema{Type: "string"}, func(text string) (string, error) {
-		if _, err := filter.Parse(text); err != nil {
+		if _, err := filter.Parse(text, Types); err != nil {
 			return "", errors.New(`is not a filter; write one such as "name:system*", and try it with ` + "`pooldeck pools FILTER`")
 		}
 		return text, nil

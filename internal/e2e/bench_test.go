@@ -11,7 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
 )
 
@@ -59,7 +58,7 @@ func BenchmarkAgainstAWSLoop(b *testing.B) {
 	done`
 	m := newMachine(b)
 	m.need("aws")
-	source := m.serve(sandbox.Options{Clouds: []config.Type{config.EKS}, Pools: 50, Clusters: 5, Latency: 50 * time.Millisecond}).Config.Sources[0]
+	source := m.serve(sandbox.Options{Clouds: []string{"eks"}, Pools: 50, Clusters: 5, Latency: 50 * time.Millisecond}).Config.Sources[0]
 	m.env = append(m.env, "AWS_ENDPOINT_URL="+source.Endpoint, "AWS_SHARED_CREDENTIALS_FILE="+source.CredentialsFile,
 		"AWS_PROFILE="+source.Profile, "AWS_DEFAULT_REGION="+source.Regions[0], "AWS_EC2_METADATA_DISABLED=true")
 	seconds := func(program string, args ...string) float64 {
@@ -89,7 +88,7 @@ func BenchmarkGrowth(b *testing.B) {
 	measure := func(pools int) cost {
 		m := newMachine(b)
 		m.width, m.height = 160, 50
-		path := m.serve(sandbox.Options{Clouds: []config.Type{config.EKS}, Pools: pools, Regions: 5}).Config.Path
+		path := m.serve(sandbox.Options{Clouds: []string{"eks"}, Pools: pools, Regions: 5}).Config.Path
 		text, err := os.ReadFile(path)
 		m.check(err)
 		m.check(os.WriteFile(path, append(text, "    budget: {perSecond: 100000, burst: 100000}\n"...), 0o600))

@@ -140,7 +140,7 @@ func newBigCluster(t testing.TB, nodes int) *bigCluster {
 	compact.ContentType = runtime.ContentTypeProtobuf
 	c.api = kubernetes.NewForConfigOrDie(compact)
 
-	clouds := c.serve(sandbox.Options{Clouds: []config.Type{config.EKS}, Pools: nodes / nodesInPool, Clusters: 1})
+	clouds := c.serve(sandbox.Options{Clouds: []string{"eks"}, Pools: nodes / nodesInPool, Clusters: 1})
 	for _, pool := range clouds.AWS.Pools() {
 		if !clouds.AWS.Resize(pool.Key, 1, nodesInPool, 2*nodesInPool) {
 			t.Fatalf("the sandbox will not give %s %d machines", pool.Name, nodesInPool)

@@ -11,17 +11,16 @@ import (
 	"time"
 
 	"pooldeck/backend/sim"
-	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
 )
 
 // midBatch serves the demo's EKS, in which a suspend of dev has two stages. The
 // channel is closed at its first shrink.
 func (m *machine) midBatch() (*sandbox.Sandbox, <-chan struct{}) {
-	clouds := m.serve(sandbox.Options{Clouds: []config.Type{config.EKS}, Step: time.Second})
+	clouds := m.serve(sandbox.Options{Clouds: []string{"eks"}, Step: time.Second})
 	begun := make(chan struct{})
 	begin := sync.OnceFunc(func() { close(begun) })
-	clouds.Fronts[config.EKS].Inject(func(call sim.Call) sim.Fault {
+	clouds.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 		if strings.HasSuffix(call.Path, "/update-config") {
 			begin()
 		}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/client-go/dynamic"
 	"sigs.k8s.io/yaml"
 
+	"pooldeck/backend/descriptor"
 	"pooldeck/internal/config"
 	"pooldeck/internal/kubetest"
 )
@@ -175,7 +176,7 @@ func BenchmarkAgainstK9s(b *testing.B) {
 	m.need("k9s")
 	server := kubetest.Start(b)
 	m.fill(server)
-	mgmt := config.Source{Name: "mgmt", Type: config.Crossplane, Context: "admin", Kubeconfig: server.Kubeconfig}
+	mgmt := config.Source{Name: "mgmt", Type: "crossplane", Values: descriptor.Values{"context": "admin"}, Kubeconfig: server.Kubeconfig}
 	for b.Loop() {
 		programs := []struct {
 			name         string

@@ -47,7 +47,7 @@ func (t *terminal) find(pool string) {
 func TestAShiftOnCall(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
-	clouds := m.serve(sandbox.Options{Clouds: []config.Type{config.EKS, config.ACK}, Step: 200 * time.Millisecond})
+	clouds := m.serve(sandbox.Options{Clouds: []string{"eks", "ack"}, Step: 200 * time.Millisecond})
 	console := m.open(binary)
 
 	console.see(`▸ gateway +orders +✖ failing .* 0/3 +3 nodes NotReady for 3 h`)
@@ -91,7 +91,7 @@ func TestTheDemoShowsFiveCloudsAndLeavesNothing(t *testing.T) {
 	console.see(`DEMO`)
 	console.press("4", `aws-prod[\s\S]*`)
 	for _, cloud := range config.Types {
-		console.see(`\b` + string(cloud) + `\b`)
+		console.see(`\b` + cloud + `\b`)
 	}
 	console.press("q", ``)
 	console.wantExit(0)
@@ -119,7 +119,7 @@ func TestACommandAsksBeforeItWrites(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t)
 	m.height = 50
-	clouds := m.serve(sandbox.Options{Clouds: []config.Type{config.EKS}})
+	clouds := m.serve(sandbox.Options{Clouds: []string{"eks"}})
 	declined := m.open(binary, "suspend", "dev/apps")
 	declined.see(`Affects \d+ pods[\s\S]*Apply\? \[y/N\]`)
 	declined.press(enter, `nothing was sent`)
@@ -142,10 +142,10 @@ func TestAWriteThatIsCutShortIsSettledLater(t *testing.T) {
 	for signal, code := range map[syscall.Signal]int{syscall.SIGKILL: -1, syscall.SIGINT: 4} {
 		m := newMachine(t)
 		m.width = 200
-		clouds := m.serve(sandbox.Options{Clouds: []config.Type{config.EKS}})
+		clouds := m.serve(sandbox.Options{Clouds: []string{"eks"}})
 		// The write lands, and no read after it is answered.
 		landed, sent := make(chan struct{}), false
-		clouds.Fronts[config.EKS].Inject(func(call sim.Call) sim.Fault {
+		clouds.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 			if sent {
 				select {
 				case <-landed:
@@ -162,7 +162,7 @@ func TestAWriteThatIsCutShortIsSettledLater(t *testing.T) {
 		m.check(command.process.Process.Signal(signal))
 		command.wantExit(code)
 
-		clouds.Fronts[config.EKS].Inject(nil)
+		clouds.Fronts["eks"].Inject(nil)
 		writes := len(clouds.Writes())
 		next := m.open(binary, "wait")
 		next.see(`1 +succeeded +suspend`)

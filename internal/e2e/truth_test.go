@@ -43,7 +43,7 @@ type realOrders struct {
 func newRealOrders(t *testing.T) *realOrders {
 	server := kubetest.Start(t)
 	r := &realOrders{api: kubernetes.NewForConfigOrDie(server.Config)}
-	r.clouds = newMachine(t).serve(sandbox.Options{Clouds: []config.Type{config.EKS, config.ACK}, Step: 200 * time.Millisecond})
+	r.clouds = newMachine(t).serve(sandbox.Options{Clouds: []string{"eks", "ack"}, Step: 200 * time.Millisecond})
 	for _, source := range r.clouds.Config.Sources {
 		source.Kubeconfig, source.Contexts = server.Kubeconfig, map[string]string{"orders": "nobody", "shop-cn": "nobody"}
 		r.sources = append(r.sources, source)

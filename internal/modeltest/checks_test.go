@@ -190,7 +190,7 @@ func (w *world) resumeAll() {
 			w.fail("%s resumed %s to %+v (%s %s), and it was suspended from %v", machine, pool.Name, resumed, operation.Outcome, operation.Error, owed.sizes)
 		}
 		w.checkResumed(owed, pool, resumed)
-		count("resumed at the end: " + string(w.kind) + " " + shapeOf(plan.Steps[0].Pool))
+		count("resumed at the end: " + w.kind + " " + shapeOf(plan.Steps[0].Pool))
 		process.Close()
 	}
 }

@@ -9,23 +9,22 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/sim"
-	"pooldeck/internal/config"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
 )
 
 // newFleet gives a cloud a few healthy pools, with one of each kind that it has.
-func newFleet(t *testing.T, kind config.Type, step time.Duration) *rig.Rig {
-	options := sandbox.Options{Clouds: []config.Type{kind}, Pools: 3, Step: step}
-	if kind == config.Nubes {
+func newFleet(t *testing.T, kind string, step time.Duration) *rig.Rig {
+	options := sandbox.Options{Clouds: []string{kind}, Pools: 3, Step: step}
+	if kind == "nubes" {
 		options.Pools = 0 // only the demo fleet has apps and an autoscaled group
 	}
 	clouds, initial := rig.New(t, options), []string{`{}`, `{"scalingConfig": {"desiredSize": 1}}`}
 	for i, pool := range clouds.Fronts[kind].Cloud.Pools() {
 		switch {
-		case kind == config.Nubes && !slices.Contains([]string{"general", "burst", "storefront"}, pool.Name):
+		case kind == "nubes" && !slices.Contains([]string{"general", "burst", "storefront"}, pool.Name):
 			clouds.Nubes.Remove(pool.Key)
-		case kind == config.Crossplane && i > 0:
+		case kind == "crossplane" && i > 0:
 			clouds.Crossplane.Resize(pool.Key, i-1, 3, 10)
 			if err := clouds.Crossplane.Edit(pool.Key, `{"spec": {"forProvider": {"scalingConfig": {"desiredSize": null}}, "initProvider": `+initial[i-1]+`}}`); err != nil {
 				t.Fatal(err)
@@ -37,7 +36,7 @@ func newFleet(t *testing.T, kind config.Type, step time.Duration) *rig.Rig {
 
 // pinned reports whether a pool's definition has a desired size, where it may have none.
 func (w *world) pinned(key sim.Key) bool {
-	if w.kind != config.Crossplane {
+	if w.kind != "crossplane" {
 		return true
 	}
 	var spec struct{ ForProvider json.RawMessage }
@@ -48,9 +47,9 @@ func (w *world) pinned(key sim.Key) bool {
 // autoscale moves desired alone, where an autoscaler could.
 func (w *world) autoscale(pool sim.Pool, desired int) bool {
 	switch w.kind {
-	case config.EKS:
+	case "eks":
 		return w.AWS.Autoscale(pool.Key, desired)
-	case config.K2:
+	case "k2":
 		return w.K2.Autoscale(pool.Key, desired)
 	}
 	return !w.pinned(pool.Key) && w.front.Cloud.Resize(pool.Key, pool.Min, desired, pool.Max)

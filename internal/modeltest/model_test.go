@@ -67,7 +67,7 @@ func TestModel(t *testing.T) {
 	wanted := []string{"crashes", "faults", "outside edits", "races", "outcome failed", "guarded", "nothing to do", "woken", "woken mid-watch",
 		"handed over", "left at zero", "throttled between steps", "tags denied", "neighbours scaled at once"}
 	for _, cloud := range config.Types {
-		wanted = append(wanted, "succeeded on "+string(cloud))
+		wanted = append(wanted, "succeeded on "+cloud)
 	}
 	for _, shape := range []string{
 		"eks bounded", "k2 bounded", "ack fixed", "ack autoscaled", "crossplane bounded", "crossplane unpinned", "nubes fixed", "nubes autoscaled", "nubes app",
@@ -87,7 +87,7 @@ type world struct {
 	t      *testing.T
 	seed   int
 	random *rand.Rand
-	kind   config.Type
+	kind   string
 	front  *sim.Front
 	refs   map[sim.Key]backend.Ref
 	// owed are the sizes that each suspended pool must be able to return to.

@@ -168,7 +168,7 @@ func (w *world) restart(machine, batch string) []store.Operation {
 		w.note("%s: %s %s: %s in phase %s: %s", machine, operation.Action, operation.Ref.Pool, operation.Outcome, operation.Phase, operation.Error)
 		count("outcome " + string(operation.Outcome))
 		if operation.Outcome == store.Succeeded {
-			count("succeeded on " + string(w.kind))
+			count("succeeded on " + w.kind)
 		}
 		if !operation.Finished || operation.Outcome == store.Running {
 			w.fail("operation %d is not settled", operation.ID)

@@ -14,7 +14,6 @@ import (
 	"pooldeck/backend/ops"
 	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 	"pooldeck/internal/rig"
 )
 
@@ -160,7 +159,7 @@ func (w *world) actWhileThrottled() {
 	}
 	w.run(process, w.about(action, key))
 	if pool := w.truth()[key]; sizesOf(pool).atZero() {
-		if w.kind != config.K2 && w.kind != config.Nubes {
+		if w.kind != "k2" && w.kind != "nubes" {
 			machine = "stranger"
 		}
 		w.wantResumed(machine, key, owed)
@@ -174,10 +173,10 @@ func (w *world) suspendWithoutTags() {
 		return
 	}
 	switch w.kind {
-	case config.EKS:
+	case "eks":
 		w.AWS.Deny("eks:TagResource", "eks:UntagResource")
 		defer w.AWS.Deny()
-	case config.ACK:
+	case "ack":
 		w.ACK.Deny("cs:TagResources", "cs:UntagResources")
 		defer w.ACK.Deny()
 	}

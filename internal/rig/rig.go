@@ -16,7 +16,6 @@ import (
 	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/app"
-	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
 )
 
@@ -56,7 +55,7 @@ func New(t testing.TB, options sandbox.Options) *Rig {
 func (r *Rig) StateDir(machine string) string { return filepath.Join(r.dir, "machines", machine) }
 
 // Truth is a pool as its cloud holds it.
-func (r *Rig) Truth(cloud config.Type, cluster, name string) sim.Pool {
+func (r *Rig) Truth(cloud, cluster, name string) sim.Pool {
 	r.t.Helper()
 	for _, pool := range r.Fronts[cloud].Cloud.Pools() {
 		if pool.Cluster == cluster && pool.Name == name {

@@ -1,4 +1,4 @@
-// Package sandbox puts the five simulated clouds together, with made-up logins
+// Package sandbox puts the simulated clouds together, with made-up logins
 // and a config that points the real providers at them.
 package sandbox
 
@@ -10,10 +10,6 @@ import (
 	"time"
 
 	kubesim "pooldeck/backend/kube/sim"
-	acksim "pooldeck/backend/providers/ack/sim"
-	crossplanesim "pooldeck/backend/providers/crossplane/sim"
-	awssim "pooldeck/backend/providers/eks/sim"
-	nubessim "pooldeck/backend/providers/nubes/sim"
 	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
 )
@@ -21,8 +17,8 @@ import (
 // Options choose, size and pace the clouds. The zero value is the demo fleet,
 // answering and changing at once.
 type Options struct {
-	// Clouds picks the clouds. Nil means all five.
-	Clouds []config.Type
+	// Clouds picks the clouds by type. Nil means all.
+	Clouds []string
 	// Pools, if not zero, replaces the demo fleet with this many healthy pools
 	// in each cloud, spread over Clusters and Regions as in [sim.Options].
 	Pools, Clusters, Regions int
@@ -38,79 +34,53 @@ type Options struct {
 
 // Sandbox is the clouds and the way into them. A cloud that was not picked is nil.
 type Sandbox struct {
-	AWS, K2    *awssim.Cloud
-	ACK        *acksim.Cloud
-	Crossplane *crossplanesim.Cloud
-	Nubes      *nubessim.Cloud
+	Shorthands
 	// Fronts count each cloud's calls, and inject faults.
-	Fronts map[config.Type]*sim.Front
+	Fronts map[string]*sim.Front
 	// Config was loaded from the file at its Path.
 	Config config.Config
 
-	urls    map[config.Type]string
+	urls    map[string]string
 	servers []*http.Server
 }
 
 // New builds the clouds and writes their logins and config into dir. It opens
 // no socket and starts no goroutine: calls get there by [Sandbox.Transport].
 func New(dir string, options Options) (*Sandbox, error) {
-	urls := map[config.Type]string{}
+	urls := map[string]string{}
 	for i, cloud := range options.clouds() {
 		// Nothing listens on port 0, so a caller without the transport reaches nobody.
-		urls[cloud] = fmt.Sprintf("http://127.0.0.%d:0", i+1)
+		urls[cloud.Type] = fmt.Sprintf("http://127.0.0.%d:0", i+1)
 	}
 	return assemble(dir, options, urls)
 }
 
-// clouds keeps the order of config.Types, in which AWS comes before the
-// Crossplane that manages its groups.
-func (o Options) clouds() []config.Type {
-	return slices.DeleteFunc(slices.Clone(config.Types), func(cloud config.Type) bool {
-		return o.Clouds != nil && !slices.Contains(o.Clouds, cloud)
+func (o Options) clouds() []sim.Descriptor {
+	return slices.DeleteFunc(slices.Clone(clouds), func(cloud sim.Descriptor) bool {
+		return o.Clouds != nil && !slices.Contains(o.Clouds, cloud.Type)
 	})
 }
 
-func assemble(dir string, options Options, urls map[config.Type]string) (*Sandbox, error) {
-	s := &Sandbox{Fronts: map[config.Type]*sim.Front{}, urls: urls}
-	for i, cloud := range options.clouds() {
-		s.Fronts[cloud] = &sim.Front{Latency: options.Latency, Cloud: s.build(cloud, sim.Options{
-			URL: urls[cloud], Step: options.Step, Kube: kubesim.New(options.Step),
+func assemble(dir string, options Options, urls map[string]string) (*Sandbox, error) {
+	s, built := &Sandbox{Fronts: map[string]*sim.Front{}, urls: urls}, map[string]sim.Cloud{}
+	for i, described := range options.clouds() {
+		cloud := described.New(sim.Options{
+			URL: urls[described.Type], Step: options.Step, Kube: kubesim.New(options.Step), Peers: built,
 			Pools: options.Pools, Clusters: options.Clusters, Regions: options.Regions,
-		})}
+		})
+		front := &sim.Front{Latency: options.Latency, Cloud: cloud}
 		if options.FaultRate > 0 && len(options.Faults) > 0 {
-			s.Fronts[cloud].Inject(options.randomFaults(uint64(i)))
+			front.Inject(options.randomFaults(uint64(i)))
+		}
+		built[described.Type], s.Fronts[described.Type] = cloud, front
+		if options.Pools == 0 {
+			if err := seedSuspended(cloud, described); err != nil {
+				return nil, err
+			}
 		}
 	}
-	if options.Pools == 0 {
-		if err := s.seedSuspended(); err != nil {
-			return nil, err
-		}
-	}
+	s.Shorthands = shorthands(built)
 	return s, s.writeConfig(dir, options)
-}
-
-func (s *Sandbox) build(cloud config.Type, options sim.Options) sim.Cloud {
-	switch cloud {
-	case config.EKS:
-		s.AWS = awssim.New(options)
-		return s.AWS
-	case config.K2:
-		s.K2 = awssim.NewK2(options)
-		return s.K2
-	case config.ACK:
-		s.ACK = acksim.New(options)
-		return s.ACK
-	case config.Crossplane:
-		var managed sim.GroupHost
-		if s.AWS != nil && options.Pools == 0 {
-			managed = s.AWS
-		}
-		s.Crossplane = crossplanesim.New(options, managed)
-		return s.Crossplane
-	default:
-		s.Nubes = nubessim.New(options)
-		return s.Nubes
-	}
 }
 
 func (o Options) randomFaults(stream uint64) func(sim.Call) sim.Fault {
@@ -147,8 +117,8 @@ func (s *Sandbox) Calls() (calls int) {
 
 // Writes lists the requests to all the clouds so far that asked for a change.
 func (s *Sandbox) Writes() (writes []sim.Call) {
-	for _, cloud := range config.Types {
-		if front := s.Fronts[cloud]; front != nil {
+	for _, cloud := range clouds {
+		if front := s.Fronts[cloud.Type]; front != nil {
 			writes = append(writes, front.Writes()...)
 		}
 	}

@@ -17,7 +17,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"pooldeck/backend/sim"
-	"pooldeck/internal/config"
 )
 
 func must[T any](value T, err error) T {
@@ -131,7 +130,7 @@ func TestNodesFollowTheirPoolUnlessKept(t *testing.T) {
 }
 
 func TestK2IsReachedByItsKubeconfig(t *testing.T) {
-	inSandbox(t, Options{Clouds: []config.Type{config.K2}}, func(t *testing.T, s *Sandbox) {
+	inSandbox(t, Options{Clouds: []string{"k2"}}, func(t *testing.T, s *Sandbox) {
 		source := s.Config.Sources[0]
 		file := must(clientcmd.LoadFromFile(source.Kubeconfig))
 		chosen := file.Contexts[source.Contexts["billing"]]

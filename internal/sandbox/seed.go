@@ -8,34 +8,17 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/record"
 	"pooldeck/backend/sim"
-	"pooldeck/internal/config"
 )
-
-// sleepers are the demo's pools that someone else has suspended.
-var sleepers = []struct {
-	cloud       config.Type
-	pool        string
-	ago         time.Duration
-	actor, note string
-}{
-	{config.EKS, "batch", 7 * time.Hour, "cron", "idle until the nightly run"},
-	{config.EKS, "archive", 48 * time.Hour, "dana", "not needed until the audit"},
-	{config.ACK, "render", 3 * time.Hour, "cron", "no renders queued"},
-}
 
 // recordRoom is what the cloud with the shortest tags keeps.
 const recordRoom = 128
 
-func (s *Sandbox) seedSuspended() error {
-	for _, sleeper := range sleepers {
-		front := s.Fronts[sleeper.cloud]
-		if front == nil {
-			continue
-		}
-		pools := front.Cloud.Pools()
-		i := slices.IndexFunc(pools, func(pool sim.Pool) bool { return pool.Name == sleeper.pool })
-		if i < 0 || !suspend(front.Cloud, pools[i], backend.Record{At: time.Now().Add(-sleeper.ago), Actor: sleeper.actor, Note: sleeper.note}) {
-			return fmt.Errorf("the sandbox's %s cloud has no pool %s that can be suspended", sleeper.cloud, sleeper.pool)
+func seedSuspended(cloud sim.Cloud, described sim.Descriptor) error {
+	for _, seed := range described.Suspended {
+		pools := cloud.Pools()
+		i := slices.IndexFunc(pools, func(pool sim.Pool) bool { return pool.Name == seed.Pool })
+		if i < 0 || !suspend(cloud, pools[i], backend.Record{At: time.Now().Add(-seed.Ago), Actor: seed.Actor, Note: seed.Note}) {
+			return fmt.Errorf("the sandbox's %s cloud has no pool %s that can be suspended", described.Type, seed.Pool)
 		}
 	}
 	return nil

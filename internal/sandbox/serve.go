@@ -6,13 +6,11 @@ import (
 	"net"
 	"net/http"
 	"time"
-
-	"pooldeck/internal/config"
 )
 
 // Start is [New] with each cloud served on a free port of 127.0.0.1.
 func Start(dir string, options Options) (_ *Sandbox, err error) {
-	listeners, urls := map[config.Type]net.Listener{}, map[config.Type]string{}
+	listeners, urls := map[string]net.Listener{}, map[string]string{}
 	defer func() {
 		if err != nil {
 			for _, listener := range listeners {
@@ -25,7 +23,7 @@ func Start(dir string, options Options) (_ *Sandbox, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("the sandbox cannot listen on 127.0.0.1: %w", err)
 		}
-		listeners[cloud], urls[cloud] = listener, "http://"+listener.Addr().String()
+		listeners[cloud.Type], urls[cloud.Type] = listener, "http://"+listener.Addr().String()
 	}
 	s, err := assemble(dir, options, urls)
 	if err != nil {

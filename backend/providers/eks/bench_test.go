@@ -21,8 +21,9 @@ func BenchmarkList50Pools(b *testing.B) { benchmarkList(b, sim.Options{Pools: 50
 
 // benchmarkList starts cold each time: a new address means new connections and a full call budget.
 func benchmarkList(b *testing.B, size sim.Options) {
-	front := &sim.Front{Cloud: awssim.New(size), Latency: 50 * time.Millisecond}
-	options := Options{Profile: "sandbox", CredentialsFile: must(front.Cloud.WriteLogin(b.TempDir())), Regions: front.Cloud.Regions()}
+	cloud := awssim.New(size)
+	front := &sim.Front{Cloud: cloud, Latency: 50 * time.Millisecond}
+	options := Options{Profile: "sandbox", CredentialsFile: must(cloud.WriteLogin(b.TempDir())), Regions: cloud.Regions()}
 	state := store.New(b.TempDir())
 	defer func() { _ = state.Close() }()
 	for b.Loop() {

@@ -89,17 +89,6 @@ func (c *Cloud) SetLoginExpired(expired bool) {
 	c.wake()
 }
 
-// Regions lists the regions of the resources.
-func (c *Cloud) Regions() (regions []string) {
-	defer c.lock()()
-	for _, o := range c.objects {
-		if region := o.key.Region; !slices.Contains(regions, region) {
-			regions = append(regions, region)
-		}
-	}
-	return regions
-}
-
 // WriteLogin writes a kubeconfig with the context "sandbox".
 func (c *Cloud) WriteLogin(dir string) (string, error) {
 	path := filepath.Join(dir, "kubeconfig")

@@ -9,9 +9,9 @@ import (
 
 func k2KubeToken(cluster string) string { return "sandbox-token-for-" + cluster }
 
-// WriteKubeconfig writes the only way into K2's clusters, whose API gives no
+// writeKubeconfig writes the only way into K2's clusters, whose API gives no
 // endpoint. It returns the file's path, and each cluster's context.
-func (c *Cloud) WriteKubeconfig(dir string) (path string, contexts map[string]string, err error) {
+func (c *Cloud) writeKubeconfig(dir string) (path string, contexts map[string]string, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	contexts = map[string]string{}

@@ -146,9 +146,6 @@ func (c *Cloud) SetLoginExpired(expired bool) {
 	c.expired = expired
 }
 
-// Regions is empty, as Nubes has none.
-func (c *Cloud) Regions() []string { return nil }
-
 // WriteLogin writes a file that holds the token.
 func (c *Cloud) WriteLogin(dir string) (string, error) {
 	path := filepath.Join(dir, "nubes-token")

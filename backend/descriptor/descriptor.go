@@ -1,0 +1,97 @@
+// Package descriptor is how a provider describes itself to the rest of
+// pooldeck, which knows no cloud by name.
+package descriptor
+
+import (
+	"regexp"
+
+	"pooldeck/backend"
+)
+
+// Provider describes one type of source.
+type Provider struct {
+	// Type is the value of a source's type key, and the name of its doc page.
+	Type, Title string
+	// Keys are those that it has besides every source's.
+	Keys []Key
+	// HasRegions gives it the regions key.
+	HasRegions bool
+	// Defines is true where its pools are the definitions of other sources' pools.
+	Defines bool
+	// New does no I/O.
+	New func(backend.Connection, Source) backend.Provider
+
+	// Logins finds, without a call, the sources to use when there is no config.
+	// Their Name is that of the profile, if any; NamePrefix is put before it.
+	Logins     func() []Source
+	NamePrefix string
+	// Candidates finds sources, named likewise, that only their user can choose
+	// among. A starter config has them commented out, under CandidatesHelp.
+	Candidates     func() ([]Source, error)
+	CandidatesHelp string
+
+	// Example is a source on one line, for a starter config and the docs.
+	Example string
+	// Phrases for help texts, which are empty where they do not apply: what Logins or
+	// Candidates reads, what create makes, what export writes, and what takes an hour.
+	Finds, Creates, Exports, Slow string
+}
+
+// Kind is how a key's value is read.
+type Kind int
+
+// The kinds of key. A Path becomes absolute, and a Switch "true" or "false".
+const (
+	Text Kind = iota
+	Path
+	Switch
+)
+
+// Key is a config key. Types that share a key's name share its Kind and Pattern.
+type Key struct {
+	Name, Help string
+	Kind       Kind
+	// Pattern, if set, is what a Text must match. Rule says so, after the key's name.
+	Pattern *regexp.Regexp
+	Rule    string
+	// IfMissing makes the key required, and is the fault of a source that lacks it.
+	IfMissing string
+	// Excludes names a key that may not be set with this one.
+	Excludes string
+}
+
+// Source is one login, as a config gives it.
+type Source struct {
+	Name string `yaml:"name"`
+	Type string `yaml:"type"`
+	// Values are those of its type's Keys.
+	Values      Values            `yaml:"-"`
+	Regions     []string          `yaml:"regions,omitempty,flow"`
+	Endpoint    string            `yaml:"endpoint,omitempty"`
+	ReadOnly    bool              `yaml:"readOnly,omitempty"`
+	Protected   bool              `yaml:"protected,omitempty"`
+	SystemPools string            `yaml:"systemPools,omitempty"`
+	Kubeconfig  string            `yaml:"kubeconfig,omitempty"`
+	Contexts    map[string]string `yaml:"contexts,omitempty"`
+	CloudOnly   bool              `yaml:"cloudOnly,omitempty"`
+	Budget      backend.Budget    `yaml:"budget,omitempty,flow"`
+}
+
+// Values are checked values, by their key's name.
+type Values map[string]string
+
+// On reads a Switch.
+func (v Values) On(key Key) bool { return v[key.Name] == "true" }
+
+// Keys that mean the same in any cloud that has them.
+var (
+	Profile         = Key{Name: "profile", Help: "A profile of the vendor's CLI. Without it, the vendor's usual variables and files are used."}
+	CredentialsFile = Key{Name: "credentialsFile", Kind: Path, Help: "A file of profiles to read in place of the vendor's usual ones."}
+	InstanceRole    = Key{Name: "instanceRole", Kind: Switch, Help: "Allow the instance metadata service to be asked for credentials."}
+	UserAgent       = Key{
+		Name: "userAgent", Help: "The User-Agent to send, for a gateway that refuses the default, pooldeck/VERSION.",
+		Pattern: regexp.MustCompile(`^[ -~]{1,256}$`), Rule: "must be at most 256 printable ASCII characters, such as Mozilla/5.0",
+	}
+	// VariableName is the Pattern of a key that names a variable, so that its secret is not pasted instead.
+	VariableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
+)

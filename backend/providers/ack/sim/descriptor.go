@@ -1,0 +1,20 @@
+package acksim
+
+import (
+	"time"
+
+	"pooldeck/backend/descriptor"
+	"pooldeck/backend/sim"
+)
+
+// Descriptor is for the sandbox.
+var Descriptor = sim.Descriptor{
+	Type: "ack", New: func(options sim.Options) sim.Cloud { return New(options) },
+	Suspended: []sim.Suspended{{Pool: "render", Ago: 3 * time.Hour, Actor: "cron", Note: "no renders queued"}},
+}
+
+// WriteSources gives one source for all the regions.
+func (c *Cloud) WriteSources(dir string) ([]descriptor.Source, error) {
+	login, err := c.WriteLogin(dir)
+	return []descriptor.Source{{Name: "ali-prod", Values: descriptor.Values{"profile": "sandbox", "credentialsFile": login}, Regions: c.Regions()}}, err
+}
