@@ -29,6 +29,8 @@ const (
 // Faults lists them all.
 var Faults = []Fault{Throttle, ServerError, Reset, Hang, Gateway, LostAnswer, LateError, Truncated, HTML}
 
+const proxyPage = "<html><body><h1>Proxy notice</h1><p>Please try again later.</p></body></html>"
+
 // Call is one request that reached a [Front].
 type Call struct {
 	Method, Path string
@@ -98,7 +100,7 @@ func (f *Front) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	case ServerError:
 		w.WriteHeader(http.StatusInternalServerError)
 	case Gateway:
-		writePage(w, http.StatusBadGateway)
+		WritePage(w, http.StatusBadGateway, proxyPage)
 	case Hang:
 		<-request.Context().Done()
 		panic(http.ErrAbortHandler)
@@ -119,7 +121,7 @@ func (f *Front) spoil(w http.ResponseWriter, request *http.Request, fault Fault)
 	case LateError:
 		w.WriteHeader(http.StatusInternalServerError)
 	case HTML:
-		writePage(w, http.StatusOK)
+		WritePage(w, http.StatusOK, proxyPage)
 	case Truncated:
 		body := answer.Body.Bytes()
 		w.Header().Set("Content-Type", answer.Header().Get("Content-Type"))
@@ -131,10 +133,4 @@ func (f *Front) spoil(w http.ResponseWriter, request *http.Request, fault Fault)
 	default:
 		panic(http.ErrAbortHandler)
 	}
-}
-
-func writePage(w http.ResponseWriter, status int) {
-	w.Header().Set("Content-Type", "text/html")
-	w.WriteHeader(status)
-	_, _ = w.Write([]byte("<html><body><h1>Proxy notice</h1><p>Please try again later.</p></body></html>"))
 }

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"net/http"
+	"strings"
 	"time"
 )
 
@@ -31,6 +32,52 @@ type KubeAPI interface {
 	Silence(silent bool)
 }
 
+// KubeLink is embedded in a cloud's cluster. It makes the cluster's API only
+// when that is first needed, as most of a large fleet's never are.
+type KubeLink struct {
+	Host     KubeHost
+	Name     string
+	Machines func() []Machine
+	api      KubeAPI
+}
+
+// API is nil without a host. Like Wake, it needs the cloud's lock.
+func (l *KubeLink) API() KubeAPI {
+	if l.api == nil && l.Host != nil {
+		l.api = l.Host.Cluster(l.Name, l.Machines)
+	}
+	return l.api
+}
+
+// Wake tells the cluster's watches when its machines change.
+func (l *KubeLink) Wake(at time.Time) {
+	if l.api != nil {
+		l.api.Wake(at)
+	}
+}
+
+// KubeAddress is where [ServeKube] expects a cluster's API.
+func (o Options) KubeAddress(cluster string) string {
+	return strings.TrimSuffix(o.URL, "/") + "/k8s/" + cluster
+}
+
+// ServeKube hands a request to a cluster's API, which may be nil, if its caller is admitted.
+func ServeKube(w http.ResponseWriter, request *http.Request, cluster string, api KubeAPI, admitted bool) {
+	switch {
+	case api == nil:
+		WriteKubeStatus(w, http.StatusNotFound, "NotFound")
+	case !admitted:
+		WriteKubeStatus(w, http.StatusUnauthorized, "Unauthorized")
+	default:
+		http.StripPrefix("/k8s/"+cluster, api).ServeHTTP(w, request)
+	}
+}
+
+// WriteKubeStatus refuses as a Kubernetes API does.
+func WriteKubeStatus(w http.ResponseWriter, code int, reason string) {
+	WriteJSON(w, code, map[string]any{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": reason, "message": http.StatusText(code), "code": code})
+}
+
 // Machine is an instance that has a node, or will have.
 type Machine struct {
 	Name       string // of its Node
@@ -44,7 +91,7 @@ type Machine struct {
 	Gone time.Time
 	// Cordoned is set by a cloud that is about to remove the node.
 	Cordoned bool
-	// Labels include those that the cloud adds, such as the pool's.
+	// Labels include those that only this cloud adds, such as the pool's.
 	Labels map[string]string
 	Taints []string // as in [Pool]
 }
@@ -76,8 +123,11 @@ type Instance struct {
 	ID string
 	// Node and ProviderID are given even if the machine never joins.
 	Node, ProviderID string
-	Zone             string
 	State            string // in the cloud's own words
 	Joined, Dead     bool
-	Protected        bool // from scale-in
+}
+
+// Instance is the machine as tests see it.
+func (m Machine) Instance(id, state string, now time.Time) Instance {
+	return Instance{ID: id, Node: m.Name, ProviderID: m.ProviderID, State: state, Joined: m.Registered(now), Dead: m.Dead(now)}
 }

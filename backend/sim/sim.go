@@ -6,6 +6,8 @@
 package sim
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -19,6 +21,9 @@ type Descriptor struct {
 	New  func(Options) Cloud
 	// Suspended are the demo's pools that the sandbox suspends, as someone else would have.
 	Suspended []Suspended
+	// Listing a fleet of size Paged asks for a second page, with LaterPage in its query.
+	Paged     Options
+	LaterPage string
 }
 
 // Suspended names a pool, and says who suspended it when and why.
@@ -44,6 +49,22 @@ type Options struct {
 	Peers map[string]Cloud
 }
 
+// ClusterRegions gives the region of each cluster of a generated fleet. Once names run out, they are made up.
+func (o Options) ClusterRegions(names ...string) []string {
+	spread := max(o.Regions, 1)
+	regions := make([]string, cmp.Or(o.Clusters, max(spread, o.ClusterCount())))
+	for i := range regions {
+		regions[i] = fmt.Sprintf("xx-test-%d", i%spread)
+		if i%spread < len(names) {
+			regions[i] = names[i%spread]
+		}
+	}
+	return regions
+}
+
+// ClusterCount is Clusters, or its default.
+func (o Options) ClusterCount() int { return cmp.Or(o.Clusters, (o.Pools+19)/20) }
+
 // Cloud is one simulated cloud.
 type Cloud interface {
 	http.Handler
@@ -53,12 +74,15 @@ type Cloud interface {
 	// Throttle answers as the cloud does when a caller is too fast, in each
 	// of its spellings by turns.
 	Throttle(w http.ResponseWriter, request *http.Request)
-	// SetLoginExpired makes every call fail as an expired login does, or stops that.
-	SetLoginExpired(expired bool)
 	// WriteSources writes the made-up credentials that the cloud accepts into dir,
 	// as the kind of file its users have. It returns the sources that use them,
 	// without their type and endpoint.
 	WriteSources(dir string) ([]descriptor.Source, error)
+
+	// These come with [Controls].
+	SetLoginExpired(expired bool)
+	Deny(permissions ...string)
+	SetQuirks(Quirks)
 
 	// Pools is the truth about every pool, in a fixed order.
 	Pools() []Pool
@@ -69,6 +93,8 @@ type Cloud interface {
 	Remove(key Key)
 	// SetRecord edits the pool's suspend record, if the cloud holds one; "" removes it.
 	SetRecord(key Key, text string)
+	// PlantSecret puts a secret in each place where users leave one with a pool.
+	PlantSecret(key Key, secret string)
 }
 
 // Key is a pool's address within its source.
@@ -94,7 +120,7 @@ type Pool struct {
 
 // GroupHost is a cloud whose pools a simulated controller manages.
 type GroupHost interface {
-	Pools() []Pool
+	Cloud
 	// Reconcile gives the pool at want.Key the sizes, taints and labels of
 	// want, as a call to the cloud's API would; nodes then move at their own
 	// pace. A Desired of -1 is left alone.

@@ -8,8 +8,8 @@ import (
 	"pooldeck/backend/sim"
 )
 
-// clouds are built in this order, so one that manages another's pools comes after it.
-var clouds = []sim.Descriptor{
+// Clouds are built in this order, so one that manages another's pools comes after it.
+var Clouds = []sim.Descriptor{
 	awssim.Descriptor,
 	acksim.Descriptor,
 	awssim.K2Descriptor,

@@ -56,7 +56,7 @@ func New(dir string, options Options) (*Sandbox, error) {
 }
 
 func (o Options) clouds() []sim.Descriptor {
-	return slices.DeleteFunc(slices.Clone(clouds), func(cloud sim.Descriptor) bool {
+	return slices.DeleteFunc(slices.Clone(Clouds), func(cloud sim.Descriptor) bool {
 		return o.Clouds != nil && !slices.Contains(o.Clouds, cloud.Type)
 	})
 }
@@ -117,7 +117,7 @@ func (s *Sandbox) Calls() (calls int) {
 
 // Writes lists the requests to all the clouds so far that asked for a change.
 func (s *Sandbox) Writes() (writes []sim.Call) {
-	for _, cloud := range clouds {
+	for _, cloud := range Clouds {
 		if front := s.Fronts[cloud.Type]; front != nil {
 			writes = append(writes, front.Writes()...)
 		}

@@ -1,13 +1,14 @@
 package kubesim
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"pooldeck/backend/sim"
 )
 
 const maxBodyBytes = 1 << 20
@@ -50,7 +51,7 @@ func (c *cluster) routes() http.Handler {
 		mux.HandleFunc(served.pattern, func(w http.ResponseWriter, request *http.Request) {
 			if err := c.serve(w, request, served); err != nil {
 				status := statusOf(err)
-				writeJSON(w, int(status.Code), status)
+				sim.WriteJSON(w, int(status.Code), status)
 			}
 		})
 	}
@@ -84,7 +85,7 @@ func (c *cluster) serve(w http.ResponseWriter, request *http.Request, served rou
 	if request.Method == http.MethodPost {
 		code = http.StatusCreated
 	}
-	writeJSON(w, code, reply)
+	sim.WriteJSON(w, code, reply)
 	return nil
 }
 
@@ -99,12 +100,6 @@ func (c *cluster) run(asked call, answer answer) (any, error) {
 func (c *cluster) commit() {
 	c.publish()
 	c.Wake(c.now)
-}
-
-func writeJSON(w http.ResponseWriter, code int, reply any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(reply)
 }
 
 var statusType = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}

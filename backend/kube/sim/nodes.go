@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -86,8 +85,7 @@ func (c *cluster) nodesOf(pool string) []*node {
 func (n *nodeState) poolTaints() []corev1.Taint {
 	var taints []corev1.Taint
 	for _, text := range n.Taints {
-		pair, effect, _ := strings.Cut(text, ":")
-		key, value, _ := strings.Cut(pair, "=")
+		key, value, effect := sim.SplitTaint(text)
 		taints = append(taints, corev1.Taint{Key: key, Value: value, Effect: corev1.TaintEffect(effect)})
 	}
 	return taints

@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"pooldeck/backend/sim"
 )
 
 func notFound(resource string, asked call) error {
@@ -52,12 +54,9 @@ func (c *cluster) patchNode(asked call) (any, error) {
 }
 
 func (c *cluster) pod(asked call) *pod {
-	for _, p := range c.pods {
-		if p.name == asked.PathValue("name") && p.owner.namespace == asked.PathValue("namespace") {
-			return p
-		}
-	}
-	return nil
+	return sim.Find(c.pods, func(p *pod) bool {
+		return p.name == asked.PathValue("name") && p.owner.namespace == asked.PathValue("namespace")
+	})
 }
 
 func (c *cluster) getPod(asked call) (any, error) {

@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"pooldeck/backend/sim"
 )
 
 type pod struct {
@@ -152,13 +154,8 @@ func (w *workload) admittedTolerations() []corev1.Toleration {
 	return tolerations
 }
 
-func (c *cluster) healthy(w *workload) (pods int) {
-	for _, p := range c.pods {
-		if p.owner == w && p.ready() {
-			pods++
-		}
-	}
-	return pods
+func (c *cluster) healthy(w *workload) int {
+	return sim.Count(c.pods, func(p *pod) bool { return p.owner == w && p.ready() })
 }
 
 func (c *cluster) budget(w *workload) policyv1.PodDisruptionBudget {

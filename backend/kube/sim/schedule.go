@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/klog/v2"
+
+	"pooldeck/backend/sim"
 )
 
 func (c *cluster) bind(p *pod, n *node) {
@@ -24,7 +26,8 @@ func (c *cluster) schedule() {
 		}
 		if stuck[p.owner] == "" {
 			var best *node
-			if best, stuck[p.owner] = c.choose(p.owner); best != nil {
+			best, stuck[p.owner] = c.choose(p.owner)
+			if best != nil {
 				c.bind(p, best)
 			}
 		}
@@ -69,7 +72,8 @@ func (n *node) refuses(w *workload) string {
 	for _, p := range n.pods {
 		needed = needed.plus(p.owner.request)
 	}
-	switch taints := n.taints(); {
+	taints := n.taints()
+	switch {
 	case n.cordoned:
 		return "node(s) were unschedulable"
 	case !w.tolerates(taints, corev1.TaintEffectNoSchedule), !w.tolerates(taints, corev1.TaintEffectNoExecute):
@@ -88,13 +92,8 @@ func (n *node) refuses(w *workload) string {
 	return ""
 }
 
-func (n *node) running(w *workload) (pods int) {
-	for _, p := range n.pods {
-		if p.owner == w && !p.stopping() {
-			pods++
-		}
-	}
-	return pods
+func (n *node) running(w *workload) int {
+	return sim.Count(n.pods, func(p *pod) bool { return p.owner == w && !p.stopping() })
 }
 
 // tolerates reports whether w puts up with all of the taints that have the effect.

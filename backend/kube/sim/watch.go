@@ -76,7 +76,7 @@ func (c *cluster) stream(reply http.ResponseWriter, request *http.Request, w *wa
 		// Taken before looking, so that no ring falls between the look and the sleep.
 		rung, due := c.alarm.next()
 		c.holdWhileSilent(request.Context())
-		events, expired := c.news(w)
+		events, expired := c.unheard(w)
 		if expired != nil {
 			send(event{watch.Error, statusOf(expired)})
 			return
@@ -101,8 +101,8 @@ func (c *cluster) stream(reply http.ResponseWriter, request *http.Request, w *wa
 	}
 }
 
-// news is what a watcher has not yet been told. It costs nothing while the cluster is at rest.
-func (c *cluster) news(w *watcher) (events []event, expired error) {
+// unheard is what a watcher has not yet been told. It costs nothing while the cluster is at rest.
+func (c *cluster) unheard(w *watcher) (events []event, expired error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if _, due := c.alarm.next(); !c.begun || !due.IsZero() && !time.Now().Before(due) {

@@ -31,7 +31,7 @@ func TestReading(t *testing.T) {
 		w.equal("ready", pool.Ready.Known, false)
 		w.equal("desired", detail(pool.Details, "scalingConfig.desiredSize"), backend.Field{Name: "scalingConfig.desiredSize", Value: "9", Observed: "4", Differs: true})
 		w.says(must(w.Events(w.Context(), pool)), "CannotUpdateExternalResource")
-		w.cloud.Forbid("list events")
+		w.cloud.Deny("list events")
 		w.says(must(w.Events(w.Context(), pool)), "events could not be read")
 	})
 	inDemo(t, "typed addresses", func(w world) {
@@ -65,7 +65,7 @@ func TestSourceFaults(t *testing.T) {
 		says  string
 	}{
 		"expired login":   {func(w world) { w.cloud.SetLoginExpired(true) }, backend.KindLogin, `credentials of context "sandbox"`},
-		"forbidden list":  {func(w world) { w.cloud.Forbid("list nodegroups") }, backend.KindDenied, "cannot list"},
+		"forbidden list":  {func(w world) { w.cloud.Deny("list nodegroups") }, backend.KindDenied, "cannot list"},
 		"no CRDs":         {func(w world) { w.cloud.Withdraw("eks") }, backend.KindUnsupported, "no Crossplane CRDs"},
 		"missing context": {func(w world) { w.api.options.Context = "prod" }, backend.KindLogin, `"prod" does not exist; set context to one of sandbox`},
 		"unnamed context": {func(w world) { w.api.options.Context = "" }, backend.KindLogin, "never followed"},
@@ -90,7 +90,7 @@ func TestSourceFaults(t *testing.T) {
 		})
 	}
 	inDemo(t, "a role for NodeGroups alone", func(w world) {
-		w.cloud.Forbid("list clusters", "get clusters")
+		w.cloud.Deny("list clusters", "get clusters")
 		pool := must(w.Pool(w.Context(), backend.Ref{Address: backend.Address{Cluster: "platform", Pool: ingress}}))
 		change := backend.Change{Action: backend.Scale, Pool: pool, After: pool.Spec}
 		change.After.Sizes = sizes(2, 4, 6)
@@ -135,7 +135,7 @@ func TestWatch(t *testing.T) {
 		w.equal("pools", len(w.all()), 8)
 	})
 	inDemo(t, "polls where watching is forbidden", func(w world) {
-		w.cloud.Forbid("watch nodegroups")
+		w.cloud.Deny("watch nodegroups")
 		w.watching()
 		time.Sleep(time.Minute)
 		w.cloud.Remove(w.truth(runners).Key)

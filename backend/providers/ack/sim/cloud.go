@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"sync"
 
 	"pooldeck/backend/sim"
 )
@@ -15,7 +14,7 @@ type Cloud struct {
 	options sim.Options
 	routes  *http.ServeMux
 
-	mu       sync.Mutex
+	sim.Controls
 	regions  []string
 	clusters []*cluster
 	// byID holds clusters, and byGroup pools by their scaling group.
@@ -23,17 +22,9 @@ type Cloud struct {
 	byGroup map[string]*pool
 	tasks   map[string]*task
 	keys    map[string]accessKey
-	serial  int
-
-	expired   bool
-	denied    []string
-	pageSize  int
-	throttles int
 
 	modifiesFailed bool
 }
-
-var _ sim.Cloud = (*Cloud)(nil)
 
 // New makes a cloud.
 func New(options sim.Options) *Cloud {
@@ -58,19 +49,19 @@ func (c *Cloud) route() {
 		serve           operation
 	}{
 		{"GET /regions/{region}/clusters", "DescribeClustersForRegion", (*Cloud).listClusters},
-		{"GET " + cluster, "DescribeClusterDetail", (*Cloud).describeCluster},
-		{"GET " + cluster + "/nodes", "DescribeClusterNodes", (*Cloud).listNodes},
-		{"GET " + cluster + "/events", "DescribeClusterEvents", (*Cloud).listEvents},
-		{"GET " + cluster + "/nodepools", "DescribeClusterNodePools", (*Cloud).listPools},
-		{"POST " + cluster + "/nodepools", "CreateClusterNodePool", (*Cloud).createPool},
-		{"GET " + pool, "DescribeClusterNodePoolDetail", (*Cloud).describePool},
-		{"PUT " + pool, "ModifyClusterNodePool", (*Cloud).modifyPool},
-		{"DELETE " + pool, "DeleteClusterNodepool", (*Cloud).deletePool},
-		{"DELETE " + pool + "/nodes", "RemoveNodePoolNodes", (*Cloud).removeNodes},
+		{"GET " + cluster, "DescribeClusterDetail", inCluster((*Cloud).describeCluster)},
+		{"GET " + cluster + "/nodes", "DescribeClusterNodes", inCluster((*Cloud).listNodes)},
+		{"GET " + cluster + "/events", "DescribeClusterEvents", inCluster((*Cloud).listEvents)},
+		{"GET " + cluster + "/nodepools", "DescribeClusterNodePools", inCluster((*Cloud).listPools)},
+		{"POST " + cluster + "/nodepools", "CreateClusterNodePool", inCluster((*Cloud).createPool)},
+		{"GET " + pool, "DescribeClusterNodePoolDetail", onPool((*Cloud).describePool)},
+		{"PUT " + pool, "ModifyClusterNodePool", onPool((*Cloud).modifyPool)},
+		{"DELETE " + pool, "DeleteClusterNodepool", onPool((*Cloud).deletePool)},
+		{"DELETE " + pool + "/nodes", "RemoveNodePoolNodes", onPool((*Cloud).removeNodes)},
 		{"GET /tasks/{task}", "DescribeTaskInfo", (*Cloud).describeTask},
 		{"PUT /tags", "TagResources", (*Cloud).tag},
 		{"DELETE /tags", "UntagResources", (*Cloud).untag},
-		{"GET /k8s/{cluster}/user_config", "DescribeClusterUserKubeconfig", (*Cloud).issueKubeconfig},
+		{"GET /k8s/{cluster}/user_config", "DescribeClusterUserKubeconfig", inCluster((*Cloud).issueKubeconfig)},
 	} {
 		c.routes.Handle(route.pattern, c.handler(func(c *Cloud, asked *call) (object, *refusal) {
 			return c.serveROA(asked, route.action, route.serve)
@@ -98,7 +89,7 @@ func (c *Cloud) IsWrite(request *http.Request) bool {
 // Throttle answers in each of the gateway's spellings by turns.
 func (c *Cloud) Throttle(w http.ResponseWriter, request *http.Request) {
 	if _, pattern := c.routes.Handler(request); pattern == "/k8s/{name}/" {
-		writeKubeStatus(w, http.StatusTooManyRequests, "TooManyRequests")
+		sim.WriteKubeStatus(w, http.StatusTooManyRequests, "TooManyRequests")
 		return
 	}
 	spellings := []*refusal{
@@ -106,24 +97,18 @@ func (c *Cloud) Throttle(w http.ResponseWriter, request *http.Request) {
 		atGateway(http.StatusBadRequest, "Throttling.User", "Request was denied due to user flow control."),
 		atGateway(http.StatusTooManyRequests, "Throttling.Api", "Request was denied due to api flow control."),
 	}
-	c.mu.Lock()
-	c.throttles++
-	refused, requestID := spellings[c.throttles%len(spellings)], c.newRequestID()
-	c.mu.Unlock()
-	writeJSON(w, refused.status, refused.shape(requestID))
-}
-
-// scrambled gives ids that look random and are the same in every run.
-func (c *Cloud) scrambled() uint64 {
-	c.serial++
-	return uint64(c.serial) * 0x9e3779b97f4a7c15
+	c.Lock()
+	refused, requestID := sim.ByTurns(&c.Controls, spellings...), c.newRequestID()
+	c.Unlock()
+	w.Header().Set("Content-Type", contentType)
+	sim.WriteJSON(w, refused.status, refused.shape(requestID))
 }
 
 func (c *Cloud) newID(prefix string, digits int) string {
-	return prefix + fmt.Sprintf("%016x%016x", c.scrambled(), c.scrambled())[:digits]
+	return prefix + fmt.Sprintf("%016x%016x", c.Scrambled(), c.Scrambled())[:digits]
 }
 
 func (c *Cloud) newRequestID() string {
-	n := c.scrambled()
+	n := c.Scrambled()
 	return fmt.Sprintf("%08X-%04X-5%03X-A%03X-%012X", n>>32, n>>16&0xffff, n>>4&0xfff, n&0xfff, n>>8&0xffffffffffff)
 }

@@ -31,8 +31,7 @@ type cluster struct {
 	unreleased map[string][]string
 	// tokens are those of the kubeconfigs issued, with their ends.
 	tokens map[string]time.Time
-
-	kube sim.KubeAPI // nil until it is first needed
+	kube   sim.KubeLink
 }
 
 // addCluster needs a name that no other cluster has, since Kubernetes APIs are served by name.
@@ -42,6 +41,7 @@ func (c *Cloud) addCluster(region, name string) *cluster {
 		vpc: c.newID("vpc-", 21), vswitches: []string{c.newID("vsw-", 21), c.newID("vsw-", 21)},
 		created: time.Now().AddDate(0, -11, 0), tags: map[string]string{}, tokens: map[string]time.Time{}, unreleased: map[string][]string{},
 	}
+	home.kube = sim.KubeLink{Host: c.options.Kube, Name: name, Machines: func() []sim.Machine { return c.machines(home) }}
 	if !slices.Contains(c.regions, region) {
 		c.regions = append(c.regions, region)
 	}
@@ -49,13 +49,16 @@ func (c *Cloud) addCluster(region, name string) *cluster {
 	return home
 }
 
-func (c *Cloud) findCluster(id string, now time.Time) (*cluster, *refusal) {
-	home := c.byID[id]
-	if home == nil {
-		return nil, notFound("ErrorClusterNotFound", "cluster", id)
+// inCluster serves a call on the cluster that its path names.
+func inCluster(serve func(*Cloud, *call, *cluster) (object, *refusal)) operation {
+	return func(c *Cloud, asked *call) (object, *refusal) {
+		home := c.byID[asked.PathValue("cluster")]
+		if home == nil {
+			return nil, notFound("ErrorClusterNotFound", "cluster", asked.PathValue("cluster"))
+		}
+		home.advance(asked.now)
+		return serve(c, asked, home)
 	}
-	home.advance(now)
-	return home, nil
 }
 
 func (home *cluster) advance(now time.Time) {
@@ -95,25 +98,21 @@ func (c *Cloud) listClusters(asked *call) (object, *refusal) {
 	return object{"clusters": shapes, "page_info": info}, refused
 }
 
-func (c *Cloud) describeCluster(asked *call) (object, *refusal) {
-	home, refused := c.findCluster(asked.PathValue("cluster"), asked.now)
-	if refused != nil {
-		return nil, refused
-	}
+func (c *Cloud) describeCluster(asked *call, home *cluster) (object, *refusal) {
 	shape := home.shape()
-	shape["master_url"] = string(encode(object{"api_server_endpoint": c.kubeAddress(home), "intranet_api_server_endpoint": "https://10.1.0.2:6443"}))
-	shape["meta_data"] = string(encode(object{"Addons": []object{{"name": "logtail-ds", "config": `{"accessKeySecret":"` + KeySecret + `"}`}}}))
+	shape["master_url"] = string(sim.JSON(object{"api_server_endpoint": c.options.KubeAddress(home.name), "intranet_api_server_endpoint": "https://10.1.0.2:6443"}))
+	shape["meta_data"] = string(sim.JSON(object{"Addons": []object{{"name": "logtail-ds", "config": `{"accessKeySecret":"` + KeySecret + `"}`}}}))
 	return shape, nil
 }
 
-func (c *Cloud) taggable(asked *call, kind, region string, ids []string) (*cluster, *refusal) {
+func (c *Cloud) taggable(kind, region string, ids []string) (*cluster, *refusal) {
 	if kind != "CLUSTER" || len(ids) != 1 {
 		return nil, badRequest("InvalidParameter", "resource_type must be CLUSTER, with one id in resource_ids")
 	}
-	if home := c.byID[ids[0]]; home != nil && home.region != region {
-		return nil, notFound("ErrorClusterNotFound", "cluster", ids[0])
+	if home := c.byID[ids[0]]; home != nil && home.region == region {
+		return home, nil
 	}
-	return c.findCluster(ids[0], asked.now)
+	return nil, notFound("ErrorClusterNotFound", "cluster", ids[0])
 }
 
 func (c *Cloud) tag(asked *call) (object, *refusal) {
@@ -126,7 +125,7 @@ func (c *Cloud) tag(asked *call) (object, *refusal) {
 	if err := json.Unmarshal(asked.body, &body); err != nil {
 		return nil, malformed(err)
 	}
-	home, refused := c.taggable(asked, body.Kind, body.Region, body.IDs)
+	home, refused := c.taggable(body.Kind, body.Region, body.IDs)
 	if refused != nil {
 		return nil, refused
 	}
@@ -156,7 +155,7 @@ func (c *Cloud) untag(asked *call) (object, *refusal) {
 			return nil, badRequest("InvalidParameter", "%s must be a JSON array", name)
 		}
 	}
-	home, refused := c.taggable(asked, asked.params.Get("resource_type"), asked.params.Get("region_id"), ids)
+	home, refused := c.taggable(asked.params.Get("resource_type"), asked.params.Get("region_id"), ids)
 	if refused != nil {
 		return nil, refused
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"pooldeck/backend/sim"
 )
 
 const (
@@ -112,7 +114,7 @@ func (d definition) edited(change object) (definition, *refusal) {
 		change = merged(object{"auto_scaling": object{"enable": false, "min_instances": 0, "max_instances": 0}}, change)
 	}
 	after := definition{document: merged(d.document, d.heeded(change))}
-	if err := json.Unmarshal(encode(after.document), &after); err != nil {
+	if err := json.Unmarshal(sim.JSON(after.document), &after); err != nil {
 		return d, malformed(err)
 	}
 	if after.AutoScaling.Enable {

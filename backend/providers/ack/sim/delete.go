@@ -1,12 +1,9 @@
 package acksim
 
-func (c *Cloud) deletePool(asked *call) (object, *refusal) {
-	p, refused := c.findPool(asked)
-	if refused == nil && p.state(asked.now) != "delete_failed" {
-		refused = p.checkWritable(asked.now)
-	}
+func (c *Cloud) deletePool(asked *call, p *pool) (object, *refusal) {
+	refused := p.checkWritable(asked.now)
 	switch {
-	case refused != nil:
+	case refused != nil && p.state(asked.now) != "delete_failed":
 		return nil, refused
 	case p.isDefault:
 		return nil, badRequest("InvalidOperation.DefaultNodePool", "the default nodepool cannot be deleted")

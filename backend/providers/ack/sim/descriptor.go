@@ -10,6 +10,8 @@ import (
 // Descriptor is for the sandbox.
 var Descriptor = sim.Descriptor{
 	Type: "ack", New: func(options sim.Options) sim.Cloud { return New(options) },
+	// Clusters are paged, and a cluster's pools are not.
+	Paged: sim.Options{Pools: 101, Clusters: 101}, LaterPage: "page_number=2",
 	Suspended: []sim.Suspended{{Pool: "render", Ago: 3 * time.Hour, Actor: "cron", Note: "no renders queued"}},
 }
 

@@ -95,15 +95,9 @@ var regionNames = []string{
 }
 
 func (c *Cloud) generate() {
-	const poolsInCluster = 20
-	regions := max(c.options.Regions, 1)
-	homes := make([]*cluster, cmp.Or(c.options.Clusters, max(regions, (c.options.Pools+poolsInCluster-1)/poolsInCluster)))
-	for i := range homes {
-		region := fmt.Sprintf("xx-test-%d", i%regions)
-		if i%regions < len(regionNames) {
-			region = regionNames[i%regions]
-		}
-		homes[i] = c.addCluster(region, fmt.Sprintf("cluster-%03d", i+1))
+	var homes []*cluster
+	for i, region := range c.options.ClusterRegions(regionNames...) {
+		homes = append(homes, c.addCluster(region, fmt.Sprintf("cluster-%03d", i+1)))
 	}
 	instanceTypes := []string{"ecs.g7.large", "ecs.c7.xlarge", "ecs.r7.large", "ecs.g7.xlarge"}
 	for i := range c.options.Pools {

@@ -9,12 +9,12 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"pooldeck/backend/sim"
 )
 
 // The made-up credentials that the cloud accepts.
@@ -36,10 +36,9 @@ type accessKey struct {
 
 // WriteLogin writes a config.json of the aliyun CLI, with the profile "sandbox".
 func (c *Cloud) WriteLogin(dir string) (string, error) {
-	path := filepath.Join(dir, "aliyun-config.json")
-	return path, os.WriteFile(path, encode(object{"current": "sandbox", "profiles": []object{{
+	return sim.WriteFile(dir, "aliyun-config.json", sim.JSON(object{"current": "sandbox", "profiles": []object{{
 		"name": "sandbox", "mode": "AK", "access_key_id": KeyID, "access_key_secret": KeySecret, "region_id": c.regions[0],
-	}}}), 0o600)
+	}}}))
 }
 
 // signed is what a request claims, in either style.
@@ -107,7 +106,7 @@ func (c *Cloud) verify(now time.Time, claim signed) *refusal {
 		return atGateway(http.StatusBadRequest, "SignatureDoesNotMatch", "Specified signature is not matched with our calculation. server string to sign is:"+claim.text)
 	case claim.token != key.token:
 		return atGateway(http.StatusBadRequest, "InvalidSecurityToken.MismatchWithAccessKey", "Specified SecurityToken mismatch with the AccessKey.")
-	case c.expired, key.token != "" && now.After(key.expires):
+	case c.LoginExpired, key.token != "" && now.After(key.expires):
 		return atGateway(http.StatusBadRequest, "InvalidSecurityToken.Expired", "Specified SecurityToken is expired.")
 	}
 	return nil
@@ -132,7 +131,7 @@ func (c *Cloud) issueKeys(expires time.Time) object {
 }
 
 func (c *Cloud) checkSignIn(asked *call) *refusal {
-	if c.expired || asked.Header.Get("Authorization") != "Bearer "+SignInToken {
+	if c.LoginExpired || asked.Header.Get("Authorization") != "Bearer "+SignInToken {
 		return atGateway(http.StatusUnauthorized, "InvalidToken", "The access token is not valid.")
 	}
 	return nil
@@ -163,7 +162,7 @@ func (c *Cloud) exchange(asked *call) (object, *refusal) {
 }
 
 func (c *Cloud) assumeRoleWithOIDC(asked *call) (object, *refusal) {
-	if c.expired || asked.params.Get("OIDCToken") != OIDCToken {
+	if c.LoginExpired || asked.params.Get("OIDCToken") != OIDCToken {
 		return nil, atGateway(http.StatusUnauthorized, "AuthenticationFail.OIDCToken.Invalid", "This JsonWebToken is invalid.")
 	}
 	return c.assumeRole(asked)

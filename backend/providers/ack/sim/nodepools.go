@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"slices"
 	"time"
+
+	"pooldeck/backend/sim"
 )
 
 // Where the API takes a pool's configuration.
@@ -15,16 +17,15 @@ var (
 	}, modifiable...)
 )
 
-func (c *Cloud) findPool(asked *call) (*pool, *refusal) {
-	home, refused := c.findCluster(asked.PathValue("cluster"), asked.now)
-	if refused != nil {
-		return nil, refused
-	}
-	id := asked.PathValue("pool")
-	if i := slices.IndexFunc(home.pools, func(p *pool) bool { return p.id == id }); i >= 0 {
-		return home.pools[i], nil
-	}
-	return nil, notFound("ErrorNodePoolNotFound", "nodepool", id)
+// onPool serves a call on the pool that its path names.
+func onPool(serve func(*Cloud, *call, *pool) (object, *refusal)) operation {
+	return inCluster(func(c *Cloud, asked *call, home *cluster) (object, *refusal) {
+		id := asked.PathValue("pool")
+		if p := sim.Find(home.pools, func(p *pool) bool { return p.id == id }); p != nil {
+			return serve(c, asked, p)
+		}
+		return nil, notFound("ErrorNodePoolNotFound", "nodepool", id)
+	})
 }
 
 // blanks are how ACK describes what was never set.
@@ -37,44 +38,41 @@ var blanks = object{
 	"interconnect_mode": "", "max_nodes": 0,
 }
 
-func (p *pool) shape(now time.Time) object {
+func (c *Cloud) shapeOf(p *pool, now time.Time) object {
 	group := object{"scaling_group_id": p.groupID, "ram_policy": "KubernetesWorkerRole-" + p.cluster.id[1:9]}
 	if p.Group.Password != "" {
 		group["login_password"] = maskedPassword
 	}
 	// These follow the scaling group, which knows nothing of Kubernetes.
-	serving := p.count(nodeRunning, now)
-	return merged(merged(blanks, p.document), object{
+	serving, offline := p.count(nodeRunning, now), sim.Count(p.nodes, func(n *node) bool { return n.kubelet.Dead(now) })
+	shape := merged(merged(blanks, p.document), object{
 		"scaling_group": group,
 		"nodepool_info": object{
 			"nodepool_id": p.id, "type": cmp.Or(p.Info.Type, "ess"), "is_default": p.isDefault, "region_id": p.cluster.region,
 			"created": stamp(p.created), "updated": stamp(p.updated),
 		},
 		"status": object{
-			"state": p.state(now), "total_nodes": len(p.nodes), "serving_nodes": serving, "healthy_nodes": serving, "offline_nodes": p.offline(now),
+			"state": cmp.Or(c.Status, p.state(now)), "total_nodes": len(p.nodes), "serving_nodes": serving, "healthy_nodes": serving, "offline_nodes": offline,
 			"initial_nodes": p.count(nodeInitial, now), "removing_nodes": p.count(nodeRemoving, now), "failed_nodes": p.count(nodeFailed, now),
 		},
 	})
+	if c.NoCounts {
+		shape["status"] = object{"state": p.state(now)}
+		return without(shape, "scaling_group", "desired_size")
+	}
+	return shape
 }
 
-func (c *Cloud) listPools(asked *call) (object, *refusal) {
-	home, refused := c.findCluster(asked.PathValue("cluster"), asked.now)
-	if refused != nil {
-		return nil, refused
-	}
+func (c *Cloud) listPools(asked *call, home *cluster) (object, *refusal) {
 	shapes := []object{}
 	for _, p := range home.pools {
-		shapes = append(shapes, p.shape(asked.now))
+		shapes = append(shapes, c.shapeOf(p, asked.now))
 	}
 	return object{"nodepools": shapes}, nil
 }
 
-func (c *Cloud) describePool(asked *call) (object, *refusal) {
-	p, refused := c.findPool(asked)
-	if refused != nil {
-		return nil, refused
-	}
-	return p.shape(asked.now), nil
+func (c *Cloud) describePool(asked *call, p *pool) (object, *refusal) {
+	return c.shapeOf(p, asked.now), nil
 }
 
 // configuration picks parts out of the body. The API ignores what it does not know.
@@ -101,11 +99,7 @@ func accepted(asked *call, t *task) object {
 	return object{"task_id": t.id, "nodepool_id": t.pool.id, "request_id": asked.id}
 }
 
-func (c *Cloud) modifyPool(asked *call) (object, *refusal) {
-	p, refused := c.findPool(asked)
-	if refused != nil {
-		return nil, refused
-	}
+func (c *Cloud) modifyPool(asked *call, p *pool) (object, *refusal) {
 	change, updateNodes, unreadable := asked.configuration(modifiable)
 	after, invalid := p.edited(change)
 	forbidden := p.checkWritable(asked.now)
@@ -124,7 +118,7 @@ func (c *Cloud) modifyPool(asked *call) (object, *refusal) {
 		return accepted(asked, started), nil
 	}
 	p.definition, p.updated = after, asked.now
-	if updateNodes && !p.nodesKeepSettings {
+	if updateNodes {
 		for _, n := range p.nodes {
 			n.labels, n.taints = p.Kubernetes.Labels, p.Kubernetes.Taints
 		}
@@ -135,11 +129,10 @@ func (c *Cloud) modifyPool(asked *call) (object, *refusal) {
 	return accepted(asked, started), nil
 }
 
-func (c *Cloud) createPool(asked *call) (object, *refusal) {
-	home, missing := c.findCluster(asked.PathValue("cluster"), asked.now)
+func (c *Cloud) createPool(asked *call, home *cluster) (object, *refusal) {
 	change, _, unreadable := asked.configuration(creatable)
 	chosen, invalid := definition{}.edited(without(change, "node_config", "node_os_config"))
-	if refused := cmp.Or(missing, unreadable, invalid); refused != nil {
+	if refused := cmp.Or(unreadable, invalid); refused != nil {
 		return nil, refused
 	}
 	if home.named(chosen.Info.Name) != nil {
@@ -151,8 +144,5 @@ func (c *Cloud) createPool(asked *call) (object, *refusal) {
 }
 
 func (home *cluster) named(name string) *pool {
-	if i := slices.IndexFunc(home.pools, func(p *pool) bool { return p.Info.Name == name }); i >= 0 {
-		return home.pools[i]
-	}
-	return nil
+	return sim.Find(home.pools, func(p *pool) bool { return p.Info.Name == name })
 }

@@ -6,13 +6,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"pooldeck/backend/sim"
 )
 
-func (c *Cloud) listNodes(asked *call) (object, *refusal) {
-	home, refused := c.findCluster(asked.PathValue("cluster"), asked.now)
-	if refused != nil {
-		return nil, refused
-	}
+func (c *Cloud) listNodes(asked *call, home *cluster) (object, *refusal) {
 	poolID, ids, state := asked.params.Get("nodepool_id"), asked.params.Get("instanceIds"), cmp.Or(asked.params.Get("state"), "all")
 	var found []*node
 	owners := map[*node]*pool{}
@@ -54,20 +52,8 @@ func (n *node) shape(owner *pool, now time.Time) object {
 	}
 }
 
-func (p *pool) offline(now time.Time) (count int) {
-	for _, n := range p.nodes {
-		if n.kubelet.Dead(now) {
-			count++
-		}
-	}
-	return count
-}
-
 func (p *pool) node(id string) *node {
-	if i := slices.IndexFunc(p.nodes, func(n *node) bool { return n.id == id }); i >= 0 {
-		return p.nodes[i]
-	}
-	return nil
+	return sim.Find(p.nodes, func(n *node) bool { return n.id == id })
 }
 
 func (p *pool) leaveRunning(n *node) {
@@ -90,11 +76,7 @@ func (p *pool) namedNodes(asked *call) (named []*node, refused *refusal) {
 	return named, nil
 }
 
-func (c *Cloud) removeNodes(asked *call) (object, *refusal) {
-	p, refused := c.findPool(asked)
-	if refused != nil {
-		return nil, refused
-	}
+func (c *Cloud) removeNodes(asked *call, p *pool) (object, *refusal) {
 	leaving, unknown := p.namedNodes(asked)
 	if refused := cmp.Or(p.checkWritable(asked.now), unknown); refused != nil {
 		return nil, refused

@@ -28,7 +28,7 @@ func wantReply(t *testing.T, c *Cloud, serve operation, key sim.Key, params url.
 		reply = refused.shape("")
 	}
 	for _, word := range words {
-		if got := string(encode(reply)); !strings.Contains(got, word) {
+		if got := string(sim.JSON(reply)); !strings.Contains(got, word) {
 			t.Errorf("no %s in %s", word, got)
 		}
 	}

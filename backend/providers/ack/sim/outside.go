@@ -1,7 +1,7 @@
 package acksim
 
 import (
-	"slices"
+	"encoding/base64"
 	"time"
 
 	"pooldeck/backend/sim"
@@ -14,8 +14,8 @@ func (p *pool) recordTag() string { return "pooldeck.suspend." + p.id }
 // Pools is the truth about every pool. One that has never been given a desired
 // size shows the number of nodes that it keeps.
 func (c *Cloud) Pools() (pools []sim.Pool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.Lock()
+	defer c.Unlock()
 	now := time.Now()
 	for _, home := range c.clusters {
 		home.advance(now)
@@ -33,7 +33,7 @@ func (p *pool) truth(now time.Time) sim.Pool {
 		Key: sim.Key{Region: p.cluster.region, Cluster: p.cluster.name, Name: p.Info.Name}, UID: p.id,
 		Min: -1, Desired: p.capacity, Max: -1, Nodes: p.count(nodeRunning, now), Busy: p.busy(now) && !p.task.stuck || p.checkWritable(now) != nil,
 		Taints: spelled(p.Kubernetes.Taints), Labels: labelMap(p.Kubernetes.Labels),
-		Record: p.cluster.tags[p.recordTag()], Rest: string(encode(rest)),
+		Record: p.cluster.tags[p.recordTag()], Rest: string(sim.JSON(rest)),
 	}
 	if p.AutoScaling.Enable {
 		truth.Min, truth.Desired, truth.Max = p.AutoScaling.Min, -1, p.AutoScaling.Max
@@ -42,23 +42,20 @@ func (p *pool) truth(now time.Time) sim.Pool {
 }
 
 func (c *Cloud) clusterNamed(name string) *cluster {
-	if i := slices.IndexFunc(c.clusters, func(home *cluster) bool { return home.name == name }); i >= 0 {
-		return c.clusters[i]
-	}
-	return nil
+	return sim.Find(c.clusters, func(home *cluster) bool { return home.name == name })
 }
 
 // withPool runs act under the lock, if the pool exists.
 func (c *Cloud) withPool(key sim.Key, act func(p *pool, now time.Time)) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.Lock()
+	defer c.Unlock()
 	home, now := c.clusterNamed(key.Cluster), time.Now()
 	if home == nil || home.region != key.Region {
 		return
 	}
 	home.advance(now)
 	if p := home.named(key.Name); p != nil {
-		home.wake(now)
+		home.kube.Wake(now)
 		act(p, now)
 	}
 }
@@ -71,7 +68,8 @@ func (c *Cloud) Resize(key sim.Key, minSize, desired, maxSize int) (allowed bool
 			change = autoscaled(minSize, maxSize)
 		}
 		after, invalid := p.edited(change)
-		if allowed = invalid == nil && p.checkWritable(now) == nil; allowed {
+		allowed = invalid == nil && p.checkWritable(now) == nil
+		if allowed {
 			p.definition, p.updated = after, now
 			p.cancelStuck(now)
 			c.converge(p, now, 0)
@@ -100,10 +98,17 @@ func (c *Cloud) Remove(key sim.Key) {
 // SetRecord edits the cluster's tag for a pool.
 func (c *Cloud) SetRecord(key sim.Key, text string) {
 	c.withPool(key, func(p *pool, _ time.Time) {
-		if delete(p.cluster.tags, p.recordTag()); text != "" {
+		delete(p.cluster.tags, p.recordTag())
+		if text != "" {
 			p.cluster.tags[p.recordTag()] = text
 		}
 	})
+}
+
+// PlantSecret puts a secret in a pool's tags and its script.
+func (c *Cloud) PlantSecret(key sim.Key, secret string) {
+	c.Configure(key, merged(inGroup(object{"tags": []pair{{"db-password", secret}}}),
+		object{"kubernetes_config": object{"user_data": base64.StdEncoding.EncodeToString([]byte(secret))}}))
 }
 
 // FailNextTask has a pool's next write accepted, and then fail with no effect.
@@ -128,24 +133,9 @@ func (c *Cloud) EmptyGroup(key sim.Key) {
 }
 
 // ModifyAfterFailedDelete has pools in delete_failed take a modify. Whether real ones do is not known.
-func (c *Cloud) ModifyAfterFailedDelete() { c.locked(func() { c.modifiesFailed = true }) }
+func (c *Cloud) ModifyAfterFailedDelete() { c.Locked(func() { c.modifiesFailed = true }) }
 
 // SetClusterState sets the state of the cluster that a pool is in.
 func (c *Cloud) SetClusterState(key sim.Key, state string) {
 	c.withPool(key, func(p *pool, _ time.Time) { p.cluster.state = state })
 }
-
-func (c *Cloud) locked(act func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	act()
-}
-
-// SetLoginExpired makes every call fail as an expired login does, or stops that.
-func (c *Cloud) SetLoginExpired(expired bool) { c.locked(func() { c.expired = expired }) }
-
-// Deny refuses these RAM actions, such as "cs:TagResources", and allows all others.
-func (c *Cloud) Deny(actions ...string) { c.locked(func() { c.denied = actions }) }
-
-// ShortenPages gives at most size items a page, whatever was asked for.
-func (c *Cloud) ShortenPages(size int) { c.locked(func() { c.pageSize = size }) }

@@ -13,11 +13,7 @@ import (
 func (c *Cloud) Machines(key sim.Key) (machines []sim.Instance) {
 	c.withPool(key, func(p *pool, now time.Time) {
 		for _, n := range p.nodes {
-			machine := p.machine(n)
-			machines = append(machines, sim.Instance{
-				ID: n.id, Node: machine.Name, ProviderID: machine.ProviderID, Zone: machine.Zone, State: n.state(now),
-				Joined: machine.Registered(now), Dead: machine.Dead(now),
-			})
+			machines = append(machines, p.machine(n).Instance(n.id, n.state(now), now))
 		}
 	})
 	return machines
@@ -25,7 +21,7 @@ func (c *Cloud) Machines(key sim.Key) (machines []sim.Instance) {
 
 // Unreleased lists the instances that a removal or a deletion took out of a pool and left billing.
 func (c *Cloud) Unreleased(key sim.Key) (ids []string) {
-	c.locked(func() { ids = slices.Clone(c.clusterNamed(key.Cluster).unreleased[key.Name]) })
+	c.Locked(func() { ids = slices.Clone(c.clusterNamed(key.Cluster).unreleased[key.Name]) })
 	return ids
 }
 
@@ -44,13 +40,12 @@ func (c *Cloud) SetNeverJoins(key sim.Key, never bool) {
 	c.withPool(key, func(p *pool, _ time.Time) { p.neverJoins = never })
 }
 
-// KeepNodeSettings has running nodes keep their taints and labels when the pool's change.
-func (c *Cloud) KeepNodeSettings(key sim.Key, keep bool) {
-	c.withPool(key, func(p *pool, _ time.Time) { p.nodesKeepSettings = keep })
-}
-
 // Kube is a cluster's Kubernetes API, to deny or silence. It is nil if there is none.
-func (c *Cloud) Kube(cluster string) (api sim.KubeAPI) {
-	c.locked(func() { api = c.kubeOf(c.clusterNamed(cluster)) })
-	return api
+func (c *Cloud) Kube(cluster string) sim.KubeAPI {
+	c.Lock()
+	defer c.Unlock()
+	if home := c.clusterNamed(cluster); home != nil {
+		return home.kube.API()
+	}
+	return nil
 }

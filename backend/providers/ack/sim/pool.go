@@ -33,8 +33,6 @@ type pool struct {
 	emptied bool
 	// neverJoins is the fate of the machines that it launches from now on.
 	neverJoins bool
-	// nodesKeepSettings leaves running nodes with their taints and labels, even when told to update them.
-	nodesKeepSettings bool
 
 	// capacity is the number of nodes that the group is heading for.
 	capacity int
@@ -103,13 +101,8 @@ func (p *pool) log(entry activity) {
 	p.activities = p.activities[max(0, len(p.activities)-keptActivities):]
 }
 
-func (p *pool) count(state string, now time.Time) (count int) {
-	for _, n := range p.nodes {
-		if n.state(now) == state {
-			count++
-		}
-	}
-	return count
+func (p *pool) count(state string, now time.Time) int {
+	return sim.Count(p.nodes, func(n *node) bool { return n.state(now) == state })
 }
 
 func (p *pool) busy(now time.Time) bool { return p.task != nil && p.task.running(now) }
@@ -153,7 +146,8 @@ func (c *Cloud) converge(p *pool, at time.Time, step time.Duration) (settled tim
 		if !n.goneAt.IsZero() {
 			continue
 		}
-		if before++; kept < p.capacity {
+		before++
+		if kept < p.capacity {
 			kept++
 			settled = latest(settled, n.readyAt)
 		} else {

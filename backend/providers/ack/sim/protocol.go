@@ -1,17 +1,20 @@
 package acksim
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"time"
+
+	"pooldeck/backend/sim"
 )
 
-const largestBody = 4 << 20
+const (
+	largestBody = 4 << 20
+	contentType = "application/json;charset=utf-8"
+)
 
 type object = map[string]any
 
@@ -64,7 +67,7 @@ func (c *Cloud) handler(serve operation) http.HandlerFunc {
 			http.Error(w, err.Error(), http.StatusBadRequest)
 			return
 		}
-		c.mu.Lock()
+		c.Lock()
 		asked := &call{Request: request, body: body, params: request.URL.Query(), id: c.newRequestID(), now: time.Now()}
 		reply, refused := serve(c, asked)
 		status := http.StatusOK
@@ -72,22 +75,12 @@ func (c *Cloud) handler(serve operation) http.HandlerFunc {
 			status, reply = refused.status, refused.shape(asked.id)
 		}
 		// The reply shares maps with the cloud's state.
-		encoded := encode(reply)
-		c.mu.Unlock()
+		encoded := sim.JSON(reply)
+		c.Unlock()
 		w.Header().Set("X-Acs-Request-Id", asked.id)
-		writeJSON(w, status, encoded)
+		w.Header().Set("Content-Type", contentType)
+		sim.WriteJSON(w, status, encoded)
 	}
-}
-
-func encode(value any) json.RawMessage {
-	data, _ := json.Marshal(value)
-	return data
-}
-
-func writeJSON(w http.ResponseWriter, status int, value any) {
-	w.Header().Set("Content-Type", "application/json;charset=utf-8")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value)
 }
 
 func (c *Cloud) serveROA(asked *call, action string, serve operation) (object, *refusal) {
@@ -125,7 +118,7 @@ func (c *Cloud) serveRPC(asked *call) (object, *refusal) {
 }
 
 func (c *Cloud) ifAllowed(asked *call, permission string, serve operation) (object, *refusal) {
-	if slices.Contains(c.denied, permission) {
+	if c.Denies(permission) {
 		return nil, atGateway(http.StatusForbidden, "Forbidden.RAM", "User not authorized to operate on the specified resource, or this API doesn't support RAM.")
 	}
 	return serve(c, asked)
@@ -149,11 +142,8 @@ func page[T any](c *Cloud, asked *call, names paging, items []T, shape func(T) o
 	if number < 1 || number > 1e6 || size < 1 || size > names.largest {
 		return nil, nil, badRequest("InvalidParameter", "%s starts at 1, and %s is from 1 to %d", names.number, names.size, names.largest)
 	}
-	if c.pageSize > 0 {
-		size = min(size, c.pageSize)
-	}
-	shapes = []object{}
-	for _, item := range items[min((number-1)*size, len(items)):min(number*size, len(items))] {
+	size, shapes = c.PageSize(size), []object{}
+	for _, item := range sim.Page(items, (number-1)*size, size) {
 		shapes = append(shapes, shape(item))
 	}
 	return shapes, object{"page_number": number, "page_size": size, "total_count": len(items)}, nil

@@ -37,7 +37,7 @@ func (c *Cloud) startTask(p *pool, kind string, at time.Time) *task {
 	p.task, p.nextFailure = started, nil
 	c.tasks[started.id], p.cluster.tasks = started, append(p.cluster.tasks, started)
 	// Every write starts a task, and makes its change before the lock is given up.
-	p.cluster.wake(at)
+	p.cluster.kube.Wake(at)
 	return started
 }
 
@@ -87,11 +87,7 @@ func (t *task) stage(now time.Time) string {
 	return "UpdateNodePool"
 }
 
-func (c *Cloud) listEvents(asked *call) (object, *refusal) {
-	home, refused := c.findCluster(asked.PathValue("cluster"), asked.now)
-	if refused != nil {
-		return nil, refused
-	}
+func (c *Cloud) listEvents(asked *call, home *cluster) (object, *refusal) {
 	var events []object
 	for _, t := range slices.Backward(home.tasks) {
 		switch {

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"pooldeck/backend/sim"
 )
 
 // answer is a reply, ready to be written with no lock held.
@@ -13,7 +15,7 @@ type answer struct {
 	body []byte
 }
 
-func ok(value any) answer { return answer{http.StatusOK, encoded(value)} }
+func ok(value any) answer { return answer{http.StatusOK, sim.JSON(value)} }
 
 func refuse(code int, reason, message string) answer {
 	return refuseFor("", code, reason, message)
@@ -24,7 +26,7 @@ func refuseFor(name string, code int, reason, message string) answer {
 	if name != "" {
 		details["name"] = name
 	}
-	return answer{code, encoded(fields{
+	return answer{code, sim.JSON(fields{
 		"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": code, "reason": reason, "message": message, "details": details,
 	})}
 }
@@ -50,10 +52,10 @@ func (t target) covers(o *object) bool {
 }
 
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	c.mu.Lock()
-	welcome := !c.expired && request.Header.Get("Authorization") == "Bearer "+token
+	c.Lock()
+	welcome := !c.LoginExpired && request.Header.Get("Authorization") == "Bearer "+token
 	w.Header().Set("Audit-Id", c.newUID())
-	c.mu.Unlock()
+	c.Unlock()
 	if !welcome {
 		refuse(http.StatusUnauthorized, "Unauthorized", "Unauthorized").write(w)
 		return
@@ -65,7 +67,7 @@ func (c *Cloud) newRoutes() http.Handler {
 	mux := http.NewServeMux()
 	locked := func(pattern string, serve func(*http.Request) answer) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
-			unlock := c.lock()
+			unlock := c.catchUp()
 			reply := serve(request)
 			unlock()
 			reply.write(w)
@@ -78,30 +80,28 @@ func (c *Cloud) newRoutes() http.Handler {
 	for _, collection := range []string{"/apis/{group}/{version}/{plural}", "/apis/{group}/{version}/namespaces/{namespace}/{plural}"} {
 		mux.HandleFunc("GET "+collection, c.listOrWatch)
 		locked("POST "+collection, c.allowed("create", c.create))
-		locked("GET "+collection+"/{name}", c.existing("get", func(t target, o *object, _ *http.Request) answer { return ok(o.as(t.groupVersion)) }))
+		locked("GET "+collection+"/{name}", c.existing("get", func(t target, o *object, _ *http.Request) answer { return ok(c.shown(o, t.groupVersion)) }))
 		locked("PATCH "+collection+"/{name}", c.existing("patch", c.patch))
 		locked("DELETE "+collection+"/{name}", c.existing("delete", c.delete))
 	}
 	return mux
 }
 
-func (c *Cloud) versionOf(request *http.Request) (groupVersion, bool) {
-	for _, v := range c.served {
-		if v.group == request.PathValue("group") && v.version == request.PathValue("version") {
-			return v, true
-		}
-	}
-	return groupVersion{}, false
+// versionOf has no plurals for what is not served.
+func (c *Cloud) versionOf(request *http.Request) groupVersion {
+	return sim.Find(c.served, func(v groupVersion) bool {
+		return v.group == request.PathValue("group") && v.version == request.PathValue("version")
+	})
 }
 
 func (c *Cloud) denial(verb, plural string) (answer, bool) {
 	message := fmt.Sprintf(`%s is forbidden: User "sandbox" cannot %s resource %q at the cluster scope`, plural, verb, plural)
-	return refuse(http.StatusForbidden, "Forbidden", message), slices.Contains(c.forbidden, verb+" "+plural)
+	return refuse(http.StatusForbidden, "Forbidden", message), c.Denies(verb + " " + plural)
 }
 
 func (c *Cloud) allowed(verb string, serve func(target, *http.Request) answer) func(*http.Request) answer {
 	return func(request *http.Request) answer {
-		v, _ := c.versionOf(request)
+		v := c.versionOf(request)
 		t := target{v, request.PathValue("plural"), request.PathValue("namespace"), request.PathValue("name")}
 		if refusal, denied := c.denial(verb, t.plural); denied {
 			return refusal
@@ -138,8 +138,8 @@ func (c *Cloud) groupList(*http.Request) answer {
 }
 
 func (c *Cloud) resourceList(request *http.Request) answer {
-	v, served := c.versionOf(request)
-	if !served {
+	v := c.versionOf(request)
+	if v.plurals == nil {
 		return notServed
 	}
 	var resources []fields
@@ -153,8 +153,8 @@ func (c *Cloud) resourceList(request *http.Request) answer {
 
 // schemas has only what tells a provider's age: the fields of a status.
 func (c *Cloud) schemas(request *http.Request) answer {
-	v, served := c.versionOf(request)
-	if !served {
+	v := c.versionOf(request)
+	if v.plurals == nil {
 		return notServed
 	}
 	status := fields{"atProvider": fields{"type": "object"}, "conditions": fields{"type": "array"}}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	awssim "pooldeck/backend/providers/eks/sim"
@@ -18,8 +17,6 @@ const (
 	clusterVersion = "1.33"
 )
 
-var effects = map[string]string{"NO_SCHEDULE": "NoSchedule", "PREFER_NO_SCHEDULE": "PreferNoSchedule", "NO_EXECUTE": "NoExecute"}
-
 // wanted is what AWS should hold: the spec, over what AWS has.
 func (c *Cloud) wanted(o *object) fields {
 	want, merged := fields{}, c.merged(o)
@@ -30,7 +27,8 @@ func (c *Cloud) wanted(o *object) fields {
 		delete(want, "taint")
 	}
 	for name, value := range merged {
-		switch held := within(want, name); {
+		held := within(want, name)
+		switch {
 		case name == "taints" && o.real != nil:
 		case (name == "scalingConfig" || name == "launchTemplate") && held != nil:
 			maps.Copy(held, value.(fields))
@@ -43,7 +41,8 @@ func (c *Cloud) wanted(o *object) fields {
 	if list, found := want["taint"]; found {
 		want["taint"] = taintFields(taintTexts(list))
 	}
-	if least, desired, most := sizesIn(want); o.group == community && o.plural == nodeGroups && o.at("spec", "forProvider", "scalingConfig")["desiredSize"] == nil {
+	if o.group == community && o.plural == nodeGroups && o.at("spec", "forProvider", "scalingConfig")["desiredSize"] == nil {
+		least, desired, most := sizesIn(want)
 		within(want, "scalingConfig")["desiredSize"] = float64(min(max(desired, least), most))
 	}
 	return want
@@ -89,7 +88,7 @@ func (c *Cloud) admit(o *object, want fields) (failure string) {
 	if i, found := c.position(idOf(o.group, clusters, o.GetNamespace(), text(want["clusterName"]))); found {
 		version = text(c.objects[i].real["version"])
 	}
-	reply, err := awssim.Admit(encoded(request), text(want["clusterName"]), version)
+	reply, err := awssim.Admit(sim.JSON(request), text(want["clusterName"]), version)
 	if err != nil {
 		return err.Error()
 	}
@@ -104,14 +103,11 @@ func (c *Cloud) admit(o *object, want fields) (failure string) {
 }
 
 func (c *Cloud) hostPool(o *object) (sim.Pool, bool) {
-	if o.twin != nil {
-		for _, pool := range c.host.Pools() {
-			if pool.Key == *o.twin {
-				return pool, true
-			}
-		}
+	if o.twin == nil {
+		return sim.Pool{}, false
 	}
-	return sim.Pool{}, false
+	pool := sim.Find(c.host.Pools(), func(pool sim.Pool) bool { return pool.Key == *o.twin })
+	return pool, pool.Key == *o.twin
 }
 
 // refresh learns what has become of a twin.
@@ -135,7 +131,8 @@ func (c *Cloud) refresh(o *object) {
 }
 
 func (c *Cloud) observe(o *object, at time.Time) {
-	if c.refresh(o); o.real == nil {
+	c.refresh(o)
+	if o.real == nil {
 		return
 	}
 	seen := copied(o.real)
@@ -175,7 +172,7 @@ func (c *Cloud) land(o *object, at time.Time) (failure string) {
 		o.real = nil
 		return ""
 	}
-	if failure = cmp.Or(o.refusal(want), text(want["refused"]), c.admit(o, want)); failure != "" {
+	if failure := cmp.Or(o.refusal(want), text(want["refused"]), c.admit(o, want)); failure != "" {
 		return fmt.Sprintf("operation error EKS: RequestID: %s, %s", c.newUID(), failure)
 	}
 	if o.real == nil {
@@ -185,7 +182,8 @@ func (c *Cloud) land(o *object, at time.Time) (failure string) {
 		}
 		want["arn"], want["status"] = fmt.Sprintf("arn:aws:eks:%s:%s:%s", o.key.Region, account, path), "ACTIVE"
 	}
-	if o.real = want; o.group == community {
+	o.real = want
+	if o.group == community {
 		o.real["modifiedAt"] = stamp(at)
 	} else {
 		o.report(at, "LastAsyncOperation", "True", "Success", "")
@@ -193,15 +191,9 @@ func (c *Cloud) land(o *object, at time.Time) (failure string) {
 	return ""
 }
 
-// editableHost is a host that also allows what is not a reconcile.
-type editableHost interface {
-	Remove(key sim.Key)
-	Resize(key sim.Key, minSize, desired, maxSize int) bool
-}
-
 func (c *Cloud) removeTwin(o *object) {
-	if host, ok := c.host.(editableHost); ok && o.twin != nil {
-		host.Remove(*o.twin)
+	if o.twin != nil {
+		c.host.Remove(*o.twin)
 	}
 	o.twin = nil
 }
@@ -219,7 +211,7 @@ func taintTexts(value any) (texts []string) {
 	list, _ := value.([]any)
 	for _, item := range list {
 		taint, _ := item.(fields)
-		texts = append(texts, strings.TrimSuffix(text(taint["key"])+"="+text(taint["value"]), "=")+":"+effects[text(taint["effect"])])
+		texts = append(texts, sim.SpellTaint(text(taint["key"]), text(taint["value"]), awssim.KubeEffects[text(taint["effect"])]))
 	}
 	slices.Sort(texts)
 	return texts
@@ -227,9 +219,8 @@ func taintTexts(value any) (texts []string) {
 
 func taintFields(texts []string) (list []any) {
 	for _, spelled := range texts {
-		pair, effect, _ := strings.Cut(spelled, ":")
-		key, value, _ := strings.Cut(pair, "=")
-		for inAWS, inKubernetes := range effects {
+		key, value, effect := sim.SplitTaint(spelled)
+		for inAWS, inKubernetes := range awssim.KubeEffects {
 			if inKubernetes == effect {
 				list = append(list, fields{"key": key, "value": value, "effect": inAWS})
 			}

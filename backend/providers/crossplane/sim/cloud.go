@@ -5,10 +5,7 @@ package crossplanesim
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
 	"pooldeck/backend/sim"
@@ -22,25 +19,19 @@ type Cloud struct {
 	host    sim.GroupHost
 	routes  http.Handler
 
-	mu      sync.Mutex
+	sim.Controls
 	served  []groupVersion
 	objects []*object // by id
 	// gone keeps deleted objects, for the watches that have yet to hear of it.
 	gone    []*object
 	version int
-	serial  int
 	// due is no later than the first object's next reconcile.
 	due time.Time
 	// changed is closed, and replaced, to wake the watches.
 	changed chan struct{}
-	expired bool
 	// upgraded is true of a provider from v2.6.0, which stores and reconciles the object-shaped version.
-	upgraded  bool
-	forbidden []string
-	throttled int
+	upgraded bool
 }
-
-var _ sim.Cloud = (*Cloud)(nil)
 
 // New makes a management cluster. Host may be nil.
 func New(options sim.Options, host sim.GroupHost) *Cloud {
@@ -54,13 +45,13 @@ func New(options sim.Options, host sim.GroupHost) *Cloud {
 	return c
 }
 
-// lock also brings the provider up to date, before the caller's work and after it.
-func (c *Cloud) lock() (unlock func()) {
-	c.mu.Lock()
+// catchUp takes the lock, and brings the provider up to date, before the caller's work and after it.
+func (c *Cloud) catchUp() (unlock func()) {
+	c.Lock()
 	c.advance()
 	return func() {
 		c.advance()
-		c.mu.Unlock()
+		c.Unlock()
 	}
 }
 
@@ -70,10 +61,9 @@ func (c *Cloud) IsWrite(request *http.Request) bool { return request.Method != h
 // Throttle answers as priority and fairness does, in plain text, or with a Status.
 func (c *Cloud) Throttle(w http.ResponseWriter, _ *http.Request) {
 	const message = "Too many requests, please try again later."
-	c.mu.Lock()
-	c.throttled++
-	plain := c.throttled%2 == 1
-	c.mu.Unlock()
+	c.Lock()
+	plain := sim.ByTurns(&c.Controls, false, true)
+	c.Unlock()
 	w.Header().Set("Retry-After", "1")
 	if plain {
 		http.Error(w, message, http.StatusTooManyRequests)
@@ -84,20 +74,18 @@ func (c *Cloud) Throttle(w http.ResponseWriter, _ *http.Request) {
 
 // SetLoginExpired makes the token unwelcome, and ends the watches.
 func (c *Cloud) SetLoginExpired(expired bool) {
-	defer c.lock()()
-	c.expired = expired
-	c.wake()
+	c.Controls.SetLoginExpired(expired)
+	c.Locked(c.wake)
 }
 
 // WriteLogin writes a kubeconfig with the context "sandbox".
 func (c *Cloud) WriteLogin(dir string) (string, error) {
-	path := filepath.Join(dir, "kubeconfig")
-	return path, os.WriteFile(path, fmt.Appendf(nil, `apiVersion: v1
+	return sim.WriteFile(dir, "kubeconfig", fmt.Appendf(nil, `apiVersion: v1
 kind: Config
 clusters: [{name: sandbox, cluster: {server: %q}}]
 users: [{name: sandbox, user: {token: %s}}]
 contexts: [{name: sandbox, context: {cluster: sandbox, user: sandbox}}]
-`, c.options.URL, token), 0o600)
+`, c.options.URL, token))
 }
 
 func (c *Cloud) wake() {
@@ -106,6 +94,6 @@ func (c *Cloud) wake() {
 }
 
 func (c *Cloud) newUID() string {
-	c.serial++
-	return fmt.Sprintf("%08x-5c1d-4e0b-9a57-%012x", uint32(c.serial)*2654435761, c.serial)
+	serial := c.Serial()
+	return fmt.Sprintf("%08x-5c1d-4e0b-9a57-%012x", uint32(serial)*2654435761, serial)
 }

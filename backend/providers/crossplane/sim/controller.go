@@ -3,6 +3,8 @@ package crossplanesim
 import (
 	"slices"
 	"time"
+
+	"pooldeck/backend/sim"
 )
 
 const (
@@ -14,7 +16,8 @@ const (
 func acknowledges(group string) bool { return group == upbound || group == namespaced }
 
 func (c *Cloud) schedule(o *object, at time.Time) {
-	if o.due = at; at.Before(c.due) {
+	o.due = at
+	if at.Before(c.due) {
 		c.due = at
 	}
 }
@@ -38,9 +41,9 @@ func (c *Cloud) advance() {
 	c.due = now.Add(pollPeriod)
 	for _, o := range slices.Clone(c.objects) {
 		for !o.due.After(now) {
-			before := encoded(o.Object)
+			before := sim.JSON(o.Object)
 			o.due = c.reconcile(o, o.due, now)
-			if string(before) != string(encoded(o.Object)) {
+			if string(before) != string(sim.JSON(o.Object)) {
 				c.touch(o)
 			}
 		}
@@ -95,7 +98,8 @@ func (c *Cloud) reconcile(o *object, at, now time.Time) time.Time {
 	if request := o.GetAnnotations()["crossplane.io/reconcile-requested-at"]; request != "" && acknowledges(o.group) {
 		o.at("status")["lastHandledReconcileAt"] = request
 	}
-	switch want := c.wanted(o); {
+	want := c.wanted(o)
+	switch {
 	case o.real == nil && o.allows("Create"):
 		o.flight = want
 		o.report(at, "Ready", "False", "Creating", "")

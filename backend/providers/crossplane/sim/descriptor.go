@@ -6,7 +6,7 @@ import (
 )
 
 // Descriptor is for the sandbox. In the demo, it manages some of the AWS account's groups.
-var Descriptor = sim.Descriptor{Type: "crossplane", New: func(options sim.Options) sim.Cloud {
+var Descriptor = sim.Descriptor{Type: "crossplane", Paged: sim.Options{Pools: 251}, LaterPage: "continue=", New: func(options sim.Options) sim.Cloud {
 	host, _ := options.Peers["eks"].(sim.GroupHost)
 	return New(options, host)
 }}

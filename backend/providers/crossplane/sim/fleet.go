@@ -16,7 +16,8 @@ type site struct{ group, namespace, region, name string }
 
 func (s site) document(name string, parameters fields) fields {
 	meta, spec := fields{"name": name}, fields{"forProvider": parameters, "providerConfigRef": fields{"name": "default"}}
-	if parameters["region"] = s.region; s.namespace != "" {
+	parameters["region"] = s.region
+	if s.namespace != "" {
 		meta["namespace"] = s.namespace
 	} else {
 		spec["deletionPolicy"] = "Delete"
@@ -143,7 +144,7 @@ func (c *Cloud) exceedQuota(o *object, quota, desired int) {
 }
 
 func (c *Cloud) seedMany() {
-	sites := make([]site, cmp.Or(c.options.Clusters, (c.options.Pools+19)/20))
+	sites := make([]site, c.options.ClusterCount())
 	for i := range sites {
 		sites[i] = site{upbound, "", regions[i%min(max(c.options.Regions, 1), len(regions))], fmt.Sprintf("managed-%03d", i+1)}
 		c.seedCluster(sites[i])

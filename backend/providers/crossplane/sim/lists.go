@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"pooldeck/backend/sim"
 )
 
 func (c *Cloud) listOrWatch(w http.ResponseWriter, request *http.Request) {
@@ -14,7 +16,7 @@ func (c *Cloud) listOrWatch(w http.ResponseWriter, request *http.Request) {
 		c.watch(w, request)
 		return
 	}
-	unlock := c.lock()
+	unlock := c.catchUp()
 	reply := c.allowed("list", c.list)(request)
 	unlock()
 	reply.write(w)
@@ -35,7 +37,7 @@ func (c *Cloud) list(t target, request *http.Request) answer {
 			meta["continue"] = version + "/" + o.id
 			break
 		}
-		items = append(items, o.as(t.groupVersion))
+		items = append(items, c.shown(o, t.groupVersion))
 	}
 	return ok(fields{"kind": kindNames[t.plural] + "List", "apiVersion": t.groupVersion.String(), "metadata": meta, "items": items})
 }
@@ -44,10 +46,10 @@ func (c *Cloud) watch(w http.ResponseWriter, request *http.Request) {
 	heard, _ := strconv.Atoi(request.URL.Query().Get("resourceVersion"))
 	seconds, _ := strconv.Atoi(request.URL.Query().Get("timeoutSeconds"))
 	end := time.After(time.Duration(cmp.Or(seconds, 1800)) * time.Second)
-	news := c.allowed("watch", func(t target, _ *http.Request) answer { return answer{http.StatusOK, c.eventsAfter(t, heard)} })
+	unheard := c.allowed("watch", func(t target, _ *http.Request) answer { return answer{http.StatusOK, c.eventsAfter(t, heard)} })
 	for first := true; ; first = false {
-		unlock := c.lock()
-		reply, changed, due, expired := news(request), c.changed, c.due, c.expired
+		unlock := c.catchUp()
+		reply, changed, due, expired := unheard(request), c.changed, c.due, c.LoginExpired
 		heard = c.version
 		unlock()
 		if first {
@@ -86,7 +88,7 @@ func (c *Cloud) eventsAfter(t target, heard int) (lines []byte) {
 		} else if o.born > heard {
 			event = "ADDED"
 		}
-		lines = append(append(lines, encoded(fields{"type": event, "object": o.as(t.groupVersion)})...), '\n')
+		lines = append(append(lines, sim.JSON(fields{"type": event, "object": c.shown(o, t.groupVersion)})...), '\n')
 	}
 	return lines
 }

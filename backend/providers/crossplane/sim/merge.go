@@ -3,6 +3,8 @@ package crossplanesim
 import (
 	"slices"
 	"strings"
+
+	"pooldeck/backend/sim"
 )
 
 // lateFields are those that a provider copies from AWS into a forProvider that lacks them.
@@ -14,7 +16,7 @@ var (
 
 // unset is how Upjet's merge, and Go's omitempty for lists and maps, see a value.
 func unset(value any) bool {
-	return slices.Contains([]string{"null", "0", "false", `""`, "[]", "{}"}, string(encoded(value)))
+	return slices.Contains([]string{"null", "0", "false", `""`, "[]", "{}"}, string(sim.JSON(value)))
 }
 
 // enforces is true of the controllers of object-shaped versions, which fail to

@@ -146,6 +146,21 @@ func (o *object) as(v groupVersion) fields {
 	return document
 }
 
+// shown is the object as a read gets it, with the cloud's quirks.
+func (c *Cloud) shown(o *object, v groupVersion) fields {
+	if c.Quirks == (sim.Quirks{}) || o.plural != nodeGroups || o.real == nil {
+		return o.as(v)
+	}
+	odd := *o
+	odd.Object = copied(o.Object)
+	odd.at("status", "atProvider")["status"] = cmp.Or(c.Status, text(o.real["status"]))
+	if c.NoCounts {
+		delete(odd.at("spec", "forProvider", "scalingConfig"), "desiredSize")
+		delete(odd.at("status", "atProvider", "scalingConfig"), "desiredSize")
+	}
+	return odd.as(v)
+}
+
 // stored converts a document back, and reports whether it had the version's shape.
 func stored(document fields, v groupVersion) bool {
 	return eachBlock(document, func(block any) (any, bool) {
@@ -162,7 +177,8 @@ func eachBlock(document fields, convert func(any) (any, bool)) bool {
 	for _, parameters := range []fields{within(document, "spec", "forProvider"), within(document, "spec", "initProvider"), within(document, "status", "atProvider")} {
 		for _, name := range blocks {
 			if block, found := parameters[name]; found {
-				if parameters[name], found = convert(block); !found {
+				parameters[name], found = convert(block)
+				if !found {
 					return false
 				}
 			}
@@ -173,16 +189,11 @@ func eachBlock(document fields, convert func(any) (any, bool)) bool {
 
 // copied also gives every value the type that it has after decoding.
 func copied(document fields) (twin fields) {
-	_ = json.Unmarshal(encoded(document), &twin)
+	_ = json.Unmarshal(sim.JSON(document), &twin)
 	return twin
 }
 
-func encoded(value any) []byte {
-	data, _ := json.Marshal(value)
-	return data
-}
-
-func same(a, b any) bool { return string(encoded(a)) == string(encoded(b)) }
+func same(a, b any) bool { return string(sim.JSON(a)) == string(sim.JSON(b)) }
 
 func text(value any) string {
 	s, _ := value.(string)

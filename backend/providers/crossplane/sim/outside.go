@@ -16,7 +16,7 @@ import (
 
 // Pools is what AWS holds for each NodeGroup, which is not always what its spec says.
 func (c *Cloud) Pools() (pools []sim.Pool) {
-	defer c.lock()()
+	defer c.catchUp()()
 	for _, o := range c.objects {
 		if o.plural != nodeGroups {
 			continue
@@ -44,11 +44,11 @@ func (o *object) rest() string {
 			annotations[key] = value
 		}
 	}
-	return string(encoded([]any{spec, o.GetLabels(), annotations}))
+	return string(sim.JSON([]any{spec, o.GetLabels(), annotations}))
 }
 
 func (c *Cloud) withGroup(key sim.Key, act func(*object)) {
-	defer c.lock()()
+	defer c.catchUp()()
 	if i := slices.IndexFunc(c.objects, func(o *object) bool { return o.plural == nodeGroups && o.key == key }); i >= 0 {
 		act(c.objects[i])
 	}
@@ -61,7 +61,7 @@ func (c *Cloud) Resize(key sim.Key, minSize, desired, maxSize int) (allowed bool
 		if o.real == nil || o.flight != nil || o.paused() || o.composed != nil || o.refusal(fields{"scalingConfig": sizes}) != "" {
 			return
 		}
-		if host, ok := c.host.(editableHost); ok && o.twin != nil && !host.Resize(*o.twin, minSize, desired, maxSize) {
+		if o.twin != nil && !c.host.Resize(*o.twin, minSize, desired, maxSize) {
 			return
 		}
 		document := copied(o.Object)
@@ -80,8 +80,8 @@ func (c *Cloud) Resize(key sim.Key, minSize, desired, maxSize int) (allowed bool
 func (c *Cloud) Autoscale(key sim.Key, desired int) {
 	c.withGroup(key, func(o *object) {
 		least, _, most := sizesIn(o.real)
-		if host, ok := c.host.(editableHost); ok && o.twin != nil {
-			host.Resize(*o.twin, least, desired, most)
+		if o.twin != nil {
+			c.host.Resize(*o.twin, least, desired, most)
 		}
 		o.real["scalingConfig"] = sized(least, desired, most)
 		c.schedule(o, time.Now())
@@ -91,13 +91,13 @@ func (c *Cloud) Autoscale(key sim.Key, desired int) {
 // UpgradeProvider moves Upbound's provider from v2.5, which stores v1beta1, to v2.6. That stores
 // v1beta2, and enforces initProvider's sizes as the namespaced group's controller does.
 func (c *Cloud) UpgradeProvider() {
-	defer c.lock()()
+	defer c.catchUp()()
 	c.upgraded = true
 }
 
 // UpgradeClusters gives every control plane a version, and leaves the node groups behind.
 func (c *Cloud) UpgradeClusters(version string) {
-	defer c.lock()()
+	defer c.catchUp()()
 	for _, o := range c.objects {
 		if o.plural == clusters {
 			o.at("spec", "forProvider")["version"], o.real["version"] = version, version
@@ -108,7 +108,7 @@ func (c *Cloud) UpgradeClusters(version string) {
 
 // Create applies a NodeGroup's manifest, as kubectl would. Blocks are objects.
 func (c *Cloud) Create(manifest string) error {
-	defer c.lock()()
+	defer c.catchUp()()
 	var document fields
 	if err := json.Unmarshal([]byte(manifest), &document); err != nil {
 		return err
@@ -134,7 +134,12 @@ func (c *Cloud) SetRecord(key sim.Key, text string) {
 	if text != "" {
 		value = text
 	}
-	_ = c.Edit(key, string(encoded(fields{"metadata": fields{"annotations": fields{recordKey: value}}})))
+	_ = c.Edit(key, string(sim.JSON(fields{"metadata": fields{"annotations": fields{recordKey: value}}})))
+}
+
+// PlantSecret puts a secret in a NodeGroup's tags and annotations.
+func (c *Cloud) PlantSecret(key sim.Key, secret string) {
+	_ = c.Edit(key, fmt.Sprintf(`{"metadata": {"annotations": {"api-token": %[1]q}}, "spec": {"forProvider": {"tags": {"db-password": %[1]q}}}}`, secret))
 }
 
 // Edit applies a merge patch to a NodeGroup, as kubectl would. Blocks are objects.
@@ -143,7 +148,8 @@ func (c *Cloud) Edit(key sim.Key, mergePatch string) error {
 	c.withGroup(key, func(o *object) {
 		var patched []byte
 		var document fields
-		if patched, err = jsonpatch.MergePatch(encoded(o.Object), []byte(mergePatch)); err == nil && json.Unmarshal(patched, &document) == nil {
+		patched, err = jsonpatch.MergePatch(sim.JSON(o.Object), []byte(mergePatch))
+		if err == nil && json.Unmarshal(patched, &document) == nil {
 			c.update(o, document)
 		}
 	})
@@ -152,20 +158,19 @@ func (c *Cloud) Edit(key sim.Key, mergePatch string) error {
 
 // Spec is a NodeGroup's spec, as JSON.
 func (c *Cloud) Spec(key sim.Key) (spec string) {
-	c.withGroup(key, func(o *object) { spec = string(encoded(o.at("spec"))) })
+	c.withGroup(key, func(o *object) { spec = string(sim.JSON(o.at("spec"))) })
 	return spec
 }
 
-// Forbid replaces what the user may not do, each given as "VERB PLURAL".
-func (c *Cloud) Forbid(rights ...string) {
-	defer c.lock()()
-	c.forbidden = rights
-	c.wake()
+// Deny takes each permission as "VERB PLURAL", and has the watches look again.
+func (c *Cloud) Deny(permissions ...string) {
+	c.Controls.Deny(permissions...)
+	c.Locked(c.wake)
 }
 
 // Withdraw stops serving every GROUP/VERSION that starts with prefix.
 func (c *Cloud) Withdraw(prefix string) {
-	defer c.lock()()
+	defer c.catchUp()()
 	c.served = slices.DeleteFunc(c.served, func(v groupVersion) bool { return strings.HasPrefix(v.String(), prefix) })
 	c.wake()
 }

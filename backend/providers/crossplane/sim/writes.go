@@ -8,6 +8,8 @@ import (
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"pooldeck/backend/sim"
 )
 
 const maxBodyBytes = 3 << 20
@@ -60,7 +62,7 @@ func (c *Cloud) create(t target, request *http.Request) answer {
 	if o == nil {
 		return refuseFor(t.name, http.StatusConflict, "AlreadyExists", t.String()+" already exists")
 	}
-	return answer{http.StatusCreated, encoded(o.as(t.groupVersion))}
+	return answer{http.StatusCreated, sim.JSON(o.as(t.groupVersion))}
 }
 
 func (c *Cloud) patch(t target, o *object, request *http.Request) answer {
@@ -72,7 +74,7 @@ func (c *Cloud) patch(t target, o *object, request *http.Request) answer {
 		return refuse(http.StatusBadRequest, "BadRequest", err.Error())
 	}
 	var document fields
-	if patched, err := steps.Apply(encoded(o.as(t.groupVersion))); err != nil || json.Unmarshal(patched, &document) != nil {
+	if patched, err := steps.Apply(sim.JSON(o.as(t.groupVersion))); err != nil || json.Unmarshal(patched, &document) != nil {
 		return refuse(http.StatusUnprocessableEntity, "Invalid", "the server rejected our request due to an error in our request")
 	}
 	if within(document, "metadata")["resourceVersion"] != o.GetResourceVersion() {
@@ -88,16 +90,17 @@ func (c *Cloud) patch(t target, o *object, request *http.Request) answer {
 
 // update takes a document's spec, labels and annotations, each of which starts a reconcile.
 func (c *Cloud) update(o *object, document fields) {
-	meta, before := o.at("metadata"), encoded(o.Object)
+	meta, before := o.at("metadata"), sim.JSON(o.Object)
 	if !same(document["spec"], o.Object["spec"]) {
 		o.Object["spec"], meta["generation"] = document["spec"], float64(o.generation()+1)
 	}
 	for _, name := range []string{"labels", "annotations", "ownerReferences"} {
-		if meta[name] = within(document, "metadata")[name]; meta[name] == nil || same(meta[name], fields{}) {
+		meta[name] = within(document, "metadata")[name]
+		if meta[name] == nil || same(meta[name], fields{}) {
 			delete(meta, name)
 		}
 	}
-	if string(before) != string(encoded(o.Object)) {
+	if string(before) != string(sim.JSON(o.Object)) {
 		c.touch(o)
 		c.requeue(o)
 	}

@@ -65,7 +65,7 @@ func (c *call) members(name string) (values []string) {
 }
 
 func (c *Cloud) scalingGroup(asked *call, name string) *group {
-	if g := c.byScalingName[name]; c.visible(g, asked) && g.phase != deleted && g.cluster.region == asked.region {
+	if g := c.byScalingName[name]; c.exists(g, asked.now) && g.cluster.region == asked.region {
 		return g
 	}
 	return nil

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"pooldeck/backend/sim"
@@ -22,7 +21,7 @@ type Cloud struct {
 	options sim.Options
 	k2      bool
 
-	mu      sync.Mutex
+	sim.Controls
 	regions []string
 	// No two clusters share a name, even across regions, because their
 	// Kubernetes APIs are served by name.
@@ -31,22 +30,13 @@ type Cloud struct {
 	byID          map[string]*group
 	byScalingName map[string]*group
 	answered      map[string]answer
-	serial        int
 	sessions      map[string]roleSession
 	// lastCode is when the MFA code that was last taken was shown.
-	lastCode time.Time
-
-	expired    bool
-	denied     []string
+	lastCode   time.Time
 	refuseZero bool
-	pageSize   int
-	throttles  int
 }
 
-var (
-	_ sim.Cloud     = (*Cloud)(nil)
-	_ sim.GroupHost = (*Cloud)(nil)
-)
+var _ sim.GroupHost = (*Cloud)(nil)
 
 // New makes an AWS account.
 func New(options sim.Options) *Cloud { return newCloud(options, false) }
@@ -89,10 +79,10 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	c.mu.Lock()
+	c.Lock()
 	requestID := c.newUUID()
 	reply := encode(asked, requestID, c.answer)
-	c.mu.Unlock()
+	c.Unlock()
 	reply.send(w)
 }
 
@@ -104,7 +94,7 @@ func (c *Cloud) answer(asked *call) (any, *refusal) {
 	if !found {
 		return nil, unknownOperation(asked)
 	}
-	if slices.Contains(c.denied, route.action) {
+	if c.Denies(route.action) {
 		return nil, accessDenied(asked, route.action)
 	}
 	asked.now = time.Now()
@@ -126,7 +116,7 @@ func (c *Cloud) IsWrite(request *http.Request) bool {
 // Throttle answers in each of AWS's spellings by turns.
 func (c *Cloud) Throttle(w http.ResponseWriter, request *http.Request) {
 	if isKube(request) {
-		writeKubeStatus(w, http.StatusTooManyRequests, "TooManyRequests")
+		sim.WriteKubeStatus(w, http.StatusTooManyRequests, "TooManyRequests")
 		return
 	}
 	spellings := []*refusal{
@@ -140,10 +130,9 @@ func (c *Cloud) Throttle(w http.ResponseWriter, request *http.Request) {
 			{http.StatusServiceUnavailable, "RequestLimitExceeded", "Request limit exceeded."},
 		}
 	}
-	c.mu.Lock()
-	c.throttles++
-	refused, requestID := spellings[c.throttles%len(spellings)], c.newUUID()
-	c.mu.Unlock()
+	c.Lock()
+	refused, requestID := sim.ByTurns(&c.Controls, spellings...), c.newUUID()
+	c.Unlock()
 	refused.encode(isQuery(request), requestID).send(w)
 }
 
@@ -152,20 +141,14 @@ func isKube(request *http.Request) bool { return strings.HasPrefix(request.URL.P
 // isQuery tells Auto Scaling's form-and-XML protocol from EKS's REST and JSON.
 func isQuery(request *http.Request) bool { return request.URL.Path == "/" || request.URL.Path == "" }
 
-// scrambled gives ids that look random and are the same in every run.
-func (c *Cloud) scrambled() uint64 {
-	c.serial++
-	return uint64(c.serial) * 0x9e3779b97f4a7c15
-}
-
 func (c *Cloud) newUUID() string {
-	n := c.scrambled()
+	n := c.Scrambled()
 	return fmt.Sprintf("%08x-%04x-4%03x-8%03x-%012x", n>>32, n>>16&0xffff, n>>4&0xfff, n&0xfff, n>>8&0xffffffffffff)
 }
 
 func (c *Cloud) newID(prefix string) string {
 	if c.k2 {
-		return fmt.Sprintf("%s-%08X", prefix, uint32(c.scrambled()))
+		return fmt.Sprintf("%s-%08X", prefix, uint32(c.Scrambled()))
 	}
-	return fmt.Sprintf("%s-0%016x", prefix, c.scrambled())
+	return fmt.Sprintf("%s-0%016x", prefix, c.Scrambled())
 }

@@ -21,8 +21,7 @@ type cluster struct {
 	launched              int
 	// soldOut is an instance type that cannot be had, and fullSubnet has no free address.
 	soldOut, fullSubnet string
-
-	kube sim.KubeAPI // nil until it is first needed
+	kube                sim.KubeLink
 }
 
 func (c *Cloud) addCluster(region, name, version, env string) *cluster {
@@ -32,6 +31,7 @@ func (c *Cloud) addCluster(region, name, version, env string) *cluster {
 		vpc: c.newID("vpc"), subnets: []string{c.newID("subnet"), c.newID("subnet"), c.newID("subnet")},
 		created: time.Now().AddDate(0, -14, 0), tags: map[string]string{"env": env}, byName: map[string]*group{},
 	}
+	home.kube = sim.KubeLink{Host: c.options.Kube, Name: name, Machines: func() []sim.Machine { return c.machines(home) }}
 	if c.k2 {
 		home.id = c.newID("eks")
 	}
@@ -68,12 +68,15 @@ func (c *Cloud) addGroup(home *cluster, chosen definition, at time.Time) *group 
 	return g
 }
 
-func (c *Cloud) findCluster(asked *call) (*cluster, *refusal) {
-	home := c.clusters[asked.names[0]]
-	if home == nil || home.region != asked.region {
-		return nil, notFound("No cluster found for name: %s.", asked.names[0])
+// inCluster serves a call on the cluster that its path names.
+func inCluster(serve func(*Cloud, *call, *cluster) (any, *refusal)) operation {
+	return func(c *Cloud, asked *call) (any, *refusal) {
+		home := c.clusters[asked.names[0]]
+		if home == nil || home.region != asked.region {
+			return nil, notFound("No cluster found for name: %s.", asked.names[0])
+		}
+		return serve(c, asked, home)
 	}
-	return home, nil
 }
 
 func (c *Cloud) listNames(asked *call, member string, names []string) (any, *refusal) {
@@ -96,19 +99,11 @@ func (c *Cloud) listClusters(asked *call) (any, *refusal) {
 	return c.listNames(asked, "clusters", names)
 }
 
-func (c *Cloud) listFargateProfiles(asked *call) (any, *refusal) {
-	home, refused := c.findCluster(asked)
-	if refused != nil {
-		return nil, refused
-	}
+func (c *Cloud) listFargateProfiles(asked *call, home *cluster) (any, *refusal) {
 	return c.listNames(asked, "fargateProfileNames", home.fargate)
 }
 
-func (c *Cloud) describeCluster(asked *call) (any, *refusal) {
-	home, refused := c.findCluster(asked)
-	if refused != nil {
-		return nil, refused
-	}
+func (c *Cloud) describeCluster(asked *call, home *cluster) (any, *refusal) {
 	network := object{"vpcId": home.vpc, "subnetIds": home.subnets}
 	shape := object{
 		"name": home.name, "arn": home.id, "version": home.version, "createdAt": epochOf(home.created),
@@ -125,7 +120,7 @@ func (c *Cloud) describeCluster(asked *call) (any, *refusal) {
 	network["endpointPublicAccess"], network["endpointPrivateAccess"] = true, true
 	network["publicAccessCidrs"] = []string{"203.0.113.0/24"}
 	shape["status"], shape["platformVersion"] = "ACTIVE", "eks.12"
-	shape["endpoint"] = c.kubeAddress(home)
+	shape["endpoint"] = c.options.KubeAddress(home.name)
 	shape["roleArn"] = "arn:aws:iam::" + account + ":role/" + home.name + "-cluster"
 	shape["accessConfig"] = object{"authenticationMode": "API_AND_CONFIG_MAP"}
 	shape["upgradePolicy"] = object{"supportType": "EXTENDED"}

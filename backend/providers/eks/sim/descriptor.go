@@ -8,16 +8,19 @@ import (
 	"pooldeck/backend/sim"
 )
 
+var paged = sim.Options{Pools: largestPage + 1, Clusters: 1}
+
 // The two clouds, for the sandbox.
 var (
 	Descriptor = sim.Descriptor{
 		Type: "eks", New: func(options sim.Options) sim.Cloud { return New(options) },
+		Paged: paged, LaterPage: "nextToken=",
 		Suspended: []sim.Suspended{
 			{Pool: "batch", Ago: 7 * time.Hour, Actor: "cron", Note: "idle until the nightly run"},
 			{Pool: "archive", Ago: 48 * time.Hour, Actor: "dana", Note: "not needed until the audit"},
 		},
 	}
-	K2Descriptor = sim.Descriptor{Type: "k2", New: func(options sim.Options) sim.Cloud { return NewK2(options) }}
+	K2Descriptor = sim.Descriptor{Type: "k2", New: func(options sim.Options) sim.Cloud { return NewK2(options) }, Paged: paged, LaterPage: "nextToken="}
 )
 
 // WriteSources splits the AWS demo into a protected source and one for trying writes.

@@ -1,7 +1,6 @@
 package awssim
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 
@@ -129,11 +128,13 @@ var awsRegions = []string{
 }
 
 func (c *Cloud) generate() {
-	const poolsInCluster = 20
-	regions := max(c.options.Regions, 1)
-	homes := make([]*cluster, cmp.Or(c.options.Clusters, max(regions, (c.options.Pools+poolsInCluster-1)/poolsInCluster)))
-	for i := range homes {
-		homes[i] = c.addCluster(c.regionName(i%regions), fmt.Sprintf("cluster-%03d", i+1), "1.33", []string{"prod", "dev", "staging"}[i%3])
+	regions := awsRegions
+	if c.k2 {
+		regions = []string{"ru-msk", "ru-spb"}
+	}
+	var homes []*cluster
+	for i, region := range c.options.ClusterRegions(regions...) {
+		homes = append(homes, c.addCluster(region, fmt.Sprintf("cluster-%03d", i+1), "1.33", []string{"prod", "dev", "staging"}[i%3]))
 	}
 	instanceTypes := []string{"m5.large", "c5.xlarge", "r5.large", "m5.xlarge"}
 	for i := range c.options.Pools {
@@ -147,15 +148,4 @@ func (c *Cloud) generate() {
 		sizes := sized(i%2, 1+i%3, 6+i%5)
 		c.seed(homes[i%len(homes)], fmt.Sprintf("pool-%05d", i+1), instanceTypes[i%len(instanceTypes)], sizes, adjust...)
 	}
-}
-
-func (c *Cloud) regionName(i int) string {
-	names := awsRegions
-	if c.k2 {
-		names = []string{"ru-msk", "ru-spb"}
-	}
-	if i < len(names) {
-		return names[i]
-	}
-	return fmt.Sprintf("xx-test-%d", i)
 }

@@ -103,6 +103,15 @@ func (c *Cloud) advance(g *group, now time.Time) {
 	}
 }
 
+// exists also brings the group up to now.
+func (c *Cloud) exists(g *group, now time.Time) bool {
+	if g == nil {
+		return false
+	}
+	c.advance(g, now)
+	return g.phase != deleted
+}
+
 func (g *group) failLaunch(now time.Time) {
 	at := g.nextAttempt
 	g.nextAttempt = at.Add(attemptPeriod)
@@ -170,7 +179,8 @@ func (g *group) obstacle() *launchFailure {
 	only := func(values []string, bad string) bool {
 		return len(values) > 0 && !slices.ContainsFunc(values, func(value string) bool { return value != bad })
 	}
-	switch home := g.cluster; {
+	home := g.cluster
+	switch {
 	case only(g.InstanceTypes, home.soldOut):
 		return &launchFailure{"AsgInstanceLaunchFailures", fmt.Sprintf(
 			"Could not launch On-Demand Instances. InsufficientInstanceCapacity - We currently do not have sufficient %s capacity "+

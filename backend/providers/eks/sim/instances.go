@@ -1,7 +1,6 @@
 package awssim
 
 import (
-	"slices"
 	"time"
 
 	"pooldeck/backend/sim"
@@ -32,25 +31,17 @@ func (i instance) state(now time.Time) string {
 	return "InService"
 }
 
-func (g *group) inService(now time.Time) []instance {
-	return slices.DeleteFunc(slices.Clone(g.instances), func(i instance) bool { return i.state(now) != "InService" })
-}
-
 // setCapacity starts or stops instances, which finish one step apart. It
 // returns when the last will have.
 func (c *Cloud) setCapacity(g *group, capacity int, at time.Time, step time.Duration) (settled time.Time) {
 	g.capacity, settled = capacity, at
-	g.cluster.wake(at)
+	g.cluster.kube.Wake(at)
 	// Protection holds against scale-in, but not against the deletion of the group.
 	stays := func(node instance) bool { return node.protected && !node.stopping() && g.phase != deleting }
-	kept := 0
-	for _, node := range g.instances {
-		if stays(node) {
-			kept++
-		}
-	}
+	kept := sim.Count(g.instances, stays)
 	for i := range g.instances {
-		switch node := &g.instances[i]; {
+		node := &g.instances[i]
+		switch {
 		case node.stopping(), stays(*node):
 		case kept < capacity:
 			kept++

@@ -7,33 +7,30 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+
+	"pooldeck/backend/sim"
 )
 
 // visible reports whether the API still shows a group. K2 shows deleted ones.
 func (c *Cloud) visible(g *group, asked *call) bool {
-	if g == nil {
-		return false
-	}
-	c.advance(g, asked.now)
-	return g.phase != deleted || c.k2
+	return c.exists(g, asked.now) || g != nil && c.k2
 }
 
-func (c *Cloud) findGroup(asked *call, name string) (*group, *refusal) {
-	home, refused := c.findCluster(asked)
-	if refused != nil {
-		return nil, refused
-	}
-	if g := home.byName[name]; c.visible(g, asked) {
-		return g, nil
-	}
-	return nil, notFound("No node group found for name: %s.", name)
+func (c *Cloud) inGroup(asked *call, name string, serve func(*Cloud, *call, *group) (any, *refusal)) (any, *refusal) {
+	return inCluster(func(c *Cloud, asked *call, home *cluster) (any, *refusal) {
+		if g := home.byName[name]; c.visible(g, asked) {
+			return serve(c, asked, g)
+		}
+		return nil, notFound("No node group found for name: %s.", name)
+	})(c, asked)
 }
 
-func (c *Cloud) listGroups(asked *call) (any, *refusal) {
-	home, refused := c.findCluster(asked)
-	if refused != nil {
-		return nil, refused
-	}
+// onGroup serves a call on the group that its path names.
+func onGroup(serve func(*Cloud, *call, *group) (any, *refusal)) operation {
+	return func(c *Cloud, asked *call) (any, *refusal) { return c.inGroup(asked, asked.names[1], serve) }
+}
+
+func (c *Cloud) listGroups(asked *call, home *cluster) (any, *refusal) {
 	var names []string
 	for _, g := range home.groups {
 		if c.visible(g, asked) {
@@ -43,21 +40,17 @@ func (c *Cloud) listGroups(asked *call) (any, *refusal) {
 	return c.listNames(asked, "nodegroups", names)
 }
 
-func (c *Cloud) describeGroup(asked *call) (any, *refusal) {
-	g, refused := c.findGroup(asked, asked.names[1])
-	if refused != nil {
-		return nil, refused
-	}
-	return c.shapeOf(g), nil
-}
-
-func (c *Cloud) shapeOf(g *group) object {
+func (c *Cloud) describeGroup(_ *call, g *group) (any, *refusal) {
 	shape := groupShape{
-		definition: g.definition, ARN: g.id, Cluster: g.cluster.name, Status: c.status(g),
+		definition: g.definition, ARN: g.id, Cluster: g.cluster.name, Status: cmp.Or(c.Status, c.status(g)),
 		Created: epochOf(g.created), Modified: epochOf(g.modified), Health: health{append([]issue{}, g.issues...)},
 	}
-	shape.Resources.ScalingGroups = []named{{g.scalingName}}
-	return object{"nodegroup": shape}
+	if c.NoCounts {
+		shape.Scaling.Desired = nil
+	} else {
+		shape.Resources.ScalingGroups = []named{{g.scalingName}}
+	}
+	return object{"nodegroup": shape}, nil
 }
 
 // answer is the reply to a write, kept for a repeat of its token.
@@ -67,7 +60,11 @@ type answer struct {
 }
 
 // once makes a write at most once for its token. K2 is not known to, so there it does not.
-func (c *Cloud) once(asked *call, write func() (any, *refusal)) (any, *refusal) {
+func once(write operation) operation {
+	return func(c *Cloud, asked *call) (any, *refusal) { return c.once(asked, write) }
+}
+
+func (c *Cloud) once(asked *call, write operation) (any, *refusal) {
 	var body struct {
 		Token string `json:"clientRequestToken"`
 	}
@@ -75,49 +72,42 @@ func (c *Cloud) once(asked *call, write func() (any, *refusal)) (any, *refusal) 
 		return nil, refused
 	}
 	if c.k2 || body.Token == "" {
-		return write()
+		return write(c, asked)
 	}
 	if len(body.Token) < 33 || len(body.Token) > 126 {
 		return nil, invalid("The client request token parameter must be between 33 and 126 characters.")
 	}
 	var fields object
 	_ = json.Unmarshal(asked.body, &fields)
-	ordered, _ := json.Marshal(fields)
-	request := asked.URL.Path + digest(ordered)
+	request := asked.URL.Path + digest(sim.JSON(fields))
 	if earlier, seen := c.answered[body.Token]; seen {
 		if earlier.request != request {
 			return nil, invalid("The client request token was already used with other parameters.")
 		}
 		return earlier.reply, nil
 	}
-	reply, refused := write()
+	reply, refused := write(c, asked)
 	if refused == nil {
 		c.answered[body.Token] = answer{request, reply}
 	}
 	return reply, refused
 }
 
-func (c *Cloud) updateGroup(asked *call) (any, *refusal) {
-	return c.once(asked, func() (any, *refusal) {
-		g, refused := c.findGroup(asked, asked.names[1])
-		if refused != nil {
-			return nil, refused
-		}
-		var change edits
-		if refused := cmp.Or(asked.decode(&change), c.checkEdits(g, change)); refused != nil {
-			return nil, refused
-		}
-		if g.phase != active || g.pending != nil {
-			return nil, inUse("Nodegroup cannot be updated as it is currently not in Active State")
-		}
-		g.pending = &update{edits: change, ends: asked.now.Add(c.options.Step), updateShape: updateShape{
-			ID: c.newUUID(), Status: "InProgress", Type: "ConfigUpdate", Params: change.params(),
-			Created: epochOf(asked.now), Errors: []updateError{},
-		}}
-		g.updates = append(g.updates, g.pending)
-		g.cluster.wake(g.pending.ends)
-		return object{"update": g.pending.updateShape}, nil
-	})
+func (c *Cloud) updateGroup(asked *call, g *group) (any, *refusal) {
+	var change edits
+	if refused := cmp.Or(asked.decode(&change), c.checkEdits(g, change)); refused != nil {
+		return nil, refused
+	}
+	if g.phase != active || g.pending != nil {
+		return nil, inUse("Nodegroup cannot be updated as it is currently not in Active State")
+	}
+	g.pending = &update{edits: change, ends: asked.now.Add(c.options.Step), updateShape: updateShape{
+		ID: c.newUUID(), Status: "InProgress", Type: "ConfigUpdate", Params: change.params(),
+		Created: epochOf(asked.now), Errors: []updateError{},
+	}}
+	g.updates = append(g.updates, g.pending)
+	g.cluster.kube.Wake(g.pending.ends)
+	return object{"update": g.pending.updateShape}, nil
 }
 
 func (e edits) params() []updateParam {
@@ -128,8 +118,8 @@ func (e edits) params() []updateParam {
 		}
 	}
 	encoded := func(name string, count int, value any) {
-		if text, _ := json.Marshal(value); count > 0 {
-			params = append(params, updateParam{name, string(text)})
+		if count > 0 {
+			params = append(params, updateParam{name, string(sim.JSON(value))})
 		}
 	}
 	if e.Scaling != nil {
@@ -155,13 +145,9 @@ func (e edits) params() []updateParam {
 	return params
 }
 
-func (c *Cloud) listUpdates(asked *call) (any, *refusal) {
-	updates, refused := c.updatesOf(asked)
-	if refused != nil {
-		return nil, refused
-	}
+func (c *Cloud) listUpdates(asked *call, g *group) (any, *refusal) {
 	var ids []string
-	for _, one := range updates {
+	for _, one := range g.updates {
 		ids = append(ids, one.ID)
 	}
 	// The API promises no order.
@@ -169,60 +155,45 @@ func (c *Cloud) listUpdates(asked *call) (any, *refusal) {
 	return c.listNames(asked, "updateIds", ids)
 }
 
-func (c *Cloud) describeUpdate(asked *call) (any, *refusal) {
-	updates, refused := c.updatesOf(asked)
-	for _, one := range updates {
-		if one.ID == asked.names[1] {
-			return object{"update": one.updateShape}, nil
-		}
+func (c *Cloud) describeUpdate(asked *call, g *group) (any, *refusal) {
+	if found := sim.Find(g.updates, func(one *update) bool { return one.ID == asked.names[1] }); found != nil {
+		return object{"update": found.updateShape}, nil
 	}
-	return nil, cmp.Or(refused, notFound("No update found for ID: %s", asked.names[1]))
+	return nil, notFound("No update found for ID: %s", asked.names[1])
 }
 
-// updatesOf gives the cluster's own updates, which are none, unless a group is named.
-func (c *Cloud) updatesOf(asked *call) ([]*update, *refusal) {
-	name := asked.params.Get("nodegroupName")
-	if name == "" {
-		return nil, nil
+// onUpdates serves the cluster's own updates, which are none, unless a group is named.
+func onUpdates(serve func(*Cloud, *call, *group) (any, *refusal)) operation {
+	return func(c *Cloud, asked *call) (any, *refusal) {
+		if name := asked.params.Get("nodegroupName"); name != "" {
+			return c.inGroup(asked, name, serve)
+		}
+		return serve(c, asked, &group{})
 	}
-	g, refused := c.findGroup(asked, name)
-	if refused != nil {
+}
+
+func (c *Cloud) createGroup(asked *call, home *cluster) (any, *refusal) {
+	var chosen definition
+	if refused := asked.decode(&chosen); refused != nil {
 		return nil, refused
 	}
-	return g.updates, nil
+	if chosen.Scaling == (scaling{}) {
+		chosen.Scaling = sized(1, 2, 2)
+	}
+	if refused := c.checkNew(home, chosen); refused != nil {
+		return nil, refused
+	}
+	if c.exists(home.byName[chosen.Name], asked.now) {
+		return nil, inUse("NodeGroup already exists with name %s and cluster name %s", chosen.Name, home.name)
+	}
+	g := c.addGroup(home, c.withDefaults(home, chosen), asked.now)
+	g.phase = creating
+	g.phaseEnds = c.setCapacity(g, *g.Scaling.Desired, asked.now, c.options.Step).Add(c.options.Step)
+	return c.describeGroup(asked, g)
 }
 
-func (c *Cloud) createGroup(asked *call) (any, *refusal) {
-	return c.once(asked, func() (any, *refusal) {
-		home, refused := c.findCluster(asked)
-		if refused != nil {
-			return nil, refused
-		}
-		var chosen definition
-		if refused := asked.decode(&chosen); refused != nil {
-			return nil, refused
-		}
-		if chosen.Scaling == (scaling{}) {
-			chosen.Scaling = sized(1, 2, 2)
-		}
-		if refused := c.checkNew(home, chosen); refused != nil {
-			return nil, refused
-		}
-		if old := home.byName[chosen.Name]; c.visible(old, asked) && old.phase != deleted {
-			return nil, inUse("NodeGroup already exists with name %s and cluster name %s", chosen.Name, home.name)
-		}
-		g := c.addGroup(home, c.withDefaults(home, chosen), asked.now)
-		g.phase = creating
-		g.phaseEnds = c.setCapacity(g, *g.Scaling.Desired, asked.now, c.options.Step).Add(c.options.Step)
-		return c.shapeOf(g), nil
-	})
-}
-
-func (c *Cloud) deleteGroup(asked *call) (any, *refusal) {
-	g, refused := c.findGroup(asked, asked.names[1])
+func (c *Cloud) deleteGroup(asked *call, g *group) (any, *refusal) {
 	switch {
-	case refused != nil:
-		return nil, refused
 	case g.phase == deleted:
 		return nil, notFound("No node group found for name: %s.", g.Name)
 	case g.pending != nil:
@@ -231,7 +202,7 @@ func (c *Cloud) deleteGroup(asked *call) (any, *refusal) {
 		g.phase, g.modified = deleting, asked.now
 		g.phaseEnds = c.setCapacity(g, 0, asked.now, c.options.Step).Add(c.options.Step)
 	}
-	return c.shapeOf(g), nil
+	return c.describeGroup(asked, g)
 }
 
 func (c *Cloud) taggedGroup(asked *call) (*group, *refusal) {

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"pooldeck/backend/sim"
 )
 
 const maxRequestBytes = 1 << 20
@@ -45,24 +47,27 @@ func (c *call) decode(into any) *refusal {
 	return nil
 }
 
+// operation runs under the cloud's lock.
+type operation func(*Cloud, *call) (any, *refusal)
+
 type route struct {
 	action       string // as in an IAM policy
 	method, path string
 	inK2         bool
-	serve        func(*Cloud, *call) (any, *refusal)
+	serve        operation
 }
 
 var routes = []route{
 	{"eks:ListClusters", "GET", "/clusters", true, (*Cloud).listClusters},
-	{"eks:DescribeCluster", "GET", "/clusters/*", true, (*Cloud).describeCluster},
-	{"eks:ListNodegroups", "GET", "/clusters/*/node-groups", true, (*Cloud).listGroups},
-	{"eks:DescribeNodegroup", "GET", "/clusters/*/node-groups/*", true, (*Cloud).describeGroup},
-	{"eks:CreateNodegroup", "POST", "/clusters/*/node-groups", true, (*Cloud).createGroup},
-	{"eks:DeleteNodegroup", "DELETE", "/clusters/*/node-groups/*", true, (*Cloud).deleteGroup},
-	{"eks:UpdateNodegroupConfig", "POST", "/clusters/*/node-groups/*/update-config", true, (*Cloud).updateGroup},
-	{"eks:ListUpdates", "GET", "/clusters/*/updates", false, (*Cloud).listUpdates},
-	{"eks:DescribeUpdate", "GET", "/clusters/*/updates/*", false, (*Cloud).describeUpdate},
-	{"eks:ListFargateProfiles", "GET", "/clusters/*/fargate-profiles", false, (*Cloud).listFargateProfiles},
+	{"eks:DescribeCluster", "GET", "/clusters/*", true, inCluster((*Cloud).describeCluster)},
+	{"eks:ListNodegroups", "GET", "/clusters/*/node-groups", true, inCluster((*Cloud).listGroups)},
+	{"eks:DescribeNodegroup", "GET", "/clusters/*/node-groups/*", true, onGroup((*Cloud).describeGroup)},
+	{"eks:CreateNodegroup", "POST", "/clusters/*/node-groups", true, once(inCluster((*Cloud).createGroup))},
+	{"eks:DeleteNodegroup", "DELETE", "/clusters/*/node-groups/*", true, onGroup((*Cloud).deleteGroup)},
+	{"eks:UpdateNodegroupConfig", "POST", "/clusters/*/node-groups/*/update-config", true, once(onGroup((*Cloud).updateGroup))},
+	{"eks:ListUpdates", "GET", "/clusters/*/updates", false, onUpdates((*Cloud).listUpdates)},
+	{"eks:DescribeUpdate", "GET", "/clusters/*/updates/*", false, onUpdates((*Cloud).describeUpdate)},
+	{"eks:ListFargateProfiles", "GET", "/clusters/*/fargate-profiles", false, inCluster((*Cloud).listFargateProfiles)},
 	{"eks:TagResource", "POST", "/tags/*", false, (*Cloud).tagGroup},
 	{"eks:UntagResource", "DELETE", "/tags/*", false, (*Cloud).untagGroup},
 	{"sts:AssumeRole", "POST", "/", false, (*Cloud).assumeRole},
@@ -126,17 +131,13 @@ func encode(asked *call, requestID string, answer func(*call) (any, *refusal)) r
 	if refused != nil {
 		return refused.encode(isQuery(asked.Request), requestID)
 	}
-	encoded := reply{status: http.StatusOK, contentType: "application/json", requestID: requestID}
 	if !isQuery(asked.Request) {
-		encoded.body, _ = json.Marshal(result)
-		return encoded
+		return reply{http.StatusOK, "application/json", "", requestID, sim.JSON(result)}
 	}
 	inner, _ := xml.Marshal(result)
-	encoded.contentType = "text/xml"
-	encoded.body = fmt.Appendf(nil, `<%[1]sResponse xmlns="http://autoscaling.amazonaws.com/doc/2011-01-01/">%[2]s`+
+	return reply{http.StatusOK, "text/xml", "", requestID, fmt.Appendf(nil, `<%[1]sResponse xmlns="http://autoscaling.amazonaws.com/doc/2011-01-01/">%[2]s`+
 		`<ResponseMetadata><RequestId>%[3]s</RequestId></ResponseMetadata></%[1]sResponse>`,
-		asked.params.Get("Action"), inner, requestID)
-	return encoded
+		asked.params.Get("Action"), inner, requestID)}
 }
 
 type refusal struct {
@@ -148,8 +149,7 @@ func (r *refusal) Error() string { return r.code + ": " + r.message }
 
 func (r *refusal) encode(query bool, requestID string) reply {
 	if !query {
-		body, _ := json.Marshal(map[string]string{"message": r.message})
-		return reply{r.status, "application/json", r.code, requestID, body}
+		return reply{r.status, "application/json", r.code, requestID, sim.JSON(object{"message": r.message})}
 	}
 	body, _ := xml.Marshal(struct {
 		XMLName   xml.Name `xml:"ErrorResponse"`
@@ -200,22 +200,20 @@ func page[T any](c *Cloud, items []T, size, token string, usualSize int) (part [
 	limit, start := usualSize, 0
 	var err error
 	if size != "" {
-		if limit, err = strconv.Atoi(size); err != nil || limit < 1 || limit > largestPage {
+		limit, err = strconv.Atoi(size)
+		if err != nil || limit < 1 || limit > largestPage {
 			return nil, "", invalid("The page size must be between 1 and %d", largestPage)
 		}
 	}
 	if token != "" {
-		if start, err = strconv.Atoi(strings.TrimPrefix(token, "from/")); err != nil || start < 0 {
+		start, err = strconv.Atoi(strings.TrimPrefix(token, "from/"))
+		if err != nil || start < 0 {
 			return nil, "", invalid("The next token is not valid")
 		}
 	}
-	if c.pageSize > 0 {
-		limit = min(limit, c.pageSize)
-	}
-	start = min(start, len(items))
-	end := min(start+limit, len(items))
-	if end < len(items) {
+	part = sim.Page(items, min(start, len(items)), c.PageSize(limit))
+	if end := start + len(part); end < len(items) {
 		next = "from/" + strconv.Itoa(end)
 	}
-	return items[start:end], next, nil
+	return part, next, nil
 }

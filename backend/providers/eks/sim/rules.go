@@ -19,7 +19,8 @@ var (
 	kubernetesLabel = regexp.MustCompile(`^([^/]*\.)?(kubernetes|k8s)\.io/`)
 	kubeletLabel    = regexp.MustCompile(`^(([^/]*\.)?(node|kubelet)\.kubernetes\.io/.*|(topology|failure-domain\.beta)\.kubernetes\.io/(zone|region)|beta\.kubernetes\.io/(os|arch|instance-type))$`)
 
-	kubeEffects = map[string]string{"NO_SCHEDULE": "NoSchedule", "NO_EXECUTE": "NoExecute", "PREFER_NO_SCHEDULE": "PreferNoSchedule"}
+	// KubeEffects gives Kubernetes' spelling of each of AWS's.
+	KubeEffects = map[string]string{"NO_SCHEDULE": "NoSchedule", "NO_EXECUTE": "NoExecute", "PREFER_NO_SCHEDULE": "PreferNoSchedule"}
 )
 
 func (t taint) sameSlot(other taint) bool { return t.Key == other.Key && t.Effect == other.Effect }
@@ -118,7 +119,7 @@ func checkTaints(taints []taint) *refusal {
 	}
 	for _, t := range taints {
 		name := t.Key[strings.LastIndex(t.Key, "/")+1:]
-		if name == "" || len(name) > 63 || len(t.Key) > 253 || len(t.Value) > 63 || kubeEffects[t.Effect] == "" {
+		if name == "" || len(name) > 63 || len(t.Key) > 253 || len(t.Value) > 63 || KubeEffects[t.Effect] == "" {
 			return invalid("Taint %q is not valid", t.Key)
 		}
 	}

@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"pooldeck/backend/sim"
 )
 
 const (
@@ -45,8 +45,7 @@ export AWS_ACCESS_KEY_ID="$EC2_ACCESS_KEY"
 export AWS_SECRET_ACCESS_KEY="$EC2_SECRET_KEY"
 `, k2Project, k2User, secretKey, c.options.URL)
 	}
-	path := filepath.Join(dir, name)
-	return path, os.WriteFile(path, []byte(text), 0o600)
+	return sim.WriteFile(dir, name, []byte(text))
 }
 
 func (c *Cloud) keyID() string {
@@ -88,7 +87,7 @@ func (c *Cloud) authenticate(asked *call) *refusal {
 		return forbidden(asked, "InvalidSignatureException", "SignatureDoesNotMatch",
 			"The request signature we calculated does not match the signature you provided.\n\n"+
 				"The Canonical String for this request should have been\n'"+request.canonical()+"'")
-	case c.expired, expired:
+	case c.LoginExpired, expired:
 		return forbidden(asked, "ExpiredTokenException", "ExpiredToken", "The security token included in the request is expired")
 	}
 	asked.region, asked.service = region, service

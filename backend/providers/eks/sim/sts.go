@@ -62,7 +62,7 @@ func (c *Cloud) assumeRole(asked *call) (any, *refusal) {
 	case !c.spend(code, asked.now):
 		return nil, &refusal{http.StatusForbidden, "AccessDenied", "MultiFactorAuthentication failed with invalid MFA one time pass code. "}
 	}
-	keyID, session := fmt.Sprintf("ASIA%016X", c.scrambled()), roleSession{token: c.newUUID(), expires: asked.now.Add(time.Duration(seconds) * time.Second)}
+	keyID, session := fmt.Sprintf("ASIA%016X", c.Scrambled()), roleSession{token: c.newUUID(), expires: asked.now.Add(time.Duration(seconds) * time.Second)}
 	c.sessions[keyID] = session
 	return struct {
 		XMLName    xml.Name `xml:"AssumeRoleResult"`
@@ -76,7 +76,8 @@ func (c *Cloud) assumeRole(asked *call) (any, *refusal) {
 // spend takes the device's present code or the one before, each once.
 func (c *Cloud) spend(code string, now time.Time) bool {
 	for _, at := range []time.Time{now, now.Add(-codeLife)} {
-		if at = at.Truncate(codeLife); code == MFACode(at) && at.After(c.lastCode) {
+		at = at.Truncate(codeLife)
+		if code == MFACode(at) && at.After(c.lastCode) {
 			c.lastCode = at
 			return true
 		}

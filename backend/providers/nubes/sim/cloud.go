@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"html"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"pooldeck/backend/sim"
@@ -25,18 +22,12 @@ type Cloud struct {
 	options sim.Options
 	routes  *http.ServeMux
 
-	mu         sync.Mutex
+	sim.Controls
 	instances  []*instance
 	operations map[string]*operation
-	serial     int
-	expired    bool
 	// admitted starts every User-Agent that the DDoS filter lets through.
 	admitted string
-	// refusals counts errors, whose shape changes by turns.
-	refusals int
 }
-
-var _ sim.Cloud = (*Cloud)(nil)
 
 // New makes an account, whose base address is options.URL.
 func New(options sim.Options) *Cloud {
@@ -53,8 +44,11 @@ func New(options sim.Options) *Cloud {
 	} {
 		c.routes.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
 			c.answer(w, func() answer {
-				if c.expired || request.Header.Get("Authorization") != "Bearer "+token {
+				if c.LoginExpired || request.Header.Get("Authorization") != "Bearer "+token {
 					return c.refuse(http.StatusUnauthorized, "Unauthorized")
+				}
+				if c.Denies(pattern) {
+					return c.refuse(http.StatusForbidden, "Access denied")
 				}
 				return serve(request)
 			})
@@ -71,29 +65,27 @@ func New(options sim.Options) *Cloud {
 // ServeHTTP starts with the DDoS filter, which knows nothing of JSON.
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if !c.admits(request.UserAgent()) || request.Referer() == "" {
-		w.Header().Set("Content-Type", "text/html")
-		w.WriteHeader(http.StatusForbidden)
-		_, _ = w.Write([]byte("<html><title>DDoS-Guard</title><body>403 - Forbidden</body></html>"))
+		sim.WritePage(w, http.StatusForbidden, "<html><title>DDoS-Guard</title><body>403 - Forbidden</body></html>")
 		return
 	}
 	c.routes.ServeHTTP(w, request)
 }
 
 func (c *Cloud) admits(agent string) bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+	c.Lock()
+	defer c.Unlock()
 	return agent != "" && !strings.HasPrefix(agent, "Go-http-client") && strings.HasPrefix(agent, c.admitted)
 }
 
-// lock also ends the operations whose time is up.
-func (c *Cloud) lock() (unlock func()) {
-	c.mu.Lock()
+// catchUp takes the lock, and ends the operations whose time is up.
+func (c *Cloud) catchUp() (unlock func()) {
+	c.Lock()
 	for _, in := range c.instances {
 		if in.active != nil && !time.Now().Before(in.active.ends()) {
 			in.active.finish()
 		}
 	}
-	return c.mu.Unlock
+	return c.Unlock
 }
 
 type answer struct {
@@ -105,7 +97,7 @@ type answer struct {
 func ok(body any) answer { return answer{code: http.StatusOK, body: body} }
 
 func (c *Cloud) answer(w http.ResponseWriter, serve func() answer) {
-	unlock := c.lock()
+	unlock := c.catchUp()
 	reply := serve()
 	body := encoded(reply.body)
 	unlock()
@@ -128,8 +120,7 @@ func (c *Cloud) refuse(code int, format string, args ...any) answer {
 		{"message": detail},
 		{"detail": detail},
 	}
-	c.refusals++
-	return answer{code: code, body: shapes[c.refusals%len(shapes)]}
+	return answer{code: code, body: sim.ByTurns(&c.Controls, shapes...)}
 }
 
 // IsWrite reports whether a request asks for a change.
@@ -140,32 +131,22 @@ func (c *Cloud) Throttle(w http.ResponseWriter, _ *http.Request) {
 	c.answer(w, func() answer { return c.refuse(http.StatusTooManyRequests, "Rate limit exceeded") })
 }
 
-// SetLoginExpired makes the token unwelcome.
-func (c *Cloud) SetLoginExpired(expired bool) {
-	defer c.lock()()
-	c.expired = expired
-}
-
 // WriteLogin writes a file that holds the token.
 func (c *Cloud) WriteLogin(dir string) (string, error) {
-	path := filepath.Join(dir, "nubes-token")
-	return path, os.WriteFile(path, []byte(token+"\n"), 0o600)
+	return sim.WriteFile(dir, "nubes-token", []byte(token+"\n"))
 }
 
 // newUID gives every other id in upper case, as Nubes does at times.
 func (c *Cloud) newUID() string {
-	c.serial++
-	id := fmt.Sprintf("%08x-7b3e-4c6a-8f1d-%012x", uint32(c.serial)*2246822519, c.serial)
-	if c.serial%4 >= 2 {
+	serial := c.Serial()
+	id := fmt.Sprintf("%08x-7b3e-4c6a-8f1d-%012x", uint32(serial)*2246822519, serial)
+	if serial%4 >= 2 {
 		return strings.ToUpper(id)
 	}
 	return id
 }
 
-func encoded(value any) string {
-	data, _ := json.Marshal(value)
-	return string(data)
-}
+func encoded(value any) string { return string(sim.JSON(value)) }
 
 func decoded(text string) (value any) {
 	_ = json.Unmarshal([]byte(text), &value)

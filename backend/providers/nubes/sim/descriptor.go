@@ -6,7 +6,10 @@ import (
 )
 
 // Descriptor is for the sandbox.
-var Descriptor = sim.Descriptor{Type: "nubes", New: func(options sim.Options) sim.Cloud { return New(options) }}
+var Descriptor = sim.Descriptor{
+	Type: "nubes", New: func(options sim.Options) sim.Cloud { return New(options) },
+	Paged: sim.Options{Pools: largestPage + 1, Clusters: largestPage + 1}, LaterPage: "page=2",
+}
 
 // WriteSources gives the account's token.
 func (c *Cloud) WriteSources(dir string) ([]descriptor.Source, error) {

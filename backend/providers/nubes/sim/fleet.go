@@ -1,7 +1,6 @@
 package nubessim
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 )
@@ -92,7 +91,7 @@ func (c *Cloud) seedDemo() {
 }
 
 func (c *Cloud) seedMany() {
-	groups := make([][]fields, min(cmp.Or(c.options.Clusters, (c.options.Pools+19)/20), c.options.Pools))
+	groups := make([][]fields, min(c.options.ClusterCount(), c.options.Pools))
 	for i := range c.options.Pools {
 		groups[i%len(groups)] = append(groups[i%len(groups)], group(fmt.Sprintf("workers-%04d", i+1), "4cpu-8gb", 3))
 	}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"pooldeck/backend/sim"
 )
 
 const (
@@ -36,10 +38,7 @@ type instance struct {
 }
 
 func (c *Cloud) instance(uid string) *instance {
-	if i := slices.IndexFunc(c.instances, func(in *instance) bool { return strings.EqualFold(in.uid, uid) }); i >= 0 {
-		return c.instances[i]
-	}
-	return nil
+	return sim.Find(c.instances, func(in *instance) bool { return strings.EqualFold(in.uid, uid) })
 }
 
 func (in *instance) param(code string) fields {
@@ -70,12 +69,12 @@ func (in *instance) offers(name string) bool {
 	return false
 }
 
-func (in *instance) summary() fields {
+func (c *Cloud) summary(in *instance) fields {
 	status := in.status
 	if in.active != nil {
 		status = in.active.name + " in progress"
 	}
-	return fields{"instanceUid": in.uid, "displayName": in.name, "serviceId": in.service, "isDeleted": in.status == deleted, "explainedStatus": status}
+	return fields{"instanceUid": in.uid, "displayName": in.name, "serviceId": in.service, "isDeleted": in.status == deleted, "explainedStatus": cmp.Or(c.Status, status)}
 }
 
 func (c *Cloud) listInstances(request *http.Request) answer {
@@ -91,8 +90,8 @@ func (c *Cloud) listInstances(request *http.Request) answer {
 			query.Has("serviceId") && query.Get("serviceId") != strconv.Itoa(in.service)
 	})
 	results := []fields{}
-	for _, in := range matches[min((page-1)*size, len(matches)):min(page*size, len(matches))] {
-		item := in.summary()
+	for _, in := range sim.Page(matches, (page-1)*size, size) {
+		item := c.summary(in)
 		if in.last != nil {
 			item["lastOperation"], item["lastOperationUid"] = in.last.name, in.last.uid
 		}
@@ -112,25 +111,36 @@ func (c *Cloud) showInstance(request *http.Request) answer {
 			offered = append(offered, fields{"svcOperationId": services[in.service][name].id, "operation": name})
 		}
 	}
-	shown := in.summary()
+	shown := c.summary(in)
 	maps.Copy(shown, fields{
 		"isCreated": in.status != notCreated, "operationIsPending": false, "operationIsInProgress": in.active != nil, "availableOperations": offered,
 	})
 	if in.params != nil {
-		shown["state"] = fields{"params": in.shownParams(), "out": in.out, "vault": fields{"url": "https://vault.sandbox.invalid", "userPath": in.uid, "fields": []string{}}}
+		shown["state"] = fields{"params": c.shownParams(in), "out": in.out, "vault": fields{"url": "https://vault.sandbox.invalid", "userPath": in.uid, "fields": []string{}}}
 	}
 	return ok(fields{"instance": shown})
 }
 
-func (in *instance) shownParams() fields {
-	if !in.quoted {
-		return in.params
+func (c *Cloud) shownParams(in *instance) fields {
+	shown := in.copied()
+	if c.NoCounts {
+		delete(shown.param(resources), "replicas")
+		for _, group := range shown.groups() {
+			delete(group, "count")
+		}
 	}
-	shown := fields{}
-	for code, value := range in.params {
-		shown[code] = encoded(quote(value))
+	if in.quoted {
+		for code, value := range shown.params {
+			shown.params[code] = encoded(quote(value))
+		}
 	}
-	return shown
+	return shown.params
+}
+
+// copied is the instance with parameters of its own.
+func (in instance) copied() *instance {
+	in.params, _ = decoded(encoded(in.params)).(fields)
+	return &in
 }
 
 func quote(value any) any {

@@ -50,7 +50,8 @@ func (o *operation) finish() {
 	in := o.in
 	o.finished, in.active = true, nil
 	if in.verdict != nil {
-		if o.errorLog = in.verdict(o); o.errorLog != "" {
+		o.errorLog = in.verdict(o)
+		if o.errorLog != "" {
 			return
 		}
 	}

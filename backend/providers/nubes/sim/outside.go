@@ -12,7 +12,7 @@ import (
 
 // Pools lists the apps and worker groups.
 func (c *Cloud) Pools() (pools []sim.Pool) {
-	defer c.lock()()
+	defer c.catchUp()()
 	for _, in := range c.instances {
 		pools = append(pools, in.pools()...)
 	}
@@ -70,13 +70,12 @@ func (c *Cloud) holder(key sim.Key) (*instance, int) {
 
 // Resize modifies a pool at once, if its instance is idle and takes the sizes.
 func (c *Cloud) Resize(key sim.Key, minSize, desired, maxSize int) bool {
-	defer c.lock()()
+	defer c.catchUp()()
 	in, i := c.holder(key)
 	if in == nil || in.active != nil || !in.offers("modify") {
 		return false
 	}
-	after := *in
-	after.params = decoded(encoded(in.params)).(fields)
+	after := in.copied()
 	if in.service == nodeJS {
 		after.param(resources)["replicas"] = float64(desired)
 	} else if group := after.groups()[i]; group["autoscale"] == true {
@@ -93,8 +92,9 @@ func (c *Cloud) Resize(key sim.Key, minSize, desired, maxSize int) bool {
 
 // Remove deletes an app or a worker group at once.
 func (c *Cloud) Remove(key sim.Key) {
-	defer c.lock()()
-	switch in, i := c.holder(key); {
+	defer c.catchUp()()
+	in, i := c.holder(key)
+	switch {
 	case in == nil:
 	case in.service == nodeJS:
 		if in.active != nil {
@@ -108,16 +108,24 @@ func (c *Cloud) Remove(key sim.Key) {
 
 // AdmitOnly has the DDoS filter turn away every User-Agent that does not start with prefix.
 func (c *Cloud) AdmitOnly(prefix string) {
-	defer c.lock()()
+	defer c.catchUp()()
 	c.admitted = prefix
 }
 
 // SetRecord does nothing: Nubes has no place for a record.
 func (c *Cloud) SetRecord(sim.Key, string) {}
 
+// PlantSecret gives the pool's instance an environment that holds a secret.
+func (c *Cloud) PlantSecret(key sim.Key, secret string) {
+	defer c.catchUp()()
+	if in, _ := c.holder(key); in != nil {
+		in.params[environment] = fields{"DATABASE": secret}
+	}
+}
+
 // Edit applies a merge patch to the parameters of the named instance, valid or not.
 func (c *Cloud) Edit(name, mergePatch string) error {
-	defer c.lock()()
+	defer c.catchUp()()
 	for _, in := range c.instances {
 		if in.name == name {
 			patched, err := jsonpatch.MergePatch([]byte(encoded(in.params)), []byte(mergePatch))
