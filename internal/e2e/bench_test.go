@@ -59,8 +59,8 @@ func BenchmarkAgainstAWSLoop(b *testing.B) {
 	m := newMachine(b)
 	m.need("aws")
 	source := m.serve(sandbox.Options{Clouds: []string{"eks"}, Pools: 50, Clusters: 5, Latency: 50 * time.Millisecond}).Config.Sources[0]
-	m.env = append(m.env, "AWS_ENDPOINT_URL="+source.Endpoint, "AWS_SHARED_CREDENTIALS_FILE="+source.CredentialsFile,
-		"AWS_PROFILE="+source.Profile, "AWS_DEFAULT_REGION="+source.Regions[0], "AWS_EC2_METADATA_DISABLED=true")
+	m.env = append(m.env, "AWS_ENDPOINT_URL="+source.Endpoint, "AWS_SHARED_CREDENTIALS_FILE="+source.Values["credentialsFile"],
+		"AWS_PROFILE="+source.Values["profile"], "AWS_DEFAULT_REGION="+source.Regions[0], "AWS_EC2_METADATA_DISABLED=true")
 	seconds := func(program string, args ...string) float64 {
 		began := time.Now()
 		output, err := m.command(program, args...).Output()

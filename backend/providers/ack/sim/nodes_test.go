@@ -42,23 +42,23 @@ func TestRemovingNodes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c, feed := New(sim.Options{Step: time.Second}), inShop("feed")
 		machines := c.Machines(feed)
-		wantReply(t, c, (*Cloud).describePool, feed, nil, `"total_nodes":4`, `"healthy_nodes":4`, `"offline_nodes":2`)
-		wantReply(t, c, (*Cloud).removeNodes, feed, removing("i-0"), "is not in nodepool")
-		wantReply(t, c, (*Cloud).removeNodes, feed, removing(machines[1].ID), "task_id")
-		wantReply(t, c, (*Cloud).removeNodes, feed, removing(machines[2].ID), "InvalidNodePoolStatus.Forbidden", "removing_nodes")
+		wantReply(t, c, onPool((*Cloud).describePool), feed, nil, `"total_nodes":4`, `"healthy_nodes":4`, `"offline_nodes":2`)
+		wantReply(t, c, onPool((*Cloud).removeNodes), feed, removing("i-0"), "is not in nodepool")
+		wantReply(t, c, onPool((*Cloud).removeNodes), feed, removing(machines[1].ID), "task_id")
+		wantReply(t, c, onPool((*Cloud).removeNodes), feed, removing(machines[2].ID), "InvalidNodePoolStatus.Forbidden", "removing_nodes")
 		time.Sleep(time.Second)
-		wantReply(t, c, (*Cloud).describePool, feed, nil, `"desired_size":3`, `"total_nodes":3`, `"offline_nodes":1`, `"state":"active"`)
+		wantReply(t, c, onPool((*Cloud).describePool), feed, nil, `"desired_size":3`, `"total_nodes":3`, `"offline_nodes":1`, `"state":"active"`)
 
 		workers := inShop("workers")
 		c.Resize(workers, 4, 0, 20)
 		for range 2 {
-			wantReply(t, c, (*Cloud).removeNodes, workers, removing(c.Machines(workers)[0].ID), "task_id")
+			wantReply(t, c, onPool((*Cloud).removeNodes), workers, removing(c.Machines(workers)[0].ID), "task_id")
 			time.Sleep(time.Second)
-			wantReply(t, c, (*Cloud).describePool, workers, nil, `"total_nodes":4`)
+			wantReply(t, c, onPool((*Cloud).describePool), workers, nil, `"total_nodes":4`)
 		}
 
 		subscribed := c.Machines(inShop("db"))[0].ID
-		wantReply(t, c, (*Cloud).removeNodes, inShop("db"), removing(subscribed), "task_id")
+		wantReply(t, c, onPool((*Cloud).removeNodes), inShop("db"), removing(subscribed), "task_id")
 		if got := slices.Concat(c.Unreleased(feed), c.Unreleased(inShop("db"))); !slices.Equal(got, []string{subscribed}) {
 			t.Errorf("unreleased: %v", got)
 		}
@@ -71,6 +71,6 @@ func TestAMachineThatNeverJoinsIsHealthyAndUnlisted(t *testing.T) {
 	c.Resize(api, 0, 5, 0)
 	machines := c.Machines(api)
 	c.KillNode(api, machines[0].ID, time.Now())
-	wantReply(t, c, (*Cloud).describePool, api, nil, `"healthy_nodes":5`, `"offline_nodes":1`)
-	wantReply(t, c, (*Cloud).listNodes, api, url.Values{"instanceIds": {machines[0].ID + "," + machines[4].ID}}, `"total_count":1`, `"node_status":"Unknown"`)
+	wantReply(t, c, onPool((*Cloud).describePool), api, nil, `"healthy_nodes":5`, `"offline_nodes":1`)
+	wantReply(t, c, inCluster((*Cloud).listNodes), api, url.Values{"instanceIds": {machines[0].ID + "," + machines[4].ID}}, `"total_count":1`, `"node_status":"Unknown"`)
 }
