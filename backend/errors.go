@@ -21,6 +21,11 @@ const (
 	KindLost        Kind = "lost"        // no usable answer to a write that may have landed
 )
 
+// Transient reports whether trying again may help, with nothing mended.
+func (k Kind) Transient() bool {
+	return k == KindUnreachable || k == KindLost || k == KindThrottled || k == KindBusy
+}
+
 // Error is a failure in words fit to show. It holds no secret.
 type Error struct {
 	Kind    Kind
@@ -50,15 +55,17 @@ func Errorf(kind Kind, format string, args ...any) *Error {
 	return &Error{Kind: kind, Message: fmt.Sprintf(format, args...)}
 }
 
+// WithRemedy is a copy of e that says what to do about it.
+func (e *Error) WithRemedy(remedy string) *Error {
+	remedied := *e
+	remedied.Remedy = remedy
+	return &remedied
+}
+
 // KindOf is the kind of the Error in err's chain, or "" if there is none.
 func KindOf(err error) Kind {
 	if failure, ok := errors.AsType[*Error](err); ok {
 		return failure.Kind
 	}
 	return ""
-}
-
-// Passing reports whether trying again may help, with nothing mended.
-func (e *Error) Passing() bool {
-	return e.Kind == KindUnreachable || e.Kind == KindLost || e.Kind == KindThrottled || e.Kind == KindBusy
 }

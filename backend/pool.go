@@ -86,10 +86,10 @@ type Pool struct {
 	Provider string // the source's type
 	Health   Health
 	// ReadyFrom is empty while Ready is unknown.
-	ReadyFrom Witness
+	ReadyFrom Reporter
 	// Inside is nil unless the cluster has answered. Unasked then says why it
 	// could not, and is nil while its answer is awaited.
-	Inside  *Inside
+	Inside  *ClusterFacts
 	Unasked *Error
 	// SearchText saves a filter from visiting each field at every key press.
 	SearchText string

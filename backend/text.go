@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -33,13 +34,22 @@ func PrintableLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
-// Counted is a number with its noun.
-func Counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+// Absent is shown in place of what is unknown or empty.
+const Absent = "–"
+
+// OrAbsent is text, unless that is empty.
+func OrAbsent(text string) string { return cmp.Or(text, Absent) }
+
+// Plural picks the form of a word that agrees with n.
+func Plural(n int, one, several string) string {
+	if n == 1 {
+		return one
 	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return several
 }
+
+// Counted is a number with its noun.
+func Counted(n int, noun string) string { return fmt.Sprintf("%d %s", n, Plural(n, noun, noun+"s")) }
 
 // NamesShown is how many of a kind a sentence names.
 const NamesShown = 3

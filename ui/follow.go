@@ -131,8 +131,8 @@ func (m *model) reportInView() tea.Cmd {
 	}
 	m.inView = now
 	return func() tea.Msg {
-		m.options.Fleet.View(now.clusters...)
-		m.options.Fleet.Focus(now.pools)
+		m.options.Fleet.SetClusterInView(now.clusters...)
+		m.options.Fleet.SetPoolsOnScreen(now.pools)
 		samples := views.SamplesRead{}
 		for _, ref := range now.pools {
 			samples[ref] = m.options.Fleet.Samples(ref)

@@ -44,7 +44,7 @@ func (c *clusterRow) wanted() (sum backend.Count) {
 	return sum
 }
 
-func (c *clusterRow) ready() (backend.Count, backend.Witness) {
+func (c *clusterRow) ready() (backend.Count, backend.Reporter) {
 	if c.Partial || len(c.pools) == 0 {
 		return backend.Count{}, ""
 	}

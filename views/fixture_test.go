@@ -88,7 +88,7 @@ func (f *fixture) pool(name string, least, desired, most int) *backend.Pool {
 			Labels: map[string]string{"role" + tail: name + tail}, Settings: map[string]string{"max-unavailable": "1" + tail},
 		},
 		Status: "ACTIVE" + tail, State: backend.StateActive, Health: backend.HealthOK, Seen: now, Created: now.Add(-900 * time.Hour),
-		Machines: nodes, Total: nodes, Ready: nodes, ReadyFrom: backend.ByCluster, Inside: &backend.Inside{CPU: backend.Usage{Requested: 7, Allocatable: 10}},
+		Machines: nodes, Total: nodes, Ready: nodes, ReadyFrom: backend.ByCluster, Inside: &backend.ClusterFacts{CPU: backend.Usage{Requested: 7, Allocatable: 10}},
 		InstanceTypes: []string{"g5.xlarge" + tail}, Subnets: []string{"subnet-a" + tail}, Version: "1.34" + tail, Tags: map[string]string{"team" + tail: "ml" + tail},
 		Rules: backend.Rules{
 			Actions: []backend.Action{

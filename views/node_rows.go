@@ -34,7 +34,7 @@ const (
 )
 
 // statusOf leaves it to the fleet, which has dated the machines, to say which are still joining.
-func statusOf(node kube.Node, inside *backend.Inside, placed bool) nodeStatus {
+func statusOf(node kube.Node, inside *backend.ClusterFacts, placed bool) nodeStatus {
 	young := node.Phase == backend.Starting || inside != nil && slices.Contains(inside.Joining, node.Key())
 	switch live := node.Live; {
 	case node.Phase == backend.Leaving:

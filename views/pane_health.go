@@ -87,7 +87,7 @@ func (e *Env) drawCounts(page *Page, pool *backend.Pool) {
 	}
 }
 
-func joining(inside *backend.Inside) int {
+func joining(inside *backend.ClusterFacts) int {
 	return len(inside.Joining) + inside.Unnamed - inside.UnnamedDown
 }
 

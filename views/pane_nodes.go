@@ -46,7 +46,7 @@ func (n *nodesPane) set(pool *backend.Pool, report fleet.NodeReport) {
 	n.report, n.read = report, true
 	rows := make([]nodeRow, len(report.Nodes))
 	for i, node := range report.Nodes {
-		rows[i] = nodeRow{node, statusOf(node, pool.Inside, report.Placed)}
+		rows[i] = nodeRow{node, statusOf(node, pool.Inside, report.Matched)}
 	}
 	former, had := n.table.Current()
 	n.table.SetRows(rows)

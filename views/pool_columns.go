@@ -147,12 +147,12 @@ func (e *Env) nodesCell(pool *backend.Pool, journal *Journal, width int) Text {
 func gaugeWidth(cell int) int { return min(max(cell-11, 4), 8) }
 
 // readyFigure leaves room for the ~, so that counts line up with it or without.
-func (e *Env) readyFigure(style Style, ready backend.Count, from backend.Witness) Text {
+func (e *Env) readyFigure(style Style, ready backend.Count, from backend.Reporter) Text {
 	text := style.Text(backend.ReadyText(ready, from))
 	return widgets.Space(2 - text.Width()).With(text)
 }
 
-func (e *Env) nodeGauge(role themes.Role, ready backend.Count, from backend.Witness, wanted backend.Count, width int) Text {
+func (e *Env) nodeGauge(role themes.Role, ready backend.Count, from backend.Reporter, wanted backend.Count, width int) Text {
 	bar := e.Gauge(role, ready.N, wanted.N, gaugeWidth(width))
 	if !ready.Known {
 		bar = e.Border.Text(strings.Repeat("·", gaugeWidth(width)))

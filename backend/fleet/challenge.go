@@ -14,9 +14,9 @@ type Asker func(context.Context, *backend.Challenge) bool
 // time starts to run. It must be called before any read.
 func (f *Fleet) AskWith(ask Asker) { f.ask = ask }
 
-// Admit asks for the code that a source needs, if any, and if there is someone
+// AskForCode asks for the code that a source needs, if any, and if there is someone
 // to ask. Work that has a deadline never waits for a person.
-func (f *Fleet) Admit(ctx context.Context, name string) {
+func (f *Fleet) AskForCode(ctx context.Context, name string) {
 	source, err := f.source(name)
 	if _, hurried := ctx.Deadline(); hurried || err != nil || f.ask == nil {
 		return

@@ -20,13 +20,13 @@ type Confirmed struct {
 }
 
 // Confirm asks a pool's cluster about a pool that has just been read. It does
-// not ask the cloud which machines are joining and which are down: see [Fleet.Examine].
+// not ask the cloud which machines are joining and which are down: see [Fleet.ConfirmWithAges].
 func (f *Fleet) Confirm(ctx context.Context, pool *backend.Pool) Confirmed {
 	return f.confirm(ctx, pool, false)
 }
 
-// Examine is [Fleet.Confirm] with the machines dated.
-func (f *Fleet) Examine(ctx context.Context, pool *backend.Pool) Confirmed {
+// ConfirmWithAges is [Fleet.Confirm] with the machines dated.
+func (f *Fleet) ConfirmWithAges(ctx context.Context, pool *backend.Pool) Confirmed {
 	return f.confirm(ctx, pool, true)
 }
 

@@ -153,7 +153,7 @@ func TestCallsPerMinute(t *testing.T) {
 				for _, pool := range f.Snapshot().Pools[:40] {
 					shown = append(shown, pool.Ref)
 				}
-				f.Focus(shown)
+				f.SetPoolsOnScreen(shown)
 				var toClouds, toClusters atomic.Int64
 				clouds.Fronts[test.options.Clouds[0]].Inject(func(call sim.Call) sim.Fault {
 					if strings.Contains(call.Path, "/api/v1/") {

@@ -283,7 +283,7 @@ func TestOnlyTheClusterInViewHasAllItsPodsRead(t *testing.T) {
 		run(t, console)
 		time.Sleep(10 * time.Second)
 		for _, inView := range []string{"dev/apps", "shop/web"} {
-			console.View(named(console.Snapshot().Pools, inView).ClusterRef())
+			console.SetClusterInView(named(console.Snapshot().Pools, inView).ClusterRef())
 			time.Sleep(time.Second)
 			for _, name := range []string{"dev/apps", "shop/web"} {
 				pool := named(console.Snapshot().Pools, name)

@@ -82,8 +82,8 @@ func (j *judgement) judgePool(read *backend.Pool, view sight, seen *trace, datab
 	return &pool
 }
 
-func insideOf(called roll, lost losses, inventory *kube.Inventory) *backend.Inside {
-	inside := &backend.Inside{
+func insideOf(called roll, lost losses, inventory *kube.Inventory) *backend.ClusterFacts {
+	inside := &backend.ClusterFacts{
 		Joining: keysOf(lost.joining), Down: keysOf(slices.Concat(lost.faltering, lost.dead, lost.unjoined)),
 		Unnamed: max(called.unnamed, 0), UnnamedDown: lost.unnamed, CPU: cpuOf(called.ready),
 	}

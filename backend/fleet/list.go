@@ -146,7 +146,7 @@ func compareRefs(a, b backend.Ref) int {
 
 // regionsOf asks the provider for its regions, the first time it answers.
 func (f *Fleet) regionsOf(ctx context.Context, source *source) ([]*region, *backend.Error) {
-	f.Admit(ctx, source.Name)
+	f.AskForCode(ctx, source.Name)
 	f.mu.Lock()
 	regions, settled := source.regions, source.settled
 	f.mu.Unlock()

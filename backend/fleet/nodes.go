@@ -28,23 +28,23 @@ type NodeReport struct {
 	// Via says how the cluster was reached.
 	Via               string
 	CloudErr, KubeErr error
-	// Placed is true where a machine that has no node here can be believed to have none.
-	Placed bool
+	// Matched is true where a machine that has no node here can be believed to have none.
+	Matched bool
 	// PodsErr is set where the nodes were read without their pods.
 	PodsErr *backend.Error
 }
 
 // Nodes reads a pool's nodes, and does not wait on a cluster that is silent.
 func (f *Fleet) Nodes(ctx context.Context, pool *backend.Pool) NodeReport {
-	if err := f.Reach(ctx, pool); err != nil {
+	if err := f.CheckReachable(ctx, pool); err != nil {
 		machines, cloudErr := f.Machines(ctx, pool)
 		return NodeReport{Nodes: (*kube.Inventory)(nil).Nodes(*pool, machines), CloudErr: cloudErr, KubeErr: err}
 	}
 	return f.AwaitNodes(ctx, pool)
 }
 
-// Reach says, soon, why a pool's cluster cannot be asked, or returns nil.
-func (f *Fleet) Reach(ctx context.Context, pool *backend.Pool) error {
+// CheckReachable says, soon, why a pool's cluster cannot be asked, or returns nil.
+func (f *Fleet) CheckReachable(ctx context.Context, pool *backend.Pool) error {
 	source, err := f.source(pool.Source)
 	if err != nil || !pool.HasNodes() {
 		return err
@@ -69,7 +69,7 @@ func (f *Fleet) AwaitNodes(ctx context.Context, pool *backend.Pool) NodeReport {
 		report.KubeErr = err
 	} else if inventory, report.KubeErr = client.Read(ctx); report.KubeErr == nil {
 		report.Via, report.Pending, report.PodsErr = client.Via(), inventory.Pending(*pool, machines), inventory.PodsErr
-		report.Placed = inventory.CanPlace(*pool) && (client.Proven() || inventory.HasAny(machines) || f.holdsOtherPools(ctx, pool, inventory))
+		report.Matched = inventory.CanMatch(*pool) && (client.Proven() || inventory.HasAny(machines) || f.holdsOtherPools(ctx, pool, inventory))
 	}
 	report.Nodes = inventory.Nodes(*pool, machines)
 	return report

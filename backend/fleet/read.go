@@ -16,7 +16,7 @@ func (f *Fleet) ReadPool(ctx context.Context, ref backend.Ref) (*backend.Pool, e
 	if err != nil {
 		return nil, err
 	}
-	f.Admit(ctx, source.Name)
+	f.AskForCode(ctx, source.Name)
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	started := time.Now()
@@ -73,7 +73,7 @@ func (f *Fleet) ReadCluster(ctx context.Context, ref backend.Ref) (*backend.Clus
 	if err != nil {
 		return nil, err
 	}
-	f.Admit(ctx, source.Name)
+	f.AskForCode(ctx, source.Name)
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	started := time.Now()

@@ -53,8 +53,8 @@ func (f *Fleet) Refresh(name string) {
 	})
 }
 
-// Focus tells the fleet which pools are on screen, to keep those fresher.
-func (f *Fleet) Focus(pools []backend.Ref) {
+// SetPoolsOnScreen tells the fleet which pools are on screen, to keep those fresher.
+func (f *Fleet) SetPoolsOnScreen(pools []backend.Ref) {
 	focus := make(map[backend.Ref]bool, len(pools))
 	for _, ref := range pools {
 		focus[ref] = true

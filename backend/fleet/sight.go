@@ -25,8 +25,8 @@ var ErrCloudOnly = &backend.Error{
 	Remedy: "run without --cloud-only, and without cloudOnly in its config",
 }
 
-// ErrUnplaced is why a cluster that answers cannot speak for a pool.
-var ErrUnplaced = &backend.Error{
+// ErrUnmatched is why a cluster that answers cannot speak for a pool.
+var ErrUnmatched = &backend.Error{
 	Kind: backend.KindUnsupported, Message: "the cluster's nodes cannot be matched to the pool's machines",
 	Remedy: "let the cloud list the machines, and check that the context is this cluster's and that its nodes have a providerID",
 }
@@ -40,7 +40,7 @@ type sight struct {
 
 // of is the inventory, if it can speak for a pool.
 func (s sight) of(pool *backend.Pool) *kube.Inventory {
-	if s.inventory == nil || !pool.HasNodes() || !s.inventory.CanPlace(*pool) {
+	if s.inventory == nil || !pool.HasNodes() || !s.inventory.CanMatch(*pool) {
 		return nil
 	}
 	return s.inventory
@@ -49,7 +49,7 @@ func (s sight) of(pool *backend.Pool) *kube.Inventory {
 // whyNot is for a pool that the sight cannot speak for.
 func (s sight) whyNot() *backend.Error {
 	if s.inventory != nil {
-		return ErrUnplaced
+		return ErrUnmatched
 	}
 	return s.failure
 }

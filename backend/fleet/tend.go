@@ -24,9 +24,9 @@ type follower struct {
 	wake chan struct{}
 }
 
-// View tells the fleet which cluster is in view, and so has all its pods read.
+// SetClusterInView tells the fleet which cluster is in view, and so has all its pods read.
 // Of several, it takes the first that can be reached.
-func (f *Fleet) View(clusters ...backend.Ref) {
+func (f *Fleet) SetClusterInView(clusters ...backend.Ref) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if !slices.Equal(clusters, f.inView) {
@@ -128,7 +128,7 @@ func (t *tender) startFollowing(ctx context.Context, source *source, ref backend
 			}
 			failure, retry := asFailure(err), t.retryAfter(failures)
 			see(sight{failure: failure})
-			if !failure.Passing() {
+			if !failure.Kind.Transient() {
 				t.disconnect(ref)
 				retry = kube.RefusalRetry
 			}

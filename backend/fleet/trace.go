@@ -13,7 +13,7 @@ const samplesKept = 240
 type Sample struct {
 	At             time.Time
 	Desired, Ready backend.Count
-	ReadyFrom      backend.Witness
+	ReadyFrom      backend.Reporter
 }
 
 // trace is what this run has seen of a pool.

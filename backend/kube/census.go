@@ -103,7 +103,7 @@ func (c *Client) WatchCensus(ctx context.Context, tell func(*Inventory)) error {
 		for tries := 0; ctx.Err() == nil; tries++ {
 			taken.waiting.follow(ctx, changes.note)
 			pause := wire.Backoff(tries + retriesSkipped)
-			if failure := taken.waiting.now().failure; failure != nil && !failure.Passing() {
+			if failure := taken.waiting.now().failure; failure != nil && !failure.Kind.Transient() {
 				pause = RefusalRetry
 			}
 			_ = wire.Sleep(ctx, pause)

@@ -133,7 +133,7 @@ func describeBlock(namespace, cause string) obstacle {
 
 func passing(err error) bool {
 	failure, ok := errors.AsType[*backend.Error](err)
-	return ok && failure.Passing()
+	return ok && failure.Kind.Transient()
 }
 
 var blockPattern = regexp.MustCompile(`blocked by (?:disruption budget ([^\s,]+)|a disruption budget)`)

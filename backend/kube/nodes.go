@@ -79,9 +79,9 @@ func (inv *Inventory) joined(pool backend.Pool, machines []backend.Node) []*node
 	return nodes
 }
 
-// CanPlace reports whether a machine without a node can be believed to have
+// CanMatch reports whether a machine without a node can be believed to have
 // none. Without labels to go by, that takes nodes that carry their instance ids.
-func (inv *Inventory) CanPlace(pool backend.Pool) bool {
+func (inv *Inventory) CanMatch(pool backend.Pool) bool {
 	switch {
 	case len(pool.NodeLabels) > 0:
 		return true

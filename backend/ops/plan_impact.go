@@ -94,7 +94,7 @@ func (r *Runner) estimateImpact(ctx context.Context, impacts []*Impact) error {
 		machines, _ := r.fleet.Machines(ctx, pool) // without them, the pool's labels pick its nodes
 		targets[i] = kube.Target{Pool: *pool, Machines: machines, Disruption: impact.Step.disruption()}
 	}
-	if err := r.fleet.Reach(ctx, &targets[0].Pool); err != nil {
+	if err := r.fleet.CheckReachable(ctx, &targets[0].Pool); err != nil {
 		return err
 	}
 	client, err := r.fleet.Kube(ctx, targets[0].Pool.Ref)

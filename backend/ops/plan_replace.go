@@ -28,8 +28,8 @@ func (r *Runner) machinesOf(ctx context.Context, pool *backend.Pool) (staying, a
 		return nil, nil, fmt.Errorf("no node could be drained first: %w", report.PodsErr)
 	case report.CloudErr != nil:
 		return nil, nil, fmt.Errorf("the cloud did not list the pool's machines: %w", report.CloudErr)
-	case !report.Placed:
-		return nil, nil, fmt.Errorf("no node could be drained first: %w", fleet.ErrUnplaced)
+	case !report.Matched:
+		return nil, nil, fmt.Errorf("no node could be drained first: %w", fleet.ErrUnmatched)
 	}
 	return slices.DeleteFunc(slices.Clone(report.Nodes), func(node kube.Node) bool { return !stays(node) }), report.Nodes, nil
 }

@@ -56,7 +56,7 @@ var errReadOnly = errors.New("the source is read-only here")
 // passing reports whether a write of a record is worth another read and try.
 func passing(err error) bool {
 	failure, ok := errors.AsType[*backend.Error](err)
-	return ok && failure.Passing()
+	return ok && failure.Kind.Transient()
 }
 
 // remember stores a suspend's record, here and in the cloud, before the pool

@@ -45,7 +45,7 @@ func (j *job) noteDown(ctx context.Context) {
 			return // the last check meets the same, and with nothing excused no outcome is false
 		}
 	}
-	seen := j.fleet.Examine(ctx, pool)
+	seen := j.fleet.ConfirmWithAges(ctx, pool)
 	switch j.op.ClusterAnswered = seen.Inside != nil; {
 	case makesPool(j.op.Action), pool.Sizes.AtZero():
 	case seen.Inside != nil:

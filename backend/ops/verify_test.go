@@ -13,7 +13,7 @@ import (
 	"pooldeck/backend/store"
 )
 
-func (b *bed) wantVerified(operation store.Operation, by backend.Witness, evidence string) {
+func (b *bed) wantVerified(operation store.Operation, by backend.Reporter, evidence string) {
 	b.t.Helper()
 	b.wantOutcome(operation, store.Succeeded, "")
 	if operation.VerifiedBy != by {

@@ -46,7 +46,7 @@ type verdict struct {
 	text string
 	// overdue takes its place if the time runs out now.
 	overdue string
-	by      backend.Witness
+	by      backend.Reporter
 	unheard bool
 	// open is true of an Unknown that a later look may settle.
 	open bool
@@ -56,7 +56,7 @@ func verdictOf(outcome store.Outcome, format string, args ...any) verdict {
 	return verdict{outcome: outcome, text: fmt.Sprintf(format, args...)}
 }
 
-func verified(by backend.Witness, evidence string) verdict {
+func verified(by backend.Reporter, evidence string) verdict {
 	return verdict{outcome: store.Succeeded, by: by, text: evidence}
 }
 

@@ -100,8 +100,8 @@ type Operation struct {
 
 	Outcome Outcome `json:"outcome"`
 	// VerifiedBy and Evidence say who saw a success, and what they saw.
-	VerifiedBy backend.Witness `json:"verifiedBy,omitempty"`
-	Evidence   string          `json:"evidence,omitempty"`
+	VerifiedBy backend.Reporter `json:"verifiedBy,omitempty"`
+	Evidence   string           `json:"evidence,omitempty"`
 	// Unheard is true where Evidence itself says that it is the cloud's word alone, and why.
 	Unheard bool   `json:"unheard,omitempty"`
 	Error   string `json:"error,omitempty"`

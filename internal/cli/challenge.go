@@ -81,6 +81,6 @@ func (p *program) readHidden(ctx context.Context, question string) string {
 func (s *session) admitUnfinished(ctx context.Context) {
 	unfinished, _ := s.store.Operations(store.Query{Unfinished: true}) // whoever needs the journal reports its faults
 	for _, operation := range unfinished {
-		s.fleet.Admit(ctx, operation.Ref.Source)
+		s.fleet.AskForCode(ctx, operation.Ref.Source)
 	}
 }

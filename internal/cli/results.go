@@ -22,23 +22,23 @@ const (
 
 // resultRow is an operation, or a target of a write. Its JSON is a public contract.
 type resultRow struct {
-	ID         *int64           `json:"id"`
-	Batch      *string          `json:"batch"`
-	At         *time.Time       `json:"at"`
-	Actor      string           `json:"actor"`
-	Action     backend.Action   `json:"action"`
-	Address    string           `json:"address"`
-	Before     *specRow         `json:"before"`
-	After      *specRow         `json:"after"`
-	Outcome    store.Outcome    `json:"outcome"`
-	VerifiedBy *backend.Witness `json:"verifiedBy"`
-	Evidence   *string          `json:"evidence"`
-	Error      *string          `json:"error"`
-	Warnings   []string         `json:"warnings"`
-	Summary    string           `json:"summary"`
-	Reason     *string          `json:"reason"`
-	RequestID  *string          `json:"requestId"`
-	Command    string           `json:"command"`
+	ID         *int64            `json:"id"`
+	Batch      *string           `json:"batch"`
+	At         *time.Time        `json:"at"`
+	Actor      string            `json:"actor"`
+	Action     backend.Action    `json:"action"`
+	Address    string            `json:"address"`
+	Before     *specRow          `json:"before"`
+	After      *specRow          `json:"after"`
+	Outcome    store.Outcome     `json:"outcome"`
+	VerifiedBy *backend.Reporter `json:"verifiedBy"`
+	Evidence   *string           `json:"evidence"`
+	Error      *string           `json:"error"`
+	Warnings   []string          `json:"warnings"`
+	Summary    string            `json:"summary"`
+	Reason     *string           `json:"reason"`
+	RequestID  *string           `json:"requestId"`
+	Command    string            `json:"command"`
 	// These appear only where they apply.
 	Undoes     int64    `json:"undoes,omitempty"`
 	Nodes      []string `json:"nodes,omitempty"`

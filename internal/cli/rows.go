@@ -29,7 +29,7 @@ type poolRow struct {
 	Desired       backend.Count     `json:"desired"`
 	Max           backend.Count     `json:"max"`
 	Ready         backend.Count     `json:"ready"`
-	ReadyFrom     *backend.Witness  `json:"readyFrom"`
+	ReadyFrom     *backend.Reporter `json:"readyFrom"`
 	Machines      backend.Count     `json:"machines"`
 	PendingPods   backend.Count     `json:"pendingPods"`
 	Autoscaling   *bool             `json:"autoscaling"`
@@ -54,14 +54,14 @@ type issueRow struct {
 
 type clusterRow struct {
 	placeRow
-	Name      string           `json:"name"`
-	State     backend.State    `json:"state"`
-	Status    *string          `json:"status"`
-	Health    backend.Health   `json:"health"`
-	Version   *string          `json:"version"`
-	Pools     backend.Count    `json:"pools"`
-	Ready     backend.Count    `json:"ready"`
-	ReadyFrom *backend.Witness `json:"readyFrom"`
+	Name      string            `json:"name"`
+	State     backend.State     `json:"state"`
+	Status    *string           `json:"status"`
+	Health    backend.Health    `json:"health"`
+	Version   *string           `json:"version"`
+	Pools     backend.Count     `json:"pools"`
+	Ready     backend.Count     `json:"ready"`
+	ReadyFrom *backend.Reporter `json:"readyFrom"`
 	// Suspended is true of a cluster that the cloud holds asleep as a whole.
 	Suspended bool              `json:"suspended"`
 	Tags      map[string]string `json:"tags"`

@@ -6,18 +6,18 @@ import (
 	"strings"
 )
 
-// Witness is whose word a count or an outcome rests on.
-type Witness string
+// Reporter is whose word a count or an outcome rests on.
+type Reporter string
 
-// The witnesses. The cloud says what was asked for; the cluster says what is true.
+// The reporters. The cloud says what was asked for; the cluster says what is true.
 const (
-	ByCluster Witness = "cluster"
-	ByCloud   Witness = "cloud"
+	ByCluster Reporter = "cluster"
+	ByCloud   Reporter = "cloud"
 )
 
-// Inside is what a pool's cluster says of it. Machines are named by instance
+// ClusterFacts are what a pool's cluster says of it. Machines are named by instance
 // id or, without one, by node name.
-type Inside struct {
+type ClusterFacts struct {
 	// Joining are young, and have no Ready node yet. Down have none, and no such excuse.
 	Joining, Down []string
 	// Unnamed counts the machines without a node that the cloud counts and does not list.
@@ -34,6 +34,9 @@ type Inside struct {
 	Limits []*Error
 }
 
+// JoiningCount counts the young machines without a Ready node, named or not.
+func (f *ClusterFacts) JoiningCount() int { return len(f.Joining) + f.Unnamed - f.UnnamedDown }
+
 // Usage compares what pods request with what nodes can give.
 type Usage struct {
 	Requested   int64 `json:"requested"`
@@ -49,7 +52,7 @@ func (u Usage) Percent() Count {
 }
 
 // ReadyText is a count of ready nodes, marked with ~ unless the cluster gave it.
-func ReadyText(ready Count, from Witness) string {
+func ReadyText(ready Count, from Reporter) string {
 	if ready.Known && from != ByCluster {
 		return "~" + ready.String()
 	}
@@ -57,13 +60,14 @@ func ReadyText(ready Count, from Witness) string {
 }
 
 // SumReady adds up pools' ready nodes. The sum is unknown if any part is, and the cloud's word if any part is.
-func SumReady(pools []*Pool) (Count, Witness) {
+func SumReady(pools []*Pool) (Count, Reporter) {
 	sum, from := Known(0), ByCluster
 	for _, pool := range pools {
 		if !pool.Ready.Known {
 			return Count{}, ""
 		}
-		if sum.N += pool.Ready.N; pool.ReadyFrom != ByCluster {
+		sum.N += pool.Ready.N
+		if pool.ReadyFrom != ByCluster {
 			from = ByCloud
 		}
 	}
