@@ -73,6 +73,8 @@ type Pool struct {
 	Owner *Owner
 	// Manages is the UID of the pool, in another source, that this one defines.
 	Manages string
+	// OnDelete is set where deleting the pool need not delete its machines.
+	OnDelete Deletion
 	// RecordText is the suspend record found in the cloud, unparsed.
 	RecordText string
 	// NodeLabels pick this pool's nodes out of its cluster's.
@@ -113,6 +115,15 @@ func (p *Pool) SeenAwake() bool {
 	doubted := p.State == StateUpdating && !p.AddingNodes || p.Suspension != nil && p.Suspension.Fault != ""
 	return p.Sizes.allowsNodes() && !doubted && !p.Suspended()
 }
+
+// Deletion is what deleting a pool's definition does to the pool that it defines.
+type Deletion string
+
+// The deletions.
+const (
+	DeletesMachines Deletion = "deletes"
+	OrphansMachines Deletion = "orphans"
+)
 
 // WarmPool is machines that a cloud keeps prepared beside a pool, and are not its nodes.
 type WarmPool struct {

@@ -13,3 +13,6 @@ var ResourceNames = &backend.NameRule{
 	Pattern: `^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$`,
 	Wants:   "1 to 63 lower-case letters, digits and inner hyphens, which suit both Kubernetes and EKS",
 }
+
+// NodeLabel gives each node the name of its group.
+const NodeLabel = "eks.amazonaws.com/nodegroup"

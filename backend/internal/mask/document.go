@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	// secretField adds to [SecretTag] the names under which clouds keep secrets. An ACK
+	// secretField adds to [SecretTag] the names under which clouds keep secrets. A
 	// cluster's parameters and meta_data carry its add-ons' configuration, and
 	// kubectl's annotation repeats a whole manifest, tags and all.
 	secretField = regexp.MustCompile(`(?i)passw|kubeconfig|private.?key|user_?data|activationCode|^parameters$|^meta_data$|/last-applied-configuration$`)
@@ -40,7 +40,7 @@ func hide(parent, name string, value any, secrets []string) any {
 	}
 	switch value := value.(type) {
 	case map[string]any:
-		// ACK's tags are a list of keys and values.
+		// Some clouds give tags as a list of keys and values.
 		if key, isPair := value["key"].(string); isPair && name == "tags" && isSecret(name, key) {
 			value["value"] = backend.Masked
 		}
@@ -79,7 +79,7 @@ func isSecret(parent, name string) bool {
 	return (SecretTag(name) || secretField.MatchString(name)) && !aboutSecret.MatchString(name)
 }
 
-// isEnvironment is true of a Nubes app's variables, whose names are shown and whose values are not.
+// isEnvironment is true of an app's variables, whose names are shown and whose values are not.
 func isEnvironment(name string) bool { return strings.EqualFold(strings.TrimSpace(name), "jsonEnv") }
 
 // holdsValue is false of blanks and switches, which give nothing away.

@@ -63,12 +63,9 @@ func spellings(secrets []string) (all []string) {
 	return slices.Compact(all)
 }
 
-var secretWords = []string{"password", "passwd", "secret", "token", "credential", "apikey", "api-key", "api_key"}
-
 // SecretTag reports whether the key of a tag or an annotation says that its value is a secret.
 func SecretTag(key string) bool {
-	key = strings.ToLower(key)
-	return slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(key, word) })
+	return wire.Mentions(strings.ToLower(key), "password", "passwd", "secret", "token", "credential", "apikey", "api-key", "api_key")
 }
 
 // Tag is the value of a tag as it may be shown.

@@ -39,7 +39,7 @@ func (a activity) at() time.Time {
 func (a activity) issue() backend.Issue {
 	known := adviceFor(a.ErrorCode, adviceFor(a.ErrorMessage+" "+a.StatusMessage, unknownLaunchAdvice))
 	issue := known.issue(cmp.Or(a.ErrorCode, "ScalingActivity"+a.StatusCode), cmp.Or(a.ErrorMessage, a.StatusMessage, a.Description))
-	issue.Brief = strings.TrimSuffix(strings.TrimPrefix(issue.Cause, "Nodes cannot launch: "), ".")
+	issue.Brief = known.cannotLaunch
 	return issue
 }
 

@@ -2,21 +2,26 @@ package ack
 
 import (
 	"cmp"
-	"strings"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/mask"
+	"pooldeck/backend/internal/wire"
 )
 
 // advice is what to tell the person on call about a code.
 type advice struct {
 	cause, hint string
-	fix         backend.Action
+	// cannotLaunch, if set, is why nodes cannot, and stands in for cause.
+	cannotLaunch string
+	fix          backend.Action
 	// severity is failing unless it says otherwise.
 	severity backend.Health
 }
 
 func (a advice) issue(code, message string) backend.Issue {
+	if a.cannotLaunch != "" {
+		a.cause = "Nodes cannot launch: " + a.cannotLaunch + "."
+	}
 	return backend.Issue{Severity: cmp.Or(a.severity, backend.HealthFailing), Code: code, Message: mask.Text(message), Cause: a.cause, Hint: a.hint, Fix: a.fix}
 }
 
@@ -27,49 +32,47 @@ var launchAdvice = []struct {
 	advice
 }{
 	{[]string{"DiskTypeNoStock", "DiskCategory"}, advice{
-		cause: "Nodes cannot launch: the pool's disk type is not to be had in its zones.",
-		hint:  "Clone the pool into other vSwitches, or change its disk type in the ACK console.", fix: backend.Clone}},
+		cannotLaunch: "the pool's disk type is not to be had in its zones",
+		hint:         "Clone the pool into other vSwitches, or change its disk type in the ACK console.", fix: backend.Clone}},
 	{[]string{"NoStock", "NotOnSale", "ResourceNotAvailable"}, advice{
-		cause: "Nodes cannot launch: no capacity for the pool's instance types in its zones.",
-		hint:  "Clone the pool with other instance types, or add a zone.", fix: backend.Clone}},
+		cannotLaunch: "no capacity for the pool's instance types in its zones",
+		hint:         "Clone the pool with other instance types, or add a zone.", fix: backend.Clone}},
 	{[]string{"SpotPriceLimit", "PriceNotMatch"}, advice{
-		cause: "Nodes cannot launch: the spot price is above the pool's limit.",
-		hint:  "Clone the pool as on-demand, or raise its price limit.", fix: backend.Clone}},
+		cannotLaunch: "the spot price is above the pool's limit",
+		hint:         "Clone the pool as on-demand, or raise its price limit.", fix: backend.Clone}},
 	{[]string{"IpNotEnough"}, advice{
-		cause: "Nodes cannot launch: the pool's vSwitches have no free addresses.",
-		hint:  "Clone the pool into vSwitches with room.", fix: backend.Clone}},
+		cannotLaunch: "the pool's vSwitches have no free addresses",
+		hint:         "Clone the pool into vSwitches with room.", fix: backend.Clone}},
 	{[]string{"InvalidInstanceType", "InstanceTypeNotAuthorized", "InvalidResourceType"}, advice{
-		cause: "Nodes cannot launch: the instance types are not offered to this account in the pool's zones.",
-		hint:  "Clone the pool with other instance types.", fix: backend.Clone}},
+		cannotLaunch: "the instance types are not offered to this account in the pool's zones",
+		hint:         "Clone the pool with other instance types.", fix: backend.Clone}},
 	{[]string{"QuotaExceed"}, advice{
-		cause: "Nodes cannot launch: the account has reached a quota.",
-		hint:  "Ask for more in Quota Center, or release instances that are not needed."}},
+		cannotLaunch: "the account has reached a quota",
+		hint:         "Ask for more in Quota Center, or release instances that are not needed."}},
 	{[]string{"NotEnoughBalance", "InsufficientBalance", "Arrearage"}, advice{
-		cause: "Nodes cannot launch: the account's balance is too low.",
-		hint:  "Top up the account; ESS tries again by itself."}},
+		cannotLaunch: "the account's balance is too low",
+		hint:         "Top up the account; ESS tries again by itself."}},
 	{[]string{"InvalidImage"}, advice{
-		cause: "Nodes cannot launch: the pool's image is gone, or does not suit its instance types.",
-		hint:  "Choose another image for the pool in the ACK console."}},
+		cannotLaunch: "the pool's image is gone, or does not suit its instance types",
+		hint:         "Choose another image for the pool in the ACK console."}},
 	{[]string{"SecurityGroup"}, advice{
-		cause: "Nodes cannot launch: the pool's security group is gone or full.",
-		hint:  "Check the security group in the ECS console."}},
+		cannotLaunch: "the pool's security group is gone or full",
+		hint:         "Check the security group in the ECS console."}},
 	{[]string{"InvalidVSwitch"}, advice{
-		cause: "Nodes cannot launch: one of the pool's vSwitches is gone or unusable.",
-		hint:  "Clone the pool into other vSwitches.", fix: backend.Clone}},
+		cannotLaunch: "one of the pool's vSwitches is gone or unusable",
+		hint:         "Clone the pool into other vSwitches.", fix: backend.Clone}},
 	{[]string{"InvalidKeyPair"}, advice{
-		cause: "Nodes cannot launch: the pool's key pair is gone.",
-		hint:  "Import a key pair of that name, or choose another in the ACK console."}},
+		cannotLaunch: "the pool's key pair is gone",
+		hint:         "Import a key pair of that name, or choose another in the ACK console."}},
 	{[]string{"MissingAuth", "Forbidden.RAM", "NoPermission"}, advice{
-		cause: "Nodes cannot launch: a service role of ACK or ESS is missing or lacks a permission.",
-		hint:  "Authorise the role that the message names, in the RAM console."}},
+		cannotLaunch: "a service role of ACK or ESS is missing or lacks a permission",
+		hint:         "Authorise the role that the message names, in the RAM console."}},
 }
 
 func adviceFor(text string, otherwise advice) advice {
 	for _, known := range launchAdvice {
-		for _, part := range known.parts {
-			if strings.Contains(text, part) {
-				return known.advice
-			}
+		if wire.Mentions(text, known.parts...) {
+			return known.advice
 		}
 	}
 	return otherwise

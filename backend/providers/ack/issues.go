@@ -10,6 +10,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/streak"
+	"pooldeck/backend/internal/wire"
 )
 
 // A launch that starts this long after a failed one is not a retry of it.
@@ -40,9 +41,7 @@ func statusIssues(status *poolStatus) []backend.Issue {
 
 // conditionIsBad goes by the words, since ACK does not list its conditions.
 func conditionIsBad(kind, status, reason string) bool {
-	has := func(text string, words ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(strings.ToLower(text), word) })
-	}
+	has := func(text string, words ...string) bool { return wire.Mentions(strings.ToLower(text), words...) }
 	switch {
 	case has(kind, "fail", "error", "degraded", "unhealthy", "unavailable", "notready"):
 		return strings.EqualFold(status, "true")

@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 )
 
 const (
@@ -108,8 +109,8 @@ func sameFor(action backend.Action, a, b backend.Spec) bool {
 func (p *patch) add(change backend.Change) {
 	switch change.Action {
 	case backend.SetTaints:
-		p.set(forProvider+"/taint", wireTaints(change.After.Taints))
-		p.alignTaints(wireTaints(change.After.Taints))
+		p.set(forProvider+"/taint", backend.Map(change.After.Taints, eksrules.Spell))
+		p.alignTaints(backend.Map(change.After.Taints, eksrules.Spell))
 	case backend.SetLabels:
 		labels := map[string]string{}
 		maps.Copy(labels, change.After.Labels)

@@ -41,7 +41,7 @@ func (p *provider) delete(ctx context.Context, change backend.Change) (backend.R
 			return backend.Receipt{}, err
 		}
 		// Whether the nodes go with it is what was confirmed.
-		if r.deletionEffect() != effectShown(change.Pool) {
+		if r.onDelete() != change.Pool.OnDelete {
 			return backend.Receipt{}, cmp.Or(r.is(change.Pool), changedMeanwhile(r))
 		}
 		if err := r.admits(change); err != nil {
@@ -57,22 +57,9 @@ func (p *provider) delete(ctx context.Context, change backend.Change) (backend.R
 	}
 }
 
-const effectField = "Deleting it"
-
-func (r *resource) deletionEffect() string {
+func (r *resource) onDelete() backend.Deletion {
 	if r.Spec.deletesExternal() {
-		return "deletes it in AWS"
+		return backend.DeletesMachines
 	}
-	return "leaves it running in AWS"
-}
-
-func effectShown(pool backend.Pool) string {
-	for _, section := range pool.Details {
-		for _, field := range section.Fields {
-			if field.Name == effectField {
-				return field.Value
-			}
-		}
-	}
-	return ""
+	return backend.OrphansMachines
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 	"pooldeck/backend/internal/mask"
 )
 
@@ -41,6 +42,8 @@ func (r *resource) reportsAbsence(name string) bool {
 	return r.observed.ARN != "" && (name == "taint" || name == "labels")
 }
 
+var deletionWords = map[backend.Deletion]string{backend.DeletesMachines: "deletes it in AWS", backend.OrphansMachines: "leaves it running in AWS"}
+
 func (r *resource) management() backend.Section {
 	section := backend.Section{Title: "Crossplane"}
 	section.Add("Resource", r.kind.name+" "+r.kind.apiVersion())
@@ -50,7 +53,7 @@ func (r *resource) management() backend.Section {
 	}
 	section.Add("Management policies", cmp.Or(r.Spec.ManagementPolicy, strings.Join(r.Spec.policies(), ", "), "none (paused)"))
 	section.Add("Deletion policy", r.Spec.DeletionPolicy)
-	section.Add(effectField, r.deletionEffect())
+	section.Add("Deleting it", deletionWords[r.onDelete()])
 	section.Add("Provider config", cmp.Or(r.Spec.Provider, r.Spec.ProviderConfig).String())
 	section.Add("Connection secret", r.Spec.Secret.String())
 	section.Add("Connection details published to", r.Spec.PublishedSecret.String())
@@ -136,5 +139,5 @@ func taintText(fields map[string]any) string {
 	key, _ := fields["key"].(string)
 	value, _ := fields["value"].(string)
 	effect, _ := fields["effect"].(string)
-	return backend.Taint{Key: key, Value: value, Effect: cmp.Or(effects[effect], backend.Effect(effect))}.String()
+	return eksrules.Taint{Key: key, Value: value, Effect: effect}.Read().String()
 }

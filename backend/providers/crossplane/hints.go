@@ -2,9 +2,10 @@ package crossplane
 
 import (
 	"slices"
-	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
+	"pooldeck/backend/internal/wire"
 )
 
 type advice struct {
@@ -15,17 +16,15 @@ type advice struct {
 }
 
 // advices are tried in order: what AWS said is more telling than which step failed.
+// Those written out here have a remedy that only Crossplane has.
 var advices = []advice{
-	{[]string{"InsufficientInstanceCapacity", "UnfulfillableCapacity", "do not have sufficient", "no Spot capacity"},
-		"AWS has no capacity for these instance types in these zones.", "Clone the pool with other instance types, or add a zone.", backend.Clone},
-	{[]string{"InsufficientFreeAddresses"}, "A subnet has no free addresses.", "Clone the pool into other subnets.", backend.Clone},
-	{[]string{"Ec2InstanceTypeDoesNotExist"}, "The region does not offer an instance type.", "Clone the pool with other instance types.", backend.Clone},
+	asInEKS("Ec2InstanceTypeDoesNotExist"),
 	{[]string{"Throttling", "RateLimitExceeded", "RequestLimitExceeded", "Rate exceeded"},
 		"AWS is throttling the provider.", "Crossplane will try again; if it lasts, lower the provider's --max-reconcile-rate.", ""},
 	{[]string{"LimitExceeded"}, "The size asked for is over a quota of the AWS account.", "Scale back within the quota, or have it raised.", backend.Scale},
-	{[]string{"NodeCreationFailure"}, "New nodes did not join the cluster.", "Check the node role, the subnets' outbound route and the user data.", ""},
+	asInEKS("NodeCreationFailure"),
 	{[]string{"AsgInstanceLaunchFailures"}, "Auto Scaling cannot launch instances.", "Read the group's scaling activities; for want of capacity, clone the pool with other instance types.", backend.Clone},
-	{[]string{"PodEvictionFailure"}, "Pods could not be evicted for an update.", "Look for a disruption budget that allows no evictions.", ""},
+	asInEKS("PodEvictionFailure"),
 	{[]string{"ExpiredToken", "InvalidClientTokenId", "UnrecognizedClient", "retrieve credentials", "retrieve the AWS credentials", "AssumeRoleWithWebIdentity"},
 		"The provider cannot log in to AWS.", "Check the credentials of the provider config named in Details.", ""},
 	{[]string{"AccessDeniedException", "not authorized to perform"}, "The provider's AWS role lacks a permission.", "Grant the action named in the message.", ""},
@@ -46,20 +45,25 @@ var advices = []advice{
 	{[]string{"DEGRADED", "FAILED", "Unavailable"}, "AWS does not report it as healthy.", "Read its health issues in EKS; an eks source shows them.", ""},
 }
 
+func asInEKS(code string) advice {
+	hint := eksrules.GroupHints[code]
+	return advice{[]string{code}, hint.Cause, hint.Next, hint.Fix}
+}
+
 func explain(issue backend.Issue) backend.Issue {
 	text := issue.Code + " " + issue.Message
-	for _, known := range advices {
-		if slices.ContainsFunc(known.signs, func(sign string) bool { return strings.Contains(text, sign) }) {
-			issue.Cause, issue.Hint, issue.Fix = known.cause, known.hint, known.fix
-			break
-		}
+	hint := eksrules.GroupHints[issue.Code]
+	// The launch hints that no clone mends would also match the provider's own failures.
+	if launch, _ := eksrules.LaunchHint(text); launch.Fix == backend.Clone {
+		hint = eksrules.Hint{Cause: "Nodes cannot launch: " + launch.Cause + ".", Next: launch.Next, Fix: launch.Fix}
+	} else if i := slices.IndexFunc(advices, func(a advice) bool { return wire.Mentions(text, a.signs...) }); i >= 0 {
+		hint = eksrules.Hint{Cause: advices[i].cause, Next: advices[i].hint, Fix: advices[i].fix}
 	}
+	issue.Cause, issue.Hint, issue.Fix = hint.Cause, hint.Next, hint.Fix
 	return issue
 }
 
-// passingSigns mark failures that Crossplane gets over by trying again.
-var passingSigns = []string{"Throttling", "RequestLimitExceeded", "Rate exceeded", "ResourceInUseException", "the object has been modified"}
-
+// passing is true of failures that Crossplane gets over by trying again.
 func passing(message string) bool {
-	return slices.ContainsFunc(passingSigns, func(sign string) bool { return strings.Contains(message, sign) })
+	return wire.Mentions(message, "Throttling", "RequestLimitExceeded", "Rate exceeded", "ResourceInUseException", "the object has been modified")
 }

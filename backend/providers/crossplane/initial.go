@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 )
 
 // initProvider is meant for creation, yet Upjet merges it into forProvider at every reconcile. It
@@ -77,7 +78,7 @@ func (p *patch) alignSize(field string, initial *float64, size backend.Count) {
 }
 
 // alignTaints copies the whole list, because the two are merged by position.
-func (p *patch) alignTaints(taints []taint) {
+func (p *patch) alignTaints(taints []eksrules.Taint) {
 	switch {
 	case len(p.initial.Taint) == 0:
 	case len(taints) == 0:

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"strings"
 	"time"
+
+	"pooldeck/backend/internal/eksrules"
 )
 
 const (
@@ -114,8 +116,8 @@ type parameters struct {
 	ClusterName    string              `json:"clusterName"`
 	ClusterNameRef reference           `json:"clusterNameRef"`
 	Scaling        block[scaling]      `json:"scalingConfig"`
-	Taint          []taint             `json:"taint"`
-	Taints         []taint             `json:"taints"`
+	Taint          []eksrules.Taint    `json:"taint"`
+	Taints         []eksrules.Taint    `json:"taints"`
 	Labels         map[string]string   `json:"labels"`
 	InstanceTypes  []string            `json:"instanceTypes"`
 	AMIType        string              `json:"amiType"`
@@ -144,12 +146,6 @@ type scaling struct {
 	Min     *float64 `json:"minSize"`
 	Desired *float64 `json:"desiredSize"`
 	Max     *float64 `json:"maxSize"`
-}
-
-type taint struct {
-	Key    string `json:"key"`
-	Value  string `json:"value,omitempty"`
-	Effect string `json:"effect"`
 }
 
 // block is an object that some versions wrap in an array of one. The version's

@@ -30,9 +30,6 @@ var (
 		backend.Replace:   "a NodeGroup cannot remove one machine; replace it through an EKS source for the same group",
 		backend.Reconcile: "this provider does not acknowledge reconcile requests, which came with Crossplane runtime 2.3",
 	}
-	effects = map[string]backend.Effect{
-		"NO_SCHEDULE": backend.NoSchedule, "PREFER_NO_SCHEDULE": backend.PreferNoSchedule, "NO_EXECUTE": backend.NoExecute,
-	}
 )
 
 // pool converts a NodeGroup, all but for its source and cluster.
@@ -54,8 +51,9 @@ func (r *resource) pool() backend.Pool {
 		Gaps:          r.gaps(),
 		Owner:         r.owner(),
 		Manages:       r.arn(),
+		OnDelete:      r.onDelete(),
 		RecordText:    r.Metadata.Annotations[recordKey],
-		NodeLabels:    map[string]string{"eks.amazonaws.com/nodegroup": r.externalName()},
+		NodeLabels:    map[string]string{eksrules.NodeLabel: r.externalName()},
 		Details:       r.details(),
 		Rules:         r.rules(),
 	}
@@ -163,22 +161,9 @@ func (r *resource) sizeFault() string {
 
 func (p *parameters) taints() (taints []backend.Taint) {
 	for _, t := range slices.Concat(p.Taint, p.Taints) {
-		taints = append(taints, backend.Taint{Key: t.Key, Value: t.Value, Effect: cmp.Or(effects[t.Effect], backend.Effect(t.Effect))})
+		taints = append(taints, t.Read())
 	}
 	return taints
-}
-
-func wireTaints(taints []backend.Taint) []taint {
-	list := make([]taint, len(taints))
-	for i, t := range taints {
-		list[i] = taint{Key: t.Key, Value: t.Value, Effect: string(t.Effect)}
-		for spelling, effect := range effects {
-			if effect == t.Effect {
-				list[i].Effect = spelling
-			}
-		}
-	}
-	return list
 }
 
 func sameTaints(a, b []backend.Taint) bool {

@@ -29,8 +29,6 @@ type awsLogin struct {
 	credentials func(aws.Config) aws.CredentialsProvider
 }
 
-const environmentLabel = "AWS environment variables"
-
 // read chooses as the CLI does, except that it passes over K2's keys, and that
 // a profile without credentials does not lead on to the machine's own.
 func (o Options) read(conn backend.Connection) *login {
@@ -51,7 +49,7 @@ func (o Options) read(conn backend.Connection) *login {
 
 	var identity []string
 	inEnvironment := func(who string, credentials func(aws.Config) aws.CredentialsProvider) {
-		found.label, found.remedy = environmentLabel, "export fresh credentials, and start pooldeck again"
+		found.label, found.remedy, found.inEnvironment = "AWS environment variables", "export fresh credentials, and start pooldeck again", true
 		identity, chosen.credentials = []string{who}, credentials
 	}
 	keys := environmentKeys()

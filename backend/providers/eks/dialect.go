@@ -44,7 +44,7 @@ var sizeRules = backend.SizeRules{LeastMax: 1, Most: mostNodes}
 
 var awsDialect = dialect{
 	name: "EKS", hasUpdates: true, honoursTokens: true, partialSizes: true, zeroIsKnown: true,
-	usualQuota: 450, poolLabel: "eks.amazonaws.com/nodegroup", consoleURL: awsConsoleURL,
+	usualQuota: 450, poolLabel: eksrules.NodeLabel, consoleURL: awsConsoleURL,
 	deletionWarnings: []string{
 		"EKS drains all the nodes at once, and after 5 minutes terminates them whatever the disruption budgets say.",
 		"If no other managed group has its node role, EKS removes the role from aws-auth, which cuts off self-managed nodes that share it.",

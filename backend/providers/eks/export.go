@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 )
 
 // nodeGroupResource is the NodeGroup of Crossplane's provider for AWS.
@@ -41,7 +42,7 @@ type forProvider struct {
 	DiskSize      *int32            `json:"diskSize,omitempty"`
 	Labels        map[string]string `json:"labels,omitempty"`
 	Tags          map[string]string `json:"tags,omitempty"`
-	Taints        []exportedTaint   `json:"taint,omitempty"`
+	Taints        []eksrules.Taint  `json:"taint,omitempty"`
 	ScalingConfig struct {
 		Min     backend.Count `json:"minSize,omitzero"`
 		Desired backend.Count `json:"desiredSize,omitzero"`
@@ -62,12 +63,6 @@ type forProvider struct {
 		Strategy   string `json:"updateStrategy,omitempty"`
 	} `json:"updateConfig,omitzero"`
 	Repair exportedRepair `json:"nodeRepairConfig,omitzero"`
-}
-
-type exportedTaint struct {
-	Key    string `json:"key"`
-	Value  string `json:"value,omitempty"`
-	Effect string `json:"effect"`
 }
 
 type exportedRepair struct {
@@ -123,10 +118,7 @@ func parametersOf(pool backend.Pool, d *eks.CreateNodegroupInput) forProvider {
 	f := forProvider{
 		Region: pool.Region, ClusterName: pool.Cluster, NodeRoleARN: aws.ToString(d.NodeRole), SubnetIDs: d.Subnets,
 		InstanceTypes: d.InstanceTypes, CapacityType: string(d.CapacityType), AMIType: string(d.AmiType), DiskSize: d.DiskSize,
-		Labels: d.Labels, Tags: d.Tags,
-	}
-	for _, t := range d.Taints {
-		f.Taints = append(f.Taints, exportedTaint{aws.ToString(t.Key), aws.ToString(t.Value), string(t.Effect)})
+		Labels: d.Labels, Tags: d.Tags, Taints: backend.Map(d.Taints, plainTaint),
 	}
 	template, access, update, repair := orZero(d.LaunchTemplate), orZero(d.RemoteAccess), orZero(d.UpdateConfig), orZero(d.NodeRepairConfig)
 	f.ScalingConfig.Min, f.ScalingConfig.Desired, f.ScalingConfig.Max = pool.Sizes.Min, pool.Sizes.Desired, pool.Sizes.Max

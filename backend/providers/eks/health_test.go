@@ -10,22 +10,23 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 )
 
 func TestEveryCodeHasAHint(t *testing.T) {
-	check := func(hints map[string]hint, code string) {
+	check := func(hints eksrules.Hints, code string) {
 		if issue := issueFrom(hints, code, "", nil); issue.Cause == "" || issue.Hint == "" {
 			t.Errorf("%s has no hint", code)
 		}
 	}
 	for _, code := range types.NodegroupIssueCode("").Values() {
-		check(groupHints, string(code))
+		check(eksrules.GroupHints, string(code))
 	}
 	for _, code := range types.ClusterIssueCode("").Values() {
-		check(clusterHints, string(code))
+		check(eksrules.ClusterHints, string(code))
 	}
-	check(clusterHints, "SUBNET_NOT_FOUND")
-	equal(t, issueFrom(groupHints, "Novel", "It broke", []string{"i-1"}), backend.Issue{Severity: backend.HealthFailing, Code: "Novel", Message: "It broke (i-1)"})
+	check(eksrules.ClusterHints, "SUBNET_NOT_FOUND")
+	equal(t, issueFrom(eksrules.GroupHints, "Novel", "It broke", []string{"i-1"}), backend.Issue{Severity: backend.HealthFailing, Code: "Novel", Message: "It broke (i-1)"})
 }
 
 func TestIncidents(t *testing.T) {

@@ -3,7 +3,6 @@ package eks
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 	"pooldeck/backend/internal/mask"
 )
 
@@ -20,7 +20,7 @@ var launchCodes = []string{"AsgInstanceLaunchFailures", "InstanceLimitExceeded",
 func (g *group) issues() (issues []backend.Issue) {
 	explained := false
 	for _, reported := range orZero(g.Health).Issues {
-		issue := issueFrom(groupHints, string(reported.Code), aws.ToString(reported.Message), reported.ResourceIds)
+		issue := issueFrom(eksrules.GroupHints, string(reported.Code), aws.ToString(reported.Message), reported.ResourceIds)
 		if slices.Contains(launchCodes, issue.Code) {
 			g.explainLaunches(&issue)
 			explained = true
@@ -29,7 +29,7 @@ func (g *group) issues() (issues []backend.Issue) {
 	}
 	// Scaling activities tell of a failure up to ten minutes before EKS does.
 	if g.failure != nil && !explained {
-		issue := issueFrom(groupHints, "AsgInstanceLaunchFailures", g.failure.message, nil)
+		issue := issueFrom(eksrules.GroupHints, "AsgInstanceLaunchFailures", g.failure.message, nil)
 		issue.Code = "LaunchFailed"
 		g.explainLaunches(&issue)
 		issues = append(issues, issue)
@@ -78,53 +78,26 @@ func (g *group) explainLaunches(issue *backend.Issue) {
 			subject, issue.Severity = "A launch failed, and another is under way", backend.HealthWarning
 		}
 	}
-	if reason, known := launchReason(issue.Message); known {
-		issue.Cause, issue.Hint, issue.Fix = subject+": "+reason.cause+".", reason.next, reason.fix
-		issue.Brief = reason.cause
+	if reason, known := eksrules.LaunchHint(issue.Message); known {
+		issue.Cause, issue.Hint, issue.Fix = subject+": "+reason.Cause+".", reason.Next, reason.Fix
+		issue.Brief = reason.Cause
 	} else if issue.Code == "LaunchFailed" || issue.Code == "AsgInstanceLaunchFailures" {
 		issue.Cause = subject + "."
 	}
 }
 
-func launchReason(message string) (hint, bool) {
-	for _, candidate := range launchHints {
-		if match := candidate.pattern.FindStringSubmatchIndex(message); match != nil {
-			reason := candidate.hint
-			reason.cause = string(candidate.pattern.ExpandString(nil, reason.cause, message, match))
-			return reason, true
-		}
-	}
-	return hint{}, false
-}
-
 func clusterIssues(cluster *types.Cluster) (issues []backend.Issue) {
 	for _, reported := range orZero(cluster.Health).Issues {
-		issues = append(issues, issueFrom(clusterHints, string(reported.Code), aws.ToString(reported.Message), reported.ResourceIds))
+		issues = append(issues, issueFrom(eksrules.ClusterHints, string(reported.Code), aws.ToString(reported.Message), reported.ResourceIds))
 	}
 	return issues
 }
 
-func issueFrom(hints map[string]hint, code, message string, resources []string) backend.Issue {
+func issueFrom(hints eksrules.Hints, code, message string, resources []string) backend.Issue {
 	unnamed := slices.DeleteFunc(slices.Clone(resources), func(id string) bool { return strings.Contains(message, id) })
 	if len(unnamed) > 0 {
 		message = strings.TrimSpace(message + " (" + strings.Join(unnamed, ", ") + ")")
 	}
-	known := hintFor(hints, code)
-	return backend.Issue{Severity: backend.HealthFailing, Code: code, Message: mask.Text(message), Cause: known.cause, Hint: known.next, Fix: known.fix}
-}
-
-var codeNoise = regexp.MustCompile(`^ec2|_`)
-
-// hintFor also knows the user guide's spelling, SUBNET_NOT_FOUND for Ec2SubnetNotFound.
-func hintFor(hints map[string]hint, code string) hint {
-	if exact, found := hints[code]; found {
-		return exact
-	}
-	bare := func(code string) string { return codeNoise.ReplaceAllString(strings.ToLower(code), "") }
-	for known, candidate := range hints {
-		if bare(known) == bare(code) {
-			return candidate
-		}
-	}
-	return hint{}
+	known := hints.For(code)
+	return backend.Issue{Severity: backend.HealthFailing, Code: code, Message: mask.Text(message), Cause: known.Cause, Hint: known.Next, Fix: known.Fix}
 }

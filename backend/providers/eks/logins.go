@@ -14,7 +14,7 @@ func Logins() []Options {
 			unplaced = append(unplaced, options)
 		}
 	}
-	if containerURI() != "" || (Options{}).read(backend.Connection{}).label == environmentLabel {
+	if containerURI() != "" || (Options{}).read(backend.Connection{}).inEnvironment {
 		add(Options{})
 	}
 	for _, name := range (Options{}).readProfiles().names() {

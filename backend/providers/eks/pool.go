@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 )
 
 const (
@@ -57,27 +58,17 @@ func (g *group) storedSizes() backend.Sizes {
 	}
 }
 
-var effects = map[types.TaintEffect]backend.Effect{
-	types.TaintEffectNoSchedule:       backend.NoSchedule,
-	types.TaintEffectPreferNoSchedule: backend.PreferNoSchedule,
-	types.TaintEffectNoExecute:        backend.NoExecute,
+func plainTaint(t types.Taint) eksrules.Taint {
+	return eksrules.Taint{Key: aws.ToString(t.Key), Value: aws.ToString(t.Value), Effect: string(t.Effect)}
 }
 
 func taintsFrom(given []types.Taint) (taints []backend.Taint) {
 	for _, t := range given {
-		taints = append(taints, backend.Taint{
-			Key: aws.ToString(t.Key), Value: aws.ToString(t.Value), Effect: cmp.Or(effects[t.Effect], backend.Effect(t.Effect)),
-		})
+		taints = append(taints, plainTaint(t).Read())
 	}
 	return taints
 }
 
 func wireTaint(t backend.Taint) types.Taint {
-	spelled := types.Taint{Key: &t.Key, Value: optional(t.Value), Effect: types.TaintEffect(t.Effect)}
-	for ours, effect := range effects {
-		if effect == t.Effect {
-			spelled.Effect = ours
-		}
-	}
-	return spelled
+	return types.Taint{Key: &t.Key, Value: optional(t.Value), Effect: types.TaintEffect(eksrules.Spell(t).Effect)}
 }

@@ -31,6 +31,8 @@ type login struct {
 	remedy  string
 	command []string
 	hasMFA  bool
+	// inEnvironment is true of AWS credentials that variables hold.
+	inEnvironment bool
 	// fault is why it cannot be used. It is set if regions is empty.
 	fault error
 	// configure makes no call: credentials are fetched when first needed.

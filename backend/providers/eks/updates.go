@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/streak"
 	"pooldeck/backend/internal/wire"
@@ -142,9 +143,9 @@ func (l *updateLog) issues(group string) []backend.Issue {
 	if len(updates) == 0 || updates[0].Status != types.UpdateStatusFailed || time.Since(aws.ToTime(updates[0].CreatedAt)) > failedUpdateShownFor {
 		return nil
 	}
-	latest, known := updates[0], hint{next: "Read the reason, mend it, and make the change again."}
-	if len(latest.Errors) > 0 && groupHints[string(latest.Errors[0].ErrorCode)].cause != "" {
-		known = groupHints[string(latest.Errors[0].ErrorCode)]
+	latest, known := updates[0], eksrules.Hint{Next: "Read the reason, mend it, and make the change again."}
+	if len(latest.Errors) > 0 && eksrules.GroupHints[string(latest.Errors[0].ErrorCode)].Cause != "" {
+		known = eksrules.GroupHints[string(latest.Errors[0].ErrorCode)]
 	}
 	tries := streak.History{Whole: true}
 	for _, one := range updates {
@@ -154,6 +155,6 @@ func (l *updateLog) issues(group string) []backend.Issue {
 	}
 	return []backend.Issue{{
 		Severity: backend.HealthWarning, Code: "UpdateFailed", Message: latest.reasons(), Since: tries.Latest().First, Latest: aws.ToTime(latest.CreatedAt),
-		Cause: strings.TrimSpace(fmt.Sprintf("A %s failed. %s", latest.Type, known.cause)), Hint: known.next,
+		Cause: strings.TrimSpace(fmt.Sprintf("A %s failed. %s", latest.Type, known.Cause)), Hint: known.Next,
 	}}
 }

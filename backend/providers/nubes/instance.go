@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"maps"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -137,8 +136,7 @@ func (in *instance) params() fields { return in.State.object("params") }
 func (in *instance) busy() bool { return in.Pending.yes() || in.InProgress.yes() }
 
 func (in *instance) statusHas(words ...string) bool {
-	status := strings.ToLower(string(in.Status))
-	return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(status, word) })
+	return wire.Mentions(strings.ToLower(string(in.Status)), words...)
 }
 
 func (in *instance) asleep() bool { return in.Status.is("suspended") }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
 )
 
 // advices are tried in order on an error log, in lower case. Nubes has no error
@@ -43,7 +44,7 @@ func (in *instance) issues() []backend.Issue {
 	}
 	log := strings.ToLower(issue.Message)
 	for _, known := range advices {
-		if slices.ContainsFunc(known.signs, func(sign string) bool { return strings.Contains(log, sign) }) {
+		if wire.Mentions(log, known.signs...) {
 			issue.Cause, issue.Hint = known.cause, known.hint
 			if in.isApp() || slices.Contains(groupRules.Actions, known.fix) {
 				issue.Fix = known.fix

@@ -1,16 +1,20 @@
-package eks
+package eksrules
 
 import (
 	"regexp"
+	"strings"
 
 	"pooldeck/backend"
 )
 
-// hint is a code in plain words, with the next thing to try.
-type hint struct {
-	cause, next string
-	fix         backend.Action
+// Hint is a code in plain words, with the next thing to try.
+type Hint struct {
+	Cause, Next string
+	Fix         backend.Action
 }
+
+// Hints are by health code.
+type Hints map[string]Hint
 
 const (
 	replaceGroup = "Clone the pool, move the workloads, and delete this one."
@@ -22,7 +26,8 @@ const (
 	slowDown     = "Wait, and make fewer changes at once in this account."
 )
 
-var groupHints = map[string]hint{
+// GroupHints has every health code of a node group.
+var GroupHints = Hints{
 	"AccessDenied":                             {"EKS or the nodes cannot log in to the cluster's API.", "Check the eks:node-manager role binding, and the node role in aws-auth or the access entries.", ""},
 	"AmiIdNotFound":                            {"The machine image is gone, or is not shared with this account.", "Give the launch template an AMI that exists, and update the group to that version.", ""},
 	"AsgInstanceLaunchFailures":                {"Auto Scaling cannot launch instances.", "Read the failed scaling activities in its events.", ""},
@@ -61,7 +66,8 @@ var groupHints = map[string]hint{
 	"Unknown":                                  {"AWS does not say what is wrong.", askSupport, ""},
 }
 
-var clusterHints = map[string]hint{
+// ClusterHints has every health code of a cluster.
+var ClusterHints = Hints{
 	"AccessDenied":                {"The cluster's IAM role lacks a permission.", "Attach AmazonEKSClusterPolicy to it again, and check its trust policy.", ""},
 	"ClusterUnreachable":          {"EKS cannot reach the cluster's API.", "Read the message, and check for an overloaded API or a webhook that hangs.", ""},
 	"ConfigurationConflict":       {"Two of the cluster's settings conflict.", "Put back the one that the message names.", ""},
@@ -87,20 +93,48 @@ var clusterHints = map[string]hint{
 // and its cause, which may use the pattern's groups, ends "Nodes cannot launch: ".
 var launchHints = []struct {
 	pattern *regexp.Regexp
-	hint
+	Hint
 }{
-	{regexp.MustCompile(`sufficient (\S+) capacity in the Availability Zone you requested \((\S+?)\)`), hint{"no $1 capacity in $2", otherTypes, backend.Clone}},
+	{regexp.MustCompile(`sufficient (\S+) capacity in the Availability Zone you requested \((\S+?)\)`), Hint{"no $1 capacity in $2", otherTypes, backend.Clone}},
 	{regexp.MustCompile(`(?i)no Spot capacity|SpotMaxPriceTooLow|Spot.*(Unfulfillable|InsufficientInstance)Capacity`),
-		hint{"no spot capacity", "Clone the pool with more instance types, or on demand.", backend.Clone}},
-	{regexp.MustCompile(`InsufficientInstanceCapacity|UnfulfillableCapacity|sufficient \S+ capacity`), hint{"no capacity for its instance types", otherTypes, backend.Clone}},
-	{regexp.MustCompile(`not enough free addresses in subnet '([^']+)'`), hint{"$1 has no free addresses", otherSubnets, backend.Clone}},
-	{regexp.MustCompile(`InsufficientFreeAddresses|enough free addresses`), hint{"a subnet has no free addresses", otherSubnets, backend.Clone}},
-	{regexp.MustCompile(`VcpuLimitExceeded|InstanceLimitExceeded|MaxSpotInstanceCountExceeded|vCPU limit`), hint{"the account has reached its EC2 quota", raiseQuota, ""}},
-	{regexp.MustCompile(`VolumeLimitExceeded`), hint{"the account has reached its EBS quota", "Raise the storage quota in Service Quotas, or delete unused volumes.", ""}},
-	{regexp.MustCompile(`KMS`), hint{"the KMS key of their disks cannot be used", "Enable the key, and let Auto Scaling's service-linked role use it in the key's policy.", ""}},
-	{regexp.MustCompile(`instance type \((\S+?)\) is not supported in your requested Availability Zone \((\S+?)\)`), hint{"$1 is not offered in $2", otherTypes, backend.Clone}},
-	{regexp.MustCompile(`InvalidAMIID|image id .* does not exist`), hint{"their machine image is gone", groupHints["AmiIdNotFound"].next, ""}},
-	{regexp.MustCompile(`(?i)security group .* does not exist`), hint{"one of their security groups is gone", "Correct the launch template, and update the group to that version.", ""}},
-	{regexp.MustCompile(`(?i)key pair .* does not exist`), hint{"their SSH key pair is gone", "Import a key pair with the same name.", ""}},
-	{regexp.MustCompile(`UnauthorizedOperation|not authorized`), hint{"a policy forbids it", "Look for the refused RunInstances or CreateFleet call in CloudTrail.", ""}},
+		Hint{"no spot capacity", "Clone the pool with more instance types, or on demand.", backend.Clone}},
+	{regexp.MustCompile(`InsufficientInstanceCapacity|UnfulfillableCapacity|sufficient \S+ capacity|do not have sufficient`), Hint{"no capacity for its instance types", otherTypes, backend.Clone}},
+	{regexp.MustCompile(`not enough free addresses in subnet '([^']+)'`), Hint{"$1 has no free addresses", otherSubnets, backend.Clone}},
+	{regexp.MustCompile(`InsufficientFreeAddresses|enough free addresses`), Hint{"a subnet has no free addresses", otherSubnets, backend.Clone}},
+	{regexp.MustCompile(`VcpuLimitExceeded|InstanceLimitExceeded|MaxSpotInstanceCountExceeded|vCPU limit`), Hint{"the account has reached its EC2 quota", raiseQuota, ""}},
+	{regexp.MustCompile(`VolumeLimitExceeded`), Hint{"the account has reached its EBS quota", "Raise the storage quota in Service Quotas, or delete unused volumes.", ""}},
+	{regexp.MustCompile(`KMS`), Hint{"the KMS key of their disks cannot be used", "Enable the key, and let Auto Scaling's service-linked role use it in the key's policy.", ""}},
+	{regexp.MustCompile(`instance type \((\S+?)\) is not supported in your requested Availability Zone \((\S+?)\)`), Hint{"$1 is not offered in $2", otherTypes, backend.Clone}},
+	{regexp.MustCompile(`InvalidAMIID|image id .* does not exist`), Hint{"their machine image is gone", GroupHints["AmiIdNotFound"].Next, ""}},
+	{regexp.MustCompile(`(?i)security group .* does not exist`), Hint{"one of their security groups is gone", "Correct the launch template, and update the group to that version.", ""}},
+	{regexp.MustCompile(`(?i)key pair .* does not exist`), Hint{"their SSH key pair is gone", "Import a key pair with the same name.", ""}},
+	{regexp.MustCompile(`UnauthorizedOperation|not authorized`), Hint{"a policy forbids it", "Look for the refused RunInstances or CreateFleet call in CloudTrail.", ""}},
+}
+
+// LaunchHint says why instances cannot launch, if the message tells.
+func LaunchHint(message string) (hint Hint, known bool) {
+	for _, candidate := range launchHints {
+		if match := candidate.pattern.FindStringSubmatchIndex(message); match != nil {
+			hint = candidate.Hint
+			hint.Cause = string(candidate.pattern.ExpandString(nil, hint.Cause, message, match))
+			return hint, true
+		}
+	}
+	return hint, false
+}
+
+var codeNoise = regexp.MustCompile(`^ec2|_`)
+
+// For also knows the user guide's spelling, SUBNET_NOT_FOUND for Ec2SubnetNotFound.
+func (hints Hints) For(code string) Hint {
+	if exact, found := hints[code]; found {
+		return exact
+	}
+	bare := func(code string) string { return codeNoise.ReplaceAllString(strings.ToLower(code), "") }
+	for known, candidate := range hints {
+		if bare(known) == bare(code) {
+			return candidate
+		}
+	}
+	return Hint{}
 }
