@@ -1,6 +1,9 @@
 package backend
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // State is where a pool or cluster is in its life.
 type State string
@@ -164,4 +167,9 @@ func (s *Section) Add(name, value string) {
 	if value != "" {
 		s.Fields = append(s.Fields, Field{Name: name, Value: value})
 	}
+}
+
+// Filled leaves out the sections that have no fields.
+func Filled(sections ...Section) []Section {
+	return slices.DeleteFunc(sections, func(s Section) bool { return len(s.Fields) == 0 })
 }

@@ -42,8 +42,9 @@ func hardwareOf(name string) (h hardware, known bool) {
 		return h, false
 	}
 	series, options := parts[1], parts[2]
+	h.architecture = x86
 	// g is Graviton, and -gb is NVIDIA's Grace.
-	if h.architecture = x86; series == "a" || strings.HasPrefix(options, "g") || strings.Contains(options, "-gb") {
+	if series == "a" || strings.HasPrefix(options, "g") || strings.Contains(options, "-gb") {
 		h.architecture = arm
 	}
 	switch {

@@ -45,7 +45,8 @@ func Load(path string) (*Kubeconfig, error) {
 		}
 	}
 	var err error
-	if k.Config, err = (&clientcmd.ClientConfigLoadingRules{Precedence: k.Files}).Load(); err != nil {
+	k.Config, err = (&clientcmd.ClientConfigLoadingRules{Precedence: k.Files}).Load()
+	if err != nil {
 		// The parser may quote the file, which holds secrets.
 		return nil, LoginError("`kubectl config view` says where", "the kubeconfig %s is not valid", strings.Join(k.Files, " or "))
 	}
@@ -115,9 +116,7 @@ func (k *Kubeconfig) Login(context, server string, trusted bool) (*Login, error)
 
 // LoginError is a failure of [backend.KindLogin].
 func LoginError(remedy, format string, args ...any) *backend.Error {
-	failure := backend.Errorf(backend.KindLogin, format, args...)
-	failure.Remedy = remedy
-	return failure
+	return backend.Errorf(backend.KindLogin, format, args...).WithRemedy(remedy)
 }
 
 // Unusable blames a context for cause.

@@ -117,9 +117,9 @@ func (l *Login) pluginFailure(plugin *api.ExecConfig, cause error, timedOut bool
 		return LoginError(cmp.Or(strings.TrimSpace(plugin.InstallHint), "install it"), "the login plugin %s is not installed", name)
 	}
 	said := cause.Error()
-	if exit, ok := errors.AsType[*exec.ExitError](cause); timedOut {
+	if timedOut {
 		said = "it did not finish in time, and may be waiting for a sign-in"
-	} else if ok {
+	} else if exit, ok := errors.AsType[*exec.ExitError](cause); ok {
 		complaint := bytes.TrimSpace(exit.Stderr)
 		said = cmp.Or(string(complaint[bytes.LastIndexByte(complaint, '\n')+1:]), said)
 	}

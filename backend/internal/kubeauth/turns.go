@@ -34,7 +34,8 @@ func (l *Login) awaitTurn(ctx context.Context, plugin *api.ExecConfig) (done fun
 	if unaskedTurns.Acquire(ctx, 1) == nil {
 		return func() { unaskedTurns.Release(1); own.Release(1) }, nil
 	}
-	if own.Release(1); errors.Is(context.Cause(ctx), ErrTooSlow) {
+	own.Release(1)
+	if errors.Is(context.Cause(ctx), ErrTooSlow) {
 		return nil, LoginError("mend the logins that hang, or ask for this cluster alone",
 			"the login plugin %s got no turn, because others hang", filepath.Base(plugin.Command))
 	}

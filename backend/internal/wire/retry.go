@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/spawn"
 )
 
 const readTries = 4
@@ -34,10 +35,8 @@ func Backoff(try int) time.Duration {
 
 // Sleep waits, unless ctx ends first.
 func Sleep(ctx context.Context, pause time.Duration) error {
-	select {
-	case <-time.After(pause):
-		return nil
-	case <-ctx.Done():
+	if spawn.Pause(ctx, nil, pause) {
 		return ctx.Err()
 	}
+	return nil
 }

@@ -149,7 +149,8 @@ func Unanswered(err error, write bool) *backend.Error {
 		}
 		err = wrapped.Err
 	}
-	if failure, ok := errors.AsType[net.Error](err); errors.Is(err, context.DeadlineExceeded) || ok && failure.Timeout() {
+	failure, ok := errors.AsType[net.Error](err)
+	if errors.Is(err, context.DeadlineExceeded) || ok && failure.Timeout() {
 		return backend.Errorf(kind, "no answer in time")
 	}
 	return backend.Errorf(kind, "%v", err)

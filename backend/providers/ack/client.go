@@ -108,7 +108,8 @@ func allPages[T interface{ key() string }](ctx context.Context, c *client, list 
 				all = append(all, item)
 			}
 		}
-		if total := cmp.Or(page.Info, page.NodesInfo).Total; len(all) == before || total > 0 && len(all) >= total {
+		total := cmp.Or(page.Info, page.NodesInfo).Total
+		if len(all) == before || total > 0 && len(all) >= total {
 			return 0, nil
 		}
 		return number + 1, nil

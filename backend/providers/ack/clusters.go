@@ -75,11 +75,7 @@ func (p *provider) clusterFrom(region string, c *clusterReply) backend.Cluster {
 
 func (p *provider) Clusters(ctx context.Context, region string) ([]backend.Cluster, error) {
 	listed, err := p.listClusters(ctx, region, "")
-	var clusters []backend.Cluster
-	for i := range listed {
-		clusters = append(clusters, p.clusterFrom(region, &listed[i]))
-	}
-	return clusters, err
+	return backend.Map(listed, func(c clusterReply) backend.Cluster { return p.clusterFrom(region, &c) }), err
 }
 
 // listClusters lists a region, or only the cluster with the given id.

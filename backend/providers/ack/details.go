@@ -56,10 +56,6 @@ func section(title string, fields ...backend.Field) backend.Section {
 	return backend.Section{Title: title, Fields: slices.Clone(given)}
 }
 
-func sections(all ...backend.Section) []backend.Section {
-	return slices.DeleteFunc(all, func(s backend.Section) bool { return len(s.Fields) == 0 })
-}
-
 func tagSection(title string, tags []pair) backend.Section {
 	shown := backend.Section{Title: title}
 	for _, tag := range tags {
@@ -70,7 +66,7 @@ func tagSection(title string, tags []pair) backend.Section {
 
 func clusterDetails(c *clusterReply) []backend.Section {
 	public, private := c.endpoints()
-	return sections(
+	return backend.Filled(
 		section("Cluster", field("ID", c.ID), field("Type", c.Type), field("Edition", c.Spec), field("Profile", c.Profile),
 			field("Version", c.Version), field("Next version", c.NextVersion), field("Nodes", c.Size),
 			field("Deletion protection", c.Protected), field("Created", c.Created.shown())),
@@ -82,7 +78,7 @@ func clusterDetails(c *clusterReply) []backend.Section {
 
 func poolDetails(r *poolReply) []backend.Section {
 	group, kube, status := &r.Group, &r.Kubernetes, &r.Status
-	return sections(
+	return backend.Filled(
 		section("Pool", field("ID", r.Info.ID), field("Type", r.Info.Type), field("Sizing", sizing(r)),
 			field("Default pool", strconv.FormatBool(r.Info.IsDefault)), field("Resource group", r.Info.ResourceGroup),
 			field("Created", r.Info.Created.shown()), field("Updated", r.Info.Updated.shown())),

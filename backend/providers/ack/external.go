@@ -21,7 +21,8 @@ const mostPrograms = 4
 // processKeys lays what a profile's command prints over the profile, and
 // follows the result by its mode, as the CLI does.
 func (c *client) processKeys(ctx context.Context, from session, step profile) (keys, error) {
-	if from.programs++; from.programs > mostPrograms {
+	from.programs++
+	if from.programs > mostPrograms {
 		return keys{}, errors.New("process_command leads in a circle of External profiles")
 	}
 	words, err := splitCommand(step.Process, runtime.GOOS)
@@ -41,7 +42,8 @@ func (c *client) processKeys(ctx context.Context, from session, step profile) (k
 	if printed.KeyID == "" && slices.Contains([]string{"", modeKeys, modeToken}, printed.Mode) {
 		return keys{}, errors.New("process_command printed no access_key_id, and no mode that does without one")
 	}
-	if step.Process = ""; printed.KeyID != "" {
+	step.Process = ""
+	if printed.KeyID != "" {
 		step.Secret, step.Token, step.keysLent = "", "", true
 	}
 	_ = json.Unmarshal(output, &step) // it has just been decoded

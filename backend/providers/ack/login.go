@@ -97,10 +97,8 @@ func (l login) startsAs(other login) bool {
 }
 
 func undecided(message string) error {
-	return &backend.Error{
-		Kind: backend.KindLogin, Message: message,
-		Remedy: "give the source a profile, or choose with ALIBABA_CLOUD_PROFILE=NAME or, for the variables, ALIBABA_CLOUD_IGNORE_PROFILE=TRUE",
-	}
+	return backend.Errorf(backend.KindLogin, "%s", message).
+		WithRemedy("give the source a profile, or choose with ALIBABA_CLOUD_PROFILE=NAME or, for the variables, ALIBABA_CLOUD_IGNORE_PROFILE=TRUE")
 }
 
 // currentFault is why the CLI could not follow its current profile. A file
@@ -136,7 +134,8 @@ func (o Options) variableLogin() (login, bool) {
 		return o.namelessLogin("OIDC role", step,
 			"check ALIBABA_CLOUD_OIDC_TOKEN_FILE, ALIBABA_CLOUD_OIDC_PROVIDER_ARN and ALIBABA_CLOUD_ROLE_ARN"), step.OIDCTokenFile != ""
 	}
-	if step = step.withMode(); step.Mode == modeRole {
+	step = step.withMode()
+	if step.Mode == modeRole {
 		return o.namelessLogin("environment keys as "+step.RoleARN, step, mendVariables), true
 	}
 	return o.namelessLogin("environment keys", profile{Mode: modeKeys, KeyID: step.KeyID, Secret: step.Secret, Token: step.Token, keysLent: true}, mendVariables), true
@@ -201,13 +200,15 @@ func (o Options) profileLogin() (login, error) {
 
 func (o Options) followProfile(found login, file profileFile, entry profile) (_ login, err error) {
 	filled := o.filled(entry)
-	if found.file, found.region = file, filled.Region; file.ofCLI {
+	found.file, found.region = file, filled.Region
+	if file.ofCLI {
 		if filled.RoleARN != entry.RoleARN && slices.Contains([]string{modeRole, modeChained, modeOIDC}, filled.withMode().Mode) {
 			found.label += " as " + filled.RoleARN
 		}
 		entry = filled
 	}
-	if found.steps, err = file.chain(entry); err != nil {
+	found.steps, err = file.chain(entry)
+	if err != nil {
 		return found, err
 	}
 	// What expires is the profile at the start of the chain.

@@ -68,7 +68,8 @@ func (p *provider) Regions(context.Context) ([]string, error) {
 	}
 	var regions []string
 	for _, region := range given {
-		if region = cleanRegion(region); !slices.Contains(regions, region) {
+		region = cleanRegion(region)
+		if !slices.Contains(regions, region) {
 			regions = append(regions, region)
 		}
 	}

@@ -57,7 +57,8 @@ func (c *client) signIn(ctx context.Context) (opened *session, renewAt time.Time
 
 func (c *client) keysThrough(ctx context.Context, from session, steps []profile) (_ keys, err error) {
 	for _, step := range steps {
-		if from.keys, err = c.keysFor(ctx, &from, step); err != nil {
+		from.keys, err = c.keysFor(ctx, &from, step)
+		if err != nil {
 			break
 		}
 	}

@@ -35,7 +35,8 @@ func (o Options) roleCall(action string, step profile) call {
 	if step.STSInVPC && step.STSRegion != "" {
 		service.host = "sts-vpc"
 	}
-	if service.fixed = cmp.Or(step.STSEndpoint, o.variable("STS_ENDPOINT")); service.fixed != "" && !strings.Contains(service.fixed, "://") {
+	service.fixed = cmp.Or(step.STSEndpoint, o.variable("STS_ENDPOINT"))
+	if service.fixed != "" && !strings.Contains(service.fixed, "://") {
 		service.fixed = "https://" + service.fixed
 	}
 	return call{service: service, action: action, region: step.STSRegion, method: http.MethodPost, form: form, expect: []string{"Credentials"}}

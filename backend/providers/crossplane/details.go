@@ -31,10 +31,7 @@ func (r *resource) details() []backend.Section {
 	for _, c := range r.Status.Conditions {
 		conditions.Add(c.Type, c.Status+", "+c.String())
 	}
-	sections := []backend.Section{
-		r.management(), definition, listed("initProvider", flatten(r.Spec.InitProvider)), references, listed("Observed only", observed), conditions,
-	}
-	return slices.DeleteFunc(sections, func(s backend.Section) bool { return len(s.Fields) == 0 })
+	return backend.Filled(r.management(), definition, listed("initProvider", flatten(r.Spec.InitProvider)), references, listed("Observed only", observed), conditions)
 }
 
 // reportsAbsence is true of fields that the status leaves out only when AWS has none.

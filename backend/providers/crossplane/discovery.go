@@ -80,9 +80,8 @@ func (p *provider) discover(ctx context.Context) ([]kind, error) {
 	served := slices.Concat(found...)
 	if len(served) == 0 {
 		p.served.Store(nil)
-		failure := backend.Errorf(backend.KindUnsupported, "context %q has no Crossplane CRDs for EKS (Cluster or NodeGroup in %s)", p.api.options.Context, strings.Join(groups, ", "))
-		failure.Remedy = "name the management cluster's context, or install the EKS provider there"
-		return nil, failure
+		return nil, backend.Errorf(backend.KindUnsupported, "context %q has no Crossplane CRDs for EKS (Cluster or NodeGroup in %s)", p.api.options.Context, strings.Join(groups, ", ")).
+			WithRemedy("name the management cluster's context, or install the EKS provider there")
 	}
 	p.served.Store(&served)
 	return served, nil

@@ -102,9 +102,7 @@ func (p *provider) clusterEntries(ctx context.Context) ([]*entry, error) {
 }
 
 func ambiguous(name string, ids ...string) error {
-	failure := backend.Errorf(backend.KindRejected, "more than one resource is named %s", name)
-	failure.Remedy = "use " + strings.Join(ids, " or ")
-	return failure
+	return backend.Errorf(backend.KindRejected, "more than one resource is named %s", name).WithRemedy("use " + strings.Join(ids, " or "))
 }
 
 func (p *provider) Pool(ctx context.Context, ref backend.Ref) (backend.Pool, error) {

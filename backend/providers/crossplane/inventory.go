@@ -128,7 +128,8 @@ func arrange(source string, kinds []kind, shelves map[kind]shelf) *inventory {
 			home, known := homes[e.place]
 			if !known {
 				// A Cluster that is only out of reach must not send its pools to a stand-in.
-				if home = e.place.home(clusters); home == nil && unsure == nil {
+				home = e.place.home(clusters)
+				if home == nil && unsure == nil {
 					home = e.place.standIn()
 				}
 				homes[e.place] = home

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/spawn"
 )
 
 // mirror holds what the watches have heard.
@@ -97,11 +98,7 @@ func (m *mirror) pause(ctx context.Context, length time.Duration) {
 	m.mu.Lock()
 	hurry := m.hurry
 	m.mu.Unlock()
-	select {
-	case <-time.After(length):
-	case <-hurry:
-	case <-ctx.Done():
-	}
+	spawn.Pause(ctx, hurry, length)
 }
 
 // update runs edit under the lock, and tells of the change if edit reports one.

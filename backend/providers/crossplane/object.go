@@ -156,13 +156,15 @@ type block[T any] struct {
 }
 
 func (b *block[T]) UnmarshalJSON(data []byte) error {
-	if b.wrapped = bytes.HasPrefix(data, []byte("[")); !b.wrapped {
+	b.wrapped = bytes.HasPrefix(data, []byte("["))
+	if !b.wrapped {
 		b.present = string(data) != "null"
 		return json.Unmarshal(data, &b.value)
 	}
 	var list []T
 	err := json.Unmarshal(data, &list)
-	if b.present = len(list) > 0; b.present {
+	b.present = len(list) > 0
+	if b.present {
 		b.value = list[0]
 	}
 	return err

@@ -64,16 +64,14 @@ func (p *provider) followAll(ctx context.Context, m *mirror, kinds []kind) {
 	followers := spawn.Group{OnPanic: stop}
 	defer followers.Wait()
 	defer stop()
-	withdrawn := make(chan struct{}, 1)
+	withdrawn := spawn.NewSignal()
 	for _, k := range kinds {
 		followers.Go(func() { p.follow(ctx, m, k, withdrawn) })
 	}
 	for {
-		select {
-		case <-ctx.Done():
+		spawn.Pause(ctx, withdrawn, discoveryPeriod)
+		if ctx.Err() != nil {
 			return
-		case <-withdrawn:
-		case <-time.After(discoveryPeriod):
 		}
 		// Other failures are for the followers to report.
 		served, err := p.discover(ctx)
@@ -85,7 +83,7 @@ func (p *provider) followAll(ctx context.Context, m *mirror, kinds []kind) {
 
 // follow lists a kind and watches it. Where watching fails or is forbidden,
 // the lists between tries keep the mirror current.
-func (p *provider) follow(ctx context.Context, m *mirror, k kind, withdrawn chan<- struct{}) {
+func (p *provider) follow(ctx context.Context, m *mirror, k kind, withdrawn spawn.Signal) {
 	var begun func(shelf)
 	if k.name == nodeGroupKind && !m.isFilled() {
 		begun = func(first shelf) { m.begin(k, first) }
@@ -98,10 +96,7 @@ func (p *provider) follow(ctx context.Context, m *mirror, k kind, withdrawn chan
 		}
 		m.replace(k, listed)
 		if codeOf(listed.err) == codeNotServed {
-			select {
-			case withdrawn <- struct{}{}:
-			default:
-			}
+			withdrawn.Notify()
 		}
 		for err := listed.err; err == nil; {
 			started := time.Now()

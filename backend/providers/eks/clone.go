@@ -29,10 +29,13 @@ func (g *group) definition() (input *eks.CreateNodegroupInput, droppedTags []str
 		NodeRole: new(aws.ToString(g.NodeRole)), CapacityType: g.CapacityType, InstanceTypes: g.InstanceTypes,
 		Taints: g.Taints, UpdateConfig: g.UpdateConfig, NodeRepairConfig: g.NodeRepairConfig, WarmPoolConfig: g.WarmPoolConfig,
 	}
-	if template := g.LaunchTemplate; template == nil {
+	switch template := g.LaunchTemplate; {
+	case template == nil:
 		input.DiskSize, input.RemoteAccess = g.DiskSize, g.RemoteAccess
-	} else if input.LaunchTemplate = (&types.LaunchTemplateSpecification{Id: template.Id, Version: template.Version}); template.Id == nil {
-		input.LaunchTemplate.Name = template.Name
+	case template.Id == nil:
+		input.LaunchTemplate = &types.LaunchTemplateSpecification{Name: template.Name, Version: template.Version}
+	default:
+		input.LaunchTemplate = &types.LaunchTemplateSpecification{Id: template.Id, Version: template.Version}
 	}
 	// With an image in the launch template, EKS refuses a type.
 	if g.AmiType != types.AMITypesCustom {

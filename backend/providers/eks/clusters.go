@@ -47,11 +47,7 @@ func (p *provider) Clusters(ctx context.Context, region string) ([]backend.Clust
 }
 
 func (p *provider) Cluster(ctx context.Context, ref backend.Ref) (backend.Cluster, error) {
-	c, err := p.in(ctx, ref.Region)
-	if err != nil {
-		return backend.Cluster{}, err
-	}
-	described, err := p.findCluster(ctx, c, ref)
+	c, described, err := p.findCluster(ctx, ref)
 	if err != nil {
 		return backend.Cluster{}, err
 	}
@@ -79,7 +75,11 @@ func (c *client) describeCluster(ctx context.Context, name string) (clusterReply
 }
 
 // findCluster describes the cluster that ref names, by its name or its id.
-func (p *provider) findCluster(ctx context.Context, c *client, ref backend.Ref) (clusterReply, error) {
+func (p *provider) findCluster(ctx context.Context, ref backend.Ref) (*client, clusterReply, error) {
+	c, err := p.in(ctx, ref.Region)
+	if err != nil {
+		return nil, clusterReply{}, err
+	}
 	name, id := nameAndID(ref.Cluster, ref.ClusterID, clusterInARN)
 	found, err := c.describeCluster(ctx, name)
 	if gone(err) && p.plainIDs && id == "" {
@@ -87,15 +87,15 @@ func (p *provider) findCluster(ctx context.Context, c *client, ref backend.Ref) 
 		all, readErr := describeEach("cluster", names, func(name string) (clusterReply, error) { return c.describeCluster(ctx, name) })
 		for _, candidate := range all {
 			if aws.ToString(candidate.Arn) == name {
-				return candidate, nil
+				return c, candidate, nil
 			}
 		}
-		return found, cmp.Or(listErr, readErr, err)
+		return c, found, cmp.Or(listErr, readErr, err)
 	}
 	if err == nil && id != "" && aws.ToString(found.Arn) != id {
-		return clusterReply{}, backend.Errorf(backend.KindNotFound, "the cluster now named %s is not %s", name, id)
+		return c, clusterReply{}, backend.Errorf(backend.KindNotFound, "the cluster now named %s is not %s", name, id)
 	}
-	return found, err
+	return c, found, err
 }
 
 func (p *provider) clusterOf(region string, described clusterReply) backend.Cluster {

@@ -168,7 +168,8 @@ func (l *login) credentialFailure(err error) *backend.Error {
 		return failure
 	}
 	failure := l.failure(cmp.Or(refusal.Message, innermost(err).Error()))
-	if failure.Code = refusal.Code; strings.Contains(refusal.Message, "sts:AssumeRole") {
+	failure.Code = refusal.Code
+	if strings.Contains(refusal.Message, "sts:AssumeRole") {
 		failure.Remedy, failure.Command = "let this identity assume the role, in its own policy and in the role's trust policy", nil
 	}
 	return failure

@@ -52,7 +52,7 @@ func (g *group) details() []backend.Section {
 	upkeep.Add("Strategy", string(update.UpdateStrategy))
 	upkeep.Add("Node repair", onOff(orZero(g.NodeRepairConfig).Enabled))
 
-	return filled(about, machines, scaling, upkeep, tagSection(g.Tags))
+	return backend.Filled(about, machines, scaling, upkeep, tagSection(g.Tags))
 }
 
 func clusterDetails(c clusterReply) []backend.Section {
@@ -77,7 +77,7 @@ func clusterDetails(c clusterReply) []backend.Section {
 	}
 	compute.Add("Cluster autoscaler", onOff(c.k2Autoscaler()))
 
-	return filled(about, c.network(), c.security(), compute, tagSection(c.Tags))
+	return backend.Filled(about, c.network(), c.security(), compute, tagSection(c.Tags))
 }
 
 func (c clusterReply) network() backend.Section {
@@ -138,16 +138,8 @@ func tagSection(tags map[string]string) backend.Section {
 	return section
 }
 
-func filled(sections ...backend.Section) []backend.Section {
-	return slices.DeleteFunc(sections, func(section backend.Section) bool { return len(section.Fields) == 0 })
-}
-
 func list[T ~string](items []T) string {
-	words := make([]string, len(items))
-	for i, item := range items {
-		words[i] = string(item)
-	}
-	return strings.Join(words, ", ")
+	return strings.Join(backend.Map(items, func(item T) string { return string(item) }), ", ")
 }
 
 func number(n *int32) string {

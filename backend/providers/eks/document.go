@@ -16,11 +16,7 @@ func (p *provider) Document(ctx context.Context, ref backend.Ref) ([]byte, error
 		}
 		return mask.Document(json.RawMessage(g.body))
 	}
-	c, err := p.in(ctx, ref.Region)
-	if err != nil {
-		return nil, err
-	}
-	cluster, err := p.findCluster(ctx, c, ref)
+	_, cluster, err := p.findCluster(ctx, ref)
 	if err != nil {
 		return nil, err
 	}

@@ -86,7 +86,8 @@ func (p *provider) Regions(context.Context) ([]string, error) {
 
 func cleanRegions(given []string) (regions []string) {
 	for _, region := range given {
-		if region = strings.ToLower(strings.TrimSpace(region)); region != "" && !slices.Contains(regions, region) {
+		region = strings.ToLower(strings.TrimSpace(region))
+		if region != "" && !slices.Contains(regions, region) {
 			regions = append(regions, region)
 		}
 	}

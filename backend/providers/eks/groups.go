@@ -35,11 +35,7 @@ func (p *provider) Pools(ctx context.Context, cluster backend.Cluster) ([]backen
 	}
 	groups, err := c.describeGroups(ctx, cluster.Cluster)
 	err = cmp.Or(err, c.measure(ctx, groups))
-	pools := make([]backend.Pool, len(groups))
-	for i, g := range groups {
-		pools[i] = p.poolOf(cluster.Ref, g)
-	}
-	return pools, err
+	return backend.Map(groups, func(g *group) backend.Pool { return p.poolOf(cluster.Ref, g) }), err
 }
 
 func (p *provider) Pool(ctx context.Context, ref backend.Ref) (backend.Pool, error) {
@@ -106,7 +102,7 @@ func (p *provider) findGroup(ctx context.Context, ref backend.Ref) (*client, *gr
 	if !gone(err) || !p.plainIDs || ref.PoolID != "" {
 		return c, g, err
 	}
-	cluster, clusterErr := p.findCluster(ctx, c, ref)
+	_, cluster, clusterErr := p.findCluster(ctx, ref)
 	if clusterErr != nil {
 		return nil, nil, clusterErr
 	}

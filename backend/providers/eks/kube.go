@@ -13,11 +13,7 @@ import (
 )
 
 func (a amazon) KubeAccess(ctx context.Context, cluster backend.Cluster) (backend.KubeAccess, error) {
-	c, err := a.in(ctx, cluster.Region)
-	if err != nil {
-		return backend.KubeAccess{}, err
-	}
-	described, err := a.findCluster(ctx, c, cluster.Ref)
+	_, described, err := a.findCluster(ctx, cluster.Ref)
 	if err != nil {
 		return backend.KubeAccess{}, err
 	}

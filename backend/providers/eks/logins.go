@@ -7,7 +7,8 @@ func Logins() []Options {
 	var logins, unplaced []Options
 	add := func(options Options) {
 		found := options.read(backend.Connection{})
-		if options.Regions = found.regions; found.fault == nil {
+		options.Regions = found.regions
+		if found.fault == nil {
 			logins = append(logins, options)
 		}
 		if len(found.regions) == 0 {

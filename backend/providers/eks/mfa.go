@@ -135,7 +135,8 @@ func (s *mfaSession) current() *sts.AssumeRoleOutput {
 
 func (s *mfaSession) answer(ctx context.Context, code string) error {
 	// Authenticators show it in two groups.
-	if code = strings.Join(strings.Fields(code), ""); !mfaCode.MatchString(code) {
+	code = strings.Join(strings.Fields(code), "")
+	if !mfaCode.MatchString(code) {
 		return backend.Errorf(backend.KindLogin, "an MFA code is six digits")
 	}
 	s.mu.Lock()

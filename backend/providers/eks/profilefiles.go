@@ -124,7 +124,8 @@ func (f *profileFile) open(at int, spelling string, knownToSDK, isConfig bool) *
 	id, forSDK, knownToCLI := "profile "+spelling, spelling, true
 	if named := namedHeading.FindStringSubmatch(spelling); isConfig && named != nil {
 		words, _ := shellquote.Split(named[2])
-		if knownToCLI = len(words) == 1; knownToCLI {
+		knownToCLI = len(words) == 1
+		if knownToCLI {
 			named[2] = words[0]
 		}
 		id = named[1] + " " + named[2]

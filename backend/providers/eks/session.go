@@ -120,10 +120,8 @@ func (s *sessions) in(ctx context.Context, region string) (*client, error) {
 		return s.clients[region], nil
 	case !slices.Contains(s.login.regions, region):
 		// Another source may cover that region, with guards of its own.
-		return nil, &backend.Error{
-			Kind: backend.KindRejected, Message: "source " + s.conn.Source + " does not cover the region " + cmp.Or(region, "-"),
-			Remedy: "its regions are " + strings.Join(s.login.regions, ", "),
-		}
+		return nil, backend.Errorf(backend.KindRejected, "source %s does not cover the region %s", s.conn.Source, cmp.Or(region, "-")).
+			WithRemedy("its regions are " + strings.Join(s.login.regions, ", "))
 	case s.config == nil:
 		config, err := s.login.configure(ctx)
 		if err != nil {

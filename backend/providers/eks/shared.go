@@ -8,6 +8,7 @@ import (
 
 	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
+	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -54,7 +55,8 @@ func (c *client) scalingGroupsTogether(ctx context.Context, names []string) (map
 func (all *sharedCalls) join(names []string) (b, before *sharedCall, leads bool) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if leads = all.open == nil; leads {
+	leads = all.open == nil
+	if leads {
 		all.open = &sharedCall{done: make(chan struct{})}
 	}
 	all.open.names = append(all.open.names, names...)
@@ -64,10 +66,7 @@ func (all *sharedCalls) join(names []string) (b, before *sharedCall, leads bool)
 func (c *client) lead(ctx context.Context, b, before *sharedCall) {
 	defer close(b.done)
 	if wire.Sleep(ctx, shortestGathering) == nil && before != nil {
-		select {
-		case <-before.done:
-		case <-time.After(longestGathering):
-		}
+		spawn.Pause(ctx, before.done, longestGathering)
 	}
 	c.sharedCalls.mu.Lock()
 	c.sharedCalls.open, c.sharedCalls.sent = nil, b

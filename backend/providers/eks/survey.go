@@ -11,33 +11,29 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"pooldeck/backend"
-	"pooldeck/backend/internal/spawn"
+	"pooldeck/backend/internal/wire"
 )
 
-func (a amazon) OtherCapacity(ctx context.Context, cluster backend.Cluster) (phrases []string) {
+func (a amazon) OtherCapacity(ctx context.Context, cluster backend.Cluster) []string {
 	type survey struct {
 		subject string
 		look    func(*client, context.Context, string) ([]string, error)
-		found   []string
 	}
-	surveys := []*survey{
-		{subject: "Auto Mode, hybrid or Karpenter nodes", look: (*client).clusterCapacity},
-		{subject: "Fargate pods", look: (*client).fargateCapacity},
-		{subject: "self-managed groups or warm pools", look: (*client).scalingCapacity},
-	}
-	spawn.Each(surveys, 0, func(s *survey) {
+	phrases, _ := wire.ReadEach([]survey{
+		{"Auto Mode, hybrid or Karpenter nodes", (*client).clusterCapacity},
+		{"Fargate pods", (*client).fargateCapacity},
+		{"self-managed groups or warm pools", (*client).scalingCapacity},
+	}, 0, func(s survey) (found []string, _ error) {
 		c, err := a.in(ctx, cluster.Region)
 		if err == nil {
-			s.found, err = s.look(c, ctx, cluster.Cluster)
+			found, err = s.look(c, ctx, cluster.Cluster)
 		}
 		if err != nil {
-			s.found = []string{fmt.Sprintf("any %s (not checked: %v)", s.subject, err)}
+			found = []string{fmt.Sprintf("any %s (not checked: %v)", s.subject, err)}
 		}
+		return found, nil
 	})
-	for _, s := range surveys {
-		phrases = append(phrases, s.found...)
-	}
-	return phrases
+	return slices.Concat(phrases...)
 }
 
 func (c *client) clusterCapacity(ctx context.Context, name string) (found []string, err error) {

@@ -3,6 +3,7 @@ package eks
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -127,14 +128,10 @@ func (l *updateLog) unread(group string, ids []string) []string {
 }
 
 // of lists a group's updates, newest first.
-func (l *updateLog) of(group string) (updates []update) {
+func (l *updateLog) of(group string) []update {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, one := range l.byGroup[group] {
-		updates = append(updates, one)
-	}
-	slices.SortFunc(updates, func(a, b update) int { return aws.ToTime(b.CreatedAt).Compare(aws.ToTime(a.CreatedAt)) })
-	return updates
+	return slices.SortedFunc(maps.Values(l.byGroup[group]), func(a, b update) int { return aws.ToTime(b.CreatedAt).Compare(aws.ToTime(a.CreatedAt)) })
 }
 
 // issues tells of a failed update, which leaves a group ACTIVE and without health issues.

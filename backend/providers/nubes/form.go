@@ -77,9 +77,8 @@ var (
 )
 
 func unreadable(what string) error {
-	failure := backend.Errorf(backend.KindRejected, "the live value of %s cannot be read, and Nubes would reset it", what)
-	failure.Remedy = "make this change in the web console"
-	return failure
+	return backend.Errorf(backend.KindRejected, "the live value of %s cannot be read, and Nubes would reset it", what).
+		WithRemedy("make this change in the web console")
 }
 
 // fill gives every field of a form its value from params. It also names the

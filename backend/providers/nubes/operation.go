@@ -152,7 +152,8 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) (events []back
 	}
 	add := func(summary, detail string, finished, successful text) {
 		event := backend.Event{At: finished.time(), Origin: "Nubes", Status: "succeeded", Summary: summary, Detail: in.conceal(detail)}
-		if event.Failed = finished != "" && successful.no(); event.Failed {
+		event.Failed = finished != "" && successful.no()
+		if event.Failed {
 			event.Status = "failed"
 		} else if finished == "" {
 			event.At, event.Status = time.Now(), "unfinished"

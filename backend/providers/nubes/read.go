@@ -101,7 +101,8 @@ func (p *provider) Pools(ctx context.Context, cluster backend.Cluster) (pools []
 
 // find reads the instance that ref is or is in: a cluster, or an app.
 func (p *provider) find(ctx context.Context, ref backend.Ref) (*instance, error) {
-	if isRealm := strings.HasPrefix(ref.ClusterID, realmPrefix); isRealm && ref.PoolID != "" {
+	isRealm := strings.HasPrefix(ref.ClusterID, realmPrefix)
+	if isRealm && ref.PoolID != "" {
 		return p.instance(ctx, uid(ref.PoolID))
 	} else if !isRealm && ref.ClusterID != "" {
 		return p.instance(ctx, uid(ref.ClusterID))
@@ -130,9 +131,8 @@ func (p *provider) find(ctx context.Context, ref backend.Ref) (*instance, error)
 	case 1:
 		return found[0], nil
 	}
-	failure := backend.Errorf(backend.KindRejected, "more than one instance is named %s", found[0].name())
-	failure.Remedy = "use " + string(found[0].UID) + " or " + string(found[1].UID) + " in its place"
-	return nil, failure
+	return nil, backend.Errorf(backend.KindRejected, "more than one instance is named %s", found[0].name()).
+		WithRemedy("use " + string(found[0].UID) + " or " + string(found[1].UID) + " in its place")
 }
 
 func (p *provider) Pool(ctx context.Context, ref backend.Ref) (backend.Pool, error) {

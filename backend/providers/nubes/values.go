@@ -22,7 +22,8 @@ func (t *text) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, &quoted) != nil {
 		quoted = string(data)
 	}
-	if *t = text(quoted); quoted == "null" {
+	*t = text(quoted)
+	if quoted == "null" {
 		*t = ""
 	}
 	return nil

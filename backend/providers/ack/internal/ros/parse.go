@@ -128,7 +128,8 @@ func (r *yamlReader) read(node *yaml.Node, depth int) (*value, error) {
 	if depth > maxDepth {
 		return nil, errTooDeep
 	}
-	if r.room -= valueCost + len(node.Value); r.room < 0 {
+	r.room -= valueCost + len(node.Value)
+	if r.room < 0 {
 		return nil, errTooExpanded
 	}
 	read, err := r.readUntagged(node, depth)
