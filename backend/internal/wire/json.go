@@ -26,3 +26,11 @@ func DecodeJSON[T any](data []byte) (value T, err error) {
 	err = decoder.Decode(&value)
 	return value, err
 }
+
+// Text is any JSON value as a string, for an API that quotes numbers and booleans at will. Null is empty.
+func Text(data []byte) (text string) {
+	if json.Unmarshal(data, &text) != nil {
+		return string(data)
+	}
+	return text
+}

@@ -32,8 +32,8 @@ func secretField(name string, value scalar) backend.Field {
 	return field(name, backend.Masked)
 }
 
-// measure adds a unit to a number, unless ACK gave none, or zero for none.
-func measure(n, unit scalar) scalar {
+// withUnit adds a unit to a number, unless ACK gave none, or zero for none.
+func withUnit(n, unit scalar) scalar {
 	if n == "" || n == "0" {
 		return ""
 	}
@@ -119,12 +119,12 @@ func sizing(r *poolReply) string {
 func billingSection(group *scalingGroup) backend.Section {
 	fields := []backend.Field{field("Billing", group.ChargeType)}
 	if group.ChargeType == subscription {
-		fields = append(fields, field("Period", measure(group.Period, group.PeriodUnit)), field("Auto-renew", group.AutoRenew),
-			field("Renewal period", measure(group.AutoRenewPeriod, group.PeriodUnit)))
+		fields = append(fields, field("Period", withUnit(group.Period, group.PeriodUnit)), field("Auto-renew", group.AutoRenew),
+			field("Renewal period", withUnit(group.AutoRenewPeriod, group.PeriodUnit)))
 	}
 	fields = append(fields, field("Spot strategy", group.SpotStrategy), field("Spot pools", group.SpotPools),
 		field("Replace reclaimed spot", group.SpotRemedy), field("Fall back to on-demand", group.Compensate),
-		field("On-demand base", group.OnDemandBase), field("On-demand above base", measure(group.OnDemandPercent, "%")))
+		field("On-demand base", group.OnDemandBase), field("On-demand above base", withUnit(group.OnDemandPercent, "%")))
 	for _, price := range group.PriceLimits {
 		fields = append(fields, field("Price limit, "+string(price.InstanceType), price.Limit))
 	}
@@ -139,7 +139,7 @@ func (d dataDisk) shown() string {
 	if d.Snapshots != "" {
 		snapshots = "snapshots by " + d.Snapshots
 	}
-	return phrase(", ", measure(d.Size, "GiB"), d.Category, d.Level, encrypted, snapshots)
+	return phrase(", ", withUnit(d.Size, "GiB"), d.Category, d.Level, encrypted, snapshots)
 }
 
 func diskSection(group *scalingGroup) backend.Section {
@@ -155,10 +155,10 @@ func networkSection(r *poolReply) backend.Section {
 	group, scaling := &r.Group, &r.AutoScaling
 	network := section("Network", listField("vSwitches", group.VSwitches),
 		field("Security groups", cmp.Or(strings.Join(group.SecurityGroups, ", "), group.SecurityGroup)),
-		field("Public bandwidth", phrase(", ", measure(group.Bandwidth, "Mbit/s"), group.InternetCharge)),
+		field("Public bandwidth", phrase(", ", withUnit(group.Bandwidth, "Mbit/s"), group.InternetCharge)),
 		listField("RDS instances", group.Databases))
 	if scaling.BindEIP == "true" {
-		network.Add("Elastic IP", phrase(", ", "bound", measure(scaling.EIPBandwidth, "Mbit/s"), scaling.EIPCharge))
+		network.Add("Elastic IP", phrase(", ", "bound", withUnit(scaling.EIPBandwidth, "Mbit/s"), scaling.EIPCharge))
 	}
 	return network
 }

@@ -63,7 +63,7 @@ func refusal(caller *session, c call, status int, reply answer) *backend.Error {
 	case failure.Kind == backend.KindDenied:
 		failure.Remedy = "allow " + c.permission() + " in the login's RAM policy"
 	case failure.Kind == backend.KindLogin && failure.Remedy == "":
-		failure = caller.mendable(failure)
+		failure = caller.withRemedy(failure)
 	}
 	// These quote the signed text, which holds the session token and the body.
 	if strings.Contains(failure.Code, "Signature") && failure.Kind == backend.KindLogin {

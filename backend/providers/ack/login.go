@@ -30,8 +30,8 @@ func (l login) failure(format string, args ...any) *backend.Error {
 	return backend.Errorf(backend.KindLogin, "%s: %s", l.label, fmt.Sprintf(format, args...))
 }
 
-// mendable adds the way to log in again.
-func (l login) mendable(failure *backend.Error) *backend.Error {
+// withRemedy adds the way to log in again.
+func (l login) withRemedy(failure *backend.Error) *backend.Error {
 	failure.Remedy, failure.Command = l.remedy, l.command
 	return failure
 }
@@ -57,7 +57,7 @@ func (o Options) findLogin() (login, error) {
 	found, err := o.profileLogin()
 	if set && o.namedProfile() == "" {
 		if broken := o.currentFault(); broken != nil {
-			return found, undecided("the aliyun CLI's login is broken, and is not passed over for the " + inVariables.label + ": " + broken.Error())
+			return found, ambiguousLogin("the aliyun CLI's login is broken, and is not passed over for the " + inVariables.label + ": " + broken.Error())
 		}
 		// The SDK's own variables outrank a profile that nobody named. The CLI's profile outranks them.
 		ofSDK := o.variable("ACCESS_KEY_ID")+o.variable("ACCESS_KEY_SECRET")+o.variable("OIDC_TOKEN_FILE") != ""
@@ -66,9 +66,9 @@ func (o Options) findLogin() (login, error) {
 			return inVariables, nil
 		case len(found.steps) == 0:
 		case ofSDK && !found.startsAs(inVariables):
-			return found, undecided("the aliyun CLI would use its current " + found.label + ", and Alibaba's SDK the " + inVariables.label)
+			return found, ambiguousLogin("the aliyun CLI would use its current " + found.label + ", and Alibaba's SDK the " + inVariables.label)
 		case !found.file.ofCLI && (!found.startsAs(inVariables) || found.steps[0].RoleARN != inVariables.steps[0].RoleARN):
-			return found, undecided("the aliyun CLI would use the " + inVariables.label + ", and Alibaba's SDK " + found.label + " in " + found.file.path)
+			return found, ambiguousLogin("the aliyun CLI would use the " + inVariables.label + ", and Alibaba's SDK " + found.label + " in " + found.file.path)
 		}
 	}
 	switch {
@@ -96,7 +96,7 @@ func (l login) startsAs(other login) bool {
 	return origin != "" && origin == other.steps[0].origin()
 }
 
-func undecided(message string) error {
+func ambiguousLogin(message string) error {
 	return backend.Errorf(backend.KindLogin, "%s", message).
 		WithRemedy("give the source a profile, or choose with ALIBABA_CLOUD_PROFILE=NAME or, for the variables, ALIBABA_CLOUD_IGNORE_PROFILE=TRUE")
 }

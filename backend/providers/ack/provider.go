@@ -3,7 +3,6 @@ package ack
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
 
@@ -66,14 +65,7 @@ func (p *provider) Regions(context.Context) ([]string, error) {
 		}
 		given = []string{login.region}
 	}
-	var regions []string
-	for _, region := range given {
-		region = cleanRegion(region)
-		if !slices.Contains(regions, region) {
-			regions = append(regions, region)
-		}
-	}
-	return regions, nil
+	return wire.Regions(given), nil
 }
 
 func cleanRegion(region string) string { return strings.ToLower(strings.TrimSpace(region)) }

@@ -69,7 +69,7 @@ func (c *client) keysThrough(ctx context.Context, from session, steps []profile)
 func (l login) explain(err error) error {
 	failure, ok := errors.AsType[*backend.Error](err)
 	if !ok {
-		return l.mendable(l.failure("%v", err))
+		return l.withRemedy(l.failure("%v", err))
 	}
 	explained := *failure
 	explained.Message = l.label + ": " + failure.Message

@@ -1,7 +1,6 @@
 package ack
 
 import (
-	"encoding/json"
 	"strings"
 	"time"
 
@@ -13,9 +12,7 @@ import (
 type scalar string
 
 func (s *scalar) UnmarshalJSON(data []byte) error {
-	if json.Unmarshal(data, (*string)(s)) != nil {
-		*s = scalar(data)
-	}
+	*s = scalar(wire.Text(data))
 	return nil
 }
 

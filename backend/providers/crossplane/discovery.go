@@ -111,6 +111,6 @@ func (p *provider) kindsIn(ctx context.Context, group metav1.APIGroup) (found []
 	return found, nil
 }
 
-func only(name string, kinds []kind) []kind {
+func kindsNamed(name string, kinds []kind) []kind {
 	return slices.DeleteFunc(slices.Clone(kinds), func(k kind) bool { return k.name != name })
 }

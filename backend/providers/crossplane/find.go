@@ -25,7 +25,7 @@ func (p *provider) fetch(ctx context.Context, kindName, nameOrID, namespace stri
 		return nil, err
 	}
 	text, group, _ := strings.Cut(nameOrID, "@")
-	for _, k := range only(kindName, kinds) {
+	for _, k := range kindsNamed(kindName, kinds) {
 		name := parseName(text)
 		if k.namespaced {
 			name.namespace = cmp.Or(name.namespace, namespace)
@@ -46,8 +46,8 @@ func (p *provider) fetch(ctx context.Context, kindName, nameOrID, namespace stri
 	return found, failure
 }
 
-// names reports whether ref, whole or typed, means the cluster.
-func names(ref, cluster backend.Ref) bool {
+// refersTo reports whether ref, whole or typed, means the cluster.
+func refersTo(ref, cluster backend.Ref) bool {
 	if ref.Region != "" && ref.Region != cluster.Region {
 		return false
 	}
@@ -79,7 +79,7 @@ func (p *provider) nodeGroup(ctx context.Context, ref backend.Ref) (*resource, b
 	for _, r := range found {
 		at := r.place()
 		cluster := cmp.Or(at.home(clusters), at.standIn()).Ref
-		if !names(ref, cluster) {
+		if !refersTo(ref, cluster) {
 			continue
 		}
 		if match != nil {
@@ -98,7 +98,7 @@ func (p *provider) clusterEntries(ctx context.Context) ([]*entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	return clustersOn(kinds, p.listAll(ctx, only(clusterKind, kinds)))
+	return clustersOn(kinds, p.listAll(ctx, kindsNamed(clusterKind, kinds)))
 }
 
 func ambiguous(name string, ids ...string) error {
@@ -142,8 +142,8 @@ func (p *provider) Cluster(ctx context.Context, ref backend.Ref) (backend.Cluste
 		return cluster, nil
 	}
 	// Only its NodeGroups can show that a stand-in exists.
-	inv := p.survey(ctx)
-	found := slices.DeleteFunc(inv.clusterList(), func(c backend.Cluster) bool { return !names(ref, c.Ref) })
+	inv := p.listEverything(ctx)
+	found := slices.DeleteFunc(inv.clusterList(), func(c backend.Cluster) bool { return !refersTo(ref, c.Ref) })
 	switch len(found) {
 	case 0:
 		return backend.Cluster{}, cmp.Or[error](inv.err, backend.Errorf(backend.KindNotFound, "there is no Cluster %s", ref.Cluster))

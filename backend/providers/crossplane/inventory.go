@@ -95,8 +95,8 @@ func (at place) standIn() *backend.Cluster {
 	}
 }
 
-// shelf is one kind's objects by UID, or the reason that they cannot be listed.
-type shelf struct {
+// kindListing is one kind's objects by UID, or the reason that they cannot be listed.
+type kindListing struct {
 	entries map[string]*entry
 	err     error
 }
@@ -114,17 +114,17 @@ type inventory struct {
 	err, poolsErr error
 }
 
-func arrange(source string, kinds []kind, shelves map[kind]shelf) *inventory {
+func newInventory(source string, kinds []kind, listings map[kind]kindListing) *inventory {
 	inv := &inventory{source: source, clusters: map[clusterKey]*backend.Cluster{}, pools: map[clusterKey][]*backend.Pool{}}
-	clusters, unsure := clustersOn(kinds, shelves)
+	clusters, unsure := clustersOn(kinds, listings)
 	inv.poolsErr = unsure
 	for _, e := range clusters {
 		inv.clusters[keyOf(e.cluster.Ref)] = e.cluster
 	}
 	homes := map[place]*backend.Cluster{}
-	for _, k := range only(nodeGroupKind, kinds) {
-		inv.poolsErr = cmp.Or(inv.poolsErr, shelves[k].err)
-		for _, e := range shelves[k].entries {
+	for _, k := range kindsNamed(nodeGroupKind, kinds) {
+		inv.poolsErr = cmp.Or(inv.poolsErr, listings[k].err)
+		for _, e := range listings[k].entries {
 			home, known := homes[e.place]
 			if !known {
 				// A Cluster that is only out of reach must not send its pools to a stand-in.
@@ -142,18 +142,18 @@ func arrange(source string, kinds []kind, shelves map[kind]shelf) *inventory {
 	}
 	inv.err = inv.poolsErr
 	for _, k := range kinds {
-		inv.err = cmp.Or(inv.err, shelves[k].err)
+		inv.err = cmp.Or(inv.err, listings[k].err)
 	}
 	return inv
 }
 
 // clustersOn gives the Clusters in a fixed order, and any failure to list them
 // that may pass. A role that covers only NodeGroups is not one.
-func clustersOn(kinds []kind, shelves map[kind]shelf) (clusters []*entry, unsure error) {
-	for _, k := range only(clusterKind, kinds) {
-		clusters = slices.AppendSeq(clusters, maps.Values(shelves[k].entries))
-		if backend.KindOf(shelves[k].err) != backend.KindDenied {
-			unsure = cmp.Or(unsure, shelves[k].err)
+func clustersOn(kinds []kind, listings map[kind]kindListing) (clusters []*entry, unsure error) {
+	for _, k := range kindsNamed(clusterKind, kinds) {
+		clusters = slices.AppendSeq(clusters, maps.Values(listings[k].entries))
+		if backend.KindOf(listings[k].err) != backend.KindDenied {
+			unsure = cmp.Or(unsure, listings[k].err)
 		}
 	}
 	slices.SortFunc(clusters, func(a, b *entry) int { return cmp.Compare(a.cluster.ClusterID, b.cluster.ClusterID) })

@@ -83,7 +83,7 @@ func each[T any](ctx context.Context, c *client, asked listRequest, visit func(*
 
 // list converts only the objects that differ from those in known. If begun is
 // not nil, it is given a screenful of them ahead of the rest.
-func (p *provider) list(ctx context.Context, k kind, known map[string]*entry, begun func(shelf)) (listed shelf, resourceVersion string) {
+func (p *provider) list(ctx context.Context, k kind, known map[string]*entry, begun func(kindListing)) (listed kindListing, resourceVersion string) {
 	asked := listRequest{path: k.collection("")}
 	if begun != nil {
 		asked.firstPageSize = screenful
@@ -99,34 +99,34 @@ func (p *provider) list(ctx context.Context, k kind, known map[string]*entry, be
 			entries[o.Metadata.UID] = e
 		}
 		if begun != nil && !list.last() {
-			begun(shelf{entries: maps.Clone(entries)})
+			begun(kindListing{entries: maps.Clone(entries)})
 			begun = nil
 		}
 	})
 	if err != nil {
-		return shelf{err: err}, ""
+		return kindListing{err: err}, ""
 	}
-	return shelf{entries: entries}, resourceVersion
+	return kindListing{entries: entries}, resourceVersion
 }
 
-func (p *provider) listAll(ctx context.Context, kinds []kind) map[kind]shelf {
-	shelves := map[kind]shelf{}
+func (p *provider) listAll(ctx context.Context, kinds []kind) map[kind]kindListing {
+	listings := map[kind]kindListing{}
 	var mu sync.Mutex
 	spawn.Each(kinds, 0, func(k kind) {
 		listed, _ := p.list(ctx, k, nil, nil)
 		mu.Lock()
 		defer mu.Unlock()
-		shelves[k] = listed
+		listings[k] = listed
 	})
-	return shelves
+	return listings
 }
 
-func (p *provider) survey(ctx context.Context) *inventory {
+func (p *provider) listEverything(ctx context.Context) *inventory {
 	kinds, err := p.discover(ctx)
 	if err != nil {
 		return &inventory{err: err, poolsErr: err}
 	}
-	return arrange(p.api.conn.Source, kinds, p.listAll(ctx, kinds))
+	return newInventory(p.api.conn.Source, kinds, p.listAll(ctx, kinds))
 }
 
 // recentListing lets one listing answer for each cluster once. The API cannot
@@ -155,7 +155,7 @@ func (p *provider) inventory(ctx context.Context, key clusterKey) (*inventory, e
 	}
 	defer recent.lock.Release(1)
 	if recent.outdated.Swap(false) || key == (clusterKey{}) || recent.answered[key] || time.Since(recent.at) > listingLife {
-		inv := p.survey(ctx)
+		inv := p.listEverything(ctx)
 		if ctx.Err() != nil {
 			recent.outdated.Store(true)
 			return nil, wire.Unanswered(ctx.Err(), false)

@@ -20,23 +20,23 @@ type mirror struct {
 	// filled is closed once every kind has been listed, or has failed.
 	filled chan struct{}
 
-	mu      sync.Mutex
-	kinds   []kind
-	shelves map[kind]shelf
-	// firstPages stand in for shelves that are still being listed, until filled.
-	firstPages map[kind]shelf
+	mu       sync.Mutex
+	kinds    []kind
+	listings map[kind]kindListing
+	// firstPages stand in for listings that are still being listed, until filled.
+	firstPages map[kind]kindListing
 	// failure is discovery's, while no kinds are known.
 	failure error
 	// arranged is nil after a change, until somebody asks.
 	arranged *inventory
-	// hurry is closed, and replaced, to cut short the waits between tries.
-	hurry chan struct{}
+	// retryNow is closed, and replaced, to cut short the waits between tries.
+	retryNow chan struct{}
 }
 
 func newMirror(ctx context.Context, source string, changed func()) *mirror {
 	return &mirror{
 		source: source, changed: changed, ended: ctx.Done(),
-		filled: make(chan struct{}), shelves: map[kind]shelf{}, firstPages: map[kind]shelf{}, hurry: make(chan struct{}),
+		filled: make(chan struct{}), listings: map[kind]kindListing{}, firstPages: map[kind]kindListing{}, retryNow: make(chan struct{}),
 	}
 }
 
@@ -54,12 +54,12 @@ func (m *mirror) inventory(ctx context.Context) *inventory {
 	if m.arranged == nil && m.failure != nil {
 		m.arranged = &inventory{err: m.failure, poolsErr: m.failure}
 	} else if m.arranged == nil {
-		m.arranged = arrange(m.source, m.kinds, m.shelves)
+		m.arranged = newInventory(m.source, m.kinds, m.listings)
 	}
 	// Whoever asks may just have logged in again.
 	if backend.KindOf(m.arranged.err) == backend.KindLogin {
-		close(m.hurry)
-		m.hurry = make(chan struct{})
+		close(m.retryNow)
+		m.retryNow = make(chan struct{})
 	}
 	return m.arranged
 }
@@ -81,14 +81,14 @@ func (m *mirror) firstRows() *inventory {
 		return &inventory{}
 	}
 	arrived := maps.Clone(m.firstPages)
-	maps.Copy(arrived, m.shelves)
-	return arrange(m.source, m.kinds, arrived)
+	maps.Copy(arrived, m.listings)
+	return newInventory(m.source, m.kinds, arrived)
 }
 
 // hasFirstRows waits for every Cluster, lest a pool show under a stand-in and then move.
 func (m *mirror) hasFirstRows() bool {
 	return len(m.firstPages) > 0 && !slices.ContainsFunc(m.kinds, func(k kind) bool {
-		_, listed := m.shelves[k]
+		_, listed := m.listings[k]
 		return k.name == clusterKind && !listed
 	})
 }
@@ -96,9 +96,9 @@ func (m *mirror) hasFirstRows() bool {
 // pause waits before another try.
 func (m *mirror) pause(ctx context.Context, length time.Duration) {
 	m.mu.Lock()
-	hurry := m.hurry
+	retryNow := m.retryNow
 	m.mu.Unlock()
-	spawn.Pause(ctx, hurry, length)
+	spawn.Pause(ctx, retryNow, length)
 }
 
 // update runs edit under the lock, and tells of the change if edit reports one.
@@ -106,7 +106,7 @@ func (m *mirror) pause(ctx context.Context, length time.Duration) {
 func (m *mirror) update(edit func() (differs bool)) {
 	m.mu.Lock()
 	differs := edit()
-	whole := len(m.shelves) == len(m.kinds)
+	whole := len(m.listings) == len(m.kinds)
 	if differs && whole {
 		m.arranged = nil
 		clear(m.firstPages)
@@ -126,9 +126,9 @@ func (m *mirror) reset(kinds []kind, failure error) {
 	m.update(func() bool {
 		differs := !slices.Equal(m.kinds, kinds) || !sameFailure(m.failure, failure)
 		if m.arranged == nil && len(m.kinds) > 0 {
-			m.arranged = arrange(m.source, m.kinds, m.shelves)
+			m.arranged = newInventory(m.source, m.kinds, m.listings)
 		}
-		m.kinds, m.failure, m.shelves = kinds, failure, map[kind]shelf{}
+		m.kinds, m.failure, m.listings = kinds, failure, map[kind]kindListing{}
 		clear(m.firstPages)
 		return differs
 	})
@@ -138,20 +138,20 @@ func (m *mirror) reset(kinds []kind, failure error) {
 func (m *mirror) entries(k kind) map[string]*entry {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.shelves[k].entries
+	return m.listings[k].entries
 }
 
-func (m *mirror) begin(k kind, firstPage shelf) {
+func (m *mirror) begin(k kind, firstPage kindListing) {
 	m.update(func() bool {
 		m.firstPages[k] = firstPage
 		return true
 	})
 }
 
-func (m *mirror) replace(k kind, listed shelf) {
+func (m *mirror) replace(k kind, listed kindListing) {
 	m.update(func() bool {
-		old, known := m.shelves[k]
-		m.shelves[k] = listed
+		old, known := m.listings[k]
+		m.listings[k] = listed
 		return !known || !sameFailure(old.err, listed.err) || !maps.EqualFunc(old.entries, listed.entries, sameEntry)
 	})
 }
@@ -159,7 +159,7 @@ func (m *mirror) replace(k kind, listed shelf) {
 // put stores an object or, given nil, removes it.
 func (m *mirror) put(k kind, uid string, e *entry) {
 	m.update(func() bool {
-		entries := m.shelves[k].entries
+		entries := m.listings[k].entries
 		old := entries[uid]
 		if e == nil {
 			delete(entries, uid)

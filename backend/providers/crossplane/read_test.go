@@ -267,7 +267,7 @@ func BenchmarkListing(b *testing.B) {
 	before := liveHeap()
 	var kept *inventory
 	for b.Loop() {
-		kept = w.survey(b.Context())
+		kept = w.listEverything(b.Context())
 		w.ok(kept.err)
 	}
 	b.ReportMetric((liveHeap()-before)/(1<<20), "MiB-kept")

@@ -84,9 +84,9 @@ func (p *provider) followAll(ctx context.Context, m *mirror, kinds []kind) {
 // follow lists a kind and watches it. Where watching fails or is forbidden,
 // the lists between tries keep the mirror current.
 func (p *provider) follow(ctx context.Context, m *mirror, k kind, withdrawn spawn.Signal) {
-	var begun func(shelf)
+	var begun func(kindListing)
 	if k.name == nodeGroupKind && !m.isFilled() {
-		begun = func(first shelf) { m.begin(k, first) }
+		begun = func(first kindListing) { m.begin(k, first) }
 	}
 	for try := 0; ctx.Err() == nil; try++ {
 		listed, version := p.list(ctx, k, m.entries(k), begun)

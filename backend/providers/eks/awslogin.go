@@ -69,7 +69,7 @@ func (o Options) read(conn backend.Connection) *login {
 	case hasCredentials(root):
 		chosen.profile, identity = &profile, identityOf(&profile)
 		found.account = accountOf(&profile)
-		found.remedy, found.command = o.mending(root)
+		found.remedy, found.command = o.remedyFor(root)
 		found.fault = chosen.check(found, root)
 		for link := &profile; link != nil; link = link.Source {
 			found.hasMFA = found.hasMFA || asksForCode(link)
@@ -140,7 +140,7 @@ func (a *awsLogin) check(found *login, root *config.SharedConfig) error {
 	return nil
 }
 
-func (o Options) mending(root *config.SharedConfig) (remedy string, command []string) {
+func (o Options) remedyFor(root *config.SharedConfig) (remedy string, command []string) {
 	switch {
 	case root.Credentials.HasKeys():
 		return "renew the keys of profile " + root.Profile + " in " + o.profilePaths()[1], nil
@@ -163,9 +163,9 @@ func (o Options) regions(ofProfile string) []string {
 	case len(o.Regions) > 0:
 		return o.Regions
 	case o.Profile != "" || o.CredentialsFile != "":
-		return cleanRegions([]string{cmp.Or(ofProfile, inEnvironment)})
+		return wire.Regions([]string{cmp.Or(ofProfile, inEnvironment)})
 	}
-	return cleanRegions([]string{cmp.Or(inEnvironment, ofProfile)})
+	return wire.Regions([]string{cmp.Or(inEnvironment, ofProfile)})
 }
 
 // rootOf is the profile whose credentials begin a chain of assumed roles.

@@ -33,8 +33,8 @@ func (a *awsLogin) configure(ctx context.Context) (aws.Config, error) {
 		return aws.Config{Credentials: credentials.StaticCredentialsProvider{Value: a.profile.Credentials}}, nil
 	}
 	var loaded aws.Config
-	err := a.files.show(func(configPaths, credentialsPaths []string) (err error) {
-		loaded, err = config.LoadDefaultConfig(ctx, a.steer, config.WithSharedConfigFiles(configPaths), config.WithSharedCredentialsFiles(credentialsPaths))
+	err := a.files.withPaths(func(configPaths, credentialsPaths []string) (err error) {
+		loaded, err = config.LoadDefaultConfig(ctx, a.setLoadOptions, config.WithSharedConfigFiles(configPaths), config.WithSharedCredentialsFiles(credentialsPaths))
 		return err
 	})
 	if err == nil && a.credentials != nil {
@@ -43,7 +43,7 @@ func (a *awsLogin) configure(ctx context.Context) (aws.Config, error) {
 	return loaded, err
 }
 
-func (a *awsLogin) steer(load *config.LoadOptions) error {
+func (a *awsLogin) setLoadOptions(load *config.LoadOptions) error {
 	load.Logger, load.BaseEndpoint, load.Region = logging.Nop{}, a.conn.Endpoint, a.stsRegion
 	if a.conn.Endpoint != "" {
 		load.EndpointResolverWithOptions = onlyEndpoint(a.conn.Endpoint)
@@ -131,8 +131,8 @@ func withoutK2Keys(source aws.CredentialsProvider) aws.CredentialsProvider {
 	})
 }
 
-// explained gives a source's failures the form that users see.
-func (l *login) explained(source aws.CredentialsProvider) aws.CredentialsProvider {
+// withLoginErrors gives a source's failures the form that users see.
+func (l *login) withLoginErrors(source aws.CredentialsProvider) aws.CredentialsProvider {
 	return aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
 		ctx, cancel := context.WithTimeout(ctx, loginTimeout)
 		defer cancel()

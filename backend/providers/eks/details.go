@@ -21,8 +21,8 @@ func (g *group) details() []backend.Section {
 	about.Add("Status", string(g.Status))
 	about.Add("Kubernetes", aws.ToString(g.Version))
 	about.Add("Release", aws.ToString(g.ReleaseVersion))
-	about.Add("Created", moment(g.CreatedAt))
-	about.Add("Modified", moment(g.ModifiedAt))
+	about.Add("Created", timeText(g.CreatedAt))
+	about.Add("Modified", timeText(g.ModifiedAt))
 
 	machines, template := backend.Section{Title: "Machines"}, orZero(g.LaunchTemplate)
 	machines.Add("Instance types", list(g.InstanceTypes))
@@ -67,7 +67,7 @@ func clusterDetails(c clusterReply) []backend.Section {
 	about.Add("Zonal shift", onOff(orZero(c.ZonalShiftConfig).Enabled))
 	about.Add("Outposts", list(orZero(c.OutpostConfig).OutpostArns))
 	about.Add("Connected from", aws.ToString(orZero(c.ConnectorConfig).Provider))
-	about.Add("Created", moment(c.CreatedAt))
+	about.Add("Created", timeText(c.CreatedAt))
 
 	compute := backend.Section{Title: "Compute"}
 	compute.Add("Auto Mode", onOff(orZero(c.ComputeConfig).Enabled))
@@ -159,7 +159,7 @@ func onOff(flag *bool) string {
 	return "off"
 }
 
-func moment(at *time.Time) string {
+func timeText(at *time.Time) string {
 	if at == nil {
 		return ""
 	}

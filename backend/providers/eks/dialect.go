@@ -1,6 +1,7 @@
 package eks
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 
@@ -99,12 +100,7 @@ var states = map[string]backend.State{
 	"CREATE_FAILED": backend.StateFailed, "DELETE_FAILED": backend.StateFailed,
 }
 
-func stateOf(status string) backend.State {
-	if state, known := states[status]; known {
-		return state
-	}
-	return backend.StateUnknown
-}
+func stateOf(status string) backend.State { return cmp.Or(states[status], backend.StateUnknown) }
 
 func awsConsoleURL(at backend.Address) string {
 	host := "console.aws.amazon.com"

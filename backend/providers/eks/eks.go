@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
 )
 
 // Options choose an AWS login and where to look with it.
@@ -61,13 +62,13 @@ var (
 // New makes the provider for one AWS login. It reads nothing until it is used.
 func New(conn backend.Connection, options Options) backend.Provider {
 	options.Profile, options.MFA = strings.TrimSpace(options.Profile), cmp.Or(options.MFA, &MFASessions{})
-	options.Regions = cleanRegions(options.Regions)
+	options.Regions = wire.Regions(options.Regions)
 	return amazon{&provider{dialect: &awsDialect, sessions: &sessions{conn: conn, read: options.read}, updates: newUpdateLog()}}
 }
 
 // NewK2 makes the provider for one K2 Cloud project. It reads nothing until it is used.
 func NewK2(conn backend.Connection, options K2Options) backend.Provider {
-	options.Regions = cleanRegions(options.Regions)
+	options.Regions = wire.Regions(options.Regions)
 	return &provider{dialect: &k2Dialect, sessions: &sessions{conn: conn, read: options.read}, updates: newUpdateLog()}
 }
 
@@ -82,14 +83,4 @@ func (p *provider) Regions(context.Context) ([]string, error) {
 		return nil, current.fault
 	}
 	return slices.Clone(current.regions), nil
-}
-
-func cleanRegions(given []string) (regions []string) {
-	for _, region := range given {
-		region = strings.ToLower(strings.TrimSpace(region))
-		if region != "" && !slices.Contains(regions, region) {
-			regions = append(regions, region)
-		}
-	}
-	return regions
 }

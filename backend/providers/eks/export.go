@@ -3,6 +3,7 @@ package eks
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"regexp"
 	"strings"
 
@@ -108,30 +109,25 @@ func (a amazon) Export(ctx context.Context, pool backend.Pool) (file []byte, omi
 	madeUp := strings.Trim(notInObjectName.ReplaceAllString(strings.ToLower(pool.Cluster+"-"+pool.Pool), "-"), "-")
 	resource.Metadata.Name = cmp.Or(g.Tags[crossplaneNameTag], madeUp)
 	resource.Metadata.Annotations = map[string]string{"crossplane.io/external-name": pool.Pool}
-	resource.Spec.DeletionPolicy, resource.Spec.ForProvider = "Orphan", parametersOf(pool, definition)
+	resource.Spec.DeletionPolicy, resource.Spec.ForProvider = "Orphan", parametersOf(pool, g, definition)
 	resource.Spec.ProviderConfigRef.Name = cmp.Or(g.Tags["crossplane-providerconfig"], "default")
 	file, err = yaml.Marshal(resource)
 	return append([]byte(exportHeader), file...), omitted, err
 }
 
-func parametersOf(pool backend.Pool, d *eks.CreateNodegroupInput) forProvider {
+func parametersOf(pool backend.Pool, g *group, d *eks.CreateNodegroupInput) forProvider {
+	var described struct{ Nodegroup forProvider }
+	_ = json.Unmarshal(g.body, &described) // the SDK has read it already
 	f := forProvider{
 		Region: pool.Region, ClusterName: pool.Cluster, NodeRoleARN: aws.ToString(d.NodeRole), SubnetIDs: d.Subnets,
 		InstanceTypes: d.InstanceTypes, CapacityType: string(d.CapacityType), AMIType: string(d.AmiType), DiskSize: d.DiskSize,
 		Labels: d.Labels, Tags: d.Tags, Taints: backend.Map(d.Taints, plainTaint),
+		// EKS and the NodeGroup spell these two alike.
+		UpdateConfig: described.Nodegroup.UpdateConfig, Repair: described.Nodegroup.Repair,
 	}
-	template, access, update, repair := orZero(d.LaunchTemplate), orZero(d.RemoteAccess), orZero(d.UpdateConfig), orZero(d.NodeRepairConfig)
+	template, access := orZero(d.LaunchTemplate), orZero(d.RemoteAccess)
 	f.ScalingConfig.Min, f.ScalingConfig.Desired, f.ScalingConfig.Max = pool.Sizes.Min, pool.Sizes.Desired, pool.Sizes.Max
 	f.LaunchTemplate.ID, f.LaunchTemplate.Name, f.LaunchTemplate.Version = template.Id, template.Name, template.Version
 	f.RemoteAccess.SSHKey, f.RemoteAccess.Groups = access.Ec2SshKey, access.SourceSecurityGroups
-	f.UpdateConfig.Count, f.UpdateConfig.Percentage = update.MaxUnavailable, update.MaxUnavailablePercentage
-	f.UpdateConfig.Strategy = string(update.UpdateStrategy)
-	f.Repair = exportedRepair{
-		Enabled: repair.Enabled, ParallelCount: repair.MaxParallelNodesRepairedCount, ParallelPercentage: repair.MaxParallelNodesRepairedPercentage,
-		UnhealthyCount: repair.MaxUnhealthyNodeThresholdCount, UnhealthyPercentage: repair.MaxUnhealthyNodeThresholdPercentage,
-	}
-	for _, o := range repair.NodeRepairConfigOverrides {
-		f.Repair.Overrides = append(f.Repair.Overrides, exportedOverride{o.MinRepairWaitTimeMins, o.NodeMonitoringCondition, o.NodeUnhealthyReason, string(o.RepairAction)})
-	}
 	return f
 }

@@ -34,7 +34,7 @@ func (p *provider) Pools(ctx context.Context, cluster backend.Cluster) ([]backen
 		return nil, err
 	}
 	groups, err := c.describeGroups(ctx, cluster.Cluster)
-	err = cmp.Or(err, c.measure(ctx, groups))
+	err = cmp.Or(err, c.readCapacityAndCauses(ctx, groups))
 	return backend.Map(groups, func(g *group) backend.Pool { return p.poolOf(cluster.Ref, g) }), err
 }
 
@@ -45,7 +45,7 @@ func (p *provider) Pool(ctx context.Context, ref backend.Ref) (backend.Pool, err
 	if err != nil {
 		return backend.Pool{}, err
 	}
-	if err := c.measure(ctx, []*group{g}); err != nil {
+	if err := c.readCapacityAndCauses(ctx, []*group{g}); err != nil {
 		return backend.Pool{}, err
 	}
 	if p.rules.Memory == backend.MemoryTag && g.live != nil && g.live.desired == 0 && g.Tags[recordTag] == "" {
@@ -60,15 +60,15 @@ func (p *provider) Pool(ctx context.Context, ref backend.Ref) (backend.Pool, err
 		// What this finds is remembered, and shown with the pool's issues.
 		_, _ = p.readUpdates(ctx, c, g, updatesWithPool)
 	}
-	cluster, err := p.homeOf(ctx, c, ref, g)
+	cluster, err := p.clusterRefOf(ctx, c, ref, g)
 	if err != nil {
 		return backend.Pool{}, err
 	}
 	return p.poolOf(cluster, g), nil
 }
 
-// homeOf completes the Ref of a group's cluster, with a call only if nothing else tells its id.
-func (p *provider) homeOf(ctx context.Context, c *client, asked backend.Ref, g *group) (backend.Ref, error) {
+// clusterRefOf completes the Ref of a group's cluster, with a call only if nothing else tells its id.
+func (p *provider) clusterRefOf(ctx context.Context, c *client, asked backend.Ref, g *group) (backend.Ref, error) {
 	home := backend.Ref{
 		Address:   backend.Address{Source: p.conn.Source, Region: c.region, Cluster: aws.ToString(g.ClusterName)},
 		ClusterID: asked.ClusterID,
@@ -153,5 +153,5 @@ func (g *group) id() string {
 	if id := aws.ToString(g.NodegroupArn); id != "" {
 		return id
 	}
-	return strings.Join([]string{aws.ToString(g.ClusterName), aws.ToString(g.NodegroupName), moment(g.CreatedAt)}, "/")
+	return strings.Join([]string{aws.ToString(g.ClusterName), aws.ToString(g.NodegroupName), timeText(g.CreatedAt)}, "/")
 }

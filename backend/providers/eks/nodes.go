@@ -17,7 +17,7 @@ func (p *provider) Nodes(ctx context.Context, pool backend.Pool) ([]backend.Node
 	if err != nil {
 		return nil, err
 	}
-	if err := c.count(ctx, []*group{g}); err != nil {
+	if err := c.readCapacity(ctx, []*group{g}); err != nil {
 		return nil, err
 	}
 	if g.live == nil || len(g.live.instances) == 0 {

@@ -71,7 +71,7 @@ func (o Options) readProfiles() *profileFiles {
 		lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n")
 		files[i] = profileFile{path: path, lines: lines, sections: map[string]*section{}, fault: err}
 		files[i].respell(i == 0)
-		files[i].refuseHeirs()
+		files[i].refuseInheritedIdentity()
 	}
 	return &files
 }
@@ -104,8 +104,8 @@ func (f *profileFile) respell(isConfig bool) {
 	}
 }
 
-// refuseHeirs spoils each section that the CLI, unlike the SDK, would give an identity from [DEFAULT].
-func (f *profileFile) refuseHeirs() {
+// refuseInheritedIdentity spoils each section that the CLI, unlike the SDK, would give an identity from [DEFAULT].
+func (f *profileFile) refuseInheritedIdentity() {
 	shared := cmp.Or(f.sections["other DEFAULT"], f.sections["profile DEFAULT"])
 	if shared == nil || shared.spelling != "DEFAULT" {
 		return
@@ -171,9 +171,9 @@ func (files *profileFiles) names() (names []string) {
 	return slices.Compact(names)
 }
 
-// show gives load the files under paths, which are all that the SDK takes.
+// withPaths gives load the files under paths, which are all that the SDK takes.
 // One that had to be changed is a pipe, so that no key is copied to a disk.
-func (files *profileFiles) show(load func(configPaths, credentialsPaths []string) error) error {
+func (files *profileFiles) withPaths(load func(configPaths, credentialsPaths []string) error) error {
 	var paths []string
 	for _, file := range files {
 		text := strings.Join(file.lines, "\n")
@@ -193,8 +193,8 @@ func (files *profileFiles) show(load func(configPaths, credentialsPaths []string
 
 // load leaves the files fit for that profile only.
 func (files *profileFiles) load(name string) (profile config.SharedConfig, err error) {
-	files.rank(name)
-	err = files.show(func(configPaths, credentialsPaths []string) (err error) {
+	files.hideOutranked(name)
+	err = files.withPaths(func(configPaths, credentialsPaths []string) (err error) {
 		profile, err = config.LoadSharedConfigProfile(context.Background(), name, func(load *config.LoadSharedConfigOptions) {
 			load.ConfigFiles, load.CredentialsFiles = configPaths, credentialsPaths
 		})

@@ -2,10 +2,10 @@ package eks
 
 import "slices"
 
-// rank hides the settings that the SDK would put first, and the CLI does not,
+// hideOutranked hides the settings that the SDK would put first, and the CLI does not,
 // when the chosen profile signs. The CLI's order is the profile's role, a web
 // identity, SSO, the credentials file, login_session, a process, the config file.
-func (files *profileFiles) rank(chosen string) {
+func (files *profileFiles) hideOutranked(chosen string) {
 	for _, name := range files.names() {
 		id := "profile " + name
 		if name != chosen && files.sets(id, "aws_access_key_id") && !files.sets(id, "web_identity_token_file") {

@@ -72,12 +72,12 @@ func (g *group) scalingNames() (names []string) {
 	return names
 }
 
-// measure gives groups their live capacity and, if they are short of nodes or at max, the reason.
+// readCapacityAndCauses gives groups their live capacity and, if they are short of nodes or at max, the reason.
 // Its error is for a failure that may pass; one that will not leaves only a gap.
-func (c *client) measure(ctx context.Context, groups []*group) error {
-	err := c.count(ctx, groups)
-	curious := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return !g.short() && !g.atMax() })
-	spawn.Each(curious, defaultBudget.InFlight, func(g *group) {
+func (c *client) readCapacityAndCauses(ctx context.Context, groups []*group) error {
+	err := c.readCapacity(ctx, groups)
+	toExplain := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return !g.short() && !g.atMax() })
+	spawn.Each(toExplain, defaultBudget.InFlight, func(g *group) {
 		recent, err := c.activities(ctx, g, pageSize)
 		unknown := "Whether an autoscaler took it to its max"
 		if g.short() {
@@ -102,7 +102,7 @@ func (g *group) atMax() bool {
 	return g.live != nil && stateOf(string(g.Status)) == backend.StateActive && stored.Max.Is(g.live.desired) && stored.Min != stored.Max
 }
 
-func (c *client) count(ctx context.Context, groups []*group) error {
+func (c *client) readCapacity(ctx context.Context, groups []*group) error {
 	var names []string
 	for _, g := range groups {
 		names = append(names, g.scalingNames()...)

@@ -139,7 +139,7 @@ func (s *sessions) connect(region string) *client {
 	current, config, conn := s.login, s.config.Copy(), s.conn
 	gate := s.gates.For(conn, "eks "+current.account+" "+region, defaultBudget)
 	c := &client{region: region, gate: gate, login: current, expire: func() { s.expire(current) }}
-	c.credentials = current.explained(config.Credentials)
+	c.credentials = current.withLoginErrors(config.Credentials)
 
 	if conn.Transport == nil {
 		conn.Transport = trustingBundle(config)

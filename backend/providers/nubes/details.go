@@ -73,13 +73,13 @@ func (in *instance) clusterDetails() []backend.Section {
 	show(&control, "Disk", plane.text("sizingDisk"), " GB")
 	access := backend.Section{Title: "Access"}
 	show(&access, "Kubernetes API", out.text("kubernetesApiAddress"), "")
-	access.Add("API open to", admitted(lists.text("accessIpListAPI")))
+	access.Add("API open to", accessListText(lists.text("accessIpListAPI")))
 	show(&access, "Ingress", out.text("ingressAddress"), "")
-	access.Add("Ingress open to", admitted(lists.text("accessIpListIngress")))
+	access.Add("Ingress open to", accessListText(lists.text("accessIpListIngress")))
 	return backend.Filled(control, access, in.lifecycle())
 }
 
-func admitted(list text) string {
+func accessListText(list text) string {
 	var ranges []string
 	if json.Unmarshal([]byte(list), &ranges) != nil {
 		return string(list)

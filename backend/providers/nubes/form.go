@@ -54,21 +54,21 @@ type entry struct {
 	code, value string
 }
 
-// vital lists, for each parameter of a cluster or an app, the fields that Nubes
+// These list, for each parameter of a cluster or an app, the fields that Nubes
 // would reset or refuse if they were left out. An empty access list admits everyone.
-var vital = map[bool]map[string][]string{
-	false: {
+var (
+	clusterNeeds = map[string][]string{
 		resourcesParam:    {"appVersion"},
 		controlPlaneParam: {"sizingPolicy", "sizingDisk", "count"},
 		workersParam:      {"groupName", "sizingPolicy", "sizingDisk", "count", "labelDeck"},
 		accessParam:       {"needExternalAddressAPI", "accessIpListAPI", "needExternalAddressIngress", "accessIpListIngress"},
-	},
-	true: {
+	}
+	appNeeds = map[string][]string{
 		resourcesParam: {cpuSetting, memorySetting, "replicas"},
 		appParam:       {"version", "gitPath"},
 		startupParam:   {"resourceRealm"},
-	},
-}
+	}
+)
 
 // Nubes may show these in quotes, and takes them only without.
 var (
@@ -84,6 +84,10 @@ func unreadable(what string) error {
 // fill gives every field of a form its value from params. It also names the
 // optional fields for which the instance has none.
 func (f *form) fill(in *instance, params fields, changed string) (entries []entry, unset []string, err error) {
+	needsOf := clusterNeeds
+	if in.isApp() {
+		needsOf = appNeeds
+	}
 	for _, field := range f.Fields {
 		names := []text{field.Code, field.Param, field.Name, field.Label}
 		i := slices.IndexFunc(names, func(name text) bool {
@@ -91,7 +95,7 @@ func (f *form) fill(in *instance, params fields, changed string) (entries []entr
 		})
 		code := strings.TrimSpace(string(cmp.Or(names[max(i, 0)], cmp.Or(names...))))
 		var needs []string
-		for param, inner := range vital[in.isApp()] {
+		for param, inner := range needsOf {
 			if slices.ContainsFunc(names, func(name text) bool { return name.is(param) }) {
 				needs = inner
 			}

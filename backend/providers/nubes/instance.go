@@ -141,18 +141,18 @@ func (in *instance) statusHas(words ...string) bool {
 
 func (in *instance) asleep() bool { return in.Status.is("suspended") }
 
-func (in *instance) unborn() bool { return in.Created.no() || in.statusHas("not created") }
+func (in *instance) neverCreated() bool { return in.Created.no() || in.statusHas("not created") }
 
 // state takes "busy" from the two flags alone: the status is free text.
 func (in *instance) state() backend.State {
 	switch {
-	case in.busy() && (in.unborn() || in.statusHas("creating")):
+	case in.busy() && (in.neverCreated() || in.statusHas("creating")):
 		return backend.StateCreating
 	case in.busy() && in.statusHas("delet"):
 		return backend.StateDeleting
 	case in.busy():
 		return backend.StateUpdating
-	case in.unborn(), in.statusHas("fail", "error"):
+	case in.neverCreated(), in.statusHas("fail", "error"):
 		return backend.StateFailed
 	case in.asleep():
 		return backend.StateSuspended

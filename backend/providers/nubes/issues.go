@@ -30,14 +30,14 @@ func (in *instance) issues() []backend.Issue {
 	if in.last != nil && in.last.failed() {
 		issue.Message, issue.Since = in.conceal(in.last.reason()), in.last.Finished.time()
 		// Nubes shows only the last operation, which may have been a retry.
-		issue.OrEarlier = !in.unborn()
+		issue.OrEarlier = !in.neverCreated()
 		if !failing {
 			issue.Severity, issue.Code = backend.HealthWarning, string(in.LastOperation)+" failed"
 		}
 	} else if !failing {
 		return nil
 	}
-	if in.unborn() {
+	if in.neverCreated() {
 		issue.Cause = "Its creation failed. Nothing runs, but the instance still blocks its name."
 		issue.Hint = "Remove it in the Nubes web console; the API cannot."
 		return []backend.Issue{issue}

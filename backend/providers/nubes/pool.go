@@ -68,7 +68,7 @@ func (in *instance) cluster(source string) backend.Cluster {
 	if version := in.params().object(resourcesParam).text("appVersion"); version != "" {
 		cluster.Version = "Shturval " + string(version)
 	}
-	if in.groups() == nil && !in.unborn() {
+	if in.groups() == nil && !in.neverCreated() {
 		cluster.Gaps = append(slices.Clip(in.gaps), "Nubes gives no worker groups for it.")
 	}
 	return cluster
@@ -130,7 +130,7 @@ func (in *instance) blocked() string {
 		return "it is a management cluster, which the API cannot change"
 	case in.busy():
 		return "Nubes is running another operation on " + in.name() + ", and takes one at a time; wait for it to end"
-	case in.unborn():
+	case in.neverCreated():
 		return "it was never created, and the API can neither mend nor delete it; remove it in the Nubes web console, which also frees its name"
 	}
 	return ""
@@ -144,7 +144,7 @@ func (in *instance) app(source string) backend.Pool {
 		pool.Settings = map[string]string{cpuSetting: cpu.String(), memorySetting: memory.String()}
 		pool.InstanceTypes = []string{cpu.String() + "m/" + memory.String() + "MB"}
 	}
-	if resources == nil && !in.unborn() {
+	if resources == nil && !in.neverCreated() {
 		pool.Gaps = append(pool.Gaps, "Nubes gives no parameters for it.")
 	}
 	pool.Details = in.appDetails()

@@ -29,9 +29,9 @@ type listedPools struct {
 	at    time.Time
 }
 
-// survey reads every instance that a list shows, by name. It returns those it
+// readInstances reads every instance that a list shows, by name. It returns those it
 // could read with the first failure.
-func (p *provider) survey(ctx context.Context, filter url.Values) (instances []*instance, failure error) {
+func (p *provider) readInstances(ctx context.Context, filter url.Values) (instances []*instance, failure error) {
 	listed, err := p.summaries(ctx, filter)
 	if err != nil {
 		return nil, err
@@ -50,7 +50,7 @@ func (p *provider) survey(ctx context.Context, filter url.Values) (instances []*
 
 // Clusters reads the pools too, since only an app itself says which realm it is in.
 func (p *provider) Clusters(ctx context.Context, _ string) (clusters []backend.Cluster, err error) {
-	instances, err := p.survey(ctx, nil)
+	instances, err := p.readInstances(ctx, nil)
 	listed := map[string]listedPools{}
 	for _, in := range instances {
 		cluster := in.cluster(p.conn.Source)
@@ -90,7 +90,7 @@ func (p *provider) Pools(ctx context.Context, cluster backend.Cluster) (pools []
 		}
 		return p.withHistory(ctx, in).pools(p.conn.Source), nil
 	}
-	apps, err := p.survey(ctx, onlyApps)
+	apps, err := p.readInstances(ctx, onlyApps)
 	for _, app := range apps {
 		if app.isApp() && app.realm() == realm {
 			pools = append(pools, app.pools(p.conn.Source)...)
@@ -151,7 +151,7 @@ func (p *provider) Cluster(ctx context.Context, ref backend.Ref) (backend.Cluste
 	if backend.KindOf(err) != backend.KindNotFound || ref.Region != "" {
 		return backend.Cluster{}, err
 	}
-	apps, unread := p.survey(ctx, onlyApps)
+	apps, unread := p.readInstances(ctx, onlyApps)
 	for _, app := range apps {
 		if app.isApp() && app.realm() == strings.TrimPrefix(ref.Cluster, realmPrefix) {
 			return app.cluster(p.conn.Source), nil

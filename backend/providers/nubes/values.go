@@ -18,14 +18,7 @@ import (
 type text string
 
 func (t *text) UnmarshalJSON(data []byte) error {
-	var quoted string
-	if json.Unmarshal(data, &quoted) != nil {
-		quoted = string(data)
-	}
-	*t = text(quoted)
-	if quoted == "null" {
-		*t = ""
-	}
+	*t = textOf(data)
 	return nil
 }
 
@@ -72,9 +65,11 @@ func (f *fields) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func textOf(raw json.RawMessage) (t text) {
-	_ = t.UnmarshalJSON(raw)
-	return t
+func textOf(raw json.RawMessage) text {
+	if value := wire.Text(raw); value != "null" {
+		return text(value)
+	}
+	return ""
 }
 
 // key is the spelling that f has for name.

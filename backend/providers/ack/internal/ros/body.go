@@ -13,8 +13,8 @@ import (
 
 var periods = []string{"Period", "AutoRenewPeriod"}
 
-// adapt bridges the differences of meaning between ROS and the API.
-func (r *reader) adapt(pool *value, resource string) {
+// adaptToAPI bridges the differences of meaning between ROS and the API.
+func (r *reader) adaptToAPI(pool *value, resource string) {
 	if !pool.has("NodePoolInfo") {
 		pool.set("NodePoolInfo", newCall("Name", newScalar(resource)))
 		r.warn("NodePoolInfo.Name", "is not set, so the pool is named %s, after its resource", resource)
@@ -77,9 +77,9 @@ func (r *reader) newPool(pool *value) (backend.NewPool, error) {
 	definition, err := json.Marshal(body)
 	return backend.NewPool{
 		Name:          pool.textAt("NodePoolInfo.Name"),
-		InstanceTypes: showable(pool.itemsAt("ScalingGroup.InstanceTypes")),
+		InstanceTypes: maskedTexts(pool.itemsAt("ScalingGroup.InstanceTypes")),
 		Spot:          strings.HasPrefix(pool.textAt("ScalingGroup.SpotStrategy"), "Spot"),
-		Subnets:       showable(pool.itemsAt("ScalingGroup.VSwitchIds")),
+		Subnets:       maskedTexts(pool.itemsAt("ScalingGroup.VSwitchIds")),
 		Sizes:         sizes,
 		Definition:    definition,
 		Secrets:       secretsIn(append(slices.Collect(maps.Values(r.known)), pool)),
@@ -100,7 +100,7 @@ func secretsIn(values []*value) (secrets []string) {
 	return slices.Compact(secrets)
 }
 
-func showable(items []*value) []string {
+func maskedTexts(items []*value) []string {
 	var texts []string
 	for _, item := range items {
 		if item.secret {

@@ -9,9 +9,9 @@ import (
 	"pooldeck/backend"
 )
 
-// unwritten are the fields of a reply that a template does not lose by
+// impliedFields are the fields of a reply that a template does not lose by
 // lacking: ACK assigns them, or they are exported under another name.
-var unwritten = []string{
+var impliedFields = []string{
 	"status", "request_id",
 	"nodepool_info.nodepool_id", "nodepool_info.created", "nodepool_info.updated",
 	"nodepool_info.region_id", "nodepool_info.is_default", "nodepool_info.type",
@@ -174,7 +174,7 @@ func (e *exporter) object(p property, v *value, path string) *value {
 		}
 	}
 	for _, key := range v.keys {
-		if !slices.Contains(covered, key) && !slices.Contains(unwritten, join(path, key)) && !isUnset(v.fields[key]) {
+		if !slices.Contains(covered, key) && !slices.Contains(impliedFields, join(path, key)) && !isUnset(v.fields[key]) {
 			e.omit(join(path, key), "ROS has no property for it")
 		}
 	}

@@ -17,7 +17,7 @@ func (r *reader) evaluate(v *value, path string, secret bool) *value {
 	argument := v.fields[function]
 	switch {
 	case function == "Ref" && argument.is(scalar):
-		return r.spend(r.lookUp(strings.TrimSpace(argument.text), path))
+		return r.countExpansion(r.lookUp(strings.TrimSpace(argument.text), path))
 	case function == "Ref":
 		return r.fault(path, "Ref takes a name")
 	case function == "Fn::Sub":
@@ -31,12 +31,12 @@ func (r *reader) evaluate(v *value, path string, secret bool) *value {
 	return r.fault(path, "the function %s is not supported; use Ref, Fn::Sub or a plain value", function)
 }
 
-// spend counts a value that is about to be used once more.
-func (r *reader) spend(v *value) *value {
-	if r.room >= 0 {
-		v.walk(func(part *value) { r.room -= valueCost + len(part.text) })
+// countExpansion counts a value that is about to be used once more.
+func (r *reader) countExpansion(v *value) *value {
+	if r.bytesLeft >= 0 {
+		v.walk(func(part *value) { r.bytesLeft -= valueCost + len(part.text) })
 	}
-	if r.room < 0 {
+	if r.bytesLeft < 0 {
 		return &value{shape: broken}
 	}
 	return v
@@ -60,7 +60,7 @@ func (r *reader) substitute(argument *value, path string) *value {
 		if evaluated[name] == nil {
 			evaluated[name] = r.variable(name, locals, path)
 		}
-		part := r.spend(evaluated[name])
+		part := r.countExpansion(evaluated[name])
 		if !part.is(scalar) {
 			result.shape = broken
 			return ""

@@ -87,7 +87,7 @@ func parseJSON(decoder *json.Decoder, depth int) (*value, error) {
 
 func parseYAML(text []byte) (*value, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	reader := yamlReader{room: maxExpanded}
+	reader := yamlReader{bytesLeft: maxExpanded}
 	found := &value{}
 	for {
 		var document yaml.Node
@@ -122,14 +122,14 @@ func syntaxError(err error) error {
 	return fmt.Errorf("it is neither JSON nor YAML: %s", text)
 }
 
-type yamlReader struct{ room int }
+type yamlReader struct{ bytesLeft int }
 
 func (r *yamlReader) read(node *yaml.Node, depth int) (*value, error) {
 	if depth > maxDepth {
 		return nil, errTooDeep
 	}
-	r.room -= valueCost + len(node.Value)
-	if r.room < 0 {
+	r.bytesLeft -= valueCost + len(node.Value)
+	if r.bytesLeft < 0 {
 		return nil, errTooExpanded
 	}
 	read, err := r.readUntagged(node, depth)
@@ -181,7 +181,7 @@ func (r *yamlReader) readMapping(node *yaml.Node, depth int) (*value, error) {
 		case object.fields[key.Value] != nil:
 			return nil, fmt.Errorf("line %d repeats the key %q; keep one", key.Line, key.Value)
 		default:
-			r.room -= len(key.Value)
+			r.bytesLeft -= len(key.Value)
 			object.set(key.Value, field)
 		}
 	}

@@ -21,7 +21,7 @@ type reader struct {
 	known    map[string]*value
 	// whyAbsent names, by property path, the optional parameter left unset.
 	whyAbsent map[string]string
-	room      int
+	bytesLeft int
 
 	faults, warnings []string
 }
@@ -33,20 +33,20 @@ func Read(template backend.Template) (pool backend.NewPool, warnings []string, e
 	if err != nil {
 		return pool, nil, unreadable(err)
 	}
-	r := &reader{template: template, root: root, known: map[string]*value{}, whyAbsent: map[string]string{}, room: maxExpanded}
+	r := &reader{template: template, root: root, known: map[string]*value{}, whyAbsent: map[string]string{}, bytesLeft: maxExpanded}
 	resource, err := r.chooseResource()
 	if err != nil {
 		return pool, nil, err
 	}
 	r.checkParamNames()
 	checked := r.checkResource(resource)
-	if r.room < 0 {
+	if r.bytesLeft < 0 {
 		return pool, nil, unreadable(errTooExpanded)
 	}
 	if len(r.faults) > 0 {
 		return pool, nil, r.refusal()
 	}
-	r.adapt(checked, resource)
+	r.adaptToAPI(checked, resource)
 	r.warnOfOtherResources(resource)
 	pool, err = r.newPool(checked)
 	return pool, r.warnings, err

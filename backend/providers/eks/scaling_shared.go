@@ -36,23 +36,23 @@ type sharedCall struct {
 // scalingGroupsTogether answers from a call that starts after it was asked, so it is never a cache.
 func (c *client) scalingGroupsTogether(ctx context.Context, names []string) (map[string]scaling.AutoScalingGroup, error) {
 	for {
-		b, before, leads := c.sharedCalls.join(names)
+		shared, before, leads := c.sharedCalls.join(names)
 		if leads {
-			c.lead(ctx, b, before)
-			return b.found, b.err
+			c.sendShared(ctx, shared, before)
+			return shared.found, shared.err
 		}
 		select {
 		case <-ctx.Done():
 			return nil, wire.Unanswered(ctx.Err(), false)
-		case <-b.done:
-			if !b.abandoned {
-				return b.found, b.err
+		case <-shared.done:
+			if !shared.abandoned {
+				return shared.found, shared.err
 			}
 		}
 	}
 }
 
-func (all *sharedCalls) join(names []string) (b, before *sharedCall, leads bool) {
+func (all *sharedCalls) join(names []string) (shared, before *sharedCall, leads bool) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	leads = all.open == nil
@@ -63,15 +63,15 @@ func (all *sharedCalls) join(names []string) (b, before *sharedCall, leads bool)
 	return all.open, all.sent, leads
 }
 
-func (c *client) lead(ctx context.Context, b, before *sharedCall) {
-	defer close(b.done)
+func (c *client) sendShared(ctx context.Context, shared, before *sharedCall) {
+	defer close(shared.done)
 	if wire.Sleep(ctx, shortestGathering) == nil && before != nil {
 		spawn.Pause(ctx, before.done, longestGathering)
 	}
 	c.sharedCalls.mu.Lock()
-	c.sharedCalls.open, c.sharedCalls.sent = nil, b
+	c.sharedCalls.open, c.sharedCalls.sent = nil, shared
 	c.sharedCalls.mu.Unlock()
-	slices.Sort(b.names)
-	b.found, b.err = c.scalingGroupsNamed(wire.Urgent(ctx), slices.Compact(b.names))
-	b.abandoned = b.err != nil && ctx.Err() != nil
+	slices.Sort(shared.names)
+	shared.found, shared.err = c.scalingGroupsNamed(wire.Urgent(ctx), slices.Compact(shared.names))
+	shared.abandoned = shared.err != nil && ctx.Err() != nil
 }
