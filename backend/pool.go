@@ -138,7 +138,7 @@ type WarmPool struct {
 
 // Owner is a controller that reverts changes made behind its back.
 type Owner struct {
-	Kind string `json:"kind"` // "Crossplane", "Argo CD", …
+	Kind string `json:"kind"` // "Argo CD", "Flux", …
 	Name string `json:"name"`
 }
 

@@ -115,9 +115,5 @@ func (p *Pool) HowSized() string {
 }
 
 func (r SizeRules) choices() string {
-	choices := make([]string, len(r.Only))
-	for i, size := range r.Only {
-		choices[i] = strconv.Itoa(size)
-	}
-	return strings.Join(choices, ", ")
+	return strings.Join(Map(r.Only, strconv.Itoa), ", ")
 }

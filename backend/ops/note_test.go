@@ -1,14 +1,21 @@
 package ops
 
 import (
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
 
-func TestEveryKindOfNoteHasItsSentence(t *testing.T) {
-	for kind := quoted; kind < noteKinds; kind++ {
-		if text := (Note{kind: kind, quote: "words"}).String(); text == "" || strings.Contains(text, "$") {
-			t.Errorf("kind %d reads %q", kind, text)
+func TestEverySentenceNamesFieldsThatANoteHas(t *testing.T) {
+	source, err := os.ReadFile("note_words.go")
+	sentences := regexp.MustCompile(`says\((?s:.*?)\)\n`).FindAllString(string(source), -1)
+	if err != nil || len(sentences) == 0 {
+		t.Fatal("no sentence was found: ", err)
+	}
+	for _, sentence := range sentences {
+		if text := (Note{kind: says(sentence)}).String(); strings.Contains(text, "$") {
+			t.Error(text)
 		}
 	}
 }

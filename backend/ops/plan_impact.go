@@ -87,7 +87,8 @@ func (r *Runner) estimateImpact(ctx context.Context, impacts []*Impact) error {
 		pool := impact.Step.Pool
 		if chosen := impact.Step.target.chosen; chosen.Pool != "" {
 			var err error
-			if pool, err = r.fleet.ReadPool(ctx, chosen); err != nil {
+			pool, err = r.fleet.ReadPool(ctx, chosen)
+			if err != nil {
 				return err
 			}
 		}

@@ -99,5 +99,5 @@ func (r *Runner) templateTarget(request Request, cluster *backend.Cluster) (targ
 		return target{}, fmt.Errorf("source %s takes no templates; clone one of its pools instead", source.Name)
 	}
 	pool, warnings, err := reader.ReadTemplate(request.Template)
-	return target{request: request, ref: cluster.Ref, newPool: &pool, warnings: quotingAll(warnings)}, err
+	return target{request: request, ref: cluster.Ref, newPool: &pool, warnings: backend.Map(warnings, quoting)}, err
 }

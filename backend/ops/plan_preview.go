@@ -42,7 +42,7 @@ func (r *Runner) previewChange(ctx context.Context, step *Step, change backend.C
 		step.refuse(quoting(err.Error()))
 	}
 	step.Calls = append(step.Calls, preview.Calls...)
-	step.Warnings = append(step.Warnings, quotingAll(preview.Warnings)...)
+	step.Warnings = append(step.Warnings, backend.Map(preview.Warnings, quoting)...)
 	for _, refusal := range preview.Refusals {
 		step.Refusals = append(step.Refusals, Refusal{Note: quoting(refusal.Reason), Override: refusal.Override})
 	}
@@ -75,5 +75,5 @@ func (p *planner) survey(ctx context.Context) {
 			found[i] = Note{kind: warnOtherCapacity, place: ref.Address.String(), quote: strings.Join(others, "; ")}
 		}
 	})
-	p.plan.Warnings = append(p.plan.Warnings, slices.DeleteFunc(found, func(note Note) bool { return note.kind == noNote })...)
+	p.plan.Warnings = append(p.plan.Warnings, slices.DeleteFunc(found, func(note Note) bool { return note.kind == nil })...)
 }

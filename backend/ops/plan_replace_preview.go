@@ -62,7 +62,7 @@ func (s *Step) warnOfTurns() {
 
 func (r *Runner) previewReplace(ctx context.Context, step *Step, chosen []kube.Node) {
 	pool, shrink := step.Pool, step.target.request.Shrink
-	if reason := whyNotReplace(pool, shrink, len(chosen)); reason.kind != noNote {
+	if reason := whyNotReplace(pool, shrink, len(chosen)); reason.kind != nil {
 		step.refuse(reason)
 		return
 	}

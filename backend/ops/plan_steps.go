@@ -53,12 +53,8 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 }
 
 func (p *planner) planSteps(ctx context.Context, choices []*choice) {
-	p.plan.Steps = make([]*Step, len(choices))
-	indices := make([]int, len(choices))
-	for i := range indices {
-		indices[i] = i
-	}
-	spawn.Each(indices, readsAtOnce, func(i int) { p.plan.Steps[i] = p.planStep(ctx, choices[i]) })
+	spawn.Each(choices, readsAtOnce, func(c *choice) { c.step = p.planStep(ctx, c) })
+	p.plan.Steps = backend.Map(choices, func(c *choice) *Step { return c.step })
 	p.guardZeros(ctx)
 	slices.SortStableFunc(p.plan.Steps, func(a, b *Step) int { return a.stage() - b.stage() })
 	if going := p.plan.Going(Overrides()); len(going) > 1 && going[0].stage() != going[len(going)-1].stage() {

@@ -20,6 +20,7 @@ type choice struct {
 	target
 	pool *backend.Pool
 	err  error
+	step *Step
 }
 
 func (p *planner) choose(ctx context.Context, request Request) ([]*choice, error) {
@@ -113,11 +114,9 @@ func (p *planner) chooseByFilter(ctx context.Context, request Request) ([]*choic
 }
 
 func choicesOf(request Request, pools []*backend.Pool) []*choice {
-	choices := make([]*choice, len(pools))
-	for i, pool := range pools {
-		choices[i] = &choice{target: target{request: request, ref: pool.Ref}, pool: pool}
-	}
-	return choices
+	return backend.Map(pools, func(pool *backend.Pool) *choice {
+		return &choice{target: target{request: request, ref: pool.Ref}, pool: pool}
+	})
 }
 
 // noneFound says that a request has no targets, and where some may hide.

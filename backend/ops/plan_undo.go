@@ -129,7 +129,7 @@ func (s *Step) draftUndo(operation *store.Operation) {
 	if restoresSizes && operation.Before.Unpinned {
 		s.After.Unpinned = true
 	}
-	if drift := driftSince(operation, pool); drift.kind != noNote && !s.Skips() {
+	if drift := driftSince(operation, pool); drift.kind != nil && !s.Skips() {
 		s.Refusals = append(s.Refusals, Refusal{Note: drift, Override: backend.OverrideDrift})
 	}
 }

@@ -27,7 +27,7 @@ func (e PairEdit) String() string {
 
 // ParseLabels reads edits in kubectl's syntax: key=value and key-.
 func ParseLabels(words []string) ([]PairEdit, error) {
-	return parsePairs("label", words, func(word string) (PairEdit, error) {
+	return parseEdits("label", words, PairEdit.sameKey, func(word string) (PairEdit, error) {
 		if key, value, ok := strings.Cut(word, "="); ok {
 			edit := PairEdit{Key: strings.TrimSpace(key), Value: strings.TrimSpace(value)}
 			return edit, checkPair(edit.Key, edit.Value)
@@ -41,7 +41,7 @@ func ParseLabels(words []string) ([]PairEdit, error) {
 
 // ParseSettings reads key=value. Which keys and values there are depends on the pool.
 func ParseSettings(words []string) ([]PairEdit, error) {
-	return parsePairs("setting", words, func(word string) (PairEdit, error) {
+	return parseEdits("setting", words, PairEdit.sameKey, func(word string) (PairEdit, error) {
 		key, value, _ := strings.Cut(word, "=")
 		edit := PairEdit{Key: strings.TrimSpace(key), Value: strings.TrimSpace(value)}
 		if edit.Key == "" || edit.Value == "" {
@@ -51,17 +51,20 @@ func ParseSettings(words []string) ([]PairEdit, error) {
 	})
 }
 
-func parsePairs(noun string, words []string, parse func(string) (PairEdit, error)) ([]PairEdit, error) {
-	var edits []PairEdit
+func (e PairEdit) sameKey(other PairEdit) bool { return e.Key == other.Key }
+
+// parseEdits drops an edit that is repeated, and refuses two of the same thing that differ.
+func parseEdits[Edit comparable](noun string, words []string, sameThing func(a, b Edit) bool, parse func(string) (Edit, error)) ([]Edit, error) {
+	var edits []Edit
 	for _, word := range words {
 		edit, err := parse(strings.TrimSpace(word))
 		if err != nil {
 			return nil, fmt.Errorf("%s %q: %w", noun, shorten(word), err)
 		}
-		if i := slices.IndexFunc(edits, func(other PairEdit) bool { return other.Key == edit.Key }); i < 0 {
+		if i := slices.IndexFunc(edits, func(other Edit) bool { return sameThing(other, edit) }); i < 0 {
 			edits = append(edits, edit)
 		} else if edits[i] != edit {
-			return nil, fmt.Errorf("%s and %s contradict each other; give one of them", edits[i], edit)
+			return nil, fmt.Errorf("%v and %v contradict each other; give one of them", edits[i], edit)
 		}
 	}
 	return edits, nil

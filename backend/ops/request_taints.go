@@ -31,19 +31,7 @@ func (e TaintEdit) String() string {
 // ParseTaints reads edits in kubectl's syntax: key=value:Effect, key:Effect,
 // key:Effect- and key-.
 func ParseTaints(words []string) ([]TaintEdit, error) {
-	var edits []TaintEdit
-	for _, word := range words {
-		edit, err := parseTaint(strings.TrimSpace(word))
-		if err != nil {
-			return nil, fmt.Errorf("taint %q: %w", shorten(word), err)
-		}
-		if i := slices.IndexFunc(edits, func(other TaintEdit) bool { return other.SameSlot(edit.Taint) }); i < 0 {
-			edits = append(edits, edit)
-		} else if edits[i] != edit {
-			return nil, fmt.Errorf("%s and %s contradict each other; give one of them", edits[i], edit)
-		}
-	}
-	return edits, nil
+	return parseEdits("taint", words, func(a, b TaintEdit) bool { return a.SameSlot(b.Taint) }, parseTaint)
 }
 
 func parseTaint(word string) (edit TaintEdit, err error) {
@@ -52,7 +40,8 @@ func parseTaint(word string) (edit TaintEdit, err error) {
 	key, value, _ := strings.Cut(pair, "=")
 	edit.Key, edit.Value = strings.TrimSpace(key), strings.TrimSpace(value)
 	if hasEffect || !edit.Remove {
-		if edit.Effect, err = parseEffect(effect); err != nil {
+		edit.Effect, err = parseEffect(effect)
+		if err != nil {
 			return edit, err
 		}
 	}

@@ -23,7 +23,7 @@ const (
 )
 
 var (
-	// ACK refuses a value that holds a URL, so "//" is a gap too.
+	// Some clouds refuse a value that holds a URL, so "//" is a gap too.
 	gapPattern  = regexp.MustCompile(`(?:[^\pL\p{Nd}+=._:/@-]|//)+`)
 	markPattern = regexp.MustCompile(`(\d+)((?:[a-z]|[A-P]{2})+)`)
 )

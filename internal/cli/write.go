@@ -42,7 +42,8 @@ type planFunc func(context.Context, *ops.Runner) (*ops.Plan, error)
 
 // write takes a plan through confirmation to its results.
 func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFunc) (err error) {
-	if flags.said.Force, err = parseForce(flags.force); err != nil {
+	flags.said.Force, err = parseForce(flags.force)
+	if err != nil {
 		return usage(err)
 	}
 	if err := ops.CheckReason(flags.said.Reason); err != nil {
