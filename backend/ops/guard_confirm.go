@@ -35,7 +35,7 @@ func (p *Plan) Confirms(said Confirmation) bool {
 // needs that: its pool or, for several pools, all of their sources.
 func (p *Plan) Names(typed string) bool {
 	if p.several {
-		return listsAll(typed, texts(p.Steps, func(step *Step) string { return step.Ref.Source }))
+		return listsAll(typed, backend.Map(p.Steps, func(step *Step) string { return step.Ref.Source }))
 	}
 	step := p.Steps[0]
 	names := []string{nameOf(step.Ref), step.Ref.String(), nameOf(step.target.ref)}

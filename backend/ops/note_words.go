@@ -191,11 +191,11 @@ func (s Skip) String() string {
 }
 
 // Sentences words each note.
-func Sentences(notes []Note) []string { return texts(notes, Note.String) }
+func Sentences(notes []Note) []string { return backend.Map(notes, Note.String) }
 
 // Explain puts refusals into one line, with the flags that would lift them.
 func Explain(refusals []Refusal) string {
-	return strings.Join(texts(refusals, func(refusal Refusal) string {
+	return strings.Join(backend.Map(refusals, func(refusal Refusal) string {
 		if refusal.Override == "" {
 			return refusal.String()
 		}

@@ -14,7 +14,7 @@ var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 
 // commandLine quotes words so that a shell takes each as it is.
 func commandLine(words ...string) string {
-	return "pooldeck " + strings.Join(texts(words, quote), " ")
+	return "pooldeck " + strings.Join(backend.Map(words, quote), " ")
 }
 
 func quote(word string) string {
@@ -32,7 +32,7 @@ func (t target) command() string {
 	}
 	words := slices.Concat(
 		[]string{string(request.Action)}, addressWords(t.ref),
-		texts(request.Taints, TaintEdit.String), texts(request.Pairs, PairEdit.String), request.Nodes,
+		backend.Map(request.Taints, TaintEdit.String), backend.Map(request.Pairs, PairEdit.String), request.Nodes,
 		request.Copy.words(), request.Resize.Flags(),
 	)
 	if request.Drain {

@@ -34,7 +34,7 @@ func (s *Step) draftClone(changes Copy, resize Resize) {
 	}
 	s.draftNewPool(&backend.NewPool{
 		Name: name, Sizes: sizes,
-		InstanceTypes: listOr(texts(changes.InstanceTypes, strings.ToLower), original.InstanceTypes),
+		InstanceTypes: listOr(backend.Map(changes.InstanceTypes, strings.ToLower), original.InstanceTypes),
 		Subnets:       listOr(changes.Subnets, original.Subnets),
 		Spot:          changes.Spot == On || changes.Spot == "" && original.Spot,
 	})
@@ -48,7 +48,7 @@ func namespaceOf(pool *backend.Pool) string { return pool.Pool[:strings.Index(po
 // listOr tidies a typed list, and falls back on the original's if it is empty.
 func listOr(typed, original []string) []string {
 	var list []string
-	for _, item := range texts(typed, strings.TrimSpace) {
+	for _, item := range backend.Map(typed, strings.TrimSpace) {
 		if item != "" && !slices.Contains(list, item) {
 			list = append(list, item)
 		}

@@ -41,7 +41,7 @@ func findNode(pool backend.Ref, nodes []kube.Node, typed string) (int, error) {
 			return found[0], nil
 		}
 		if len(found) > 1 {
-			meant := texts(found, func(i int) string { return candidate(nodes[i]) })
+			meant := backend.Map(found, func(i int) string { return candidate(nodes[i]) })
 			return 0, fmt.Errorf("%q is ambiguous: it may be %s; give more of the name, or the instance id", shorten(typed), backend.Some(meant))
 		}
 	}
@@ -77,7 +77,7 @@ func (s *Step) draftNodes(nodes []kube.Node) {
 			chosen = append(chosen, nodes[i])
 		}
 	}
-	names := texts(chosen, kube.Node.Label)
+	names := backend.Map(chosen, kube.Node.Label)
 	if len(names) == 0 && s.possible() {
 		s.skip(Note{kind: skipNodesSame, name: string(s.Action)})
 	}
@@ -93,7 +93,7 @@ func (s *Step) draftNodes(nodes []kube.Node) {
 func (s *Step) warnOfDead(nodes []kube.Node) {
 	dead := slices.DeleteFunc(slices.Clone(nodes), func(node kube.Node) bool { return node.Live == nil || !node.Live.Dead() })
 	if len(dead) > 0 {
-		s.warn(Note{kind: warnDeadNodes, name: backend.Some(texts(dead, kube.Node.Label)), count: len(dead)})
+		s.warn(Note{kind: warnDeadNodes, name: backend.Some(backend.Map(dead, kube.Node.Label)), count: len(dead)})
 	}
 }
 
@@ -107,7 +107,7 @@ func (r *Runner) planDrainFirst(ctx context.Context, step *Step) {
 		step.refuse(Note{kind: refuseUndrainable, quote: err.Error()})
 		return
 	}
-	step.Nodes = texts(nodes, func(node kube.Node) string { return node.Name })
+	step.Nodes = backend.Map(nodes, func(node kube.Node) string { return node.Name })
 	if len(nodes) > 0 {
 		step.Calls = append(step.Calls, "drain "+backend.Counted(len(nodes), "node"))
 		step.warn(Note{kind: warnDrainFirst})

@@ -100,7 +100,7 @@ func (r *Runner) planReplace(ctx context.Context, step *Step) {
 // takes up what an earlier replace left half done, so that the same command finishes it.
 func (s *Step) draftTurns(staying []kube.Node, past history) []kube.Node {
 	chosen, done := s.chooseTurns(staying, past)
-	s.removes = texts(chosen, kube.Node.Key)
+	s.removes = backend.Map(chosen, kube.Node.Key)
 	// One node at a time holds across commands too. One that is not Ready costs nothing more.
 	if slices.ContainsFunc(chosen, kube.Node.Ready) {
 		for _, id := range past.awaited {

@@ -11,7 +11,7 @@ import (
 )
 
 func (s *Step) describeReplace() {
-	s.Nodes = texts(s.replacements, store.Replacement.Label)
+	s.Nodes = backend.Map(s.replacements, store.Replacement.Label)
 	if s.possible() {
 		s.Command = replaceCommand(s.Ref, s.replacements)
 	}

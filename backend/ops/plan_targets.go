@@ -82,7 +82,7 @@ func (r *Runner) sized(ctx context.Context, t target, pool *backend.Pool) *backe
 func byName(request Request, found fleet.Found) target {
 	named := target{request: request, ref: found.Ref}
 	if len(found.Unread) > 0 {
-		places := strings.Join(texts(found.Unread, fleet.Failure.Place), ", ")
+		places := strings.Join(backend.Map(found.Unread, fleet.Failure.Place), ", ")
 		named.refusals = []Refusal{{Note: Note{kind: refuseUnsureName, name: found.Name, place: places, quote: found.Unread[0].Err.Error(), command: named.command()}}}
 	}
 	return named
@@ -121,7 +121,7 @@ func choicesOf(request Request, pools []*backend.Pool) []*choice {
 
 // noneFound says that a request has no targets, and where some may hide.
 func (p *planner) noneFound(reason string) error {
-	lines := texts(p.plan.Unread, func(failure fleet.Failure) string { return "Not read: " + failure.Error() })
+	lines := backend.Map(p.plan.Unread, func(failure fleet.Failure) string { return "Not read: " + failure.Error() })
 	return errors.New(strings.Join(append([]string{reason}, lines...), "\n"))
 }
 

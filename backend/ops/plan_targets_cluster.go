@@ -45,7 +45,7 @@ func (p *planner) chooseInClusters(ctx context.Context, request Request) (choice
 		choices, p.plan.Unread = append(choices, c.choices...), append(p.plan.Unread, c.unread...)
 	}
 	if len(choices) == 0 {
-		return nil, p.noneFound("no pool was found in " + backend.Some(texts(clusters, func(c *clusterChoice) string { return c.ref.String() })))
+		return nil, p.noneFound("no pool was found in " + backend.Some(backend.Map(clusters, func(c *clusterChoice) string { return c.ref.String() })))
 	}
 	return choices, nil
 }

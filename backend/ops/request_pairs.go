@@ -105,7 +105,7 @@ func editSettings(pool *backend.Pool, edits []PairEdit) (map[string]string, erro
 	for _, edit := range edits {
 		i := slices.IndexFunc(pool.Rules.Settings, func(s backend.Setting) bool { return strings.EqualFold(s.Key, edit.Key) })
 		if i < 0 {
-			keys := texts(pool.Rules.Settings, func(s backend.Setting) string { return s.Key })
+			keys := backend.Map(pool.Rules.Settings, func(s backend.Setting) string { return s.Key })
 			return nil, fmt.Errorf("the pool has no setting %q; it has %s", shorten(edit.Key), strings.Join(keys, ", "))
 		}
 		setting := pool.Rules.Settings[i]
