@@ -24,8 +24,8 @@ type browser[K comparable, R any] struct {
 	// address names a row above its pane.
 	address func(R) backend.Address
 	matches func(filter.Filter, R) bool
-	// lacks names the filter's fields that the rows do not have.
-	lacks    []string
+	// check finds the slips in a filter that only the rows can show.
+	check    func(filter.Filter) error
 	troubled func(R) bool
 	// empty says why there are no rows at all.
 	empty   func(*Page)
@@ -119,9 +119,16 @@ func (b *browser[K, R]) parse(text string) (filter.Filter, error) {
 	if err != nil || !b.typing {
 		return match, err
 	}
-	return match, match.Check(filter.Scope{Sources: b.sources.names(), Lacks: b.lacks, Any: func(word filter.Filter) bool {
-		return b.table.Any(func(row R) bool { return b.matches(word, row) })
-	}})
+	return match, b.check(match)
+}
+
+// checkAgainstRows is the check for rows that never have some of a filter's fields.
+func (b *browser[K, R]) checkAgainstRows(lacks ...string) func(filter.Filter) error {
+	return func(match filter.Filter) error {
+		return match.Check(filter.Scope{Sources: b.sources.names(), Lacks: lacks, Any: func(word filter.Filter) bool {
+			return b.table.Any(func(row R) bool { return b.matches(word, row) })
+		}})
+	}
 }
 
 // refilter goes by the words that make sense so far, so that the table stays useful while one is half typed.

@@ -57,7 +57,7 @@ func NewClusters(configPath string) *Clusters {
 	screen := &Clusters{journal: &Journal{}}
 	e := &screen.Env
 	screen.browser = browser[backend.Ref, row]{
-		noun: "cluster", lacks: filter.NotOfClusters, query: widgets.NewInput("", ""),
+		noun: "cluster", check: screen.checkAgainstRows(filter.NotOfClusters...), query: widgets.NewInput("", ""),
 		empty: func(page *Page) { e.drawNoRows(page, screen.sources, configPath) },
 		table: widgets.Table[backend.Ref, row]{
 			Key: func(c row) backend.Ref { return c.Ref }, Dim: func(c row) bool { return c.Stale }, SortBy: 3, Markable: true,

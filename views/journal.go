@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/backend/kube"
 	"pooldeck/backend/store"
 )
 
@@ -103,13 +102,13 @@ func (j *Journal) runningOn(pool *backend.Pool) *store.Operation {
 	if len(running) == 0 {
 		return nil
 	}
-	return running[max(slices.IndexFunc(running, func(o *store.Operation) bool { return kube.BriefBlock(o.Progress) != "" }), 0)]
+	return running[max(slices.IndexFunc(running, func(o *store.Operation) bool { return o.Block != nil }), 0)]
 }
 
 // blockedDrain is the drain that a budget held until its time ran out, while nodes are still cordoned; or nil.
 func (j *Journal) blockedDrain(pool *backend.Pool, now time.Time) *store.Operation {
 	last := j.lastOnNodes[pool.Ref]
-	if last == nil || pool.Inside == nil || pool.Inside.Cordoned == 0 || now.Sub(last.Ended) > blockShownFor || kube.BriefBlock(last.Error) == "" {
+	if last == nil || last.Outcome == store.Running || pool.Inside == nil || pool.Inside.Cordoned == 0 || now.Sub(last.Ended) > blockShownFor || last.Block == nil {
 		return nil
 	}
 	return last

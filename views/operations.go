@@ -11,6 +11,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
+	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
 	"pooldeck/keymap"
 	"pooldeck/themes"
@@ -29,7 +30,7 @@ func NewOperations() *Operations {
 	screen := &Operations{journal: &Journal{}}
 	e := &screen.Env
 	screen.browser = browser[int64, row]{
-		noun: "operation", lacks: filter.NotOfOperations, query: widgets.NewInput("", ""), empty: screen.drawNoOperations,
+		noun: "operation", query: widgets.NewInput("", ""), empty: screen.drawNoOperations,
 		table: widgets.Table[int64, row]{
 			Key: func(o row) int64 { return o.ID }, Reversed: true,
 			Columns: []widgets.Column[row]{
@@ -51,9 +52,9 @@ func NewOperations() *Operations {
 		},
 		panes:   []pane[row]{{"Operation", e.drawOperation}},
 		address: func(o row) backend.Address { return o.Ref.Address },
-		matches: func(match filter.Filter, o row) bool {
-			pool := backend.Pool{Ref: o.Ref, Spec: o.After, Provider: o.Provider}
-			return match.Match(&pool, string(o.Action), string(o.Outcome), o.Actor, o.Batch, o.Reason, o.Summary, o.Error)
+		matches: ops.Matches,
+		check: func(match filter.Filter) error {
+			return ops.CheckFilter(match, screen.journal.operations, screen.sources.names())
 		},
 		troubled: func(o row) bool { return o.Outcome != store.Succeeded },
 	}

@@ -57,6 +57,8 @@ func (p *palette) search() {
 	p.matches, p.cursor = slices.Concat(exact, starting, worded, loose), 0
 }
 
+func (p *palette) rows() int { return min(paletteRows, p.Height-4) }
+
 func (p *palette) move(by int) { p.cursor = max(min(p.cursor+by, len(p.matches)-1), 0) }
 
 func (p *palette) Update(msg tea.Msg) tea.Cmd {
@@ -107,7 +109,7 @@ func (p *palette) layOut() {
 	if len(p.matches) == 0 {
 		list.Line(p.Muted.Text("No command matches."))
 	}
-	p.pager.Set(list.Lines, list.Width, min(paletteRows, p.Height-4))
+	p.pager.Set(list.Lines, list.Width, p.rows())
 	p.pager.Reveal(p.cursor)
 }
 
@@ -117,5 +119,5 @@ func (p *palette) View() []Text {
 	body := append([]Text{p.labelled(p.Accent.Bold().Text(": "), &p.query, inner, true), p.Rule(inner)}, p.pager.View()...)
 	hints := p.Hints(inner, []key.Binding{saying(keymap.Accept, "run"), saying(keymap.Arrows, "choose"), saying(keymap.Cancel, "close")})
 	box := widgets.Box{Edge: themes.Accent, Title: p.Plain.Bold().Text("Commands"), BottomLeft: hints, Window: p.pager.Window()}
-	return p.Framed(box, body, width, len(body)+2)
+	return p.Framed(box, body, width, p.rows()+4)
 }

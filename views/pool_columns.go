@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"pooldeck/backend"
-	"pooldeck/backend/kube"
 	"pooldeck/themes"
 	"pooldeck/views/widgets"
 )
@@ -170,8 +169,8 @@ func withBar(bar, text Text, width int) Text {
 func (e *Env) whyCell(pool *backend.Pool, journal *Journal, width int) Text {
 	operation, blocked, failed := journal.runningOn(pool), journal.blockedDrain(pool, e.Now), journal.lastFailed(pool, e.Now)
 	switch {
-	case operation != nil && kube.BriefBlock(operation.Progress) != "":
-		return e.Warning.Text(kube.BriefBlock(operation.Progress))
+	case operation != nil && operation.Block != nil:
+		return e.Warning.Text(operation.Block.String())
 	case operation != nil:
 		return e.Busy.Text(cmp.Or(operation.Progress, operation.Summary))
 	case pool.Stale && len(pool.Issues) > 0:
@@ -179,7 +178,7 @@ func (e *Env) whyCell(pool *backend.Pool, journal *Journal, width int) Text {
 	case pool.Stale:
 		return e.Muted.Text("as of " + e.ago(pool.Seen))
 	case pool.Health != backend.HealthFailing && blocked != nil:
-		return e.Warning.Text("drain " + kube.BriefBlock(blocked.Error))
+		return e.Warning.Text("drain " + blocked.Block.String())
 	case len(pool.Issues) > 0:
 		return e.whyOf(pool.Issues, width)
 	case failed != nil:

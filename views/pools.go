@@ -38,7 +38,7 @@ func NewPools(configPath string) *Pools {
 	p := &Pools{journal: &Journal{}, clusterNames: nearNames{}}
 	p.nodes = newNodesPane(&p.Env)
 	p.browser = browser[backend.Ref, *backend.Pool]{
-		noun: "pool", query: widgets.NewInput("", ""),
+		noun: "pool", check: p.checkAgainstRows(), query: widgets.NewInput("", ""),
 		empty: func(page *Page) { p.drawNoRows(page, p.sources, configPath) },
 		table: widgets.Table[backend.Ref, *backend.Pool]{
 			Columns: p.columns(), SortBy: healthColumn, Markable: true,

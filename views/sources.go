@@ -37,7 +37,7 @@ func NewSources(configPath string) *Sources {
 	screen := &Sources{}
 	e := &screen.Env
 	screen.browser = browser[string, row]{
-		noun: "source", lacks: filter.NotOfSources, query: widgets.NewInput("", ""),
+		noun: "source", check: screen.checkAgainstRows(filter.NotOfSources...), query: widgets.NewInput("", ""),
 		empty: func(page *Page) { e.drawNoRows(page, screen.sources, configPath) },
 		table: widgets.Table[string, row]{
 			Key: func(s row) string { return s.Name }, SortBy: 2,

@@ -29,7 +29,7 @@ func verifier(o *store.Operation) string {
 
 // verification says who saw a success, and what they saw.
 func verification(o *store.Operation) string {
-	if strings.Contains(o.Evidence, verifier(o)) {
+	if o.Unheard || verifier(o) == "" {
 		return o.Evidence
 	}
 	return strings.TrimSuffix(verifier(o)+": "+o.Evidence, ": ")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -134,18 +133,4 @@ func describeBlock(namespace, cause string) obstacle {
 func passing(err error) bool {
 	failure, ok := errors.AsType[*backend.Error](err)
 	return ok && failure.Kind.Transient()
-}
-
-var blockPattern = regexp.MustCompile(`blocked by (?:disruption budget ([^\s,]+)|a disruption budget)`)
-
-// BriefBlock is a few words on the budget that a drain's progress or failure names, or "".
-func BriefBlock(news string) string {
-	match := blockPattern.FindStringSubmatch(news)
-	switch {
-	case match == nil:
-		return ""
-	case match[1] == "":
-		return "blocked by a budget"
-	}
-	return "blocked by budget " + match[1]
 }

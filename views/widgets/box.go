@@ -24,24 +24,21 @@ type Box struct {
 
 // Framed is body in a box of exactly width by height.
 func (t *Theme) Framed(box Box, body []Text, width, height int) []Text {
-	border, colour := lipgloss.RoundedBorder(), t.roles[box.Edge].GetForeground()
-	padding := Space(1)
+	border, edge, padding := lipgloss.RoundedBorder(), t.Of(box.Edge), Space(1)
 	if box.Flush {
 		padding = Text{}
 	}
 	inside := make([]Text, max(height-2, 1))
 	copy(inside, body)
-	for i, line := range inside {
-		line = line.Clip(width - 2 - 2*padding.width)
-		inside[i] = Join(Text{}, padding, line, Space(width-2-padding.width-line.width))
-	}
 	border.Right = box.Window.bar(len(inside), border.Right) // Lip Gloss takes a rune of it for each line
-	sides := lipgloss.NewStyle().Border(border, false, true).BorderForeground(colour)
+	// It would measure each line three times, which is half a frame's work. So it frames an x in each one's place.
+	sides := lipgloss.NewStyle().Border(border, false, true).Render(strings.Repeat("\nx", len(inside))[1:])
 
-	edge := newStyle(lipgloss.NewStyle().Foreground(colour))
 	lines := append(make([]Text, 0, height), titled(edge, border.TopLeft, box.Title, border.Top, box.TopRight, border.TopRight, width))
-	for line := range strings.SplitSeq(sides.Render(block(inside)), "\n") {
-		lines = append(lines, Text{line, width})
+	for i, side := range strings.Split(sides, "\n") {
+		left, right, _ := strings.Cut(side, "x")
+		line := inside[i].Clip(width - 2 - 2*padding.width)
+		lines = append(lines, Join(Text{}, edge.Text(left), padding, line, Space(width-2-padding.width-line.width), edge.Text(right)))
 	}
 	return append(lines, titled(edge, border.BottomLeft, box.BottomLeft, border.Bottom, box.BottomRight, border.BottomRight, width))
 }

@@ -49,8 +49,8 @@ func (p *Pager) Window() Window { return Window{p.model.YOffset(), p.model.Heigh
 
 // View is the lines in view.
 func (p *Pager) View() []Text {
-	if len(p.lines) == 0 {
-		return nil
+	if len(p.lines) <= p.model.Height() {
+		return slices.Clone(p.lines) // there is nothing to scroll, and the viewport is slow to say so
 	}
 	return renderedLines(p.model.View())
 }

@@ -71,7 +71,7 @@ func TestAPagerShowsItsLinesAsTheyAre(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		lines, width := rapid.SliceOfN(anyLine, 2, 5).Draw(t, "lines"), rapid.IntRange(10, 30).Draw(t, "width")
 		var pager Pager
-		pager.Set(lines, width, len(lines))
+		pager.Set(lines, width, len(lines)-1)
 		for i, shown := range pager.View() {
 			if want := lines[i].Fit(width).String(); shown.String() != want {
 				t.Fatalf("line %d is %q, want %q", i, shown, want)
