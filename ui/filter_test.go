@@ -11,7 +11,7 @@ func TestASlipInTheFilterIsSaidAndNotKept(t *testing.T) {
 		c.resize(80, 24)
 		for _, slip := range [][3]string{
 			{"1", "helth:failing", "did you mean health:failing?"}, {"1", "!source:aws-prd", "did you mean aws-prod?"},
-			{"2", "taint:gpu", "have no taint"}, {"3", "state:failed", "have no state"}, {"4", "source:no-such", "no source named no-such"},
+			{"1", "provider:ekz", "did you mean eks?"}, {"2", "taint:gpu", "have no taint"}, {"3", "state:failed", "have no state"}, {"4", "source:no-such", "no source named no-such"},
 		} {
 			c.keys(slip[0])
 			c.find(slip[1])

@@ -66,15 +66,16 @@ type screen struct {
 type request struct{ tea.Msg }
 
 func newModel(ctx context.Context, options Options) *model {
+	setup := views.Setup{ConfigPath: options.ConfigPath, SourceTypes: options.SourceTypes}
 	m := &model{
 		ctx: ctx, options: options, snapshot: options.Fleet.Snapshot(), journal: &views.Journal{}, journalSeen: time.Now(),
-		pools: views.NewPools(options.ConfigPath), clusters: views.NewClusters(options.ConfigPath), current: keymap.Pools,
+		pools: views.NewPools(setup), clusters: views.NewClusters(setup), current: keymap.Pools,
 		offered: map[*backend.Challenge]bool{}, dark: true, profile: colorprofile.TrueColor,
 		spinner: spinner.New(spinner.WithSpinner(spinner.Spinner{Frames: []string{"◐", "◓", "◑", "◒"}, FPS: time.Second / 5})),
 	}
 	m.screens = map[keymap.Action]*screen{
 		keymap.Pools: {Screen: m.pools}, keymap.Clusters: {Screen: m.clusters},
-		keymap.Operations: {Screen: views.NewOperations()}, keymap.Sources: {Screen: views.NewSources(options.ConfigPath)},
+		keymap.Operations: {Screen: views.NewOperations(setup)}, keymap.Sources: {Screen: views.NewSources(setup)},
 	}
 	m.restyle()
 	return m

@@ -17,6 +17,7 @@ import (
 // sorted, over a pane with tabs.
 type browser[K comparable, R any] struct {
 	Env
+	setup   Setup
 	sources SourceList
 	table   widgets.Table[K, R]
 	noun    string
@@ -27,7 +28,7 @@ type browser[K comparable, R any] struct {
 	// check finds the slips in a filter that only the rows can show.
 	check    func(filter.Filter) error
 	troubled func(R) bool
-	// empty says why there are no rows at all.
+	// empty, if set, says why there are no rows at all, where the sources cannot.
 	empty   func(*Page)
 	summary []stateCount
 
@@ -115,7 +116,7 @@ func (b *browser[K, R]) currentKey() (key K, ok bool) {
 // parse holds a filter against the rows only while it is typed: one that was
 // kept must go on hiding the others when its own row goes.
 func (b *browser[K, R]) parse(text string) (filter.Filter, error) {
-	match, err := filter.Parse(text, nil)
+	match, err := filter.Parse(text, b.setup.SourceTypes)
 	if err != nil || !b.typing {
 		return match, err
 	}
@@ -134,12 +135,13 @@ func (b *browser[K, R]) checkAgainstRows(lacks ...string) func(filter.Filter) er
 // refilter goes by the words that make sense so far, so that the table stays useful while one is half typed.
 func (b *browser[K, R]) refilter() {
 	match, err := b.parse(b.query.Value())
-	if b.queryErr = err; err != nil {
+	b.queryErr = err
+	if err != nil {
 		words := slices.DeleteFunc(strings.Fields(b.query.Value()), func(word string) bool {
 			_, err := b.parse(word)
 			return err != nil
 		})
-		match, _ = filter.Parse(strings.Join(words, " "), nil)
+		match, _ = filter.Parse(strings.Join(words, " "), b.setup.SourceTypes)
 	}
 	var keep func(R) bool
 	if onlyTroubled, scope := b.onlyTroubled, b.scope; onlyTroubled || scope != nil || !match.Empty() {
@@ -160,7 +162,7 @@ func (b *browser[K, R]) refilter() {
 func narrows(before, after string) bool {
 	added, extends := strings.CutPrefix(after, before)
 	lastWord := after[strings.LastIndex(after, " ")+1:]
-	return extends && (added == "" || added[0] == ' ' || !strings.Contains(added, " ") && !strings.ContainsAny(lastWord, "!:="))
+	return extends && before != "" && (added == "" || added[0] == ' ' || !strings.Contains(added, " ") && !strings.ContainsAny(lastWord, "!:="))
 }
 
 // narrow drops every filter, and shows only the rows in a scope; nil shows all.

@@ -1,11 +1,12 @@
 package views
 
 import (
-	"strings"
+	"errors"
 
 	"charm.land/bubbles/v2/key"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/keymap"
 	"pooldeck/themes"
 	"pooldeck/views/widgets"
@@ -88,9 +89,12 @@ func (b *browser[K, R]) title(width int) Text {
 
 func (b *browser[K, R]) nothing() []Text {
 	page := Page{Width: min(b.Width-6, 70)}
-	if b.table.Total() == 0 {
+	switch {
+	case b.table.Total() == 0 && b.empty != nil:
 		b.empty(&page)
-	} else {
+	case b.table.Total() == 0:
+		b.drawNoRows(&page, b.sources, b.setup.ConfigPath)
+	default:
 		page.Add(b.Plain.Textf("No %s matches.", b.noun))
 		page.Add(b.offer(keymap.Back, "shows them all"))
 	}
@@ -118,10 +122,7 @@ func (b *browser[K, R]) tabs() Text {
 	if len(b.panes) == 1 {
 		return blank
 	}
-	tabs := make([]Text, len(b.panes))
-	for i, pane := range b.panes {
-		tabs[i] = b.Muted.Text(pane.name)
-	}
+	tabs := backend.Map(b.panes, func(each pane[R]) Text { return b.Muted.Text(each.name) })
 	tabs[b.pane] = b.Tab.Restyle(tabs[b.pane])
 	return widgets.Join(b.Border.Text(tabGap), tabs...)
 }
@@ -132,8 +133,8 @@ func (b *browser[K, R]) footer(hints ...key.Binding) Text {
 	switch {
 	case b.typing && b.queryErr != nil:
 		problem := b.Warning.Text(b.queryErr.Error())
-		if _, guess, found := strings.Cut(b.queryErr.Error(), "did you mean"); found && problem.Width() > width {
-			return b.Warning.Text("did you mean" + guess)
+		if fault, ok := errors.AsType[*filter.Error](b.queryErr); ok && fault.Suggestion != "" && problem.Width() > width {
+			return b.Warning.Text("did you mean " + fault.Suggestion + "?")
 		}
 		return problem
 	case b.typing:

@@ -52,21 +52,20 @@ func (c *clusterRow) ready() (backend.Count, backend.Reporter) {
 }
 
 // NewClusters makes the screen, sorted worst health first.
-func NewClusters(configPath string) *Clusters {
+func NewClusters(setup Setup) *Clusters {
 	type row = *clusterRow
 	screen := &Clusters{journal: &Journal{}}
 	e := &screen.Env
 	screen.browser = browser[backend.Ref, row]{
-		noun: "cluster", check: screen.checkAgainstRows(filter.NotOfClusters...), query: widgets.NewInput("", ""),
-		empty: func(page *Page) { e.drawNoRows(page, screen.sources, configPath) },
+		noun: "cluster", check: screen.checkAgainstRows(filter.NotOfClusters...), setup: setup, query: widgets.NewInput("", ""),
 		table: widgets.Table[backend.Ref, row]{
 			Key: func(c row) backend.Ref { return c.Ref }, Dim: func(c row) bool { return c.Stale }, SortBy: 3, Markable: true,
 			Columns: []widgets.Column[row]{
 				{Title: "CLUSTER", Text: func(c row) string { return c.Ref.Cluster }, Bold: true, Least: 12, Most: 30},
 				{Title: "SOURCE", Text: func(c row) string { return c.Source }, Least: 9, Most: 16, Drop: 1},
-				{Title: "REGION", Text: func(c row) string { return orNone(c.Region) }, Role: themes.Muted, Least: 11, Most: 16, Drop: 3},
+				{Title: "REGION", Text: func(c row) string { return backend.OrAbsent(c.Region) }, Role: themes.Muted, Least: 11, Most: 16, Drop: 3},
 				{Title: "HEALTH", Most: 12, Rank: func(c row) int { return c.Health.Rank() }, Cell: func(c row, _ int) Text { return e.state(screen.journal.clusterState(c)) }},
-				{Title: "VERSION", Text: func(c row) string { return orNone(c.Version) }, Role: themes.Muted, Least: 8, Most: 18, Drop: 4},
+				{Title: "VERSION", Text: func(c row) string { return backend.OrAbsent(c.Version) }, Role: themes.Muted, Least: 8, Most: 18, Drop: 4},
 				{
 					Title: "NODES", Least: 13, Most: nodesWidth, Drop: 2,
 					Rank: func(c row) int {
@@ -92,7 +91,7 @@ func NewClusters(configPath string) *Clusters {
 func (e *Env) poolsCell(c *clusterRow, width int) Text {
 	count := e.Plain.Textf("%d", len(c.pools))
 	if c.Partial {
-		count = e.Muted.Text(none)
+		count = e.Muted.Text(backend.Absent)
 	}
 	if line := e.dotted(count, e.counted(c.counts.counts())); line.Width() <= width {
 		return line
@@ -113,7 +112,7 @@ func (s *Clusters) drawHealth(page *Page, c *clusterRow, _ int) {
 		s.drawIssue(page, issue, nil)
 	}
 	if len(c.Issues) == 0 {
-		words := "The cloud reports the cluster as " + orNone(c.Status) + "."
+		words := "The cloud reports the cluster as " + backend.OrAbsent(c.Status) + "."
 		if s.journal.clusterState(c) == healthy {
 			words = "The cloud reports no problem with the cluster itself."
 		}

@@ -8,6 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"pooldeck/backend"
 	"pooldeck/keymap"
 	"pooldeck/themes"
 	"pooldeck/views/widgets"
@@ -30,7 +31,7 @@ type field struct {
 	step func(by int)
 	// amount is the sign and digits being typed, which count from steppedFrom.
 	amount, steppedFrom string
-	hidden              func() bool
+	hidden              bool
 	// note stands beside the value.
 	note note
 }
@@ -117,18 +118,18 @@ func (f *field) view(e *Env, labels, width int, focused bool) Text {
 	}
 	if f.choices == nil {
 		value := f.input.View(e.Theme, width-line.Width(), focused)
-		return line.With(value.Fit(max(value.Width(), 10))).With(indent, e.Of(f.note.role).Text(f.note.text)).Cut(width)
+		return line.With(value.Fit(max(value.Width(), 10)), indent, e.Of(f.note.role).Text(f.note.text)).Cut(width)
 	}
 	var choices []Text
 	for _, choice := range f.choices {
 		if choice == f.input.Value() {
-			choices = append(choices, e.Accent.Text("● ").With(e.Plain.Bold().Text(orNone(choice))))
+			choices = append(choices, e.Accent.Text("● ").With(e.Plain.Bold().Text(backend.OrAbsent(choice))))
 		} else {
-			choices = append(choices, e.Muted.Text("○ "+orNone(choice)))
+			choices = append(choices, e.Muted.Text("○ "+backend.OrAbsent(choice)))
 		}
 	}
 	if all := line.With(widgets.Join(widgets.Space(2), choices...)); all.Width() <= width {
 		return all
 	}
-	return line.With(e.Muted.Text("‹ "), e.Plain.Bold().Text(orNone(f.input.Value())), e.Muted.Text(" ›"))
+	return line.With(e.Muted.Text("‹ "), e.Plain.Bold().Text(backend.OrAbsent(f.input.Value())), e.Muted.Text(" ›"))
 }

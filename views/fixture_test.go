@@ -102,6 +102,8 @@ func (f *fixture) pool(name string, least, desired, most int) *backend.Pool {
 	}
 }
 
+func (f *fixture) setup() Setup { return Setup{ConfigPath: "/home/ann/config.yaml" + f.tail} }
+
 func (f *fixture) failure() error { return errors.New("access denied" + f.tail) }
 
 func (f *fixture) nodes() NodesRead {
@@ -173,7 +175,7 @@ func (f *fixture) screen(s Screen, messages ...tea.Msg) view {
 }
 
 func (f *fixture) pools(messages ...tea.Msg) view {
-	return f.screen(NewPools("/home/ann/config.yaml"+f.tail), messages...)
+	return f.screen(NewPools(f.setup()), messages...)
 }
 
 func (f *fixture) paste(text string) tea.PasteMsg { return tea.PasteMsg{Content: text + f.tail} }

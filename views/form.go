@@ -51,7 +51,7 @@ type unfinished string
 func (u unfinished) Error() string { return string(u) }
 
 func (f *Form) visible() []*field {
-	return slices.DeleteFunc(slices.Clone(f.fields), func(field *field) bool { return field.hidden != nil && field.hidden() })
+	return slices.DeleteFunc(slices.Clone(f.fields), func(field *field) bool { return field.hidden })
 }
 
 func (f *Form) focused() *field { return f.fields[f.focus] }

@@ -51,17 +51,17 @@ func NewCloneForm(targets Targets, listed []*backend.Pool) *Form {
 	types.input.Placeholder, subnets.input.Placeholder = "as the original's", "as the original's"
 	sizes := newSizeFields(ops.CloneSizes(pool), pool.Rules.Sizes)
 
-	fields := append([]*field{name, types, capacity, subnets}, sizes.fields()...)
+	fields := append([]*field{name, types, capacity, subnets}, sizes.fields...)
 	return changeForm("Clone", targets, fields, func() (ops.Request, error) {
-		_, all, err := sizes.read()
-		changes := ops.Copy{Name: name.value(), Spot: switchAt(capacity.value() == spot)}
+		typed := sizes.read()
+		changes := ops.Copy{Name: name.value(), Spot: map[string]ops.Switch{onDemand: ops.Off, spot: ops.On}[capacity.value()]}
 		if types.edited {
 			changes.InstanceTypes = types.list()
 		}
 		if subnets.edited {
 			changes.Subnets = subnets.list()
 		}
-		return ops.Request{Action: backend.Clone, Copy: changes, Resize: backend.ResizeTo(all, sizes.from)}, cmp.Or(name.required(), err)
+		return ops.Request{Action: backend.Clone, Copy: changes, Resize: backend.ResizeTo(typed.All, sizes.form.From)}, cmp.Or(name.required(), typed.Err)
 	})
 }
 

@@ -66,17 +66,17 @@ func (f *poolForm) fill(pool *backend.Pool, err error) {
 			continue
 		}
 		fresh.fields[i].takeOver(old)
-		if old == f.focused() && slices.Contains(fresh.visible(), fresh.fields[i]) {
+		if old == f.focused() {
 			fresh.focus = i
 		}
 	}
-	if !slices.Contains(fresh.visible(), fresh.focused()) {
+	fresh.Update(f.Env) // which shows and hides fields by what was taken over
+	if fresh.focused().hidden {
 		fresh.focusOn(fresh.visible()[0])
 	}
 	if field := fresh.focused(); field.replaces && !field.edited {
 		field.input.Select()
 	}
-	fresh.Env = f.Env
 	f.Form, f.targets = fresh, f.targets.only(pool)
 }
 

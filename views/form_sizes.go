@@ -2,9 +2,9 @@ package views
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -17,122 +17,54 @@ import (
 	"pooldeck/views/widgets"
 )
 
-// sizeFields edit one pool's sizes. Those that have not been typed in make way for those that have.
+// sizeFields edit one pool's sizes, whatever their shape.
 type sizeFields struct {
-	from                              backend.Sizes
-	desired, least, most, autoscaling *field
+	form   ops.SizeForm
+	fields []*field
 }
 
 func newSizeFields(from backend.Sizes, rules backend.SizeRules) *sizeFields {
-	s := &sizeFields{from: from, desired: sizeField("Desired", from.Desired, rules.Only), least: sizeField("Min", from.Min, nil), most: sizeField("Max", from.Max, nil)}
-	s.autoscaling = choiceField("Autoscaling", string(switchAt(from.Mode == backend.Autoscaled)), "", string(ops.On), string(ops.Off))
-	s.autoscaling.hidden = func() bool { return from.Mode == backend.Bounded || !rules.CanSwitch }
-	s.desired.hidden = func() bool { return s.mode() == backend.Autoscaled }
-	s.least.hidden = func() bool { return s.mode() == backend.Fixed }
-	s.most.hidden = s.least.hidden
+	s := &sizeFields{form: ops.SizeForm{From: from, Rules: rules}}
+	for _, size := range s.form.Read(nil).Fields {
+		f := textField(size.Label, size.Value, "")
+		f.choices, f.hidden = size.Choices, !size.Applies
+		if size.Choices == nil {
+			f.replaces, f.step = true, func(by int) { f.input.Set(s.form.Step(size.Label, f.value(), by)) }
+		}
+		s.fields = append(s.fields, f)
+	}
 	return s
 }
 
-func switchAt(on bool) ops.Switch {
-	if on {
-		return ops.On
-	}
-	return ops.Off
-}
-
-func countText(count backend.Count) string {
-	if !count.Known {
-		return ""
-	}
-	return count.String()
-}
-
-// sizeField steps by one or, where only some sizes are allowed, through those.
-func sizeField(label string, value backend.Count, only []int) *field {
-	f := textField(label, countText(value), "")
-	f.replaces = true
-	f.step = func(by int) {
-		size, err := ops.ParseSize(cmp.Or(f.value(), "0"))
-		if err != nil {
-			return
-		}
-		next := max(size.N+by, 0)
-		for by != 0 && len(only) > 0 && next > slices.Min(only) && next < slices.Max(only) && !slices.Contains(only, next) {
-			next += cmp.Compare(by, 0)
-		}
-		if len(only) > 0 {
-			next = max(min(next, slices.Max(only)), slices.Min(only))
-		}
-		f.input.Set(strconv.Itoa(next))
-	}
-	return f
-}
-
-func (s *sizeFields) fields() []*field { return []*field{s.desired, s.least, s.most, s.autoscaling} }
-
-func (s *sizeFields) mode() backend.Mode {
-	switch {
-	case s.from.Mode == backend.Bounded:
-		return backend.Bounded
-	case s.autoscaling.value() == string(ops.On):
-		return backend.Autoscaled
-	}
-	return backend.Fixed
-}
-
-// read gives the sizes that were typed and the bounds that had to move, and all of them as shown.
-func (s *sizeFields) read() (changed ops.Resize, all backend.Sizes, err error) {
-	var typed backend.Sizes
-	for i, into := range []*backend.Count{&typed.Desired, &typed.Min, &typed.Max} {
-		field := s.fields()[i]
-		field.note = note{}
-		if field.edited && !field.hidden() && err == nil {
-			if err = field.required(); err == nil {
-				*into, err = ops.ParseSize(field.value())
-			}
+// read has the fields that were not typed in make way for those that were.
+func (s *sizeFields) read() ops.SizeReading {
+	typed := map[string]string{}
+	for _, f := range s.fields {
+		if f.edited {
+			typed[f.label] = f.value()
 		}
 	}
-	all = backend.Sizes{Mode: s.mode()}
-	if all.Mode != backend.Fixed {
-		all.Min = s.least.settle(typed.Min, s.from.Min, backend.Count{}, typed.Desired.Or(typed.Max))
-		all.Max = s.most.settle(typed.Max, s.from.Max, typed.Desired.Or(typed.Min), backend.Count{})
+	reading := s.form.Read(typed)
+	for i, size := range reading.Fields {
+		f := s.fields[i]
+		f.hidden, f.note = !size.Applies, note{themes.Muted, size.Hint}
+		if size.Moved {
+			f.note = note{themes.Warning, "was " + size.Was + "; moved to fit"}
+		} else if size.Was != "" {
+			f.note.text = strings.TrimSuffix("was "+size.Was+"; "+size.Hint, "; ")
+		}
+		if !f.edited && f.value() != size.Value {
+			f.input.Set(size.Value)
+		}
 	}
-	if all.Mode != backend.Autoscaled {
-		all.Desired = s.desired.settle(typed.Desired, s.from.Desired, typed.Min, typed.Max)
+	if empty, ok := errors.AsType[ops.BlankFieldError](reading.Err); ok {
+		reading.Err = unfinished(empty.Error())
 	}
-	// A size that is left alone is left out, since the row that it came from may be old.
-	typed.Mode = all.Mode
-	if all.Min != s.from.Min {
-		typed.Min = all.Min
-	}
-	if all.Max != s.from.Max {
-		typed.Max = all.Max
-	}
-	return backend.ResizeTo(typed, s.from), all, err
+	return reading
 }
 
-// settle shows the size that a field stands for: what was typed, or else what it was, kept within two others.
-func (f *field) settle(typed, was, least, most backend.Count) backend.Count {
-	if f.edited {
-		if was.Known && typed != was {
-			f.note = note{themes.Muted, "was " + was.String()}
-		}
-		return typed
-	}
-	size := was
-	if was.Known && least.Known {
-		size.N = max(size.N, least.N)
-	}
-	if was.Known && most.Known {
-		size.N = min(size.N, most.N)
-	}
-	if size != was {
-		f.note = note{themes.Warning, "was " + was.String() + "; moved to fit"}
-	}
-	if f.value() != countText(size) {
-		f.input.Set(countText(size))
-	}
-	return size
+func (s *sizeFields) named(label string) *field {
+	return s.fields[slices.IndexFunc(s.fields, func(f *field) bool { return f.label == label })]
 }
 
 var stepHint = saying(keymap.Step, "step")
@@ -150,19 +82,20 @@ func NewScaleForm(targets Targets, finding *backend.Issue, journal *Journal) *Fo
 		action = backend.Resume
 	}
 	sizes := newSizeFields(ops.CloneSizes(pool), pool.Rules.Sizes)
-	form := changeForm("Scale", targets, sizes.fields(), func() (ops.Request, error) {
-		resize, _, err := sizes.read()
-		return ops.Request{Action: action, Resize: resize}, err
+	form := changeForm("Scale", targets, sizes.fields, func() (ops.Request, error) {
+		typed := sizes.read()
+		return ops.Request{Action: action, Resize: typed.Changed}, typed.Err
 	})
 	form.hints = []key.Binding{stepHint}
-	atMax := !pool.Suspended() && pool.Sizes.Max.Known && target(pool).N >= pool.Sizes.Max.N
+	desired, most := sizes.named(ops.DesiredField), sizes.named(ops.MaxField)
+	atMax := !pool.Suspended() && pool.AtMax()
 	heldAtMax := atMax && finding != nil && !finding.PreventsGrowth()
 	switch {
-	case heldAtMax && len(finding.Pods) > 0 && !sizes.desired.hidden() && !pool.Unpinned:
-		sizes.desired.help = "Type a larger size, and max rises with it."
-		sizes.most.help = "Max alone is enough only if an autoscaler runs."
-	case (heldAtMax || atMax && sizes.desired.hidden()) && !sizes.most.hidden():
-		form.focusOn(sizes.most)
+	case heldAtMax && len(finding.Pods) > 0 && !desired.hidden && !pool.Unpinned:
+		desired.help = "Type a larger size, and max rises with it."
+		most.help = "Max alone is enough only if an autoscaler runs."
+	case (heldAtMax || atMax && desired.hidden) && !most.hidden:
+		form.focusOn(most)
 	}
 	form.above = func(e *Env, page *Page) {
 		page.Add(widgets.Join(widgets.Space(2), e.state(journal.poolState(pool)), e.nodesCell(pool, journal, nodesWidth), e.Muted.Text(machines(pool))))
@@ -171,8 +104,8 @@ func NewScaleForm(targets Targets, finding *backend.Issue, journal *Journal) *Fo
 		}
 		if pool.Suspended() {
 			page.Add(e.Muted.Text("It is suspended, so this resumes it to the sizes below."))
-		} else if pool.Sizes.Mode != backend.Bounded {
-			page.Add(e.Muted.Text(scalingMode(pool)))
+		} else if pool.Sizes.Autoscaling() != "" || len(pool.Sizes.LimitNames()) > 0 {
+			page.Add(e.Muted.Text(pool.HowSized()))
 		}
 	}
 	return form
@@ -186,9 +119,9 @@ func NewResumeForm(targets Targets, step *ops.Step, now time.Time) *Form {
 		from, offer = record.Sizes, fmt.Sprintf("These are its last known sizes, from %s, by %s.", ago(now, record.At), record.Actor)
 	}
 	sizes := newSizeFields(from, pool.Rules.Sizes)
-	form := changeForm("Resume", targets.only(pool), sizes.fields(), func() (ops.Request, error) {
-		_, all, err := sizes.read()
-		return ops.Request{Action: backend.Resume, Resize: backend.ResizeTo(all, pool.Sizes)}, err
+	form := changeForm("Resume", targets.only(pool), sizes.fields, func() (ops.Request, error) {
+		typed := sizes.read()
+		return ops.Request{Action: backend.Resume, Resize: backend.ResizeTo(typed.All, pool.Sizes)}, typed.Err
 	})
 	form.hints = []key.Binding{stepHint}
 	form.above = func(e *Env, page *Page) {

@@ -42,13 +42,13 @@ var scenes = map[string]func(f *fixture) view{
 		event := backend.Event{At: now.Add(-time.Hour), Origin: "Scaling" + f.tail, Status: "Failed" + f.tail, Summary: "Launching" + f.tail, Detail: "No capacity." + f.tail, Failed: true}
 		return f.pools(keymap.Events, EventsRead{f.gpu.Ref, []backend.Event{event}, f.failure()})
 	},
-	"clusters": func(f *fixture) view { return f.screen(NewClusters("")) },
+	"clusters": func(f *fixture) view { return f.screen(NewClusters(f.setup())) },
 	"clusters-details": func(f *fixture) view {
-		return f.screen(NewClusters(""), keymap.Details, ClusterRead{Ref: f.gpu.ClusterRef(), Err: f.failure()})
+		return f.screen(NewClusters(f.setup()), keymap.Details, ClusterRead{Ref: f.gpu.ClusterRef(), Err: f.failure()})
 	},
-	"operations":        func(f *fixture) view { return f.screen(NewOperations()) },
-	"operations-failed": func(f *fixture) view { return f.screen(NewOperations(), keymap.Down) },
-	"sources":           func(f *fixture) view { return f.screen(NewSources("/home/ann/config.yaml" + f.tail)) },
+	"operations":        func(f *fixture) view { return f.screen(NewOperations(f.setup())) },
+	"operations-failed": func(f *fixture) view { return f.screen(NewOperations(f.setup()), keymap.Down) },
+	"sources":           func(f *fixture) view { return f.screen(NewSources(f.setup())) },
 
 	"form-scale": func(f *fixture) view {
 		return f.tell(NewScaleForm(f.targets(f.gpu), &f.gpu.Issues[0], f.journal), "12")
@@ -58,6 +58,21 @@ var scenes = map[string]func(f *fixture) view{
 	},
 	"form-scale-autoscaled": func(f *fixture) view {
 		return f.scale(backend.Sizes{Mode: backend.Autoscaled, Min: backend.Known(2), Max: backend.Known(20)}, backend.SizeRules{CanSwitch: true}, "3")
+	},
+	"form-scale-limits": func(f *fixture) view {
+		return f.scale(backend.Sizes{Mode: backend.Limited, Limits: backend.Limits("").With("cpu", "64")}, backend.SizeRules{}, "96")
+	},
+	"form-scale-zones": func(f *fixture) view {
+		return f.scale(backend.Sizes{Mode: backend.Fixed, Desired: backend.Known(6)}, backend.SizeRules{Zones: 3, CanSwitch: true}, "+")
+	},
+	"form-scale-units": func(f *fixture) view {
+		sizes := f.web.Sizes
+		sizes.Unit = "vCPU" + f.tail
+		return f.scale(sizes, backend.SizeRules{}, "24")
+	},
+	"pane-scaling-limits": func(f *fixture) view {
+		f.gpu.Sizes = backend.Sizes{Mode: backend.Limited, Limits: backend.Limits("").With("cpu", "64"+f.tail)}
+		return f.pools(keymap.NextPane)
 	},
 	"form-resume": func(f *fixture) view {
 		return f.tell(NewResumeForm(f.targets(f.batch), &ops.Step{Pool: f.batch, Offer: f.batch.Suspension.Record}, now))
@@ -237,6 +252,15 @@ func chromeOf(v view) int {
 		return 2
 	}
 	return 0
+}
+
+func TestTagsThatASectionMasksAreNotShownAgain(t *testing.T) {
+	f := newFixture(newEnv(80, 24, colorprofile.TrueColor), "")
+	f.gpu.Tags = map[string]string{"password": "Sw0rdfish"}
+	f.gpu.Details = []backend.Section{{Title: "Instance tags", Fields: []backend.Field{{Name: "password", Value: "hidden"}}}}
+	if frame := f.frame(f.pools(keymap.Details)); strings.Contains(frame, "Sw0rdfish") || !strings.Contains(frame, "hidden") {
+		t.Error(frame)
+	}
 }
 
 func TestCleaningALabelIsNoChange(t *testing.T) {

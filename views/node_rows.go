@@ -93,11 +93,11 @@ func (e *Env) nodeColumns() []widgets.Column[nodeRow] {
 			Title: "STATE", Text: func(n row) string { return "  " + e.nodeState(n).word }, Least: 18, Most: 18,
 			Rank: func(n row) int { return int(n.status) }, Cell: func(n row, _ int) Text { return e.state(e.nodeState(n)) },
 		},
-		{Title: "ZONE", Text: func(n row) string { return orNone(n.Zone) }, Role: themes.Muted, Drop: 3},
+		{Title: "ZONE", Text: func(n row) string { return backend.OrAbsent(n.Zone) }, Role: themes.Muted, Drop: 3},
 		{Title: "TYPE", Text: nodeType, Role: themes.Muted, Drop: 6},
 		{Title: "AGE", Right: true, Most: 8, Drop: 4, Cell: func(n row, _ int) Text {
 			if n.Launched.IsZero() {
-				return e.Muted.Text(none)
+				return e.Muted.Text(backend.Absent)
 			}
 			return e.Muted.Text(roughly(e.Now.Sub(n.Launched)))
 		}},
@@ -126,13 +126,13 @@ func nodeType(node nodeRow) string {
 	if node.Spot {
 		return node.Type + " spot"
 	}
-	return orNone(node.Type)
+	return backend.OrAbsent(node.Type)
 }
 
 func (e *Env) usageColumn(title string, usage func(*kube.LiveNode) backend.Usage) widgets.Column[nodeRow] {
 	return widgets.Column[nodeRow]{Title: title, Least: 10, Most: 15, Drop: 2, Cell: func(node nodeRow, width int) Text {
 		if node.Live == nil || !usage(node.Live).Percent().Known {
-			return e.Muted.Text(none)
+			return e.Muted.Text(backend.Absent)
 		}
 		percent, role := usage(node.Live).Percent().N, themes.Accent
 		if percent >= crowdedPercent {

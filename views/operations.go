@@ -25,12 +25,12 @@ type Operations struct {
 }
 
 // NewOperations makes the screen, sorted newest first.
-func NewOperations() *Operations {
+func NewOperations(setup Setup) *Operations {
 	type row = *store.Operation
 	screen := &Operations{journal: &Journal{}}
 	e := &screen.Env
 	screen.browser = browser[int64, row]{
-		noun: "operation", query: widgets.NewInput("", ""), empty: screen.drawNoOperations,
+		noun: "operation", setup: setup, query: widgets.NewInput("", ""), empty: screen.drawNoOperations,
 		table: widgets.Table[int64, row]{
 			Key: func(o row) int64 { return o.ID }, Reversed: true,
 			Columns: []widgets.Column[row]{
@@ -94,10 +94,10 @@ func (e *Env) operationFacts(o *store.Operation) []backend.Field {
 	facts.Add("By", o.Actor+", "+e.when(o.At))
 	facts.Add("Reason", o.Reason)
 	if o.Before.Sizes != o.After.Sizes {
-		if o.Before.Sizes.Mode != "" {
+		if o.Before.Sizes.Given() {
 			facts.Add("Before", o.Before.Sizes.String())
 		}
-		if o.After.Sizes.Mode != "" {
+		if o.After.Sizes.Given() {
 			facts.Add("After", o.After.Sizes.String())
 		}
 	}

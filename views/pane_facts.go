@@ -1,7 +1,6 @@
 package views
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,18 +18,18 @@ func (e *Env) drawFields(page *Page, fields []backend.Field, lead Text) {
 	}
 	width = min(width, page.Width/2)
 	for _, field := range fields {
-		name := lead.With(e.Muted.Text(field.Name).Fit(width)).With(widgets.Space(2))
+		name := lead.With(e.Muted.Text(field.Name).Fit(width), widgets.Space(2))
 		if widgets.Clean(field.Name).Width() > width {
 			page.Hang(lead, e.Muted.Text(field.Name))
 			name = lead.With(widgets.Space(width + 2))
 		}
 		switch {
 		case field.Differs:
-			page.Hang(name, e.Plain.Text(orNone(field.Value)), e.Warning.Text("  ≠ observed "+orNone(field.Observed)))
+			page.Hang(name, e.Plain.Text(backend.OrAbsent(field.Value)), e.Warning.Text("  ≠ observed "+backend.OrAbsent(field.Observed)))
 		case field.Observed != "":
-			page.Hang(name, e.Plain.Text(orNone(field.Value)), e.Muted.Text("  observed "+field.Observed))
+			page.Hang(name, e.Plain.Text(backend.OrAbsent(field.Value)), e.Muted.Text("  observed "+field.Observed))
 		default:
-			page.Text(name, e.Plain, orNone(field.Value))
+			page.Text(name, e.Plain, backend.OrAbsent(field.Value))
 		}
 	}
 }
@@ -60,7 +59,7 @@ func (e *Env) drawDetails(page *Page, overview backend.Section, details []backen
 		e.drawSections(page, overview)
 	}
 	e.drawSections(page, details...)
-	if !slices.ContainsFunc(details, func(section backend.Section) bool { return section.Title == "Tags" }) {
+	if !slices.ContainsFunc(details, func(section backend.Section) bool { return strings.HasSuffix(strings.ToLower(section.Title), "tags") }) {
 		e.drawSections(page, sectionOf("Tags", tags))
 	}
 }
@@ -86,34 +85,24 @@ func (e *Env) drawPoolDetails(page *Page, pool *backend.Pool, _ int) {
 
 func (p *Pools) drawScaling(page *Page, pool *backend.Pool, height int) {
 	p.withAside(page, height, func(page *Page) {
-		sizes := pool.Sizes
-		figure := func(name, count string) Text {
-			return p.Muted.Text(name + " ").With(p.Plain.Bold().Text(count))
+		figures := []backend.Field{{Name: "min", Value: pool.Sizes.Min.String()}, {Name: "desired", Value: pool.DesiredSize().String()}, {Name: "max", Value: pool.Sizes.Max.String()}}
+		if len(pool.Sizes.LimitNames()) > 0 {
+			figures = pool.Sizes.Figures()
+		} else if pool.Sizes.Unit != "" {
+			figures = append(figures, backend.Field{Name: "in", Value: pool.Sizes.Unit + "s"})
 		}
-		page.Add(widgets.Join(widgets.Space(4), figure("min", sizes.Min.String()), figure("desired", pool.Wanted().String()), figure("max", sizes.Max.String()),
-			figure("ready", readyText(pool)), figure("existing", pool.Total.String())))
-		if most := max(sizes.Max.N, target(pool).N, pool.Ready.N); pool.Ready.Known && most > 0 {
+		figures = append(figures, backend.Field{Name: "ready", Value: readyText(pool)}, backend.Field{Name: "existing", Value: pool.Total.String()})
+		page.Add(widgets.Join(widgets.Space(4), backend.Map(figures, func(figure backend.Field) Text {
+			return p.Muted.Text(figure.Name + " ").With(p.Plain.Bold().Text(figure.Value))
+		})...))
+		if most := max(pool.Sizes.InNodes(pool.Sizes.Max).N, target(pool).N, pool.Ready.N); pool.Ready.Known && most > 0 {
 			page.Add(p.Gauge(p.journal.poolState(pool).role, pool.Ready.N, most, min(most, page.Width-16, 50)).
 				With(p.Muted.Textf("  %s of %d", readyText(pool), most)))
 		}
-		page.Add(p.Muted.Text(scalingMode(pool)))
+		page.Add(p.Muted.Text(pool.HowSized()))
 		p.drawSuspension(page, pool)
 		p.drawSections(page, sectionOf("Settings", pool.Settings))
 	}, func(page *Page) { p.drawChart(page, pool, min(height, 12)) })
-}
-
-func scalingMode(pool *backend.Pool) string {
-	switch {
-	case len(pool.Rules.Sizes.Only) > 0:
-		return "Its size is one of " + strings.ReplaceAll(strings.Trim(fmt.Sprint(pool.Rules.Sizes.Only), "[]"), " ", ", ") + "."
-	case pool.Sizes.Mode == backend.Fixed:
-		return "Autoscaling is off: it keeps the desired size."
-	case pool.Sizes.Mode == backend.Autoscaled:
-		return "Autoscaling is on: the cloud chooses a size from min to max."
-	case pool.Unpinned:
-		return "Its definition leaves the desired size to an autoscaler."
-	}
-	return "An autoscaler, if one runs, moves desired between min and max."
 }
 
 func (e *Env) taintLine(taint backend.Taint) Text {
@@ -133,7 +122,7 @@ func (e *Env) drawTaints(page *Page, pool *backend.Pool, _ int) {
 		if reason := pool.Rules.WhyNot(action); reason != "" {
 			page.Add(e.dotted(line, e.Muted.Text(reason)))
 		} else {
-			page.Add(line.With(widgets.Space(2)).With(e.offer(key, "edit")))
+			page.Add(line.With(widgets.Space(2), e.offer(key, "edit")))
 		}
 	}
 	heading("Taints", len(pool.Taints), keymap.Taint, backend.SetTaints)

@@ -73,7 +73,7 @@ func (e *Env) drawCounts(page *Page, pool *backend.Pool) {
 	add(pool.Machines.Known, e.Muted, backend.Counted(pool.Machines.N, "machine"))
 	add(pool.Ready.Known, e.Plain, readyText(pool)+" Ready")
 	if inside := pool.Inside; inside != nil {
-		add(joining(inside) > 0, e.Busy, fmt.Sprintf("%d joining", joining(inside)))
+		add(inside.JoiningCount() > 0, e.Busy, fmt.Sprintf("%d joining", inside.JoiningCount()))
 		add(inside.Cordoned > 0, e.Suspended, fmt.Sprintf("%d cordoned", inside.Cordoned))
 		add(inside.Pending.N > 0, e.Warning, backend.Counted(inside.Pending.N, "pod")+" pending")
 		add(inside.Shared > 0, e.Muted, backend.Counted(inside.Shared, "pending pod")+" that other pools could take too")
@@ -85,10 +85,6 @@ func (e *Env) drawCounts(page *Page, pool *backend.Pool) {
 	if HasWaitingPods(pool) && PodsFinding(pool) == nil {
 		page.Append(indent.Width(), e.offer(keymap.Pods, "pods"))
 	}
-}
-
-func joining(inside *backend.ClusterFacts) int {
-	return len(inside.Joining) + inside.Unnamed - inside.UnnamedDown
 }
 
 func (e *Env) drawAllClear(page *Page, pool *backend.Pool) {
@@ -122,6 +118,9 @@ func (e *Env) drawSuspension(page *Page, pool *backend.Pool) {
 	resume := e.offer(keymap.Resume, "resume")
 	switch {
 	case record != nil && pool.Suspended():
+		if pool.Halfway() {
+			page.Text(e.lead(warning), e.Warning, "A suspend or resume is only half done. Repeat either to finish it.")
+		}
 		page.Hang(e.lead(asleep), e.Plain.Bold().Textf("Suspended by %s, %s.", cmp.Or(record.Actor, "someone"), e.ago(record.At)))
 		if record.Note != "" {
 			page.Hang(indent, e.Plain.Text("“"+record.Note+"”"))

@@ -288,9 +288,5 @@ func (p *Plan) whose(steps []*ops.Step) Text {
 	case len(steps) > 3:
 		return p.Muted.Textf(" (each of %d pools)", len(steps))
 	}
-	names := make([]string, len(steps))
-	for i, step := range steps {
-		names[i] = shortName(step)
-	}
-	return p.Muted.Text(" (" + strings.Join(names, ", ") + ")")
+	return p.Muted.Text(" (" + strings.Join(backend.Map(steps, shortName), ", ") + ")")
 }

@@ -48,7 +48,7 @@ func (p *Pools) columns() []widgets.Column[*backend.Pool] {
 			Cell: func(r row, width int) Text { return p.clusterNames.shorten(p.Plain.Text(r.Cluster), r.Cluster, width) },
 		},
 		{Title: "SOURCE", Text: func(r row) string { return r.Source }, Most: 16},
-		{Title: "REGION", Text: func(r row) string { return orNone(r.Region) }, Role: themes.Muted, Most: 16},
+		{Title: "REGION", Text: func(r row) string { return backend.OrAbsent(r.Region) }, Role: themes.Muted, Most: 16},
 		{Title: "HEALTH", Least: 12, Most: 13, Rank: sickness, Cell: func(r row, _ int) Text { return p.state(p.journal.poolState(r)) }},
 		{Title: "NODES", Least: 10, Most: nodesWidth, Rank: func(r row) int { return rankOf(r.Ready) }, Cell: func(r row, width int) Text { return p.nodesCell(r, p.journal, width) }},
 		countColumn(&p.Env, "MIN", dropMin, func(r row) backend.Count { return r.Sizes.Min }),
@@ -89,7 +89,7 @@ func rankOf(count backend.Count) int { return count.Or(backend.Known(-1)).N }
 // figureCell keeps the eye off a zero, and tells it from what is unknown.
 func (e *Env) figureCell(count backend.Count, unit string, style Style) Text {
 	if !count.Known {
-		return e.Muted.Text(none)
+		return e.Muted.Text(backend.Absent)
 	}
 	if count.N == 0 {
 		style = e.Muted
@@ -113,7 +113,7 @@ func (e *Env) cpuCell(pool *backend.Pool, _ int) Text {
 
 func firstType(pool *backend.Pool) string {
 	if len(pool.InstanceTypes) == 0 {
-		return none
+		return backend.Absent
 	}
 	return pool.InstanceTypes[0]
 }
@@ -137,8 +137,7 @@ func (e *Env) nodesCell(pool *backend.Pool, journal *Journal, width int) Text {
 	}
 	text := e.readyFigure(e.Suspended, pool.Ready, pool.ReadyFrom)
 	if pool.Suspension != nil && pool.Suspension.Record != nil {
-		was := pool.Suspension.Record.Sizes
-		text = text.With(e.Muted.Textf(" (was %s)", was.Desired.Or(was.Min)))
+		text = text.With(e.Muted.Textf(" (was %s)", pool.Suspension.Record.Was()))
 	}
 	return withBar(e.Gauge(role, 0, 1, gaugeWidth(width)), text, width)
 }
@@ -186,8 +185,8 @@ func (e *Env) whyCell(pool *backend.Pool, journal *Journal, width int) Text {
 	case pool.Suspended() && pool.Suspension != nil && pool.Suspension.Record != nil:
 		record := pool.Suspension.Record
 		return e.Muted.Text(cmp.Or(record.Note, "by "+record.Actor+", "+e.ago(record.At)))
-	case pool.Inside != nil && joining(pool.Inside) > 0 && pool.Health == backend.HealthOK:
-		return e.Muted.Textf("%d joining", joining(pool.Inside))
+	case pool.Inside != nil && pool.Inside.JoiningCount() > 0 && pool.Health == backend.HealthOK:
+		return e.Muted.Textf("%d joining", pool.Inside.JoiningCount())
 	case pool.Owner != nil:
 		return e.Muted.Text("managed by " + pool.Owner.Kind)
 	}

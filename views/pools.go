@@ -34,12 +34,11 @@ type Pools struct {
 }
 
 // NewPools makes the screen, sorted worst health first.
-func NewPools(configPath string) *Pools {
+func NewPools(setup Setup) *Pools {
 	p := &Pools{journal: &Journal{}, clusterNames: nearNames{}}
 	p.nodes = newNodesPane(&p.Env)
 	p.browser = browser[backend.Ref, *backend.Pool]{
-		noun: "pool", check: p.checkAgainstRows(), query: widgets.NewInput("", ""),
-		empty: func(page *Page) { p.drawNoRows(page, p.sources, configPath) },
+		noun: "pool", check: p.checkAgainstRows(), setup: setup, query: widgets.NewInput("", ""),
 		table: widgets.Table[backend.Ref, *backend.Pool]{
 			Columns: p.columns(), SortBy: healthColumn, Markable: true,
 			Key: func(pool *backend.Pool) backend.Ref { return pool.Ref },

@@ -52,10 +52,7 @@ type nearNames map[string]int
 
 func (n nearNames) set(clusters []*backend.Cluster) {
 	clear(n)
-	names := make([]string, len(clusters))
-	for i, cluster := range clusters {
-		names[i] = cluster.Cluster
-	}
+	names := backend.Map(clusters, func(cluster *backend.Cluster) string { return cluster.Cluster })
 	slices.Sort(names)
 	names = slices.Compact(names)
 	for i := 1; i < len(names); i++ {

@@ -20,6 +20,14 @@ type Screen interface {
 	Needs() PaneNeed
 }
 
+// Setup is what the screens are told once.
+type Setup struct {
+	// ConfigPath is where sources are, or would be, configured.
+	ConfigPath string
+	// SourceTypes are what a filter's provider: field takes.
+	SourceTypes []string
+}
+
 // Subject is what an action would apply to.
 type Subject struct {
 	// Ref is the cursor's pool or cluster; on a source, only its Source is set.

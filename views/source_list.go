@@ -18,12 +18,8 @@ func (s SourceList) Named(name string) fleet.SourceStatus {
 	return fleet.SourceStatus{}
 }
 
-func (s SourceList) names() (names []string) {
-	for _, source := range s {
-		names = append(names, source.Name)
-	}
-	slices.Sort(names)
-	return names
+func (s SourceList) names() []string {
+	return slices.Sorted(slices.Values(backend.Map(s, func(source fleet.SourceStatus) string { return source.Name })))
 }
 
 func (s SourceList) loading() bool { return slices.ContainsFunc(s, isLoading) }

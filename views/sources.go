@@ -22,7 +22,7 @@ type Sources struct {
 }
 
 // NewSources makes the screen, with the sources that fail first.
-func NewSources(configPath string) *Sources {
+func NewSources(setup Setup) *Sources {
 	type row = fleet.SourceStatus
 	sum := func(count func(fleet.RegionStatus) int) func(row) backend.Count {
 		return func(source row) (total backend.Count) {
@@ -37,8 +37,7 @@ func NewSources(configPath string) *Sources {
 	screen := &Sources{}
 	e := &screen.Env
 	screen.browser = browser[string, row]{
-		noun: "source", check: screen.checkAgainstRows(filter.NotOfSources...), query: widgets.NewInput("", ""),
-		empty: func(page *Page) { e.drawNoRows(page, screen.sources, configPath) },
+		noun: "source", check: screen.checkAgainstRows(filter.NotOfSources...), setup: setup, query: widgets.NewInput("", ""),
 		table: widgets.Table[string, row]{
 			Key: func(s row) string { return s.Name }, SortBy: 2,
 			Columns: []widgets.Column[row]{
@@ -55,7 +54,7 @@ func NewSources(configPath string) *Sources {
 				{Title: "LOGIN", Text: func(s row) string { return s.Login }, Role: themes.Muted, Least: 12, Most: 40, Drop: 5, Fills: true},
 			},
 		},
-		panes:   []pane[row]{{"Source", func(page *Page, s row, _ int) { e.drawSource(page, s, configPath) }}},
+		panes:   []pane[row]{{"Source", func(page *Page, s row, _ int) { e.drawSource(page, s, setup.ConfigPath) }}},
 		address: func(s row) backend.Address { return backend.Address{Source: s.Name} },
 		matches: func(match filter.Filter, s row) bool {
 			return match.Match(&backend.Pool{Ref: backend.Ref{Address: backend.Address{Source: s.Name, Pool: s.Name}}, Provider: s.Type}, s.Login)

@@ -12,8 +12,6 @@ import (
 	"pooldeck/themes"
 )
 
-const none = "–"
-
 // state is a word and a symbol as well as a colour.
 type state struct {
 	symbol, word string
@@ -100,7 +98,7 @@ func (e *Env) ago(at time.Time) string { return ago(e.Now, at) }
 func ago(now, at time.Time) string {
 	switch {
 	case at.IsZero():
-		return none
+		return backend.Absent
 	case now.Sub(at) < time.Minute:
 		return "just now"
 	}
@@ -113,8 +111,6 @@ func capital(text string) string {
 	}
 	return strings.ToUpper(text[:1]) + text[1:]
 }
-
-func orNone(text string) string { return cmp.Or(text, none) }
 
 // place is an address with its last part picked out.
 func (e *Env) place(address backend.Address) Text { return e.heading(headingAt("", address), 1<<16) }

@@ -3,8 +3,8 @@ package widgets
 import (
 	"cmp"
 	"slices"
-	"strings"
 
+	"pooldeck/backend"
 	"pooldeck/keymap"
 )
 
@@ -120,29 +120,30 @@ func (t *Table[K, R]) sortAgain(reversed bool) {
 	t.show()
 }
 
-// sort reads each row's value once, since fetching it is most of the work.
 func (t *Table[K, R]) sort() {
-	column, direction := t.Columns[t.SortBy], 1
-	if t.Reversed {
-		direction = -1
-	}
-	t.order = t.order[:0]
-	for i := range t.rows {
-		t.order = append(t.order, i)
-	}
-	if column.Rank != nil {
-		sortBy(t.order, t.rows, column.Rank, cmp.Compare[int], direction)
+	if column := t.Columns[t.SortBy]; column.Rank != nil {
+		t.order = orderOf(t.rows, column.Rank, t.Reversed)
 	} else {
-		sortBy(t.order, t.rows, column.Text, strings.Compare, direction)
+		t.order = orderOf(t.rows, column.Text, t.Reversed)
 	}
 }
 
-func sortBy[R, V any](order []int, rows []R, value func(R) V, compare func(a, b V) int, direction int) {
-	values := make([]V, len(rows))
-	for i, row := range rows {
-		values[i] = value(row)
+// orderOf is the rows' indices, by a value that is fetched once for each. Ties stay as they are, even when reversed.
+func orderOf[R any, V cmp.Ordered](rows []R, value func(R) V, reversed bool) []int {
+	values, order := backend.Map(rows, value), make([]int, len(rows))
+	for i := range order {
+		order[i] = i
 	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(direction*compare(values[a], values[b]), a-b) })
+	slices.SortFunc(order, func(a, b int) int {
+		switch {
+		case values[a] == values[b]:
+			return a - b
+		case values[a] < values[b] != reversed:
+			return -1
+		}
+		return 1
+	})
+	return order
 }
 
 // Any reports whether a row, shown or not, passes a test.
@@ -167,11 +168,8 @@ func (t *Table[K, R]) visible() []int {
 }
 
 // Visible is the keys of the rows in view.
-func (t *Table[K, R]) Visible() (keys []K) {
-	for _, i := range t.visible() {
-		keys = append(keys, t.Key(t.rows[i]))
-	}
-	return keys
+func (t *Table[K, R]) Visible() []K {
+	return backend.Map(t.visible(), func(i int) K { return t.Key(t.rows[i]) })
 }
 
 // Window says which rows are in view.

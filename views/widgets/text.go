@@ -33,20 +33,11 @@ func Clean(raw string) Text {
 // rendered takes back a line that a library made out of Text.
 func rendered(line string) Text { return Text{line, ansi.StringWidth(line)} }
 
-func renderedLines(block string) (lines []Text) {
-	for line := range strings.SplitSeq(block, "\n") {
-		lines = append(lines, rendered(line))
-	}
-	return lines
-}
+func renderedLines(block string) []Text { return backend.Map(strings.Split(block, "\n"), rendered) }
 
 // block is lines as Lip Gloss takes them.
 func block(lines []Text) string {
-	styled := make([]string, len(lines))
-	for i, line := range lines {
-		styled[i] = line.styled
-	}
-	return strings.Join(styled, "\n")
+	return strings.Join(backend.Map(lines, func(line Text) string { return line.styled }), "\n")
 }
 
 // Space is n blank cells.
@@ -59,7 +50,12 @@ func (t Text) Width() int { return t.width }
 func (t Text) String() string { return ansi.Strip(t.styled) }
 
 // With is the text with more at its end.
-func (t Text) With(more ...Text) Text { return Join(Text{}, t, Join(Text{}, more...)) }
+func (t Text) With(more ...Text) Text {
+	for _, part := range more {
+		t = Text{t.styled + part.styled, t.width + part.width}
+	}
+	return t
+}
 
 // Join puts a separator between the parts that are not empty.
 func Join(separator Text, parts ...Text) (joined Text) {

@@ -9,6 +9,7 @@ import (
 	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"pooldeck/backend"
 	"pooldeck/themes"
 )
 
@@ -49,18 +50,25 @@ type Theme struct {
 
 	roles  themes.Styles
 	byRole []Style
-	ascii  bool
+	// cellBars has the bars that most rows of the table show, drawn once for the same reason as a Style is.
+	cellBars map[bar]Text
+	ascii    bool
 }
 
 // NewTheme makes a theme. With ascii, it draws frames and symbols in ASCII.
 func NewTheme(roles themes.Styles, ascii bool) *Theme {
 	t := &Theme{roles: roles, ascii: ascii, Tab: newStyle(roles[themes.Accent].Underline(true)).Bold()}
-	for _, style := range roles {
-		t.byRole = append(t.byRole, newStyle(style))
-	}
+	t.byRole, t.cellBars = backend.Map(roles[:], newStyle), map[bar]Text{}
 	t.Plain, t.Muted, t.Border, t.Accent = t.Of(themes.Text), t.Of(themes.Muted), t.Of(themes.Border), t.Of(themes.Accent)
 	t.OK, t.Warning, t.Failing = t.Of(themes.OK), t.Of(themes.Warning), t.Of(themes.Failing)
 	t.Busy, t.Suspended = t.Of(themes.Busy), t.Of(themes.Suspended)
+	for _, role := range []themes.Role{themes.OK, themes.Warning, themes.Failing} {
+		for width := 4; width <= 8; width++ {
+			for filled := range width + 1 {
+				t.cellBars[bar{role, filled, width}] = t.drawBar(bar{role, filled, width})
+			}
+		}
+	}
 	return t
 }
 
@@ -82,18 +90,30 @@ func (t *Theme) Selected(text Text) Text {
 	return selection.around(Text{strings.ReplaceAll(text.styled, ansi.ResetStyle, ansi.ResetStyle+selection.start), text.width})
 }
 
+type bar struct {
+	role          themes.Role
+	filled, width int
+}
+
 // Gauge is a bar, filled as far as part is of whole. It is only empty at nothing and only full at everything.
 func (t *Theme) Gauge(role themes.Role, part, whole, width int) Text {
-	share, cell := 0.0, 1/float64(width)
+	wanted := bar{role, 0, max(width, 1)}
 	switch {
 	case part > 0 && part >= whole:
-		share = 1
+		wanted.filled = width
 	case part > 0:
-		share = min(max(float64(part)/float64(whole), cell), 1-cell)
+		wanted.filled = min(max((2*part*width+whole)/(2*whole), 1), width-1)
 	}
-	bar := progress.Model{Full: '■', FullColor: t.roles[role].GetForeground(), Empty: '□', EmptyColor: t.roles[themes.Border].GetForeground()}
-	bar.SetWidth(width)
-	return Text{bar.ViewAs(share), max(width, 0)}
+	if drawn, ok := t.cellBars[wanted]; ok {
+		return drawn
+	}
+	return t.drawBar(wanted)
+}
+
+func (t *Theme) drawBar(b bar) Text {
+	model := progress.Model{Full: '■', FullColor: t.roles[b.role].GetForeground(), Empty: '□', EmptyColor: t.roles[themes.Border].GetForeground()}
+	model.SetWidth(b.width)
+	return Text{model.ViewAs(float64(b.filled) / float64(b.width)), b.width}
 }
 
 // Spinner is a spinner as it now stands.
