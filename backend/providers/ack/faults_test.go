@@ -17,34 +17,12 @@ func (b *bed) faultOnWrites(fault sim.Fault) {
 	})
 }
 
-func (b *bed) faultTimes(fault sim.Fault, times int) {
-	b.front.Inject(func(sim.Call) sim.Fault {
-		if times--; times >= 0 {
-			return fault
-		}
-		return sim.NoFault
-	})
-}
-
 func TestFaults(t *testing.T) {
 	for _, fault := range sim.Faults {
-		onRead, onWrite := backend.KindUnreachable, backend.KindLost
+		onWrite := backend.KindLost
 		if fault == sim.Throttle {
-			onRead, onWrite = backend.KindThrottled, backend.KindThrottled
+			onWrite = backend.KindThrottled
 		}
-		passing := 3
-		if fault == sim.Hang {
-			passing = 0 // a call that hung is not tried again
-		}
-		demoCase(t, string(fault)+" on a read", func(b *bed) {
-			ref := b.pool("api").Ref
-			b.faultTimes(fault, passing)
-			_, err := b.Pool(b.Context(), ref)
-			b.must(err)
-			b.faultTimes(fault, 100)
-			_, err = b.Pool(b.Context(), ref)
-			b.fails(err, onRead)
-		})
 		demoCase(t, string(fault)+" on a write", func(b *bed) {
 			change := b.resize("api", fixed(5))
 			b.faultOnWrites(fault)
@@ -53,14 +31,6 @@ func TestFaults(t *testing.T) {
 				b.fails(err, onWrite)
 				b.equal(len(b.front.Writes()), try)
 			}
-		})
-		demoCase(t, string(fault)+" on a record", func(b *bed) {
-			pool := b.pool("api")
-			b.must(b.KeepRecord(b.Context(), pool, "kept"))
-			b.equal(b.truth("api").Record, "kept")
-			b.faultOnWrites(fault)
-			b.fails(b.KeepRecord(b.Context(), pool, ""), onWrite)
-			b.equal(len(b.front.Writes()), 2)
 		})
 	}
 }

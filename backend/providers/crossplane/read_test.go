@@ -78,17 +78,6 @@ func TestSourceFaults(t *testing.T) {
 			w.says(err, c.says)
 		})
 	}
-	for _, fault := range sim.Faults {
-		inDemo(t, string(fault), func(w world) {
-			ref, want := w.pool(ingress).Ref, backend.KindUnreachable
-			if fault == sim.Throttle {
-				want = backend.KindThrottled
-			}
-			w.front.Inject(func(sim.Call) sim.Fault { return fault })
-			_, err := w.Pool(w.Context(), ref)
-			w.equal("kind", backend.KindOf(err), want)
-		})
-	}
 	inDemo(t, "a role for NodeGroups alone", func(w world) {
 		w.cloud.Deny("list clusters", "get clusters")
 		pool := must(w.Pool(w.Context(), backend.Ref{Address: backend.Address{Cluster: "platform", Pool: ingress}}))

@@ -167,26 +167,6 @@ func TestFailures(t *testing.T) {
 	})
 }
 
-func TestWriteFaults(t *testing.T) {
-	for _, fault := range sim.Faults {
-		inDemo(t, string(fault), func(w world) {
-			change := w.scale(ingress, 2, 5, 6)
-			w.failWrites(fault)
-			sent, err := w.try(change)
-			kind, task := backend.KindLost, unseen
-			switch fault {
-			case sim.Throttle:
-				kind = backend.KindThrottled
-			case sim.LostAnswer, sim.LateError, sim.Truncated, sim.HTML:
-				task = done
-			}
-			w.equal("kind", backend.KindOf(err), kind)
-			w.equal("task", w.await(sent), task)
-			w.equal("writes", len(w.front.Writes()), 1)
-		})
-	}
-}
-
 func TestTaintsLabelsAndSettings(t *testing.T) {
 	for _, withdrawn := range []string{"nothing", "eks.aws.upbound.io/v1beta2"} {
 		inDemo(t, "without "+withdrawn, func(w world) {

@@ -38,18 +38,6 @@ func kindFor(fault sim.Fault, otherwise backend.Kind) backend.Kind {
 	return otherwise
 }
 
-func TestFaultsInReads(t *testing.T) {
-	eachFault(t, false, func(t *testing.T, b *bed, fault sim.Fault) {
-		b.strike(fault, false, always)
-		fails(t, errorOf(b.Pool(t.Context(), refTo(web))), kindFor(fault, backend.KindUnreachable))
-		fails(t, errorOf(b.Clusters(t.Context(), web.Region)), kindFor(fault, backend.KindUnreachable))
-		if fault != sim.Hang {
-			b.strike(fault, false, 3)
-			equal(t, b.pool(web).Ready, backend.Known(6))
-		}
-	})
-}
-
 func TestFaultsInCountsFailTheRead(t *testing.T) {
 	eachFault(t, false, func(t *testing.T, b *bed, fault sim.Fault) {
 		b.front.Inject(func(call sim.Call) sim.Fault {

@@ -27,20 +27,16 @@ type account struct {
 	intercept func(http.ResponseWriter, *http.Request) bool
 }
 
-func withAccount(t *testing.T, name string, options sim.Options, test func(*account)) {
+func demo(t *testing.T, name string, test func(*account)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
-			a := &account{T: t, cloud: nubessim.New(options)}
+			a := &account{T: t, cloud: nubessim.New(sim.Options{Step: 4 * time.Second})}
 			a.front = &sim.Front{Cloud: a.cloud}
 			conn := backend.Connection{Source: "nubes", Endpoint: simURL, UserAgent: "pooldeck/test", Transport: sim.Direct(a)}
 			a.provider = New(conn, Options{TokenFile: must(a.cloud.WriteLogin(t.TempDir()))}).(*provider)
 			test(a)
 		})
 	})
-}
-
-func demo(t *testing.T, name string, test func(*account)) {
-	withAccount(t, name, sim.Options{Step: 4 * time.Second}, test)
 }
 
 func (a *account) ServeHTTP(w http.ResponseWriter, request *http.Request) {

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"pooldeck/backend"
-	"pooldeck/backend/sim"
 )
 
 func (a *account) everyPool() (pools []backend.Pool) {
@@ -42,9 +41,6 @@ unplaced/survey failed desired – ready –`, strings.Join(rows, "\n"))
 		a.mentions(a.pool("unplaced/survey").Issues, "blocks its name")
 		a.mentions(a.pool(realm+"notifier").Details, "200 millicores", "API_KEY "+backend.Masked, "d/logs", "d/resources", "shop/notifier.git")
 		a.mentions(a.pool("edge/burst").Details, "198.51.100.0/24", "Ingress open to everyone")
-	})
-	withAccount(t, "a short page is not the last", sim.Options{Pools: 120, Clusters: 120}, func(a *account) {
-		a.prints("120", len(must(a.Clusters(a.Context(), ""))))
 	})
 	demo(t, "ids in any case stand for names", func(a *account) {
 		app := a.pool(realm + "storefront")
@@ -103,13 +99,6 @@ func TestErrors(t *testing.T) {
 			a.answer("/", c.status, c.body)
 			_, err := a.Pool(a.Context(), ref)
 			a.mentions(fmt.Sprint(backend.KindOf(err), " ", err), c.want)
-		})
-	}
-	for _, fault := range sim.Faults {
-		demo(t, string(fault), func(a *account) {
-			a.front.Inject(func(sim.Call) sim.Fault { return fault })
-			_, err := a.Clusters(a.Context(), "")
-			a.prints(map[bool]string{true: "throttled", false: "unreachable"}[fault == sim.Throttle], backend.KindOf(err))
 		})
 	}
 }

@@ -33,7 +33,7 @@ func TestWhatADeleteLeavesRunning(t *testing.T) {
 		request := httptest.NewRequest(http.MethodDelete, "/", nil)
 		request.SetPathValue("cluster", home.id)
 		request.SetPathValue("pool", home.named(name).id)
-		if _, refused := c.deletePool(&call{Request: request, params: url.Values{"force": {"true"}}, now: time.Now()}); refused != nil {
+		if _, refused := onPool((*Cloud).deletePool)(c, &call{Request: request, params: url.Values{"force": {"true"}}, now: time.Now()}); refused != nil {
 			t.Fatal(refused)
 		}
 		if left := c.Unreleased(inShop(name)); len(left) != want {

@@ -118,7 +118,7 @@ func (c *Cloud) SetRecord(sim.Key, string) {}
 // PlantSecret gives the pool's instance an environment that holds a secret.
 func (c *Cloud) PlantSecret(key sim.Key, secret string) {
 	defer c.catchUp()()
-	if in, _ := c.holder(key); in != nil {
+	if in, _ := c.holder(key); in != nil && in.params != nil {
 		in.params[environment] = fields{"DATABASE": secret}
 	}
 }

@@ -1,0 +1,250 @@
+package providers_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"pooldeck/backend"
+	"pooldeck/backend/kube"
+	"pooldeck/backend/ops"
+	"pooldeck/backend/sim"
+)
+
+type truth = map[sim.Key]sim.Pool
+
+// actions carry each action out through ops, and enter in want what it should have done to the cloud.
+var actions = map[backend.Action]func(f *fixture, pool *backend.Pool, want truth){
+	backend.Scale:     (*fixture).scale,
+	backend.Suspend:   (*fixture).suspend,
+	backend.Resume:    (*fixture).resume,
+	backend.SetTaints: (*fixture).taint,
+	backend.SetLabels: (*fixture).label,
+	backend.Tune:      (*fixture).tune,
+	backend.Clone:     (*fixture).clone,
+	backend.Create:    (*fixture).create,
+	backend.Export:    (*fixture).export,
+	backend.Cordon:    (*fixture).cordon,
+	backend.Replace:   (*fixture).replace,
+	backend.Redeploy:  func(f *fixture, pool *backend.Pool, _ truth) { f.nudge(backend.Redeploy, pool) },
+	backend.Reconcile: func(f *fixture, pool *backend.Pool, _ truth) { f.nudge(backend.Reconcile, pool) },
+	backend.Delete: func(f *fixture, pool *backend.Pool, want truth) {
+		f.laptop.Do(on(backend.Delete, pool.Ref))
+		delete(want, keyOf(pool.Ref))
+	},
+}
+
+// Each action is tried on a sound pool of the demo, for each kind of memory and way of being sized.
+func TestEachClaimedActionDoesThatAndNoMore(t *testing.T) {
+	eachProvider(t, func(t *testing.T, cloud sim.Descriptor) {
+		var pools []*backend.Pool
+		run(t, "listing", cloud, demoFleet, func(f *fixture) { pools = f.list().Pools })
+		claimed, tried := map[string]bool{}, map[string]bool{}
+		for _, pool := range pools {
+			sound := pool.Health == backend.HealthOK && !pool.Suspended() && pool.Owner == nil && pool.Rules.Blocked == ""
+			for _, action := range pool.Rules.Actions {
+				trial := fmt.Sprint(action, " ", pool.Rules.Memory, " ", pool.Sizes.Mode)
+				if action == backend.Create {
+					trial = "create" // it is done to a cluster
+				} else if pool.Unpinned && action.Resizes() {
+					trial += " unpinned"
+				}
+				claimed[trial] = true
+				if !sound || tried[trial] {
+					continue
+				}
+				tried[trial] = true
+				run(t, trial, cloud, demoFleet, func(f *fixture) {
+					if actions[action] == nil {
+						f.Fatal("the suite does not know this action")
+					}
+					want := f.truth()
+					actions[action](f, must(f.laptop.Fleet.ReadPool(f.Context(), pool.Ref)), want)
+					f.wantTruth(want)
+				})
+			}
+		}
+		if !maps.Equal(claimed, tried) {
+			t.Errorf("the demo's pools claim %v, and only its sound ones can try them: %v", claimed, tried)
+		}
+	})
+}
+
+func (f *fixture) scale(pool *backend.Pool, want truth) {
+	request, was := on(backend.Scale, pool.Ref), want[keyOf(pool.Ref)]
+	if was.Max >= 0 {
+		was.Max += 2
+		request.Resize.Max = backend.Known(was.Max)
+	}
+	if was.Desired >= 0 {
+		was.Desired += 2
+		request.Resize.Desired = ops.Exactly(was.Desired)
+	}
+	f.laptop.Do(request)
+	want[was.Key] = was
+}
+
+func (f *fixture) suspend(pool *backend.Pool, want truth) {
+	f.laptop.Do(on(backend.Suspend, pool.Ref))
+	now, memory := f.truth()[keyOf(pool.Ref)], pool.Rules.Memory
+	shared := memory == backend.MemoryTag || memory == backend.MemoryInline
+	f.equal("nodes, asleep, and a record in the cloud", []any{now.Nodes, now.Asleep, now.Record != ""}, []any{0, memory == backend.MemoryNative, shared})
+	for machine, knows := range map[string]bool{"laptop": true, "teammate": memory != backend.MemoryLocal} {
+		read := must(f.rig.Start(machine).Fleet.ReadPool(f.Context(), pool.Ref))
+		f.equal("suspended, as a new run on "+machine+" sees it", read.Suspended(), knows)
+		if knows && memory != backend.MemoryNative {
+			f.equal("remembered", []any{read.Suspension.Record.Sizes, read.Suspension.InCloud}, []any{pool.Sizes, shared})
+		}
+	}
+	edit(want, pool.Ref, func(p *sim.Pool) {
+		p.Asleep, p.Record = now.Asleep, now.Record
+		if !now.Asleep {
+			p.Min, p.Desired, p.Max = min(now.Min, 0), min(now.Desired, 0), now.Max
+		}
+	})
+}
+
+// resume must leave the pool as the suspend found it, with no record anywhere.
+func (f *fixture) resume(pool *backend.Pool, want truth) {
+	f.laptop.Do(on(backend.Suspend, pool.Ref))
+	machine := "teammate"
+	if pool.Rules.Memory == backend.MemoryLocal {
+		machine = "laptop"
+	}
+	later := f.rig.Start(machine)
+	later.Do(on(backend.Resume, pool.Ref))
+	read := must(later.Fleet.ReadPool(f.Context(), pool.Ref))
+	f.equal("suspended, record and unpinned", []any{read.Suspended(), read.Suspension != nil, read.Unpinned}, []any{false, false, pool.Unpinned})
+	if was := want[keyOf(pool.Ref)]; was.Desired >= 0 {
+		f.equal("nodes", f.truth()[was.Key].Nodes, was.Desired)
+	}
+}
+
+// taint adds two and removes one, as not every cloud can remove its last.
+func (f *fixture) taint(pool *backend.Pool, want truth) {
+	request := on(backend.SetTaints, pool.Ref)
+	stays, goes := backend.Taint{Key: "zone", Value: "a", Effect: backend.PreferNoSchedule}, backend.Taint{Key: "brief", Effect: backend.NoSchedule}
+	request.Taints = []ops.TaintEdit{{Taint: stays}, {Taint: goes}}
+	f.laptop.Do(request)
+	f.equal("the second is there", slices.Contains(f.truth()[keyOf(pool.Ref)].Taints, "brief:NoSchedule"), true)
+	request.Taints = []ops.TaintEdit{{Taint: goes, Remove: true}}
+	f.laptop.Do(request)
+	edit(want, pool.Ref, func(p *sim.Pool) { p.Taints = append(p.Taints, "zone=a:PreferNoSchedule") })
+}
+
+func (f *fixture) label(pool *backend.Pool, want truth) {
+	request, added := on(backend.SetLabels, pool.Ref), maps.Clone(want)
+	request.Pairs = []ops.PairEdit{{Key: "team", Value: "blue"}}
+	f.laptop.Do(request)
+	edit(added, pool.Ref, func(p *sim.Pool) {
+		labels := map[string]string{"team": "blue"}
+		maps.Copy(labels, p.Labels)
+		p.Labels = labels
+	})
+	f.wantTruth(added)
+	request.Pairs = []ops.PairEdit{{Key: "team", Remove: true}}
+	f.laptop.Do(request)
+}
+
+func (f *fixture) tune(pool *backend.Pool, want truth) {
+	i := slices.IndexFunc(pool.Rules.Settings, func(setting backend.Setting) bool { return pool.Settings[setting.Key] != "" })
+	setting := pool.Rules.Settings[max(i, 0)]
+	was := pool.Settings[setting.Key]
+	number, _ := strconv.Atoi(was)
+	value := strconv.Itoa(number + 1)
+	if setting.Choices != nil {
+		value = sim.Find(setting.Choices, func(choice string) bool { return choice != was })
+	}
+	request := on(backend.Tune, pool.Ref)
+	request.Pairs = []ops.PairEdit{{Key: setting.Key, Value: value}}
+	f.laptop.Do(request)
+	rest := f.truth()[keyOf(pool.Ref)].Rest
+	f.equal("the cloud has changed", rest != want[keyOf(pool.Ref)].Rest, true)
+	settings := map[string]string{}
+	maps.Copy(settings, pool.Settings)
+	settings[setting.Key] = value
+	f.equal("settings", must(f.laptop.Fleet.ReadPool(f.Context(), pool.Ref)).Settings, settings)
+	edit(want, pool.Ref, func(p *sim.Pool) { p.Rest = rest })
+}
+
+// wantMade enters a new pool, which has the original's sizes, taints and labels.
+func (f *fixture) wantMade(made backend.Ref, original sim.Pool, want truth) {
+	got := f.truth()[keyOf(made)]
+	f.equal("it is a new pool", got.UID != "" && got.UID != original.UID, true)
+	original.Key, original.UID, original.Rest = keyOf(made), got.UID, got.Rest
+	want[original.Key] = original
+}
+
+func (f *fixture) clone(pool *backend.Pool, want truth) {
+	request := on(backend.Clone, pool.Ref)
+	request.Copy.Name = pool.Pool + "-2"
+	f.wantMade(f.laptop.Do(request).Ref, want[keyOf(pool.Ref)], want)
+}
+
+// create takes its template from an export, so a provider that has the one needs the other.
+func (f *fixture) create(pool *backend.Pool, want truth) {
+	file, _, err := f.laptop.Fleet.Export(f.Context(), pool.Ref)
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.cloud.Remove(keyOf(pool.Ref))
+	made := f.laptop.Do(ops.Request{Action: backend.Create, Clusters: []backend.Ref{pool.ClusterRef()}, Template: backend.Template{Body: file}})
+	f.wantMade(made.Ref, want[keyOf(pool.Ref)], want)
+}
+
+func (f *fixture) export(pool *backend.Pool, _ truth) {
+	file, _, err := f.laptop.Fleet.Export(f.Context(), pool.Ref)
+	if err != nil || !strings.Contains(string(file), pool.Pool) || strings.Contains(string(file), backend.Masked) {
+		f.Errorf("got %v, and\n%s", err, file)
+	}
+	f.equal("writes", f.front.Writes(), "[]")
+}
+
+// nudge is for an action that has the cloud work, and changes nothing that is configured.
+func (f *fixture) nudge(action backend.Action, pool *backend.Pool) {
+	f.laptop.Do(on(action, pool.Ref))
+	f.equal("a write was sent", len(f.front.Writes()) > 0, true)
+}
+
+func (f *fixture) cordon(pool *backend.Pool, _ truth) {
+	report := f.laptop.Fleet.AwaitNodes(f.Context(), pool)
+	if report.KubeErr != nil {
+		f.Skipf("the sandbox has no way into this cluster: %v", report.KubeErr)
+	}
+	request := on(backend.Cordon, pool.Ref)
+	request.Nodes = []string{report.Nodes[0].Name}
+	for _, turn := range []struct {
+		action   backend.Action
+		cordoned []string
+	}{{backend.Cordon, request.Nodes}, {backend.Uncordon, nil}, {backend.Drain, request.Nodes}} {
+		request.Action = turn.action
+		f.laptop.Do(request)
+		var cordoned []string
+		for _, node := range slices.DeleteFunc(f.laptop.Fleet.AwaitNodes(f.Context(), pool).Nodes, func(n kube.Node) bool { return !n.Live.Cordoned }) {
+			cordoned = append(cordoned, node.Name)
+		}
+		f.equal("cordoned after "+string(turn.action), cordoned, turn.cordoned)
+	}
+}
+
+func (f *fixture) replace(pool *backend.Pool, _ truth) {
+	host, ok := f.cloud.(interface{ Machines(sim.Key) []sim.Instance })
+	if !ok {
+		f.Fatal("a simulated cloud that can remove a machine needs a Machines method")
+	}
+	before := host.Machines(keyOf(pool.Ref))
+	request := on(backend.Replace, pool.Ref)
+	// Where an autoscaler decides the size, no successor is promised.
+	request.Nodes, request.Shrink = []string{before[0].ID}, !pool.Sizes.Desired.Known
+	f.laptop.Do(request)
+	after := host.Machines(keyOf(pool.Ref))
+	if request.Shrink {
+		f.equal("the machines that stay", after, before[1:])
+		return
+	}
+	f.equal("the machines that stay", after[:len(after)-1], before[1:])
+	f.equal("the successor has joined", after[len(after)-1].Joined && after[len(after)-1].ID != before[0].ID, true)
+}

@@ -1,0 +1,136 @@
+package providers_test
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/sim"
+)
+
+func TestAListingIsWhatTheCloudHolds(t *testing.T) {
+	eachProvider(t, func(t *testing.T, cloud sim.Descriptor) {
+		run(t, "demo", cloud, demoFleet, func(f *fixture) {
+			listed, truth := f.list().Pools, f.truth()
+			f.equal("pools", len(listed), len(truth))
+			for _, row := range listed {
+				provider := f.providerOf(row.Ref)
+				typed := must(provider.Pool(f.Context(), backend.Ref{Address: row.Address}))
+				f.equal("found by its address", typed.Ref, row.Ref)
+				f.equal("its cluster", must(provider.Cluster(f.Context(), row.ClusterRef())).Ref, row.ClusterRef())
+				f.wantSame(row, truth[keyOf(row.Ref)])
+				f.wantSame(&typed, truth[keyOf(row.Ref)])
+				if !json.Valid(must(provider.Document(f.Context(), row.Ref))) {
+					f.Errorf("the document of %s is not JSON", row.Ref)
+				}
+			}
+			f.equal("writes", f.front.Writes(), "[]")
+		})
+	})
+}
+
+func (f *fixture) wantSame(pool *backend.Pool, truth sim.Pool) {
+	f.Helper()
+	var taints []string
+	for _, taint := range pool.Taints {
+		taints = append(taints, taint.String())
+	}
+	slices.Sort(taints)
+	f.equal(pool.String(), []any{strings.ToLower(pool.UID), pool.Labels, taints, pool.Asleep, pool.RecordText}, []any{strings.ToLower(truth.UID), truth.Labels, truth.Taints, truth.Asleep, truth.Record})
+	// A sick definition may ask for what its cloud has refused.
+	if len(pool.Issues) == 0 {
+		f.equal("sizes of "+pool.String(), sizesOf(pool), []int{truth.Min, truth.Desired, truth.Max})
+	}
+}
+
+// sizesOf has -1 for what is unknown, as the truth has.
+func sizesOf(pool *backend.Pool) []int {
+	none := backend.Known(-1)
+	return []int{pool.Sizes.Min.Or(none).N, pool.Wanted().Or(none).N, pool.Sizes.Max.Or(none).N}
+}
+
+func TestEveryPageIsRead(t *testing.T) {
+	eachProvider(t, func(t *testing.T, cloud sim.Descriptor) {
+		run(t, "paged", cloud, cloud.Paged, func(f *fixture) {
+			var later atomic.Bool
+			f.laptop.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+				later.CompareAndSwap(false, strings.Contains(request.URL.RawQuery, cloud.LaterPage))
+				return send()
+			}
+			unseen := f.truth()
+			for _, pool := range f.list().Pools {
+				f.wantSame(pool, unseen[keyOf(pool.Ref)])
+				delete(unseen, keyOf(pool.Ref))
+			}
+			f.equal("pools that were left out", len(unseen), 0)
+			if cloud.Paged.Pools == 0 || !later.Load() {
+				f.Errorf("no second page was asked for in a fleet of %d pools", cloud.Paged.Pools)
+			}
+		})
+	})
+}
+
+func TestUnknownIsNotHealthyAndNotZero(t *testing.T) {
+	eachProvider(t, func(t *testing.T, cloud sim.Descriptor) {
+		run(t, "status", cloud, smallFleet, func(f *fixture) {
+			f.equal("health as a rule", f.list().Pools[0].Health, backend.HealthOK)
+			f.cloud.SetQuirks(sim.Quirks{Status: "Pondering"})
+			time.Sleep(time.Minute)
+			for _, pool := range f.list().Pools {
+				f.equal("status and state", []any{pool.Status, pool.State}, []any{"Pondering", backend.StateUnknown})
+				if pool.Health == backend.HealthOK {
+					f.Errorf("%s is healthy", pool)
+				}
+			}
+		})
+		run(t, "counts", cloud, smallFleet, func(f *fixture) {
+			f.cloud.SetQuirks(sim.Quirks{NoCounts: true})
+			pool, _ := f.first()
+			f.equal("desired, machines, total and ready", []backend.Count{pool.Sizes.Desired, pool.Machines, pool.Total, pool.Ready}, make([]backend.Count, 4))
+			f.equal("desired in a listing", f.list().Pools[0].Wanted(), backend.Count{})
+		})
+	})
+}
+
+func TestAPlantedSecretIsNeverShown(t *testing.T) {
+	const secret = "planted-hunter2"
+	eachProvider(t, func(t *testing.T, cloud sim.Descriptor) {
+		run(t, "demo", cloud, demoFleet, func(f *fixture) {
+			before := f.truth()
+			for key := range before {
+				f.cloud.PlantSecret(key, secret)
+			}
+			time.Sleep(time.Minute)
+			var masked bool
+			for _, row := range f.list().Pools {
+				provider := f.providerOf(row.Ref)
+				pool := must(provider.Pool(f.Context(), row.Ref))
+				cluster := must(provider.Cluster(f.Context(), row.ClusterRef()))
+				events, unread := f.laptop.Fleet.Events(f.Context(), &pool)
+				document := string(must(provider.Document(f.Context(), row.Ref)))
+				clusterDocument, unshown := provider.Document(f.Context(), row.ClusterRef())
+				refused := errorOf(provider.Apply(f.Context(), scaling(pool, -1)))
+				for what, shown := range map[string]any{
+					"document": document, "details": []any{row.Details, pool.Details}, "findings": []any{pool.Issues, pool.Gaps}, "events": events,
+					"cluster's document": string(clusterDocument), "cluster's details": cluster.Details, "errors": []error{unread, unshown, refused},
+				} {
+					text := fmt.Sprint(shown)
+					if strings.Contains(text, secret) || strings.Contains(text, base64.StdEncoding.EncodeToString([]byte(secret))) {
+						f.Fatalf("the %s of %s: %s", what, row.Ref, text)
+					}
+				}
+				masked = masked || before[keyOf(row.Ref)].Rest != f.truth()[keyOf(row.Ref)].Rest && strings.Contains(document, backend.Masked)
+			}
+			if !masked {
+				f.Error("no document shows that a secret was planted")
+			}
+		})
+	})
+}
