@@ -74,8 +74,8 @@ type Rules struct {
 	// GrowsToReplace is true where removing a machine always lowers desired, so
 	// that its successor must be asked for first.
 	GrowsToReplace bool
-	// Lane is shared by pools on which the cloud runs one write at a time.
-	Lane string
+	// WriteQueue is shared by pools on which the cloud runs one write at a time.
+	WriteQueue string
 	// Slow marks pools whose writes may take an hour.
 	Slow     bool
 	Settings []Setting `json:"-"`

@@ -53,6 +53,13 @@ func TestAnACKDeleteIsTrueWhicheverWriteMeetsAFault(t *testing.T) {
 }
 
 func TestACrashBetweenTheWritesOfAnACKDeleteIsNamed(t *testing.T) {
+	t.Run("with its steps journaled", func(t *testing.T) { crashInACKDelete(t, func(*store.Operation) {}) })
+	t.Run("as the first release journaled it", func(t *testing.T) {
+		crashInACKDelete(t, func(op *store.Operation) { op.Steps, op.Step, op.StepReceipt = nil, 0, backend.Receipt{} })
+	})
+}
+
+func crashInACKDelete(t *testing.T, rewrite func(*store.Operation)) {
 	inBed(t, func(b *bed) {
 		dying := b.Start("cron")
 		dying.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
@@ -65,12 +72,16 @@ func TestACrashBetweenTheWritesOfAnACKDeleteIsNamed(t *testing.T) {
 		time.Sleep(time.Hour)
 
 		next := b.Start("cron")
-		next.Ops.Settle(b.t.Context())
-		operations, err := next.Store.Operations(store.Query{})
-		if err != nil {
+		crashed := b.lastOperation(next)
+		if crashed.Phase != store.Sending || crashed.Receipt.TaskID != "" {
+			b.t.Errorf("an earlier release would take this for a delete that was answered: %+v", crashed)
+		}
+		rewrite(&crashed)
+		if err := next.Store.Save(crashed); err != nil {
 			b.t.Fatal(err)
 		}
-		b.wantOutcome(operations[0], store.Failed, "min was lowered to 0, and it was not deleted")
+		next.Ops.Settle(b.t.Context())
+		b.wantOutcome(b.lastOperation(next), store.Failed, "min was lowered to 0, and it was not deleted")
 		next.Do(deleteWorkers())
 	}, "ack")
 }
@@ -82,4 +93,68 @@ func TestAnACKDeleteThatFailedIsTakenAgain(t *testing.T) {
 		b.wantRefusal(b.Plan(scaleTo("shop-cn/api", 5)), "delete it again")
 		b.Do(on(backend.Delete, "shop-cn/api"))
 	}, "ack")
+}
+
+func TestAnACKPoolThatIsNotDeletedKeepsItsMin(t *testing.T) {
+	for says, spoil := range map[string]func(*bed){
+		"allow cs:DeleteClusterNodepool": func(b *bed) { b.ACK.Deny("cs:DeleteClusterNodepool") },
+		"allow cs:ModifyClusterNodePool": func(b *bed) { b.ACK.Deny("cs:ModifyClusterNodePool") },
+		"lowered to 0: Oops":             func(b *bed) { b.ACK.FailNextTask(workersKey, "Oops", "no") },
+		"Throttling": func(b *bed) {
+			b.Fronts["ack"].Inject(func(call sim.Call) sim.Fault {
+				return map[string]sim.Fault{http.MethodDelete: sim.Throttle}[call.Method]
+			})
+		},
+		"the pool was not changed": func(b *bed) { time.AfterFunc(2500*time.Millisecond, b.Ops.Close) },
+	} {
+		t.Run(says, func(t *testing.T) {
+			inBed(t, func(b *bed) {
+				plan := b.Plan(deleteWorkers())
+				spoil(b)
+				operation := b.Apply(plan, ops.Confirmation{})[0]
+				b.wantOutcome(operation, store.Failed, says)
+				if pool := b.Truth("ack", "shop-cn", "workers"); pool.Min != 2 || pool.Max != 20 || pool.Nodes != 5 || operation.MayHaveLanded() {
+					b.t.Errorf("in phase %s, the pool is left as %+v", operation.Phase, pool)
+				}
+			}, "ack")
+		})
+	}
+	t.Run("or says that it has not", func(t *testing.T) {
+		inBed(t, func(b *bed) {
+			b.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+				if request.Method == http.MethodDelete {
+					b.ACK.SetLoginExpired(true)
+				}
+				return send()
+			}
+			operation := b.try(deleteWorkers())
+			b.wantOutcome(operation, store.Failed, "min may now be 0")
+			b.wantOutcome(operation, store.Failed, "--min 2")
+		}, "ack")
+	})
+}
+
+func TestAnACKDeleteGoesOnWhereMinCannotSettle(t *testing.T) {
+	t.Run("while launches fail", func(t *testing.T) {
+		inBed(t, func(b *bed) {
+			grow := ops.Request{Action: backend.Scale, Names: []string{"shop-sg/transcode"}, Resize: ops.Resize{Min: backend.Known(3), Max: backend.Known(5), Autoscaling: backend.On}}
+			b.Begin(b.Plan(grow), ops.Confirmation{}).WaitSent(b.t.Context())
+			time.Sleep(time.Minute)
+			b.Do(on(backend.Delete, "shop-sg/transcode"))
+		}, "ack")
+	})
+	t.Run("after a deletion that failed", func(t *testing.T) {
+		inBed(t, func(b *bed) {
+			b.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+				if request.Method == http.MethodDelete {
+					b.ACK.Resize(workersKey, 2, -1, 20)
+				}
+				return send()
+			}
+			b.wantOutcome(b.try(deleteWorkers()), store.Failed, "instances not empty")
+			b.ACK.EmptyGroup(workersKey)
+			time.Sleep(time.Minute)
+			b.Start("desk").Do(deleteWorkers())
+		}, "ack")
+	})
 }

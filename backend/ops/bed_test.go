@@ -88,6 +88,15 @@ func (b *bed) try(request ops.Request) store.Operation {
 	return b.Apply(b.Plan(request), ops.Confirmation{})[0]
 }
 
+func (b *bed) lastOperation(process *rig.Process) store.Operation {
+	b.t.Helper()
+	operations, err := process.Store.Operations(store.Query{Limit: 1})
+	if len(operations) == 0 {
+		b.t.Fatalf("the journal is empty: %v", err)
+	}
+	return operations[0]
+}
+
 func isUpdate(path string) bool { return strings.HasSuffix(path, "/update-config") }
 
 // failUpdates spoils the first times updates of a node group, and counts them all.

@@ -83,6 +83,7 @@ var (
 
 	warnThroughDefiner   = says("This is $name, written through the resource that defines it.")
 	warnQueued           = says("The cloud takes one change at a time here, so this waits for operation $operation.")
+	warnHalfDone         = says("Operation $operation is half done: $quote.")
 	warnOrder            = says("In each cluster the pools go in the order shown: system pools sleep first and a default pool last, and both wake first.")
 	warnNotSurveyed      = says("$place was not checked for capacity outside its pools: $quote.")
 	warnOtherCapacity    = says("In $place a suspend does not reach: $quote.")
@@ -129,10 +130,6 @@ const (
 	noPlaceForRecord = "This cloud has no place for a suspend record"
 	keptLocally      = ", so the sizes are kept locally, on this machine only. From any other, resume with: "
 )
-
-func localOnly(pool *backend.Pool, sizes backend.Sizes, why string) string {
-	return why + keptLocally + resumeCommand(pool, sizes)
-}
 
 // String is the note's sentence. A field's text is never expanded in its turn.
 func (n Note) String() string {

@@ -66,7 +66,7 @@ func (p *planner) planSteps(ctx context.Context, choices []*choice) {
 type stepFacts struct {
 	// recent is the end of the whole journal, where the pool's write queue is busy.
 	recent []store.Operation
-	// past is the pool's journal, where a resume may have no other record of its sizes.
+	// past is the pool's journal, where a resume may have no other record of its sizes, or a write can be half done.
 	past          []store.Operation
 	unfinished    []store.Operation
 	unfinishedErr error
@@ -76,10 +76,11 @@ type stepFacts struct {
 const recentOperations = 200
 
 func (r *Runner) readFacts(action backend.Action, pool *backend.Pool) (facts stepFacts) {
-	if pool.Rules.Lane != "" && pool.State == backend.StateUpdating {
+	if pool.Rules.WriteQueue != "" && pool.State == backend.StateUpdating {
 		facts.recent, _ = r.store.Operations(store.Query{Limit: recentOperations}) // without it, the pool is refused as busy
 	}
-	if action == backend.Resume && pool.Sizes.AtZero() && !pool.Suspended() {
+	_, hasSteps := r.providerOf(pool.Ref).(backend.Stepper)
+	if hasSteps || action == backend.Resume && pool.Sizes.AtZero() && !pool.Suspended() {
 		facts.past = r.journalOf(pool)
 	}
 	facts.unfinished, facts.unfinishedErr = r.store.Operations(store.Query{Pool: store.KeyOf(pool), Unfinished: true})
@@ -139,13 +140,24 @@ func (t target) decide(pool *backend.Pool, facts stepFacts) (step *Step, goesOn 
 		return step, false
 	}
 	step.Warnings = slices.Concat(t.warnings, step.Warnings)
+	step.warnOfHalfDone(facts.past)
 	return step, true
+}
+
+// warnOfHalfDone names the step that the pool has got no further than, unless a resize has succeeded since.
+func (s *Step) warnOfHalfDone(past []store.Operation) {
+	last := firstLanded(past, func(o store.Operation) bool {
+		return o.Outcome == store.Succeeded && o.Action.Resizes() || o.Outcome != store.Succeeded && shownStep(&o, s.Pool) != nil
+	})
+	if last != nil && last.Outcome != store.Succeeded {
+		s.warn(Note{kind: warnHalfDone, operation: last.ID, quote: shownStep(last, s.Pool).Leaves})
+	}
 }
 
 // writeAhead is this machine's write that keeps the pool's write queue busy, or nil.
 func writeAhead(pool *backend.Pool, recent []store.Operation) *store.Operation {
 	return firstLanded(recent, func(other store.Operation) bool {
-		return other.Lane == pool.Rules.Lane && (other.Outcome == store.Running || other.Ended.After(pool.Seen))
+		return other.WriteQueue == pool.Rules.WriteQueue && (other.Outcome == store.Running || other.Ended.After(pool.Seen))
 	})
 }
 

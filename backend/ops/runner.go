@@ -32,7 +32,7 @@ type Runner struct {
 	changed chan struct{}
 
 	mu         sync.Mutex
-	jobs       map[int64]*job
+	tickets    map[int64]*ticket
 	shown      map[int64]*store.Operation
 	loaded     int64 // the last id read from the journal
 	journalErr error
@@ -43,7 +43,7 @@ type Runner struct {
 func New(pools *fleet.Fleet, state *store.Store, actor string) *Runner {
 	r := &Runner{
 		Clock: time.Now, fleet: pools, store: state, actor: actor, changed: make(chan struct{}, 1),
-		jobs: map[int64]*job{}, shown: map[int64]*store.Operation{}, queues: map[string]chan struct{}{},
+		tickets: map[int64]*ticket{}, shown: map[int64]*store.Operation{}, queues: map[string]chan struct{}{},
 	}
 	r.life, r.stop = context.WithCancel(context.Background())
 	r.work.OnPanic = r.stop
@@ -68,12 +68,7 @@ func (r *Runner) Changed() <-chan struct{} { return r.changed }
 func (r *Runner) Operations() ([]*store.Operation, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	operations := make([]*store.Operation, 0, len(r.shown))
-	for _, operation := range r.shown {
-		operations = append(operations, operation)
-	}
-	slices.SortFunc(operations, func(a, b *store.Operation) int { return cmp.Compare(b.ID, a.ID) })
-	return operations, r.journalErr
+	return slices.SortedFunc(maps.Values(r.shown), func(a, b *store.Operation) int { return cmp.Compare(b.ID, a.ID) }), r.journalErr
 }
 
 // Sending counts the confirmed writes that quitting now would leave unsent, or
@@ -81,8 +76,8 @@ func (r *Runner) Operations() ([]*store.Operation, error) {
 func (r *Runner) Sending() (count int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, job := range r.jobs {
-		if !isClosed(job.sent) {
+	for _, t := range r.tickets {
+		if !isClosed(t.sent) {
 			count++
 		}
 	}
@@ -92,9 +87,9 @@ func (r *Runner) Sending() (count int) {
 // Finish returns when every write that was confirmed here has an outcome, or ctx ends.
 func (r *Runner) Finish(ctx context.Context) {
 	r.mu.Lock()
-	confirmed := slices.DeleteFunc(slices.Collect(maps.Values(r.jobs)), func(j *job) bool { return j.step == nil })
+	confirmed := slices.DeleteFunc(slices.Collect(maps.Values(r.tickets)), func(t *ticket) bool { return t.step == nil })
 	r.mu.Unlock()
-	(&Batch{jobs: confirmed}).Wait(ctx)
+	(&Batch{tickets: confirmed}).Wait(ctx)
 }
 
 func (r *Runner) show(operation store.Operation) {
@@ -109,23 +104,6 @@ func (r *Runner) announce() {
 	select {
 	case r.changed <- struct{}{}:
 	default:
-	}
-}
-
-// launch runs a job in the background. After Close it runs it here, where it ends at once.
-func (r *Runner) launch(j *job, work func(context.Context)) {
-	run := func() {
-		defer j.leave()
-		work(r.life)
-	}
-	r.mu.Lock()
-	closed := r.life.Err() != nil
-	if r.jobs[j.op.ID] = j; !closed {
-		r.work.Go(run)
-	}
-	r.mu.Unlock()
-	if closed {
-		run()
 	}
 }
 

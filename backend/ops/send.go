@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"pooldeck/backend"
@@ -16,196 +17,228 @@ const (
 	sendsAtOnce = 16 // in one region of one source
 	// longestStage bounds the wait for the pools that go first.
 	longestStage = 10 * time.Minute
-	longestLock  = 5 * time.Minute
 )
 
-func (j *job) run(ctx context.Context) {
-	if j.op.Action == backend.Replace {
-		j.runReplace(ctx)
-		return
-	}
-	if j.op.Action.OnNodes() {
-		j.runOnNodes(ctx)
-		return
-	}
-	if err := j.send(wire.Urgent(ctx)); err != nil {
-		j.leaveLane()
-		j.failUnsent(ctx, err)
-		return
-	}
-	close(j.sent)
-	j.watch(ctx)
+// order is a step of a plan as it was confirmed, with the planner that checks it again.
+type order struct {
+	planner   *Runner
+	confirmed *Step
+	force     []backend.Override
+	timeout   time.Duration
 }
 
-func (j *job) failUnsent(ctx context.Context, err error) {
-	reason := err.Error()
-	if ctx.Err() != nil {
-		reason = interrupted
-	}
-	if len(j.op.Nodes) > 0 && j.op.Phase != store.Queued {
-		j.warn("%s", leftCordoned(&j.op))
-	}
-	j.end(ctx, store.Failed, reason)
+// sender takes a write to a pool as far as the cloud's answer to its main step.
+type sender struct {
+	*entry
+	order
+	follows []*ticket
+	watcher *watcher
+	// leaveQueue lets the next write in the pool's write queue go. It is safe to repeat.
+	leaveQueue func()
 }
 
-const interrupted = "pooldeck stopped before the write was sent; the pool was not changed"
-
-// send returns nil if the write landed or may have, and otherwise why it did not.
-func (j *job) send(ctx context.Context) error {
-	if err := j.waitForTurn(ctx); err != nil {
-		return err
+// send is Running if the write landed or may have, and otherwise Failed.
+func (s *sender) send(ctx context.Context) verdict {
+	if err := s.waitForTurn(ctx); err != nil {
+		return s.unsent(ctx, err)
 	}
-	if j.step.target.request.Drain {
-		if err := j.drainFirst(ctx); err != nil {
-			return err
+	if s.confirmed.target.request.Drain {
+		if err := s.drainFirst(ctx); err != nil {
+			return s.unsent(ctx, err)
 		}
 	}
-	j.noteDown(ctx)
-	leave, err := j.queue(ctx, "send "+j.op.Ref.Source+"/"+j.op.Ref.Region, sendsAtOnce)
+	s.noteMachinesDown(ctx)
+	leave, err := s.planner.queue(ctx, "send "+s.op.Ref.Source+"/"+s.op.Ref.Region, sendsAtOnce)
 	if err != nil {
-		return err
+		return s.unsent(ctx, err)
 	}
 	defer leave()
-	unlock, err := j.lock(ctx)
+	unlock, err := s.lockPool(ctx)
 	if err != nil {
-		return err
+		return s.unsent(ctx, err)
 	}
 	defer unlock()
-
-	j.progress("checking the pool")
-	step, err := j.lastCheck(ctx, j.step)
+	step, err := s.prepare(ctx)
 	if err != nil {
-		return err
+		return s.unsent(ctx, err)
 	}
-	j.follow(step)
-	if step, err = j.prepare(ctx, step); err != nil {
-		return err
-	}
-	return j.apply(ctx, step)
+	return s.sendSteps(ctx, step)
 }
 
-func (j *job) lock(ctx context.Context) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, longestLock)
-	defer cancel()
-	if unlock, err = j.store.LockPool(ctx, j.op.Pool); err != nil {
-		return nil, fmt.Errorf("another pooldeck is writing to this pool, or its lock cannot be taken: %w", err)
+// unsent is the verdict on a write whose main step has not left.
+func (e *entry) unsent(ctx context.Context, err error) verdict {
+	if len(e.op.Nodes) > 0 && e.op.Phase != store.Queued {
+		e.warnOfCordons()
 	}
-	return unlock, nil
+	switch {
+	case ctx.Err() == nil:
+		return failed(errored.with(err))
+	case e.op.MayHaveLanded():
+		return failed(stoppedMidway)
+	}
+	return failed(interrupted)
 }
 
-func (j *job) waitForTurn(ctx context.Context) error {
-	for _, earlier := range j.follows {
-		j.progress("waiting for %s", nameOf(earlier.step.Ref))
+func (s *sender) waitForTurn(ctx context.Context) error {
+	for _, earlier := range s.follows {
+		s.progress(awaitingPool.with(nameOf(earlier.step.Ref)))
 		waitFor(ctx, earlier.sent)
 	}
 	stage, cancel := context.WithTimeout(ctx, longestStage)
 	defer cancel()
-	for _, earlier := range j.follows {
-		j.progress("waiting for %s", nameOf(earlier.step.Ref))
+	for _, earlier := range s.follows {
+		s.progress(awaitingPool.with(nameOf(earlier.step.Ref)))
 		waitFor(stage, earlier.ended)
 	}
-	j.progress("queued")
-	return cmp.Or(j.enterLane(ctx), ctx.Err())
+	s.progress(inQueue)
+	return cmp.Or(s.enterQueue(ctx), ctx.Err())
 }
 
-// lastCheck reads the pool just before the write, and plans the step again from that.
-func (j *job) lastCheck(ctx context.Context, confirmed *Step) (*Step, error) {
-	pool, err := j.readWhenIdle(ctx, confirmed.target)
-	if err != nil {
-		return nil, fmt.Errorf("nothing was sent, because the pool could not be read: %w", err)
+// enterQueue waits until the write is the only one in its write queue, and holds
+// that until the cloud has carried it out. Such a write may send back all the
+// pools of the queue, so one made from an earlier read would undo another.
+func (s *sender) enterQueue(ctx context.Context) error {
+	if s.op.WriteQueue == "" {
+		return nil
 	}
-	return j.replan(ctx, confirmed, pool)
+	name := "lane " + s.op.Provider + " " + s.op.WriteQueue // earlier releases lock by this name too
+	leave, err := s.planner.queue(ctx, name, 1)
+	if err != nil {
+		return err
+	}
+	s.leaveQueue = leave
+	ctx, cancel := context.WithTimeout(ctx, slowTimeout)
+	defer cancel()
+	unlock, err := s.store.LockPool(ctx, store.PoolKey(name))
+	if err != nil {
+		return fmt.Errorf("another pooldeck is writing to this cluster, or its lock cannot be taken: %w", err)
+	}
+	s.leaveQueue = sync.OnceFunc(func() {
+		unlock()
+		leave()
+	})
+	return nil
 }
 
-func (j *job) replan(ctx context.Context, confirmed *Step, pool *backend.Pool) (*Step, error) {
-	fresh := confirmed.target.draft(j.sized(ctx, confirmed.target, pool))
+// noteMachinesDown finds the machines that a pool's growth need not wait for.
+func (s *sender) noteMachinesDown(ctx context.Context) {
+	if !grows(&s.op) {
+		return
+	}
+	s.progress(countingNodes)
+	pool := s.confirmed.Pool
+	if !makesPool(s.op.Action) && time.Since(pool.Seen) > time.Second {
+		fresh, err := s.fleet.ReadPool(ctx, s.op.Ref)
+		if err != nil {
+			return // the last check meets the same, and with nothing excused no outcome is false
+		}
+		pool = fresh
+	}
+	seen := s.fleet.ConfirmWithAges(ctx, pool)
+	s.op.ClusterAnswered = seen.Inside != nil
+	switch {
+	case makesPool(s.op.Action), pool.AtZero():
+	case seen.Inside != nil:
+		s.op.Down, s.op.UnnamedDown = seen.Inside.Down, seen.Inside.UnnamedDown
+	default:
+		s.op.UnnamedDown = max(pool.Machines.N-pool.Ready.N, 0)
+	}
+}
+
+// prepare checks the pool a last time, and keeps whatever must not be lost once the write lands.
+func (s *sender) prepare(ctx context.Context) (*Step, error) {
+	s.progress(checkingPool)
+	step, err := s.lastCheck(ctx, s.confirmed)
+	if err != nil {
+		return nil, err
+	}
+	s.follow(step)
+	if step.Action == backend.Delete {
+		document, err := s.fleet.Document(ctx, step.Ref)
+		if err != nil {
+			return nil, fmt.Errorf("nothing was sent, because the pool's definition could not be read for the journal: %w", err)
+		}
+		s.op.Definition = string(document)
+	}
+	if step.remembered == nil && !step.forgets {
+		return step, nil
+	}
+	local, err := s.localRecord()
+	if err != nil {
+		return nil, err
+	}
+	s.op.FormerRecord, s.op.FormerLocal = step.Pool.RecordText, local
+	return s.catchUp(ctx, step)
+}
+
+// lastCheck reads the pool just before the write, and plans the step again from that. It waits out
+// a write in the pool's queue that holds no lock: one from another machine, or by a command that did not wait.
+func (s *sender) lastCheck(ctx context.Context, confirmed *Step) (*Step, error) {
+	for try, began := 0, time.Now(); ; try++ {
+		pool, err := s.planner.readTarget(ctx, confirmed.target)
+		if err == nil {
+			if s.op.WriteQueue == "" || pool.State != backend.StateUpdating || time.Since(began) >= slowTimeout {
+				return s.replan(ctx, confirmed, pool)
+			}
+			s.progress(awaitingIdle)
+			err = wire.Sleep(ctx, wire.Backoff(min(try, 5)))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("nothing was sent, because the pool could not be read: %w", err)
+		}
+	}
+}
+
+func (o order) replan(ctx context.Context, confirmed *Step, pool *backend.Pool) (*Step, error) {
+	fresh := confirmed.target.draft(o.planner.sized(ctx, confirmed.target, pool))
 	if !fresh.Skips() {
-		j.guard(fresh, nil)
+		o.planner.guard(fresh, nil)
 	}
 	if makesPool(fresh.Action) && fresh.possible() {
-		j.checkNameIsFree(ctx, fresh)
+		o.planner.checkNameIsFree(ctx, fresh)
 	}
 	// While a suspend waits for other pools or drains, an autoscaler moves
 	// desired. The suspend is still the one confirmed, with a newer size to remember.
-	if fresh.remembered != nil && confirmed.remembered != nil && fresh.Goes(j.force) && pool.UID == confirmed.Pool.UID &&
+	if fresh.remembered != nil && confirmed.remembered != nil && fresh.Goes(o.force) && pool.UID == confirmed.Pool.UID &&
 		confirmed.Before.Sizes.SameBounds(fresh.Before.Sizes) {
 		return fresh, nil
 	}
-	if how := differs(confirmed, fresh, j.force); how != "" {
+	if how := differs(confirmed, fresh, o.force); how != "" {
 		return nil, errors.New("nothing was sent, because the pool changed after it was planned: " + how)
 	}
 	return fresh, nil
 }
 
 // follow makes the operation that of a step planned again.
-func (j *job) follow(step *Step) {
-	j.op.Before, j.op.After, j.op.Summary = step.Before, step.After, step.Summary
+func (e *entry) follow(step *Step) {
+	e.op.Before, e.op.After, e.op.Summary = step.Before, step.After, step.Summary
 }
 
-// prepare keeps whatever must not be lost once the write lands.
-func (j *job) prepare(ctx context.Context, step *Step) (*Step, error) {
-	if step.Action == backend.Delete {
-		document, err := j.fleet.Document(ctx, step.Ref)
-		if err != nil {
-			return nil, fmt.Errorf("nothing was sent, because the pool's definition could not be read for the journal: %w", err)
-		}
-		j.op.Definition = string(document)
-	}
-	if step.remembered == nil && !step.forgets {
+// catchUp brings the journal and the suspend record up to a step planned again.
+func (s *sender) catchUp(ctx context.Context, step *Step) (*Step, error) {
+	s.follow(step)
+	if step.remembered == nil {
 		return step, nil
 	}
-	local, err := j.localRecord()
-	if err != nil {
-		return nil, err
-	}
-	j.op.FormerRecord, j.op.FormerLocal = step.Pool.RecordText, local
-	if step.forgets {
-		return step, nil
-	}
-	return j.remember(ctx, step)
+	return recorder{s.entry, s.planner}.remember(ctx, step)
 }
 
-func (j *job) apply(ctx context.Context, step *Step) error {
-	unsent := j.op.Phase
-	j.op.SentAt = time.Now()
-	j.op.Deadline = j.op.SentAt.Add(j.timeout)
-	if !step.sends() {
-		return j.enter(store.Accepted)
+// mayRepeat is true if a write whose answer was lost is still the one that was
+// confirmed, or seems to have landed: its token then only fetches the answer.
+func (s *sender) mayRepeat(ctx context.Context, step *Step) bool {
+	if makesPool(step.Action) {
+		return true
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := j.enter(store.Sending); err != nil {
-		return fmt.Errorf("nothing was sent: %w", err)
-	}
-	j.progress("sending")
-	switch accepted, err := j.hear(j.applyUntilHeard(ctx, step)); {
-	case err != nil:
-		j.op.Phase = unsent
-		return err
-	case accepted:
-		j.op.Phase = store.Accepted
-	}
-	j.op.Deadline = time.Now().Add(j.timeout)
-	j.save()
-	return nil
-}
-
-// hear takes in the answer to a write. Its error is for one that did not land;
-// one that is not accepted either may have.
-func (j *job) hear(receipt backend.Receipt, err error) (accepted bool, refused error) {
-	if receipt != (backend.Receipt{}) {
-		j.op.Receipt = receipt
-	}
-	failure, described := errors.AsType[*backend.Error](err)
-	if described && failure.RequestID != "" {
-		j.op.Receipt.RequestID = failure.RequestID
-	}
-	if described && failure.Kind != backend.KindLost {
-		return false, err
-	}
+	pool, err := s.fleet.ReadPool(ctx, step.Ref)
 	if err != nil {
-		j.warn("The cloud's answer was lost (%v), so the outcome comes from reading the pool back.", err)
+		return false
 	}
-	return err == nil, nil
+	if pool.State == backend.StateUpdating || readsBack(&s.op, pool.Spec) {
+		return true
+	}
+	fresh, err := s.replan(ctx, step, pool)
+	if err == nil {
+		_, err = s.catchUp(ctx, fresh)
+	}
+	return err == nil
 }

@@ -55,18 +55,20 @@ func (r *Runner) Start(ctx context.Context, plan *Plan, said Confirmation) (*Bat
 		return nil, err
 	}
 	batch := &Batch{ID: operations[0].Batch, runner: r}
+	started := make([]stages, len(steps))
 	for i, step := range steps {
-		j := r.newJob(operations[i])
-		j.step, j.force, j.timeout = step, said.Force, cmp.Or(said.Timeout, timeoutOf(step.Pool))
-		for _, earlier := range batch.jobs {
+		started[i] = r.newStages(operations[i], step)
+		batch.tickets = append(batch.tickets, started[i].ticket)
+	}
+	for i, step := range steps {
+		var follows []*ticket
+		for _, earlier := range batch.tickets[:i] {
 			if earlier.step.stage() < step.stage() && earlier.step.target.cluster() == step.target.cluster() {
-				j.follows = append(j.follows, earlier)
+				follows = append(follows, earlier)
 			}
 		}
-		batch.jobs = append(batch.jobs, j)
-	}
-	for _, j := range batch.jobs {
-		r.launch(j, j.run)
+		confirmed := order{planner: r, confirmed: step, force: said.Force, timeout: cmp.Or(said.Timeout, timeoutOf(step.Pool))}
+		r.launch(started[i], func(ctx context.Context) { started[i].carryOut(ctx, confirmed, follows) })
 	}
 	return batch, nil
 }
@@ -96,7 +98,7 @@ func (r *Runner) begin(ctx context.Context, plan *Plan, steps []*Step, said Conf
 			Pool: store.KeyOf(step.Pool), At: time.Now(), Actor: r.actor, Reason: said.Reason,
 			Action: step.Action, Ref: step.Ref, Chosen: step.target.chosen, Provider: step.Pool.Provider, Login: logins[step.Ref.Source],
 			Command: confirmedCommand(step, said), Before: step.Before, After: step.After, Summary: step.Summary, Nodes: step.Nodes,
-			Replacements: slices.Clone(step.replacements), Lane: step.Pool.Rules.Lane,
+			Replacements: slices.Clone(step.replacements), WriteQueue: step.Pool.Rules.WriteQueue,
 			Token: uuid.NewString(), Phase: store.Queued, Outcome: store.Running, Warnings: Sentences(step.Warnings),
 		}
 		if makesPool(step.Action) {
@@ -145,40 +147,36 @@ func (r *Runner) recheck(ctx context.Context, plan *Plan, force []backend.Overri
 
 // Batch is the operations that were confirmed together.
 type Batch struct {
-	ID     string
-	runner *Runner
-	jobs   []*job
+	ID      string
+	runner  *Runner
+	tickets []*ticket
 }
 
 // Operations gives them as they now stand, in the order of the steps that went.
 func (b *Batch) Operations() []store.Operation {
 	b.runner.mu.Lock()
 	defer b.runner.mu.Unlock()
-	operations := make([]store.Operation, len(b.jobs))
-	for i, job := range b.jobs {
-		operations[i] = *b.runner.shown[job.id]
-	}
-	return operations
+	return backend.Map(b.tickets, func(t *ticket) store.Operation { return *b.runner.shown[t.id] })
 }
 
 // Wait returns when every operation has an outcome, or ctx ends.
 func (b *Batch) Wait(ctx context.Context) {
-	for _, job := range b.jobs {
-		waitFor(ctx, job.ended)
+	for _, t := range b.tickets {
+		waitFor(ctx, t.ended)
 	}
 }
 
 // WaitSent returns when no write is left to send, or ctx ends. It allows a
 // resume a little longer, to remove its record.
 func (b *Batch) WaitSent(ctx context.Context) {
-	for _, job := range b.jobs {
-		waitFor(ctx, job.sent)
+	for _, t := range b.tickets {
+		waitFor(ctx, t.sent)
 	}
 	ctx, cancel := context.WithTimeout(ctx, readBackGrace)
 	defer cancel()
-	for _, job := range b.jobs {
-		if job.step.forgets {
-			waitFor(ctx, job.forgotten)
+	for _, t := range b.tickets {
+		if t.step.forgets {
+			waitFor(ctx, t.forgotten)
 		}
 	}
 }

@@ -3,7 +3,7 @@ package ops
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"slices"
 	"time"
 
 	"pooldeck/backend"
@@ -14,191 +14,183 @@ import (
 
 const (
 	firstPoll = 300 * time.Millisecond
-	// readBackGrace is how long a cloud may go on showing what it had before a write.
-	readBackGrace = 30 * time.Second
-	// lostGrace also allows for a write that was still on its way.
-	lostGrace = time.Minute
 	// loginGrace is the time to log in again without losing the watch.
-	loginGrace       = 2 * time.Minute
-	longestUnsettled = 24 * time.Hour
+	loginGrace = 2 * time.Minute
+	// lastLook is how far past its deadline a watch may read.
+	lastLook = 10 * time.Second
+	// recentOnPool is how far back a later write to the same pool is looked for.
+	recentOnPool = 20
 )
 
-// watching is what a watch has learnt so far.
-type watching struct {
-	task backend.Task
-	// lastRead is the pool as the latest look found it.
-	lastRead *backend.Pool
-	// landed is true once the written fields have read back.
-	landed   bool
-	finished bool
-	// late is true where nobody watched the time just after the write.
-	late                     bool
-	absentSince, lockedSince time.Time
-	// arrived is on how many nodes a taint or label has been since arrivedAt.
-	arrived   int
-	arrivedAt time.Time
+// watcher reads how a step stands, and leaves what that means to the assess functions. It never writes to the cloud.
+type watcher struct {
+	*entry
+	watchState
+	lockedOutSince time.Time
+	// These are called, perhaps often, once the main step reads back, and once its task is done.
+	onLanded   func(context.Context)
+	onTaskDone func()
 }
 
-// verdict is the result of one look. Running means that it is too early to say.
-type verdict struct {
-	outcome store.Outcome
-	// text is the progress, the reason for a failure, or the evidence of a success.
-	text string
-	// overdue takes its place if the time runs out now.
-	overdue string
-	by      backend.Reporter
-	unheard bool
-	// open is true of an Unknown that a later look may settle.
-	open bool
-}
-
-func verdictOf(outcome store.Outcome, format string, args ...any) verdict {
-	return verdict{outcome: outcome, text: fmt.Sprintf(format, args...)}
-}
-
-func verified(by backend.Reporter, evidence string) verdict {
-	return verdict{outcome: store.Succeeded, by: by, text: evidence}
-}
-
-// observer takes one look at how a write stands.
+// observer takes one look.
 type observer func(context.Context) (verdict, error)
 
-func (j *job) watch(ctx context.Context) { j.settle(ctx, j.await(ctx, j.look)) }
+// restart forgets what was learnt of the step before.
+func (w *watcher) restart() { w.watchState, w.lockedOutSince = watchState{}, time.Time{} }
 
 // await looks until there is an outcome. It gives Running only if ctx ends first.
-func (j *job) await(ctx context.Context, look observer) verdict {
-	seen := verdict{outcome: store.Running}
-	for began := time.Now(); seen.outcome == store.Running; {
+func (w *watcher) await(ctx context.Context, observe observer) verdict {
+	found := running(nil)
+	for began := time.Now(); found.outcome == store.Running; {
 		// Polls are frequent while the news is, then spare the account's rate limit.
-		pause := min(firstPoll+time.Since(began)/5, 15*time.Second, max(time.Until(j.op.Deadline), 0))
+		pause := min(firstPoll+time.Since(began)/5, 15*time.Second, max(time.Until(w.op.Deadline), 0))
 		if wire.Sleep(ctx, pause) != nil {
 			break
 		}
-		seen = j.lookOnce(ctx, look)
+		found = w.lookOnce(ctx, observe)
 	}
-	return seen
+	return found
 }
 
-func (j *job) lookOnce(ctx context.Context, look observer) verdict {
-	limited, cancel := context.WithTimeout(ctx, max(time.Until(j.op.Deadline), 0)+lastLook)
+func (w *watcher) lookOnce(ctx context.Context, observe observer) verdict {
+	limited, cancel := context.WithTimeout(ctx, max(time.Until(w.op.Deadline), 0)+lastLook)
 	defer cancel()
-	seen, err := look(limited)
+	found, err := observe(limited)
 	if backend.KindOf(err) != backend.KindLogin {
-		j.lockedSince = time.Time{}
-	} else if j.lockedSince.IsZero() {
-		j.lockedSince = time.Now()
+		w.lockedOutSince = time.Time{}
+	} else if w.lockedOutSince.IsZero() {
+		w.lockedOutSince = time.Now()
 	}
 	if err != nil {
-		seen = verdictOf(store.Running, "the pool cannot be read: %v", err)
+		found = running(poolUnreadable.with(err))
 	}
-	switch {
-	case seen.outcome != store.Running, ctx.Err() != nil:
-	case !j.lockedSince.IsZero() && time.Since(j.lockedSince) >= loginGrace:
-		return verdict{outcome: store.Unknown, open: true, text: seen.text}
-	case !time.Now().Before(j.op.Deadline):
-		return verdict{outcome: store.Unknown, open: true, text: "timed out (" + cmp.Or(seen.overdue, seen.text) + ")"}
-	default:
-		j.progress("%s", seen.text)
+	w.warn(found.warning)
+	if found.stalled {
+		w.op.Deadline = time.Now()
 	}
-	return seen
+	if ctx.Err() != nil {
+		return found
+	}
+	found = inTime(found, time.Now(), w.op.Deadline, w.lockedOutSince)
+	if found.outcome == store.Running {
+		w.progress(found.reason)
+	}
+	return found
 }
 
-// settle gives the operation the outcome of a verdict, if that has one.
-func (j *job) settle(ctx context.Context, seen verdict) {
-	switch {
-	case seen.outcome == store.Running:
-	case seen.open:
-		j.loseSight(fmt.Sprintf("%s; the change may still complete, and `pooldeck wait %d` watches on", seen.text, j.id))
-	case seen.outcome == store.Succeeded:
-		j.op.VerifiedBy, j.op.Evidence = cmp.Or(seen.by, backend.ByCloud), seen.text
-		j.op.Unheard, j.op.Block = seen.unheard, nil
-		j.end(ctx, store.Succeeded, "")
-	default:
-		j.end(ctx, seen.outcome, seen.text)
+// read asks for the task before the pool, so that the pool is at least as new.
+func (w *watcher) read(ctx context.Context) error {
+	taskErr := w.askForTask(ctx)
+	pool, err := w.readPool(ctx)
+	if err != nil {
+		return err
 	}
-}
-
-// lastLook is how far past its deadline a watch may read.
-const lastLook = 10 * time.Second
-
-func (j *job) sentWrite() backend.Sent {
-	op := &j.op
-	return backend.Sent{Action: op.Action, Ref: j.watchedRef(), Before: op.Before, After: op.After, Receipt: op.Receipt, Token: op.Token, At: op.SentAt}
-}
-
-func (j *job) watchedRef() backend.Ref {
-	ref := j.op.Ref
-	ref.PoolID = cmp.Or(ref.PoolID, j.op.Receipt.PoolID)
-	return ref
-}
-
-// look asks for the task before the pool, so that the pool is at least as new.
-func (j *job) look(ctx context.Context) (verdict, error) {
-	taskErr := j.askForTask(ctx)
-	pool, err := j.fleet.ReadPool(ctx, j.watchedRef())
-	if err != nil && backend.KindOf(err) != backend.KindNotFound {
-		return verdict{}, err
+	w.pool = pool
+	if pool != nil && w.op.EarlyStep() == nil && readsBack(&w.op, pool.Spec) {
+		w.landed = true
+		w.onLanded(ctx)
 	}
-	if pool != nil && makesPool(j.op.Action) && j.op.Pool != store.KeyOf(pool) {
-		j.op.Pool, j.op.Ref = store.KeyOf(pool), pool.Ref
-		j.save()
-	}
-	if pool != nil && store.KeyOf(pool) != j.op.Pool {
-		pool = nil
-	}
-	if j.lastRead = pool; pool != nil && readsBack(&j.op, pool.Spec) {
-		j.landed = true
-		j.forget(ctx)
-	}
-	if taskErr != nil && (pool != nil || makesPool(j.op.Action)) {
-		return verdict{}, taskErr
-	}
-	if pool == nil {
-		return j.judgeMissing(), nil
-	}
-	seen := fleet.Confirmed{Pool: pool}
-	if ShowsOnNodes(&j.op) && readsBack(&j.op, pool.Spec) {
-		seen = j.fleet.Confirm(ctx, pool)
-		j.op.ClusterAnswered = j.op.ClusterAnswered || seen.Inside != nil
-	}
-	return j.judge(seen), nil
-}
-
-func (j *job) askForTask(ctx context.Context) error {
-	if j.task.State == backend.TaskDone {
+	if pool == nil && !makesPool(w.op.Action) {
 		return nil
 	}
-	if j.op.Action == backend.Resume && j.op.Before.Sizes == j.op.After.Sizes && j.op.Receipt == (backend.Receipt{}) && j.op.Phase == store.Accepted {
-		j.task.State = backend.TaskDone // it had only a record to remove
+	return taskErr
+}
+
+func (w *watcher) askForTask(ctx context.Context) error {
+	op := &w.op
+	if w.task.State == backend.TaskDone {
 		return nil
 	}
-	task, err := j.source.Provider.Task(ctx, j.sentWrite())
+	if op.Action == backend.Resume && op.Before.Sizes == op.After.Sizes && op.Receipt == (backend.Receipt{}) && op.Phase == store.Accepted {
+		w.task.State = backend.TaskDone // it had only a record to remove
+		return nil
+	}
+	task, err := w.source.Provider.Task(ctx, sentStep(op))
 	switch {
 	case permanent(err):
 		task = backend.Task{State: backend.TaskUnseen}
 	case err != nil:
 		return err
 	case task.State == backend.TaskUnseen && task.Detail != "":
-		j.warn("The cloud's task could not be seen (%s), so the outcome comes from reading the pool back.", task.Detail)
+		w.warn(taskUnseen.with(task.Detail))
 	}
-	if j.task = task; task.State == backend.TaskDone {
-		j.leaveLane()
+	w.task = task
+	if task.State == backend.TaskDone && op.EarlyStep() == nil {
+		w.onTaskDone()
 	}
 	return nil
 }
 
-// forget removes a resume's record without waiting for nodes. If it cannot, the end tries again.
-func (j *job) forget(ctx context.Context) {
-	if !j.hasRecordToForget() || isClosed(j.forgotten) {
-		return
+func (w *watcher) observeWrite(ctx context.Context) (found verdict, err error) {
+	if err := w.read(ctx); err != nil {
+		return verdict{}, err
 	}
-	err := j.withPool(ctx, func(pool *backend.Pool) error { return j.tidyResume(ctx, pool) })
-	if permanent(err) {
-		j.warn("The suspend record could not be removed from the cloud (%v). Remove its tag, or other machines will take the pool for suspended when it is next at zero.", err)
-		// A listing may have forgotten the local copy already.
-		err = cmp.Or(j.replaceLocal(j.op.FormerLocal.Text, store.LocalRecord{}), j.replaceLocal("", store.Spent(j.op.FormerRecord)))
+	seen := look{op: &w.op, watchState: w.watchState, cloudOnly: w.source.CloudOnly}
+	switch {
+	case w.pool == nil, w.op.EarlyStep() != nil:
+	case !readsBack(&w.op, w.pool.Spec):
+		seen.recent, _ = w.store.Operations(store.Query{Pool: w.op.Pool, Limit: recentOnPool}) // without it, the pool alone decides
+	case ShowsOnNodes(&w.op):
+		confirmed := w.fleet.Confirm(ctx, w.pool)
+		seen.pool, seen.readyNodes = confirmed.Pool, confirmed.ReadyNodes
+		w.op.ClusterAnswered = w.op.ClusterAnswered || confirmed.Inside != nil
 	}
-	if err == nil {
-		close(j.forgotten)
+	seen.now = time.Now()
+	found, w.timers = assessWrite(seen)
+	return found, nil
+}
+
+func (w *watcher) observeTurn(turn *store.Replacement) observer {
+	return func(ctx context.Context) (found verdict, err error) {
+		if err := w.read(ctx); err != nil {
+			return verdict{}, err
+		}
+		seen := look{op: &w.op, watchState: w.watchState}
+		if w.pool != nil && w.task.State != backend.TaskFailed {
+			confirmed := w.fleet.Confirm(ctx, w.pool)
+			seen.pool, seen.readyNodes, seen.machines = confirmed.Pool, confirmed.ReadyNodes, confirmed.Members
+			if turn.Sent() && seen.machines == nil {
+				seen.machines, err = w.fleet.Machines(ctx, seen.pool)
+			}
+			// An empty list from a cloud that could not count is not news of the machine.
+			if turn.Sent() && (err != nil || !seen.pool.Total.Known) {
+				return verdict{}, cmp.Or(err, error(backend.Errorf(backend.KindUnreachable, "the cloud did not count its machines")))
+			}
+		}
+		seen.now = time.Now()
+		found, w.timers, *turn = assessTurn(seen, *turn)
+		if turn.Stage == store.Replaced && found.outcome == store.Succeeded {
+			w.warn(found.warning)
+			w.save()
+		}
+		return found, nil
 	}
+}
+
+// readNodesBack decides a cordon or drain that nobody is carrying on.
+func readNodesBack(ctx context.Context, pools *fleet.Fleet, op *store.Operation) verdict {
+	left, err := readNodeWork(ctx, pools, op)
+	switch {
+	case backend.KindOf(err) == backend.KindNotFound:
+		return unknown(cutShort.with(err))
+	case err != nil:
+		return outOfSight(nodesUnreadable.with(err))
+	case len(left.unchanged) > 0 || left.pods > 0:
+		return failed(left)
+	}
+	return verified(backend.ByCluster, nil)
+}
+
+func readNodeWork(ctx context.Context, pools *fleet.Fleet, op *store.Operation) (nodeWorkLeft, error) {
+	left := nodeWorkLeft{earlier: op.Error}
+	client, err := pools.Kube(ctx, op.Ref)
+	if err != nil {
+		return left, err
+	}
+	cordoned, err := client.Cordoned(ctx, op.Nodes)
+	left.unchanged = slices.DeleteFunc(slices.Clone(op.Nodes), func(name string) bool { return cordoned[name] == (op.Action != backend.Uncordon) })
+	if err == nil && len(left.unchanged) == 0 && op.Action == backend.Drain {
+		left.pods, err = client.Remaining(ctx, op.Nodes)
+	}
+	return left, err
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -44,7 +45,7 @@ type Operation struct {
 	Batch string  `json:"-"`
 	Pool  PoolKey `json:"-"`
 	// Finished is false while a later look at the cloud could change Outcome,
-	// or has something to tidy.
+	// or has something to clean up.
 	Finished bool `json:"-"`
 	// Progress is a few words on a running operation of this process.
 	Progress string `json:"-"`
@@ -83,13 +84,20 @@ type Operation struct {
 	FormerRecord string      `json:"formerRecord,omitempty"`
 	FormerLocal  LocalRecord `json:"formerLocal,omitzero"`
 
-	// Lane is the pool's [backend.Rules.Lane].
-	Lane     string          `json:"lane,omitempty"`
-	Token    string          `json:"token"`
-	Phase    Phase           `json:"phase"`
-	SentAt   time.Time       `json:"sentAt,omitzero"`
-	Deadline time.Time       `json:"deadline,omitzero"`
-	Receipt  backend.Receipt `json:"receipt"`
+	// Steps are those of the write, and Step counts the ones before the last that was begun.
+	// Phase is Sending from the first until the main one is accepted. Receipt is the main
+	// one's, as earlier releases take it to be, and StepReceipt an early one's.
+	Steps       []backend.WriteStep `json:"steps,omitempty"`
+	Step        int                 `json:"step,omitempty"`
+	StepReceipt backend.Receipt     `json:"stepReceipt,omitzero"`
+
+	// WriteQueue is the pool's [backend.Rules.WriteQueue].
+	WriteQueue string          `json:"lane,omitempty"`
+	Token      string          `json:"token"`
+	Phase      Phase           `json:"phase"`
+	SentAt     time.Time       `json:"sentAt,omitzero"`
+	Deadline   time.Time       `json:"deadline,omitzero"`
+	Receipt    backend.Receipt `json:"receipt"`
 
 	// ClusterAnswered is true once the cluster has been heard from, and so must agree.
 	ClusterAnswered bool `json:"clusterAnswered,omitempty"`
@@ -105,7 +113,7 @@ type Operation struct {
 	// Unheard is true where Evidence itself says that it is the cloud's word alone, and why.
 	Unheard bool   `json:"unheard,omitempty"`
 	Error   string `json:"error,omitempty"`
-	// Block is the budget that Progress names or, once the operation has ended, Error.
+	// Block is the budget that holds a drain, or that held it until it was given up.
 	Block    *backend.Block `json:"block,omitempty"`
 	Warnings []string       `json:"warnings,omitempty"`
 	Ended    time.Time      `json:"ended,omitzero"`
@@ -113,6 +121,37 @@ type Operation struct {
 
 // MayHaveLanded reports whether the write itself ever left.
 func (o *Operation) MayHaveLanded() bool { return o.Phase == Sending || o.Phase == Accepted }
+
+// EarlyStep is the step that the operation is at, or nil if that is its main one.
+func (o *Operation) EarlyStep() *backend.WriteStep {
+	if next := o.Step + 1; next < len(o.Steps) && !o.Steps[next].Cleanup {
+		return &o.Steps[o.Step]
+	}
+	return nil
+}
+
+// BegunSteps are the steps before the main one that may have landed.
+func (o *Operation) BegunSteps() []backend.WriteStep {
+	if o.EarlyStep() != nil {
+		return o.Steps[:o.Step+1]
+	}
+	return o.Steps[:o.Step]
+}
+
+// CurrentReceipt is that of the step that the operation is at.
+func (o *Operation) CurrentReceipt() *backend.Receipt {
+	if o.EarlyStep() != nil {
+		return &o.StepReceipt
+	}
+	return &o.Receipt
+}
+
+// WrittenRef is Ref, with the id that the cloud gave a new pool.
+func (o *Operation) WrittenRef() backend.Ref {
+	ref := o.Ref
+	ref.PoolID = cmp.Or(ref.PoolID, o.Receipt.PoolID)
+	return ref
+}
 
 // Wrote reports whether a suspend record is this operation's own.
 func (o *Operation) Wrote(record string) bool {

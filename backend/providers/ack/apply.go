@@ -75,6 +75,11 @@ func (p *provider) writeFor(ctx context.Context, change backend.Change) (call, e
 	switch change.Action {
 	case backend.Replace:
 		return removal(change), nil
+	case backend.Delete:
+		if !setsMin(change.Step) {
+			return deletion(change.Pool), nil
+		}
+		change.Action = backend.Scale
 	case backend.Clone, backend.Create:
 		draft, err := p.draftFor(ctx, change)
 		if err != nil {
@@ -95,23 +100,11 @@ func (m modification) call(ref backend.Ref) call {
 	return modify
 }
 
-const stepDropRecord = "remove its suspend record"
-
-func (p *provider) Steps(change backend.Change) []backend.WriteStep {
-	if change.Action != backend.Delete {
-		return nil
-	}
-	return []backend.WriteStep{{Name: "delete the pool"}, {Name: stepDropRecord, Cleanup: true}}
-}
-
 // Apply never repeats a write that may have landed: ACK has no idempotency token.
 func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Receipt, error) {
 	ctx = wire.Urgent(ctx)
 	if change.Step == stepDropRecord {
 		return backend.Receipt{}, p.dropRecord(ctx, change.Pool)
-	}
-	if change.Action == backend.Delete {
-		return p.deletePool(ctx, change.Pool)
 	}
 	write, err := p.writeFor(ctx, change)
 	if err != nil {

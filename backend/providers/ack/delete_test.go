@@ -1,7 +1,6 @@
 package ack
 
 import (
-	"context"
 	"net/http"
 	"slices"
 	"testing"
@@ -14,6 +13,23 @@ import (
 const deletePool = "DeleteClusterNodepool"
 
 func (b *bed) deleting(name string) backend.Change { return b.change(backend.Delete, name, nil) }
+
+// lowerMin carries out the steps that come before a delete, and gives the delete itself.
+func (b *bed) lowerMin(change backend.Change) backend.Change {
+	b.Helper()
+	steps := b.Steps(change)
+	for _, step := range steps[:len(steps)-2] {
+		receipt, err := b.Apply(b.Context(), backend.Change{Action: change.Action, Step: step.Name, Pool: change.Pool, After: step.After})
+		time.Sleep(time.Minute)
+		if err == nil {
+			b.equal(b.task(backend.Sent{Action: change.Action, Step: step.Name, Ref: change.Pool.Ref, After: step.After, Receipt: receipt}).State, backend.TaskDone)
+		} else if backend.KindOf(err) != backend.KindLost && !step.Optional {
+			b.Fatal(err)
+		}
+	}
+	change.Step = steps[len(steps)-2].Name
+	return change
+}
 
 func (b *bed) exists(name string) bool {
 	return slices.ContainsFunc(b.cloud.Pools(), func(pool sim.Pool) bool { return pool.Key == keyOf(name) })
@@ -68,56 +84,25 @@ func TestADeleteLowersMinFirst(t *testing.T) {
 	demoCase(t, "with nodes", func(b *bed) {
 		change := b.deleting("workers")
 		b.equal(b.preview(change).Calls, []string{modify + " auto_scaling: enable=true min=0 max=20", deletePool + " force=true"})
-		b.complete(change)
+		b.complete(b.lowerMin(change))
 		b.equal(b.exists("workers"), false)
 	})
 	demoCase(t, "while launches fail", func(b *bed) {
 		b.start(b.resize("transcode", autoscaled(3, 5)))
-		b.complete(b.deleting("transcode"))
+		b.complete(b.lowerMin(b.deleting("transcode")))
 		b.equal(b.exists("transcode"), false)
 	})
 	demoCase(t, "unless it is 0", func(b *bed) {
 		b.cloud.Resize(keyOf("workers"), 0, -1, 20)
-		b.complete(b.deleting("workers"))
+		b.complete(b.lowerMin(b.deleting("workers")))
 		b.equal([]any{b.exists("workers"), len(b.sent(modify))}, []any{false, 0})
 	})
 	demoCase(t, "though the answer to that is lost", func(b *bed) {
 		b.front.Inject(func(call sim.Call) sim.Fault {
 			return map[string]sim.Fault{http.MethodPut: sim.LostAnswer}[call.Method]
 		})
-		b.complete(b.deleting("workers"))
+		b.complete(b.lowerMin(b.deleting("workers")))
 		b.equal([]any{b.exists("workers"), len(b.sent(modify))}, []any{false, 1})
-	})
-}
-
-func TestAPoolThatIsNotDeletedKeepsItsMin(t *testing.T) {
-	for says, spoil := range map[string]func(b *bed, interrupt func()){
-		"allow cs:" + deletePool: func(b *bed, _ func()) { b.cloud.Deny("cs:" + deletePool) },
-		"allow cs:" + modify:     func(b *bed, _ func()) { b.cloud.Deny("cs:" + modify) },
-		"lowered to 0: Oops":     func(b *bed, _ func()) { b.cloud.FailNextTask(keyOf("workers"), "Oops", "no") },
-		"Throttling":             func(b *bed, _ func()) { b.can(deletePool, 400, `{"Code":"Throttling"}`) },
-		"canceled":               func(_ *bed, interrupt func()) { time.AfterFunc(step/2, interrupt) },
-	} {
-		demoCase(t, says, func(b *bed) {
-			ctx, interrupt := context.WithCancel(b.Context())
-			defer interrupt()
-			change := b.deleting("workers")
-			spoil(b, interrupt)
-			_, err := b.Apply(ctx, change)
-			if err == nil || backend.KindOf(err) == backend.KindLost {
-				b.Fatalf("got %v", err)
-			}
-			b.says(err.Error(), says)
-			b.equal([]any{b.pool("workers").Sizes, b.truth("workers").Nodes}, []any{autoscaled(2, 20), 5})
-		})
-	}
-	demoCase(t, "or says that it has not", func(b *bed) {
-		b.canned[deletePool] = func(w http.ResponseWriter, asked *http.Request) {
-			b.cloud.SetLoginExpired(true)
-			b.front.ServeHTTP(w, asked)
-		}
-		_, err := b.Apply(b.Context(), b.deleting("workers"))
-		b.fails(err, backend.KindRejected, "min may now be 0", "--min 2")
 	})
 }
 
@@ -133,19 +118,19 @@ func TestAFailedDeletionCanBeRepeated(t *testing.T) {
 	demoCase(t, "where ACK takes the new min", func(b *bed) {
 		b.cloud.ModifyAfterFailedDelete()
 		b.stick()
-		b.complete(b.deleting("workers"))
+		b.complete(b.lowerMin(b.deleting("workers")))
 		b.equal(b.exists("workers"), false)
 	})
 	demoCase(t, "where it does not, once the group is empty", func(b *bed) {
 		b.stick()
 		b.says(lines(b.preview(b.deleting("workers")).Warnings), "Auto Scaling console")
-		sent := b.start(b.deleting("workers"))
+		sent := b.start(b.lowerMin(b.deleting("workers")))
 		time.Sleep(time.Minute)
 		b.equal(b.task(sent).State, backend.TaskFailed)
 
 		b.cloud.EmptyGroup(keyOf("workers"))
 		time.Sleep(time.Minute)
-		b.complete(b.deleting("workers"))
+		b.complete(b.lowerMin(b.deleting("workers")))
 		b.equal(b.exists("workers"), false)
 	})
 }

@@ -27,7 +27,8 @@ func (p *provider) Task(ctx context.Context, sent backend.Sent) (backend.Task, e
 	// A cluster's list of tasks does not say which pool each is for, so a
 	// task whose id was lost cannot be found again.
 	id := sent.Receipt.TaskID
-	if id == "" && sent.Action == backend.Delete && refills(sent.Before.Sizes) {
+	unstepped := sent.Action == backend.Delete && sent.Step == "" && refills(sent.Before.Sizes)
+	if id == "" && unstepped {
 		return p.halfDeleted(ctx, sent)
 	}
 	if id == "" {
@@ -43,8 +44,11 @@ func (p *provider) Task(ctx context.Context, sent backend.Sent) (backend.Task, e
 		return backend.Task{}, err
 	}
 	state := cmp.Or(taskEnds[strings.ToLower(task.State)], backend.TaskRunning)
+	if state == backend.TaskRunning && setsMin(sent.Step) && p.minInEffect(ctx, sent) {
+		state = backend.TaskDone
+	}
 	detail := p.maskSent(task.detail(state), id)
-	if state == backend.TaskFailed && sent.Action == backend.Delete && refills(sent.Before.Sizes) {
+	if state == backend.TaskFailed && unstepped {
 		detail += "; the pool's min may be left at 0, and was " + sent.Before.Sizes.Min.String()
 	}
 	return backend.Task{State: state, Detail: detail}, nil

@@ -149,7 +149,7 @@ func TestRefusals(t *testing.T) {
 		first, second := a.scale("edge/general", 5), a.scale("edge/gateways", 3)
 		sent := must(a.apply(first))
 		_, err := a.apply(second)
-		a.prints("busy true", backend.KindOf(err), first.Pool.Rules.Lane == second.Pool.Rules.Lane)
+		a.prints("busy true", backend.KindOf(err), first.Pool.Rules.WriteQueue == second.Pool.Rules.WriteQueue)
 		a.outcome(sent)
 		a.succeeds(second)
 		a.prints("desired 5", a.pool("edge/general").Sizes)

@@ -117,7 +117,7 @@ func (in *instance) base(source, name, id string, rules backend.Rules) backend.P
 		Status: string(in.Status), State: in.state(), Issues: in.issues(), Gaps: slices.Clip(in.gaps), Rules: rules,
 	}
 	pool.Pool, pool.PoolID = name, id
-	pool.Rules.Unsupported, pool.Rules.Blocked, pool.Rules.Lane = unsupported, in.blocked(), string(in.UID)
+	pool.Rules.Unsupported, pool.Rules.Blocked, pool.Rules.WriteQueue = unsupported, in.blocked(), string(in.UID)
 	if in.last != nil {
 		pool.Modified = in.last.Finished.time()
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"pooldeck/backend"
 	"pooldeck/backend/internal/wire"
 	"pooldeck/backend/store"
 )
@@ -46,7 +45,8 @@ func (r *Runner) reload() (unfinished []int64) {
 	var open []int64
 	shown := map[int64]*store.Operation{}
 	for id, operation := range r.shown {
-		if shown[id] = operation; !operation.Finished && r.jobs[id] == nil {
+		shown[id] = operation
+		if !operation.Finished && r.tickets[id] == nil {
 			open = append(open, id)
 		}
 	}
@@ -76,8 +76,9 @@ func (r *Runner) reload() (unfinished []int64) {
 	}
 	r.loaded, r.journalErr = latest, err
 	for _, operation := range read {
-		// What a job has shown meanwhile is newer than what was read.
-		if id := operation.ID; r.jobs[id] == nil && r.shown[id] == shown[id] && !reflect.DeepEqual(shown[id], &operation) {
+		// What a stage has shown meanwhile is newer than what was read.
+		id := operation.ID
+		if r.tickets[id] == nil && r.shown[id] == shown[id] && !reflect.DeepEqual(shown[id], &operation) {
 			r.shown[id] = &operation
 			r.announce()
 		}
@@ -85,92 +86,16 @@ func (r *Runner) reload() (unfinished []int64) {
 	return unfinished
 }
 
-// adopt takes over an operation that no living process has, and looks at it
-// once or keeps watching. A timeout gives the watch a new deadline. It returns
-// nil if the operation is finished, or someone else's.
-func (r *Runner) adopt(id int64, keepWatching bool, timeout time.Duration) *job {
-	operation, err := r.store.Claim(id)
-	if err != nil || operation == nil {
-		return nil
-	}
-	j := r.newJob(*operation)
-	j.late = true
-	close(j.sent)
-	if timeout > 0 {
-		j.op.Deadline = time.Now().Add(timeout)
-	}
-	r.launch(j, func(ctx context.Context) { j.recover(ctx, keepWatching) })
-	return j
-}
-
-// recover settles an operation by reading. It never sends the write again.
-func (j *job) recover(ctx context.Context, keepWatching bool) {
-	op := &j.op
-	if op.Phase == store.Queued {
-		op.Finished = true
-		if op.Outcome == store.Running {
-			op.Error = interrupted
-		}
-		j.conclude(store.Failed, op.Error)
-		return
-	}
-	decided := op.Outcome == store.Succeeded || op.Outcome == store.Failed
-	switch err := j.checkLogin(ctx); {
-	case ctx.Err() != nil:
-	case err != nil && decided:
-		op.Finished = time.Since(op.At) > longestUnsettled
-		j.save()
-	case err != nil:
-		j.loseSight(err.Error())
-	case decided:
-		j.end(ctx, op.Outcome, op.Error)
-	case op.Action == backend.Replace:
-		j.recoverReplace(ctx, keepWatching)
-	case !op.MayHaveLanded():
-		j.failUnsent(ctx, backend.Errorf(backend.KindRejected, interrupted))
-	case op.Action.OnNodes():
-		j.settleNodes(ctx)
-	default:
-		j.settle(ctx, j.lookAgain(ctx, j.look, keepWatching))
-	}
-}
-
-func (j *job) lookAgain(ctx context.Context, look observer, keepWatching bool) verdict {
-	seen := j.lookOnce(ctx, look)
-	if seen.outcome != store.Running || !keepWatching || ctx.Err() != nil {
-		return seen
-	}
-	j.op.Outcome, j.op.Error = store.Running, ""
-	j.save()
-	return j.await(ctx, look)
-}
-
-// checkLogin keeps another account's "not found" from being taken for news of this pool.
-func (j *job) checkLogin(ctx context.Context) error {
-	if j.source.Provider == nil {
-		return fmt.Errorf("source %s is not in this config, so the pool cannot be read", j.op.Ref.Source)
-	}
-	if j.source.Provider.Login().Fingerprint == j.op.Login {
-		return nil
-	}
-	if pool, err := j.fleet.ReadPool(ctx, j.op.Ref); err == nil && store.KeyOf(pool) == j.op.Pool {
-		return nil
-	}
-	return fmt.Errorf("source %s now has another login, which does not show the pool", j.op.Ref.Source)
-}
-
 // Settle takes one look at each operation that another run left unfinished.
 func (r *Runner) Settle(ctx context.Context) {
 	unfinished, _ := r.store.Operations(store.Query{Unfinished: true}) // whoever needs the journal reports its faults
-	var jobs []*job
+	var adopted Batch
 	for _, operation := range unfinished {
-		if j := r.adopt(operation.ID, false, 0); j != nil {
-			jobs = append(jobs, j)
+		if t := r.adopt(operation.ID, false, 0); t != nil {
+			adopted.tickets = append(adopted.tickets, t)
 		}
 	}
-	for _, j := range jobs {
-		waitFor(ctx, j.ended)
-	}
+	adopted.Wait(ctx)
 }
 
 // Wait watches an operation or a batch or, if id is "", all that are
@@ -192,7 +117,7 @@ func (r *Runner) Wait(ctx context.Context, id string, timeout time.Duration) ([]
 		}
 	}
 	deadline := time.Now().Add(timeout)
-	adopted := make([]*job, len(operations))
+	adopted := make([]*ticket, len(operations))
 	for waiting := true; waiting; {
 		waiting = false
 		for i := range operations {

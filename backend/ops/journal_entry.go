@@ -1,0 +1,97 @@
+package ops
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/store"
+)
+
+const longestLock = 5 * time.Minute
+
+// entry is what the stages of an operation share: its row in the journal, and
+// the way to its pool. One goroutine works on it.
+type entry struct {
+	op     store.Operation
+	store  *store.Store
+	fleet  *fleet.Fleet
+	source fleet.Source
+	show   func(store.Operation)
+}
+
+func (e *entry) progress(news reason) {
+	if text := sentence(news); text != e.op.Progress {
+		e.op.Progress = text
+		e.show(e.op)
+	}
+}
+
+// warn adds a warning, which may be nil, once.
+func (e *entry) warn(warning reason) {
+	if text := sentence(warning); text != "" && !slices.Contains(e.op.Warnings, text) {
+		e.op.Warnings = append(e.op.Warnings, text)
+	}
+}
+
+// enter journals a phase before its work is done. If it fails, that work must not be.
+// An operation that may have landed never goes back to a phase that says it has not.
+func (e *entry) enter(phase store.Phase) error {
+	former := e.op.Phase
+	if !e.op.MayHaveLanded() {
+		e.op.Phase = phase
+	}
+	if err := e.store.Save(e.op); err != nil {
+		e.op.Phase = former
+		if e.op.MayHaveLanded() {
+			return err
+		}
+		return fmt.Errorf("nothing was sent: %w", err)
+	}
+	e.show(e.op)
+	return nil
+}
+
+// save journals what has already happened, which a failure to do so cannot stop.
+func (e *entry) save() {
+	if err := e.store.Save(e.op); err != nil {
+		e.warn(journalBehind.with(err))
+	}
+	e.show(e.op)
+}
+
+func (e *entry) lockPool(ctx context.Context) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, longestLock)
+	defer cancel()
+	unlock, err = e.store.LockPool(ctx, e.op.Pool)
+	if err != nil {
+		return nil, fmt.Errorf("another pooldeck is writing to this pool, or its lock cannot be taken: %w", err)
+	}
+	return unlock, nil
+}
+
+// readPool gives nil for a pool that is gone, also if another has its name.
+func (e *entry) readPool(ctx context.Context) (*backend.Pool, error) {
+	pool, err := e.fleet.ReadPool(ctx, e.op.WrittenRef())
+	switch {
+	case backend.KindOf(err) == backend.KindNotFound:
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case store.KeyOf(pool) == e.op.Pool:
+	case makesPool(e.op.Action):
+		e.op.Pool, e.op.Ref = store.KeyOf(pool), pool.Ref
+		e.save()
+	default:
+		return nil, nil
+	}
+	return pool, nil
+}
+
+// permanent reports whether trying again could not help.
+func permanent(err error) bool {
+	return slices.Contains([]backend.Kind{backend.KindDenied, backend.KindUnsupported, backend.KindRejected, backend.KindNotFound}, backend.KindOf(err))
+}

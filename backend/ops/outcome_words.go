@@ -1,0 +1,237 @@
+package ops
+
+import (
+	"fmt"
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/store"
+)
+
+// Progress.
+const (
+	awaitingPool      factOf[string]         = "waiting for %s"
+	inQueue           fact                   = "queued"
+	awaitingIdle      fact                   = "waiting for the cloud to end another change"
+	countingNodes     fact                   = "looking at the nodes"
+	checkingPool      fact                   = "checking the pool"
+	recordingSizes    fact                   = "recording the sizes"
+	sendingWrite      fact                   = "sending"
+	tryingAgain       fact                   = "throttled; trying again"
+	changingNodes     factOf[backend.Action] = "%sing"
+	deletingPool      fact                   = "deleting"
+	awaitingNewPool   fact                   = "waiting for the new pool to appear"
+	awaitingReadBack  fact                   = "waiting for the cloud to show it"
+	cloudApplying     fact                   = "the cloud is applying it"
+	seekingTask       fact                   = "looking for the cloud's task"
+	awaitingCluster   factOf[clusterUnheard] = "the cloud has done its part, and %s"
+	awaitingUnits     factOf[backend.Count]  = "its machines come to %s so far"
+	awaitingRaise     fact                   = "waiting for the cloud to raise desired"
+	awaitingRemoval   fact                   = "waiting for the cloud to remove it"
+	machineStopping   fact                   = "the machine is stopping"
+	successorUnseen   factOf[clusterUnheard] = "no successor can be seen, since %s"
+	awaitingSuccessor factOf[nodeTally]      = "waiting for a successor · %s"
+	poolUnreadable    factOf[error]          = "the pool cannot be read: %v"
+)
+
+// Outcomes.
+const (
+	// verbatim passes on the words of a cloud, a drain or the journal, and errored those of an error.
+	verbatim          factOf[string]         = "%s"
+	errored           factOf[error]          = "%v"
+	interrupted       fact                   = "pooldeck stopped before the write was sent; the pool was not changed"
+	stoppedMidway     fact                   = "pooldeck stopped before it had finished"
+	timedOut          factOf[reason]         = "timed out (%s)"
+	taskFailedMutely  fact                   = "the cloud's task failed, and gave no reason"
+	poolFailed        factOf[string]         = "the cloud reports the pool as %s"
+	poolDeleted       fact                   = "the pool was deleted before the change was seen to complete"
+	newPoolGone       fact                   = "the cloud accepted the new pool, which is not there now"
+	newPoolAbsent     fact                   = "the new pool did not appear"
+	noTask            factOf[backend.Action] = "the cloud shows no task for it, and a %s leaves nothing else to read back"
+	overtaken         factOf[int64]          = "operation %d changed the pool again before this one was seen to complete"
+	neverAnswered     fact                   = "the cloud never answered the write, and the pool does not show it"
+	notShown          fact                   = "the cloud accepted the write, and the pool does not show it; something may have reverted it"
+	stepNotShown      fact                   = "the change was not seen to take effect"
+	mayHaveChanged    factOf[string]         = "the pool is not as this write would leave it, and may have been changed since: %s"
+	changedMeanwhile  factOf[string]         = "something else changed the pool before the write completed: %s"
+	noLiveNode        fact                   = "the pool has no live node for it to arrive on"
+	cutShort          factOf[error]          = "it was cut short, and %v"
+	nodesUnreadable   factOf[error]          = "the nodes could not be read back: %v"
+	deletedMidReplace fact                   = "the pool was deleted meanwhile"
+	machineStays      fact                   = "the machine is still in the pool, and the cloud shows no sign of removing it"
+	removalUnanswered factOf[notShrunk]      = "%s; the cloud never confirmed the removal, so something else may have taken the machine"
+	nodeLeftCordoned  factOf[string]         = "%s may be left cordoned"
+	notTouched        factOf[string]         = "not touched: %s"
+)
+
+// Warnings.
+const (
+	journalBehind   factOf[error]  = "The journal is behind: %v."
+	notCleanedUp    factOf[error]  = "Tidying up after it is not done: %v."
+	answerLost      factOf[error]  = "The cloud's answer was lost (%v), so the outcome comes from reading the pool back."
+	taskUnseen      factOf[string] = "The cloud's task could not be seen (%s), so the outcome comes from reading the pool back."
+	nodesUncounted  fact           = "The pool's nodes could not be counted, so only its sizes were checked."
+	leftCordoned    factOf[string] = "Nodes may be left cordoned; this opens them: %s"
+	recordKept      fact           = "The suspend record is kept, in case the lost write still lands."
+	recordUnremoved factOf[error]  = "The suspend record could not be removed from the cloud (%v). Remove its tag, or other machines will take the pool for suspended when it is next at zero."
+)
+
+// sentence is "" where there is nothing to say.
+func sentence(r reason) string {
+	if r == nil {
+		return ""
+	}
+	return r.String()
+}
+
+func (f fact) String() string        { return string(f) }
+func (f factWith[T]) String() string { return fmt.Sprintf(string(f.kind), f.value) }
+
+// String reads like "5 machines · 4 Ready · 1 joining".
+func (t nodeTally) String() string {
+	pool := t.pool
+	if pool.Inside == nil {
+		return fmt.Sprintf("%s of %d nodes ready", backend.ReadyText(pool.Ready, pool.ReadyFrom), t.wanted)
+	}
+	var parts []string
+	if pool.Machines.Known {
+		parts = append(parts, backend.Counted(pool.Machines.N, "machine"))
+	}
+	parts = append(parts, pool.Ready.String()+" Ready")
+	machines := pool.Machines.Or(backend.Known(pool.Ready.N + len(pool.Inside.Down) + len(pool.Inside.Joining))).N
+	add := func(count int, word string) {
+		if count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", count, word))
+		}
+	}
+	unready := machines - pool.Ready.N - t.excused
+	down := max(min(len(pool.Inside.Down)+pool.Inside.UnnamedDown-t.excused, unready), 0)
+	add(unready-down, "joining")
+	add(t.wanted-machines, "to come")
+	add(down, "down")
+	add(t.excused, "down beforehand")
+	return strings.Join(parts, " · ")
+}
+
+// String says what a pool has in place of the nodes that it should have, and why that may be.
+func (s nodeShortfall) String() string {
+	pool := s.pool
+	if pool.Inside == nil {
+		return nodeTally(s).String() + ", by the cloud's count"
+	}
+	text := fmt.Sprintf("%s, and %d wanted", backend.Counted(pool.Ready.N, "Ready node"), s.wanted)
+	if pool.Machines.Known {
+		text = backend.Counted(pool.Machines.N, "machine") + ", " + text
+	}
+	if !pool.Machines.Known || pool.Machines.N > pool.Ready.N+s.excused {
+		return text + "; likely causes: " + fleet.JoinAdvice
+	}
+	return text + "; the cloud has not started the rest, and its events may say why"
+}
+
+func (g growthFailed) String() string {
+	return fmt.Sprintf("the sizes are set, and only %s of %d nodes are ready: %s", g.pool.Ready, g.wanted, g.cause)
+}
+
+func (n nodesToGo) String() string {
+	return strings.TrimSuffix(backend.Counted(n.count, "node")+" still to go, kept by "+n.keptBy, ", kept by ")
+}
+
+func (c clusterUnheard) String() string {
+	if c.why == nil {
+		return "the cluster has not answered"
+	}
+	return "the cluster could not be asked: " + c.why.Message
+}
+
+func (c cloudsWord) String() string {
+	return strings.TrimPrefix(sentence(c.evidence)+"; ", "; ") + "by the cloud's word alone, since " + c.cluster.String()
+}
+
+func (a arrival) String() string {
+	return fmt.Sprintf("arrived on %d of %s", a.live-len(a.without), backend.Counted(a.live, "live node"))
+}
+
+func (s stalledArrival) String() string {
+	return fmt.Sprintf("the pool has the change, which has %s; the cloud may leave it to new nodes, so replace %s, or change them with kubectl",
+		arrival(s), backend.Some(s.without))
+}
+
+func (n nodeWorkLeft) String() string {
+	left := backend.Counted(n.pods, "pod") + " left"
+	if len(n.unchanged) > 0 {
+		left = strings.Join(n.unchanged, ", ") + " unchanged"
+	}
+	return strings.TrimSuffix("it stopped with "+left+"; "+n.earlier, "; ")
+}
+
+func (t tagRefused) String() string {
+	text := fmt.Sprintf("The suspend record could not be stored in the cloud (%v)", t.cause)
+	if t.misleading != nil {
+		text += fmt.Sprintf(", where an older one (%s) would mislead a resume", t.misleading.Sizes)
+	}
+	return text
+}
+
+func (l localRecordOnly) String() string { return l.why.String() + keptLocally + l.resume }
+
+func (m mayStillComplete) String() string {
+	return fmt.Sprintf("%s; the change may still complete, and `pooldeck wait %d` watches on", m.cause, m.operation)
+}
+
+func (h halfDone) String() string {
+	parts := append([]string{sentence(h.cause)}, backend.Map(h.left, sentence)...)
+	if h.command != "" {
+		parts = append(parts, "`"+h.command+"` finishes it")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (n notTakenBack) String() string {
+	return fmt.Sprintf("its first step could not be taken back (%v), so %s", n.cause, n.mayHave)
+}
+
+// String puts the node last, so that a narrow column still shows the news.
+func (o onMachine) String() string {
+	return sentence(o.news) + " (" + backend.ShortName(o.machine) + ")"
+}
+
+func (turns turnsDone) String() string {
+	return strings.Join(backend.Map(turns, func(turn store.Replacement) string {
+		if turn.Successor == "" {
+			return turn.Label() + " is gone"
+		}
+		return turn.Label() + " is gone, and " + turn.Successor + " is Ready"
+	}), "; ")
+}
+
+func (s notRaised) String() string {
+	return fmt.Sprintf("desired is %s, and not the %d that was asked for", s.has, s.expected)
+}
+
+func (s notShrunk) String() string {
+	return fmt.Sprintf("%s is gone, but desired is %s, and not %d", s.machine, s.has, s.expected)
+}
+
+func (s sizeMoved) String() string {
+	return fmt.Sprintf("After %s went, desired is %s, where %d was expected: the cloud, an autoscaler or a person has moved it.", s.machine, s.has, s.expected)
+}
+
+func (s noSuccessorDue) String() string {
+	return fmt.Sprintf("%s was removed, and no successor is due, since desired has been lowered to %s", s.machine, s.has)
+}
+
+func (s leftRaised) String() string {
+	return fmt.Sprintf("desired may be left at %s, up from %d", s.has, s.expected)
+}
+
+func (s successorFailed) String() string {
+	return "the successor of " + s.machine + " cannot start: " + s.cause
+}
+
+func (s successorLate) String() string {
+	return s.machine + " has no Ready successor: " + s.nodes.String()
+}
+
+func (l leftOnNode) String() string { return l.node + " was " + l.left.String() + "." }

@@ -1,0 +1,232 @@
+package ops
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
+	"pooldeck/backend/store"
+)
+
+const longestUnsettled = 24 * time.Hour
+
+// settler journals an operation's outcome, and cleans up after it.
+type settler struct {
+	*entry
+	watched *watchState
+	// forgotten is closed once a resume's record has been removed.
+	forgotten chan struct{}
+}
+
+// settle gives the operation the outcome of a verdict, if that has one.
+func (s settler) settle(ctx context.Context, found verdict) {
+	if found.watchable {
+		found.reason = mayStillComplete{found.reason, s.op.ID}
+	}
+	switch {
+	case found.outcome == store.Running:
+	case found.open:
+		s.op.Finished = time.Since(s.op.At) > longestUnsettled
+		s.conclude(store.Unknown, found.reason)
+	case found.outcome == store.Succeeded:
+		s.op.VerifiedBy, s.op.Evidence, s.op.Block = cmp.Or(found.by, backend.ByCloud), sentence(found.reason), nil
+		_, s.op.Unheard = found.reason.(cloudsWord)
+		s.end(ctx, store.Succeeded, nil)
+	default:
+		s.end(ctx, found.outcome, found.reason)
+	}
+}
+
+// end gives the operation its last outcome. It stays unfinished until its cleaning up is done, or never can be.
+func (s settler) end(ctx context.Context, outcome store.Outcome, cause reason) {
+	err := s.settleRecords(ctx, outcome)
+	if outcome == store.Succeeded {
+		err = cmp.Or(err, s.sendCleanups(ctx))
+	}
+	if err != nil {
+		s.warn(notCleanedUp.with(err))
+	}
+	s.op.Finished = err == nil || permanent(err)
+	s.conclude(outcome, cause)
+}
+
+func (s settler) conclude(outcome store.Outcome, cause reason) {
+	if outcome != s.op.Outcome {
+		s.op.Ended = time.Now()
+	}
+	s.op.Outcome, s.op.Error, s.op.Progress = outcome, sentence(cause), ""
+	slog.Info("operation ended", "id", s.op.ID, "action", s.op.Action, "address", s.op.Ref.Address, "outcome", outcome, "error", s.op.Error)
+	s.save()
+}
+
+// sendCleanups asks the provider for the steps of an operation that journaled
+// none: one of an earlier release, or a resume that had nothing to send.
+func (s settler) sendCleanups(ctx context.Context) error {
+	change := backend.Change{Action: s.op.Action, Pool: backend.Pool{Ref: s.op.WrittenRef(), Spec: s.op.Before}, After: s.op.After}
+	steps := s.op.Steps
+	if len(steps) == 0 {
+		steps = backend.StepsOf(s.source.Provider, change)
+	}
+	for _, step := range steps {
+		if !step.Cleanup {
+			continue
+		}
+		if s.source.ReadOnly {
+			return errReadOnly
+		}
+		change.Step = step.Name
+		if _, err := s.source.Provider.Apply(ctx, change); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// settleRecords brings the suspend records into line with what an operation did.
+func (s settler) settleRecords(ctx context.Context, outcome store.Outcome) error {
+	succeeded, lastRead := outcome == store.Succeeded, s.watched.pool
+	switch {
+	case succeeded && s.op.Action == backend.Delete,
+		succeeded && s.op.Record != "" && lastRead != nil && lastRead.RecordText == s.op.Record:
+		return s.editRecords(ctx, outcome, lastRead) // the cloud needs no write, and so no further read
+	case s.op.Record != "", forgetsRecord(&s.op) && s.op.MayHaveLanded() && (!succeeded || !isClosed(s.forgotten)):
+		return s.readAndEditRecords(ctx, outcome)
+	}
+	return nil
+}
+
+// forgetRecord removes a resume's record without waiting for nodes. If it cannot, the end tries again.
+func (s settler) forgetRecord(ctx context.Context) {
+	if !forgetsRecord(&s.op) || isClosed(s.forgotten) {
+		return
+	}
+	err := s.readAndEditRecords(ctx, store.Running)
+	if permanent(err) {
+		s.warn(recordUnremoved.with(err))
+		// A listing may have forgotten the local copy already.
+		err = s.apply(ctx, nil, []recordEdit{swapLocal(s.op.FormerLocal.Text, store.LocalRecord{}), swapLocal("", store.Spent(s.op.FormerRecord))})
+	}
+	if err == nil {
+		close(s.forgotten)
+	}
+}
+
+// readAndEditRecords reads the pool under its lock. A pool that is gone leaves
+// nothing to do. Edits that fail for a passing reason are decided again from a new
+// read, since the record may be someone else's by then.
+func (s settler) readAndEditRecords(ctx context.Context, outcome store.Outcome) error {
+	unlock, err := s.lockPool(ctx)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	for try := 0; ; try++ {
+		pool, err := s.readPool(ctx)
+		if pool == nil {
+			return err
+		}
+		err = s.editRecords(ctx, outcome, pool)
+		if !backend.KindOf(err).Transient() || try == recordTries-1 || wire.Sleep(ctx, wire.Backoff(try)) != nil {
+			return err
+		}
+	}
+}
+
+func (s settler) editRecords(ctx context.Context, outcome store.Outcome, pool *backend.Pool) error {
+	// Without the local record, the cloud's is still put right.
+	local, localErr := s.localRecord()
+	work := recordWorkAfter(&s.op, outcome, recordFacts{pool, local, s.watched.landed, s.watched.task.State == backend.TaskFailed})
+	s.warn(work.warning)
+	err := s.apply(ctx, pool, work.edits)
+	if work.reread {
+		_, _ = s.fleet.ReadPool(ctx, s.op.Ref) // the next refresh does the same
+	}
+	return cmp.Or(err, work.postponed, localErr)
+}
+
+// apply stops at the first edit that fails.
+func (s settler) apply(ctx context.Context, pool *backend.Pool, edits []recordEdit) (err error) {
+	for _, edit := range edits {
+		if edit.inCloud {
+			err = keepInCloud(ctx, s.source, pool, edit.to.Text)
+		} else {
+			_, err = s.store.SwapRecord(s.op.Pool, edit.from, edit.to)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// shownStep is the early step that a pool has got no further than, or nil. The pool may be nil.
+func shownStep(op *store.Operation, pool *backend.Pool) *backend.WriteStep {
+	for _, step := range slices.Backward(op.BegunSteps()) {
+		// A step's spec can be the final one, where the later steps change none of it.
+		wentOn := pool != nil && readsBack(op, pool.Spec) && !readsBack(op, step.After)
+		if pool != nil && step.Leaves != "" && showsStep(op, step, pool.Spec) && !wentOn {
+			return &step
+		}
+	}
+	return nil
+}
+
+func leftHalfDone(op *store.Operation, found verdict, left reason) verdict {
+	found.reason = halfDone{found.reason, []reason{left}, op.Command}
+	return found
+}
+
+// sumUpSteps names what a watched write of several steps has left half done, given the pool as last read.
+// Nothing carries on a write that is still at an early step, so that one has failed.
+func sumUpSteps(op *store.Operation, found verdict, pool *backend.Pool) verdict {
+	begun, unsure := op.BegunSteps(), found.open
+	switch {
+	case len(begun) == 0, found.outcome == store.Running:
+		return found
+	case op.EarlyStep() != nil && found.outcome != store.Failed:
+		found = failed(stoppedMidway)
+	case found.outcome == store.Succeeded, found.outcome == store.Unknown && op.Phase == store.Accepted:
+		return found
+	}
+	if shown := shownStep(op, pool); shown != nil {
+		return leftHalfDone(op, found, verbatim.with(shown.Leaves))
+	}
+	if unsure {
+		return leftHalfDone(op, found, verbatim.with(begun[len(begun)-1].MayLeave))
+	}
+	return found
+}
+
+// sumUpReplace names what a replace has done, and what it has left half done.
+func sumUpReplace(op *store.Operation, found verdict) verdict {
+	turns := op.Replacements
+	next := slices.IndexFunc(turns, func(turn store.Replacement) bool { return turn.Stage != store.Replaced })
+	if next < 0 {
+		if found.outcome == store.Succeeded {
+			found.reason = turnsDone(turns)
+		}
+		return found
+	}
+	turn, rest, half := turns[next], turns[next+1:], halfDone{cause: found.reason}
+	if next > 0 {
+		half.left = append(half.left, turnsDone(turns[:next]))
+	}
+	if turn.Grown && turn.Stage != store.Removed {
+		half.left = append(half.left, leftRaised{has: backend.Known(turn.Size + 1), expected: turn.Size})
+	}
+	if turn.Node != "" && (turn.Stage == store.Emptying || turn.Stage == store.Removing) {
+		half.left = append(half.left, nodeLeftCordoned.with(turn.Node))
+	}
+	if len(rest) > 0 {
+		half.left = append(half.left, notTouched.with(backend.Some(backend.Map(rest, store.Replacement.Label))))
+	}
+	if turn.Stage != store.Removed || len(rest) > 0 {
+		half.command = replaceCommand(op.Ref, turns[next:])
+	}
+	found.reason = half
+	return found
+}

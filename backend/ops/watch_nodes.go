@@ -1,0 +1,141 @@
+package ops
+
+import (
+	"slices"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/store"
+)
+
+// arrivalGrace is how long a taint or label may reach no further node. A cloud
+// may leave them to the nodes that it makes next.
+const arrivalGrace = 2 * time.Minute
+
+// ShowsOnNodes reports whether the cluster has something to say of how an operation went.
+func ShowsOnNodes(op *store.Operation) bool {
+	fewestBefore, mostBefore := op.Before.Sizes.Nodes()
+	fewest, most := op.After.Sizes.NodesAfter(op.Action)
+	moves := fewest != fewestBefore || most != mostBefore || op.Before.Asleep
+	return editsNodes(op) || (op.Action.Resizes() || makesPool(op.Action)) && moves && !op.After.Asleep
+}
+
+func editsNodes(op *store.Operation) bool {
+	return op.Action == backend.SetTaints || op.Action == backend.SetLabels
+}
+
+func grows(op *store.Operation) bool {
+	fewestBefore, _ := op.Before.Sizes.Nodes()
+	fewest, _ := op.After.Sizes.NodesAfter(op.Action)
+	return ShowsOnNodes(op) && (fewest.N > fewestBefore.N || op.Before.Asleep)
+}
+
+// stillDown counts the machines, named and unnamed, that were down before a write and still are.
+func stillDown(pool *backend.Pool, named []string, unnamed int) int {
+	if pool.Inside == nil {
+		return min(unnamed+len(named), max(pool.Machines.N-pool.Ready.N, 0))
+	}
+	count := min(unnamed, pool.Inside.Unnamed)
+	for _, key := range slices.Concat(pool.Inside.Down, pool.Inside.Joining) {
+		if slices.Contains(named, key) {
+			count++
+		}
+	}
+	return count
+}
+
+// assessNodes is Succeeded once the nodes match a write that the pool shows.
+func (l look) assessNodes() verdict {
+	op, pool := l.op, l.pool
+	least, _ := op.After.Sizes.Span()
+	var found verdict
+	switch {
+	case editsNodes(op):
+		found = l.assessArrival()
+	case op.Action.Resizes() && op.After.Sizes.Unit != "" && pool.Present().Known && pool.Present().N < least.N:
+		return running(awaitingUnits.with(pool.Present()))
+	case ShowsOnNodes(op):
+		found = l.assessCounts()
+	default:
+		return verified(backend.ByCloud, nil)
+	}
+	switch {
+	case found.outcome != store.Succeeded, pool.Inside != nil, !pool.HasNodes():
+	case (editsNodes(op) || grows(op)) && op.ClusterAnswered && !l.cloudOnly:
+		return verdict{outcome: store.Running, reason: awaitingCluster.with(clusterUnheard{pool.Unasked}), warning: found.warning}
+	default:
+		found.reason = cloudsWord{found.reason, clusterUnheard{pool.Unasked}}
+	}
+	return found
+}
+
+func (l look) assessCounts() verdict {
+	op, pool := l.op, l.pool
+	_, mostBefore := op.Before.Sizes.Nodes()
+	fewest, most := op.After.Sizes.NodesAfter(op.Action)
+	if op.Before.Asleep && !fewest.Known {
+		fewest, most = pool.Sizes.Nodes() // the stop had hidden them
+	}
+	tally := nodeTally{pool, fewest.N, stillDown(pool, op.Down, op.UnnamedDown)}
+	enough := pool.Machines.Or(pool.Total)
+	if grows(op) && pool.Ready.Known {
+		enough = backend.Known(pool.Ready.N + tally.excused)
+	}
+	left := max(pool.Total.N, pool.Ready.N) - most.N
+	switch {
+	case !pool.Ready.Known && !pool.Total.Known:
+		found := verified(backend.ByCloud, nil)
+		if l.task.State == backend.TaskUnseen || len(pool.Gaps) > 0 {
+			found.warning = nodesUncounted
+		}
+		return found
+	case enough.Known && enough.N < fewest.N:
+		if cause := failingSince(pool, op.SentAt); cause != "" {
+			return failed(growthFailed{tally, cause})
+		}
+		return verdict{outcome: store.Running, reason: tally, overdue: nodeShortfall(tally)}
+	case most.Known && left > 0 && (!mostBefore.Known || most.N < mostBefore.N):
+		return running(nodesToGo{left, pool.Holds()})
+	}
+	return verified(pool.ReadyFrom, tally)
+}
+
+func (l look) arrival() arrival {
+	found := arrival{live: len(l.readyNodes)}
+	for _, node := range l.readyNodes {
+		held := backend.Spec{Labels: node.Live.Labels}
+		for _, taint := range node.Live.Taints {
+			held.Taints = append(held.Taints, taint.Taint)
+		}
+		if !readsBack(l.op, held) {
+			found.without = append(found.without, node.Name)
+		}
+	}
+	return found
+}
+
+// timeArrival starts the wait anew while the cloud is at work, and whenever a taint or label reaches another node.
+func (l look) timeArrival() timers {
+	if !editsNodes(l.op) || l.pool.Inside == nil {
+		return l.timers
+	}
+	found := l.arrival()
+	arrived := found.live - len(found.without)
+	if len(found.without) > 0 && (l.busy() || arrived != l.arrived || l.arrivedAt.IsZero()) {
+		l.arrived, l.arrivedAt = arrived, l.now
+	}
+	return l.timers
+}
+
+func (l look) assessArrival() verdict {
+	found := l.arrival()
+	switch {
+	case l.pool.Inside == nil:
+		return verified(backend.ByCloud, nil)
+	case found.live == 0:
+		return verified(backend.ByCloud, noLiveNode)
+	case len(found.without) == 0:
+		return verified(backend.ByCluster, found)
+	}
+	return verdict{outcome: store.Running, reason: found, overdue: stalledArrival(found), stalled: l.now.Sub(l.arrivedAt) >= arrivalGrace}
+}
