@@ -33,16 +33,19 @@ func Pages[Token comparable](token Token, read func(Token) (next Token, err erro
 // ReadEach reads the things that a list names, as [spawn.Each] would. It passes over those
 // that have gone since, and returns the others in order, with the first failure.
 func ReadEach[Name, T any](names []Name, limit int, read func(Name) (T, error)) (found []T, failure error) {
-	values, failures, places := make([]T, len(names)), make([]error, len(names)), make([]int, len(names))
-	for i := range places {
-		places[i] = i
+	type result struct {
+		value T
+		err   error
 	}
-	spawn.Each(places, limit, func(i int) { values[i], failures[i] = read(names[i]) })
-	for i, err := range failures {
-		if err == nil {
-			found = append(found, values[i])
-		} else if backend.KindOf(err) != backend.KindNotFound {
-			failure = cmp.Or(failure, err)
+	results := spawn.Map(names, limit, func(name Name) result {
+		value, err := read(name)
+		return result{value, err}
+	})
+	for _, r := range results {
+		if r.err == nil {
+			found = append(found, r.value)
+		} else if backend.KindOf(r.err) != backend.KindNotFound {
+			failure = cmp.Or(failure, r.err)
 		}
 	}
 	return found, failure

@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -110,14 +109,14 @@ func (p *provider) list(ctx context.Context, k kind, known map[string]*entry, be
 }
 
 func (p *provider) listAll(ctx context.Context, kinds []kind) map[kind]kindListing {
-	listings := map[kind]kindListing{}
-	var mu sync.Mutex
-	spawn.Each(kinds, 0, func(k kind) {
-		listed, _ := p.list(ctx, k, nil, nil)
-		mu.Lock()
-		defer mu.Unlock()
-		listings[k] = listed
+	listed := spawn.Map(kinds, 0, func(k kind) kindListing {
+		listing, _ := p.list(ctx, k, nil, nil)
+		return listing
 	})
+	listings := map[kind]kindListing{}
+	for i, k := range kinds {
+		listings[k] = listed[i]
+	}
 	return listings
 }
 

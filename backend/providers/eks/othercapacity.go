@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"pooldeck/backend"
-	"pooldeck/backend/internal/wire"
+	"pooldeck/backend/internal/spawn"
 )
 
 func (a amazon) OtherCapacity(ctx context.Context, cluster backend.Cluster) []string {
@@ -19,11 +19,12 @@ func (a amazon) OtherCapacity(ctx context.Context, cluster backend.Cluster) []st
 		subject string
 		look    func(*client, context.Context, string) ([]string, error)
 	}
-	phrases, _ := wire.ReadEach([]survey{
+	surveys := []survey{
 		{"Auto Mode, hybrid or Karpenter nodes", (*client).clusterCapacity},
 		{"Fargate pods", (*client).fargateCapacity},
 		{"self-managed groups or warm pools", (*client).scalingCapacity},
-	}, 0, func(s survey) (found []string, _ error) {
+	}
+	return slices.Concat(spawn.Map(surveys, 0, func(s survey) (found []string) {
 		c, err := a.in(ctx, cluster.Region)
 		if err == nil {
 			found, err = s.look(c, ctx, cluster.Cluster)
@@ -31,9 +32,8 @@ func (a amazon) OtherCapacity(ctx context.Context, cluster backend.Cluster) []st
 		if err != nil {
 			found = []string{fmt.Sprintf("any %s (not checked: %v)", s.subject, err)}
 		}
-		return found, nil
-	})
-	return slices.Concat(phrases...)
+		return found
+	})...)
 }
 
 func (c *client) clusterCapacity(ctx context.Context, name string) (found []string, err error) {
