@@ -51,8 +51,8 @@ type Issue struct {
 	StopsLaunches bool
 	// OfNodes marks the findings that package fleet makes of a pool's nodes and pods.
 	OfNodes bool
-	// Hearsay marks a cloud's count of what the cluster can name, so it comes after its equals.
-	Hearsay bool
+	// LessSpecific marks a cloud's count of what the cluster can name, so it comes after its equals.
+	LessSpecific bool
 }
 
 // Headline is the best sentence that the issue has.

@@ -18,3 +18,11 @@ func TestPrintable(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestWordsAgreeWithTheirNumber(t *testing.T) {
+	for n, want := range []string{"0 nodes are", "1 node is", "2 nodes are"} {
+		if got := Counted(n, "node") + Plural(n, " is", " are"); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -35,55 +35,51 @@ func (f *Fleet) confirm(ctx context.Context, pool *backend.Pool, dated bool) Con
 	if err != nil || !pool.HasNodes() {
 		return Confirmed{Pool: pool}
 	}
-	view := f.look(ctx, source, pool.Ref, pool.Seen.Add(-time.Second))
-	if dated {
-		f.date(ctx, source, pool, view)
-	}
-	f.mu.Lock()
-	judged := f.judge(source, []*backend.Pool{pool}, view).pools[0]
-	f.mu.Unlock()
-	if needsTwin(judged) {
-		if twin := f.readTwin(ctx, judged); twin != nil {
+	pools, answer := f.askAndEvaluate(ctx, source, []*backend.Pool{pool}, pool.Seen.Add(-time.Second), dated)
+	evaluated := pools[0]
+	if needsTwin(evaluated) {
+		if twin := f.readTwin(ctx, evaluated); twin != nil {
 			through := f.confirm(ctx, twin, dated)
 			if through.Inside != nil {
-				return Confirmed{borrow(judged, through.Pool), through.ReadyNodes}
+				return Confirmed{withTwinsNodes(evaluated, through.Pool), through.ReadyNodes}
 			}
-			judged.Unasked = cmp.Or(through.Unasked, judged.Unasked)
+			evaluated.Unasked = cmp.Or(through.Unasked, evaluated.Unasked)
 		}
 	}
-	return Confirmed{judged, callRoll(pool, view.of(pool)).ready}
+	return Confirmed{evaluated, tallyNodes(pool, answer.inventoryFor(pool)).ready}
 }
 
-// judgeAll gives the pools of whole clusters the word of those clusters, which it asks all at once.
-func (f *Fleet) judgeAll(ctx context.Context, read []*backend.Pool, since time.Time) []*backend.Pool {
-	var judged collector
-	spawn.Each(slices.Collect(maps.Values(byCluster(read))), 0, func(pools []*backend.Pool) {
-		judged.add(Listing{Pools: f.judgeCluster(ctx, pools, since)})
-	})
-	sortPools(judged.Pools)
-	return judged.Pools
-}
-
-func (f *Fleet) judgeCluster(ctx context.Context, pools []*backend.Pool, since time.Time) []*backend.Pool {
-	source, err := f.source(pools[0].Source)
-	if err != nil {
+// evaluateAll gives the pools of whole clusters the word of those clusters, which it asks all at once.
+func (f *Fleet) evaluateAll(ctx context.Context, read []*backend.Pool, since time.Time) []*backend.Pool {
+	pools := slices.Concat(spawn.Map(slices.Collect(maps.Values(ByCluster(read))), 0, func(pools []*backend.Pool) []*backend.Pool {
+		if source, err := f.source(pools[0].Source); err == nil {
+			pools, _ = f.askAndEvaluate(ctx, source, pools, since, true)
+		}
 		return pools
-	}
-	var view sight
+	})...)
+	sortPools(pools)
+	return pools
+}
+
+// askAndEvaluate takes pools of one cluster. If dated is true, it also asks the cloud when their machines started.
+func (f *Fleet) askAndEvaluate(ctx context.Context, source *source, pools []*backend.Pool, since time.Time, dated bool) ([]*backend.Pool, clusterAnswer) {
+	var answer clusterAnswer
 	if slices.ContainsFunc(pools, (*backend.Pool).HasNodes) {
-		view = f.look(ctx, source, pools[0].Ref, since)
+		answer = f.askCluster(ctx, source, pools[0].Ref, since)
 	}
-	spawn.Each(pools, poolsPerRound, func(pool *backend.Pool) { f.date(ctx, source, pool, view) })
+	if dated {
+		spawn.Each(pools, poolsPerRound, func(pool *backend.Pool) { f.dateLaunches(ctx, source, pool, answer) })
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.judge(source, pools, view).pools
+	return f.evaluate(source, pools, answer).pools, answer
 }
 
-// judgeListing adds to a listing all that the clusters say.
-func (f *Fleet) judgeListing(ctx context.Context, listing *Listing, since time.Time) {
+// evaluateListing adds to a listing all that the clusters say.
+func (f *Fleet) evaluateListing(ctx context.Context, listing *Listing, since time.Time) {
 	listed := len(listing.Pools)
-	pools := f.judgeAll(ctx, listing.Pools, since)
-	pools = append(pools, f.judgeAll(ctx, f.unlistedTwins(ctx, pools), since)...)
+	pools := f.evaluateAll(ctx, listing.Pools, since)
+	pools = append(pools, f.evaluateAll(ctx, f.unlistedTwins(ctx, pools), since)...)
 	linkTwins(pools)
 	listing.Pools = pools[:listed]
 
@@ -91,13 +87,14 @@ func (f *Fleet) judgeListing(ctx context.Context, listing *Listing, since time.T
 	for _, failure := range listing.Failures {
 		unread[backend.Address{Source: failure.Source, Region: failure.Region, Cluster: failure.Cluster}] = true
 	}
-	inCluster := byCluster(listing.Pools)
+	inCluster := ByCluster(listing.Pools)
 	for i, cluster := range listing.Clusters {
 		listing.Clusters[i] = withPools(cluster, inCluster[cluster.Ref], !unread[cluster.Address])
 	}
 }
 
-func byCluster(pools []*backend.Pool) map[backend.Ref][]*backend.Pool {
+// ByCluster groups pools by their cluster.
+func ByCluster(pools []*backend.Pool) map[backend.Ref][]*backend.Pool {
 	grouped := map[backend.Ref][]*backend.Pool{}
 	for _, pool := range pools {
 		grouped[pool.ClusterRef()] = append(grouped[pool.ClusterRef()], pool)

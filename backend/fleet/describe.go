@@ -18,7 +18,7 @@ func (f *Fleet) DescribeCluster(ctx context.Context, ref backend.Ref) (Listing, 
 	}
 	listing := f.PoolsOf(ctx, cluster)
 	listing.Clusters = []*backend.Cluster{cluster}
-	f.judgeListing(ctx, &listing, began)
+	f.evaluateListing(ctx, &listing, began)
 	return listing, nil
 }
 
@@ -39,12 +39,12 @@ func (f *Fleet) Describe(ctx context.Context, ref backend.Ref) (*backend.Pool, e
 	listed := f.knownCluster(source, pool.Ref) != nil
 	cluster, err := f.ClusterOf(ctx, pool.Ref)
 	if err != nil {
-		pool.Gaps = append(slices.Clip(pool.Gaps), "The cluster could not be read: "+err.Error())
+		addGap(&pool, "The cluster could not be read", err)
 	} else if !listed {
-		addIssues(&pool, clusterFindings(read, cluster))
+		addFindings(&pool, checkAgainstCluster(read, cluster))
 	}
 	// Whether a pending pod counts against this pool depends on the others.
-	if err == nil && pool.HasNodes() && f.look(ctx, source, pool.Ref, began).hasPendingFor(&pool) {
+	if err == nil && pool.HasNodes() && f.askCluster(ctx, source, pool.Ref, began).hasPendingFor(&pool) {
 		others := slices.DeleteFunc(f.PoolsOf(ctx, cluster).Pools, func(other *backend.Pool) bool { return other.Ref == pool.Ref })
 		listing.Pools = append(listing.Pools, others...)
 	}
@@ -53,8 +53,8 @@ func (f *Fleet) Describe(ctx context.Context, ref backend.Ref) (*backend.Pool, e
 			listing.Pools = append(listing.Pools, definer)
 		}
 	}
-	f.judgeListing(ctx, &listing, began)
-	described := *listing.Pools[slices.IndexFunc(listing.Pools, func(judged *backend.Pool) bool { return judged.Ref == pool.Ref })]
+	f.evaluateListing(ctx, &listing, began)
+	described := *listing.Pools[indexOf(listing.Pools, pool.Ref)]
 	if row := f.Snapshot().Pool(pool.Ref); row != nil && described.Twin == nil {
 		described.Twin = row.Twin
 	}
@@ -74,9 +74,9 @@ func (f *Fleet) readCPU(ctx context.Context, pool *backend.Pool) backend.Usage {
 		return backend.Usage{}
 	}
 	inventory, _ := client.Read(ctx) // a nil one has no Ready nodes
-	return cpuOf(callRoll(pool, inventory).ready)
+	return cpuOf(tallyNodes(pool, inventory).ready)
 }
 
-func (s sight) hasPendingFor(pool *backend.Pool) bool {
-	return len(s.of(pool).Pending(*pool, pool.Members)) > 0
+func (a clusterAnswer) hasPendingFor(pool *backend.Pool) bool {
+	return len(a.inventoryFor(pool).Pending(*pool, pool.Members)) > 0
 }

@@ -24,17 +24,14 @@ type Check struct {
 // Diagnose tries each source's login, reach and read permissions, on one
 // cluster and pool per region, and then its way into every cluster. It writes nothing.
 func (f *Fleet) Diagnose(ctx context.Context) []Check {
-	checks := make([][]Check, len(f.sources))
-	spawn.Each(f.sources, 0, func(source *source) {
-		checks[slices.Index(f.sources, source)] = f.diagnoseSource(ctx, source)
-	})
+	checks := spawn.Map(f.sources, 0, func(source *source) []Check { return f.diagnoseSource(ctx, source) })
 	all := slices.Concat(checks...)
-	usable := func(_ string, place backend.Ref) bool {
+	usable := func(_ *source, place backend.Ref) bool {
 		return !slices.ContainsFunc(all, func(check Check) bool {
 			return check.Health == backend.HealthFailing && check.Source == place.Source && (check.Region == "" || check.Region == place.Region)
 		})
 	}
-	pools := f.listAndJudge(ctx, usable).Pools
+	pools := f.listAndEvaluate(ctx, usable).Pools
 	for i, source := range f.sources {
 		own := slices.DeleteFunc(slices.Clone(pools), func(pool *backend.Pool) bool { return pool.Source != source.Name })
 		checks[i] = append(checks[i], clusterChecks(source, own)...)
@@ -47,7 +44,7 @@ func clusterChecks(source *source, pools []*backend.Pool) (checks []Check) {
 	if source.CloudOnly {
 		return []Check{{Source: source.Name, What: what, Health: backend.HealthOK, Detail: "not asked: " + ErrCloudOnly.Message}}
 	}
-	answered := len(byCluster(slices.DeleteFunc(slices.Clone(pools), func(pool *backend.Pool) bool { return pool.Inside == nil })))
+	answered := len(ByCluster(slices.DeleteFunc(slices.Clone(pools), func(pool *backend.Pool) bool { return pool.Inside == nil })))
 	if answered > 0 {
 		checks = append(checks, Check{Source: source.Name, What: what, Health: backend.HealthOK, Detail: backend.Counted(answered, "cluster") + " answered"})
 	}
@@ -63,78 +60,77 @@ func clusterChecks(source *source, pools []*backend.Pool) (checks []Check) {
 func (f *Fleet) diagnoseSource(ctx context.Context, source *source) []Check {
 	regions, failure := f.regionsOf(ctx, source)
 	if failure != nil {
-		doctor := examination{source: source}
+		doctor := regionCheck{source: source}
 		doctor.note("login", backend.HealthFailing, failure, "")
 		return doctor.checks
 	}
-	checks := make([][]Check, len(regions))
-	spawn.Each(regions, 0, func(region *region) {
+	return slices.Concat(spawn.Map(regions, 0, func(region *region) []Check {
 		ctx, cancel := context.WithTimeout(ctx, readTimeout)
 		defer cancel()
-		doctor := examination{source: source, region: region.name}
+		doctor := regionCheck{source: source, region: region.name}
 		doctor.run(ctx)
-		checks[slices.Index(regions, region)] = doctor.checks
-	})
-	return slices.Concat(checks...)
+		return doctor.checks
+	})...)
 }
 
-type examination struct {
+type regionCheck struct {
 	source *source
 	region string
 	checks []Check
 }
 
-func (e *examination) run(ctx context.Context) {
-	provider := e.source.Provider
-	clusters, err := provider.Clusters(ctx, e.region)
+func (c *regionCheck) run(ctx context.Context) {
+	provider := c.source.Provider
+	clusters, err := provider.Clusters(ctx, c.region)
 	switch backend.KindOf(err) {
 	case backend.KindLogin:
-		e.note("login", backend.HealthFailing, err, "")
+		c.note("login", backend.HealthFailing, err, "")
 		return
 	case backend.KindUnreachable:
-		e.note("reach", backend.HealthFailing, err, "")
+		c.note("reach", backend.HealthFailing, err, "")
 		return
 	}
-	e.note("login and reach", backend.HealthFailing, nil, provider.Login().Label)
-	e.note("list clusters", backend.HealthFailing, err, fmt.Sprintf("%d found", len(clusters)))
+	c.note("login and reach", backend.HealthFailing, nil, provider.Login().Label)
+	c.note("list clusters", backend.HealthFailing, err, fmt.Sprintf("%d found", len(clusters)))
 	for _, cluster := range clusters {
 		if pools, err := provider.Pools(ctx, cluster); err != nil || len(pools) > 0 {
-			e.note("list pools", backend.HealthFailing, err, fmt.Sprintf("%d in %s", len(pools), cluster.Cluster))
+			c.note("list pools", backend.HealthFailing, err, fmt.Sprintf("%d in %s", len(pools), cluster.Cluster))
 			if len(pools) > 0 {
-				e.examinePool(ctx, pools[0], cluster.Gaps)
+				c.checkPool(ctx, pools[0], cluster.Gaps)
 			}
 			return
 		}
 	}
 }
 
-func (e *examination) examinePool(ctx context.Context, listed backend.Pool, gaps []string) {
-	provider := e.source.Provider
+func (c *regionCheck) checkPool(ctx context.Context, listed backend.Pool, gaps []string) {
+	provider := c.source.Provider
 	pool, err := provider.Pool(ctx, listed.Ref)
-	if e.note("read a pool", backend.HealthFailing, err, listed.Pool); err != nil {
+	c.note("read a pool", backend.HealthFailing, err, listed.Pool)
+	if err != nil {
 		return
 	}
 	for _, gap := range slices.Concat(gaps, pool.Gaps) {
-		e.note("read in full", backend.HealthWarning, backend.Errorf(backend.KindDenied, "%s", gap), "")
+		c.note("read in full", backend.HealthWarning, backend.Errorf(backend.KindDenied, "%s", gap), "")
 	}
 	if historian, ok := provider.(backend.Historian); ok {
 		events, err := historian.Events(ctx, pool)
-		e.note("read events", backend.HealthWarning, err, fmt.Sprintf("%d found", len(events)))
+		c.note("read events", backend.HealthWarning, err, fmt.Sprintf("%d found", len(events)))
 	}
 	if lister, ok := provider.(backend.NodeLister); ok {
 		nodes, err := lister.Nodes(ctx, pool)
-		e.note("read nodes", backend.HealthWarning, err, fmt.Sprintf("%d found", len(nodes)))
+		c.note("read nodes", backend.HealthWarning, err, fmt.Sprintf("%d found", len(nodes)))
 	}
 }
 
 // note records a check, which has the given health if it failed.
-func (e *examination) note(what string, ifFailed backend.Health, err error, detail string) {
-	check := Check{Source: e.source.Name, Region: e.region, What: what, Health: backend.HealthOK, Detail: detail}
+func (c *regionCheck) note(what string, ifFailed backend.Health, err error, detail string) {
+	check := Check{Source: c.source.Name, Region: c.region, What: what, Health: backend.HealthOK, Detail: detail}
 	if failure := asFailure(err); failure != nil {
 		check.Health, check.Detail, check.Command = ifFailed, failure.Error(), failure.Command
 		if failure.Kind == backend.KindUnreachable && failure.Remedy == "" {
 			check.Detail += "; check the network or VPN, HTTPS_PROXY, and the source's region and endpoint"
 		}
 	}
-	e.checks = append(e.checks, check)
+	c.checks = append(c.checks, check)
 }

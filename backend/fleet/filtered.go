@@ -10,31 +10,23 @@ import (
 	"pooldeck/backend/filter"
 )
 
-// SourceNames lists the sources in the config's order.
-func (f *Fleet) SourceNames() (names []string) {
-	for _, source := range f.sources {
-		names = append(names, source.Name)
-	}
-	return names
-}
-
 // listFor reads the places that a filter may match in, and checks it against what they hold.
 func (f *Fleet) listFor(ctx context.Context, match filter.Filter, lacks []string) Listing {
-	scope := filter.Scope{Sources: f.SourceNames(), Lacks: lacks, Any: func(filter.Filter) bool { return true }}
-	if err := match.Check(scope); err != nil {
+	rows := filter.Scope{Sources: f.SourceNames(), Lacks: lacks, Any: func(filter.Filter) bool { return true }}
+	if err := match.Check(rows); err != nil {
 		return Listing{BadFilter: err}
 	}
 	var spared atomic.Bool
-	listing := f.listAndJudge(ctx, func(provider string, place backend.Ref) bool {
-		may := match.MayMatch(provider, place)
+	listing := f.listAndEvaluate(ctx, func(source *source, place backend.Ref) bool {
+		may := match.MayMatch(source.Type, place)
 		spared.CompareAndSwap(false, !may)
 		return may
 	})
 	// A word is no slip if it matches in a place that another word rules out.
-	all := sync.OnceValue(func() Listing { return f.list(ctx, reach{includes: everywhere}) })
-	scope.Partial = len(listing.Failures) > 0
-	scope.Any = func(word filter.Filter) bool { return listing.has(word) || spared.Load() && all().has(word) }
-	if err := match.Check(scope); err != nil {
+	all := sync.OnceValue(func() Listing { return f.list(ctx, scope{includes: everywhere}) })
+	rows.Partial = len(listing.Failures) > 0
+	rows.Any = func(word filter.Filter) bool { return listing.has(word) || spared.Load() && all().has(word) }
+	if err := match.Check(rows); err != nil {
 		return Listing{BadFilter: err}
 	}
 	return listing
@@ -42,4 +34,24 @@ func (f *Fleet) listFor(ctx context.Context, match filter.Filter, lacks []string
 
 func (l Listing) has(match filter.Filter) bool {
 	return slices.ContainsFunc(l.Clusters, match.MatchCluster) || slices.ContainsFunc(l.Pools, func(pool *backend.Pool) bool { return match.Match(pool) })
+}
+
+// Pools reads, live, the pools that pass a filter. It asks no source, region
+// or cluster that the filter rules out.
+func (f *Fleet) Pools(ctx context.Context, match filter.Filter) Listing {
+	listing := f.listFor(ctx, match, nil)
+	listing.Pools = slices.DeleteFunc(listing.Pools, func(pool *backend.Pool) bool { return !match.Match(pool) })
+	return listing
+}
+
+// Clusters reads, live, the clusters that pass a filter, with all their pools.
+func (f *Fleet) Clusters(ctx context.Context, match filter.Filter) Listing {
+	listing := f.listFor(ctx, match, filter.NotOfClusters)
+	listing.Clusters = slices.DeleteFunc(listing.Clusters, func(cluster *backend.Cluster) bool { return !match.MatchCluster(cluster) })
+	kept := map[backend.Ref]bool{}
+	for _, cluster := range listing.Clusters {
+		kept[cluster.Ref] = true
+	}
+	listing.Pools = slices.DeleteFunc(listing.Pools, func(pool *backend.Pool) bool { return !kept[pool.ClusterRef()] })
+	return listing
 }

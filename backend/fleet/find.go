@@ -51,7 +51,8 @@ func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found,
 			return nil, err
 		}
 		found[i].Name = parsed.text
-		if found[i].Ref, err = f.readNamed(ctx, parsed); backend.KindOf(err) == backend.KindNotFound {
+		found[i].Ref, err = f.readNamed(ctx, parsed)
+		if backend.KindOf(err) == backend.KindNotFound {
 			sought[i] = parsed
 		} else if err != nil {
 			return nil, fmt.Errorf("%s: %w", parsed.text, err)
@@ -61,9 +62,9 @@ func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found,
 		return found, nil
 	}
 
-	listing := f.list(ctx, reach{noPools: !ofPool, includes: func(_ string, place backend.Ref) bool {
+	listing := f.list(ctx, scope{noPools: !ofPool, includes: func(_ *source, place backend.Ref) bool {
 		for _, parsed := range sought {
-			if f.narrowed(parsed, place) {
+			if f.mayHold(parsed, place) {
 				return true
 			}
 		}
@@ -75,7 +76,7 @@ func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found,
 		if parsed, ok := sought[i]; ok {
 			found[i].Unread = slices.DeleteFunc(slices.Clone(listing.Failures), func(failure Failure) bool {
 				// A failure knows its cluster by name alone, and the name sought may be an id.
-				return !f.narrowed(parsed, backend.Ref{Address: backend.Address{Source: failure.Source, Region: failure.Region}})
+				return !f.mayHold(parsed, placeOf(failure.Source, failure.Region))
 			})
 			var err error
 			found[i].Ref, err = pick(parsed, candidates, found[i].Unread)
@@ -85,8 +86,8 @@ func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found,
 	return found, errors.Join(faults...)
 }
 
-// narrowed is mayBeIn, knowing that a first part which names a source is not a region.
-func (f *Fleet) narrowed(parsed name, place backend.Ref) bool {
+// mayHold is mayBeIn, knowing that a first part which names a source is not a region.
+func (f *Fleet) mayHold(parsed name, place backend.Ref) bool {
 	if len(parsed.above) == 1 {
 		if source, err := f.source(parsed.above[0]); err == nil && source.Name != place.Source {
 			return false
@@ -135,17 +136,10 @@ func (f *Fleet) readNamed(ctx context.Context, parsed name) (backend.Ref, error)
 }
 
 func (l Listing) candidates(ofPool bool) []candidate {
-	var candidates []candidate
 	if ofPool {
-		for _, pool := range l.Pools {
-			candidates = append(candidates, candidate{pool.Ref, pool.UID})
-		}
-		return candidates
+		return backend.Map(l.Pools, func(pool *backend.Pool) candidate { return candidate{pool.Ref, pool.UID} })
 	}
-	for _, cluster := range l.Clusters {
-		candidates = append(candidates, candidate{cluster.Ref, cluster.ClusterID})
-	}
-	return candidates
+	return backend.Map(l.Clusters, func(cluster *backend.Cluster) candidate { return candidate{cluster.Ref, cluster.ClusterID} })
 }
 
 // pick prefers a name in the letter case that was typed.
@@ -173,14 +167,12 @@ func distinctAddresses(refs []backend.Ref) []string {
 	for _, ref := range refs {
 		shared[ref.Address]++
 	}
-	addresses := make([]string, len(refs))
-	for i, ref := range refs {
+	return backend.Map(refs, func(ref backend.Ref) string {
 		if shared[ref.Address] > 1 {
 			ref.Cluster, ref.Pool = cmp.Or(ref.ClusterID, ref.Cluster), cmp.Or(ref.PoolID, ref.Pool)
 		}
-		addresses[i] = ref.String()
-	}
-	return addresses
+		return ref.String()
+	})
 }
 
 func unknownName(parsed name, candidates []candidate, unread []Failure) error {

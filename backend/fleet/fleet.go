@@ -1,5 +1,9 @@
 // Package fleet reads every source, keeps what it read current, and says what
 // is wrong with it. It never writes to a cloud.
+//
+// A pool's health is made in two passes. gradePools goes by the cloud alone, once
+// for each read. evaluate adds the cluster's nodes and pods, whenever they change
+// or a grace period ends. Both decide by the pure functions of the check_ files.
 package fleet
 
 import (
@@ -11,6 +15,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
+	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/kube"
 	"pooldeck/backend/store"
 )
@@ -37,19 +42,19 @@ type Fleet struct {
 	sources []*source
 	store   *store.Store
 	refresh time.Duration
-	changed chan struct{}
-	// untended wakes [Fleet.Run] to look over the clusters that it follows.
-	untended chan struct{}
-	lists    sync.Map
-	ask      Asker
+	changed spawn.Signal
+	// watchesStale wakes [Fleet.Run] to look over the clusters that it follows.
+	watchesStale spawn.Signal
+	lists        sync.Map
+	ask          Asker
 
-	mu       sync.Mutex
-	snapshot *Snapshot // nil when out of date
-	focus    map[backend.Ref]bool
-	traces   map[backend.Ref]*trace
-	clients  map[backend.Ref]kubeSession
-	insides  map[backend.Ref]*inside
-	inView   []backend.Ref
+	mu        sync.Mutex
+	snapshot  *Snapshot // nil when out of date
+	onScreen  map[backend.Ref]bool
+	histories map[backend.Ref]*poolHistory
+	clients   map[backend.Ref]kubeSession
+	clusters  map[backend.Ref]*clusterState
+	inView    []backend.Ref
 	// signedIn is when a sign-in to any cluster last got further.
 	signedIn time.Time
 }
@@ -59,20 +64,20 @@ type source struct {
 	Source
 	login backend.Login
 	// regions has a single entry, named "", until the provider has named them.
-	regions []*region
-	settled bool // the provider has named them
-	wake    chan struct{}
+	regions      []*region
+	regionsKnown bool
+	wake         spawn.Signal
 }
 
 // New makes a fleet without any I/O. A refresh of zero takes the default.
 func New(sources []Source, state *store.Store, refresh time.Duration) *Fleet {
 	f := &Fleet{
-		store: state, refresh: cmp.Or(refresh, defaultRefresh), changed: make(chan struct{}, 1),
-		traces: map[backend.Ref]*trace{}, clients: map[backend.Ref]kubeSession{},
-		insides: map[backend.Ref]*inside{}, untended: make(chan struct{}, 1),
+		store: state, refresh: cmp.Or(refresh, defaultRefresh), changed: spawn.NewSignal(),
+		histories: map[backend.Ref]*poolHistory{}, clients: map[backend.Ref]kubeSession{},
+		clusters: map[backend.Ref]*clusterState{}, watchesStale: spawn.NewSignal(),
 	}
 	for _, configured := range sources {
-		f.sources = append(f.sources, &source{Source: configured, regions: []*region{newRegion("")}, wake: make(chan struct{}, 1)})
+		f.sources = append(f.sources, &source{Source: configured, regions: []*region{newRegion("")}, wake: spawn.NewSignal()})
 	}
 	return f
 }
@@ -84,6 +89,11 @@ func (f *Fleet) Source(name string) (Source, error) {
 		return Source{}, err
 	}
 	return found.Source, nil
+}
+
+// SourceNames lists the sources in the config's order.
+func (f *Fleet) SourceNames() []string {
+	return backend.Map(f.sources, func(source *source) string { return source.Name })
 }
 
 func (f *Fleet) source(name string) (*source, error) {
@@ -105,15 +115,8 @@ func (f *Fleet) update(change func()) {
 	defer f.mu.Unlock()
 	change()
 	f.snapshot = nil
-	signal(f.changed)
-	signal(f.untended)
-}
-
-func signal(channel chan struct{}) {
-	select {
-	case channel <- struct{}{}:
-	default:
-	}
+	f.changed.Notify()
+	f.watchesStale.Notify()
 }
 
 // asFailure gives any error the form that sources' failures are shown in.
@@ -126,7 +129,8 @@ func asFailure(err error) *backend.Error {
 		return backend.Errorf(backend.KindUnreachable, "%v", err)
 	}
 	// What wraps it says where it happened, unless it is a list of several.
-	if place, wrapped := strings.CutSuffix(err.Error(), failure.Error()); wrapped && !strings.Contains(place, "\n") && place != "" {
+	place, wrapped := strings.CutSuffix(err.Error(), failure.Error())
+	if wrapped && !strings.Contains(place, "\n") && place != "" {
 		placed := *failure
 		placed.Message = place + failure.Message
 		return &placed

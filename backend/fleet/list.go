@@ -7,11 +7,9 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/backend/filter"
 	"pooldeck/backend/internal/spawn"
 )
 
@@ -36,9 +34,9 @@ type Failure struct {
 	Err                     *backend.Error
 }
 
-// FailureAt is the failure to read a cluster.
-func FailureAt(cluster backend.Ref, err error) Failure {
-	return Failure{Source: cluster.Source, Region: cluster.Region, Cluster: cluster.Cluster, Err: asFailure(err)}
+// FailureAt is the failure to read a cluster or a region.
+func FailureAt(place backend.Ref, err error) Failure {
+	return Failure{Source: place.Source, Region: place.Region, Cluster: place.Cluster, Err: asFailure(err)}
 }
 
 // Place names what failed.
@@ -48,91 +46,64 @@ func (f Failure) Place() string {
 
 func (f Failure) Error() string { return f.Place() + ": " + f.Err.Error() }
 
-// reach says which places to read. The parts of place that are empty are not known yet.
-type reach struct {
-	includes func(provider string, place backend.Ref) bool
+// scope says which places to read. The parts of place that are empty are not known yet.
+type scope struct {
+	includes func(source *source, place backend.Ref) bool
 	noPools  bool
 	// found, if set, hears of each cluster as soon as it is listed.
 	found func(*source, backend.Cluster)
 }
 
-func everywhere(string, backend.Ref) bool { return true }
+func everywhere(*source, backend.Ref) bool { return true }
 
-// Pools reads, live, the pools that pass a filter. It asks no source, region
-// or cluster that the filter rules out.
-func (f *Fleet) Pools(ctx context.Context, match filter.Filter) Listing {
-	listing := f.listFor(ctx, match, nil)
-	listing.Pools = slices.DeleteFunc(listing.Pools, func(pool *backend.Pool) bool { return !match.Match(pool) })
-	return listing
-}
-
-// Clusters reads, live, the clusters that pass a filter, with all their pools.
-func (f *Fleet) Clusters(ctx context.Context, match filter.Filter) Listing {
-	listing := f.listFor(ctx, match, filter.NotOfClusters)
-	listing.Clusters = slices.DeleteFunc(listing.Clusters, func(cluster *backend.Cluster) bool { return !match.MatchCluster(cluster) })
-	kept := map[backend.Ref]bool{}
-	for _, cluster := range listing.Clusters {
-		kept[cluster.Ref] = true
-	}
-	listing.Pools = slices.DeleteFunc(listing.Pools, func(pool *backend.Pool) bool { return !kept[pool.ClusterRef()] })
-	return listing
-}
-
-// listAndJudge asks each cluster while its cloud is still listing its pools.
-func (f *Fleet) listAndJudge(ctx context.Context, includes func(string, backend.Ref) bool) Listing {
+// listAndEvaluate asks each cluster while its cloud is still listing its pools.
+func (f *Fleet) listAndEvaluate(ctx context.Context, includes func(*source, backend.Ref) bool) Listing {
 	began := time.Now()
 	early, cancel := context.WithCancel(ctx)
 	var asking spawn.Group
 	defer asking.Wait()
 	defer cancel()
-	listing := f.list(ctx, reach{includes: includes, found: func(source *source, cluster backend.Cluster) {
+	listing := f.list(ctx, scope{includes: includes, found: func(source *source, cluster backend.Cluster) {
 		// Another provider's pools may turn out to have no nodes to ask about.
 		if _, hasMachines := source.Provider.(backend.NodeLister); hasMachines {
-			asking.Go(func() { f.look(early, source, cluster.Ref, began) })
+			asking.Go(func() { f.askCluster(early, source, cluster.Ref, began) })
 		}
 	}})
-	f.judgeListing(ctx, &listing, began)
+	f.evaluateListing(ctx, &listing, began)
 	return listing
 }
 
-// collector gathers a listing from many goroutines.
-type collector struct {
-	sync.Mutex
-	Listing
+func merge(parts []Listing) (all Listing) {
+	for _, part := range parts {
+		all.Clusters = append(all.Clusters, part.Clusters...)
+		all.Pools = append(all.Pools, part.Pools...)
+		all.Failures = append(all.Failures, part.Failures...)
+	}
+	return all
 }
 
-func (c *collector) add(part Listing) {
-	c.Lock()
-	defer c.Unlock()
-	c.Clusters = append(c.Clusters, part.Clusters...)
-	c.Pools = append(c.Pools, part.Pools...)
-	c.Failures = append(c.Failures, part.Failures...)
-}
-
-func (f *Fleet) list(ctx context.Context, within reach) Listing {
-	var all collector
-	spawn.Each(f.sources, 0, func(source *source) {
-		if !within.includes(source.Type, placeOf(source, "")) {
-			return
-		}
-		regions, failure := f.regionsOf(ctx, source)
-		if failure != nil {
-			all.add(Listing{Failures: []Failure{{Source: source.Name, Err: failure}}})
-		}
-		spawn.Each(regions, 0, func(region *region) {
-			if within.includes(source.Type, placeOf(source, region.name)) {
-				all.add(f.listRegion(ctx, source, region, within))
-			}
-		})
-	})
+func (f *Fleet) list(ctx context.Context, within scope) Listing {
+	all := merge(spawn.Map(f.sources, 0, func(source *source) Listing { return f.listSource(ctx, source, within) }))
 	slices.SortFunc(all.Clusters, func(a, b *backend.Cluster) int { return compareRefs(a.Ref, b.Ref) })
 	sortPools(all.Pools)
 	slices.SortFunc(all.Failures, func(a, b Failure) int { return cmp.Compare(a.Place(), b.Place()) })
-	return all.Listing
+	return all
 }
 
-func placeOf(source *source, region string) backend.Ref {
-	return backend.Ref{Address: backend.Address{Source: source.Name, Region: region}}
+func (f *Fleet) listSource(ctx context.Context, source *source, within scope) Listing {
+	if !within.includes(source, placeOf(source.Name, "")) {
+		return Listing{}
+	}
+	regions, failure := f.regionsOf(ctx, source)
+	if failure != nil {
+		return Listing{Failures: []Failure{{Source: source.Name, Err: failure}}}
+	}
+	regions = slices.DeleteFunc(slices.Clone(regions), func(region *region) bool { return !within.includes(source, placeOf(source.Name, region.name)) })
+	return merge(spawn.Map(regions, 0, func(region *region) Listing { return f.listRegion(ctx, source, region, within) }))
+}
+
+func placeOf(source, region string) backend.Ref {
+	return backend.Ref{Address: backend.Address{Source: source, Region: region}}
 }
 
 func sortPools(pools []*backend.Pool) {
@@ -148,9 +119,9 @@ func compareRefs(a, b backend.Ref) int {
 func (f *Fleet) regionsOf(ctx context.Context, source *source) ([]*region, *backend.Error) {
 	f.AskForCode(ctx, source.Name)
 	f.mu.Lock()
-	regions, settled := source.regions, source.settled
+	regions, regionsKnown := source.regions, source.regionsKnown
 	f.mu.Unlock()
-	if settled {
+	if regionsKnown {
 		return regions, nil
 	}
 	f.checkLogin(source)
@@ -158,13 +129,13 @@ func (f *Fleet) regionsOf(ctx context.Context, source *source) ([]*region, *back
 	failure := asFailure(err)
 	f.update(func() {
 		switch {
-		case source.settled:
+		case source.regionsKnown:
 		case failure != nil:
 			for _, region := range source.regions {
 				region.loading, region.failure = false, failure
 			}
 		default:
-			source.settle(names)
+			source.setRegions(names)
 		}
 		regions = source.regions
 	})
@@ -174,7 +145,7 @@ func (f *Fleet) regionsOf(ctx context.Context, source *source) ([]*region, *back
 	return regions, nil
 }
 
-func (s *source) settle(names []string) {
+func (s *source) setRegions(names []string) {
 	regions := make([]*region, len(names))
 	for i, name := range names {
 		regions[i] = newRegion(name)
@@ -182,7 +153,7 @@ func (s *source) settle(names []string) {
 			regions[i] = s.regions[j]
 		}
 	}
-	s.regions, s.settled = regions, true
+	s.regions, s.regionsKnown = regions, true
 }
 
 // checkLogin drops a source's rows if it has become someone else.
@@ -197,7 +168,7 @@ func (f *Fleet) checkLogin(source *source) backend.Login {
 				for _, region := range source.regions {
 					region.clusters, region.read = nil, time.Time{}
 				}
-				for ref := range f.insides {
+				for ref := range f.clusters {
 					if ref.Source == source.Name {
 						f.forget(ref)
 					}
@@ -210,19 +181,14 @@ func (f *Fleet) checkLogin(source *source) backend.Login {
 }
 
 // listRegion reads a region, publishing each cluster's rows as they come.
-func (f *Fleet) listRegion(ctx context.Context, source *source, region *region, within reach) Listing {
+func (f *Fleet) listRegion(ctx context.Context, source *source, region *region, within scope) Listing {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	login, started := f.checkLogin(source), time.Now()
-	var found collector
-
 	clusters, err := source.Provider.Clusters(ctx, region.name)
-	if err != nil {
-		found.Failures = []Failure{{Source: source.Name, Region: region.name, Err: asFailure(err)}}
-	}
 	clusters = slices.Clone(clusters)
 	for i := range clusters {
-		assessCluster(&clusters[i], source.Type, started)
+		gradeCluster(&clusters[i], source.Type, started)
 	}
 	f.update(func() {
 		if source.login == login {
@@ -230,23 +196,27 @@ func (f *Fleet) listRegion(ctx context.Context, source *source, region *region, 
 		}
 	})
 
-	wanted := slices.DeleteFunc(slices.Clone(clusters), func(cluster backend.Cluster) bool { return !within.includes(source.Type, cluster.Ref) })
+	wanted := slices.DeleteFunc(slices.Clone(clusters), func(cluster backend.Cluster) bool { return !within.includes(source, cluster.Ref) })
 	for _, cluster := range wanted {
 		if within.found != nil {
 			within.found(source, cluster)
 		}
 	}
-	spawn.Each(wanted, clustersAtOnce, func(cluster backend.Cluster) {
-		found.add(Listing{Clusters: []*backend.Cluster{&cluster}})
+	found := merge(spawn.Map(wanted, clustersAtOnce, func(cluster backend.Cluster) (listing Listing) {
 		if !within.noPools {
-			found.add(f.listCluster(ctx, source, cluster))
+			listing = f.listCluster(ctx, source, cluster)
 		}
-	})
+		listing.Clusters = []*backend.Cluster{&cluster}
+		return listing
+	}))
+	if err != nil {
+		found.Failures = slices.Insert(found.Failures, 0, FailureAt(placeOf(source.Name, region.name), err))
+	}
 	if len(wanted) == len(clusters) && !within.noPools {
 		f.finishRegion(source, region, login, found.Failures)
 		slog.Debug("listed", "source", source.Name, "region", region.name, "pools", len(found.Pools), "failures", len(found.Failures), "took", time.Since(started))
 	}
-	return found.Listing
+	return found
 }
 
 func (f *Fleet) listCluster(ctx context.Context, source *source, cluster backend.Cluster) Listing {
@@ -255,7 +225,7 @@ func (f *Fleet) listCluster(ctx context.Context, source *source, cluster backend
 	if backend.KindOf(err) == backend.KindNotFound && len(read) == 0 {
 		err = nil // the cluster went while it was being listed
 	}
-	listing := Listing{Pools: f.assess(source, &cluster, read, started)}
+	listing := Listing{Pools: f.gradePools(source, &cluster, read, started)}
 	if err != nil {
 		listing.Failures = []Failure{FailureAt(cluster.Ref, err)}
 	}
@@ -270,7 +240,7 @@ func (f *Fleet) listCluster(ctx context.Context, source *source, cluster backend
 func (f *Fleet) finishRegion(source *source, region *region, login backend.Login, failures []Failure) {
 	f.update(func() {
 		if region.failure != nil && len(failures) == 0 {
-			f.wakeFollowers(source) // the login that was mended may be their way in
+			f.wakeWatches(source) // the login that was mended may be their way in
 		}
 		region.loading, region.failure = false, nil
 		switch {

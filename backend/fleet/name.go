@@ -41,7 +41,8 @@ func parseName(text string, ofPool bool) (name, error) {
 	}
 	parts := strings.Split(text, "/")
 	for i, part := range parts {
-		if parts[i] = segmentUnescaper.Replace(strings.TrimSpace(part)); parts[i] == "" || i >= most {
+		parts[i] = segmentUnescaper.Replace(strings.TrimSpace(part))
+		if parts[i] == "" || i >= most {
 			return name{}, fmt.Errorf("%q %w; write %s, or a tail of it", text, ErrBadName, form)
 		}
 	}

@@ -26,15 +26,15 @@ func (f *Fleet) ReadPool(ctx context.Context, ref backend.Ref) (*backend.Pool, e
 		f.update(func() {
 			if rows := source.rowsOf(ref); rows != nil {
 				rows.pools = slices.DeleteFunc(rows.pools, func(pool *backend.Pool) bool { return pool.Ref == ref })
-				rows.judgement = nil
+				rows.evaluation = nil
 			}
-			delete(f.traces, ref)
+			delete(f.histories, ref)
 		})
 	}
 	if err != nil {
 		return nil, err
 	}
-	pool := f.assess(source, f.knownCluster(source, read.Ref), []backend.Pool{read}, started)[0]
+	pool := f.gradePools(source, f.knownCluster(source, read.Ref), []backend.Pool{read}, started)[0]
 	if pool.Pool != backend.WholeCluster {
 		f.update(func() {
 			if rows := source.rowsOf(pool.Ref); rows != nil {
@@ -81,7 +81,7 @@ func (f *Fleet) ReadCluster(ctx context.Context, ref backend.Ref) (*backend.Clus
 	if err != nil {
 		return nil, err
 	}
-	assessCluster(&cluster, source.Type, started)
+	gradeCluster(&cluster, source.Type, started)
 	return &cluster, nil
 }
 
@@ -95,24 +95,3 @@ func (f *Fleet) PoolsOf(ctx context.Context, cluster *backend.Cluster) Listing {
 	sortPools(listing.Pools)
 	return listing
 }
-
-// Definers reads the pools that define others, by the UID of what each defines.
-// A source that cannot be read adds none.
-func (f *Fleet) Definers(ctx context.Context) map[string]*backend.Pool {
-	ctx, cancel := context.WithTimeout(ctx, definersTimeout)
-	defer cancel()
-	listing := f.list(ctx, reach{includes: func(_ string, place backend.Ref) bool {
-		source, err := f.source(place.Source)
-		return err == nil && source.Defines
-	}})
-	definers := map[string]*backend.Pool{}
-	for _, pool := range listing.Pools {
-		if pool.Manages != "" && (definers[pool.Manages] == nil || pool.Rules.Blocked == "") {
-			definers[pool.Manages] = pool
-		}
-	}
-	return definers
-}
-
-// A plan for one cloud must not wait long on another.
-const definersTimeout = 10 * time.Second

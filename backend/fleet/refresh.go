@@ -29,7 +29,7 @@ func (f *Fleet) Run(ctx context.Context) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	group := spawn.Group{OnPanic: stop}
-	group.Go(func() { f.tend(ctx, &group) })
+	group.Go(func() { f.keepWatches(ctx, &group) })
 	for _, source := range f.sources {
 		group.Go(func() { f.follow(ctx, source, &group) })
 	}
@@ -43,11 +43,11 @@ func (f *Fleet) Refresh(name string) {
 			if name != "" && source.Name != name {
 				continue
 			}
-			signal(source.wake)
-			f.wakeFollowers(source)
+			source.wake.Notify()
+			f.wakeWatches(source)
 			for _, region := range source.regions {
 				region.loading = true
-				signal(region.wake)
+				region.wake.Notify()
 			}
 		}
 	})
@@ -55,20 +55,21 @@ func (f *Fleet) Refresh(name string) {
 
 // SetPoolsOnScreen tells the fleet which pools are on screen, to keep those fresher.
 func (f *Fleet) SetPoolsOnScreen(pools []backend.Ref) {
-	focus := make(map[backend.Ref]bool, len(pools))
+	onScreen := make(map[backend.Ref]bool, len(pools))
 	for _, ref := range pools {
-		focus[ref] = true
+		onScreen[ref] = true
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.focus = focus
+	f.onScreen = onScreen
 }
 
 func (f *Fleet) follow(ctx context.Context, source *source, group *spawn.Group) {
 	f.restore(source)
 	regions, failure := f.regionsOf(ctx, source)
 	for failures := 0; failure != nil; failures++ {
-		if pause(ctx, source.wake, f.retryAfter(failures)); ctx.Err() != nil {
+		spawn.Pause(ctx, source.wake, f.retryAfter(failures))
+		if ctx.Err() != nil {
 			return
 		}
 		regions, failure = f.regionsOf(ctx, source)
@@ -78,7 +79,7 @@ func (f *Fleet) follow(ctx context.Context, source *source, group *spawn.Group) 
 		group.Go(func() {
 			watcher.Watch(ctx, func() {
 				for _, region := range regions {
-					signal(region.wake)
+					region.wake.Notify()
 				}
 			})
 		})
@@ -93,9 +94,31 @@ func (f *Fleet) follow(ctx context.Context, source *source, group *spawn.Group) 
 	}
 }
 
+// showFirstRows waits for a watch's first news, since asking sooner could list
+// everything a second time, and shows any rows that are ahead of the rest. The
+// region is still loading afterwards, and nothing is saved.
+func (f *Fleet) showFirstRows(ctx context.Context, source *source, region *region, watcher backend.Watcher) {
+	spawn.Pause(ctx, region.wake, f.refresh)
+	clusters, read := watcher.FirstRows()
+	seen, pools := time.Now(), make([][]*backend.Pool, len(clusters))
+	for i := range clusters {
+		gradeCluster(&clusters[i], source.Type, seen)
+		pools[i] = f.gradePools(source, &clusters[i], read[clusters[i].Ref], seen)
+	}
+	if len(clusters) == 0 {
+		return
+	}
+	f.update(func() {
+		region.setClusters(clusters, false)
+		for i, cluster := range clusters {
+			region.rowsOf(cluster.Ref).setPools(pools[i], seen, false)
+		}
+	})
+}
+
 func (f *Fleet) followRegion(ctx context.Context, source *source, region *region, watched bool) {
 	for failures := 0; ctx.Err() == nil; {
-		listing := f.listRegion(ctx, source, region, reach{includes: everywhere})
+		listing := f.listRegion(ctx, source, region, scope{includes: everywhere})
 		interval := min(max(f.refresh*time.Duration(len(listing.Pools))/poolsPerRefresh, f.refresh), f.refresh*mostRefreshes)
 		if len(listing.Failures) == 0 {
 			failures = 0
@@ -105,13 +128,13 @@ func (f *Fleet) followRegion(ctx context.Context, source *source, region *region
 		}
 		if watched {
 			_ = wire.Sleep(ctx, watchDebounce)
-			pause(ctx, region.wake, min(interval, f.refresh))
+			spawn.Pause(ctx, region.wake, min(interval, f.refresh))
 			continue
 		}
 		next := time.Now().Add(interval)
-		for !pause(ctx, region.wake, min(roundEvery, time.Until(next))) && time.Now().Before(next) {
-			spawn.Each(f.duePools(source, region), 0, func(ref backend.Ref) {
-				_, _ = f.ReadPool(ctx, ref) // the next listing reports a source that is failing
+		for !spawn.Pause(ctx, region.wake, min(roundEvery, time.Until(next))) && time.Now().Before(next) {
+			spawn.Each(f.duePools(source, region), 0, func(pool *backend.Pool) {
+				_, _ = f.ReadPool(ctx, pool.Ref) // the next listing reports a source that is failing
 			})
 		}
 	}
@@ -121,39 +144,22 @@ func (f *Fleet) retryAfter(failures int) time.Duration {
 	return min(firstRetry<<min(failures, 10), f.refresh)
 }
 
-// pause waits, and reports whether it was cut short.
-func pause(ctx context.Context, wake <-chan struct{}, length time.Duration) bool {
-	timer := time.NewTimer(length)
-	defer timer.Stop()
-	select {
-	case <-timer.C:
-		return false
-	case <-wake:
-	case <-ctx.Done():
-	}
-	return true
-}
-
 // duePools picks a round's pools, longest unread first.
-func (f *Fleet) duePools(source *source, region *region) []backend.Ref {
+func (f *Fleet) duePools(source *source, region *region) []*backend.Pool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	var due []*backend.Pool
 	for _, rows := range region.clusters {
-		for _, pool := range f.judged(source, rows).pools {
+		for _, pool := range f.evaluated(source, rows).pools {
 			age := time.Since(pool.Seen)
-			watchedClosely := pool.Health == backend.HealthFailing || f.focus[pool.Ref]
+			watchedClosely := pool.Health == backend.HealthFailing || f.onScreen[pool.Ref]
 			if !pool.Stale && (changing(pool) && age >= roundEvery/2 || watchedClosely && age >= f.refresh) {
 				due = append(due, pool)
 			}
 		}
 	}
 	slices.SortFunc(due, func(a, b *backend.Pool) int { return a.Seen.Compare(b.Seen) })
-	refs := make([]backend.Ref, min(len(due), poolsPerRound))
-	for i := range refs {
-		refs[i] = due[i].Ref
-	}
-	return refs
+	return due[:min(len(due), poolsPerRound)]
 }
 
 // changing is false of a pool that is stuck, which would cost calls for ever.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/spawn"
 )
 
 // region is one listing of a source. Fleet.mu guards it.
@@ -15,11 +16,11 @@ type region struct {
 	read     time.Time // of the last complete listing
 	saved    time.Time
 	failure  *backend.Error
-	wake     chan struct{}
+	wake     spawn.Signal
 }
 
 func newRegion(name string) *region {
-	return &region{name: name, loading: true, wake: make(chan struct{}, 1)}
+	return &region{name: name, loading: true, wake: spawn.NewSignal()}
 }
 
 // clusterRows points to values that snapshots share, so they are replaced, never changed.
@@ -29,38 +30,38 @@ type clusterRows struct {
 	pools []*backend.Pool
 	// partial is true until they are listed, and if that listing was not whole.
 	partial bool
-	// judgement is nil when out of date.
-	judgement  *judgement
-	lastJudged []*backend.Pool
+	// evaluation is nil when out of date.
+	evaluation    *evaluation
+	lastEvaluated []*backend.Pool
 }
 
 func (c *clusterRows) hasNodes() bool {
 	return slices.ContainsFunc(c.pools, func(pool *backend.Pool) bool { return !pool.Stale && pool.HasNodes() })
 }
 
-// judged gives a cluster's rows as they stand now, and needs Fleet.mu.
-func (f *Fleet) judged(source *source, rows *clusterRows) *judgement {
-	former := rows.judgement
+// evaluated gives a cluster's rows as they stand now, and needs Fleet.mu.
+func (f *Fleet) evaluated(source *source, rows *clusterRows) *evaluation {
+	former := rows.evaluation
 	if former != nil && (former.next.IsZero() || time.Now().Before(former.next)) {
 		return former
 	}
 	if former != nil {
 		f.snapshot = nil
-		signal(f.changed)
+		f.changed.Notify()
 	}
-	rows.judgement = f.judge(source, rows.pools, f.sightOf(source, rows.cluster.Ref))
-	rows.lastJudged = rows.judgement.pools
-	for _, pool := range rows.judgement.pools {
+	rows.evaluation = f.evaluate(source, rows.pools, f.answerOf(source, rows.cluster.Ref))
+	rows.lastEvaluated = rows.evaluation.pools
+	for _, pool := range rows.evaluation.pools {
 		if !pool.Stale {
-			f.traceOf(pool.Ref).observe(pool, rows.judgement.now)
+			f.historyOf(pool.Ref).observe(pool, rows.evaluation.now)
 		}
 	}
-	return rows.judgement
+	return rows.evaluation
 }
 
-func (s *source) rejudge(ref backend.Ref) {
+func (s *source) invalidate(ref backend.Ref) {
 	if rows := s.rowsOf(ref); rows != nil {
-		rows.judgement = nil
+		rows.evaluation = nil
 	}
 }
 
@@ -126,7 +127,8 @@ func (c *clusterRows) setPools(pools []*backend.Pool, started time.Time, complet
 	}
 	for _, former := range c.pools {
 		i, listed := position[former.Ref]
-		switch newer := !former.Stale && former.Seen.After(started); {
+		newer := !former.Stale && former.Seen.After(started)
+		switch {
 		case listed && newer:
 			pools[i] = former
 		case newer:
@@ -135,12 +137,12 @@ func (c *clusterRows) setPools(pools []*backend.Pool, started time.Time, complet
 			pools = append(pools, c.stale(former))
 		}
 	}
-	c.pools, c.partial, c.judgement = pools, !complete, nil
+	c.pools, c.partial, c.evaluation = pools, !complete, nil
 }
 
 func (c *clusterRows) setPool(pool *backend.Pool) {
-	c.judgement = nil
-	switch i := c.index(pool.Ref); {
+	c.evaluation = nil
+	switch i := indexOf(c.pools, pool.Ref); {
 	case i < 0:
 		c.pools = append(c.pools, pool)
 	case c.pools[i].Stale || !c.pools[i].Seen.After(pool.Seen):
@@ -148,8 +150,8 @@ func (c *clusterRows) setPool(pool *backend.Pool) {
 	}
 }
 
-func (c *clusterRows) index(ref backend.Ref) int {
-	return slices.IndexFunc(c.pools, func(pool *backend.Pool) bool { return pool.Ref == ref })
+func indexOf(pools []*backend.Pool, ref backend.Ref) int {
+	return slices.IndexFunc(pools, func(pool *backend.Pool) bool { return pool.Ref == ref })
 }
 
 func (c *clusterRows) markStale() {
@@ -159,17 +161,17 @@ func (c *clusterRows) markStale() {
 	for i, pool := range c.pools {
 		c.pools[i] = c.stale(pool)
 	}
-	c.judgement = nil
+	c.evaluation = nil
 }
 
-// stale freezes a row as it was last judged: the cloud's word alone might be a false "ok".
+// stale freezes a row as it was last evaluated: the cloud's word alone might be a false "ok".
 func (c *clusterRows) stale(pool *backend.Pool) *backend.Pool {
 	if pool.Stale {
 		return pool
 	}
 	marked := *pool
-	if i := slices.IndexFunc(c.lastJudged, func(judged *backend.Pool) bool { return judged.Ref == pool.Ref }); i >= 0 {
-		marked = *c.lastJudged[i]
+	if i := indexOf(c.lastEvaluated, pool.Ref); i >= 0 {
+		marked = *c.lastEvaluated[i]
 	}
 	marked.Stale = true
 	return &marked

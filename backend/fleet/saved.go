@@ -18,7 +18,7 @@ func (f *Fleet) Restore() { spawn.Each(f.sources, 0, f.restore) }
 
 func (f *Fleet) restore(source *source) {
 	f.mu.Lock()
-	known := source.settled || source.login != backend.Login{}
+	known := source.regionsKnown || source.login != backend.Login{}
 	f.mu.Unlock()
 	if known {
 		return
@@ -28,26 +28,21 @@ func (f *Fleet) restore(source *source) {
 		regions = append(regions, restoredRegion(listing))
 	}
 	f.update(func() {
-		if !source.settled && len(regions) > 0 {
+		if !source.regionsKnown && len(regions) > 0 {
 			source.regions = regions
 		}
 	})
 }
 
 func restoredRegion(listing store.Listing) *region {
-	restored := newRegion(listing.Region)
-	byCluster := map[backend.Ref]*clusterRows{}
+	for _, pool := range listing.Pools {
+		pool.Stale = true
+	}
+	restored, pools := newRegion(listing.Region), ByCluster(listing.Pools)
 	for _, cluster := range listing.Clusters {
 		cluster.Stale = true
-		byCluster[cluster.Ref] = &clusterRows{cluster: &cluster}
-		restored.clusters = append(restored.clusters, byCluster[cluster.Ref])
+		restored.clusters = append(restored.clusters, &clusterRows{cluster: &cluster, pools: pools[cluster.Ref]})
 		restored.read = cluster.Seen
-	}
-	for _, pool := range listing.Pools {
-		if rows := byCluster[pool.ClusterRef()]; rows != nil {
-			pool.Stale = true
-			rows.pools = append(rows.pools, pool)
-		}
 	}
 	return restored
 }
@@ -60,7 +55,7 @@ func (f *Fleet) saveRegion(source *source, region *region, login backend.Login) 
 		region.saved = time.Now()
 		for _, rows := range region.clusters {
 			listing.Clusters = append(listing.Clusters, *rows.cluster)
-			listing.Pools = append(listing.Pools, f.judged(source, rows).pools...)
+			listing.Pools = append(listing.Pools, f.evaluated(source, rows).pools...)
 		}
 	}
 	f.mu.Unlock()

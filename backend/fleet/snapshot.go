@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"slices"
 	"time"
 
 	"pooldeck/backend"
@@ -47,6 +46,7 @@ func (f *Fleet) Snapshot() *Snapshot {
 	}
 	snapshot := &Snapshot{}
 	var all []*clusterRows
+	bounds := []int{0} // of each source's pools
 	for _, source := range f.sources {
 		status := SourceStatus{Name: source.Name, Type: source.Type, Login: source.login.Label, ReadOnly: source.ReadOnly, Protected: source.Protected}
 		for _, region := range source.regions {
@@ -55,11 +55,11 @@ func (f *Fleet) Snapshot() *Snapshot {
 				Clusters: len(region.clusters), Pools: region.poolCount(),
 			})
 			for _, rows := range region.clusters {
-				snapshot.Pools = append(snapshot.Pools, f.judged(source, rows).pools...)
+				snapshot.Pools = append(snapshot.Pools, f.evaluated(source, rows).pools...)
 				all = append(all, rows)
 			}
 		}
-		snapshot.Sources = append(snapshot.Sources, status)
+		snapshot.Sources, bounds = append(snapshot.Sources, status), append(bounds, len(snapshot.Pools))
 	}
 	linkTwins(snapshot.Pools)
 	// A source's pools lie together, and within those a cluster's.
@@ -68,14 +68,9 @@ func (f *Fleet) Snapshot() *Snapshot {
 		snapshot.Clusters = append(snapshot.Clusters, withPools(rows.cluster, rest[:len(rows.pools)], !rows.partial))
 		rest = rest[len(rows.pools):]
 	}
-	rest = snapshot.Pools
-	for i, status := range snapshot.Sources {
-		count := 0
-		for _, region := range status.Regions {
-			count += region.Pools
-		}
-		snapshot.Sources[i].Obstacles, snapshot.Sources[i].Awaited = Obstacles(rest[:count]), awaited(rest[:count])
-		rest = rest[count:]
+	for i := range snapshot.Sources {
+		own := snapshot.Pools[bounds[i]:bounds[i+1]]
+		snapshot.Sources[i].Obstacles, snapshot.Sources[i].Awaited = Obstacles(own), awaited(own)
 	}
 	f.snapshot = snapshot
 	return snapshot
@@ -83,7 +78,7 @@ func (f *Fleet) Snapshot() *Snapshot {
 
 // Pool finds a pool in the snapshot, or returns nil.
 func (s *Snapshot) Pool(ref backend.Ref) *backend.Pool {
-	if i := slices.IndexFunc(s.Pools, func(pool *backend.Pool) bool { return pool.Ref == ref }); i >= 0 {
+	if i := indexOf(s.Pools, ref); i >= 0 {
 		return s.Pools[i]
 	}
 	return nil

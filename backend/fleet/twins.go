@@ -10,22 +10,47 @@ import (
 	"pooldeck/backend/kube"
 )
 
-// A new pool's twin appears after it, so a search that found none is repeated.
-const twinSearchEvery = 10 * time.Second
+// Twins are one node group seen through two sources: as a definer, such as a
+// Crossplane NodeGroup, and as the pool that it makes in a cloud.
 
-// linkTwins replaces each pool that is also seen through another source with a
-// copy that points there.
-func linkTwins(pools []*backend.Pool) {
+const (
+	// A new pool's twin appears after it, so a search that found none is repeated.
+	twinSearchEvery = 10 * time.Second
+	// A plan for one cloud must not wait long on another.
+	definersTimeout = 10 * time.Second
+)
+
+// Definers reads the pools that define others, by the UID of what each defines.
+// A source that cannot be read adds none.
+func (f *Fleet) Definers(ctx context.Context) map[string]*backend.Pool {
+	ctx, cancel := context.WithTimeout(ctx, definersTimeout)
+	defer cancel()
+	pools := f.list(ctx, scope{includes: func(source *source, _ backend.Ref) bool { return source.Defines }}).Pools
+	definers := map[string]*backend.Pool{}
+	for uid, i := range indexDefiners(pools) {
+		definers[uid] = pools[i]
+	}
+	return definers
+}
+
+// indexDefiners finds the definer of each UID. Of several, one that only observes is not the one to write to.
+func indexDefiners(pools []*backend.Pool) map[string]int {
 	definers := map[string]int{}
 	for i, pool := range pools {
 		if pool.Manages == "" {
 			continue
 		}
-		// Of several definitions, one that only observes is not the one to write to.
 		if _, taken := definers[pool.Manages]; !taken || pool.Rules.Blocked == "" {
 			definers[pool.Manages] = i
 		}
 	}
+	return definers
+}
+
+// linkTwins replaces each pool that is also seen through another source with a
+// copy that points there.
+func linkTwins(pools []*backend.Pool) {
+	definers := indexDefiners(pools)
 	if len(definers) == 0 {
 		return
 	}
@@ -36,12 +61,12 @@ func linkTwins(pools []*backend.Pool) {
 		}
 		pools[i], pools[j] = withTwin(pool, pools[j].Ref), withTwin(pools[j], pool.Ref)
 		if pools[j].Suspended() {
-			excuse(pools[i])
+			clearPending(pools[i])
 		}
 		switch {
 		case !needsTwin(pools[j]) || pools[i].Stale:
 		case pools[i].Inside != nil:
-			pools[j] = borrow(pools[j], pools[i])
+			pools[j] = withTwinsNodes(pools[j], pools[i])
 		case pools[i].Unasked == nil || pools[i].Unasked.Kind != backend.KindUnsupported:
 			// The twin has a way in, so that is what has failed, or is awaited.
 			pools[j].Unasked = pools[i].Unasked
@@ -55,14 +80,14 @@ func withTwin(pool *backend.Pool, twin backend.Ref) *backend.Pool {
 	return &linked
 }
 
-// excuse takes the blame for pending pods from a pool that its definition has suspended.
-func excuse(pool *backend.Pool) {
+// clearPending takes the blame for pending pods from a pool that its definition has suspended.
+func clearPending(pool *backend.Pool) {
 	if pool.PendingPods().N == 0 {
 		return
 	}
 	inside := *pool.Inside
 	inside.Pending, pool.Inside = backend.Known(0), &inside
-	pool.Issues = slices.DeleteFunc(slices.Clone(pool.Issues), func(issue backend.Issue) bool { return issue.Code == pendingCode })
+	dropIssue(pool, codePending)
 	addIssues(pool, nil)
 }
 
@@ -71,18 +96,19 @@ func needsTwin(pool *backend.Pool) bool {
 	return pool.Manages != "" && !pool.Stale && pool.Unasked != nil && pool.Unasked != ErrCloudOnly && pool.Unasked.Kind == backend.KindUnsupported
 }
 
-// borrow gives a definition what its twin's cluster says.
-func borrow(definer, twin *backend.Pool) *backend.Pool {
+// withTwinsNodes gives a definition what its twin's cluster says.
+func withTwinsNodes(definer, twin *backend.Pool) *backend.Pool {
 	pool := *definer
 	pool.Machines, pool.Total, pool.Members, pool.Hold = twin.Machines, twin.Total, twin.Members, twin.Hold
 	pool.Ready, pool.ReadyFrom, pool.Inside, pool.Unasked = twin.Ready, twin.ReadyFrom, twin.Inside, nil
-	found := outlivers(&pool, 0, &clock{now: time.Now()})
+	outlives := checkSuspended(&pool, 0, &clock{now: time.Now()})
+	found := backend.Map(outlives, finding.issue)
 	for _, issue := range twin.Issues {
-		if !issue.OfNodes || len(found) > 0 && issue.Code == found[0].Code {
+		if !issue.OfNodes || len(outlives) > 0 && issue.Code == codeOutlives {
 			continue
 		}
 		if issue.Fix != "" && pool.Rules.WhyNot(issue.Fix) != "" {
-			issue.Hint, issue.Fix = issue.Hint+" That is done at "+twin.String()+".", ""
+			issue = fixedAtTwin(issue, twin.Address)
 		}
 		found = append(found, issue)
 	}
@@ -108,9 +134,8 @@ func (f *Fleet) searchTwins(ctx context.Context, wanting []*backend.Pool, spare 
 	// One cloud's listing must not wait long on another.
 	ctx, cancel := context.WithTimeout(ctx, kube.SilenceLimit)
 	defer cancel()
-	return f.list(ctx, reach{includes: func(_ string, place backend.Ref) bool {
-		source, err := f.source(place.Source)
-		return err == nil && !source.Defines && !spare(source, place) && slices.ContainsFunc(wanting, func(pool *backend.Pool) bool {
+	return f.list(ctx, scope{includes: func(source *source, place backend.Ref) bool {
+		return !source.Defines && !spare(source, place) && slices.ContainsFunc(wanting, func(pool *backend.Pool) bool {
 			if place.Region == "" {
 				return strings.Contains(pool.Manages, ":"+source.Type+":")
 			}
@@ -119,26 +144,31 @@ func (f *Fleet) searchTwins(ctx context.Context, wanting []*backend.Pool, spare 
 	}}).Pools
 }
 
-// twinOf finds the pool that a definition defines: among the rows, or else by a search.
-func (f *Fleet) twinOf(ctx context.Context, definer *backend.Pool) *backend.Pool {
-	defined := func(pool *backend.Pool) bool { return pool.UID == definer.Manages && !pool.Stale }
-	pools := f.Snapshot().Pools
-	if !slices.ContainsFunc(pools, defined) {
-		f.mu.Lock()
-		known := f.insideOf(definer.Ref)
-		due := time.Since(known.twinSought) >= twinSearchEvery
-		if due {
-			known.twinSought = time.Now()
+func twinAmong(pools []*backend.Pool, definer *backend.Pool) *backend.Pool {
+	for _, pool := range pools {
+		if pool.UID == definer.Manages && !pool.Stale {
+			return pool
 		}
-		f.mu.Unlock()
-		if due {
-			pools = f.searchTwins(ctx, []*backend.Pool{definer}, func(source *source, _ backend.Ref) bool { return source.CloudOnly })
-		}
-	}
-	if i := slices.IndexFunc(pools, defined); i >= 0 {
-		return pools[i]
 	}
 	return nil
+}
+
+// twinOf finds the pool that a definition defines: among the rows, or else by a search.
+func (f *Fleet) twinOf(ctx context.Context, definer *backend.Pool) *backend.Pool {
+	if twin := twinAmong(f.Snapshot().Pools, definer); twin != nil {
+		return twin
+	}
+	f.mu.Lock()
+	known := f.stateOf(definer.Ref)
+	due := time.Since(known.twinSought) >= twinSearchEvery
+	if due {
+		known.twinSought = time.Now()
+	}
+	f.mu.Unlock()
+	if !due {
+		return nil
+	}
+	return twinAmong(f.searchTwins(ctx, []*backend.Pool{definer}, func(source *source, _ backend.Ref) bool { return source.CloudOnly }), definer)
 }
 
 func (f *Fleet) readTwin(ctx context.Context, definer *backend.Pool) *backend.Pool {
@@ -156,16 +186,14 @@ func (f *Fleet) WithLiveSize(ctx context.Context, definer *backend.Pool) *backen
 	if !definer.Unpinned || definer.Manages == "" {
 		return definer
 	}
-	defined := func(pool *backend.Pool) bool { return pool.UID == definer.Manages && !pool.Stale }
-	pools := f.Snapshot().Pools
-	if !slices.ContainsFunc(pools, defined) {
-		pools = f.searchTwins(ctx, []*backend.Pool{definer}, func(*source, backend.Ref) bool { return false })
+	row := twinAmong(f.Snapshot().Pools, definer)
+	if row == nil {
+		row = twinAmong(f.searchTwins(ctx, []*backend.Pool{definer}, func(*source, backend.Ref) bool { return false }), definer)
 	}
-	i := slices.IndexFunc(pools, defined)
-	if i < 0 {
+	if row == nil {
 		return definer
 	}
-	twin, err := f.ReadPool(ctx, pools[i].Ref)
+	twin, err := f.ReadPool(ctx, row.Ref)
 	// Without a count of machines, the twin's desired size may lag too.
 	if err != nil || !twin.Total.Known || twin.Sizes.Min != definer.Sizes.Min || twin.Sizes.Max != definer.Sizes.Max {
 		return definer

@@ -5,42 +5,42 @@ import (
 	"slices"
 )
 
-// ledger counts what a set of changes asks of each disruption budget.
-type ledger struct {
+// budgetLedger counts what a set of changes asks of each disruption budget.
+type budgetLedger struct {
 	budgets  map[string][]*budget
 	covering map[*identity][]*budget
 	drawn    map[*budget]int
 }
 
-func (inv *Inventory) drawOnBudgets(hits []hit) *ledger {
-	book := &ledger{budgets: inv.budgets, covering: map[*identity][]*budget{}, drawn: map[*budget]int{}}
+func (inv *Inventory) drawOnBudgets(footprints []footprint) *budgetLedger {
+	ledger := &budgetLedger{budgets: inv.budgets, covering: map[*identity][]*budget{}, drawn: map[*budget]int{}}
 	counted := map[*pod]bool{}
-	for _, hit := range hits {
-		book.eachCharge(hit, func(p *pod, charged *budget) {
+	for _, footprint := range footprints {
+		ledger.eachCharge(footprint, func(p *pod, charged *budget) {
 			if !counted[p] {
-				book.drawn[charged]++
+				ledger.drawn[charged]++
 			}
 		})
-		for _, p := range hit.pods {
+		for _, p := range footprint.pods {
 			counted[p] = true
 		}
 	}
-	return book
+	return ledger
 }
 
 // eachCharge visits the pods that count against a budget. Losing one that is
 // not ready breaks nothing, though its eviction can still be refused.
-func (l *ledger) eachCharge(h hit, visit func(*pod, *budget)) {
-	for _, p := range h.pods {
+func (l *budgetLedger) eachCharge(f footprint, visit func(*pod, *budget)) {
+	for _, p := range f.pods {
 		for _, covering := range l.covers(p.identity) {
-			if p.ready || h.drain && p.started && covering.holdsUnready {
+			if p.ready || f.drain && p.started && covering.holdsUnready {
 				visit(p, covering)
 			}
 		}
 	}
 }
 
-func (l *ledger) covers(who *identity) []*budget {
+func (l *budgetLedger) covers(who *identity) []*budget {
 	covering, known := l.covering[who]
 	if !known {
 		for _, candidate := range l.budgets[who.namespace] {
@@ -53,11 +53,11 @@ func (l *ledger) covers(who *identity) []*budget {
 	return covering
 }
 
-// overdrawn lists the budgets that h draws on and that cannot meet all the changes.
-func (l *ledger) overdrawn(h hit) []Budget {
+// overdrawn lists the budgets that f draws on and that cannot meet all the changes.
+func (l *budgetLedger) overdrawn(f footprint) []Budget {
 	var over []Budget
 	listed := map[*budget]bool{}
-	l.eachCharge(h, func(_ *pod, charged *budget) {
+	l.eachCharge(f, func(_ *pod, charged *budget) {
 		if !listed[charged] && l.drawn[charged] > charged.allowed {
 			listed[charged] = true
 			over = append(over, Budget{Name: charged.name, Pods: l.drawn[charged], Allowed: charged.allowed})

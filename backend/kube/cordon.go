@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +9,7 @@ import (
 	"k8s.io/kubectl/pkg/drain"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
 )
 
 // Cordoned reads whether each node is closed to new pods. A node that the
@@ -56,27 +56,20 @@ func (c *Client) Cordon(ctx context.Context, nodes []string, cordoned bool) erro
 	return nil
 }
 
+func (c *Client) getNode(ctx context.Context, name string) (*corev1.Node, error) {
+	if name == "" {
+		return nil, &backend.Error{Kind: backend.KindNotFound, Message: "a node has no name in Kubernetes", Remedy: "wait for it to join, or leave it out"}
+	}
+	return read(ctx, c, "read node "+name, func() (*corev1.Node, error) { return c.api().CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{}) })
+}
+
 func (c *Client) getNodes(ctx context.Context, names []string) ([]*corev1.Node, error) {
-	return forEach(distinct(names), func(name string) (*corev1.Node, error) {
-		if name == "" {
-			return nil, &backend.Error{Kind: backend.KindNotFound, Message: "a node has no name in Kubernetes", Remedy: "wait for it to join, or leave it out"}
-		}
-		return read(ctx, c, "read node "+name, func() (*corev1.Node, error) {
-			return c.api().CoreV1().Nodes().Get(ctx, name, metav1.GetOptions{})
-		})
-	})
+	return forEach(distinct(names), func(name string) (*corev1.Node, error) { return c.getNode(ctx, name) })
 }
 
 // existingNodes leaves out those that have gone.
 func (c *Client) existingNodes(ctx context.Context, names []string) ([]*corev1.Node, error) {
-	found, err := forEach(distinct(names), func(name string) ([]*corev1.Node, error) {
-		one, err := c.getNodes(ctx, []string{name})
-		if backend.KindOf(err) == backend.KindNotFound {
-			return nil, nil
-		}
-		return one, err
-	})
-	return slices.Concat(found...), err
+	return wire.ReadEach(distinct(names), callBudget.InFlight, func(name string) (*corev1.Node, error) { return c.getNode(ctx, name) })
 }
 
 // forEach makes a call for each item, several at a time, and keeps their order.

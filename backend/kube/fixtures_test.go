@@ -80,17 +80,17 @@ func (o *objects) budget(app string, allowed int32) *policyv1.PodDisruptionBudge
 }
 
 func (o *objects) inventory() *Inventory {
-	stock := newStocktake()
+	builder := newInventoryBuilder()
 	for _, each := range o.nodes {
-		stock.addNode(each)
+		builder.addNode(each)
 	}
 	for _, each := range o.pods {
-		stock.addPod(each)
+		builder.addPod(each)
 	}
 	for _, each := range o.budgets {
-		stock.addBudget(each)
+		builder.addBudget(each)
 	}
-	return stock.Inventory
+	return builder.Inventory
 }
 
 func poolNamed(name string) backend.Pool {

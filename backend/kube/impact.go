@@ -2,7 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -18,8 +17,8 @@ type Target struct {
 	Disruption Disruption
 }
 
-// hit is where a target's disruption lands.
-type hit struct {
+// footprint is the nodes and pods that a target's disruption reaches.
+type footprint struct {
 	nodes     []*node
 	pods      []*pod
 	worstCase bool
@@ -37,28 +36,28 @@ func (inv *Inventory) Impact(targets []Target) ([]Impact, error) {
 	if inv.PodsErr != nil {
 		return nil, inv.PodsErr
 	}
-	hits := make([]hit, len(targets))
+	footprints := make([]footprint, len(targets))
 	displaced := map[*pod]bool{}
 	var pods []*pod
 	for i, target := range targets {
 		var err error
-		if hits[i], err = inv.strike(target); err != nil {
+		if footprints[i], err = inv.footprintOf(target); err != nil {
 			return nil, err
 		}
-		for _, p := range hits[i].pods {
+		for _, p := range footprints[i].pods {
 			if !displaced[p] {
 				displaced[p] = true
 				pods = append(pods, p)
 			}
 		}
 	}
-	homeless := rehome(pods, inv.roomsAfter(hits, displaced))
-	ledger := inv.drawOnBudgets(hits)
+	homeless := pack(pods, inv.roomsAfter(footprints, displaced))
+	ledger := inv.drawOnBudgets(footprints)
 
 	impacts := make([]Impact, len(targets))
-	for i, hit := range hits {
-		impacts[i] = hit.summary(homeless)
-		impacts[i].Budgets, impacts[i].BudgetsUnread = ledger.overdrawn(hit), inv.budgetsUnread
+	for i, footprint := range footprints {
+		impacts[i] = footprint.summary(homeless)
+		impacts[i].Budgets, impacts[i].BudgetsUnread = ledger.overdrawn(footprint), inv.budgetsUnread
 		if targets[i].Disruption.Remove > 0 || impacts[i].Homeless > 0 {
 			impacts[i].Autoscaler = inv.autoscaler
 		}
@@ -66,61 +65,55 @@ func (inv *Inventory) Impact(targets []Target) ([]Impact, error) {
 	return impacts, nil
 }
 
-func (inv *Inventory) strike(target Target) (hit, error) {
+func (inv *Inventory) footprintOf(target Target) (footprint, error) {
 	pool, change := target.Pool, target.Disruption
 	nodes := inv.joined(pool, target.Machines)
 	knownEmpty := len(target.Machines) == 0 && pool.Total.Or(pool.Ready).Or(pool.Sizes.Desired).Is(0)
 	if len(nodes) == 0 && !knownEmpty {
-		return hit{}, &backend.Error{
-			Kind:    backend.KindNotFound,
-			Message: fmt.Sprintf("none of the nodes of %s is among the %s in Kubernetes", pool.Pool, backend.Counted(len(inv.nodes), "node")),
-			Remedy:  "check that they have joined, and that the kubeconfig context is this cluster's",
-		}
+		return footprint{}, backend.Errorf(backend.KindNotFound, "none of the nodes of %s is among the %s in Kubernetes", pool.Pool, backend.Counted(len(inv.nodes), "node")).
+			WithRemedy("check that they have joined, and that the kubeconfig context is this cluster's")
 	}
-	var struck hit
+	var affected footprint
 	switch {
 	case len(change.Drain) > 0:
-		struck.drain = true
+		affected.drain = true
 		for _, name := range distinct(change.Drain) {
 			named := cmp.Or(inv.byName[name], inv.byInstance[strings.ToLower(name)])
 			if !slices.Contains(nodes, named) {
-				return hit{}, &backend.Error{
-					Kind:    backend.KindNotFound,
-					Message: fmt.Sprintf("%s has no node %s in Kubernetes", pool.Pool, name),
-					Remedy:  "list them with pooldeck nodes",
-				}
+				return footprint{}, backend.Errorf(backend.KindNotFound, "%s has no node %s in Kubernetes", pool.Pool, name).
+					WithRemedy("list them with pooldeck nodes")
 			}
-			if !slices.Contains(struck.nodes, named) {
-				struck.nodes = append(struck.nodes, named)
+			if !slices.Contains(affected.nodes, named) {
+				affected.nodes = append(affected.nodes, named)
 			}
 		}
 	case len(change.Taints) > 0:
-		struck.nodes, struck.taints = nodes, kubeTaints(change.Taints)
+		affected.nodes, affected.taints = nodes, kubeTaints(change.Taints)
 	case change.Remove > 0:
 		slices.SortStableFunc(nodes, func(a, b *node) int {
 			return cmp.Or(cmp.Compare(len(b.movable), len(a.movable)), cmp.Compare(b.requested.cpu, a.requested.cpu))
 		})
-		struck.nodes = nodes[:min(change.Remove, len(nodes))]
-		struck.worstCase = len(nodes) > 0 && change.Remove < max(len(nodes), len(target.Machines))
+		affected.nodes = nodes[:min(change.Remove, len(nodes))]
+		affected.worstCase = len(nodes) > 0 && change.Remove < max(len(nodes), len(target.Machines))
 	}
-	for _, from := range struck.nodes {
+	for _, from := range affected.nodes {
 		for _, p := range from.movable {
-			if struck.taints == nil || p.placement.evictedBy(struck.taints) {
-				struck.pods = append(struck.pods, p)
+			if affected.taints == nil || p.placement.evictedBy(affected.taints) {
+				affected.pods = append(affected.pods, p)
 			}
 		}
 	}
-	return struck, nil
+	return affected, nil
 }
 
-// roomsAfter is the capacity that can take pods once every hit has landed.
-func (inv *Inventory) roomsAfter(hits []hit, displaced map[*pod]bool) []*room {
+// roomsAfter is the capacity that can take pods once every change has been made.
+func (inv *Inventory) roomsAfter(footprints []footprint, displaced map[*pod]bool) []*room {
 	gone := map[*node]bool{}
 	tainted := map[*node][]corev1.Taint{}
-	for _, hit := range hits {
-		for _, struck := range hit.nodes {
-			gone[struck] = gone[struck] || hit.taints == nil
-			tainted[struck] = append(tainted[struck], hit.taints...)
+	for _, footprint := range footprints {
+		for _, affected := range footprint.nodes {
+			gone[affected] = gone[affected] || footprint.taints == nil
+			tainted[affected] = append(tainted[affected], footprint.taints...)
 		}
 	}
 	var rooms []*room
@@ -128,7 +121,7 @@ func (inv *Inventory) roomsAfter(hits []hit, displaced map[*pod]bool) []*room {
 		if gone[left] || !left.Ready || left.cordoned {
 			continue
 		}
-		space := &room{left.site, left.allocatable.minus(left.requested)}
+		space := &room{left.nodeTraits, left.allocatable.minus(left.requested)}
 		if added := tainted[left]; len(added) > 0 {
 			space.taints = withTaints(left.taints, added)
 			for _, p := range left.movable {
@@ -149,10 +142,10 @@ func withTaints(held, added []corev1.Taint) []corev1.Taint {
 	return append(kept, added...)
 }
 
-func (h hit) summary(homeless map[*pod]bool) Impact {
-	impact := Impact{Nodes: len(h.nodes), Pods: len(h.pods), WorstCase: h.worstCase, Drain: h.drain}
+func (f footprint) summary(homeless map[*pod]bool) Impact {
+	impact := Impact{Nodes: len(f.nodes), Pods: len(f.pods), WorstCase: f.worstCase, Drain: f.drain}
 	position := map[string]int{}
-	for _, p := range h.pods {
+	for _, p := range f.pods {
 		i, seen := position[p.workload]
 		if !seen {
 			i, position[p.workload] = len(impact.Workloads), len(impact.Workloads)

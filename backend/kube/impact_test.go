@@ -200,7 +200,7 @@ func TestAffinityToANodeByName(t *testing.T) {
 	rules := newPlacement(&corev1.PodSpec{Affinity: &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
 		RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{NodeSelectorTerms: []corev1.NodeSelectorTerm{term}},
 	}}})
-	if !rules.allows(newSite("web-1", nil, nil)) || rules.allows(newSite("web-2", nil, nil)) {
+	if !rules.allows(newNodeTraits("web-1", nil, nil)) || rules.allows(newNodeTraits("web-2", nil, nil)) {
 		t.Error("the pod should fit web-1 alone")
 	}
 }

@@ -7,14 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"pooldeck/backend"
-
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-helpers/resource"
+
+	"pooldeck/backend"
 )
 
 // Inventory is a cluster as one read found it. It is never changed, so
@@ -25,7 +25,7 @@ type Inventory struct {
 	byInstance map[string]*node // in lower case
 	byLabel    *labelIndex
 	waiting    []*pod
-	// allPods is false in a census, which reads only the unschedulable ones.
+	// allPods is false in an overview, which reads only the unschedulable ones.
 	// cpuRequested, by node, may then stand in for the rest.
 	allPods       bool
 	cpuRequested  CPURequests
@@ -63,7 +63,7 @@ type pod struct {
 	ready     bool
 	reason    string    // why it has no node
 	refused   time.Time // when the scheduler first found none
-	requests  amounts
+	requests  resourceAmounts
 	placement *placement
 	identity  *identity
 }
@@ -82,40 +82,36 @@ type budget struct {
 	holdsUnready bool
 }
 
-// stocktake builds an Inventory, nodes first. Replicas share one placement and
+// inventoryBuilder builds an Inventory, nodes first. Replicas share one placement and
 // one identity, so that each is stored, and later matched, once.
-type stocktake struct {
+type inventoryBuilder struct {
 	*Inventory
 	placements placements
 	identities map[string]*identity
 }
 
-func newStocktake() *stocktake {
-	stock := &stocktake{
-		Inventory:  newInventory(),
-		placements: placements{},
-		identities: map[string]*identity{},
-	}
-	stock.allPods = true
-	return stock
+func newInventoryBuilder() *inventoryBuilder {
+	builder := &inventoryBuilder{Inventory: newInventory(), placements: placements{}, identities: map[string]*identity{}}
+	builder.allPods = true
+	return builder
 }
 
-func (s *stocktake) addNode(from *corev1.Node) { s.add(newNode(from)) }
+func (b *inventoryBuilder) addNode(from *corev1.Node) { b.add(newNode(from)) }
 
-func requestsOf(from *corev1.Pod) amounts {
+func requestsOf(from *corev1.Pod) resourceAmounts {
 	requests := amountsOf(resource.PodRequests(from, resource.PodResourcesOptions{}))
 	requests.pods = 1
 	return requests
 }
 
-func (s *stocktake) addPod(from *corev1.Pod) {
+func (b *inventoryBuilder) addPod(from *corev1.Pod) {
 	if finished(from) {
 		return
 	}
-	if s.autoscaler == "" && isAutoscaler(from) {
-		s.autoscaler = podName(from)
+	if b.autoscaler == "" && isAutoscaler(from) {
+		b.autoscaler = podName(from)
 	}
-	requests, home := requestsOf(from), s.byName[from.Spec.NodeName]
+	requests, home := requestsOf(from), b.byName[from.Spec.NodeName]
 	if home != nil {
 		home.requested.add(requests, 1)
 	}
@@ -123,19 +119,19 @@ func (s *stocktake) addPod(from *corev1.Pod) {
 	case from.DeletionTimestamp != nil: // already leaving
 	case belongsToNode(from):
 		if home != nil {
-			home.resident.add(requests, 1)
+			home.daemons.add(requests, 1)
 		}
 	case home != nil:
-		home.movable = append(home.movable, s.reduce(from, requests))
+		home.movable = append(home.movable, b.reduce(from, requests))
 	case from.Spec.NodeName == "" && len(from.Spec.SchedulingGates) == 0:
-		s.waiting = append(s.waiting, s.reduce(from, requests))
+		b.waiting = append(b.waiting, b.reduce(from, requests))
 	}
 }
 
 // placements keeps one of each, by placementKey.
 type placements map[string]*placement
 
-func (known placements) reduce(from *corev1.Pod, requests amounts) *pod {
+func (known placements) reduce(from *corev1.Pod, requests resourceAmounts) *pod {
 	reduced := &pod{
 		name:      podName(from),
 		workload:  workloadOf(from),
@@ -162,17 +158,17 @@ func (known placements) reduce(from *corev1.Pod, requests amounts) *pod {
 	return reduced
 }
 
-func (s *stocktake) reduce(from *corev1.Pod, requests amounts) *pod {
-	reduced := s.placements.reduce(from, requests)
+func (b *inventoryBuilder) reduce(from *corev1.Pod, requests resourceAmounts) *pod {
+	reduced := b.placements.reduce(from, requests)
 	key := from.Namespace + "/" + labels.Set(from.Labels).String()
-	if s.identities[key] == nil {
-		s.identities[key] = &identity{from.Namespace, from.Labels}
+	if b.identities[key] == nil {
+		b.identities[key] = &identity{from.Namespace, from.Labels}
 	}
-	reduced.identity = s.identities[key]
+	reduced.identity = b.identities[key]
 	return reduced
 }
 
-func (s *stocktake) addBudget(from *policyv1.PodDisruptionBudget) {
+func (b *inventoryBuilder) addBudget(from *policyv1.PodDisruptionBudget) {
 	selector, err := metav1.LabelSelectorAsSelector(from.Spec.Selector)
 	if err != nil {
 		return // Kubernetes, too, takes it to match nothing
@@ -188,7 +184,7 @@ func (s *stocktake) addBudget(from *policyv1.PodDisruptionBudget) {
 	if from.Status.ObservedGeneration < from.Generation {
 		added.allowed = 0
 	}
-	s.budgets[from.Namespace] = append(s.budgets[from.Namespace], added)
+	b.budgets[from.Namespace] = append(b.budgets[from.Namespace], added)
 }
 
 func podName(p *corev1.Pod) string { return p.Namespace + "/" + p.Name }

@@ -2,42 +2,31 @@ package kube
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"net/url"
-	"sync/atomic"
 	"time"
 
 	"k8s.io/client-go/rest"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
 )
 
-// session is one grant of credentials.
-type session struct {
-	config  *rest.Config
-	expires time.Time // zero if only a 401 will tell
-}
+// signInFunc gives credentials that are good now. They expire at the zero time if only a 401 will tell.
+type signInFunc func(context.Context) (config *rest.Config, expires time.Time, err error)
 
-// link is a session ready for calls.
-type link struct {
+// session is one grant of credentials, ready for calls.
+type session struct {
 	server    *url.URL
 	transport http.RoundTripper
-	expires   time.Time
 }
 
 // login is a transport that signs in again when its session ends, since a
 // drain or a k9s can outlast a token or a certificate.
 type login struct {
-	signIn     func(context.Context) (session, error)
+	signIn     signInFunc
 	connection backend.Connection
-	// turn lets one caller sign in while the others wait, or give up.
-	turn chan struct{}
-	link atomic.Pointer[link]
-}
-
-func newLogin(way route, connection backend.Connection) *login {
-	return &login{signIn: way.signIn, connection: connection, turn: make(chan struct{}, 1)}
+	session    *wire.Session[session]
 }
 
 func (l *login) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -66,35 +55,29 @@ func (l *login) send(request *http.Request) (*http.Response, error) {
 	}
 	response, err := used.transport.RoundTrip(request)
 	if err == nil && response.StatusCode == http.StatusUnauthorized {
-		l.link.CompareAndSwap(used, nil)
+		l.session.Drop(used)
 	}
 	return response, err
 }
 
-func (l *login) current(ctx context.Context) (*link, error) {
-	select {
-	case l.turn <- struct{}{}:
-		defer func() { <-l.turn }()
-	case <-ctx.Done():
-		return nil, &backend.Error{Kind: backend.KindUnreachable, Message: "the login to Kubernetes did not finish in time", Remedy: "try again"}
+func (l *login) current(ctx context.Context) (*session, error) {
+	hadTurn := false
+	held, err := l.session.Get(ctx, func(ctx context.Context) (*session, time.Time, error) {
+		hadTurn = true
+		config, expires, err := l.signIn(ctx)
+		if err != nil {
+			return nil, expires, err
+		}
+		opened, err := l.open(rest.CopyConfig(config))
+		return opened, expires, unusableLogin(err)
+	})
+	if err != nil && !hadTurn {
+		return nil, backend.Errorf(backend.KindUnreachable, "the login to Kubernetes did not finish in time").WithRemedy("try again")
 	}
-	if held := l.link.Load(); held != nil && (held.expires.IsZero() || time.Now().Before(held.expires)) {
-		return held, nil
-	}
-	granted, err := l.signIn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	fresh, err := l.open(granted)
-	if err != nil {
-		return nil, unusableLogin(err)
-	}
-	l.link.Store(fresh)
-	return fresh, nil
+	return held, err
 }
 
-func (l *login) open(granted session) (*link, error) {
-	config := rest.CopyConfig(granted.config)
+func (l *login) open(config *rest.Config) (*session, error) {
 	server, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
 		return nil, err
@@ -112,13 +95,13 @@ func (l *login) open(granted session) (*link, error) {
 	}
 	config.CAFile, config.CertFile, config.KeyFile = "", "", ""
 	transport, err := rest.TransportFor(config)
-	return &link{server: server, transport: transport, expires: granted.expires}, err
+	return &session{server: server, transport: transport}, err
 }
 
-func unusableLogin(err error) *backend.Error {
-	return &backend.Error{
-		Kind:    backend.KindLogin,
-		Message: fmt.Sprintf("the Kubernetes login cannot be used: %v", err),
-		Remedy:  "get a new kubeconfig for this cluster from its cloud",
+func unusableLogin(err error) error {
+	if err == nil {
+		return nil
 	}
+	return backend.Errorf(backend.KindLogin, "the Kubernetes login cannot be used: %v", err).
+		WithRemedy("get a new kubeconfig for this cluster from its cloud")
 }

@@ -12,11 +12,11 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -44,18 +44,18 @@ type mirror[Object metav1.Object, Kept any] struct {
 
 	version string
 	mu      sync.Mutex
-	state   mirrored[Kept]
+	state   mirrorState[Kept]
 }
 
-// mirrored is what a mirror holds. Before the first answer it is zero.
-type mirrored[Kept any] struct {
+// mirrorState is what a mirror holds. Before the first answer it is zero.
+type mirrorState[Kept any] struct {
 	kept              map[string]Kept
 	failure, watchErr *backend.Error
 }
 
-func (m mirrored[Kept]) answered() bool { return m.kept != nil || m.failure != nil }
+func (m mirrorState[Kept]) answered() bool { return m.kept != nil || m.failure != nil }
 
-func (m *mirror[Object, Kept]) now() mirrored[Kept] {
+func (m *mirror[Object, Kept]) current() mirrorState[Kept] {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	state := m.state
@@ -63,40 +63,29 @@ func (m *mirror[Object, Kept]) now() mirrored[Kept] {
 	return state
 }
 
-func (m *mirror[Object, Kept]) change(edit func(*mirrored[Kept])) {
+func (m *mirror[Object, Kept]) change(edit func(*mirrorState[Kept])) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	edit(&m.state)
 }
 
 func (m *mirror[Object, Kept]) fail(err error) {
-	m.change(func(state *mirrored[Kept]) {
-		*state = mirrored[Kept]{failure: m.client.failure("list "+m.resource, err, false)}
+	m.change(func(state *mirrorState[Kept]) {
+		*state = mirrorState[Kept]{failure: m.client.failure("list "+m.resource, err, false)}
 	})
 }
 
 func keyOf(object metav1.Object) string { return object.GetNamespace() + "/" + object.GetName() }
 
-type listPage interface {
-	runtime.Object
-	metav1.ListInterface
-}
-
-func (m *mirror[Object, Kept]) list(ctx context.Context) error {
+func (m *mirror[Object, Kept]) list(ctx context.Context) (err error) {
 	kept := map[string]Kept{}
-	err := eachPage(ctx, m.client, m.resource, m.options, m.page, func(page listPage) {
-		m.version = page.GetResourceVersion()
-		_ = meta.EachListItem(page, func(item runtime.Object) error { // it is a list, and this never fails
-			if object, ok := item.(Object); ok {
-				if reduced, wanted := m.reduce(object); wanted {
-					kept[keyOf(object)] = reduced
-				}
-			}
-			return nil
-		})
+	m.version, err = eachObject(ctx, m.client, m.resource, m.options, m.page, func(object Object) {
+		if reduced, wanted := m.reduce(object); wanted {
+			kept[keyOf(object)] = reduced
+		}
 	})
 	if err == nil {
-		m.change(func(state *mirrored[Kept]) { state.kept, state.failure = kept, nil })
+		m.change(func(state *mirrorState[Kept]) { state.kept, state.failure = kept, nil })
 	}
 	return err
 }
@@ -113,6 +102,33 @@ func (m *mirror[Object, Kept]) page(ctx context.Context, options metav1.ListOpti
 	return page, nil
 }
 
+// report follows the mirror, and any others, and tells its state on the caller's goroutine when
+// one has changed, at most once in settle. It returns when ctx ends or the mirror cannot be listed.
+func (m *mirror[Object, Kept]) report(ctx context.Context, settle time.Duration, tell func(mirrorState[Kept]), others ...func(context.Context, func())) error {
+	ctx, stop := context.WithCancel(ctx)
+	followers, changed := spawn.Group{OnPanic: stop}, spawn.NewSignal()
+	defer followers.Wait()
+	defer stop()
+	for _, follow := range append(others, m.follow) {
+		followers.Go(func() { follow(ctx, changed.Notify) })
+	}
+	for {
+		select {
+		case <-changed:
+		case <-ctx.Done():
+		}
+		switch state := m.current(); {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case state.failure != nil:
+			return state.failure
+		case state.answered():
+			tell(state)
+			_ = wire.Sleep(ctx, settle)
+		}
+	}
+}
+
 // follow keeps the mirror current until ctx ends or the cluster cannot be listed.
 func (m *mirror[Object, Kept]) follow(ctx context.Context, changed func()) {
 	defer changed()
@@ -122,9 +138,10 @@ func (m *mirror[Object, Kept]) follow(ctx context.Context, changed func()) {
 			return
 		}
 		changed()
-		var err error
-		for err = m.watch(ctx, changed); err == nil; err = m.watch(ctx, changed) {
+		err := m.watch(ctx, changed)
+		for err == nil {
 			relists = 0
+			err = m.watch(ctx, changed)
 		}
 		pause := wire.Backoff(relists)
 		switch {
@@ -132,7 +149,7 @@ func (m *mirror[Object, Kept]) follow(ctx context.Context, changed func()) {
 			m.fail(err)
 			return
 		case backend.KindOf(err) == backend.KindDenied:
-			m.change(func(state *mirrored[Kept]) { state.watchErr = m.client.failure("", err, false) })
+			m.change(func(state *mirrorState[Kept]) { state.watchErr = m.client.failure("", err, false) })
 			changed()
 			pause = PollEvery
 		}
@@ -158,7 +175,7 @@ func (m *mirror[Object, Kept]) watch(ctx context.Context, changed func()) error 
 		return ctx.Err()
 	}
 	defer stream.Stop()
-	m.change(func(state *mirrored[Kept]) { state.watchErr = nil })
+	m.change(func(state *mirrorState[Kept]) { state.watchErr = nil })
 	for event := range stream.ResultChan() {
 		object, ok := event.Object.(Object)
 		if !ok {
@@ -178,7 +195,7 @@ func (m *mirror[Object, Kept]) watch(ctx context.Context, changed func()) error 
 // apply reports whether the mirror differs now. After a heartbeat it does not.
 func (m *mirror[Object, Kept]) apply(object Object, deleted bool) (differs bool) {
 	reduced, wanted := m.reduce(object)
-	m.change(func(state *mirrored[Kept]) {
+	m.change(func(state *mirrorState[Kept]) {
 		former, had := state.kept[keyOf(object)]
 		if deleted || !wanted {
 			delete(state.kept, keyOf(object))

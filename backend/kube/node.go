@@ -14,17 +14,17 @@ import (
 
 // node is all that is kept of a Kubernetes node.
 type node struct {
-	site
+	nodeTraits
 	Readiness
 	instance      string
 	created       time.Time
 	cordoned      bool
 	pressure      []string
 	pressureSince time.Time
-	allocatable   amounts
+	allocatable   resourceAmounts
 	// The rest is filled in only where all pods are read.
-	requested amounts
-	resident  amounts // the part of requested that every such node carries
+	requested resourceAmounts
+	daemons   resourceAmounts // the part of requested that every such node carries
 	movable   []*pod
 }
 
@@ -37,7 +37,7 @@ func newNode(from *corev1.Node) *node {
 	// Providers end the id with /INSTANCE or, on Alibaba Cloud, .INSTANCE.
 	providerID := from.Spec.ProviderID
 	made := &node{
-		site:        newSite(from.Name, labels, from.Spec.Taints),
+		nodeTraits:  newNodeTraits(from.Name, labels, from.Spec.Taints),
 		instance:    providerID[strings.LastIndexAny(providerID, "/.")+1:],
 		created:     from.CreationTimestamp.Time,
 		cordoned:    from.Spec.Unschedulable,

@@ -34,10 +34,7 @@ type member struct {
 }
 
 func (inv *Inventory) join(pool backend.Pool, machines []backend.Node) []member {
-	members := make([]member, len(machines))
-	for i, machine := range machines {
-		members[i].machine = machine
-	}
+	members := backend.Map(machines, func(machine backend.Node) member { return member{machine: machine} })
 	if inv == nil {
 		return members
 	}

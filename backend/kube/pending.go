@@ -41,21 +41,19 @@ func (p *pod) wantsANewNode() bool {
 // pool's taints, and nothing on them but DaemonSets.
 func fitsOneLike(nodes []*node, pool backend.Pool) func(*pod) bool {
 	taints := kubeTaints(pool.Taints)
-	fresh := make([]*room, len(nodes))
-	for i, model := range nodes {
-		fresh[i] = &room{site{model.name, model.object, taints}, model.allocatable.minus(model.resident)}
-	}
-	finder := newRoomFinder(fresh)
+	finder := newRoomFinder(backend.Map(nodes, func(model *node) *room {
+		return &room{nodeTraits{model.name, model.object, taints}, model.allocatable.minus(model.daemons)}
+	}))
 	return func(p *pod) bool { return finder.find(p) != nil }
 }
 
 // fitsDefinition judges a pool that has no node to go by.
 func (inv *Inventory) fitsDefinition(pool backend.Pool) func(*pod) bool {
 	taints := kubeTaints(pool.Taints)
-	sizes := map[string]amounts{}
+	sizes := map[string]resourceAmounts{}
 	for _, other := range inv.nodes {
 		if kind := other.object.Labels[corev1.LabelInstanceTypeStable]; slices.Contains(pool.InstanceTypes, kind) {
-			sizes[kind] = other.allocatable.minus(other.resident)
+			sizes[kind] = other.allocatable.minus(other.daemons)
 		}
 	}
 	kinds := pool.InstanceTypes
@@ -64,14 +62,14 @@ func (inv *Inventory) fitsDefinition(pool backend.Pool) func(*pod) bool {
 	}
 	return func(p *pod) bool {
 		return slices.ContainsFunc(kinds, func(kind string) bool {
-			if !p.placement.allows(newSite("", likelyLabels(pool, kind, p.placement), taints)) {
+			if !p.placement.allows(newNodeTraits("", likelyLabels(pool, kind, p.placement), taints)) {
 				return false
 			}
 			if size, known := sizes[kind]; known {
 				return size.holds(&p.requests)
 			}
 			// Few pools have devices. Believe in them only where the pod is steered here.
-			steered := len(taints) > 0 || !p.placement.allows(newSite("", likelyLabels(backend.Pool{}, "", p.placement), nil))
+			steered := len(taints) > 0 || !p.placement.allows(newNodeTraits("", likelyLabels(backend.Pool{}, "", p.placement), nil))
 			return steered || !asksForDevice(p)
 		})
 	}

@@ -3,11 +3,10 @@ package kube
 import (
 	"context"
 	"errors"
-	"fmt"
 
-	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/wire"
@@ -21,43 +20,35 @@ const (
 // Read lists the cluster's nodes, pods and disruption budgets. It does without
 // pods that are denied to it, and budgets that cannot be read, and says so.
 func (c *Client) Read(ctx context.Context) (*Inventory, error) {
-	stock := newStocktake()
-	err := eachPage(ctx, c, "nodes", metav1.ListOptions{}, c.api().CoreV1().Nodes().List, func(page *corev1.NodeList) {
-		for i := range page.Items {
-			stock.addNode(&page.Items[i])
-		}
-	})
-	if err != nil {
+	builder := newInventoryBuilder()
+	if _, err := eachObject(ctx, c, "nodes", metav1.ListOptions{}, c.api().CoreV1().Nodes().List, builder.addNode); err != nil {
 		return nil, err
 	}
-	err = eachPage(ctx, c, "pods", metav1.ListOptions{FieldSelector: unfinished}, c.api().CoreV1().Pods("").List, func(page *corev1.PodList) {
-		for i := range page.Items {
-			stock.addPod(&page.Items[i])
-		}
-	})
+	_, err := eachObject(ctx, c, "pods", metav1.ListOptions{FieldSelector: unfinished}, c.api().CoreV1().Pods("").List, builder.addPod)
 	if backend.KindOf(err) == backend.KindDenied {
-		stock.allPods, stock.PodsErr = false, c.failure("list pods", err, false)
+		builder.allPods, builder.PodsErr = false, c.failure("list pods", err, false)
 	} else if err != nil {
 		return nil, err
 	}
-	err = eachPage(ctx, c, "disruption budgets", metav1.ListOptions{}, c.api().PolicyV1().PodDisruptionBudgets("").List, func(page *policyv1.PodDisruptionBudgetList) {
-		for i := range page.Items {
-			stock.addBudget(&page.Items[i])
-		}
-	})
-	if err != nil {
-		stock.budgetsUnread = err.Error()
+	budgets := c.api().PolicyV1().PodDisruptionBudgets("").List
+	if _, err := eachObject(ctx, c, "disruption budgets", metav1.ListOptions{}, budgets, builder.addBudget); err != nil {
+		builder.budgetsUnread = err.Error()
 	}
-	return stock.Inventory, nil
+	return builder.Inventory, nil
 }
 
-// eachPage holds one page at a time, since whole pods are large.
-func eachPage[Page metav1.ListInterface](
+type listPage interface {
+	runtime.Object
+	metav1.ListInterface
+}
+
+// eachObject holds one page at a time, since whole pods are large. It returns the version to watch from.
+func eachObject[Page listPage, Object any](
 	ctx context.Context, c *Client, what string, options metav1.ListOptions,
-	list func(context.Context, metav1.ListOptions) (Page, error), keep func(Page),
-) error {
+	list func(context.Context, metav1.ListOptions) (Page, error), keep func(Object),
+) (version string, err error) {
 	options.Limit = pageSize
-	err := wire.Pages("", func(token string) (string, error) {
+	err = wire.Pages("", func(token string) (string, error) {
 		if token != "" {
 			options.Continue, options.ResourceVersion = token, ""
 		}
@@ -65,15 +56,18 @@ func eachPage[Page metav1.ListInterface](
 		if err != nil {
 			return "", err
 		}
-		keep(page)
+		_ = meta.EachListItem(page, func(item runtime.Object) error { // it is a list, and this never fails
+			if object, ok := item.(Object); ok {
+				keep(object)
+			}
+			return nil
+		})
+		version = page.GetResourceVersion()
 		return page.GetContinue(), nil
 	})
 	if !errors.Is(err, wire.ErrTooManyPages) {
-		return err
+		return version, err
 	}
-	return &backend.Error{
-		Kind:    backend.KindUnreachable,
-		Message: fmt.Sprintf("the list of %s did not end within the limit of %d pages", what, wire.MaxPages),
-		Remedy:  "check any proxy before the cluster",
-	}
+	return "", backend.Errorf(backend.KindUnreachable, "the list of %s did not end within the limit of %d pages", what, wire.MaxPages).
+		WithRemedy("check any proxy before the cluster")
 }

@@ -23,7 +23,7 @@ func statusIssues(status *poolStatus) []backend.Issue {
 	}
 	if offline := backend.CountOf(status.Offline).N; offline > 0 {
 		issue := offlineNodeAdvice.issue("NodesOffline", "ACK counts "+backend.Counted(offline, "offline node"))
-		issue.Brief, issue.Hearsay = backend.Counted(offline, "node")+" offline", true
+		issue.Brief, issue.LessSpecific = backend.Counted(offline, "node")+" offline", true
 		issues = append(issues, issue)
 	}
 	for _, condition := range status.Conditions {

@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"crypto/tls"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -62,11 +61,8 @@ func (c *Client) Command(program string, args ...string) (cmd *exec.Cmd, cleanup
 }
 
 func cannotPrepare(program string, err error) *backend.Error {
-	return &backend.Error{
-		Kind:    backend.KindUnsupported,
-		Message: fmt.Sprintf("cannot prepare a kubeconfig for %s: %v", program, err),
-		Remedy:  "check that the temporary directory is writable and a loopback port can be opened",
-	}
+	return backend.Errorf(backend.KindUnsupported, "cannot prepare a kubeconfig for %s: %v", program, err).
+		WithRemedy("check that the temporary directory is writable and a loopback port can be opened")
 }
 
 // serveProxy lends the cloud's login, which stays in memory, to whoever holds

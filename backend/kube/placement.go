@@ -1,7 +1,6 @@
 package kube
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -14,75 +13,16 @@ import (
 	"pooldeck/backend"
 )
 
-// amounts are resources asked for or on offer.
-type amounts struct {
-	cpu, memory, pods int64
-	other             map[corev1.ResourceName]int64 // GPUs, storage and the like
-}
-
-func amountsOf(list corev1.ResourceList) amounts {
-	var sum amounts
-	for name, quantity := range list {
-		switch {
-		case name == corev1.ResourceCPU:
-			sum.cpu = quantity.MilliValue()
-		case name == corev1.ResourceMemory:
-			sum.memory = quantity.Value()
-		case name == corev1.ResourcePods:
-			sum.pods = quantity.Value()
-		case !quantity.IsZero():
-			sum.addOther(name, quantity.Value())
-		}
-	}
-	return sum
-}
-
-func (a *amounts) add(more amounts, times int64) {
-	a.cpu += more.cpu * times
-	a.memory += more.memory * times
-	a.pods += more.pods * times
-	for name, amount := range more.other {
-		a.addOther(name, amount*times)
-	}
-}
-
-func (a *amounts) addOther(name corev1.ResourceName, amount int64) {
-	if a.other == nil {
-		a.other = map[corev1.ResourceName]int64{}
-	}
-	a.other[name] += amount
-}
-
-func (a amounts) minus(less amounts) amounts {
-	a.other = maps.Clone(a.other)
-	a.add(less, -1)
-	return a
-}
-
-// holds reports whether there is room for asked. As in the scheduler, a
-// resource that is overdrawn stops only those who ask for it.
-func (a *amounts) holds(asked *amounts) bool {
-	if asked.cpu > max(a.cpu, 0) || asked.memory > max(a.memory, 0) || asked.pods > a.pods {
-		return false
-	}
-	for name, amount := range asked.other {
-		if amount > a.other[name] {
-			return false
-		}
-	}
-	return true
-}
-
-// site is what a pod's placement rules see of a node.
-type site struct {
+// nodeTraits is what a pod's placement rules see of a node.
+type nodeTraits struct {
 	name string
 	// object has only the labels: matching a named node costs a map each time.
 	object *corev1.Node
 	taints []corev1.Taint
 }
 
-func newSite(name string, nodeLabels map[string]string, taints []corev1.Taint) site {
-	return site{name, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: nodeLabels}}, taints}
+func newNodeTraits(name string, nodeLabels map[string]string, taints []corev1.Taint) nodeTraits {
+	return nodeTraits{name, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: nodeLabels}}, taints}
 }
 
 // placement is where a pod may run, room aside.
@@ -133,7 +73,7 @@ func placementKey(spec *corev1.PodSpec) string {
 	return key.String()
 }
 
-func (p *placement) allows(where site) bool {
+func (p *placement) allows(where nodeTraits) bool {
 	for i := range where.taints {
 		if taint := &where.taints[i]; taint.Effect != corev1.TaintEffectPreferNoSchedule && !tolerates(p.tolerations, taint) {
 			return false
@@ -162,18 +102,11 @@ func tolerates(tolerations []corev1.Toleration, taint *corev1.Taint) bool {
 }
 
 func firstToleration(tolerations []corev1.Toleration, taint *corev1.Taint) int {
-	for i := range tolerations {
-		if tolerations[i].ToleratesTaint(klog.Logger{}, taint, true) {
-			return i
-		}
-	}
-	return -1
+	return slices.IndexFunc(tolerations, func(toleration corev1.Toleration) bool { return toleration.ToleratesTaint(klog.Logger{}, taint, true) })
 }
 
 func kubeTaints(taints []backend.Taint) []corev1.Taint {
-	converted := make([]corev1.Taint, len(taints))
-	for i, taint := range taints {
-		converted[i] = corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: corev1.TaintEffect(taint.Effect)}
-	}
-	return converted
+	return backend.Map(taints, func(taint backend.Taint) corev1.Taint {
+		return corev1.Taint{Key: taint.Key, Value: taint.Value, Effect: corev1.TaintEffect(taint.Effect)}
+	})
 }

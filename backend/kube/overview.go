@@ -16,8 +16,8 @@ import (
 
 const (
 	// Changes that come faster than these are told together.
-	censusSettle = 200 * time.Millisecond
-	cpuSettle    = 2 * time.Second
+	overviewSettle = 200 * time.Millisecond
+	cpuSettle      = 2 * time.Second
 	// RefusalRetry is long because a login or a permission is mended by a person,
 	// and each try can run a plugin and fill an audit log.
 	RefusalRetry = 5 * time.Minute
@@ -25,16 +25,16 @@ const (
 	mostPlacements = 1000
 )
 
-// census is the part of a cluster that health is judged by: its nodes, and the
+// overview is the part of a cluster that health is judged by: its nodes, and the
 // pods that the scheduler has found no node for.
-type census struct {
+type overview struct {
 	nodes   mirror[*corev1.Node, *node]
 	waiting mirror[*corev1.Pod, *pod]
 }
 
-func (c *Client) newCensus() *census {
+func (c *Client) newOverview() *overview {
 	known := placements{}
-	return &census{
+	return &overview{
 		nodes: mirror[*corev1.Node, *node]{
 			client: c, resource: "nodes", reduce: func(from *corev1.Node) (*node, bool) { return newNode(from), true },
 		},
@@ -56,7 +56,7 @@ func (c *Client) newCensus() *census {
 	}
 }
 
-func inventoryOf(nodes mirrored[*node], waiting mirrored[*pod]) *Inventory {
+func inventoryOf(nodes mirrorState[*node], waiting mirrorState[*pod]) *Inventory {
 	inv := newInventory()
 	for _, key := range slices.Sorted(maps.Keys(nodes.kept)) {
 		inv.add(nodes.kept[key])
@@ -72,10 +72,10 @@ func inventoryOf(nodes mirrored[*node], waiting mirrored[*pod]) *Inventory {
 // KnowsPods reports whether the pods that wait for a node have been read.
 func (inv *Inventory) KnowsPods() bool { return inv.PodsErr == nil && !inv.podsAwaited }
 
-// Census reads the nodes and the unschedulable pods, or the nodes alone. It
+// Overview reads the nodes and the unschedulable pods, or the nodes alone. It
 // gives up on a cluster that is silent for [SilenceLimit].
-func (c *Client) Census(ctx context.Context) (*Inventory, error) {
-	taken := c.newCensus()
+func (c *Client) Overview(ctx context.Context) (*Inventory, error) {
+	taken := c.newOverview()
 	var pods spawn.Group
 	pods.Go(func() {
 		if err := c.unlessSilent(ctx, "list pods", taken.waiting.list); err != nil {
@@ -87,39 +87,25 @@ func (c *Client) Census(ctx context.Context) (*Inventory, error) {
 	if err != nil {
 		return nil, err
 	}
-	return inventoryOf(taken.nodes.now(), taken.waiting.now()), nil
+	return inventoryOf(taken.nodes.current(), taken.waiting.current()), nil
 }
 
-// WatchCensus gives a new census whenever it would differ, on the caller's
+// WatchOverview gives a new overview whenever it would differ, on the caller's
 // goroutine, until ctx ends or the nodes cannot be read.
-func (c *Client) WatchCensus(ctx context.Context, tell func(*Inventory)) error {
-	ctx, stop := context.WithCancel(ctx)
-	followers := spawn.Group{OnPanic: stop}
-	defer followers.Wait()
-	defer stop()
-	taken, changes := c.newCensus(), newChanges()
-	followers.Go(func() { taken.nodes.follow(ctx, changes.note) })
-	followers.Go(func() {
+func (c *Client) WatchOverview(ctx context.Context, tell func(*Inventory)) error {
+	taken := c.newOverview()
+	// The nodes are of use without the pods, so those are tried again.
+	followPods := func(ctx context.Context, changed func()) {
 		for tries := 0; ctx.Err() == nil; tries++ {
-			taken.waiting.follow(ctx, changes.note)
+			taken.waiting.follow(ctx, changed)
 			pause := wire.Backoff(tries + retriesSkipped)
-			if failure := taken.waiting.now().failure; failure != nil && !failure.Kind.Transient() {
+			if failure := taken.waiting.current().failure; failure != nil && !failure.Kind.Transient() {
 				pause = RefusalRetry
 			}
 			_ = wire.Sleep(ctx, pause)
 		}
-	})
-	for changes.await(ctx) {
-		nodes := taken.nodes.now()
-		if nodes.failure != nil {
-			return nodes.failure
-		}
-		if nodes.answered() {
-			tell(inventoryOf(nodes, taken.waiting.now()))
-			_ = wire.Sleep(ctx, censusSettle)
-		}
 	}
-	return ctx.Err()
+	return taken.nodes.report(ctx, overviewSettle, func(nodes mirrorState[*node]) { tell(inventoryOf(nodes, taken.waiting.current())) }, followPods)
 }
 
 // retriesSkipped starts the pauses after a failed listing, which has had its own retries, at seconds.
@@ -128,7 +114,7 @@ const retriesSkipped = 4
 // CPURequests are the millicores that pods ask of each node.
 type CPURequests map[string]int64
 
-// WithCPU is a census that also knows what is asked of its nodes.
+// WithCPU is an overview that also knows what is asked of its nodes.
 func (inv *Inventory) WithCPU(requests CPURequests) *Inventory {
 	with := *inv
 	with.cpuRequested = requests
@@ -148,41 +134,11 @@ func (c *Client) WatchCPU(ctx context.Context, tell func(CPURequests)) error {
 			return request{from.Spec.NodeName, requestsOf(from).cpu}, from.Spec.NodeName != ""
 		},
 	}
-	ctx, stop := context.WithCancel(ctx)
-	follower, changes := spawn.Group{OnPanic: stop}, newChanges()
-	defer follower.Wait()
-	defer stop()
-	follower.Go(func() { pods.follow(ctx, changes.note) })
-	for changes.await(ctx) {
-		state, sums := pods.now(), CPURequests{}
-		if state.failure != nil {
-			return state.failure
-		}
+	return pods.report(ctx, cpuSettle, func(state mirrorState[request]) {
+		sums := CPURequests{}
 		for _, asked := range state.kept {
 			sums[asked.node] += asked.cpu
 		}
 		tell(sums)
-		_ = wire.Sleep(ctx, cpuSettle)
-	}
-	return ctx.Err()
-}
-
-// changes folds the news of several goroutines into one wake-up.
-type changes chan struct{}
-
-func newChanges() changes { return make(changes, 1) }
-
-func (c changes) note() {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
-func (c changes) await(ctx context.Context) bool {
-	select {
-	case <-c:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
+	})
 }

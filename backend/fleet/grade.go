@@ -11,9 +11,9 @@ import (
 	"pooldeck/backend/store"
 )
 
-// assess adds to what a provider read: suspension, and the findings and health
+// gradePools adds to what a provider read: suspension, and the findings and health
 // that need neither its nodes nor a clock. The cluster is nil if it has not been read.
-func (f *Fleet) assess(source *source, cluster *backend.Cluster, read []backend.Pool, seen time.Time) []*backend.Pool {
+func (f *Fleet) gradePools(source *source, cluster *backend.Cluster, read []backend.Pool, seen time.Time) []*backend.Pool {
 	if len(read) == 0 {
 		return nil
 	}
@@ -24,32 +24,45 @@ func (f *Fleet) assess(source *source, cluster *backend.Cluster, read []backend.
 		if pool.Ready.Known {
 			pool.ReadyFrom = backend.ByCloud
 		}
-		pool.InstanceTypes = f.shared(pool.InstanceTypes)
+		pool.InstanceTypes = f.intern(pool.InstanceTypes)
 		pools[i], keys[i] = &pool, store.KeyOf(&pool)
 	}
 	local, err := f.store.Records(keys)
 	for i, pool := range pools {
-		if err != nil && pool.RecordText == "" && pool.Sizes.AtZero() {
-			pool.Gaps = append(slices.Clip(pool.Gaps), "Suspend records on this machine could not be read: "+err.Error())
+		if err != nil && pool.RecordText == "" && pool.AtZero() {
+			addGap(pool, "Suspend records on this machine could not be read", err)
 		}
 		f.setSuspension(pool, local[keys[i]])
-		found := slices.Concat(poolFindings(pool), clusterFindings(pool, cluster))
+		found := slices.Concat(checkSizes(pool), checkAgainstCluster(pool, cluster))
 		if pool.Suspended() && (pool.State == backend.StateActive || pool.State == backend.StateUnknown) {
 			pool.State = backend.StateSuspended
 		}
-		addIssues(pool, found)
+		addFindings(pool, found)
 	}
 	return pools
 }
 
-// shared gives equal lists one copy. Sorting or filtering 10,000 pools is
+// intern gives equal lists one copy. Sorting or filtering 10,000 pools is
 // otherwise mostly a wait for memory.
-func (f *Fleet) shared(list []string) []string {
+func (f *Fleet) intern(list []string) []string {
 	if len(list) == 0 {
 		return list
 	}
 	kept, _ := f.lists.LoadOrStore(strings.Join(list, "\x00"), slices.Clip(list))
 	return kept.([]string)
+}
+
+func addGap(pool *backend.Pool, what string, why error) {
+	pool.Gaps = append(slices.Clip(pool.Gaps), what+": "+why.Error())
+}
+
+func addFindings(pool *backend.Pool, found []finding) {
+	addIssues(pool, backend.Map(found, finding.issue))
+}
+
+// dropIssue leaves the pool to be graded again.
+func dropIssue(pool *backend.Pool, code string) {
+	pool.Issues = slices.DeleteFunc(slices.Clone(pool.Issues), func(issue backend.Issue) bool { return issue.Code == code })
 }
 
 func addIssues(pool *backend.Pool, issues []backend.Issue) {
@@ -68,7 +81,8 @@ func setHealth(pool *backend.Pool, health backend.Health) {
 // withPools is a cluster made as sick as its worst pool. Pools that were not read are not healthy.
 func withPools(cluster *backend.Cluster, pools []*backend.Pool, allRead bool) *backend.Cluster {
 	summed := *cluster
-	if summed.Partial = !allRead; summed.Partial && summed.Health == backend.HealthOK {
+	summed.Partial = !allRead
+	if summed.Partial && summed.Health == backend.HealthOK {
 		summed.Health = backend.HealthUnknown
 	}
 	if len(pools) == 0 {
@@ -80,16 +94,12 @@ func withPools(cluster *backend.Cluster, pools []*backend.Pool, allRead bool) *b
 	}
 	summed.Health = worst.Health
 	if len(worst.Issues) > 0 {
-		issue := worst.Issues[0]
-		summed.Issues = slices.Insert(slices.Clip(cluster.Issues), 0, backend.Issue{
-			Severity: issue.Severity, Code: "PoolInTrouble", Since: issue.Since, OrEarlier: issue.OrEarlier,
-			Cause: "Its pool " + worst.Pool + " is in trouble: " + issue.Headline(), Hint: "Look at that pool.",
-		})
+		summed.Issues = slices.Insert(slices.Clip(cluster.Issues), 0, poolInTrouble{worst.Pool, worst.Issues[0]}.issue())
 	}
 	return &summed
 }
 
-func assessCluster(cluster *backend.Cluster, provider string, seen time.Time) {
+func gradeCluster(cluster *backend.Cluster, provider string, seen time.Time) {
 	cluster.Provider, cluster.Seen = provider, seen
 	cluster.Issues, cluster.Health = grade(slices.Clone(cluster.Issues), cluster.State, cluster.Status)
 }
@@ -97,10 +107,7 @@ func assessCluster(cluster *backend.Cluster, provider string, seen time.Time) {
 // grade puts the worst issue first, and sums them up.
 func grade(issues []backend.Issue, state backend.State, status string) ([]backend.Issue, backend.Health) {
 	if state == backend.StateFailed && !slices.ContainsFunc(issues, isFailing) {
-		issues = append(issues, backend.Issue{
-			Severity: backend.HealthFailing, Code: status,
-			Cause: "The cloud reports it as " + status + ".", Hint: "Look through its events for the reason.",
-		})
+		issues = append(issues, reportedFailed{status}.issue())
 	}
 	slices.SortStableFunc(issues, func(a, b backend.Issue) int { return cmp.Compare(rankOf(a), rankOf(b)) })
 	switch {
@@ -115,7 +122,7 @@ func grade(issues []backend.Issue, state backend.State, status string) ([]backen
 }
 
 func rankOf(issue backend.Issue) int {
-	if issue.Hearsay {
+	if issue.LessSpecific {
 		return 2*issue.Severity.Rank() + 1
 	}
 	return 2 * issue.Severity.Rank()

@@ -10,7 +10,7 @@ import (
 	"pooldeck/backend"
 )
 
-// SilenceLimit is how long a census waits on a cluster that sends nothing. One
+// SilenceLimit is how long an overview waits on a cluster that sends nothing. One
 // that is large and keeps sending takes as long as it needs.
 const SilenceLimit = 3 * time.Second
 
@@ -31,23 +31,23 @@ func (c *Client) unlessSilent(ctx context.Context, doing string, work func(conte
 	return err
 }
 
-// listening starts a request's wait anew whenever some of its reply arrives.
-type listening struct{ next http.RoundTripper }
+// progressTracker starts a request's wait anew whenever some of its reply arrives.
+type progressTracker struct{ next http.RoundTripper }
 
-func (l listening) RoundTrip(request *http.Request) (*http.Response, error) {
-	response, err := l.next.RoundTrip(request)
+func (t progressTracker) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.next.RoundTrip(request)
 	if timer, ok := request.Context().Value(silenceKey{}).(*time.Timer); ok && err == nil {
-		response.Body = heardBody{response.Body, timer}
+		response.Body = trackedBody{response.Body, timer}
 	}
 	return response, err
 }
 
-type heardBody struct {
+type trackedBody struct {
 	io.ReadCloser
 	timer *time.Timer
 }
 
-func (b heardBody) Read(into []byte) (int, error) {
+func (b trackedBody) Read(into []byte) (int, error) {
 	n, err := b.ReadCloser.Read(into)
 	if n > 0 {
 		b.timer.Reset(SilenceLimit)

@@ -66,7 +66,7 @@ func (r Readiness) Dead() bool { return r.Silent || !r.Ready && time.Since(r.Sin
 // LiveTaint is a taint on a node.
 type LiveTaint struct {
 	backend.Taint
-	Differs bool // the pool does not have it
+	Differs bool `json:"differs"` // the pool does not have it
 }
 
 // PendingPod is a pod that waits for a node.

@@ -23,10 +23,7 @@ func (i Impact) Lines() []string {
 	if i.Autoscaler != "" {
 		lines = append(lines, fmt.Sprintf("A cluster autoscaler (%s) is running, and may add nodes again.", i.Autoscaler))
 	}
-	for n, line := range lines {
-		lines[n] = backend.Printable(line)
-	}
-	return lines
+	return backend.Map(lines, backend.Printable)
 }
 
 func (i Impact) headline() string {
@@ -37,10 +34,7 @@ func (i Impact) headline() string {
 	if i.Pods == 0 {
 		return fmt.Sprintf("No pods are affected on %s, DaemonSets aside.", nodes)
 	}
-	workloads := make([]string, len(i.Workloads))
-	for n, workload := range i.Workloads {
-		workloads[n] = fmt.Sprintf("%s (%d)", workload.Name, workload.Pods)
-	}
+	workloads := backend.Map(i.Workloads, func(workload Workload) string { return fmt.Sprintf("%s (%d)", workload.Name, workload.Pods) })
 	if i.WorstCase {
 		return fmt.Sprintf("Affects up to %s on %s, if the cloud picks the fullest: %s.", backend.Counted(i.Pods, "pod"), nodes, backend.Some(workloads))
 	}

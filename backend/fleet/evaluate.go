@@ -1,0 +1,121 @@
+package fleet
+
+import (
+	"slices"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/kube"
+)
+
+// evaluation is a cluster's pools with what their nodes and pods add.
+type evaluation struct {
+	pools []*backend.Pool
+	// toRecheck are the pools that the cloud should be asked about again.
+	toRecheck []backend.Ref
+	clock
+}
+
+// clock tells ages, and keeps the first moment at which it would tell one otherwise.
+type clock struct{ now, next time.Time }
+
+// past is also true of a time that is unknown.
+func (c *clock) past(since time.Time, grace time.Duration) bool {
+	end := since.Add(grace)
+	if c.now.Before(end) {
+		c.next = earliest(c.next, end)
+		return false
+	}
+	return true
+}
+
+// evaluate takes pools of one cluster as they were read, and needs Fleet.mu.
+// Pending pods are shared out among those given.
+func (f *Fleet) evaluate(source *source, read []*backend.Pool, answer clusterAnswer) *evaluation {
+	e := &evaluation{pools: slices.Clone(read), clock: clock{now: time.Now()}}
+	_, datable := source.Provider.(backend.LaunchDater)
+	var confirmed []*backend.Pool
+	for i, pool := range read {
+		if pool.Stale {
+			continue
+		}
+		history, inventory := f.historyOf(pool.Ref), answer.inventoryFor(pool)
+		tally := tallyNodes(pool, inventory)
+		mismatch := tally.mismatch(e.now)
+		if mismatch.none() && (inventory != nil || answer.failure != nil) || !datable {
+			history.launches = &launchDates{explains: mismatch, read: e.now}
+		}
+		if !mismatch.none() && !history.launches.cover(mismatch, e.now) {
+			e.toRecheck = append(e.toRecheck, pool.Ref)
+		}
+		e.pools[i] = withNodes(*pool, answer, inventory, tally, history.launches, &e.clock)
+		if inventory != nil {
+			confirmed = append(confirmed, e.pools[i])
+		}
+	}
+	if len(confirmed) > 0 && answer.inventory.KnowsPods() {
+		for i, share := range sharePending(confirmed, answer.inventory) {
+			addPending(confirmed[i], share, &e.clock)
+		}
+	}
+	return e
+}
+
+// withNodes is a pool with the counts and findings that its nodes give. The inventory is nil if it cannot speak for the pool.
+func withNodes(pool backend.Pool, answer clusterAnswer, inventory *kube.Inventory, tally nodeTally, launches *launchDates, c *clock) *backend.Pool {
+	short := shortfallOf(&pool, tally, launches, c)
+	switch {
+	case inventory != nil:
+		pool.Ready, pool.ReadyFrom, pool.Inside = backend.Known(len(tally.ready)), backend.ByCluster, factsOf(tally, short, inventory)
+	case !pool.HasNodes():
+		pool.Unasked = errNoNodes(&pool)
+	case answer.inventory != nil:
+		pool.Unasked = ErrUnmatched
+	default:
+		pool.Unasked = answer.failure
+	}
+	addFindings(&pool, slices.Concat(checkShortfall(&pool, short), checkReadyNodes(&pool, tally.ready), checkSuspended(&pool, len(tally.strays), c)))
+
+	switch {
+	case tally.mismatch(c.now).none():
+	case launches == nil && pool.Health == backend.HealthOK:
+		setHealth(&pool, backend.HealthUnknown)
+	case launches != nil && launches.err != nil:
+		addGap(&pool, "When its machines started could not be read, so the pool's last change stands in", launches.err)
+	}
+	return &pool
+}
+
+func addPending(pool *backend.Pool, share pendingShare, c *clock) {
+	pool.Inside.Pending, pool.Inside.Shared = backend.Known(len(share.own)), share.shared
+	if found := checkPending(pool, share.own, c); len(found) > 0 {
+		dropIssue(pool, codePinned) // it only guessed at pending pods
+		addFindings(pool, found)
+	}
+}
+
+func factsOf(tally nodeTally, short shortfall, inventory *kube.Inventory) *backend.ClusterFacts {
+	facts := &backend.ClusterFacts{
+		Joining: backend.Map(short.joining, kube.Node.Key), Down: backend.Map(slices.Concat(short.brieflyDown, short.down, short.notJoined), kube.Node.Key),
+		Unnamed: max(tally.unnamed, 0), UnnamedDown: short.unnamed, CPU: cpuOf(tally.ready),
+	}
+	for _, node := range slices.Concat(tally.ready, tally.notReady) {
+		if node.Live.Cordoned {
+			facts.Cordoned++
+		}
+	}
+	for _, withheld := range []*backend.Error{inventory.PodsErr, inventory.WatchErr} {
+		if withheld != nil {
+			facts.Limits = append(facts.Limits, withheld)
+		}
+	}
+	return facts
+}
+
+func cpuOf(nodes []kube.Node) (sum backend.Usage) {
+	for _, node := range nodes {
+		sum.Requested += node.Live.CPU.Requested
+		sum.Allocatable += node.Live.CPU.Allocatable
+	}
+	return sum
+}

@@ -1,0 +1,197 @@
+package fleet
+
+import (
+	"cmp"
+	"fmt"
+
+	"pooldeck/backend"
+)
+
+// The codes by which one finding gives way to another.
+const (
+	codePinned   = "PinnedAtMax"
+	codePending  = "PodsUnschedulable"
+	codeOutlives = "NodesOutliveSuspend"
+)
+
+// JoinAdvice names the usual reasons that a running machine does not become a Ready node.
+const JoinAdvice = "the node role has no access to the cluster, the subnets have no route to its API server, " +
+	"or the user data, a label or the network plugin stops the kubelet"
+
+var pressureHints = map[string]string{
+	"DiskPressure":       "Find what fills the disk: images, logs or emptyDir volumes. ",
+	"MemoryPressure":     "Find the pods that use more memory than they request. ",
+	"PIDPressure":        "Find the pod that leaks processes. ",
+	"NetworkUnavailable": "Look at the network plugin's pod there. ",
+}
+
+func (f pinnedAtMax) issue() backend.Issue {
+	return backend.Issue{
+		Severity: backend.HealthWarning, Code: codePinned, Brief: "at max",
+		Cause: fmt.Sprintf("The pool is at its maximum of %s %ss, so an autoscaler cannot add more.", f.sizes.Max, f.sizes.Noun()),
+		Hint:  "If pods are pending, raise max.", Fix: backend.Scale,
+	}
+}
+
+func (f recordUnreadable) issue() backend.Issue {
+	return backend.Issue{
+		Severity: backend.HealthWarning, Code: "SuspendRecordUnreadable", Brief: "suspend record unreadable", Message: f.text,
+		Cause: "The suspend record in the cloud cannot be used: " + f.fault + ".",
+		Hint:  "Resume with the sizes given explicitly.", Fix: backend.Resume,
+	}
+}
+
+func (f suspendedButRunning) issue() backend.Issue {
+	issue := backend.Issue{Severity: backend.HealthWarning, Code: "SuspendedButRunning", Brief: "suspended, but woken", Fix: backend.Suspend}
+	why := "an autoscaler or a person has woken it"
+	issue.Hint = "Suspend the pool that runs the autoscaler, then this one again; or resume it."
+	if f.halfway {
+		why, issue.Brief, issue.Hint = "a suspend or a resume stopped half-way", "half suspended", "Suspend it or resume it: either finishes the job."
+	}
+	issue.Cause = fmt.Sprintf("The pool is suspended, yet asks for %s %ss: %s.", f.sizes.Desired, f.sizes.Noun(), why)
+	return issue
+}
+
+func (f reportedFailed) issue() backend.Issue {
+	return backend.Issue{
+		Severity: backend.HealthFailing, Code: f.status,
+		Cause: "The cloud reports it as " + f.status + ".", Hint: "Look through its events for the reason.",
+	}
+}
+
+func (f clusterInTrouble) issue() backend.Issue {
+	return backend.Issue{
+		Severity: backend.HealthWarning, Code: "ClusterInTrouble", Message: f.worst.Message, Since: f.worst.Since, OrEarlier: f.worst.OrEarlier,
+		Cause: "Its cluster is in trouble: " + cmp.Or(f.worst.Cause, f.worst.Code), Hint: cmp.Or(f.worst.Hint, "Mend the cluster first."),
+	}
+}
+
+func (f poolInTrouble) issue() backend.Issue {
+	return backend.Issue{
+		Severity: f.worst.Severity, Code: "PoolInTrouble", Since: f.worst.Since, OrEarlier: f.worst.OrEarlier,
+		Cause: "Its pool " + f.pool + " is in trouble: " + f.worst.Headline(), Hint: "Look at that pool.",
+	}
+}
+
+func (f versionSkew) issue() backend.Issue {
+	return backend.Issue{
+		Severity: backend.HealthWarning, Code: "VersionSkew", Brief: fmt.Sprintf("%d minor versions behind", f.behind),
+		Cause: fmt.Sprintf("The pool runs Kubernetes %s, %d minor versions behind its control plane's %s.", f.pool, f.behind, f.cluster),
+		Hint:  "Upgrade the pool before the control plane moves again.",
+	}
+}
+
+func (f nodesNotReady) issue() backend.Issue {
+	issue := f.start("NodesNotReady", f.subject()+" NotReady")
+	issue.Cause, issue.Message = fmt.Sprintf("%s not Ready: %s.", countedAre(len(f.nodes), "node"), backend.Some(f.nodes)), f.reason
+	if f.noneReady && len(f.nodes) > 1 {
+		issue.Hint = "Nodes that all go together usually share a cause: check the node role's access and the route to the API server. "
+	}
+	return f.offerReplace(issue)
+}
+
+func (f nodesNotJoined) issue() backend.Issue {
+	issue := f.start("NodesNotJoined", backend.Counted(f.count, "machine")+" not joined")
+	issue.Cause, issue.Hint = countedAre(f.count, "machine")+" running with no node in the cluster", "Likely causes: "+JoinAdvice+"."
+	if f.noneJoined {
+		issue.Hint += " If the source names a context for this cluster, check that it leads there."
+	}
+	if len(f.nodes) > 0 {
+		issue.Cause, issue.Hint = issue.Cause+": "+backend.Some(f.nodes), issue.Hint+" "
+		issue = f.offerReplace(issue)
+	}
+	issue.Cause += "."
+	return issue
+}
+
+func (f nodesMissing) issue() backend.Issue {
+	issue := f.start("NodesMissing", backend.Counted(f.count, "node")+" missing")
+	issue.Cause = fmt.Sprintf("Only %s of %d nodes are ready, and that has lasted too long for a normal start.", f.ready, f.wanted)
+	issue.Hint = "Look at its events and nodes for a launch that hangs or a node that does not join."
+	return issue
+}
+
+func (f nodePressure) issue() backend.Issue {
+	issue := f.start(f.condition, f.subject()+" "+f.condition)
+	issue.Cause = fmt.Sprintf("%s reporting %s: %s.", countedAre(len(f.nodes), "node"), f.condition, backend.Some(f.nodes))
+	issue.Hint = pressureHints[f.condition]
+	return f.offerReplace(issue)
+}
+
+func (f nodesCordoned) issue() backend.Issue {
+	issue := f.start("NodesCordoned", "every node is cordoned")
+	issue.Cause = "No node can take a pod: every Ready one is cordoned."
+	issue.Hint, issue.Fix = "Uncordon them, unless they are being drained.", backend.Uncordon
+	return issue
+}
+
+func (f nodesOutliveSuspend) issue() backend.Issue {
+	left := backend.Counted(f.count, "machine")
+	if f.machinesGone {
+		left = backend.Counted(f.count, "Ready node")
+	}
+	issue := f.start(codeOutlives, left+" left running")
+	switch {
+	case f.holds != "":
+		left, issue.Hint = left+", kept by "+f.holds, "Lift that in the cloud, and they go; until then they are billed."
+	case f.machinesGone:
+		issue.Hint = "Their machines are stuck or have left the pool: find them in the cloud, by the instance ids among its nodes."
+	case f.stopping:
+		issue.Hint = "They are stopping, and a lifecycle hook or a drain holds them: look through its events."
+	default:
+		issue.Hint = "The cloud gives no reason: look through its events."
+	}
+	issue.Cause = "The pool is suspended, yet still has " + left + "."
+	return issue
+}
+
+func (f podsUnschedulable) issue() backend.Issue {
+	const mend = "Mend what stops it from growing, or give the pods another pool."
+	pods, why := backend.Counted(len(f.pods), "pod"), ""
+	issue := f.start(codePending, pods+" pending")
+	switch f.limit {
+	case noLimit:
+		why = "would fit a new node of this pool"
+		issue.Hint, issue.Fix = "Scale it up or, if an autoscaler should have, look at the autoscaler's log.", backend.Scale
+	case beingDeleted:
+		why, issue.Hint = "the pool is being deleted", mend
+	case launchesFail:
+		why, issue.Hint = "the pool cannot launch nodes", mend
+	case atMax:
+		why, issue.Brief = "the pool is at its max of "+f.max.String(), "at max, "+issue.Brief
+		issue.Hint, issue.Fix = "To let it grow, raise max; if no autoscaler runs, raise desired too.", backend.Scale
+	}
+	issue.Cause, issue.Message, issue.Pods = pods+" cannot be scheduled, and "+why+".", f.reason, f.pods
+	return issue
+}
+
+// start begins the issue of a finding about nodes or pods.
+func (f nodeFault) start(code, brief string) backend.Issue {
+	return backend.Issue{Severity: f.severity, Code: code, Brief: brief, Since: f.since, Nodes: f.nodes, OfNodes: true}
+}
+
+// subject names one node, without its domain, or counts several.
+func (f nodeFault) subject() string {
+	return backend.Plural(len(f.nodes), backend.ShortName(f.nodes[0]), backend.Counted(len(f.nodes), "node"))
+}
+
+// offerReplace ends an issue's hint with the way to be rid of the nodes.
+func (f nodeFault) offerReplace(issue backend.Issue) backend.Issue {
+	them := backend.Plural(len(f.nodes), "it", "them")
+	if f.replaceable {
+		issue.Hint, issue.Fix = issue.Hint+"Replace "+them+".", backend.Replace
+	} else {
+		issue.Hint += "Drain " + them + ", and terminate " + them + " in the cloud."
+	}
+	return issue
+}
+
+// fixedAtTwin is an issue whose fix only the pool's twin supports.
+func fixedAtTwin(issue backend.Issue, twin backend.Address) backend.Issue {
+	issue.Hint, issue.Fix = issue.Hint+" That is done at "+twin.String()+".", ""
+	return issue
+}
+
+func countedAre(n int, noun string) string {
+	return backend.Counted(n, noun) + backend.Plural(n, " is", " are")
+}
