@@ -99,9 +99,9 @@ func drawPool(to io.Writer, pool *backend.Pool) {
 	scaling.Add("Nodes", fmt.Sprintf("%s ready of %s", backend.ReadyText(pool.Ready, pool.ReadyFrom), pool.Wanted().Or(pool.Total)))
 	scaling.Add("Machines", fmt.Sprintf("%s running of %s", pool.Machines, pool.Total))
 	if inside := pool.Inside; inside != nil {
-		scaling.Add("Joining", fmt.Sprint(len(inside.Joining)+inside.Unnamed-inside.UnnamedDown))
+		scaling.Add("Joining", fmt.Sprint(inside.JoiningCount()))
 		scaling.Add("Cordoned", fmt.Sprint(inside.Cordoned))
-		scaling.Add("CPU requested", share(inside.CPU))
+		scaling.Add("CPU requested", percentText(inside.CPU))
 		scaling.Add("Pending pods", inside.Pending.String())
 		if inside.Shared > 0 {
 			scaling.Add("Pending, for other pools too", fmt.Sprint(inside.Shared))
@@ -130,32 +130,22 @@ func drawPool(to io.Writer, pool *backend.Pool) {
 	scaling.Add("Writes refused", pool.Rules.Blocked)
 	scaling.Add("Cloud console", pool.ConsoleURL)
 
-	taints := backend.Section{Title: "Taints"}
-	for _, taint := range pool.Taints {
-		taints.Fields = append(taints.Fields, backend.Field{Name: taint.String()})
-	}
+	taints := listSection("Taints", convert(pool.Taints, backend.Taint.String))
+	labels := listSection("Labels", convert(slices.Sorted(maps.Keys(pool.Labels)), func(key string) string { return key + "=" + pool.Labels[key] }))
 	settings := backend.Section{Title: "Settings (pooldeck set)"}
 	for _, setting := range pool.Rules.Settings {
 		settings.Add(setting.Key, orAbsent(pool.Settings[setting.Key]))
 	}
-	drawSections(to, slices.Concat([]backend.Section{scaling, taints, pairSection("Labels", pool.Labels), settings}, pool.Details))
+	drawSections(to, slices.Concat([]backend.Section{scaling, taints, labels, settings}, pool.Details))
 }
 
 // gapsOf adds to what a cloud left out why the pools' cluster did not say all that it could.
 func gapsOf(fromCloud []string, pools ...*backend.Pool) []string {
-	gaps := listOf(fromCloud)
-	for _, obstacle := range fleet.Obstacles(pools) {
-		gaps = append(gaps, obstacle.String())
-	}
-	return gaps
+	return append(listOf(fromCloud), convert(fleet.Obstacles(pools), fleet.Obstacle.String)...)
 }
 
-func pairSection(title string, pairs map[string]string) backend.Section {
-	section := backend.Section{Title: title}
-	for _, key := range slices.Sorted(maps.Keys(pairs)) {
-		section.Fields = append(section.Fields, backend.Field{Name: key + "=" + pairs[key]})
-	}
-	return section
+func listSection(title string, items []string) backend.Section {
+	return backend.Section{Title: title, Fields: convert(items, func(item string) backend.Field { return backend.Field{Name: item} })}
 }
 
 func drawIssues(to io.Writer, issues []backend.Issue, gaps []string) {
@@ -215,7 +205,7 @@ func (p *program) describeCluster(ctx context.Context, pools *fleet.Fleet, name 
 	}
 	cluster := listing.Clusters[0]
 	described := clusterDescription{
-		clusterRow: rowOfCluster(cluster, listing.Pools, len(listing.Failures) == 0),
+		clusterRow: rowOfCluster(cluster, listing.Pools),
 		ConsoleURL: orNull(cluster.ConsoleURL), Gaps: gapsOf(cluster.Gaps, listing.Pools...), Details: listOf(cluster.Details),
 	}
 	err = emit(p, described, func(to io.Writer) {

@@ -36,7 +36,8 @@ func flagTable(flags *pflag.FlagSet, except func(*pflag.Flag) bool) string {
 			spelling = "--" + flag.Name
 		case flag.NoOptDefVal != "":
 			spelling = "--" + flag.Name + "[=" + value + "]"
-		case flag.Shorthand != "":
+		}
+		if flag.Shorthand != "" {
 			spelling = "-" + flag.Shorthand + ", " + spelling
 		}
 		fmt.Fprintf(&rows, "| `%s` | %s |\n", strings.ReplaceAll(spelling, "|", `\|`), help)

@@ -16,13 +16,8 @@ func (p *program) exportCommand() *cobra.Command {
 		Use: "export POOL", Short: "Write a pool as code: " + anyOf(func(p descriptor.Provider) string { return p.Exports }),
 		Example: "  pooldeck export shop/web > web.yaml", Args: takes(1, 1), ValidArgsFunction: p.completeFirstPool,
 		RunE: func(command *cobra.Command, args []string) error {
-			return p.reading(command.Context(), func(s *session) error {
-				found, err := s.fleet.FindPools(command.Context(), args)
-				if err != nil {
-					return err
-				}
-				_ = p.reportUnread(found[0].Unread)
-				file, omitted, err := s.fleet.Export(command.Context(), found[0].Ref)
+			return p.readingNamed(command.Context(), args[0], func(s *session, ref backend.Ref) error {
+				file, omitted, err := s.fleet.Export(command.Context(), ref)
 				if err != nil {
 					return err
 				}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -17,11 +18,30 @@ import (
 )
 
 const filterHelp = "A filter is words that must all match: plain text, field:value (source, provider, region, cluster, name, " +
-	"health, state, taint) with * as a wildcard, key=value for labels and tags, and ! before any of them to negate it."
+	"health, state, taint) with * as a wildcard, key=value for labels and tags, and ! before any of them to negate it. " +
+	"Clusters have no taint, and the journal has no health or state."
 
 func parseFilter(words []string) (filter.Filter, error) {
 	match, err := filter.Parse(strings.Join(words, " "), providers.Types())
 	return match, usage(err)
+}
+
+// lister is [fleet.Fleet.Pools] or [fleet.Fleet.Clusters].
+type lister func(*fleet.Fleet, context.Context, filter.Filter) fleet.Listing
+
+// listing is reading for a command about what a filter matches.
+func (p *program) listing(ctx context.Context, words []string, list lister, show func(fleet.Listing, filter.Filter) error) error {
+	match, err := parseFilter(words)
+	if err != nil {
+		return err
+	}
+	return p.reading(ctx, func(s *session) error {
+		listing := list(s.fleet, ctx, match)
+		if listing.BadFilter != nil {
+			return listing.BadFilter
+		}
+		return cmp.Or(show(listing, match), p.reportUnread(listing.Failures))
+	})
 }
 
 func (p *program) poolsCommand() *cobra.Command {
@@ -29,22 +49,15 @@ func (p *program) poolsCommand() *cobra.Command {
 		Use: "pools [FILTER…]", Short: "List node pools, worst health first", Long: "Lists pools, always read live.\n\n" + filterHelp,
 		Example: "  pooldeck pools '!health:ok'\n  pooldeck pools cluster:shop env=prod -o json", ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
-			match, err := parseFilter(args)
-			if err != nil {
-				return err
-			}
-			return p.reading(command.Context(), func(s *session) error {
-				listing := s.fleet.Pools(command.Context(), match)
-				if listing.BadFilter != nil {
-					return listing.BadFilter
-				}
+			return p.listing(command.Context(), args, (*fleet.Fleet).Pools, func(listing fleet.Listing, match filter.Filter) error {
 				pools := listing.Pools
 				slices.SortStableFunc(pools, func(a, b *backend.Pool) int { return a.Health.Rank() - b.Health.Rank() })
 				err := emit(p, convert(pools, rowOfPool), func(to io.Writer) { drawPools(to, pools) })
-				if p.explainTilde(pools); len(pools) == 0 && len(args) > 0 && len(listing.Failures) == 0 && p.format == asTable {
+				p.explainTilde(pools)
+				if len(pools) == 0 && len(args) > 0 && len(listing.Failures) == 0 && p.format == asTable {
 					p.say("No pool matches %s.", match)
 				}
-				return cmp.Or(err, p.reportUnread(listing.Failures))
+				return err
 			})
 		},
 	}
@@ -88,37 +101,16 @@ func (p *program) clustersCommand() *cobra.Command {
 		Use: "clusters [FILTER…]", Short: "List clusters, worst health first", Long: "Lists clusters, always read live.\n\n" + filterHelp,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
-			match, err := parseFilter(args)
-			if err != nil {
-				return err
-			}
-			return p.reading(command.Context(), func(s *session) error {
-				listing := s.fleet.Clusters(command.Context(), match)
-				if listing.BadFilter != nil {
-					return listing.BadFilter
-				}
-				rows := clusterRows(listing)
+			return p.listing(command.Context(), args, (*fleet.Fleet).Clusters, func(listing fleet.Listing, _ filter.Filter) error {
+				clusters, pools := listing.Clusters, fleet.ByCluster(listing.Pools)
+				slices.SortStableFunc(clusters, func(a, b *backend.Cluster) int { return a.Health.Rank() - b.Health.Rank() })
+				rows := convert(clusters, func(cluster *backend.Cluster) clusterRow { return rowOfCluster(cluster, pools[cluster.Ref]) })
 				err := emit(p, rows, func(to io.Writer) { drawClusters(to, rows) })
 				p.explainTilde(listing.Pools)
-				return cmp.Or(err, p.reportUnread(listing.Failures))
+				return err
 			})
 		},
 	}
-}
-
-func clusterRows(listing fleet.Listing) []clusterRow {
-	pools := map[backend.Ref][]*backend.Pool{}
-	for _, pool := range listing.Pools {
-		pools[pool.ClusterRef()] = append(pools[pool.ClusterRef()], pool)
-	}
-	rows := convert(listing.Clusters, func(cluster *backend.Cluster) clusterRow {
-		unread := slices.ContainsFunc(listing.Failures, func(failure fleet.Failure) bool {
-			return failure.Source == cluster.Source && failure.Region == cluster.Region && failure.Cluster == cluster.Cluster
-		})
-		return rowOfCluster(cluster, pools[cluster.Ref], !unread)
-	})
-	slices.SortStableFunc(rows, func(a, b clusterRow) int { return a.Health.Rank() - b.Health.Rank() })
-	return rows
 }
 
 func drawClusters(to io.Writer, clusters []clusterRow) {

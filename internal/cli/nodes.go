@@ -17,28 +17,23 @@ import (
 // nodeRow's fields from Ready on are null where Kubernetes was not reached.
 type nodeRow struct {
 	placeRow
-	Pool          string          `json:"pool"`
-	Name          *string         `json:"name"`
-	Instance      *string         `json:"instance"`
-	Zone          *string         `json:"zone"`
-	Type          *string         `json:"type"`
-	Spot          bool            `json:"spot"`
-	Launched      *time.Time      `json:"launched"`
-	Status        *string         `json:"status"`
-	Error         *string         `json:"error"`
-	Ready         *bool           `json:"ready"`
-	Cordoned      *bool           `json:"cordoned"`
-	Pressure      []string        `json:"pressure"`
-	Taints        []liveTaintRow  `json:"taints"`
-	MissingTaints []backend.Taint `json:"missingTaints"`
-	Pods          backend.Count   `json:"pods"`
-	CPU           *backend.Usage  `json:"cpu"`
-	Memory        *backend.Usage  `json:"memory"`
-}
-
-type liveTaintRow struct {
-	backend.Taint
-	Differs bool `json:"differs"`
+	Pool          string           `json:"pool"`
+	Name          *string          `json:"name"`
+	Instance      *string          `json:"instance"`
+	Zone          *string          `json:"zone"`
+	Type          *string          `json:"type"`
+	Spot          bool             `json:"spot"`
+	Launched      *time.Time       `json:"launched"`
+	Status        *string          `json:"status"`
+	Error         *string          `json:"error"`
+	Ready         *bool            `json:"ready"`
+	Cordoned      *bool            `json:"cordoned"`
+	Pressure      []string         `json:"pressure"`
+	Taints        []kube.LiveTaint `json:"taints"`
+	MissingTaints []backend.Taint  `json:"missingTaints"`
+	Pods          backend.Count    `json:"pods"`
+	CPU           *backend.Usage   `json:"cpu"`
+	Memory        *backend.Usage   `json:"memory"`
 }
 
 func (p *program) nodesCommand() *cobra.Command {
@@ -79,8 +74,7 @@ func rowOfNode(pool *backend.Pool, node kube.Node) nodeRow {
 	}
 	if live := node.Live; live != nil {
 		row.Ready, row.Cordoned, row.Pods, row.CPU, row.Memory = &live.Ready, &live.Cordoned, live.Pods, orNull(live.CPU), orNull(live.Memory)
-		row.Pressure, row.MissingTaints = listOf(live.Pressure), listOf(live.MissingTaints)
-		row.Taints = convert(live.Taints, func(taint kube.LiveTaint) liveTaintRow { return liveTaintRow(taint) })
+		row.Pressure, row.Taints, row.MissingTaints = listOf(live.Pressure), listOf(live.Taints), listOf(live.MissingTaints)
 	}
 	return row
 }
@@ -94,7 +88,7 @@ func drawNodes(to io.Writer, nodes []kube.Node) {
 		}
 		row := []string{orAbsent(node.Name), orAbsent(node.ID), orAbsent(node.Zone), orAbsent(node.Type), yesNo(node.Spot), age, orAbsent(node.State)}
 		if live := node.Live; live != nil {
-			row = append(row, yesNo(live.Ready), live.Pods.String(), share(live.CPU), share(live.Memory))
+			row = append(row, yesNo(live.Ready), live.Pods.String(), percentText(live.CPU), percentText(live.Memory))
 		} else {
 			row = append(row, absent, absent, absent, absent)
 		}
@@ -131,7 +125,7 @@ func nodeNotes(node kube.Node) (notes []string) {
 	return notes
 }
 
-func share(usage backend.Usage) string {
+func percentText(usage backend.Usage) string {
 	if percent := usage.Percent(); percent.Known {
 		return percent.String() + "%"
 	}

@@ -80,7 +80,7 @@ func toYAML(data []byte) ([]byte, error) {
 	if err := yaml.Unmarshal(data, &document); err != nil {
 		return nil, err
 	}
-	loosen(&document)
+	unquotePlain(&document)
 	var text bytes.Buffer
 	encoder := yaml.NewEncoder(&text)
 	encoder.SetIndent(2)
@@ -94,12 +94,12 @@ var (
 	yamlKeyword = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null)$`)
 )
 
-func loosen(node *yaml.Node) {
+func unquotePlain(node *yaml.Node) {
 	if node.Kind != yaml.ScalarNode || plainScalar.MatchString(node.Value) && !yamlKeyword.MatchString(node.Value) {
 		node.Style = 0
 	}
 	for _, child := range node.Content {
-		loosen(child)
+		unquotePlain(child)
 	}
 }
 

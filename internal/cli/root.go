@@ -31,7 +31,7 @@ type program struct {
 // Main runs the command line, and returns the exit code.
 func Main() int {
 	p := &program{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, format: asTable}
-	ctx, stop := p.hearSignals()
+	ctx, stop := p.contextUntilSignal()
 	defer stop()
 	p.interrupt = stop
 	root := p.root()

@@ -94,13 +94,13 @@ func rowOfIssue(issue backend.Issue) issueRow {
 }
 
 // rowOfCluster counts pools only if all of them were read.
-func rowOfCluster(cluster *backend.Cluster, pools []*backend.Pool, complete bool) clusterRow {
+func rowOfCluster(cluster *backend.Cluster, pools []*backend.Pool) clusterRow {
 	row := clusterRow{
 		placeRow: placeOf(cluster.Ref, cluster.Provider), Name: cluster.Cluster, State: cluster.State, Status: orNull(cluster.Status),
 		Health: cluster.Health, Version: orNull(cluster.Version), Suspended: cluster.State == backend.StateSuspended,
 		Tags: pairsOf(cluster.Tags), Issues: convert(cluster.Issues, rowOfIssue),
 	}
-	if complete {
+	if !cluster.Partial {
 		ready, from := backend.SumReady(pools)
 		row.Pools, row.Ready, row.ReadyFrom = backend.Known(len(pools)), ready, orNull(from)
 	}
@@ -109,10 +109,10 @@ func rowOfCluster(cluster *backend.Cluster, pools []*backend.Pool, complete bool
 
 // autoscaling is null where the cloud cannot tell whether an autoscaler runs.
 func autoscaling(sizes backend.Sizes) *bool {
-	if sizes.Mode != backend.Fixed && sizes.Mode != backend.Autoscaled {
-		return nil
+	if position := sizes.Autoscaling(); position != "" {
+		return new(position == backend.On)
 	}
-	return new(sizes.Mode == backend.Autoscaled)
+	return nil
 }
 
 func orNull[T comparable](value T) *T {

@@ -11,8 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"k8s.io/klog/v2"
-
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
@@ -38,8 +36,6 @@ type session struct {
 }
 
 func (p *program) startLog() error {
-	// The Kubernetes client would write to the terminal, and could log a request's content.
-	klog.SetSlogLogger(slog.New(slog.DiscardHandler))
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	if p.logPath == "" {
 		return nil
@@ -158,15 +154,22 @@ func (p *program) reading(ctx context.Context, read func(*session) error) error 
 // poolReader is [fleet.Fleet.ReadPool] or [fleet.Fleet.Describe].
 type poolReader func(*fleet.Fleet, context.Context, backend.Ref) (*backend.Pool, error)
 
-// readingPool is reading for a command about one named pool.
-func (p *program) readingPool(ctx context.Context, name string, readPool poolReader, read func(*session, *backend.Pool) error) error {
+// readingNamed is reading for a command about one named pool.
+func (p *program) readingNamed(ctx context.Context, name string, read func(*session, backend.Ref) error) error {
 	return p.reading(ctx, func(s *session) error {
 		found, err := s.fleet.FindPools(ctx, []string{name})
 		if err != nil {
 			return err
 		}
 		_ = p.reportUnread(found[0].Unread) // what was asked for is whole all the same
-		pool, err := readPool(s.fleet, ctx, found[0].Ref)
+		return read(s, found[0].Ref)
+	})
+}
+
+// readingPool is readingNamed with the pool read.
+func (p *program) readingPool(ctx context.Context, name string, readPool poolReader, read func(*session, *backend.Pool) error) error {
+	return p.readingNamed(ctx, name, func(s *session, ref backend.Ref) error {
+		pool, err := readPool(s.fleet, ctx, ref)
 		if err != nil {
 			return err
 		}

@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// hearSignals gives a context that ends when the run is told to stop.
-func (p *program) hearSignals() (context.Context, context.CancelFunc) {
+// contextUntilSignal gives a context that ends when the run is told to stop.
+func (p *program) contextUntilSignal() (context.Context, context.CancelFunc) {
 	told, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second signal ends the process at once.
 	context.AfterFunc(told, stop)
