@@ -23,6 +23,8 @@ var homonyms = map[string][]string{
 	"eks": {"backend/providers/crossplane/", "backend/internal/eksrules/"},
 	// An EKS group's tags name Crossplane as its Owner, and an export is a Crossplane manifest.
 	"crossplane": {"backend/providers/eks/", "backend/internal/eksrules/"},
+	// EKS names Karpenter among a cluster's other capacity, and one of Crossplane's API groups is GKE's.
+	"karpenter": {"backend/providers/eks/"}, "gke": {"backend/providers/crossplane/"},
 }
 
 // These split identifiers too: newEKSClient has EKS in it.

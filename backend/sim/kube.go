@@ -91,9 +91,10 @@ type Machine struct {
 	Gone time.Time
 	// Cordoned is set by a cloud that is about to remove the node.
 	Cordoned bool
-	// Labels include those that only this cloud adds, such as the pool's.
-	Labels map[string]string
-	Taints []string // as in [Pool]
+	// Labels include those that only this cloud adds. PoolLabel is the one that names the pool, if any does.
+	Labels    map[string]string
+	PoolLabel string
+	Taints    []string // as in [Pool]
 }
 
 // Kubelet is the life of a machine's node. The zero value has always been Ready.

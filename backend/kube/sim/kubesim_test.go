@@ -51,7 +51,7 @@ func (w *world) grow(pool, instanceType string, more int, taints ...string) {
 		name := fmt.Sprintf("%s-%d", pool, len(w.machines))
 		w.machines = append(w.machines, sim.Machine{
 			Name: name, ProviderID: "aws:///a/i-" + name, Pool: pool, Type: instanceType, Taints: taints,
-			Labels: map[string]string{"eks.amazonaws.com/nodegroup": pool},
+			Labels: map[string]string{"eks.amazonaws.com/nodegroup": pool}, PoolLabel: "eks.amazonaws.com/nodegroup",
 		})
 	}
 }

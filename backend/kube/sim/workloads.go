@@ -1,9 +1,7 @@
 package kubesim
 
 import (
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -104,12 +102,10 @@ func (c *cluster) workloadsFor(first *node, nodes int) []*workload {
 	return usual
 }
 
-// poolSelector finds the label by which the cloud marks a node's pool.
+// poolSelector ties pods to a node's pool, if its cloud marks that.
 func poolSelector(n *node) map[string]string {
-	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
-		if strings.HasSuffix(key, "/nodegroup") || strings.HasSuffix(key, "/nodepool-id") {
-			return map[string]string{key: n.Labels[key]}
-		}
+	if pool, marked := n.Labels[n.PoolLabel]; marked {
+		return map[string]string{n.PoolLabel: pool}
 	}
 	return nil
 }

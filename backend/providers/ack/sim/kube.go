@@ -14,6 +14,8 @@ import (
 	"pooldeck/backend/sim"
 )
 
+const poolLabel = "alibabacloud.com/nodepool-id"
+
 // issueKubeconfig gives a token where ACK gives a client certificate, which
 // the sandbox's plain HTTP could not carry.
 func (c *Cloud) issueKubeconfig(asked *call, home *cluster) (object, *refusal) {
@@ -60,11 +62,11 @@ func (c *Cloud) machines(home *cluster) (machines []sim.Machine) {
 func (p *pool) machine(n *node) sim.Machine {
 	region := p.cluster.region
 	name, zone := n.name(region), region+"-"+string(rune('a'+n.number%len(p.Group.VSwitches)%26))
-	labels := map[string]string{"alibabacloud.com/nodepool-id": p.id, "topology.kubernetes.io/region": region}
+	labels := map[string]string{poolLabel: p.id, "topology.kubernetes.io/region": region}
 	maps.Copy(labels, labelMap(n.labels))
 	return sim.Machine{
 		Name: name, ProviderID: region + "." + n.id, Pool: p.Info.Name, Zone: zone, Type: n.instanceType,
-		Launched: n.launched, Kubelet: n.kubelet, Gone: n.goneAt, Cordoned: n.cordoned, Labels: labels, Taints: spelled(n.taints),
+		Launched: n.launched, Kubelet: n.kubelet, Gone: n.goneAt, Cordoned: n.cordoned, Labels: labels, PoolLabel: poolLabel, Taints: spelled(n.taints),
 	}
 }
 

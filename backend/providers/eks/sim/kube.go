@@ -13,7 +13,10 @@ import (
 	"pooldeck/backend/sim"
 )
 
-const clusterHeader = "x-k8s-aws-id"
+const (
+	clusterHeader = "x-k8s-aws-id"
+	poolLabel     = "eks.amazonaws.com/nodegroup"
+)
 
 func (c *Cloud) serveKube(w http.ResponseWriter, request *http.Request) {
 	name, _, _ := strings.Cut(strings.TrimPrefix(request.URL.Path, "/k8s/"), "/")
@@ -72,12 +75,12 @@ func (c *Cloud) machine(g *group, node instance) sim.Machine {
 	name := fmt.Sprintf("ip-10-0-%d-%d.%s.compute.internal", 1+node.number/240, 10+node.number%240, g.cluster.region)
 	labels := map[string]string{"topology.kubernetes.io/region": g.cluster.region}
 	if !c.k2 {
-		labels["eks.amazonaws.com/nodegroup"], labels["eks.amazonaws.com/capacityType"] = g.Name, g.CapacityType
+		labels[poolLabel], labels["eks.amazonaws.com/capacityType"] = g.Name, g.CapacityType
 	}
 	maps.Copy(labels, node.labels)
 	return sim.Machine{
 		Name: name, ProviderID: "aws:///" + node.zone + "/" + node.id, Pool: g.Name, Zone: node.zone, Type: g.instanceType(),
-		Launched: node.launched, Kubelet: node.kubelet, Gone: node.goneAt, Labels: labels, Taints: kubeTaints(node.taints),
+		Launched: node.launched, Kubelet: node.kubelet, Gone: node.goneAt, Labels: labels, PoolLabel: poolLabel, Taints: kubeTaints(node.taints),
 	}
 }
 
