@@ -36,7 +36,7 @@ func (c Count) Is(n int) bool { return c == Known(n) }
 
 func (c Count) String() string {
 	if !c.Known {
-		return "–"
+		return Absent
 	}
 	return strconv.Itoa(c.N)
 }

@@ -65,7 +65,8 @@ func Some(names []string) string {
 // ShortName is a node's name without its domain.
 func ShortName(node string) string {
 	// Some clouds write REGION.ADDRESS instead.
-	if host, domain, _ := strings.Cut(node, "."); strings.ContainsFunc(domain, unicode.IsLetter) && strings.ContainsFunc(host, unicode.IsDigit) {
+	host, domain, _ := strings.Cut(node, ".")
+	if strings.ContainsFunc(domain, unicode.IsLetter) && strings.ContainsFunc(host, unicode.IsDigit) {
 		return host
 	}
 	return node

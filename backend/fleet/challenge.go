@@ -18,7 +18,8 @@ func (f *Fleet) AskWith(ask Asker) { f.ask = ask }
 // to ask. Work that has a deadline never waits for a person.
 func (f *Fleet) AskForCode(ctx context.Context, name string) {
 	source, err := f.source(name)
-	if _, hurried := ctx.Deadline(); hurried || err != nil || f.ask == nil {
+	_, hurried := ctx.Deadline()
+	if hurried || err != nil || f.ask == nil {
 		return
 	}
 	if challenger, ok := source.Provider.(backend.Challenger); ok {

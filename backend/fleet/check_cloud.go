@@ -15,7 +15,8 @@ func checkSizes(pool *backend.Pool) (found []finding) {
 	if pool.KnownAutoscaled() && !pool.Asleep && pool.Sizes.Min.N < pool.Sizes.Max.N && pool.AtMax() {
 		found = append(found, pinnedAtMax{pool.Sizes})
 	}
-	switch suspension := pool.Suspension; {
+	suspension := pool.Suspension
+	switch {
 	case suspension == nil:
 	case suspension.Fault != "":
 		found = append(found, recordUnreadable{suspension.Fault, pool.RecordText})

@@ -44,7 +44,7 @@ func (f *Fleet) Describe(ctx context.Context, ref backend.Ref) (*backend.Pool, e
 		addFindings(&pool, checkAgainstCluster(read, cluster))
 	}
 	// Whether a pending pod counts against this pool depends on the others.
-	if err == nil && pool.HasNodes() && f.askCluster(ctx, source, pool.Ref, began).hasPendingFor(&pool) {
+	if err == nil && pool.HasNodes() && len(f.askCluster(ctx, source, pool.Ref, began).inventoryFor(&pool).Pending(pool, pool.Members)) > 0 {
 		others := slices.DeleteFunc(f.PoolsOf(ctx, cluster).Pools, func(other *backend.Pool) bool { return other.Ref == pool.Ref })
 		listing.Pools = append(listing.Pools, others...)
 	}
@@ -69,14 +69,6 @@ func (f *Fleet) Describe(ctx context.Context, ref backend.Ref) (*backend.Pool, e
 func (f *Fleet) readCPU(ctx context.Context, pool *backend.Pool) backend.Usage {
 	ctx, cancel := context.WithTimeout(ctx, kube.SilenceLimit)
 	defer cancel()
-	client, err := f.Kube(ctx, pool.Ref)
-	if err != nil {
-		return backend.Usage{}
-	}
-	inventory, _ := client.Read(ctx) // a nil one has no Ready nodes
+	_, inventory, _ := f.readInventory(ctx, pool) // a nil one has no Ready nodes
 	return cpuOf(tallyNodes(pool, inventory).ready)
-}
-
-func (a clusterAnswer) hasPendingFor(pool *backend.Pool) bool {
-	return len(a.inventoryFor(pool).Pending(*pool, pool.Members)) > 0
 }

@@ -56,7 +56,8 @@ func (f *Fleet) Export(ctx context.Context, ref backend.Ref) (file []byte, omitt
 		return nil, nil, err
 	}
 	exporter, ok := source.Provider.(backend.Exporter)
-	if reason := pool.Rules.WhyNot(backend.Export); reason != "" || !ok {
+	reason := pool.Rules.WhyNot(backend.Export)
+	if reason != "" || !ok {
 		return nil, nil, backend.Errorf(backend.KindUnsupported, "%s", cmp.Or(reason, "this source has no form to export to"))
 	}
 	file, omitted, err = exporter.Export(ctx, *pool)

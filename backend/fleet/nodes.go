@@ -49,20 +49,27 @@ func (f *Fleet) CheckReachable(ctx context.Context, pool *backend.Pool) error {
 
 // AwaitNodes is [Fleet.Nodes] for work that cannot go on without the cluster.
 func (f *Fleet) AwaitNodes(ctx context.Context, pool *backend.Pool) NodeReport {
-	var report NodeReport
-	var machines []backend.Node
-	machines, report.CloudErr = f.Machines(ctx, pool)
-	var inventory *kube.Inventory
-	if !pool.HasNodes() {
-		report.KubeErr = errNoNodes(pool)
-	} else if client, err := f.Kube(ctx, pool.Ref); err != nil {
-		report.KubeErr = err
-	} else if inventory, report.KubeErr = client.Read(ctx); report.KubeErr == nil {
+	machines, cloudErr := f.Machines(ctx, pool)
+	client, inventory, err := f.readInventory(ctx, pool)
+	report := NodeReport{Nodes: inventory.Nodes(*pool, machines), CloudErr: cloudErr, KubeErr: err}
+	if err == nil {
 		report.Via, report.Pending, report.PodsErr = client.Via(), inventory.Pending(*pool, machines), inventory.PodsErr
 		report.Matched = inventory.CanMatch(*pool) && (client.Proven() || inventory.HasAny(machines) || f.holdsOtherPools(ctx, pool, inventory))
 	}
-	report.Nodes = inventory.Nodes(*pool, machines)
 	return report
+}
+
+// readInventory reads a pool's cluster with all its pods.
+func (f *Fleet) readInventory(ctx context.Context, pool *backend.Pool) (*kube.Client, *kube.Inventory, error) {
+	if !pool.HasNodes() {
+		return nil, nil, errNoNodes(pool)
+	}
+	client, err := f.Kube(ctx, pool.Ref)
+	if err != nil {
+		return nil, nil, err
+	}
+	inventory, err := client.Read(ctx)
+	return client, inventory, err
 }
 
 // holdsOtherPools reports whether the inventory has a machine of any pool of the cluster, and so is that cluster's.

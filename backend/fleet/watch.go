@@ -189,7 +189,7 @@ func (k *watchKeeper) watchViewed(ctx context.Context) {
 		}
 		for rest := viewRest; wire.Sleep(ctx, rest) == nil; rest = kube.PollEvery {
 			if client, err := k.connect(ctx, ref); err == nil {
-				_ = client.WatchCPU(ctx, publish) // the overview says what is wrong with the cluster
+				_ = client.WatchCPU(ctx, publish) // the cluster's own watch says what is wrong with the cluster
 			}
 			publish(nil)
 		}

@@ -69,7 +69,7 @@ func (c *Client) Drain(ctx context.Context, nodes []string, progress func(string
 		case len(run.reopened) > 0:
 			return Leftovers{}, err
 		case ctx.Err() != nil:
-		case passing(err):
+		case backend.KindOf(err).Transient():
 			pause = blockedPause
 			run.report(err.Error(), nil)
 		case err != nil:

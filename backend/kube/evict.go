@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -113,7 +112,7 @@ func (c *Client) evict(ctx context.Context, p *corev1.Pod) (obstacle, error) {
 		}
 	}
 	failure := c.failure("evict "+podName(p), err, true)
-	if passing(failure) {
+	if failure.Kind.Transient() {
 		return obstacle{reason: failure.Message}, nil
 	}
 	return obstacle{}, failure
@@ -128,9 +127,4 @@ func describeBlock(namespace, cause string) obstacle {
 	name, why, _ := strings.Cut(strings.TrimSuffix(rest, "."), " ")
 	budget := namespace + "/" + name
 	return obstacle{fmt.Sprintf("blocked by disruption budget %s, which %s", budget, why), &backend.Block{Budget: budget}}
-}
-
-func passing(err error) bool {
-	failure, ok := errors.AsType[*backend.Error](err)
-	return ok && failure.Kind.Transient()
 }

@@ -41,7 +41,8 @@ func (inv *Inventory) Impact(targets []Target) ([]Impact, error) {
 	var pods []*pod
 	for i, target := range targets {
 		var err error
-		if footprints[i], err = inv.footprintOf(target); err != nil {
+		footprints[i], err = inv.footprintOf(target)
+		if err != nil {
 			return nil, err
 		}
 		for _, p := range footprints[i].pods {

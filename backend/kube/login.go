@@ -40,7 +40,8 @@ func (l *login) RoundTrip(request *http.Request) (*http.Response, error) {
 		if request.GetBody == nil {
 			return response, nil
 		}
-		if again.Body, err = request.GetBody(); err != nil {
+		again.Body, err = request.GetBody()
+		if err != nil {
 			return response, nil
 		}
 	}

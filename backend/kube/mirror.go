@@ -117,7 +117,8 @@ func (m *mirror[Object, Kept]) report(ctx context.Context, settle time.Duration,
 		case <-changed:
 		case <-ctx.Done():
 		}
-		switch state := m.current(); {
+		state := m.current()
+		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case state.failure != nil:

@@ -51,7 +51,8 @@ func newNode(from *corev1.Node) *node {
 			continue
 		}
 		made.pressure = append(made.pressure, string(condition.Type))
-		if began := condition.LastTransitionTime.Time; made.pressureSince.IsZero() || began.Before(made.pressureSince) {
+		began := condition.LastTransitionTime.Time
+		if made.pressureSince.IsZero() || began.Before(made.pressureSince) {
 			made.pressureSince = began
 		}
 	}

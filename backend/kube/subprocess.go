@@ -31,7 +31,8 @@ func (c *Client) Command(program string, args ...string) (cmd *exec.Cmd, cleanup
 	// The first file in KUBECONFIG decides the current context, and takes any change of it.
 	overlay, stop := &clientcmdapi.Config{CurrentContext: c.route.context}, func() {}
 	if c.route.context == "" {
-		if overlay, stop, err = c.serveProxy(); err != nil {
+		overlay, stop, err = c.serveProxy()
+		if err != nil {
 			return nil, nil, cannotPrepare(program, err)
 		}
 	}

@@ -30,7 +30,7 @@ func (p *program) changeCommands() []*cobra.Command {
 		request.Nodes = args
 		return nil
 	}
-	return convert([]change{
+	return backend.Map([]change{
 		{
 			use: "scale POOL…", short: "Change a pool's sizes", bulk: true, most: -1, flags: sizes, rest: needSizes,
 			example: "  pooldeck scale shop/web --desired +2\n  pooldeck scale --cluster dev --max 4 --yes",

@@ -38,7 +38,7 @@ func completions(addresses []backend.Address, typed string) ([]string, cobra.She
 }
 
 func (p *program) completePools(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return completions(convert(p.lastListed().Pools, func(pool *backend.Pool) backend.Address { return pool.Address }), typed)
+	return completions(backend.Map(p.lastListed().Pools, func(pool *backend.Pool) backend.Address { return pool.Address }), typed)
 }
 
 func (p *program) completeFirstPool(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
@@ -51,6 +51,6 @@ func (p *program) completeFirstPool(command *cobra.Command, args []string, typed
 func (p *program) addClusterFlag(command *cobra.Command, into *string, help string) {
 	command.Flags().Var(parsed(into, someText), "cluster", help)
 	_ = command.RegisterFlagCompletionFunc("cluster", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		return completions(convert(p.lastListed().Clusters, func(cluster *backend.Cluster) backend.Address { return cluster.Address }), typed)
+		return completions(backend.Map(p.lastListed().Clusters, func(cluster *backend.Cluster) backend.Address { return cluster.Address }), typed)
 	})
 }

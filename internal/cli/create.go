@@ -31,7 +31,8 @@ func (p *program) createChange() change {
 			if request.ClusterName == "" || request.TemplatePath == "" {
 				return errors.New("create needs both --cluster and --template")
 			}
-			if request.Template.Params, err = ops.ParseParams(params); err != nil {
+			request.Template.Params, err = ops.ParseParams(params)
+			if err != nil {
 				return err
 			}
 			request.Template.Secret = p.secretParam
@@ -42,11 +43,12 @@ func (p *program) createChange() change {
 }
 
 func (p *program) secretParam(name string) (string, error) {
-	if value := os.Getenv("POOLDECK_PARAM_" + name); value != "" || !isTerminal(p.stdin) {
+	value := os.Getenv("POOLDECK_PARAM_" + name)
+	if value != "" || !isTerminal(p.stdin) {
 		return value, nil
 	}
 	fmt.Fprintf(p.stderr, "%s (hidden): ", backend.Printable(name))
-	value, err := term.ReadPassword(int(p.stdin.Fd()))
+	typed, err := term.ReadPassword(int(p.stdin.Fd()))
 	p.say("")
-	return string(value), err
+	return string(typed), err
 }

@@ -130,22 +130,22 @@ func drawPool(to io.Writer, pool *backend.Pool) {
 	scaling.Add("Writes refused", pool.Rules.Blocked)
 	scaling.Add("Cloud console", pool.ConsoleURL)
 
-	taints := listSection("Taints", convert(pool.Taints, backend.Taint.String))
-	labels := listSection("Labels", convert(slices.Sorted(maps.Keys(pool.Labels)), func(key string) string { return key + "=" + pool.Labels[key] }))
+	taints := listSection("Taints", backend.Map(pool.Taints, backend.Taint.String))
+	labels := listSection("Labels", backend.Map(slices.Sorted(maps.Keys(pool.Labels)), func(key string) string { return key + "=" + pool.Labels[key] }))
 	settings := backend.Section{Title: "Settings (pooldeck set)"}
 	for _, setting := range pool.Rules.Settings {
-		settings.Add(setting.Key, orAbsent(pool.Settings[setting.Key]))
+		settings.Add(setting.Key, backend.OrAbsent(pool.Settings[setting.Key]))
 	}
 	drawSections(to, slices.Concat([]backend.Section{scaling, taints, labels, settings}, pool.Details))
 }
 
 // gapsOf adds to what a cloud left out why the pools' cluster did not say all that it could.
 func gapsOf(fromCloud []string, pools ...*backend.Pool) []string {
-	return append(listOf(fromCloud), convert(fleet.Obstacles(pools), fleet.Obstacle.String)...)
+	return append(listOf(fromCloud), backend.Map(fleet.Obstacles(pools), fleet.Obstacle.String)...)
 }
 
 func listSection(title string, items []string) backend.Section {
-	return backend.Section{Title: title, Fields: convert(items, func(item string) backend.Field { return backend.Field{Name: item} })}
+	return backend.Section{Title: title, Fields: backend.Map(items, func(item string) backend.Field { return backend.Field{Name: item} })}
 }
 
 func drawIssues(to io.Writer, issues []backend.Issue, gaps []string) {
@@ -183,10 +183,10 @@ func drawSections(to io.Writer, sections []backend.Section) {
 		}
 		line(to, "")
 		line(to, "%s", section.Title)
-		table(to, convert(section.Fields, func(field backend.Field) []string {
+		table(to, backend.Map(section.Fields, func(field backend.Field) []string {
 			value := field.Value
 			if field.Differs {
-				value += "  ≠ observed " + orAbsent(field.Observed)
+				value += "  ≠ observed " + backend.OrAbsent(field.Observed)
 			}
 			return []string{"", field.Name, value}
 		}))

@@ -33,7 +33,7 @@ func (p *program) doctorCommand() *cobra.Command {
 			}
 			defer s.close()
 			checks := append(s.localChecks(), s.fleet.Diagnose(command.Context())...)
-			rows := convert(checks, func(check fleet.Check) checkRow {
+			rows := backend.Map(checks, func(check fleet.Check) checkRow {
 				return checkRow{orNull(check.Source), orNull(check.Region), check.What, check.Health, check.Detail, listOf(check.Command)}
 			})
 			if err := emit(p, rows, func(to io.Writer) { drawChecks(to, checks) }); err != nil {
@@ -69,7 +69,7 @@ func drawChecks(to io.Writer, checks []fleet.Check) {
 		if mend := shellquote.Join(check.Command...); !strings.Contains(detail, mend) {
 			detail += "; run " + mend
 		}
-		rows = append(rows, []string{orAbsent(check.Source), orAbsent(check.Region), check.What, string(check.Health), detail})
+		rows = append(rows, []string{backend.OrAbsent(check.Source), backend.OrAbsent(check.Region), check.What, string(check.Health), detail})
 	}
 	table(to, rows)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pooldeck/backend"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
 )
@@ -34,7 +35,7 @@ func (p *program) historyCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			journal := convert(operations, func(o store.Operation) *store.Operation { return &o })
+			journal := backend.Map(operations, func(o store.Operation) *store.Operation { return &o })
 			if err := ops.CheckFilter(match, journal, s.fleet.SourceNames()); err != nil {
 				return err
 			}
@@ -42,7 +43,7 @@ func (p *program) historyCommand() *cobra.Command {
 			if limit > 0 {
 				operations = operations[:min(limit, uint(len(operations)))]
 			}
-			return emit(p, convert(operations, rowOfOperation), func(to io.Writer) { drawHistory(to, operations) })
+			return emit(p, backend.Map(operations, rowOfOperation), func(to io.Writer) { drawHistory(to, operations) })
 		},
 	}
 	command.Flags().UintVar(&limit, "limit", 0, "list only the newest `N`")
@@ -91,7 +92,7 @@ func (p *program) waitCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			results := convert(operations, rowOfOperation)
+			results := backend.Map(operations, rowOfOperation)
 			if len(results) == 0 {
 				p.say("No operation is unfinished.")
 			}

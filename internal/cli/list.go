@@ -52,7 +52,7 @@ func (p *program) poolsCommand() *cobra.Command {
 			return p.listing(command.Context(), args, (*fleet.Fleet).Pools, func(listing fleet.Listing, match filter.Filter) error {
 				pools := listing.Pools
 				slices.SortStableFunc(pools, func(a, b *backend.Pool) int { return a.Health.Rank() - b.Health.Rank() })
-				err := emit(p, convert(pools, rowOfPool), func(to io.Writer) { drawPools(to, pools) })
+				err := emit(p, backend.Map(pools, rowOfPool), func(to io.Writer) { drawPools(to, pools) })
 				p.explainTilde(pools)
 				if len(pools) == 0 && len(args) > 0 && len(listing.Failures) == 0 && p.format == asTable {
 					p.say("No pool matches %s.", match)
@@ -75,14 +75,14 @@ func (p *program) explainTilde(pools []*backend.Pool) {
 func drawPools(to io.Writer, pools []*backend.Pool) {
 	rows := [][]string{{"ADDRESS", "HEALTH", "STATE", "READY", "DESIRED", "MIN", "MAX", "TYPE", "TAINTS", "PENDING", "WHY"}}
 	for _, pool := range pools {
-		why := absent
+		why := backend.Absent
 		if len(pool.Issues) > 0 {
 			why = pool.Issues[0].Why()
 		}
 		rows = append(rows, []string{
 			pool.String(), string(pool.Health), stateWord(pool.State, pool.Status), backend.ReadyText(pool.Ready, pool.ReadyFrom),
 			pool.Sizes.Desired.String(), pool.Sizes.Min.String(), pool.Sizes.Max.String(),
-			orAbsent(strings.Join(pool.InstanceTypes, ",")), fmt.Sprint(len(pool.Taints)), pool.PendingPods().String(), why,
+			backend.OrAbsent(strings.Join(pool.InstanceTypes, ",")), fmt.Sprint(len(pool.Taints)), pool.PendingPods().String(), why,
 		})
 	}
 	table(to, rows)
@@ -104,7 +104,7 @@ func (p *program) clustersCommand() *cobra.Command {
 			return p.listing(command.Context(), args, (*fleet.Fleet).Clusters, func(listing fleet.Listing, _ filter.Filter) error {
 				clusters, pools := listing.Clusters, fleet.ByCluster(listing.Pools)
 				slices.SortStableFunc(clusters, func(a, b *backend.Cluster) int { return a.Health.Rank() - b.Health.Rank() })
-				rows := convert(clusters, func(cluster *backend.Cluster) clusterRow { return rowOfCluster(cluster, pools[cluster.Ref]) })
+				rows := backend.Map(clusters, func(cluster *backend.Cluster) clusterRow { return rowOfCluster(cluster, pools[cluster.Ref]) })
 				err := emit(p, rows, func(to io.Writer) { drawClusters(to, rows) })
 				p.explainTilde(listing.Pools)
 				return err
@@ -117,7 +117,7 @@ func drawClusters(to io.Writer, clusters []clusterRow) {
 	rows := [][]string{{"ADDRESS", "PROVIDER", "HEALTH", "STATE", "VERSION", "POOLS", "READY"}}
 	for _, c := range clusters {
 		rows = append(rows, []string{
-			c.Address, c.Provider, string(c.Health), stateWord(c.State, textOf(c.Status)), orAbsent(textOf(c.Version)), c.Pools.String(),
+			c.Address, c.Provider, string(c.Health), stateWord(c.State, textOf(c.Status)), backend.OrAbsent(textOf(c.Version)), c.Pools.String(),
 			backend.ReadyText(c.Ready, textOf(c.ReadyFrom)),
 		})
 	}

@@ -43,7 +43,7 @@ func (p *program) nodesCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			return p.readingPool(command.Context(), args[0], (*fleet.Fleet).ReadPool, func(s *session, pool *backend.Pool) error {
 				report := s.fleet.Nodes(command.Context(), pool)
-				rows := convert(report.Nodes, func(node kube.Node) nodeRow { return rowOfNode(pool, node) })
+				rows := backend.Map(report.Nodes, func(node kube.Node) nodeRow { return rowOfNode(pool, node) })
 				return cmp.Or(emit(p, rows, func(to io.Writer) { drawNodes(to, report.Nodes) }), p.remarkOnNodes(report))
 			})
 		},
@@ -82,15 +82,15 @@ func rowOfNode(pool *backend.Pool, node kube.Node) nodeRow {
 func drawNodes(to io.Writer, nodes []kube.Node) {
 	rows := [][]string{{"NAME", "INSTANCE", "ZONE", "TYPE", "SPOT", "AGE", "STATUS", "READY", "PODS", "CPU", "MEMORY", "NOTES"}}
 	for _, node := range nodes {
-		age := absent
+		age := backend.Absent
 		if !node.Launched.IsZero() {
 			age = duration.HumanDuration(time.Since(node.Launched))
 		}
-		row := []string{orAbsent(node.Name), orAbsent(node.ID), orAbsent(node.Zone), orAbsent(node.Type), yesNo(node.Spot), age, orAbsent(node.State)}
+		row := []string{backend.OrAbsent(node.Name), backend.OrAbsent(node.ID), backend.OrAbsent(node.Zone), backend.OrAbsent(node.Type), yesNo(node.Spot), age, backend.OrAbsent(node.State)}
 		if live := node.Live; live != nil {
 			row = append(row, yesNo(live.Ready), live.Pods.String(), percentText(live.CPU), percentText(live.Memory))
 		} else {
-			row = append(row, absent, absent, absent, absent)
+			row = append(row, backend.Absent, backend.Absent, backend.Absent, backend.Absent)
 		}
 		rows = append(rows, append(row, strings.Join(nodeNotes(node), ", ")))
 	}
@@ -129,7 +129,7 @@ func percentText(usage backend.Usage) string {
 	if percent := usage.Percent(); percent.Known {
 		return percent.String() + "%"
 	}
-	return absent
+	return backend.Absent
 }
 
 func yesNo(is bool) string {

@@ -58,7 +58,8 @@ func emit[T any](p *program, result T, draw func(io.Writer)) error {
 	data := escapeControls(text.Bytes())
 	if p.format == asYAML {
 		var err error
-		if data, err = toYAML(data); err != nil {
+		data, err = toYAML(data)
+		if err != nil {
 			return err
 		}
 	}
@@ -124,21 +125,9 @@ func table(to io.Writer, rows [][]string) {
 	}
 }
 
-const absent = "–"
-
-func orAbsent(text string) string { return cmp.Or(text, absent) }
-
 func stamp(at time.Time) string {
 	if at.IsZero() {
-		return absent
+		return backend.Absent
 	}
 	return at.Local().Format(time.DateTime)
-}
-
-func convert[T, U any](items []T, each func(T) U) []U {
-	all := make([]U, len(items))
-	for i, item := range items {
-		all[i] = each(item)
-	}
-	return all
 }

@@ -60,7 +60,7 @@ type specRow struct {
 
 // rowOfSpec is nil on the side of a create or a delete where there is no pool.
 func rowOfSpec(spec backend.Spec) *specRow {
-	if spec.Sizes.Mode == "" && !spec.Asleep {
+	if !spec.Sizes.Given() && !spec.Asleep {
 		return nil
 	}
 	return &specRow{
@@ -98,7 +98,7 @@ func rowOfStep(plan *ops.Plan, step *ops.Step, force []backend.Override) resultR
 func drawResults(to io.Writer, results []resultRow) {
 	rows := [][]string{{"ID", "OUTCOME", "ACTION", "ADDRESS", "DETAIL"}}
 	for _, result := range results {
-		id := absent
+		id := backend.Absent
 		if result.ID != nil {
 			id = strconv.FormatInt(*result.ID, 10)
 		}

@@ -78,7 +78,7 @@ func rowOfPool(pool *backend.Pool) poolRow {
 		Min: pool.Sizes.Min, Desired: pool.Sizes.Desired, Max: pool.Sizes.Max, Ready: pool.Ready,
 		ReadyFrom: orNull(pool.ReadyFrom), Machines: pool.Machines, PendingPods: pool.PendingPods(),
 		Autoscaling: autoscaling(pool.Sizes), Suspended: pool.Suspended(), InstanceTypes: listOf(pool.InstanceTypes),
-		Taints: listOf(pool.Taints), Labels: pairsOf(pool.Labels), Issues: convert(pool.Issues, rowOfIssue),
+		Taints: listOf(pool.Taints), Labels: pairsOf(pool.Labels), Issues: backend.Map(pool.Issues, rowOfIssue),
 	}
 	if pool.Owner != nil {
 		row.Owner = new(pool.Owner.String())
@@ -98,7 +98,7 @@ func rowOfCluster(cluster *backend.Cluster, pools []*backend.Pool) clusterRow {
 	row := clusterRow{
 		placeRow: placeOf(cluster.Ref, cluster.Provider), Name: cluster.Cluster, State: cluster.State, Status: orNull(cluster.Status),
 		Health: cluster.Health, Version: orNull(cluster.Version), Suspended: cluster.State == backend.StateSuspended,
-		Tags: pairsOf(cluster.Tags), Issues: convert(cluster.Issues, rowOfIssue),
+		Tags: pairsOf(cluster.Tags), Issues: backend.Map(cluster.Issues, rowOfIssue),
 	}
 	if !cluster.Partial {
 		ready, from := backend.SumReady(pools)

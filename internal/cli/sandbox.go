@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pooldeck/backend"
 	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
 	"pooldeck/internal/sandbox"
@@ -74,7 +75,7 @@ func (p *program) sandboxCommand() *cobra.Command {
 }
 
 func faultNames() string {
-	return strings.Join(convert(sim.Faults, func(fault sim.Fault) string { return string(fault) }), ", ")
+	return strings.Join(backend.Map(sim.Faults, func(fault sim.Fault) string { return string(fault) }), ", ")
 }
 
 func completeSandboxOptions(options *sandbox.Options, clouds, faults []string) error {

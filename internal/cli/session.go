@@ -76,12 +76,16 @@ func (p *program) open() (*session, error) {
 }
 
 func (s *session) loadConfig(asked string) (stateDir string, err error) {
-	if s.configPath, s.inferred, err = config.Locate(asked); err != nil {
+	s.configPath, s.inferred, err = config.Locate(asked)
+	if err != nil {
 		return "", err
 	}
 	if s.inferred {
 		s.config.Sources = app.Infer()
-	} else if s.config, err = config.Load(s.configPath); err != nil {
+	} else {
+		s.config, err = config.Load(s.configPath)
+	}
+	if err != nil {
 		return "", err
 	}
 	return config.StateDir()

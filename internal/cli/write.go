@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"pooldeck/backend"
 	"pooldeck/backend/descriptor"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
@@ -115,7 +116,7 @@ func (p *program) dryRun(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 }
 
 func stepRows(plan *ops.Plan, flags *writeFlags) []resultRow {
-	return convert(plan.Steps, func(step *ops.Step) resultRow { return rowOfStep(plan, step, flags.said.Force) })
+	return backend.Map(plan.Steps, func(step *ops.Step) resultRow { return rowOfStep(plan, step, flags.said.Force) })
 }
 
 // reportUnstarted ends a write of which nothing was sent. People have the plan
