@@ -48,7 +48,7 @@ func TestAssessWrite(t *testing.T) {
 		"a node is not Ready":  {func(l *look) { l.pool.Ready = four }, store.Running, verbatim.with("5 machines · 4 Ready · 1 joining")},
 		"it was down before":   {func(l *look) { l.pool.Ready, l.op.Down, l.pool.Inside.Down = four, []string{"i-1"}, []string{"i-1"} }, store.Succeeded, verbatim.with("5 machines · 4 Ready · 1 down beforehand")},
 		"the cluster stopped":  {func(l *look) { l.pool.Inside, l.op.ClusterAnswered = nil, true }, store.Running, awaitingCluster.with(clusterUnheard{})},
-		"nodes outlive it":     {func(l *look) { l.op.After, l.pool.Spec = boundedSpec(1, 2, 8), boundedSpec(1, 2, 8) }, store.Running, nodesToGo{count: 3}},
+		"nodes outlive it":     {func(l *look) { l.op.After, l.pool.Spec = boundedSpec(1, 2, 8), boundedSpec(1, 2, 8) }, store.Running, nodesToGo.with("3 nodes")},
 		"not shown yet":        {func(l *look) { l.absentFor(readBackGrace - 1) }, store.Running, awaitingReadBack},
 		"never shown":          {func(l *look) { l.absentFor(readBackGrace) }, store.Failed, notShown},
 		"lost, within grace":   {func(l *look) { l.absentFor(lostGrace - 1); l.op.Phase, l.task = store.Sending, unseen }, store.Running, awaitingReadBack},
@@ -77,7 +77,7 @@ func TestAssessWrite(t *testing.T) {
 		"a limit of 0, with nodes left": {func(l *look) {
 			closed := backend.Spec{Sizes: backend.Sizes{Mode: backend.Limited, Limits: backend.Limits("").With(backend.CPU, "0")}}
 			l.op.Action, l.op.Before, l.op.After, l.pool.Spec = backend.Suspend, closed, closed, closed
-		}, store.Running, nodesToGo{count: 5}},
+		}, store.Running, nodesToGo.with("5 nodes")},
 		"too few weighted units": {func(l *look) {
 			l.op.Before.Sizes.Unit, l.op.After.Sizes.Unit, l.pool.Sizes.Unit, l.pool.Units = "vCPU", "vCPU", "vCPU", four
 		}, store.Running, awaitingUnits.with(four)},

@@ -35,29 +35,35 @@ func verified(by backend.Reporter, evidence reason) verdict {
 // until the journal needs its sentence, which outcome_words.go has.
 type reason interface{ String() string }
 
+// A kind of reason has the types of its data in its own, and is a reason once it is given them.
 type (
-	// fact is a kind of reason that needs no data, and factOf one that needs a single value.
-	fact            string
-	factOf[T any]   string
-	factWith[T any] struct {
-		kind  factOf[T]
-		value T
-	}
+	fact                 string
+	factOf[A any]        string
+	factOf2[A, B any]    string
+	factOf3[A, B, C any] string
+)
 
+// given is a kind of reason with its data. Equal ones read the same.
+type given struct {
+	kind  string
+	data  [3]any
+	count int
+}
+
+func (kind factOf[A]) with(a A) reason          { return given{string(kind), [3]any{a}, 1} }
+func (kind factOf2[A, B]) with(a A, b B) reason { return given{string(kind), [3]any{a, b}, 2} }
+func (kind factOf3[A, B, C]) with(a A, b B, c C) reason {
+	return given{string(kind), [3]any{a, b, c}, 3}
+}
+
+// The reasons whose sentences vary with their data.
+type (
 	// nodeTally is a pool's nodes against those wanted, of which some were down beforehand.
 	nodeTally struct {
 		pool            *backend.Pool
 		wanted, excused int
 	}
-	nodeShortfall nodeTally
-	growthFailed  struct {
-		nodeTally
-		cause string
-	}
-	nodesToGo struct {
-		count  int
-		keptBy string
-	}
+	nodeShortfall  nodeTally
 	clusterUnheard struct{ why *backend.Error }
 	cloudsWord     struct {
 		evidence reason
@@ -68,61 +74,21 @@ type (
 		live    int
 		without []string
 	}
-	stalledArrival arrival
-	nodeWorkLeft   struct {
+	nodeWorkLeft struct {
 		unchanged []string
 		pods      int
 		earlier   string // the operation's error until now
 	}
-	tagRefused struct {
-		cause      error
-		misleading *backend.Record
-	}
-	localRecordOnly struct {
-		why    tagRefused
-		resume string // the command
-	}
-	mayStillComplete struct {
-		cause     reason
-		operation int64
-	}
-
 	// halfDone is an operation of several steps that stopped between them, with the command that finishes it, if any.
 	halfDone struct {
 		cause   reason
 		left    []reason
 		command string
 	}
-	notTakenBack struct {
-		cause   error
-		mayHave string
-	}
-
+	// onMachine is news of one machine's turn in a replace.
 	onMachine struct {
 		news    reason
 		machine string
 	}
 	turnsDone []store.Replacement
-	// turnSize is a desired size that a replace did not expect.
-	turnSize struct {
-		machine  string
-		has      backend.Count
-		expected int
-	}
-	notRaised       turnSize
-	notShrunk       turnSize
-	sizeMoved       turnSize
-	noSuccessorDue  turnSize
-	leftRaised      turnSize
-	successorFailed struct{ machine, cause string }
-	successorLate   struct {
-		machine string
-		nodes   nodeShortfall
-	}
-	leftOnNode struct {
-		node string
-		left reason
-	}
 )
-
-func (kind factOf[T]) with(value T) reason { return factWith[T]{kind, value} }

@@ -11,28 +11,30 @@ import (
 
 // Progress.
 const (
-	awaitingPool      factOf[string]         = "waiting for %s"
-	inQueue           fact                   = "queued"
-	awaitingIdle      fact                   = "waiting for the cloud to end another change"
-	countingNodes     fact                   = "looking at the nodes"
-	checkingPool      fact                   = "checking the pool"
-	recordingSizes    fact                   = "recording the sizes"
-	sendingWrite      fact                   = "sending"
-	tryingAgain       fact                   = "throttled; trying again"
-	changingNodes     factOf[backend.Action] = "%sing"
-	deletingPool      fact                   = "deleting"
-	awaitingNewPool   fact                   = "waiting for the new pool to appear"
-	awaitingReadBack  fact                   = "waiting for the cloud to show it"
-	cloudApplying     fact                   = "the cloud is applying it"
-	seekingTask       fact                   = "looking for the cloud's task"
-	awaitingCluster   factOf[clusterUnheard] = "the cloud has done its part, and %s"
-	awaitingUnits     factOf[backend.Count]  = "its machines come to %s so far"
-	awaitingRaise     fact                   = "waiting for the cloud to raise desired"
-	awaitingRemoval   fact                   = "waiting for the cloud to remove it"
-	machineStopping   fact                   = "the machine is stopping"
-	successorUnseen   factOf[clusterUnheard] = "no successor can be seen, since %s"
-	awaitingSuccessor factOf[nodeTally]      = "waiting for a successor · %s"
-	poolUnreadable    factOf[error]          = "the pool cannot be read: %v"
+	awaitingPool      factOf[string]          = "waiting for %s"
+	inQueue           fact                    = "queued"
+	awaitingIdle      fact                    = "waiting for the cloud to end another change"
+	countingNodes     fact                    = "looking at the nodes"
+	checkingPool      fact                    = "checking the pool"
+	recordingSizes    fact                    = "recording the sizes"
+	sendingWrite      fact                    = "sending"
+	tryingAgain       fact                    = "throttled; trying again"
+	changingNodes     factOf[backend.Action]  = "%sing"
+	deletingPool      fact                    = "deleting"
+	awaitingNewPool   fact                    = "waiting for the new pool to appear"
+	awaitingReadBack  fact                    = "waiting for the cloud to show it"
+	cloudApplying     fact                    = "the cloud is applying it"
+	seekingTask       fact                    = "looking for the cloud's task"
+	awaitingCluster   factOf[clusterUnheard]  = "the cloud has done its part, and %s"
+	awaitingUnits     factOf[backend.Count]   = "its machines come to %s so far"
+	awaitingRaise     fact                    = "waiting for the cloud to raise desired"
+	awaitingRemoval   fact                    = "waiting for the cloud to remove it"
+	machineStopping   fact                    = "the machine is stopping"
+	successorUnseen   factOf[clusterUnheard]  = "no successor can be seen, since %s"
+	awaitingSuccessor factOf[nodeTally]       = "waiting for a successor · %s"
+	nodesToGo         factOf[string]          = "%s still to go"
+	nodesKept         factOf2[reason, string] = "%s, kept by %s"
+	poolUnreadable    factOf[error]           = "the pool cannot be read: %v"
 )
 
 // Outcomes.
@@ -60,9 +62,20 @@ const (
 	nodesUnreadable   factOf[error]          = "the nodes could not be read back: %v"
 	deletedMidReplace fact                   = "the pool was deleted meanwhile"
 	machineStays      fact                   = "the machine is still in the pool, and the cloud shows no sign of removing it"
-	removalUnanswered factOf[notShrunk]      = "%s; the cloud never confirmed the removal, so something else may have taken the machine"
+	removalUnanswered factOf[reason]         = "%s; the cloud never confirmed the removal, so something else may have taken the machine"
 	nodeLeftCordoned  factOf[string]         = "%s may be left cordoned"
 	notTouched        factOf[string]         = "not touched: %s"
+
+	mayStillComplete factOf2[reason, int64]              = "%s; the change may still complete, and `pooldeck wait %d` watches on"
+	growthFailed     factOf3[backend.Count, int, string] = "the sizes are set, and only %s of %d nodes are ready: %s"
+	stalledArrival   factOf2[reason, string]             = "the pool has the change, which has %s; the cloud may leave it to new nodes, so replace %s, or change them with kubectl"
+	notTakenBack     factOf2[error, string]              = "its first step could not be taken back (%v), so %s"
+	notRaised        factOf2[backend.Count, int]         = "desired is %s, and not the %d that was asked for"
+	notShrunk        factOf3[string, backend.Count, int] = "%s is gone, but desired is %s, and not %d"
+	noSuccessorDue   factOf2[string, int]                = "%s was removed, and no successor is due, since desired has been lowered to %d"
+	successorFailed  factOf2[string, string]             = "the successor of %s cannot start: %s"
+	successorLate    factOf2[string, nodeShortfall]      = "%s has no Ready successor: %s"
+	leftRaised       factOf2[int, int]                   = "desired may be left at %d, up from %d"
 )
 
 // Warnings.
@@ -75,6 +88,12 @@ const (
 	leftCordoned    factOf[string] = "Nodes may be left cordoned; this opens them: %s"
 	recordKept      fact           = "The suspend record is kept, in case the lost write still lands."
 	recordUnremoved factOf[error]  = "The suspend record could not be removed from the cloud (%v). Remove its tag, or other machines will take the pool for suspended when it is next at zero."
+
+	tagRefused      factOf[error]                       = "The suspend record could not be stored in the cloud (%v)"
+	tagMisleads     factOf2[reason, backend.Sizes]      = "%s, where an older one (%s) would mislead a resume"
+	localRecordOnly factOf2[reason, string]             = "%s" + keptLocally + "%s"
+	leftOnNode      factOf2[string, reason]             = "%s was %s."
+	sizeMoved       factOf3[string, backend.Count, int] = "After %s went, desired is %s, where %d was expected: the cloud, an autoscaler or a person has moved it."
 )
 
 // sentence is "" where there is nothing to say.
@@ -85,8 +104,8 @@ func sentence(r reason) string {
 	return r.String()
 }
 
-func (f fact) String() string        { return string(f) }
-func (f factWith[T]) String() string { return fmt.Sprintf(string(f.kind), f.value) }
+func (f fact) String() string  { return string(f) }
+func (g given) String() string { return fmt.Sprintf(g.kind, g.data[:g.count]...) }
 
 // String reads like "5 machines · 4 Ready · 1 joining".
 func (t nodeTally) String() string {
@@ -130,14 +149,6 @@ func (s nodeShortfall) String() string {
 	return text + "; the cloud has not started the rest, and its events may say why"
 }
 
-func (g growthFailed) String() string {
-	return fmt.Sprintf("the sizes are set, and only %s of %d nodes are ready: %s", g.pool.Ready, g.wanted, g.cause)
-}
-
-func (n nodesToGo) String() string {
-	return strings.TrimSuffix(backend.Counted(n.count, "node")+" still to go, kept by "+n.keptBy, ", kept by ")
-}
-
 func (c clusterUnheard) String() string {
 	if c.why == nil {
 		return "the cluster has not answered"
@@ -153,11 +164,6 @@ func (a arrival) String() string {
 	return fmt.Sprintf("arrived on %d of %s", a.live-len(a.without), backend.Counted(a.live, "live node"))
 }
 
-func (s stalledArrival) String() string {
-	return fmt.Sprintf("the pool has the change, which has %s; the cloud may leave it to new nodes, so replace %s, or change them with kubectl",
-		arrival(s), backend.Some(s.without))
-}
-
 func (n nodeWorkLeft) String() string {
 	left := backend.Counted(n.pods, "pod") + " left"
 	if len(n.unchanged) > 0 {
@@ -166,30 +172,12 @@ func (n nodeWorkLeft) String() string {
 	return strings.TrimSuffix("it stopped with "+left+"; "+n.earlier, "; ")
 }
 
-func (t tagRefused) String() string {
-	text := fmt.Sprintf("The suspend record could not be stored in the cloud (%v)", t.cause)
-	if t.misleading != nil {
-		text += fmt.Sprintf(", where an older one (%s) would mislead a resume", t.misleading.Sizes)
-	}
-	return text
-}
-
-func (l localRecordOnly) String() string { return l.why.String() + keptLocally + l.resume }
-
-func (m mayStillComplete) String() string {
-	return fmt.Sprintf("%s; the change may still complete, and `pooldeck wait %d` watches on", m.cause, m.operation)
-}
-
 func (h halfDone) String() string {
 	parts := append([]string{sentence(h.cause)}, backend.Map(h.left, sentence)...)
 	if h.command != "" {
 		parts = append(parts, "`"+h.command+"` finishes it")
 	}
 	return strings.Join(parts, "; ")
-}
-
-func (n notTakenBack) String() string {
-	return fmt.Sprintf("its first step could not be taken back (%v), so %s", n.cause, n.mayHave)
 }
 
 // String puts the node last, so that a narrow column still shows the news.
@@ -205,33 +193,3 @@ func (turns turnsDone) String() string {
 		return turn.Label() + " is gone, and " + turn.Successor + " is Ready"
 	}), "; ")
 }
-
-func (s notRaised) String() string {
-	return fmt.Sprintf("desired is %s, and not the %d that was asked for", s.has, s.expected)
-}
-
-func (s notShrunk) String() string {
-	return fmt.Sprintf("%s is gone, but desired is %s, and not %d", s.machine, s.has, s.expected)
-}
-
-func (s sizeMoved) String() string {
-	return fmt.Sprintf("After %s went, desired is %s, where %d was expected: the cloud, an autoscaler or a person has moved it.", s.machine, s.has, s.expected)
-}
-
-func (s noSuccessorDue) String() string {
-	return fmt.Sprintf("%s was removed, and no successor is due, since desired has been lowered to %s", s.machine, s.has)
-}
-
-func (s leftRaised) String() string {
-	return fmt.Sprintf("desired may be left at %s, up from %d", s.has, s.expected)
-}
-
-func (s successorFailed) String() string {
-	return "the successor of " + s.machine + " cannot start: " + s.cause
-}
-
-func (s successorLate) String() string {
-	return s.machine + " has no Ready successor: " + s.nodes.String()
-}
-
-func (l leftOnNode) String() string { return l.node + " was " + l.left.String() + "." }

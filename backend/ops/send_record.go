@@ -115,15 +115,15 @@ func (r recorder) storeTag(ctx context.Context, pool *backend.Pool, sizes backen
 	case !r.op.Untagged:
 		return nil, fmt.Errorf("the pool was not shrunk: %w", err)
 	}
-	refusal := tagRefused{cause: err}
+	refusal := tagRefused.with(err)
 	if older := decoded(pool.RecordText, pool); older != nil && older.Sizes != sizes {
-		refusal.misleading = older
+		refusal = tagMisleads.with(refusal, older.Sizes)
 		// A machine that has never written to the pool may well be gone by then.
 		if r.runner.lastLanded(pool, func(store.Operation) bool { return true }) == nil {
 			return nil, fmt.Errorf("the pool was not shrunk. %s; remove that tag, or allow tagging", refusal)
 		}
 	}
-	r.warn(localRecordOnly{refusal, resumeCommand(pool, sizes)})
+	r.warn(localRecordOnly.with(refusal, resumeCommand(pool, sizes)))
 	return pool, nil
 }
 

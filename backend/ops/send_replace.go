@@ -195,7 +195,7 @@ func (r *replacer) drain(ctx context.Context, turn *store.Replacement) error {
 		return fmt.Errorf("the machine was not removed, because its node could not be drained: %w", err)
 	}
 	if !left.None() {
-		r.warn(leftOnNode{turn.Node, left})
+		r.warn(leftOnNode.with(turn.Node, left))
 	}
 	return nil
 }

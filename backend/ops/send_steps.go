@@ -34,8 +34,8 @@ func (e *entry) sendStep(ctx context.Context, timeout time.Duration, draft func(
 	}()
 	for try := 0; ; try++ {
 		change, err := draft()
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return false, err
+		if err != nil || ctx.Err() != nil {
+			return false, cmp.Or(err, ctx.Err())
 		}
 		e.op.SentAt = time.Now() // the cloud's time to show a write runs from its last try
 		e.op.Deadline, e.op.CurrentReceipt().RequestID = e.op.SentAt.Add(timeout), ""
@@ -219,7 +219,7 @@ func (s *sender) stopShort(ctx context.Context, cause error, unsent store.Phase,
 	case err != nil && last.Undo == "":
 		return leftHalfDone(&s.op, s.unsent(ctx, cause), verbatim.with(last.MayLeave))
 	case err != nil:
-		return leftHalfDone(&s.op, s.unsent(ctx, cause), notTakenBack{err, last.MayLeave})
+		return leftHalfDone(&s.op, s.unsent(ctx, cause), notTakenBack.with(err, last.MayLeave))
 	}
 	s.op.Phase = unsent
 	return s.unsent(ctx, cause)

@@ -91,11 +91,15 @@ func (l look) assessCounts() verdict {
 		return found
 	case enough.Known && enough.N < fewest.N:
 		if cause := failingSince(pool, op.SentAt); cause != "" {
-			return failed(growthFailed{tally, cause})
+			return failed(growthFailed.with(pool.Ready, fewest.N, cause))
 		}
 		return verdict{outcome: store.Running, reason: tally, overdue: nodeShortfall(tally)}
 	case most.Known && left > 0 && (!mostBefore.Known || most.N < mostBefore.N):
-		return running(nodesToGo{left, pool.Holds()})
+		going := nodesToGo.with(backend.Counted(left, "node"))
+		if holds := pool.Holds(); holds != "" {
+			going = nodesKept.with(going, holds)
+		}
+		return running(going)
 	}
 	return verified(pool.ReadyFrom, tally)
 }
@@ -137,5 +141,6 @@ func (l look) assessArrival() verdict {
 	case len(found.without) == 0:
 		return verified(backend.ByCluster, found)
 	}
-	return verdict{outcome: store.Running, reason: found, overdue: stalledArrival(found), stalled: l.now.Sub(l.arrivedAt) >= arrivalGrace}
+	overdue := stalledArrival.with(found, backend.Some(found.without))
+	return verdict{outcome: store.Running, reason: found, overdue: overdue, stalled: l.now.Sub(l.arrivedAt) >= arrivalGrace}
 }

@@ -50,7 +50,7 @@ func (l look) assessGrowth(turn store.Replacement) (verdict, store.Replacement) 
 		if l.task.State == backend.TaskRunning || !l.absentTooLong() {
 			return l.waiting(awaitingRaise), turn
 		}
-		return failed(notRaised{has: l.pool.Wanted(), expected: turn.Size + 1}), turn
+		return failed(notRaised.with(l.pool.Wanted(), turn.Size+1)), turn
 	}
 	found, turn := l.assessSuccessor(turn, turn.Size+1)
 	if found.outcome == store.Succeeded && l.updating() {
@@ -61,30 +61,30 @@ func (l look) assessGrowth(turn store.Replacement) (verdict, store.Replacement) 
 
 // assessRemoved is for a machine that has gone, or is stopping.
 func (l look) assessRemoved(turn store.Replacement, stopping bool) (found verdict, _ store.Replacement) {
-	size := turnSize{turn.Label(), l.pool.Wanted(), turn.Size}
+	size, expected := l.pool.Wanted(), turn.Size
 	if turn.Shrink {
-		size.expected--
+		expected--
 	} else {
-		found, turn = l.assessSuccessor(turn, size.expected)
+		found, turn = l.assessSuccessor(turn, expected)
 		if found.outcome != store.Succeeded {
 			return found, turn
 		}
 	}
-	unshrunk := turn.Shrink && size.has.Known && size.has.N > size.expected
+	unshrunk := turn.Shrink && size.Known && size.N > expected
 	switch {
 	case stopping:
 		return running(machineStopping), turn
 	case l.updating():
 		return l.waiting(cloudApplying), turn
 	case unshrunk && !l.late:
-		found = failed(notShrunk(size))
+		found = failed(notShrunk.with(turn.Label(), size, expected))
 	case unshrunk && !turn.Acknowledged:
-		found = unknown(removalUnanswered.with(notShrunk(size)))
+		found = unknown(removalUnanswered.with(notShrunk.with(turn.Label(), size, expected)))
 	default:
 		found, turn.Stage, turn.Peers = verified(l.pool.ReadyFrom, nil), store.Replaced, nil
 	}
-	if size.has.Known && size.has.N != size.expected {
-		found.warning = sizeMoved(size)
+	if size.Known && size.N != expected {
+		found.warning = sizeMoved.with(turn.Label(), size, expected)
 	}
 	return found, turn
 }
@@ -105,12 +105,12 @@ func (l look) assessSuccessor(turn store.Replacement, wanted int) (verdict, stor
 		}
 		if size.N < wanted && turn.Stage == store.Removed {
 			turn.Stage, turn.Peers = store.Replaced, nil
-			return unknown(noSuccessorDue{machine: turn.Label(), has: size}), turn
+			return unknown(noSuccessorDue.with(turn.Label(), size.N)), turn
 		}
 	}
 	if cause := failingSince(l.pool, l.op.SentAt); cause != "" {
-		return failed(successorFailed{turn.Label(), cause}), turn
+		return failed(successorFailed.with(turn.Label(), cause)), turn
 	}
 	tally := nodeTally{l.pool, wanted, stillDown(l.pool, turn.Peers, 0)}
-	return verdict{outcome: store.Running, reason: awaitingSuccessor.with(tally), overdue: successorLate{turn.Label(), nodeShortfall(tally)}}, turn
+	return verdict{outcome: store.Running, reason: awaitingSuccessor.with(tally), overdue: successorLate.with(turn.Label(), nodeShortfall(tally))}, turn
 }

@@ -56,7 +56,8 @@ func (s *Store) SwapRecord(pool PoolKey, from string, to LocalRecord) (swapped b
 	err = s.write(func(tx *sql.Tx) error {
 		var current string
 		err := tx.QueryRow(`SELECT coalesce((SELECT text FROM records WHERE pool = ?), '')`, pool).Scan(&current)
-		if swapped = err == nil && current == from; !swapped {
+		swapped = err == nil && current == from
+		if !swapped {
 			return err
 		}
 		return putRecord(tx, pool, to)

@@ -27,7 +27,8 @@ func (p *program) showProgress(runner *ops.Runner, ours func(*store.Operation) b
 			}
 			operations, _ := runner.Operations()
 			for _, operation := range slices.Backward(operations) {
-				if news := cmp.Or(operation.Progress, string(operation.Outcome)); ours(operation) && news != last[operation.ID] {
+				news := cmp.Or(operation.Progress, string(operation.Outcome))
+				if ours(operation) && news != last[operation.ID] {
 					last[operation.ID] = news
 					p.say("%6s  %s: %s", time.Since(began).Round(time.Second), operation.Ref.Address, news)
 				}

@@ -211,7 +211,8 @@ func (w *world) suspendTwice() {
 		people.Go(func() {
 			defer process.Close()
 			time.Sleep(delay)
-			if batches[i], _ = process.Ops.Start(w.t.Context(), plans[i], ops.Confirmation{Force: ops.Overrides(), Unattended: true}); batches[i] != nil {
+			batches[i], _ = process.Ops.Start(w.t.Context(), plans[i], ops.Confirmation{Force: ops.Overrides(), Unattended: true})
+			if batches[i] != nil {
 				batches[i].Wait(w.t.Context())
 			}
 		})
@@ -250,7 +251,8 @@ func (w *world) editOutside() {
 		}
 	default:
 		least := 1 + w.random.IntN(2)
-		if to := (sizes{least, least + w.random.IntN(3), 5 + w.random.IntN(3)}); w.front.Cloud.Resize(pool.Key, to.min, to.desired, to.max) {
+		to := sizes{least, least + w.random.IntN(3), 5 + w.random.IntN(3)}
+		if w.front.Cloud.Resize(pool.Key, to.min, to.desired, to.max) {
 			w.note("someone resizes %s to %s", pool.Name, fmt.Sprint(to))
 			delete(w.owed, pool.Key)
 		}

@@ -60,7 +60,8 @@ func (w *world) about(action backend.Action, key sim.Key) ops.Request {
 
 func (w *world) sized(action backend.Action, key sim.Key, to sizes) ops.Request {
 	request := w.about(action, key)
-	if request.Resize.Desired = ops.Exactly(to.desired); w.sizesAt(key).max >= 0 {
+	request.Resize.Desired = ops.Exactly(to.desired)
+	if w.sizesAt(key).max >= 0 {
 		request.Resize.Min, request.Resize.Max = backend.Known(to.min), backend.Known(to.max)
 	}
 	return request
@@ -114,7 +115,8 @@ func (w *world) handOver() {
 	if !w.do(second, w.sized(backend.Resume, key, sizes{4, 5 + w.random.IntN(2), 8})) {
 		w.fail("%s cannot resume %s to sizes of its own", second, key.Name)
 	}
-	if later := w.sizesAt(key); inCloud && w.random.IntN(2) == 0 {
+	later := w.sizesAt(key)
+	if inCloud && w.random.IntN(2) == 0 {
 		w.do(second, w.about(backend.Suspend, key))
 		w.wantResumed(first, key, later)
 		count("handed over")

@@ -29,7 +29,8 @@ func (p *provider) updateFor(ctx context.Context, change backend.Change) (*eks.U
 		input.Labels = labelEdits(before.Labels, after.Labels)
 	case backend.Tune:
 		var g *group
-		if _, g, err = p.findGroup(ctx, change.Pool.Ref); err == nil {
+		_, g, err = p.findGroup(ctx, change.Pool.Ref)
+		if err == nil {
 			setSettings(input, g, before.Settings, after.Settings)
 		}
 	default:

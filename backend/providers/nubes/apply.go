@@ -35,13 +35,15 @@ func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Re
 	var err error
 	// Each try reads first, and so finds the draft that a lost answer or an outdated try made.
 	for try := range draftTries {
-		if d, err = p.open(ctx, change, try == 0); backend.KindOf(err) == backend.KindLost {
+		d, err = p.open(ctx, change, try == 0)
+		if backend.KindOf(err) == backend.KindLost {
 			continue
 		} else if err != nil {
 			break
 		}
 		var outdated bool
-		if err = p.fillIn(ctx, d); err == nil {
+		err = p.fillIn(ctx, d)
+		if err == nil {
 			outdated, err = p.outdated(ctx, d, change.Pool.Ref)
 		}
 		if !outdated {
@@ -57,7 +59,8 @@ func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Re
 			err = rejected("the journal cannot be written: %v", failure)
 		}
 	}
-	if err = harmless(err); err == nil {
+	err = harmless(err)
+	if err == nil {
 		err = p.run(ctx, d.draft)
 	}
 	if kind := backend.KindOf(err); kind == backend.KindBusy || kind == backend.KindRejected {
@@ -122,7 +125,8 @@ func (p *provider) open(ctx context.Context, change backend.Change, patient bool
 		return nil, in.concealError(err)
 	}
 	for _, id := range []string{path.Base(got.location), string(textOf(got.body))} {
-		if id = strings.ToLower(strings.TrimSpace(id)); uuid.Validate(id) == nil {
+		id = strings.ToLower(strings.TrimSpace(id))
+		if uuid.Validate(id) == nil {
 			pl.draft = uid(id)
 			return &draft{plan: pl}, nil
 		}
@@ -136,7 +140,8 @@ func (p *provider) fillIn(ctx context.Context, d *draft) error {
 	}
 	// The draft's own form is the last word, but some instances answer 500 for it.
 	if own, err := getOnce[formReply](ctx, p, draftFormPath(d.draft)); err == nil {
-		if d.entries, _, err = own.form().fill(d.in, d.params, d.changed); err != nil {
+		d.entries, _, err = own.form().fill(d.in, d.params, d.changed)
+		if err != nil {
 			return err
 		}
 	}
