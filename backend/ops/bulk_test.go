@@ -25,15 +25,15 @@ func matching(t testing.TB, action backend.Action, text string) ops.Request {
 }
 
 func TestSystemPoolsSleepAndWakeFirst(t *testing.T) {
-	inBed(t, func(b *bed) {
+	withFixture(t, func(f *fixture) {
 		for _, action := range []backend.Action{backend.Suspend, backend.Resume} {
-			operations := b.Apply(b.Plan(ops.Request{Action: action, ClusterName: "dev"}), ops.Confirmation{})
+			operations := f.Apply(f.Plan(ops.Request{Action: action, ClusterName: "dev"}), ops.Confirmation{})
 			if len(operations) != 3 || operations[0].Ref.Pool != "system" {
-				b.t.Fatalf("%s: %+v", action, operations)
+				f.t.Fatalf("%s: %+v", action, operations)
 			}
 			for _, later := range operations[1:] {
-				if b.wantOutcome(later, store.Succeeded, ""); later.SentAt.Before(operations[0].Ended) {
-					b.t.Errorf("%s of %s did not wait for the system pool", action, later.Ref.Pool)
+				if f.wantOutcome(later, store.Succeeded, ""); later.SentAt.Before(operations[0].Ended) {
+					f.t.Errorf("%s of %s did not wait for the system pool", action, later.Ref.Pool)
 				}
 			}
 		}
@@ -41,67 +41,67 @@ func TestSystemPoolsSleepAndWakeFirst(t *testing.T) {
 }
 
 func TestOneFailureDoesNotStopTheOthers(t *testing.T) {
-	inBed(t, func(b *bed) {
-		b.AWS.FailNextUpdate(b.dev("system").Key, "InternalFailure", "it broke")
-		all := matching(b.t, backend.Suspend, "source:aws-dev")
-		plan := b.Plan(all)
+	withFixture(t, func(f *fixture) {
+		f.AWS.FailNextUpdate(f.dev("system").Key, "InternalFailure", "it broke")
+		all := matching(f.t, backend.Suspend, "source:aws-dev")
+		plan := f.Plan(all)
 		if got := plan.Totals(nil).String(); got != "5 pools to change (12 → 0 nodes)" {
-			b.t.Errorf("totals: %s", got)
+			f.t.Errorf("totals: %s", got)
 		}
-		b.Apply(plan, ops.Confirmation{})
-		if got := b.Plan(all).Totals(nil); got.Going != 1 || got.Skipped != 4 {
-			b.t.Errorf("left to do: %s", got)
+		f.Apply(plan, ops.Confirmation{})
+		if got := f.Plan(all).Totals(nil); got.Going != 1 || got.Skipped != 4 {
+			f.t.Errorf("left to do: %s", got)
 		}
-		b.Do(all)
-		b.wantSizes(b.dev("system"), "0/0/3")
+		f.Do(all)
+		f.wantSizes(f.dev("system"), "0/0/3")
 	})
 }
 
 func TestAFilterMustBeExactAndMatch(t *testing.T) {
-	inBed(t, func(b *bed) {
+	withFixture(t, func(f *fixture) {
 		for text, says := range map[string]string{"cluster:nowhere": "no pool matches", "dev": "plain text", "": "no pool was named"} {
-			if _, err := b.Ops.Plan(b.t.Context(), matching(b.t, backend.Suspend, text)); err == nil || !strings.Contains(err.Error(), says) {
-				b.t.Errorf("%q: %v", text, err)
+			if _, err := f.Ops.Plan(f.t.Context(), matching(f.t, backend.Suspend, text)); err == nil || !strings.Contains(err.Error(), says) {
+				f.t.Errorf("%q: %v", text, err)
 			}
 		}
-		if _, err := b.Ops.Plan(b.t.Context(), on(backend.Delete, apps, "dev/ci")); err == nil {
-			b.t.Error("a delete of two pools was planned")
+		if _, err := f.Ops.Plan(f.t.Context(), on(backend.Delete, apps, "dev/ci")); err == nil {
+			f.t.Error("a delete of two pools was planned")
 		}
 	})
 }
 
 func TestWhatABulkPlanCannotReachIsNamed(t *testing.T) {
-	inBed(t, func(b *bed) {
-		b.K2.SetLoginExpired(true)
-		plan := b.Plan(matching(b.t, backend.Suspend, "cluster:analytics"))
+	withFixture(t, func(f *fixture) {
+		f.K2.SetLoginExpired(true)
+		plan := f.Plan(matching(f.t, backend.Suspend, "cluster:analytics"))
 		if len(plan.Unread) != 1 || plan.Unread[0].Source != "msk" || len(plan.Going(nil)) == 0 {
-			b.t.Errorf("unread %v, totals %s", plan.Unread, plan.Totals(nil))
+			f.t.Errorf("unread %v, totals %s", plan.Unread, plan.Totals(nil))
 		}
-		wantText(b.t, strings.Join(ops.Sentences(plan.Warnings), " "), "Karpenter")
+		wantText(f.t, strings.Join(ops.Sentences(plan.Warnings), " "), "Karpenter")
 	}, "k2")
 }
 
 func TestABulkScaleWakesNoPool(t *testing.T) {
-	inBed(t, func(b *bed) {
-		b.Do(on(backend.Suspend, apps))
-		b.Do(ops.Request{Action: backend.Scale, ClusterName: "dev", Resize: ops.Resize{Desired: ops.Exactly(3)}})
-		b.wantSizes(b.dev("apps"), "0/0/8")
-		b.wantSizes(b.dev("ci"), "0/3/10")
+	withFixture(t, func(f *fixture) {
+		f.Do(on(backend.Suspend, apps))
+		f.Do(ops.Request{Action: backend.Scale, ClusterName: "dev", Resize: ops.Resize{Desired: ops.Exactly(3)}})
+		f.wantSizes(f.dev("apps"), "0/0/8")
+		f.wantSizes(f.dev("ci"), "0/3/10")
 	})
 }
 
 func TestTwinsAreOneTargetWrittenThroughCrossplane(t *testing.T) {
-	inBed(t, func(b *bed) {
+	withFixture(t, func(f *fixture) {
 		for _, text := range []string{"cluster:platform name:*runners", "source:aws-prod name:runners"} {
-			plan := b.Plan(matching(b.t, backend.Suspend, text))
+			plan := f.Plan(matching(f.t, backend.Suspend, text))
 			if len(plan.Steps) != 1 || plan.Steps[0].Ref.Source != "mgmt" || plan.ConfirmName(nil) != "aws-prod" {
-				b.t.Fatalf("%s: %d steps, the first at %s, confirmed by %q", text, len(plan.Steps), plan.Steps[0].Ref.Address, plan.ConfirmName(nil))
+				f.t.Fatalf("%s: %d steps, the first at %s, confirmed by %q", text, len(plan.Steps), plan.Steps[0].Ref.Address, plan.ConfirmName(nil))
 			}
 		}
-		b.Do(matching(b.t, backend.Suspend, "source:aws-prod name:runners"))
-		b.wantSizes(b.Truth("eks", "platform", "runners"), "0/0/8")
-		b.Do(matching(b.t, backend.Resume, "source:aws-prod name:runners"))
-		b.wantSizes(b.Truth("eks", "platform", "runners"), "0/2/8")
+		f.Do(matching(f.t, backend.Suspend, "source:aws-prod name:runners"))
+		f.wantSizes(f.Truth("eks", "platform", "runners"), "0/0/8")
+		f.Do(matching(f.t, backend.Resume, "source:aws-prod name:runners"))
+		f.wantSizes(f.Truth("eks", "platform", "runners"), "0/2/8")
 	}, "crossplane")
 }
 
@@ -165,13 +165,13 @@ func BenchmarkSuspend20Pools(b *testing.B) {
 }
 
 func TestAClusterThatCannotBeReadIsNamedAndTheOthersGoOn(t *testing.T) {
-	inBed(t, func(b *bed) {
-		dev := b.Plan(on(backend.Suspend, apps)).Steps[0].Ref.ClusterRef()
+	withFixture(t, func(f *fixture) {
+		dev := f.Plan(on(backend.Suspend, apps)).Steps[0].Ref.ClusterRef()
 		gone := dev
 		gone.Cluster = "gone"
-		plan := b.Plan(ops.Request{Action: backend.Suspend, Clusters: []backend.Ref{gone, dev}})
+		plan := f.Plan(ops.Request{Action: backend.Suspend, Clusters: []backend.Ref{gone, dev}})
 		if len(plan.Steps) != 3 || len(plan.Unread) != 1 || plan.Unread[0].Cluster != "gone" {
-			b.t.Errorf("%d steps, and unread %v", len(plan.Steps), plan.Unread)
+			f.t.Errorf("%d steps, and unread %v", len(plan.Steps), plan.Unread)
 		}
 	})
 }

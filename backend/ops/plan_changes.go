@@ -64,11 +64,3 @@ func signed(removed bool, text string) string {
 	}
 	return "set " + text
 }
-
-func texts[T any](items []T, text func(T) string) []string {
-	all := make([]string, len(items))
-	for i, item := range items {
-		all[i] = text(item)
-	}
-	return all
-}

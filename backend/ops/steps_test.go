@@ -74,8 +74,8 @@ func (p twoWrites) Apply(ctx context.Context, change backend.Change) (backend.Re
 	return p.Provider.Apply(ctx, change)
 }
 
-func (b *bed) startInTwoWrites(machine string, before func(process *rig.Process, step string) error) (process *rig.Process) {
-	process = b.Start(machine, func(source *fleet.Source) {
+func (f *fixture) startInTwoWrites(machine string, before func(process *rig.Process, step string) error) (process *rig.Process) {
+	process = f.Start(machine, func(source *fleet.Source) {
 		if keeper, ok := source.Provider.(backend.RecordKeeper); ok {
 			source.Provider = twoWrites{source.Provider, keeper, func(step string) error { return before(process, step) }}
 		}
@@ -86,12 +86,12 @@ func (b *bed) startInTwoWrites(machine string, before func(process *rig.Process,
 func unhindered(*rig.Process, string) error { return nil }
 
 // dieBetweenSteps kills a command as its second step leaves or, if sooner, once the first has been sent.
-func (b *bed) dieBetweenSteps(request ops.Request, sooner bool) {
+func (f *fixture) dieBetweenSteps(request ops.Request, sooner bool) {
 	sent := 0
-	dying := b.startInTwoWrites("cron", func(process *rig.Process, step string) error {
+	dying := f.startInTwoWrites("cron", func(process *rig.Process, step string) error {
 		sent++
-		if journaled := b.lastOperation(process); journaled.Phase != store.Sending || journaled.Steps[journaled.Step].Name != step {
-			b.t.Errorf("%q leaves, and the journal has %+v", step, journaled)
+		if journaled := f.lastOperation(process); journaled.Phase != store.Sending || journaled.Steps[journaled.Step].Name != step {
+			f.t.Errorf("%q leaves, and the journal has %+v", step, journaled)
 		}
 		if sooner {
 			time.AfterFunc(time.Second, process.Kill)
@@ -104,78 +104,78 @@ func (b *bed) dieBetweenSteps(request ops.Request, sooner bool) {
 	time.Sleep(5 * time.Minute)
 }
 
-func (b *bed) wantHalfDonePlan(process *rig.Process, request ops.Request, left string) {
-	b.t.Helper()
-	wantText(b.t, strings.Join(ops.Sentences(process.Plan(request).Steps[0].Warnings), "\n"), "is half done: "+left)
+func (f *fixture) wantHalfDonePlan(process *rig.Process, request ops.Request, left string) {
+	f.t.Helper()
+	wantText(f.t, strings.Join(ops.Sentences(process.Plan(request).Steps[0].Warnings), "\n"), "is half done: "+left)
 }
 
 // finishHalfDone checks that the plan and `wait` both name what is left, and runs the same command again.
-func (b *bed) finishHalfDone(request ops.Request, left, lastStep string) {
-	b.t.Helper()
+func (f *fixture) finishHalfDone(request ops.Request, left, lastStep string) {
+	f.t.Helper()
 	var sent []string
-	next := b.startInTwoWrites("cron", func(_ *rig.Process, step string) error {
+	next := f.startInTwoWrites("cron", func(_ *rig.Process, step string) error {
 		sent = append(sent, step)
 		return nil
 	})
-	b.wantHalfDonePlan(next, request, left)
-	settled, err := next.Ops.Wait(b.t.Context(), "", 0)
+	f.wantHalfDonePlan(next, request, left)
+	settled, err := next.Ops.Wait(f.t.Context(), "", 0)
 	if err != nil || len(settled) != 1 || len(sent) > 0 {
-		b.t.Fatalf("waiting gave %v and %v, and sent %v", settled, err, sent)
+		f.t.Fatalf("waiting gave %v and %v, and sent %v", settled, err, sent)
 	}
-	b.wantOutcome(settled[0], store.Failed, left+"; `"+settled[0].Command+"` finishes it")
-	b.wantHalfDonePlan(next, request, left)
+	f.wantOutcome(settled[0], store.Failed, left+"; `"+settled[0].Command+"` finishes it")
+	f.wantHalfDonePlan(next, request, left)
 	next.Do(request)
 	if !slices.Equal(sent, []string{lastStep}) {
-		b.t.Errorf("the repeated command sent %v", sent)
+		f.t.Errorf("the repeated command sent %v", sent)
 	}
 }
 
-func (b *bed) wantWorkers(sizes string, nodes int, recorded bool) {
-	b.t.Helper()
-	pool := b.Truth("ack", "shop-cn", "workers")
-	b.wantSizes(pool, sizes)
+func (f *fixture) wantWorkers(sizes string, nodes int, recorded bool) {
+	f.t.Helper()
+	pool := f.Truth("ack", "shop-cn", "workers")
+	f.wantSizes(pool, sizes)
 	if pool.Nodes != nodes || (pool.Record != "") != recorded {
-		b.t.Errorf("the pool has %d nodes and the record %q", pool.Nodes, pool.Record)
+		f.t.Errorf("the pool has %d nodes and the record %q", pool.Nodes, pool.Record)
 	}
 }
 
 func TestASuspendAndResumeOfTwoWritesEach(t *testing.T) {
 	suspend, resume := on(backend.Suspend, "shop-cn/workers"), on(backend.Resume, "shop-cn/workers")
 	t.Run("unhindered", func(t *testing.T) {
-		inBed(t, func(b *bed) {
-			b.startInTwoWrites("cron", unhindered).Do(suspend)
-			b.wantWorkers("-1/0/-1", 0, true)
-			b.startInTwoWrites("desk", unhindered).Do(resume)
-			b.wantWorkers("2/-1/20", 5, false)
+		withFixture(t, func(f *fixture) {
+			f.startInTwoWrites("cron", unhindered).Do(suspend)
+			f.wantWorkers("-1/0/-1", 0, true)
+			f.startInTwoWrites("desk", unhindered).Do(resume)
+			f.wantWorkers("2/-1/20", 5, false)
 		}, "ack")
 	})
 	for name, sooner := range map[string]bool{"killed as the second leaves": false, "killed while the first is waited for": true} {
 		t.Run(name, func(t *testing.T) {
-			inBed(t, func(b *bed) {
-				b.dieBetweenSteps(suspend, sooner)
-				b.wantWorkers("-1/5/-1", 5, true)
-				b.finishHalfDone(suspend, leftRunning, setCount)
-				b.wantWorkers("-1/0/-1", 0, true)
+			withFixture(t, func(f *fixture) {
+				f.dieBetweenSteps(suspend, sooner)
+				f.wantWorkers("-1/5/-1", 5, true)
+				f.finishHalfDone(suspend, leftRunning, setCount)
+				f.wantWorkers("-1/0/-1", 0, true)
 
-				b.dieBetweenSteps(resume, sooner)
-				b.wantWorkers("-1/5/-1", 5, true)
-				b.finishHalfDone(resume, leftFixed, autoscalingOn)
-				b.wantWorkers("2/-1/20", 5, false)
+				f.dieBetweenSteps(resume, sooner)
+				f.wantWorkers("-1/5/-1", 5, true)
+				f.finishHalfDone(resume, leftFixed, autoscalingOn)
+				f.wantWorkers("2/-1/20", 5, false)
 			}, "ack")
 		})
 	}
 	t.Run("the second refused", func(t *testing.T) {
-		inBed(t, func(b *bed) {
-			refused := b.startInTwoWrites("cron", func(_ *rig.Process, step string) error {
+		withFixture(t, func(f *fixture) {
+			refused := f.startInTwoWrites("cron", func(_ *rig.Process, step string) error {
 				if step == setCount {
 					return backend.Errorf(backend.KindDenied, "no resizing")
 				}
 				return nil
 			})
-			b.wantOutcome(refused.Apply(refused.Plan(suspend), ops.Confirmation{})[0], store.Failed, "no resizing; "+leftRunning)
-			b.wantWorkers("-1/5/-1", 5, true)
-			b.startInTwoWrites("desk", unhindered).Do(resume)
-			b.wantWorkers("2/-1/20", 5, false)
+			f.wantOutcome(refused.Apply(refused.Plan(suspend), ops.Confirmation{})[0], store.Failed, "no resizing; "+leftRunning)
+			f.wantWorkers("-1/5/-1", 5, true)
+			f.startInTwoWrites("desk", unhindered).Do(resume)
+			f.wantWorkers("2/-1/20", 5, false)
 		}, "ack")
 	})
 }

@@ -11,11 +11,11 @@ import (
 	"pooldeck/backend/store"
 )
 
-func (b *bed) planUndo(id string) *ops.Plan {
-	b.t.Helper()
-	plan, err := b.Ops.PlanUndo(b.t.Context(), id)
+func (f *fixture) planUndo(id string) *ops.Plan {
+	f.t.Helper()
+	plan, err := f.Ops.PlanUndo(f.t.Context(), id)
 	if err != nil {
-		b.t.Fatal(err)
+		f.t.Fatal(err)
 	}
 	return plan
 }
@@ -33,57 +33,57 @@ func TestUndoRestoresThePool(t *testing.T) {
 		"batch":   {Action: backend.Suspend, ClusterName: "dev"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			inBed(t, func(b *bed) {
-				before := b.AWS.Pools()
-				done := b.Do(request)
-				for _, operation := range b.Apply(b.planUndo(done.Batch), ops.Confirmation{}) {
-					b.wantOutcome(operation, store.Succeeded, "")
+			withFixture(t, func(f *fixture) {
+				before := f.AWS.Pools()
+				done := f.Do(request)
+				for _, operation := range f.Apply(f.planUndo(done.Batch), ops.Confirmation{}) {
+					f.wantOutcome(operation, store.Succeeded, "")
 				}
-				for i, pool := range b.AWS.Pools() {
+				for i, pool := range f.AWS.Pools() {
 					if pool.Record != "" && before[i].Record != "" {
 						pool.Record = before[i].Record
 					}
 					if !reflect.DeepEqual(pool, before[i]) {
-						b.t.Errorf("got %+v, want %+v", pool, before[i])
+						f.t.Errorf("got %+v, want %+v", pool, before[i])
 					}
 				}
-				wantText(b.t, b.planUndo(done.Batch).Steps[0].Skipped.String(), "already as it was")
+				wantText(f.t, f.planUndo(done.Batch).Steps[0].Skipped.String(), "already as it was")
 			})
 		})
 	}
 }
 
 func TestUndoAfterDriftMustBeForced(t *testing.T) {
-	inBed(t, func(b *bed) {
-		id := strconv.FormatInt(b.Do(scaleTo(apps, 5)).ID, 10)
-		b.AWS.Resize(appsKey, 2, 5, 9)
-		b.wantRefusal(b.planUndo(id), "min 1 → 2, max 8 → 9")
-		undo := b.Apply(b.planUndo(id), ops.Confirmation{Force: []backend.Override{backend.OverrideDrift}})[0]
-		b.wantSizes(b.dev("apps"), "1/3/8")
+	withFixture(t, func(f *fixture) {
+		id := strconv.FormatInt(f.Do(scaleTo(apps, 5)).ID, 10)
+		f.AWS.Resize(appsKey, 2, 5, 9)
+		f.wantRefusal(f.planUndo(id), "min 1 → 2, max 8 → 9")
+		undo := f.Apply(f.planUndo(id), ops.Confirmation{Force: []backend.Override{backend.OverrideDrift}})[0]
+		f.wantSizes(f.dev("apps"), "1/3/8")
 		if undo.Command != "pooldeck undo 1 --force=drift" || undo.Undoes != 1 {
-			b.t.Errorf("%q undoes %d", undo.Command, undo.Undoes)
+			f.t.Errorf("%q undoes %d", undo.Command, undo.Undoes)
 		}
 	})
 }
 
 func TestUndoSaysWhatItCannotDo(t *testing.T) {
-	inBed(t, func(b *bed) {
-		b.Do(ops.Request{Action: backend.Clone, Names: []string{apps}, Copy: ops.Copy{Name: "copy"}})
+	withFixture(t, func(f *fixture) {
+		f.Do(ops.Request{Action: backend.Clone, Names: []string{apps}, Copy: ops.Copy{Name: "copy"}})
 		for id, says := range map[string]string{"1": "delete the new pool", "7": "no operation or batch 7", "x": "not the id"} {
-			if _, err := b.Ops.PlanUndo(b.t.Context(), id); err == nil || !strings.Contains(err.Error(), says) {
-				b.t.Errorf("%s: %v", id, err)
+			if _, err := f.Ops.PlanUndo(f.t.Context(), id); err == nil || !strings.Contains(err.Error(), says) {
+				f.t.Errorf("%s: %v", id, err)
 			}
 		}
 	})
 }
 
 func TestUndoThroughATwinAnswersToBothSources(t *testing.T) {
-	inBed(t, func(b *bed) {
-		request := matching(b.t, backend.Scale, "source:aws-prod name:ingress")
+	withFixture(t, func(f *fixture) {
+		request := matching(f.t, backend.Scale, "source:aws-prod name:ingress")
 		request.Resize.Desired = ops.Exactly(5)
-		undo := b.planUndo(b.Do(request).Batch)
-		if _, err := b.Ops.Start(b.t.Context(), undo, ops.Confirmation{}); err == nil {
-			b.t.Error("a protected source's pool was changed without its name")
+		undo := f.planUndo(f.Do(request).Batch)
+		if _, err := f.Ops.Start(f.t.Context(), undo, ops.Confirmation{}); err == nil {
+			f.t.Error("a protected source's pool was changed without its name")
 		}
 	}, "crossplane")
 }

@@ -18,18 +18,18 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-// bed is the demo fleet, with a laptop running pooldeck.
-type bed struct {
+// fixture is the demo fleet, with a laptop running pooldeck.
+type fixture struct {
 	*rig.Rig
 	*rig.Process
 	t *testing.T
 }
 
-func inBed(t *testing.T, test func(*bed), clouds ...string) {
+func withFixture(t *testing.T, test func(*fixture), clouds ...string) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		clouds := rig.New(t, sandbox.Options{Clouds: append(clouds, "eks"), Step: 5 * time.Second})
-		test(&bed{Rig: clouds, Process: clouds.Start("laptop"), t: t})
+		test(&fixture{Rig: clouds, Process: clouds.Start("laptop"), t: t})
 	})
 }
 
@@ -45,34 +45,34 @@ func scaleTo(name string, desired int) ops.Request {
 	return ops.Request{Action: backend.Scale, Names: []string{name}, Resize: ops.Resize{Desired: ops.Exactly(desired)}}
 }
 
-func (b *bed) dev(name string) sim.Pool { return b.Truth("eks", "dev", name) }
+func (f *fixture) dev(name string) sim.Pool { return f.Truth("eks", "dev", name) }
 
-func (b *bed) wantSizes(pool sim.Pool, want string) {
-	b.t.Helper()
+func (f *fixture) wantSizes(pool sim.Pool, want string) {
+	f.t.Helper()
 	if got := fmt.Sprintf("%d/%d/%d", pool.Min, pool.Desired, pool.Max); got != want {
-		b.t.Errorf("%s has sizes %s, want %s", pool.Name, got, want)
+		f.t.Errorf("%s has sizes %s, want %s", pool.Name, got, want)
 	}
 }
 
-func (b *bed) wantNoWrites() {
-	b.t.Helper()
-	if writes := b.Writes(); len(writes) > 0 {
-		b.t.Errorf("writes were sent: %v", writes)
+func (f *fixture) wantNoWrites() {
+	f.t.Helper()
+	if writes := f.Writes(); len(writes) > 0 {
+		f.t.Errorf("writes were sent: %v", writes)
 	}
 }
 
-func (b *bed) wantOutcome(operation store.Operation, outcome store.Outcome, says string) {
-	b.t.Helper()
+func (f *fixture) wantOutcome(operation store.Operation, outcome store.Outcome, says string) {
+	f.t.Helper()
 	if operation.Outcome != outcome || !strings.Contains(operation.Error, says) {
-		b.t.Errorf("outcome %s: %q, want %s: %q", operation.Outcome, operation.Error, outcome, says)
+		f.t.Errorf("outcome %s: %q, want %s: %q", operation.Outcome, operation.Error, outcome, says)
 	}
 }
 
-func (b *bed) wantRefusal(plan *ops.Plan, says string) {
-	b.t.Helper()
-	wantText(b.t, ops.Explain(plan.Steps[0].Refusals), says)
-	if _, err := b.Ops.Start(b.t.Context(), plan, ops.Confirmation{Name: plan.Steps[0].Ref.Pool}); err == nil {
-		b.t.Error("a refused plan was started")
+func (f *fixture) wantRefusal(plan *ops.Plan, says string) {
+	f.t.Helper()
+	wantText(f.t, ops.Explain(plan.Steps[0].Refusals), says)
+	if _, err := f.Ops.Start(f.t.Context(), plan, ops.Confirmation{Name: plan.Steps[0].Ref.Pool}); err == nil {
+		f.t.Error("a refused plan was started")
 	}
 }
 
@@ -83,16 +83,16 @@ func wantText(t *testing.T, got, want string) {
 	}
 }
 
-func (b *bed) try(request ops.Request) store.Operation {
-	b.t.Helper()
-	return b.Apply(b.Plan(request), ops.Confirmation{})[0]
+func (f *fixture) try(request ops.Request) store.Operation {
+	f.t.Helper()
+	return f.Apply(f.Plan(request), ops.Confirmation{})[0]
 }
 
-func (b *bed) lastOperation(process *rig.Process) store.Operation {
-	b.t.Helper()
+func (f *fixture) lastOperation(process *rig.Process) store.Operation {
+	f.t.Helper()
 	operations, err := process.Store.Operations(store.Query{Limit: 1})
 	if len(operations) == 0 {
-		b.t.Fatalf("the journal is empty: %v", err)
+		f.t.Fatalf("the journal is empty: %v", err)
 	}
 	return operations[0]
 }
@@ -100,9 +100,9 @@ func (b *bed) lastOperation(process *rig.Process) store.Operation {
 func isUpdate(path string) bool { return strings.HasSuffix(path, "/update-config") }
 
 // failUpdates spoils the first times updates of a node group, and counts them all.
-func (b *bed) failUpdates(fault sim.Fault, times int) *int {
+func (f *fixture) failUpdates(fault sim.Fault, times int) *int {
 	count := new(0)
-	b.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
+	f.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 		if !isUpdate(call.Path) {
 			return sim.NoFault
 		}
