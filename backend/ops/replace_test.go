@@ -67,7 +67,7 @@ var replaceable = map[string]string{"eks": "dev/apps", "k2": "billing/general", 
 func onEachCloud(t *testing.T, test func(f *fixture, cloud string, name string, before []string)) {
 	for cloud, name := range replaceable {
 		t.Run(cloud, func(t *testing.T) {
-			withFixture(t, func(f *fixture) { test(b, cloud, name, f.machines(cloud, name)) }, cloud)
+			withFixture(t, func(f *fixture) { test(f, cloud, name, f.machines(cloud, name)) }, cloud)
 		})
 	}
 }

@@ -379,16 +379,16 @@ func TestABulkResumeSkipsAZeroThatItCanExplain(t *testing.T) {
 		withFixture(t, func(f *fixture) {
 			f.Do(scaleTo("dev/ci", 3))
 			f.AWS.Autoscale(f.dev("ci").Key, 0)
-			wantSkipped(b, f.Start("fresh"))
+			wantSkipped(f, f.Start("fresh"))
 		})
 	})
 	t.Run("the cluster's suspend found it so", func(t *testing.T) {
 		withFixture(t, func(f *fixture) {
 			f.Start("desk").Do(scaleTo("dev/ci", 0))
 			f.Do(ops.Request{Action: backend.Suspend, ClusterName: "dev"})
-			wantSkipped(b, f.Start("fresh"))
+			wantSkipped(f, f.Start("fresh"))
 			f.Do(resumeCluster("dev"))
-			wantSkipped(b, f.Process)
+			wantSkipped(f, f.Process)
 		})
 	})
 }
