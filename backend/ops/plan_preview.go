@@ -62,18 +62,19 @@ func (p *planner) survey(ctx context.Context) {
 			clusters = append(clusters, cluster)
 		}
 	}
-	found := make([]Note, len(clusters))
-	spawn.Each(clusters, readsAtOnce, func(ref backend.Ref) {
+	found := spawn.Map(clusters, readsAtOnce, func(ref backend.Ref) Note {
 		surveyor, ok := p.providerOf(ref).(backend.Surveyor)
 		if !ok {
-			return
+			return Note{}
 		}
-		i := slices.Index(clusters, ref)
-		if cluster, err := p.fleet.ClusterOf(ctx, ref); err != nil {
-			found[i] = Note{kind: warnNotSurveyed, place: ref.Address.String(), quote: err.Error()}
-		} else if others := surveyor.OtherCapacity(ctx, *cluster); len(others) > 0 {
-			found[i] = Note{kind: warnOtherCapacity, place: ref.Address.String(), quote: strings.Join(others, "; ")}
+		cluster, err := p.fleet.ClusterOf(ctx, ref)
+		if err != nil {
+			return Note{kind: warnNotSurveyed, place: ref.Address.String(), quote: err.Error()}
 		}
+		if others := surveyor.OtherCapacity(ctx, *cluster); len(others) > 0 {
+			return Note{kind: warnOtherCapacity, place: ref.Address.String(), quote: strings.Join(others, "; ")}
+		}
+		return Note{}
 	})
 	p.plan.Warnings = append(p.plan.Warnings, slices.DeleteFunc(found, func(note Note) bool { return note.kind == nil })...)
 }

@@ -53,8 +53,7 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 }
 
 func (p *planner) planSteps(ctx context.Context, choices []*choice) {
-	spawn.Each(choices, readsAtOnce, func(c *choice) { c.step = p.planStep(ctx, c) })
-	p.plan.Steps = backend.Map(choices, func(c *choice) *Step { return c.step })
+	p.plan.Steps = spawn.Map(choices, readsAtOnce, func(c *choice) *Step { return p.planStep(ctx, c) })
 	p.guardZeros(ctx)
 	slices.SortStableFunc(p.plan.Steps, func(a, b *Step) int { return a.stage() - b.stage() })
 	if going := p.plan.Going(Overrides()); len(going) > 1 && going[0].stage() != going[len(going)-1].stage() {

@@ -20,7 +20,6 @@ type choice struct {
 	target
 	pool *backend.Pool
 	err  error
-	step *Step
 }
 
 func (p *planner) choose(ctx context.Context, request Request) ([]*choice, error) {
