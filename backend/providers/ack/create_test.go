@@ -12,8 +12,8 @@ import (
 
 const create = "CreateClusterNodePool"
 
-func (b *bed) cloning(name string, edit func(*backend.NewPool)) backend.Change {
-	change := b.change(backend.Clone, name, nil)
+func (f *fixture) cloning(name string, edit func(*backend.NewPool)) backend.Change {
+	change := f.change(backend.Clone, name, nil)
 	pool := change.Pool
 	change.New = &backend.NewPool{Name: "copy", InstanceTypes: pool.InstanceTypes, Spot: pool.Spot, Subnets: pool.Subnets, Sizes: pool.Sizes}
 	if edit != nil {
@@ -22,16 +22,16 @@ func (b *bed) cloning(name string, edit func(*backend.NewPool)) backend.Change {
 	return change
 }
 
-func (b *bed) creating(template []byte, params map[string]string) backend.Change {
-	b.Helper()
-	wanted, _, err := b.ReadTemplate(backend.Template{Body: template, Params: params})
-	b.must(err)
+func (f *fixture) creating(template []byte, params map[string]string) backend.Change {
+	f.Helper()
+	wanted, _, err := f.ReadTemplate(backend.Template{Body: template, Params: params})
+	f.must(err)
 	return backend.Change{Action: backend.Create, Pool: backend.Pool{Ref: typed("").ClusterRef()}, New: &wanted}
 }
 
 // configuration is all that a copy of a pool should share with it.
-func (b *bed) configuration(name string) []any {
-	pool := b.pool(name)
+func (f *fixture) configuration(name string) []any {
+	pool := f.pool(name)
 	var details []backend.Section
 	for _, section := range pool.Details {
 		if section.Title != "Pool" && section.Title != "Nodes" {
@@ -44,64 +44,64 @@ func (b *bed) configuration(name string) []any {
 
 func TestCloneCarriesEverythingElseOver(t *testing.T) {
 	for _, name := range []string{"default-nodepool", "workers", "db", "render"} {
-		demoCase(t, name, func(b *bed) {
-			b.configure(name, "scaling_group", map[string]any{"field_of_the_future": 7})
-			b.cloud.SetRecord(keyOf(name), "kept")
-			sent := b.complete(b.cloning(name, nil))
-			copied := b.pool("copy")
-			b.equal(b.configuration("copy"), b.configuration(name))
-			b.equal([]any{copied.PoolID, copied.RecordText, copied.Rules.HostsSystem}, []any{sent.Receipt.PoolID, "", false})
-			b.says(b.last(create).body, `"field_of_the_future":7`)
-			b.hides(b.last(create).body, "******", "scaling_group_id", "nodepool_id", "status")
+		demoCase(t, name, func(f *fixture) {
+			f.configure(name, "scaling_group", map[string]any{"field_of_the_future": 7})
+			f.cloud.SetRecord(keyOf(name), "kept")
+			sent := f.complete(f.cloning(name, nil))
+			copied := f.pool("copy")
+			f.equal(f.configuration("copy"), f.configuration(name))
+			f.equal([]any{copied.PoolID, copied.RecordText, copied.Rules.HostsSystem}, []any{sent.Receipt.PoolID, "", false})
+			f.says(f.last(create).body, `"field_of_the_future":7`)
+			f.hides(f.last(create).body, "******", "scaling_group_id", "nodepool_id", "status")
 		})
 	}
 }
 
 func TestCloneChangesWhatWasAsked(t *testing.T) {
-	demoCase(t, "subscription to spot", func(b *bed) {
-		b.complete(b.cloning("db", func(n *backend.NewPool) {
+	demoCase(t, "subscription to spot", func(f *fixture) {
+		f.complete(f.cloning("db", func(n *backend.NewPool) {
 			n.InstanceTypes, n.Subnets, n.Spot, n.Sizes = []string{"ecs.g8i.large"}, []string{"vsw-new"}, true, autoscaled(1, 4)
 		}))
-		copied := b.pool("copy")
-		b.equal([]any{copied.InstanceTypes, copied.Subnets, copied.Spot, copied.Sizes}, []any{[]string{"ecs.g8i.large"}, []string{"vsw-new"}, true, autoscaled(1, 4)})
-		b.hides(b.last(create).body, subscription, "period")
+		copied := f.pool("copy")
+		f.equal([]any{copied.InstanceTypes, copied.Subnets, copied.Spot, copied.Sizes}, []any{[]string{"ecs.g8i.large"}, []string{"vsw-new"}, true, autoscaled(1, 4)})
+		f.hides(f.last(create).body, subscription, "period")
 	})
-	demoCase(t, "spot to on-demand", func(b *bed) {
-		b.complete(b.cloning("workers", func(n *backend.NewPool) { n.Spot, n.Sizes = false, fixed(0) }))
-		b.equal([]any{b.pool("copy").Spot, b.pool("copy").Sizes}, []any{false, fixed(0)})
+	demoCase(t, "spot to on-demand", func(f *fixture) {
+		f.complete(f.cloning("workers", func(n *backend.NewPool) { n.Spot, n.Sizes = false, fixed(0) }))
+		f.equal([]any{f.pool("copy").Spot, f.pool("copy").Sizes}, []any{false, fixed(0)})
 	})
 }
 
 func TestCloneSaysWhatItCannotCopy(t *testing.T) {
-	inDemo(t, func(b *bed) {
-		b.configure("legacy", "scaling_group", map[string]any{
+	inDemo(t, func(f *fixture) {
+		f.configure("legacy", "scaling_group", map[string]any{
 			"tags":          []map[string]string{{"key": "ack.aliyun.com", "value": "c1"}, {"key": "team", "value": "x"}},
 			"spot_strategy": "SpotWithPriceLimit", "spot_price_limit": []map[string]string{{"instance_type": "ecs.g6.large", "price_limit": "0.4"}},
 		})
-		b.configure("legacy", "node_config", map[string]any{"node_os_config": map[string]any{"hugepage": map[string]any{"transparentEnabled": "never"}}})
-		b.configure("legacy", "management", map[string]any{"auto_repair_policy": map[string]any{"auto_repair_policy_id": "r-1"}})
-		change := b.cloning("legacy", func(n *backend.NewPool) { n.InstanceTypes = []string{"ecs.g7.large"} })
-		b.says(lines(b.preview(change).Warnings), "has no login", "ack.aliyun.com", "market price", "node_os_config")
-		b.complete(change)
-		b.hides(b.last(create).body, "login_password", "node_os_config", "auto_repair_policy_id")
-		b.equal(b.pool("copy").Tags, map[string]string{"team": "x"})
+		f.configure("legacy", "node_config", map[string]any{"node_os_config": map[string]any{"hugepage": map[string]any{"transparentEnabled": "never"}}})
+		f.configure("legacy", "management", map[string]any{"auto_repair_policy": map[string]any{"auto_repair_policy_id": "r-1"}})
+		change := f.cloning("legacy", func(n *backend.NewPool) { n.InstanceTypes = []string{"ecs.g7.large"} })
+		f.says(lines(f.preview(change).Warnings), "has no login", "ack.aliyun.com", "market price", "node_os_config")
+		f.complete(change)
+		f.hides(f.last(create).body, "login_password", "node_os_config", "auto_repair_policy_id")
+		f.equal(f.pool("copy").Tags, map[string]string{"team": "x"})
 	})
 }
 
 func TestCloneKeepsComponentsAndEdgeFields(t *testing.T) {
-	inDemo(t, func(b *bed) {
+	inDemo(t, func(f *fixture) {
 		kept := map[string]any{
 			"node_components": []any{map[string]any{"name": "kubelet", "version": "1.33.3-aliyun.1", "config": map[string]any{"custom_config": map[string]any{"maxPods": "64"}}}},
 			"host_network":    false, "intranet": true, "interconnect_mode": "private",
 		}
-		b.equal(b.cloud.Configure(keyOf("api"), kept), true)
-		b.complete(b.cloning("api", nil))
-		copied, err := b.readWholePool(b.Context(), b.pool("copy").Ref)
-		b.must(err)
+		f.equal(f.cloud.Configure(keyOf("api"), kept), true)
+		f.complete(f.cloning("api", nil))
+		copied, err := f.readWholePool(f.Context(), f.pool("copy").Ref)
+		f.must(err)
 		for key, value := range kept {
-			b.equal(copied[key], value)
+			f.equal(copied[key], value)
 		}
-		b.hides(b.last(create).body, "max_nodes")
+		f.hides(f.last(create).body, "max_nodes")
 	})
 }
 
@@ -115,62 +115,62 @@ func TestSwitchesThatAreOffStayOff(t *testing.T) {
 		`{"enable":true,"auto_upgrade":false,"upgrade_config":{"auto_upgrade":true}}`:   "false false false",
 		`{"enable":true,"auto_vul_fix":true,"upgrade_config":{"auto_upgrade":true}}`:    "false true true",
 	} {
-		demoCase(t, management, func(b *bed) {
-			original := b.pool("api")
-			b.can("DescribeClusterNodePoolDetail", 200, fmt.Sprintf(described, management))
-			clone := b.cloning("api", nil)
+		demoCase(t, management, func(f *fixture) {
+			original := f.pool("api")
+			f.can("DescribeClusterNodePoolDetail", 200, fmt.Sprintf(described, management))
+			clone := f.cloning("api", nil)
 			clone.Pool.Ref = original.Ref
-			b.complete(clone)
-			file, _, err := b.Export(b.Context(), original)
-			b.must(err)
-			clear(b.canned)
-			b.cloud.Remove(keyOf("api"))
-			b.complete(b.creating(file, nil))
+			f.complete(clone)
+			file, _, err := f.Export(f.Context(), original)
+			f.must(err)
+			clear(f.canned)
+			f.cloud.Remove(keyOf("api"))
+			f.complete(f.creating(file, nil))
 			for _, name := range []string{"copy", "api"} {
-				set := b.pool(name).Settings
-				b.equal(name+": "+set[autoRepair]+" "+set[autoUpgrade]+" "+set[autoVulFix], name+": "+want)
+				set := f.pool(name).Settings
+				f.equal(name+": "+set[autoRepair]+" "+set[autoUpgrade]+" "+set[autoVulFix], name+": "+want)
 			}
 		})
 	}
 }
 
 func TestAutoModeRefusesWhatItWouldIgnore(t *testing.T) {
-	inDemo(t, func(b *bed) {
-		rules := b.pool("storefront").Rules
-		b.says(rules.WhyNot(backend.Tune), "auto mode")
+	inDemo(t, func(f *fixture) {
+		rules := f.pool("storefront").Rules
+		f.says(rules.WhyNot(backend.Tune), "auto mode")
 		for option, edit := range map[string]func(*backend.NewPool){
 			"--spot":        func(n *backend.NewPool) { n.Spot = true },
 			"--autoscaling": func(n *backend.NewPool) { n.Sizes = fixed(2) },
 			"the image":     func(n *backend.NewPool) { n.InstanceTypes = []string{"ecs.g8y.large"} },
 		} {
-			b.refuses(b.cloning("storefront", edit), "auto mode", option)
+			f.refuses(f.cloning("storefront", edit), "auto mode", option)
 		}
-		b.complete(b.cloning("storefront", func(n *backend.NewPool) {
+		f.complete(f.cloning("storefront", func(n *backend.NewPool) {
 			n.Name, n.InstanceTypes, n.Subnets, n.Sizes = "storefront-2", []string{"ecs.g7.large"}, []string{"vsw-new"}, autoscaled(1, 3)
 		}))
-		copied := b.pool("storefront-2")
-		b.equal([]any{copied.InstanceTypes, copied.Subnets, copied.Sizes}, []any{[]string{"ecs.g7.large"}, []string{"vsw-new"}, autoscaled(1, 3)})
-		b.says(shown(copied.Details), "Sizing: auto mode")
+		copied := f.pool("storefront-2")
+		f.equal([]any{copied.InstanceTypes, copied.Subnets, copied.Sizes}, []any{[]string{"ecs.g7.large"}, []string{"vsw-new"}, autoscaled(1, 3)})
+		f.says(shown(copied.Details), "Sizing: auto mode")
 	})
 }
 
 // refuses holds both the plan and the write to a refusal.
-func (b *bed) refuses(change backend.Change, parts ...string) {
-	b.Helper()
-	preview, err := b.Preview(b.Context(), change)
-	b.says(fmt.Sprint(preview.Refusals, err), parts...)
-	writes := len(b.front.Writes())
-	_, err = b.Apply(b.Context(), change)
-	b.fails(err, backend.KindRejected, parts...)
-	b.equal(len(b.front.Writes()), writes)
+func (f *fixture) refuses(change backend.Change, parts ...string) {
+	f.Helper()
+	preview, err := f.Preview(f.Context(), change)
+	f.says(fmt.Sprint(preview.Refusals, err), parts...)
+	writes := len(f.front.Writes())
+	_, err = f.Apply(f.Context(), change)
+	f.fails(err, backend.KindRejected, parts...)
+	f.equal(len(f.front.Writes()), writes)
 }
 
 func TestACloneNeedsANameThatACKTakes(t *testing.T) {
-	inDemo(t, func(b *bed) {
+	inDemo(t, func(f *fixture) {
 		for _, name := range []string{"a\tb", "<b>", "-a", "a_b", "a.b", strings.Repeat("a", 64)} {
-			b.refuses(b.cloning("api", func(n *backend.NewPool) { n.Name = name }), "1 to 63")
+			f.refuses(f.cloning("api", func(n *backend.NewPool) { n.Name = name }), "1 to 63")
 		}
-		b.complete(b.cloning("api", func(n *backend.NewPool) { n.Name = "9-" + strings.Repeat("A", 61) }))
+		f.complete(f.cloning("api", func(n *backend.NewPool) { n.Name = "9-" + strings.Repeat("A", 61) }))
 	})
 }
 
@@ -185,21 +185,21 @@ func TestACloneGetsAnImageThatBoots(t *testing.T) {
 		{from: "ecs.c7.large", image: "AliyunLinux3", id: "m-custom", to: "ecs.g8y.large", refusal: "(m-custom) is for x86"},
 		{from: "ecs.c7.large", image: "AliyunLinux3", to: "ecs.g8y.large ecs.g7.large", refusal: "mix ARM and x86"},
 	} {
-		demoCase(t, c.image+" on "+c.to, func(b *bed) {
-			b.configure("api", "scaling_group", map[string]any{"instance_types": []string{c.from}, "image_type": c.image, "image_id": c.id})
-			change := b.cloning("api", func(n *backend.NewPool) { n.InstanceTypes = strings.Fields(c.to) })
+		demoCase(t, c.image+" on "+c.to, func(f *fixture) {
+			f.configure("api", "scaling_group", map[string]any{"instance_types": []string{c.from}, "image_type": c.image, "image_id": c.id})
+			change := f.cloning("api", func(n *backend.NewPool) { n.InstanceTypes = strings.Fields(c.to) })
 			if c.refusal != "" {
-				b.refuses(change, c.refusal)
+				f.refuses(change, c.refusal)
 				return
 			}
-			b.complete(change)
-			b.says(shown(b.pool("copy").Details), "Image type: "+c.want+"\n")
+			f.complete(change)
+			f.says(shown(f.pool("copy").Details), "Image type: "+c.want+"\n")
 		})
 	}
-	demoCase(t, "as a template must", func(b *bed) {
-		file, _, err := b.Export(b.Context(), b.pool("render"))
-		b.must(err)
-		b.refuses(b.creating([]byte(strings.Replace(string(file), "ecs.c7.", "ecs.c8y.", 1)), nil), "AliyunLinux3Arm64")
+	demoCase(t, "as a template must", func(f *fixture) {
+		file, _, err := f.Export(f.Context(), f.pool("render"))
+		f.must(err)
+		f.refuses(f.creating([]byte(strings.Replace(string(file), "ecs.c7.", "ecs.c8y.", 1)), nil), "AliyunLinux3Arm64")
 	})
 }
 
@@ -210,24 +210,24 @@ func TestACloneTellsTheAutoscalerItsKindOfInstance(t *testing.T) {
 		spot           bool
 		want           string
 	}{{"cpu", cpu, gpu, true, "gpu"}, {"gpu", gpu, cpu, true, "cpu"}, {"gpushare", gpu, gpu, true, "gpushare"}, {"spot", cpu, cpu, false, "cpu"}, {"spot", cpu, gpu, true, "spot"}} {
-		demoCase(t, c.kind+" to "+c.want, func(b *bed) {
-			b.configure("workers", "auto_scaling", map[string]any{"enable": true, "max_instances": 9, "type": c.kind})
-			b.configure("workers", "scaling_group", map[string]any{"instance_types": []string{c.from}})
-			b.complete(b.cloning("workers", func(n *backend.NewPool) { n.InstanceTypes, n.Spot = []string{c.to}, c.spot }))
-			b.says(shown(b.pool("copy").Details), "Autoscaling type: "+c.want+"\n")
+		demoCase(t, c.kind+" to "+c.want, func(f *fixture) {
+			f.configure("workers", "auto_scaling", map[string]any{"enable": true, "max_instances": 9, "type": c.kind})
+			f.configure("workers", "scaling_group", map[string]any{"instance_types": []string{c.from}})
+			f.complete(f.cloning("workers", func(n *backend.NewPool) { n.InstanceTypes, n.Spot = []string{c.to}, c.spot }))
+			f.says(shown(f.pool("copy").Details), "Autoscaling type: "+c.want+"\n")
 		})
 	}
 }
 
 func TestALostAnswerNeverMakesTwoPools(t *testing.T) {
-	inDemo(t, func(b *bed) {
-		change, pools := b.cloning("api", nil), len(b.cloud.Pools())
-		b.faultOnWrites(sim.LostAnswer)
-		_, err := b.Apply(b.Context(), change)
-		b.fails(err, backend.KindLost)
-		b.equal([]int{len(b.sent(create)), len(b.cloud.Pools())}, []int{1, pools + 1})
-		b.equal(b.pool("copy").Sizes, fixed(4))
-		b.says(b.preview(change).Refusals[0].Reason, "already has a pool named copy")
+	inDemo(t, func(f *fixture) {
+		change, pools := f.cloning("api", nil), len(f.cloud.Pools())
+		f.faultOnWrites(sim.LostAnswer)
+		_, err := f.Apply(f.Context(), change)
+		f.fails(err, backend.KindLost)
+		f.equal([]int{len(f.sent(create)), len(f.cloud.Pools())}, []int{1, pools + 1})
+		f.equal(f.pool("copy").Sizes, fixed(4))
+		f.says(f.preview(change).Refusals[0].Reason, "already has a pool named copy")
 	})
 }
 
@@ -235,28 +235,28 @@ func TestAnExportedPoolIsAcceptedByCreate(t *testing.T) {
 	for name, params := range map[string]map[string]string{
 		"api": nil, "workers": nil, "db": nil, "render": nil, "legacy": {"LoginPassword": "Other-pass-2", "UserData": "#!/bin/sh"},
 	} {
-		demoCase(t, name, func(b *bed) {
-			b.configure("api", "management", map[string]any{"auto_upgrade": true, "auto_vul_fix": true})
-			want := b.configuration(name)
-			file, omitted, err := b.Export(b.Context(), b.pool(name))
-			b.must(err)
-			b.equal(len(omitted), len(params))
-			b.cloud.Remove(keyOf(name))
-			change := b.creating(file, params)
-			b.equal(len(b.preview(change).Refusals), 0)
-			b.complete(change)
-			b.equal(b.configuration(name), want)
+		demoCase(t, name, func(f *fixture) {
+			f.configure("api", "management", map[string]any{"auto_upgrade": true, "auto_vul_fix": true})
+			want := f.configuration(name)
+			file, omitted, err := f.Export(f.Context(), f.pool(name))
+			f.must(err)
+			f.equal(len(omitted), len(params))
+			f.cloud.Remove(keyOf(name))
+			change := f.creating(file, params)
+			f.equal(len(f.preview(change).Refusals), 0)
+			f.complete(change)
+			f.equal(f.configuration(name), want)
 		})
 	}
 }
 
 func TestExportLeavesOutTheOwnersTags(t *testing.T) {
-	inDemo(t, func(b *bed) {
-		b.configure("api", "scaling_group", map[string]any{"tags": []map[string]string{{"key": "ack.aliyun.com", "value": "c1"}}})
-		file, omitted, err := b.Export(b.Context(), b.pool("api"))
-		b.must(err)
-		b.hides(string(file), "ack.aliyun.com")
-		b.says(lines(omitted), "ack.aliyun.com")
+	inDemo(t, func(f *fixture) {
+		f.configure("api", "scaling_group", map[string]any{"tags": []map[string]string{{"key": "ack.aliyun.com", "value": "c1"}}})
+		file, omitted, err := f.Export(f.Context(), f.pool("api"))
+		f.must(err)
+		f.hides(string(file), "ack.aliyun.com")
+		f.says(lines(omitted), "ack.aliyun.com")
 	})
 }
 
@@ -275,14 +275,14 @@ Resources:
 `
 	const quoted = `AliyunLinux3 rejects Hunter-2222 and t0ps3cret`
 	masked := strings.NewReplacer("Hunter-2222", backend.Masked, "t0ps3cret", backend.Masked).Replace(quoted)
-	inDemo(t, func(b *bed) {
-		change := b.creating([]byte(template), map[string]string{"Password": "Hunter-2222", "Token": "t0ps3cret"})
-		sent := b.start(change)
+	inDemo(t, func(f *fixture) {
+		change := f.creating([]byte(template), map[string]string{"Password": "Hunter-2222", "Token": "t0ps3cret"})
+		sent := f.start(change)
 		time.Sleep(step)
-		b.can("DescribeTaskInfo", 200, `{"state":"failed","error":{"message":"`+quoted+`"}}`)
-		b.equal(b.task(sent).Detail, masked)
-		b.can(create, 400, `{"code":"InvalidParameter","message":"`+quoted+`"}`)
-		_, err := b.Apply(b.Context(), change)
-		b.fails(err, backend.KindRejected, masked)
+		f.can("DescribeTaskInfo", 200, `{"state":"failed","error":{"message":"`+quoted+`"}}`)
+		f.equal(f.task(sent).Detail, masked)
+		f.can(create, 400, `{"code":"InvalidParameter","message":"`+quoted+`"}`)
+		_, err := f.Apply(f.Context(), change)
+		f.fails(err, backend.KindRejected, masked)
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"pooldeck/backend/sim"
 )
 
-func (b *bed) faultOnWrites(fault sim.Fault) {
-	b.front.Inject(func(call sim.Call) sim.Fault {
+func (f *fixture) faultOnWrites(fault sim.Fault) {
+	f.front.Inject(func(call sim.Call) sim.Fault {
 		if call.Write {
 			return fault
 		}
@@ -23,13 +23,13 @@ func TestFaults(t *testing.T) {
 		if fault == sim.Throttle {
 			onWrite = backend.KindThrottled
 		}
-		demoCase(t, string(fault)+" on a write", func(b *bed) {
-			change := b.resize("api", fixed(5))
-			b.faultOnWrites(fault)
+		demoCase(t, string(fault)+" on a write", func(f *fixture) {
+			change := f.resize("api", fixed(5))
+			f.faultOnWrites(fault)
 			for try := 1; try <= 3; try++ {
-				_, err := b.Apply(b.Context(), change)
-				b.fails(err, onWrite)
-				b.equal(len(b.front.Writes()), try)
+				_, err := f.Apply(f.Context(), change)
+				f.fails(err, onWrite)
+				f.equal(len(f.front.Writes()), try)
 			}
 		})
 	}
@@ -54,26 +54,26 @@ func TestRepliesToAWrite(t *testing.T) {
 		{200, `{}`, backend.KindLost},
 		{200, `{"task_id":7}`, backend.KindLost},
 	} {
-		demoCase(t, c.body, func(b *bed) {
-			b.can(modify, c.status, c.body)
-			_, err := b.Apply(b.Context(), b.resize("api", fixed(5)))
-			b.fails(err, c.kind)
+		demoCase(t, c.body, func(f *fixture) {
+			f.can(modify, c.status, c.body)
+			_, err := f.Apply(f.Context(), f.resize("api", fixed(5)))
+			f.fails(err, c.kind)
 		})
 	}
 }
 
 func TestAnExpiredLoginRecovers(t *testing.T) {
-	inDemo(t, func(b *bed) {
-		change := b.resize("api", fixed(5))
-		sent := b.start(change)
-		b.cloud.SetLoginExpired(true)
-		_, err := b.Task(b.Context(), sent)
-		b.fails(err, backend.KindLogin)
-		_, err = b.Apply(b.Context(), change)
-		b.fails(err, backend.KindLogin, "mend profile sandbox")
+	inDemo(t, func(f *fixture) {
+		change := f.resize("api", fixed(5))
+		sent := f.start(change)
+		f.cloud.SetLoginExpired(true)
+		_, err := f.Task(f.Context(), sent)
+		f.fails(err, backend.KindLogin)
+		_, err = f.Apply(f.Context(), change)
+		f.fails(err, backend.KindLogin, "mend profile sandbox")
 		failure, _ := errors.AsType[*backend.Error](err)
-		b.equal(failure.RequestID != "", true)
-		b.cloud.SetLoginExpired(false)
-		b.equal(b.task(sent).State, backend.TaskRunning)
+		f.equal(failure.RequestID != "", true)
+		f.cloud.SetLoginExpired(false)
+		f.equal(f.task(sent).State, backend.TaskRunning)
 	})
 }

@@ -23,10 +23,10 @@ const (
 	asRole    = "STS."
 )
 
-func (b *bed) setAll(variables string) {
+func (f *fixture) setAll(variables string) {
 	for pair := range strings.FieldsSeq(variables) {
 		name, value, _ := strings.Cut(pair, "=")
-		b.Setenv(name, value)
+		f.Setenv(name, value)
 	}
 }
 
@@ -35,11 +35,11 @@ func keyVariables(prefix string) string {
 }
 
 // signsAs checks the key that a listing is accepted with.
-func (b *bed) signsAs(key string) {
-	b.Helper()
-	b.must(b.tryLogin())
-	if signed := b.last("DescribeClustersForRegion").Header.Get("Authorization"); !strings.HasPrefix(signed, "acs "+key) {
-		b.Errorf("signed as %s, want %s", signed, key)
+func (f *fixture) signsAs(key string) {
+	f.Helper()
+	f.must(f.tryLogin())
+	if signed := f.last("DescribeClustersForRegion").Header.Get("Authorization"); !strings.HasPrefix(signed, "acs "+key) {
+		f.Errorf("signed as %s, want %s", signed, key)
 	}
 }
 
@@ -61,43 +61,43 @@ func TestWhoSigns(t *testing.T) {
 		"no mode, and a role variable":  {goodKeys, "ALIBABACLOUD_ROLE_ARN=acs:ram::1:role/ops", asRole, "profile p as acs:ram::1:role/ops"},
 		"a role left over":              {`"mode":"AK",` + opsRole + "," + goodKeys, "", asUser, "profile p"},
 	} {
-		atHome(t, name, func(b *bed) {
-			b.saveProfiles(`"name":"p",`+c.current, `"name":"dev",`+goodKeys)
-			b.setAll(c.variables)
-			before := b.Login()
-			b.signsAs(c.signer)
-			b.equal([]any{before.Label, b.Login()}, []any{c.label, before})
+		atHome(t, name, func(f *fixture) {
+			f.saveProfiles(`"name":"p",`+c.current, `"name":"dev",`+goodKeys)
+			f.setAll(c.variables)
+			before := f.Login()
+			f.signsAs(c.signer)
+			f.equal([]any{before.Label, f.Login()}, []any{c.label, before})
 		})
 	}
 }
 
 func TestKeysAndACurrentProfileThatDisagreeAreRefused(t *testing.T) {
 	for _, current := range []string{otherKeys, `"mode":"External","process_command":"false"`} {
-		atHome(t, "neither is chosen", func(b *bed) {
-			b.saveProfiles(`"name":"p",` + current)
-			b.setKeys(acksim.KeySecret)
-			b.fails(b.tryLogin(), backend.KindLogin, "profile p", "environment keys", "ALIBABA_CLOUD_IGNORE_PROFILE=TRUE")
-			b.equal([]any{len(b.requests), Logins()}, []any{0, []Options{{}, {Profile: "p"}}})
+		atHome(t, "neither is chosen", func(f *fixture) {
+			f.saveProfiles(`"name":"p",` + current)
+			f.setKeys(acksim.KeySecret)
+			f.fails(f.tryLogin(), backend.KindLogin, "profile p", "environment keys", "ALIBABA_CLOUD_IGNORE_PROFILE=TRUE")
+			f.equal([]any{len(f.requests), Logins()}, []any{0, []Options{{}, {Profile: "p"}}})
 		})
 	}
 }
 
 func TestVariablesOnlyFillBlanks(t *testing.T) {
-	atHome(t, "region", func(b *bed) {
-		b.saveProfiles(`"name":"p","region_id":"cn-beijing",`+goodKeys, `"name":"q",`+goodKeys)
-		b.setAll("ALICLOUD_REGION_ID=cn-shanghai REGION=eu-west-1")
-		b.equal(Logins(), []Options{{Profile: "p", Regions: []string{"cn-beijing"}}, {Profile: "q", Regions: []string{"cn-shanghai"}}})
+	atHome(t, "region", func(f *fixture) {
+		f.saveProfiles(`"name":"p","region_id":"cn-beijing",`+goodKeys, `"name":"q",`+goodKeys)
+		f.setAll("ALICLOUD_REGION_ID=cn-shanghai REGION=eu-west-1")
+		f.equal(Logins(), []Options{{Profile: "p", Regions: []string{"cn-beijing"}}, {Profile: "q", Regions: []string{"cn-shanghai"}}})
 	})
-	atHome(t, "temporary keys of two accounts", func(b *bed) {
-		b.saveProfiles(`"name":"p"`)
-		b.setAll("ALICLOUD_ACCESS_KEY_ID=STS.a ALICLOUD_ACCESS_KEY_SECRET=hush ALICLOUD_SECURITY_TOKEN=hush")
-		first := b.Login().Fingerprint
-		b.setAll("ALICLOUD_ACCESS_KEY_ID=STS.b")
-		b.equal(b.Login().Fingerprint == first, false)
+	atHome(t, "temporary keys of two accounts", func(f *fixture) {
+		f.saveProfiles(`"name":"p"`)
+		f.setAll("ALICLOUD_ACCESS_KEY_ID=STS.a ALICLOUD_ACCESS_KEY_SECRET=hush ALICLOUD_SECURITY_TOKEN=hush")
+		first := f.Login().Fingerprint
+		f.setAll("ALICLOUD_ACCESS_KEY_ID=STS.b")
+		f.equal(f.Login().Fingerprint == first, false)
 	})
-	atHome(t, "bare names make no source", func(b *bed) {
-		b.setAll(keyVariables(""))
-		b.equal(len(Logins()), 0)
+	atHome(t, "bare names make no source", func(f *fixture) {
+		f.setAll(keyVariables(""))
+		f.equal(len(Logins()), 0)
 	})
 }
 
@@ -118,8 +118,8 @@ func TestModesAreInferredAsByTheCLI(t *testing.T) {
 	}
 }
 
-func (b *bed) saveExternal(printed string) {
-	b.saveProfiles(`"name":"p","mode":"External","process_command":"cat '`+b.save("my keys", "{"+printed+"}")+`'"`, `"name":"base",`+goodKeys)
+func (f *fixture) saveExternal(printed string) {
+	f.saveProfiles(`"name":"p","mode":"External","process_command":"cat '`+f.save("my keys", "{"+printed+"}")+`'"`, `"name":"base",`+goodKeys)
 }
 
 func TestExternalIsFollowedByWhatItPrints(t *testing.T) {
@@ -129,37 +129,37 @@ func TestExternalIsFollowedByWhatItPrints(t *testing.T) {
 		opsRole + "," + goodKeys:                                          asRole,
 		`"mode":"ChainableRamRoleArn","source_profile":"base",` + opsRole: asRole,
 	} {
-		atHome(t, "prints", func(b *bed) {
-			b.saveExternal(printed)
-			b.signsAs(signer)
+		atHome(t, "prints", func(f *fixture) {
+			f.saveExternal(printed)
+			f.signsAs(signer)
 		})
 	}
-	atHome(t, "itself", func(b *bed) {
-		b.saveExternal(`"mode":"External","process_command":"cat '` + inHome("my keys") + `'"`)
-		b.fails(b.tryLogin(), backend.KindLogin, "in a circle")
+	atHome(t, "itself", func(f *fixture) {
+		f.saveExternal(`"mode":"External","process_command":"cat '` + inHome("my keys") + `'"`)
+		f.fails(f.tryLogin(), backend.KindLogin, "in a circle")
 	})
-	atHome(t, "splitting", func(b *bed) {
+	atHome(t, "splitting", func(f *fixture) {
 		for system, want := range map[string][]string{"linux": {`C:\My Tools\k.exe`, "a b", `c\d`, "ef"}, "windows": {`C:\My Tools\k.exe`, "a b", `c\d`, `e\f`}} {
 			words, err := splitCommand(`"C:\My Tools\k.exe"  'a b' 'c\d' e\f`, system)
-			b.must(err)
-			b.equal(words, want)
+			f.must(err)
+			f.equal(words, want)
 		}
 	})
 }
 
 func TestOnlyWhatExternalPrintsDecidesWhoSigns(t *testing.T) {
 	for _, printed := range []string{`"error":"vault is sealed"`, `"AccessKeyId":"NEW","AccessKeySecret":"hush"`, `"mode":"AK"`} {
-		atHome(t, "no keys", func(b *bed) {
-			b.saveExternal(printed)
-			b.setAll("ALIBABA_CLOUD_PROFILE=p" + keyVariables("ALIBABA_CLOUD_"))
-			b.fails(b.tryLogin(), backend.KindLogin, "printed no access_key_id")
-			b.equal(len(b.requests), 0)
+		atHome(t, "no keys", func(f *fixture) {
+			f.saveExternal(printed)
+			f.setAll("ALIBABA_CLOUD_PROFILE=p" + keyVariables("ALIBABA_CLOUD_"))
+			f.fails(f.tryLogin(), backend.KindLogin, "printed no access_key_id")
+			f.equal(len(f.requests), 0)
 		})
 	}
-	atHome(t, "keys, and a role in a variable", func(b *bed) {
-		b.saveExternal(goodKeys)
-		b.setAll("ALIBABA_CLOUD_ROLE_ARN=acs:ram::1:role/ops")
-		b.signsAs(asUser)
+	atHome(t, "keys, and a role in a variable", func(f *fixture) {
+		f.saveExternal(goodKeys)
+		f.setAll("ALIBABA_CLOUD_ROLE_ARN=acs:ram::1:role/ops")
+		f.signsAs(asUser)
 	})
 }
 
@@ -179,15 +179,15 @@ func TestExternalGetsOnlyATerminalThatIsLent(t *testing.T) {
 		lent bool
 		want string
 	}{{terminal, true, "in\nerr\n"}, {terminal, false, ""}, {file, true, ""}} {
-		atHome(t, "lending", func(b *bed) {
+		atHome(t, "lending", func(f *fixture) {
 			os.Stdin, os.Stderr = c.ours, c.ours
-			script := b.save("ask", `{ test -t 0 && echo in; test -t 2 || test -f /dev/fd/2 && echo err; } >~/got; echo '{`+goodKeys+`}'`)
-			b.saveProfiles(`"name":"p","mode":"External","process_command":"sh '` + script + `'"`)
-			b.provider = New(backend.Connection{Endpoint: endpoint, Transport: sim.Direct(b), LendsTerminal: c.lent}, Options{Regions: []string{"cn-hangzhou"}}).(*provider)
-			b.signsAs(asUser)
+			script := f.save("ask", `{ test -t 0 && echo in; test -t 2 || test -f /dev/fd/2 && echo err; } >~/got; echo '{`+goodKeys+`}'`)
+			f.saveProfiles(`"name":"p","mode":"External","process_command":"sh '` + script + `'"`)
+			f.provider = New(backend.Connection{Endpoint: endpoint, Transport: sim.Direct(f), LendsTerminal: c.lent}, Options{Regions: []string{"cn-hangzhou"}}).(*provider)
+			f.signsAs(asUser)
 			got, err := os.ReadFile(inHome("got"))
-			b.must(err)
-			b.equal(string(got), c.want)
+			f.must(err)
+			f.equal(string(got), c.want)
 		})
 	}
 }
@@ -198,48 +198,48 @@ func TestABrokenCurrentProfileIsNotPassedOverForVariables(t *testing.T) {
 		`current profile "gone"`:        `{"current":"gone","profiles":[{"name":"p",` + otherKeys + `}]}`,
 		`source_profile "gone"`:         `{"current":"p","profiles":[{"name":"p","mode":"ChainableRamRoleArn","source_profile":"gone"}]}`,
 	} {
-		atHome(t, reason, func(b *bed) {
-			b.save(cliFile, file)
-			b.setKeys(acksim.KeySecret)
-			err := b.tryLogin()
-			b.fails(err, backend.KindLogin, reason, "ALIBABA_CLOUD_IGNORE_PROFILE=TRUE")
-			b.hides(err.Error(), "hush")
-			b.equal(len(b.requests), 0)
-			b.setAll("ALIBABA_CLOUD_IGNORE_PROFILE=TRUE")
-			b.signsAs(asUser)
+		atHome(t, reason, func(f *fixture) {
+			f.save(cliFile, file)
+			f.setKeys(acksim.KeySecret)
+			err := f.tryLogin()
+			f.fails(err, backend.KindLogin, reason, "ALIBABA_CLOUD_IGNORE_PROFILE=TRUE")
+			f.hides(err.Error(), "hush")
+			f.equal(len(f.requests), 0)
+			f.setAll("ALIBABA_CLOUD_IGNORE_PROFILE=TRUE")
+			f.signsAs(asUser)
 		})
 	}
 	for _, file := range []string{`{}`, `{"current":"","profiles":[]}`, `{"current":"default","profiles":[]}`} {
-		atHome(t, "no profiles", func(b *bed) {
-			b.save(cliFile, file)
-			b.save(".alibabacloud/credentials", "[broken")
-			b.setKeys(acksim.KeySecret)
-			b.signsAs(asUser)
+		atHome(t, "no profiles", func(f *fixture) {
+			f.save(cliFile, file)
+			f.save(".alibabacloud/credentials", "[broken")
+			f.setKeys(acksim.KeySecret)
+			f.signsAs(asUser)
 		})
 	}
 }
 
 func TestTheCLIsKeysAndTheSDKsFileMustAgree(t *testing.T) {
-	atHome(t, "default", func(b *bed) {
+	atHome(t, "default", func(f *fixture) {
 		save := func(id string) {
-			b.save(".alibabacloud/credentials", "[default]\ntype = access_key\naccess_key_id = "+id+"\naccess_key_secret = "+acksim.KeySecret)
+			f.save(".alibabacloud/credentials", "[default]\ntype = access_key\naccess_key_id = "+id+"\naccess_key_secret = "+acksim.KeySecret)
 		}
 		save("OTHER")
-		b.setAll(keyVariables("ALICLOUD_"))
-		b.fails(b.tryLogin(), backend.KindLogin, "environment keys", ".alibabacloud/credentials", "ALIBABA_CLOUD_IGNORE_PROFILE=TRUE")
-		b.equal(len(b.requests), 0)
+		f.setAll(keyVariables("ALICLOUD_"))
+		f.fails(f.tryLogin(), backend.KindLogin, "environment keys", ".alibabacloud/credentials", "ALIBABA_CLOUD_IGNORE_PROFILE=TRUE")
+		f.equal(len(f.requests), 0)
 		save(acksim.KeyID)
-		b.signsAs(asUser)
+		f.signsAs(asUser)
 	})
 }
 
 func TestTheOffSwitchForbidsProgramsAndURIs(t *testing.T) {
 	for value, mode := range map[string]string{"1": "External", "true": "CredentialsURI"} {
-		atHome(t, mode, func(b *bed) {
-			b.saveProfiles(`"name":"p","mode":"` + mode + `","process_command":"touch ` + inHome("ran") + `","credentials_uri":"` + endpoint + `"`)
-			b.Setenv(offSwitch, value)
-			b.fails(b.tryLogin(), backend.KindLogin, offSwitch)
-			b.equal([]any{len(b.requests), os.IsNotExist(os.Remove(inHome("ran")))}, []any{0, true})
+		atHome(t, mode, func(f *fixture) {
+			f.saveProfiles(`"name":"p","mode":"` + mode + `","process_command":"touch ` + inHome("ran") + `","credentials_uri":"` + endpoint + `"`)
+			f.Setenv(offSwitch, value)
+			f.fails(f.tryLogin(), backend.KindLogin, offSwitch)
+			f.equal([]any{len(f.requests), os.IsNotExist(os.Remove(inHome("ran")))}, []any{0, true})
 		})
 	}
 }
@@ -251,12 +251,12 @@ func TestTheHostOfSTS(t *testing.T) {
 		"https://sts.cn-beijing.aliyuncs.com": {`"sts_region":"cn-beijing",`, ""},
 		"https://sts.aliyuncs.com":            {},
 	} {
-		atHome(t, want, func(b *bed) {
-			b.saveProfiles(`"name":"p",` + c.fields + opsRole + "," + goodKeys)
-			b.Setenv("ALIBABA_CLOUD_STS_ENDPOINT", c.variable)
-			b.connect("", Options{})
-			b.signsAs(asRole)
-			b.equal(b.last("AssumeRole").URL.Scheme+"://"+b.last("AssumeRole").URL.Host, want)
+		atHome(t, want, func(f *fixture) {
+			f.saveProfiles(`"name":"p",` + c.fields + opsRole + "," + goodKeys)
+			f.Setenv("ALIBABA_CLOUD_STS_ENDPOINT", c.variable)
+			f.connect("", Options{})
+			f.signsAs(asRole)
+			f.equal(f.last("AssumeRole").URL.Scheme+"://"+f.last("AssumeRole").URL.Host, want)
 		})
 	}
 }
@@ -267,37 +267,37 @@ func TestASignInOutlastsItsKeys(t *testing.T) {
 			`"cloud_sso_access_config":"ac-1","access_token":%q,"cloud_sso_access_token_expire":%d,`,
 		"https://oauth.alibabacloud.com/v1/exchange": `"mode":"OAuth","oauth_site_type":"INTL","oauth_access_token":%q,"oauth_access_token_expire":%d,`,
 	} {
-		save := func(b *bed, token string) {
-			b.saveProfiles(`"name":"p","sts_expiration":1,` + fmt.Sprintf(fields, token, time.Now().Add(90*time.Minute).Unix()) + otherKeys)
+		save := func(f *fixture, token string) {
+			f.saveProfiles(`"name":"p","sts_expiration":1,` + fmt.Sprintf(fields, token, time.Now().Add(90*time.Minute).Unix()) + otherKeys)
 		}
-		atHome(t, address, func(b *bed) {
-			save(b, "revoked-token")
-			b.connect("", Options{})
-			err := b.tryLogin()
-			b.fails(err, backend.KindLogin, "refused", "aliyun configure")
-			b.hides(err.Error(), "revoked-token")
-			save(b, acksim.SignInToken)
+		atHome(t, address, func(f *fixture) {
+			save(f, "revoked-token")
+			f.connect("", Options{})
+			err := f.tryLogin()
+			f.fails(err, backend.KindLogin, "refused", "aliyun configure")
+			f.hides(err.Error(), "revoked-token")
+			save(f, acksim.SignInToken)
 			for range 2 {
-				b.signsAs(asRole)
+				f.signsAs(asRole)
 				time.Sleep(70 * time.Minute)
 			}
-			b.equal(b.requests[0].URL.String(), address)
-			b.fails(b.tryLogin(), backend.KindLogin, "session has expired")
+			f.equal(f.requests[0].URL.String(), address)
+			f.fails(f.tryLogin(), backend.KindLogin, "session has expired")
 		})
 	}
 }
 
 func TestTheCLIUsesItsOwnRefreshToken(t *testing.T) {
-	atHome(t, "OAuth", func(b *bed) {
+	atHome(t, "OAuth", func(f *fixture) {
 		const oauth = `"name":"p","mode":"OAuth","oauth_site_type":"CN","oauth_refresh_token":"hush","sts_expiration":%d,%s`
-		b.saveProfiles(fmt.Sprintf(oauth, time.Now().Add(time.Hour).Unix(), goodKeys))
-		b.must(os.Rename(inHome(cliFile), inHome("renewed")))
-		b.saveProfiles(fmt.Sprintf(oauth, 1, otherKeys))
-		cli := b.save("bin/aliyun", "#!/bin/sh\n[ \"$*\" = 'sts GetCallerIdentity --profile p' ] && cp ~/renewed ~/"+cliFile)
-		b.must(os.Chmod(cli, 0o700))
-		b.Setenv("PATH", filepath.Dir(cli)+":"+os.Getenv("PATH"))
-		b.fails(b.tryLogin(), backend.KindLogin, "session has expired") // the CLI would not keep to the endpoint
-		b.connect("", Options{})
-		b.signsAs(asUser)
+		f.saveProfiles(fmt.Sprintf(oauth, time.Now().Add(time.Hour).Unix(), goodKeys))
+		f.must(os.Rename(inHome(cliFile), inHome("renewed")))
+		f.saveProfiles(fmt.Sprintf(oauth, 1, otherKeys))
+		cli := f.save("bin/aliyun", "#!/bin/sh\n[ \"$*\" = 'sts GetCallerIdentity --profile p' ] && cp ~/renewed ~/"+cliFile)
+		f.must(os.Chmod(cli, 0o700))
+		f.Setenv("PATH", filepath.Dir(cli)+":"+os.Getenv("PATH"))
+		f.fails(f.tryLogin(), backend.KindLogin, "session has expired") // the CLI would not keep to the endpoint
+		f.connect("", Options{})
+		f.signsAs(asUser)
 	})
 }

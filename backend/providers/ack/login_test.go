@@ -25,74 +25,74 @@ const (
 var cliVariable = regexp.MustCompile(`^(ALIBABA|ALICLOUD|ACCESS_KEY|SECURITY_TOKEN|REGION)`)
 
 // atHome gives a test an empty home directory and none of the aliyun CLI's variables.
-func atHome(t *testing.T, name string, test func(b *bed)) {
+func atHome(t *testing.T, name string, test func(f *fixture)) {
 	t.Helper()
-	demoCase(t, name, func(b *bed) {
-		home := b.TempDir()
-		b.Setenv("HOME", home)
-		b.Setenv("USERPROFILE", home)
+	demoCase(t, name, func(f *fixture) {
+		home := f.TempDir()
+		f.Setenv("HOME", home)
+		f.Setenv("USERPROFILE", home)
 		for _, entry := range os.Environ() {
 			if name, _, _ := strings.Cut(entry, "="); cliVariable.MatchString(name) {
-				b.Setenv(name, "")
+				f.Setenv(name, "")
 			}
 		}
-		b.connect(endpoint, Options{})
-		test(b)
+		f.connect(endpoint, Options{})
+		test(f)
 	})
 }
 
-func (b *bed) save(name, text string) string {
+func (f *fixture) save(name, text string) string {
 	path := inHome(name)
-	b.must(os.MkdirAll(filepath.Dir(path), 0o700))
-	b.must(os.WriteFile(path, []byte(text), 0o600))
+	f.must(os.MkdirAll(filepath.Dir(path), 0o700))
+	f.must(os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
-func (b *bed) saveProfiles(profiles ...string) {
-	b.save(cliFile, `{"current":"p","profiles":[{`+strings.Join(profiles, "},{")+`}]}`)
+func (f *fixture) saveProfiles(profiles ...string) {
+	f.save(cliFile, `{"current":"p","profiles":[{`+strings.Join(profiles, "},{")+`}]}`)
 }
 
-func (b *bed) setKeys(secret string) {
-	b.Setenv("ALIBABA_CLOUD_ACCESS_KEY_ID", acksim.KeyID)
-	b.Setenv("ALIBABA_CLOUD_ACCESS_KEY_SECRET", secret)
+func (f *fixture) setKeys(secret string) {
+	f.Setenv("ALIBABA_CLOUD_ACCESS_KEY_ID", acksim.KeyID)
+	f.Setenv("ALIBABA_CLOUD_ACCESS_KEY_SECRET", secret)
 }
 
-func (b *bed) tryLogin() error {
-	_, err := b.Clusters(b.Context(), "cn-hangzhou")
+func (f *fixture) tryLogin() error {
+	_, err := f.Clusters(f.Context(), "cn-hangzhou")
 	return err
 }
 
 func TestLoginsThatWork(t *testing.T) {
-	for name, setUp := range map[string]func(b *bed){
-		"variables": func(b *bed) { b.setKeys(" " + acksim.KeySecret + "\r") },
-		"current profile": func(b *bed) {
-			b.saveProfiles(`"name":"default"`, `"name":"p","mode":"AK","sts_token":"left over",`+goodKeys)
+	for name, setUp := range map[string]func(f *fixture){
+		"variables": func(f *fixture) { f.setKeys(" " + acksim.KeySecret + "\r") },
+		"current profile": func(f *fixture) {
+			f.saveProfiles(`"name":"default"`, `"name":"p","mode":"AK","sts_token":"left over",`+goodKeys)
 		},
-		"as Windows saves it": func(b *bed) {
-			b.save(cliFile, "\ufeff{\r\n\"current\":\"p \",\"profiles\":[{\"name\":\"p\",\"mode\":\"ak\","+goodKeys+"}]}\r\n")
+		"as Windows saves it": func(f *fixture) {
+			f.save(cliFile, "\ufeff{\r\n\"current\":\"p \",\"profiles\":[{\"name\":\"p\",\"mode\":\"ak\","+goodKeys+"}]}\r\n")
 		},
-		"role": func(b *bed) { b.saveProfiles(`"name":"p","mode":"RamRoleArn",` + opsRole + `,` + goodKeys) },
-		"chained roles": func(b *bed) {
-			b.saveProfiles(`"name":"p","mode":"ChainableRamRoleArn","source_profile":"q",`+opsRole, `"name":"q","mode":"RamRoleArn",`+opsRole+`,`+goodKeys)
+		"role": func(f *fixture) { f.saveProfiles(`"name":"p","mode":"RamRoleArn",` + opsRole + `,` + goodKeys) },
+		"chained roles": func(f *fixture) {
+			f.saveProfiles(`"name":"p","mode":"ChainableRamRoleArn","source_profile":"q",`+opsRole, `"name":"q","mode":"RamRoleArn",`+opsRole+`,`+goodKeys)
 		},
-		"OIDC": func(b *bed) {
-			b.Setenv("ALIBABA_CLOUD_OIDC_TOKEN_FILE", b.save("token", acksim.OIDCToken+"\n"))
-			b.Setenv("ALIBABA_CLOUD_ROLE_ARN", "acs:ram::1:role/ops")
+		"OIDC": func(f *fixture) {
+			f.Setenv("ALIBABA_CLOUD_OIDC_TOKEN_FILE", f.save("token", acksim.OIDCToken+"\n"))
+			f.Setenv("ALIBABA_CLOUD_ROLE_ARN", "acs:ram::1:role/ops")
 		},
-		"SSO session": func(b *bed) {
-			b.saveProfiles(fmt.Sprintf(`"name":"p","mode":"CloudSSO","sts_expiration":%d,%s`, time.Now().Add(time.Hour).Unix(), goodKeys))
+		"SSO session": func(f *fixture) {
+			f.saveProfiles(fmt.Sprintf(`"name":"p","mode":"CloudSSO","sts_expiration":%d,%s`, time.Now().Add(time.Hour).Unix(), goodKeys))
 		},
-		"process": func(b *bed) {
-			b.saveProfiles(`"name":"p","mode":"External","process_command":"cat ` + b.save("keys", `{"mode":"AK",`+goodKeys+`}`) + `"`)
+		"process": func(f *fixture) {
+			f.saveProfiles(`"name":"p","mode":"External","process_command":"cat ` + f.save("keys", `{"mode":"AK",`+goodKeys+`}`) + `"`)
 		},
-		"the SDK's file": func(b *bed) {
-			b.save(".alibabacloud/credentials", "[default]\r\ntype = access_key\r\naccess_key_id = "+acksim.KeyID+"\r\naccess_key_secret = "+acksim.KeySecret)
+		"the SDK's file": func(f *fixture) {
+			f.save(".alibabacloud/credentials", "[default]\r\ntype = access_key\r\naccess_key_id = "+acksim.KeyID+"\r\naccess_key_secret = "+acksim.KeySecret)
 		},
 	} {
-		atHome(t, name, func(b *bed) {
-			setUp(b)
-			b.must(b.tryLogin())
-			b.equal(len(b.pool("transcode").Gaps), 0) // ESS, which signs in another way
+		atHome(t, name, func(f *fixture) {
+			setUp(f)
+			f.must(f.tryLogin())
+			f.equal(len(f.pool("transcode").Gaps), 0) // ESS, which signs in another way
 		})
 	}
 }
@@ -107,77 +107,77 @@ func TestABrokenProfileNeverFallsBack(t *testing.T) {
 		"session has expired":    `{"profiles":[{"name":"p","mode":"CloudSSO","sts_expiration":1,` + goodKeys + `}]}`,
 		"set instanceRole: true": `{"profiles":[{"name":"p","mode":"EcsRamRole"}]}`,
 	} {
-		atHome(t, reason, func(b *bed) {
-			b.setKeys(acksim.KeySecret)
-			b.save(cliFile, file)
-			b.connect(endpoint, Options{Profile: "p"})
-			err := b.tryLogin()
-			b.fails(err, backend.KindLogin, "profile p", reason)
-			b.hides(err.Error(), acksim.KeySecret)
-			b.equal(len(b.requests), 0)
+		atHome(t, reason, func(f *fixture) {
+			f.setKeys(acksim.KeySecret)
+			f.save(cliFile, file)
+			f.connect(endpoint, Options{Profile: "p"})
+			err := f.tryLogin()
+			f.fails(err, backend.KindLogin, "profile p", reason)
+			f.hides(err.Error(), acksim.KeySecret)
+			f.equal(len(f.requests), 0)
 		})
 	}
 }
 
 func TestMendingAndRenewing(t *testing.T) {
-	atHome(t, "nothing found", func(b *bed) {
-		b.fails(b.tryLogin(), backend.KindLogin, "aliyun configure")
-		b.equal([]int{len(b.requests), len(Logins())}, []int{0, 0})
+	atHome(t, "nothing found", func(f *fixture) {
+		f.fails(f.tryLogin(), backend.KindLogin, "aliyun configure")
+		f.equal([]int{len(f.requests), len(Logins())}, []int{0, 0})
 	})
-	atHome(t, "a wrong secret, then the right one", func(b *bed) {
-		b.saveProfiles(`"name":"p","mode":"StsToken","access_key_id":"` + acksim.KeyID + `","access_key_secret":"mistyped","sts_token":"session-token"`)
-		err := b.tryLogin()
-		b.fails(err, backend.KindLogin, "secret is probably wrong")
-		b.hides(err.Error(), "mistyped", "session-token")
+	atHome(t, "a wrong secret, then the right one", func(f *fixture) {
+		f.saveProfiles(`"name":"p","mode":"StsToken","access_key_id":"` + acksim.KeyID + `","access_key_secret":"mistyped","sts_token":"session-token"`)
+		err := f.tryLogin()
+		f.fails(err, backend.KindLogin, "secret is probably wrong")
+		f.hides(err.Error(), "mistyped", "session-token")
 		failure, _ := errors.AsType[*backend.Error](err)
-		b.equal(failure.Command, []string{"aliyun", "configure", "--profile", "p"})
-		b.saveProfiles(`"name":"p",` + goodKeys)
-		b.must(b.tryLogin())
+		f.equal(failure.Command, []string{"aliyun", "configure", "--profile", "p"})
+		f.saveProfiles(`"name":"p",` + goodKeys)
+		f.must(f.tryLogin())
 	})
-	atHome(t, "a role's session", func(b *bed) {
-		b.saveProfiles(`"name":"p","mode":"RamRoleArn",` + opsRole + `,` + goodKeys)
-		before := b.Login()
+	atHome(t, "a role's session", func(f *fixture) {
+		f.saveProfiles(`"name":"p","mode":"RamRoleArn",` + opsRole + `,` + goodKeys)
+		before := f.Login()
 		for range 3 {
-			b.must(b.tryLogin())
+			f.must(f.tryLogin())
 			time.Sleep(40 * time.Minute)
 		}
-		b.equal([]any{len(b.sent("AssumeRole")), b.Login()}, []any{2, before})
+		f.equal([]any{len(f.sent("AssumeRole")), f.Login()}, []any{2, before})
 	})
-	atHome(t, "the SDK's debug output", func(b *bed) {
-		b.setKeys(acksim.KeySecret)
-		b.Setenv("DEBUG", "sdk")
-		b.fails(b.tryLogin(), backend.KindLogin, "unset DEBUG")
+	atHome(t, "the SDK's debug output", func(f *fixture) {
+		f.setKeys(acksim.KeySecret)
+		f.Setenv("DEBUG", "sdk")
+		f.fails(f.tryLogin(), backend.KindLogin, "unset DEBUG")
 	})
 }
 
 func TestInstanceRoleIsAskedOnlyAtTheEndpoint(t *testing.T) {
-	atHome(t, "allowed", func(b *bed) {
-		b.canned[""] = func(w http.ResponseWriter, asked *http.Request) {
+	atHome(t, "allowed", func(f *fixture) {
+		f.canned[""] = func(w http.ResponseWriter, asked *http.Request) {
 			_, _ = io.WriteString(w, map[string]string{
 				endpoint + "/latest/api/token":                              "ticket",
 				endpoint + "/latest/meta-data/ram/security-credentials/":    "ops",
 				endpoint + "/latest/meta-data/ram/security-credentials/ops": `{"AccessKeyId":"` + acksim.KeyID + `","AccessKeySecret":"` + acksim.KeySecret + `"}`,
 			}[asked.URL.String()])
 		}
-		b.connect(endpoint, Options{InstanceRole: true})
-		b.must(b.tryLogin())
-		b.equal(b.last("").Header.Get("X-Aliyun-Ecs-Metadata-Token"), "ticket")
+		f.connect(endpoint, Options{InstanceRole: true})
+		f.must(f.tryLogin())
+		f.equal(f.last("").Header.Get("X-Aliyun-Ecs-Metadata-Token"), "ticket")
 	})
 }
 
 func TestLoginsAreFoundWithoutACall(t *testing.T) {
-	atHome(t, "variables and profiles", func(b *bed) {
-		b.setKeys(acksim.KeySecret)
-		b.saveProfiles(`"name":"default"`, `"name":"q","access_key_id":"other"`, `"name":"p","region_id":" CN-Beijing",`+goodKeys)
-		b.equal(Logins(), []Options{{Profile: "p", Regions: []string{"cn-beijing"}}, {Profile: "q"}})
-		b.Setenv("ALIBABA_CLOUD_PROFILE", "q")
-		b.equal(Logins(), []Options{{Profile: "q"}, {Profile: "p", Regions: []string{"cn-beijing"}}})
-		b.Setenv("ALIBABA_CLOUD_IGNORE_PROFILE", "TRUE")
-		b.equal(Logins(), []Options{{}})
-		_, err := b.Regions(b.Context())
-		b.fails(err, backend.KindLogin, "no region is set")
-		ours := b.Login().Fingerprint
-		b.connect(endpoint, Options{Profile: "q"})
-		b.equal([]any{b.Login().Fingerprint == ours, len(b.requests)}, []any{false, 0})
+	atHome(t, "variables and profiles", func(f *fixture) {
+		f.setKeys(acksim.KeySecret)
+		f.saveProfiles(`"name":"default"`, `"name":"q","access_key_id":"other"`, `"name":"p","region_id":" CN-Beijing",`+goodKeys)
+		f.equal(Logins(), []Options{{Profile: "p", Regions: []string{"cn-beijing"}}, {Profile: "q"}})
+		f.Setenv("ALIBABA_CLOUD_PROFILE", "q")
+		f.equal(Logins(), []Options{{Profile: "q"}, {Profile: "p", Regions: []string{"cn-beijing"}}})
+		f.Setenv("ALIBABA_CLOUD_IGNORE_PROFILE", "TRUE")
+		f.equal(Logins(), []Options{{}})
+		_, err := f.Regions(f.Context())
+		f.fails(err, backend.KindLogin, "no region is set")
+		ours := f.Login().Fingerprint
+		f.connect(endpoint, Options{Profile: "q"})
+		f.equal([]any{f.Login().Fingerprint == ours, len(f.requests)}, []any{false, 0})
 	})
 }

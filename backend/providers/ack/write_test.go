@@ -54,49 +54,49 @@ func TestOnlyWhatChangesIsSent(t *testing.T) {
 		{"surge in percent", "api", backend.Tune, set(surgePercentage, "25", surge),
 			`{"management":{"enable":true,"auto_repair":true,"auto_upgrade":false,"auto_vul_fix":false,"upgrade_config":{"auto_upgrade":false,"surge":0,"surge_percentage":25}},"update_nodes":false}`},
 	} {
-		demoCase(t, c.name, func(b *bed) {
-			change, before := b.change(c.action, c.pool, c.edit), b.truth(c.pool)
-			b.equal(len(b.preview(change).Refusals), 0)
-			sent := b.complete(change)
-			b.equal(b.last(modify).body, c.body)
-			b.equal(b.pool(c.pool).Spec, change.After)
-			b.equal(sent.Receipt.RequestID != "", true)
+		demoCase(t, c.name, func(f *fixture) {
+			change, before := f.change(c.action, c.pool, c.edit), f.truth(c.pool)
+			f.equal(len(f.preview(change).Refusals), 0)
+			sent := f.complete(change)
+			f.equal(f.last(modify).body, c.body)
+			f.equal(f.pool(c.pool).Spec, change.After)
+			f.equal(sent.Receipt.RequestID != "", true)
 			if c.action != backend.Tune {
-				b.equal(b.truth(c.pool).Rest, before.Rest)
+				f.equal(f.truth(c.pool).Rest, before.Rest)
 			}
 		})
 	}
 }
 
 func TestAnUnknownSizeIsNeverSentAsZero(t *testing.T) {
-	inDemo(t, func(b *bed) {
+	inDemo(t, func(f *fixture) {
 		for _, sizes := range []backend.Sizes{{Mode: backend.Fixed}, {Mode: backend.Autoscaled, Min: backend.Known(1)}} {
-			_, err := b.Apply(b.Context(), b.resize("legacy", sizes))
-			b.fails(err, backend.KindRejected)
+			_, err := f.Apply(f.Context(), f.resize("legacy", sizes))
+			f.fails(err, backend.KindRejected)
 		}
-		b.equal(len(b.front.Writes()), 0)
+		f.equal(len(f.front.Writes()), 0)
 	})
 }
 
 func TestDesiredIsRefusedOnceAutoscalingIsOn(t *testing.T) {
-	inDemo(t, func(b *bed) {
-		stale := b.resize("api", fixed(5))
-		b.complete(b.resize("api", autoscaled(1, 9)))
-		_, err := b.Apply(b.Context(), stale)
-		b.fails(err, backend.KindRejected, "InvalidDesiredSizeOrCount.NotNull", "--min")
+	inDemo(t, func(f *fixture) {
+		stale := f.resize("api", fixed(5))
+		f.complete(f.resize("api", autoscaled(1, 9)))
+		_, err := f.Apply(f.Context(), stale)
+		f.fails(err, backend.KindRejected, "InvalidDesiredSizeOrCount.NotNull", "--min")
 	})
 }
 
 func TestAShrinkingPoolTakesNoWrite(t *testing.T) {
-	inDemo(t, func(b *bed) {
-		sent := b.start(b.resize("api", fixed(1)))
-		b.equal(b.task(sent), backend.Task{State: backend.TaskRunning, Detail: "DrainNodes"})
-		again := b.resize("api", fixed(4))
-		b.says(again.Pool.Rules.Blocked, "wait until the pool is active")
-		_, err := b.Apply(b.Context(), again)
-		b.fails(err, backend.KindBusy)
+	inDemo(t, func(f *fixture) {
+		sent := f.start(f.resize("api", fixed(1)))
+		f.equal(f.task(sent), backend.Task{State: backend.TaskRunning, Detail: "DrainNodes"})
+		again := f.resize("api", fixed(4))
+		f.says(again.Pool.Rules.Blocked, "wait until the pool is active")
+		_, err := f.Apply(f.Context(), again)
+		f.fails(err, backend.KindBusy)
 		time.Sleep(3 * step)
-		b.complete(again)
+		f.complete(again)
 	})
 }
 
@@ -117,36 +117,36 @@ func TestPlansWarnOfWhatBites(t *testing.T) {
 		{"recycle", "api", fixed(0), "scaling_group", map[string]any{"scaling_policy": "recycle"}, "disks go on billing"},
 		{"auto mode", "workers", autoscaled(0, 0), "auto_mode", map[string]any{"enable": true}, "may refuse a max of 0"},
 	} {
-		demoCase(t, c.name, func(b *bed) {
+		demoCase(t, c.name, func(f *fixture) {
 			if c.part != "" {
-				b.configure(c.pool, c.part, c.fields)
+				f.configure(c.pool, c.part, c.fields)
 			}
-			preview := b.preview(b.resize(c.pool, c.sizes))
-			b.says(lines(preview.Warnings), c.warning)
-			b.equal(len(preview.Refusals), 0)
+			preview := f.preview(f.resize(c.pool, c.sizes))
+			f.says(lines(preview.Warnings), c.warning)
+			f.equal(len(preview.Refusals), 0)
 		})
 	}
-	demoCase(t, "nothing", func(b *bed) {
-		b.equal(b.preview(b.resize("api", fixed(5))), backend.Preview{Calls: []string{modify + " desired_size=5"}})
+	demoCase(t, "nothing", func(f *fixture) {
+		f.equal(f.preview(f.resize("api", fixed(5))), backend.Preview{Calls: []string{modify + " desired_size=5"}})
 	})
 }
 
 func TestSubscriptionNodesAreNotRemovedUnasked(t *testing.T) {
-	refused := func(b *bed, change backend.Change, reason string) {
-		b.Helper()
-		refusal := b.preview(change).Refusals[0]
-		b.equal(refusal.Override, backend.OverrideBilling)
-		b.says(refusal.Reason, reason)
+	refused := func(f *fixture, change backend.Change, reason string) {
+		f.Helper()
+		refusal := f.preview(change).Refusals[0]
+		f.equal(refusal.Override, backend.OverrideBilling)
+		f.says(refusal.Reason, reason)
 	}
-	demoCase(t, "whatever the pool buys next", func(b *bed) {
-		b.configure("db", "scaling_group", map[string]any{"instance_charge_type": "PostPaid"})
-		refused(b, b.resize("db", fixed(2)), "3 nodes on subscription")
-		refused(b, b.change(backend.Delete, "db", nil), "3 nodes on subscription")
+	demoCase(t, "whatever the pool buys next", func(f *fixture) {
+		f.configure("db", "scaling_group", map[string]any{"instance_charge_type": "PostPaid"})
+		refused(f, f.resize("db", fixed(2)), "3 nodes on subscription")
+		refused(f, f.change(backend.Delete, "db", nil), "3 nodes on subscription")
 	})
-	demoCase(t, "when nodes cannot be listed", func(b *bed) {
-		b.cloud.Deny("cs:DescribeClusterNodes")
-		refused(b, b.resize("db", fixed(0)), "its nodes on subscription")
-		b.says(lines(b.preview(b.resize("api", fixed(0))).Warnings), "not checked")
+	demoCase(t, "when nodes cannot be listed", func(f *fixture) {
+		f.cloud.Deny("cs:DescribeClusterNodes")
+		refused(f, f.resize("db", fixed(0)), "its nodes on subscription")
+		f.says(lines(f.preview(f.resize("api", fixed(0))).Warnings), "not checked")
 	})
 }
 
@@ -158,80 +158,80 @@ func TestRefusalsInThePlan(t *testing.T) {
 	for reason, labels := range map[string]map[string]string{
 		"allows 20 labels": tooMany, "too long": {strings.Repeat("k", 65): "v"}, "may start with": {"team": "aliyun-ops"},
 	} {
-		demoCase(t, reason, func(b *bed) {
-			change := b.change(backend.SetLabels, "api", func(s *backend.Spec) { s.Labels = labels })
-			b.says(b.preview(change).Refusals[0].Reason, reason)
-			_, err := b.Apply(b.Context(), change)
-			b.fails(err, backend.KindRejected)
+		demoCase(t, reason, func(f *fixture) {
+			change := f.change(backend.SetLabels, "api", func(s *backend.Spec) { s.Labels = labels })
+			f.says(f.preview(change).Refusals[0].Reason, reason)
+			_, err := f.Apply(f.Context(), change)
+			f.fails(err, backend.KindRejected)
 		})
 	}
-	demoCase(t, "auto mode", func(b *bed) {
-		b.configure("workers", "auto_mode", map[string]any{"enable": true})
-		change := b.resize("workers", fixed(2))
-		b.equal(change.Pool.Rules.Sizes.CanSwitch, false)
-		b.says(b.preview(change).Refusals[0].Reason, "auto mode")
+	demoCase(t, "auto mode", func(f *fixture) {
+		f.configure("workers", "auto_mode", map[string]any{"enable": true})
+		change := f.resize("workers", fixed(2))
+		f.equal(change.Pool.Rules.Sizes.CanSwitch, false)
+		f.says(f.preview(change).Refusals[0].Reason, "auto mode")
 	})
-	demoCase(t, "not managed", func(b *bed) {
-		change := b.change(backend.Tune, "db", func(s *backend.Spec) { s.Settings = map[string]string{managed: "false", autoRepair: "true"} })
-		b.says(b.preview(change).Refusals[0].Reason, "managed=true")
+	demoCase(t, "not managed", func(f *fixture) {
+		change := f.change(backend.Tune, "db", func(s *backend.Spec) { s.Settings = map[string]string{managed: "false", autoRepair: "true"} })
+		f.says(f.preview(change).Refusals[0].Reason, "managed=true")
 	})
 }
 
 func TestTasks(t *testing.T) {
-	demoCase(t, "failed", func(b *bed) {
-		b.cloud.FailNextTask(keyOf("api"), "MissingAuth.AliyunOOSLifecycleHook4CSRole", "authorize the role")
-		sent := b.start(b.resize("api", fixed(5)))
+	demoCase(t, "failed", func(f *fixture) {
+		f.cloud.FailNextTask(keyOf("api"), "MissingAuth.AliyunOOSLifecycleHook4CSRole", "authorize the role")
+		sent := f.start(f.resize("api", fixed(5)))
 		time.Sleep(step)
-		b.equal(b.task(sent), backend.Task{State: backend.TaskFailed, Detail: "MissingAuth.AliyunOOSLifecycleHook4CSRole: authorize the role"})
+		f.equal(f.task(sent), backend.Task{State: backend.TaskFailed, Detail: "MissingAuth.AliyunOOSLifecycleHook4CSRole: authorize the role"})
 	})
-	demoCase(t, "a scale-out without stock never ends", func(b *bed) {
-		sent := b.start(b.resize("transcode", fixed(5)))
+	demoCase(t, "a scale-out without stock never ends", func(f *fixture) {
+		sent := f.start(f.resize("transcode", fixed(5)))
 		time.Sleep(time.Hour)
-		b.equal(b.task(sent).State, backend.TaskRunning)
-		issue := b.pool("transcode").Issues[0]
-		b.equal(time.Since(issue.Latest) < 2*time.Minute, true)
-		b.equal(time.Since(issue.Since) > 30*time.Minute, true)
+		f.equal(f.task(sent).State, backend.TaskRunning)
+		issue := f.pool("transcode").Issues[0]
+		f.equal(time.Since(issue.Latest) < 2*time.Minute, true)
+		f.equal(time.Since(issue.Since) > 30*time.Minute, true)
 	})
-	demoCase(t, "unseen", func(b *bed) {
-		sent := b.start(b.resize("api", fixed(5)))
+	demoCase(t, "unseen", func(f *fixture) {
+		sent := f.start(f.resize("api", fixed(5)))
 		for _, id := range []string{"", "T-forgotten"} {
-			b.equal(b.task(backend.Sent{Ref: sent.Ref, Receipt: backend.Receipt{TaskID: id}}).State, backend.TaskUnseen)
+			f.equal(f.task(backend.Sent{Ref: sent.Ref, Receipt: backend.Receipt{TaskID: id}}).State, backend.TaskUnseen)
 		}
-		b.cloud.Deny("cs:DescribeTaskInfo")
-		b.equal(b.task(sent).State, backend.TaskUnseen)
-		b.says(b.task(sent).Detail, "allow cs:DescribeTaskInfo")
+		f.cloud.Deny("cs:DescribeTaskInfo")
+		f.equal(f.task(sent).State, backend.TaskUnseen)
+		f.says(f.task(sent).Detail, "allow cs:DescribeTaskInfo")
 	})
-	demoCase(t, "spellings", func(b *bed) {
+	demoCase(t, "spellings", func(f *fixture) {
 		for word, state := range map[string]backend.TaskState{
 			"success": backend.TaskDone, "Succeeded": backend.TaskDone, "fail": backend.TaskFailed, "failed": backend.TaskFailed,
 			"canceled": backend.TaskFailed, "paused": backend.TaskRunning, "brand-new": backend.TaskRunning,
 		} {
-			b.can("DescribeTaskInfo", 200, `{"state":"`+word+`","error":null}`)
-			b.equal(b.task(backend.Sent{Ref: typed("api"), Receipt: backend.Receipt{TaskID: "T-1"}}).State, state)
+			f.can("DescribeTaskInfo", 200, `{"state":"`+word+`","error":null}`)
+			f.equal(f.task(backend.Sent{Ref: typed("api"), Receipt: backend.Receipt{TaskID: "T-1"}}).State, state)
 		}
 	})
 }
 
 func TestRecords(t *testing.T) {
-	demoCase(t, "one tag a pool", func(b *bed) {
-		api, db, longest := b.pool("api"), b.pool("db"), strings.Repeat("r", recordRoom)
-		b.must(b.KeepRecord(b.Context(), api, "v=1 by=a+b@c"))
-		b.must(b.KeepRecord(b.Context(), db, longest))
-		b.equal(b.pool("api").RecordText, "v=1 by=a+b@c")
+	demoCase(t, "one tag a pool", func(f *fixture) {
+		api, db, longest := f.pool("api"), f.pool("db"), strings.Repeat("r", recordRoom)
+		f.must(f.KeepRecord(f.Context(), api, "v=1 by=a+b@c"))
+		f.must(f.KeepRecord(f.Context(), db, longest))
+		f.equal(f.pool("api").RecordText, "v=1 by=a+b@c")
 		for range 2 {
-			b.must(b.KeepRecord(b.Context(), api, ""))
+			f.must(f.KeepRecord(f.Context(), api, ""))
 		}
-		b.equal([]string{b.truth("api").Record, b.truth("db").Record, b.shop().Tags["env"]}, []string{"", longest, "prod"})
-		b.equal(len(b.sent(modify)), 0)
+		f.equal([]string{f.truth("api").Record, f.truth("db").Record, f.shop().Tags["env"]}, []string{"", longest, "prod"})
+		f.equal(len(f.sent(modify)), 0)
 	})
-	demoCase(t, "no room or no right", func(b *bed) {
-		other := b.pool("api")
+	demoCase(t, "no room or no right", func(f *fixture) {
+		other := f.pool("api")
 		for i := range 19 {
 			other.PoolID = fmt.Sprint("np", i)
-			b.must(b.KeepRecord(b.Context(), other, "r"))
+			f.must(f.KeepRecord(f.Context(), other, "r"))
 		}
-		b.fails(b.KeepRecord(b.Context(), b.pool("api"), "r"), backend.KindRejected, "at most 20 tags")
-		b.cloud.Deny("cs:TagResources")
-		b.fails(b.KeepRecord(b.Context(), other, "r"), backend.KindDenied, "allow cs:TagResources")
+		f.fails(f.KeepRecord(f.Context(), f.pool("api"), "r"), backend.KindRejected, "at most 20 tags")
+		f.cloud.Deny("cs:TagResources")
+		f.fails(f.KeepRecord(f.Context(), other, "r"), backend.KindDenied, "allow cs:TagResources")
 	})
 }

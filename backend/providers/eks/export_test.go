@@ -16,32 +16,32 @@ const fullGroup = `{"nodegroup":{"nodegroupName":"Web_2","nodegroupArn":"","clus
 	"nodeRepairConfig":{"enabled":true,"maxParallelNodesRepairedCount":2,"maxUnhealthyNodeThresholdPercentage":20,
 		"nodeRepairConfigOverrides":[{"minRepairWaitTimeMins":30,"nodeMonitoringCondition":"Ready","nodeUnhealthyReason":"Down","repairAction":"Replace"}]}}}`
 
-func (b *bed) export(pool backend.Pool) (string, []string) {
-	file, omitted, err := b.Provider.(backend.Exporter).Export(b.t.Context(), pool)
+func (f *fixture) export(pool backend.Pool) (string, []string) {
+	file, omitted, err := f.Provider.(backend.Exporter).Export(f.t.Context(), pool)
 	return string(must(file, err)), omitted
 }
 
-func (b *bed) exportFullGroup() (string, []string) {
-	b.intercept = func(w http.ResponseWriter, _ *http.Request) bool { return must(w.Write([]byte(fullGroup))) > 0 }
+func (f *fixture) exportFullGroup() (string, []string) {
+	f.intercept = func(w http.ResponseWriter, _ *http.Request) bool { return must(w.Write([]byte(fullGroup))) > 0 }
 	ref := refTo(web)
 	ref.ClusterID = "shop"
-	return b.export(must(b.Pool(b.t.Context(), ref)))
+	return f.export(must(f.Pool(f.t.Context(), ref)))
 }
 
 func TestExport(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
-		b.cloud.Autoscale(web, 9)
-		file, omitted := b.export(b.pool(web))
+	onAWS(t, func(t *testing.T, f *fixture) {
+		f.cloud.Autoscale(web, 9)
+		file, omitted := f.export(f.pool(web))
 		holds(t, file, "desiredSize: 9", "launchTemplate:\n      id: lt-", `version: "7"`)
 		lacks(t, file, "diskSize")
 		lacks(t, file, "shop-nodes\n      version") // the template's name, beside its id
 		equal(t, omitted, nil)
 
-		file, _ = b.export(b.pool(kafka))
+		file, _ = f.export(f.pool(kafka))
 		lacks(t, file, "amiType")
 		lacks(t, file, "ami-")
 
-		file, omitted = b.exportFullGroup()
+		file, omitted = f.exportFullGroup()
 		holds(t, file, "name: shop-web-2\n", "crossplane.io/external-name: Web_2", "minSize: 0", `"on": "true"`, `team: "007"`,
 			"effect: NO_SCHEDULE", "sourceSecurityGroupIds", "repairAction: Replace")
 		lacks(t, file, "pooldeck")
@@ -51,11 +51,11 @@ func TestExport(t *testing.T) {
 }
 
 func TestARepairSwitchKeepsItsThresholds(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
-		b.answer("/Web_2", http.StatusOK, fullGroup)
+	onAWS(t, func(t *testing.T, f *fixture) {
+		f.answer("/Web_2", http.StatusOK, fullGroup)
 		ref := refTo(web)
 		ref.Pool = "Web_2"
-		_, _ = b.Apply(t.Context(), changeOf(backend.Tune, must(b.Pool(t.Context(), ref)), func(s *backend.Spec) { s.Settings[nodeRepair] = "false" }))
-		holds(t, b.lastUpdate(), `"enabled":false`, `"maxParallelNodesRepairedCount":2`, "Replace")
+		_, _ = f.Apply(t.Context(), changeOf(backend.Tune, must(f.Pool(t.Context(), ref)), func(s *backend.Spec) { s.Settings[nodeRepair] = "false" }))
+		holds(t, f.lastUpdate(), `"enabled":false`, `"maxParallelNodesRepairedCount":2`, "Replace")
 	})
 }

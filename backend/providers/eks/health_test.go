@@ -30,8 +30,8 @@ func TestEveryCodeHasAHint(t *testing.T) {
 }
 
 func TestIncidents(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
-		pool := b.pool(gpu)
+	onAWS(t, func(t *testing.T, f *fixture) {
+		pool := f.pool(gpu)
 		equal(t, pool.Status+" "+string(pool.State), "DEGRADED active")
 		equal(t, len(pool.Issues), 1)
 		equal(t, pool.Issues[0].Cause, "3 of 4 nodes cannot launch: no g5.xlarge capacity in eu-west-1a.")
@@ -40,31 +40,31 @@ func TestIncidents(t *testing.T) {
 		equal(t, time.Since(pool.Issues[0].Since).Round(time.Minute), 42*time.Minute)
 
 		// EKS has not noticed this one yet.
-		pool = b.pool(ledger)
+		pool = f.pool(ledger)
 		equal(t, pool.Status+" "+pool.Issues[0].Code, "ACTIVE LaunchFailed")
 		equal(t, pool.Issues[0].Cause, "2 of 5 nodes cannot launch: "+pool.Subnets[0]+" has no free addresses.")
 
-		b.answer("/shop", http.StatusOK, `{"cluster":{"name":"shop","health":{"issues":[{"code":"KmsKeyDisabled","message":"Disabled"}]}}}`)
-		holds(t, must(b.Cluster(t.Context(), refTo(web).ClusterRef())).Issues, "failing", "Enable the key")
+		f.answer("/shop", http.StatusOK, `{"cluster":{"name":"shop","health":{"issues":[{"code":"KmsKeyDisabled","message":"Disabled"}]}}}`)
+		holds(t, must(f.Cluster(t.Context(), refTo(web).ClusterRef())).Issues, "failing", "Enable the key")
 
-		pool = b.pool(etl)
+		pool = f.pool(etl)
 		equal(t, pool.State, backend.StateFailed)
 		holds(t, pool.Issues, "NodeCreationFailure", "do not join", "i-")
 	})
 }
 
 func TestOnlyAnAutoscaledPoolIsPinnedAtItsMaximum(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
-		b.cloud.Autoscale(web, 20)
-		holds(t, b.pool(web).Issues, "PinnedAtMax", "20 nodes")
+	onAWS(t, func(t *testing.T, f *fixture) {
+		f.cloud.Autoscale(web, 20)
+		holds(t, f.pool(web).Issues, "PinnedAtMax", "20 nodes")
 		time.Sleep(time.Hour)
-		lacks(t, b.pool(web).Details, "still says")
-		holds(t, b.pool(web).Issues, "PinnedAtMax")
+		lacks(t, f.pool(web).Details, "still says")
+		holds(t, f.pool(web).Issues, "PinnedAtMax")
 
-		b.cloud.Resize(web, 2, 21, 21)
-		equal(t, b.pool(web).Issues, nil)
-		b.cloud.Deny("autoscaling:DescribeScalingActivities")
-		holds(t, b.pool(web).Gaps, "Whether an autoscaler took it to its max is unknown")
+		f.cloud.Resize(web, 2, 21, 21)
+		equal(t, f.pool(web).Issues, nil)
+		f.cloud.Deny("autoscaling:DescribeScalingActivities")
+		holds(t, f.pool(web).Gaps, "Whether an autoscaler took it to its max is unknown")
 	})
 }
 
@@ -151,15 +151,15 @@ func TestGroupSamples(t *testing.T) {
 		"nodegroup-create-failed-subnet.json": {"node-group-public-cluster", backend.StateFailed, sizes(1, 1, 1), "A public subnet gives its instances no public address."},
 	} {
 		body := sample(t, "eks/"+file)
-		onAWS(t, func(t *testing.T, b *bed) {
-			b.answer("/web", http.StatusOK, string(body))
-			pool := b.pool(web)
+		onAWS(t, func(t *testing.T, f *fixture) {
+			f.answer("/web", http.StatusOK, string(body))
+			pool := f.pool(web)
 			equal(t, pool.Pool, want.name)
 			equal(t, pool.State, want.state)
 			equal(t, pool.Sizes, want.sizes)
 			equal(t, pool.Ready.Known, false)
 			equal(t, append(pool.Issues, backend.Issue{})[0].Cause, want.cause)
-			for _, request := range b.seen("DescribeAutoScalingGroups") {
+			for _, request := range f.seen("DescribeAutoScalingGroups") {
 				holds(t, request, "AutoScalingGroupNames.member.1=eks-")
 			}
 		})
@@ -168,16 +168,16 @@ func TestGroupSamples(t *testing.T) {
 
 func TestClusterSamples(t *testing.T) {
 	auto, connected := sample(t, "eks/cluster-auto-mode.json"), sample(t, "eks/cluster-connected-failed.json")
-	onAWS(t, func(t *testing.T, b *bed) {
-		b.answer("/shop", http.StatusOK, string(auto))
-		cluster := must(b.Cluster(t.Context(), refTo(web).ClusterRef()))
+	onAWS(t, func(t *testing.T, f *fixture) {
+		f.answer("/shop", http.StatusOK, string(auto))
+		cluster := must(f.Cluster(t.Context(), refTo(web).ClusterRef()))
 		equal(t, cluster.Cluster+" "+cluster.Version+" "+string(cluster.State), "auto-example 1.35 active")
 		equal(t, cluster.Created.Unix(), 1774872151)
 		holds(t, cluster.Details, "Auto Mode Value:on", "general-purpose, system", "0.0.0.0/0", "Deletion protection Value:off")
-		equal(t, string(must(b.Provider.(backend.KubeGateway).KubeAccess(t.Context(), backend.Cluster{Ref: refTo(web)})).CA), "EXAMPLE")
+		equal(t, string(must(f.Provider.(backend.KubeGateway).KubeAccess(t.Context(), backend.Cluster{Ref: refTo(web)})).CA), "EXAMPLE")
 
-		b.answer("/shop", http.StatusOK, string(connected))
-		cluster = must(b.Cluster(t.Context(), refTo(web).ClusterRef()))
+		f.answer("/shop", http.StatusOK, string(connected))
+		cluster = must(f.Cluster(t.Context(), refTo(web).ClusterRef()))
 		equal(t, cluster.Version+cluster.Endpoint+string(cluster.State), "failed")
 		holds(t, cluster.Details, "Connected from Value:OTHER")
 	})

@@ -72,12 +72,12 @@ func TestAgainstMoto(t *testing.T) {
 func TestTheRealCRDAcceptsEveryExport(t *testing.T) {
 	crd := sample(t, "crossplane/eks.aws.upbound.io_nodegroups.yaml")
 	var files []string
-	onAWS(t, func(t *testing.T, b *bed) {
-		for _, pool := range listAll(t.Context(), b) {
-			file, _ := b.export(pool)
+	onAWS(t, func(t *testing.T, f *fixture) {
+		for _, pool := range listAll(t.Context(), f) {
+			file, _ := f.export(pool)
 			files = append(files, file)
 		}
-		file, _ := b.exportFullGroup()
+		file, _ := f.exportFullGroup()
 		files = append(files, file)
 	})
 	server := kubetest.Start(t)

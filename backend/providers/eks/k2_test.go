@@ -10,67 +10,67 @@ import (
 )
 
 func TestK2HidesWhatIsDeletedAndKnowsItsStatuses(t *testing.T) {
-	onK2(t, func(t *testing.T, b *bed) {
-		cluster := must(b.Clusters(t.Context(), "ru-msk"))[0]
+	onK2(t, func(t *testing.T, f *fixture) {
+		cluster := must(f.Clusters(t.Context(), "ru-msk"))[0]
 		equal(t, cluster.Status+" "+string(cluster.State), "READY active")
 		holds(t, cluster.Details, "Cluster autoscaler Value:off")
-		lacks(t, must(b.Document(t.Context(), cluster.Ref)), "sandbox-secret")
-		lacks(t, must(b.Pools(t.Context(), cluster)), "migration")
-		fails(t, errorOf(b.Pool(t.Context(), refTo(sim.Key{Region: "ru-msk", Cluster: "billing", Name: "migration"}))), backend.KindNotFound)
+		lacks(t, must(f.Document(t.Context(), cluster.Ref)), "sandbox-secret")
+		lacks(t, must(f.Pools(t.Context(), cluster)), "migration")
+		fails(t, errorOf(f.Pool(t.Context(), refTo(sim.Key{Region: "ru-msk", Cluster: "billing", Name: "migration"}))), backend.KindNotFound)
 
-		must(b.Apply(t.Context(), resize(backend.Scale, b.pool(general), sizes(2, 4, 6))))
-		pool := b.pool(general)
+		must(f.Apply(t.Context(), resize(backend.Scale, f.pool(general), sizes(2, 4, 6))))
+		pool := f.pool(general)
 		equal(t, pool.Status+" "+string(pool.State), "PENDING updating")
 
-		b.answer("/billing", http.StatusOK, `{"cluster":{"name":"billing","status":"DELETED"}}`)
-		equal(t, len(must(b.Clusters(t.Context(), "ru-msk"))), 0)
+		f.answer("/billing", http.StatusOK, `{"cluster":{"name":"billing","status":"DELETED"}}`)
+		equal(t, len(must(f.Clusters(t.Context(), "ru-msk"))), 0)
 	})
 }
 
 func TestK2SendsAllThreeSizesAndNoCallThatItLacks(t *testing.T) {
-	onK2(t, func(t *testing.T, b *bed) {
-		pool := b.pool(general)
+	onK2(t, func(t *testing.T, f *fixture) {
+		pool := f.pool(general)
 		equal(t, pool.Rules.Memory, backend.MemoryLocal)
-		_, keeps := b.Provider.(backend.RecordKeeper)
-		_, admits := b.Provider.(backend.KubeGateway)
+		_, keeps := f.Provider.(backend.RecordKeeper)
+		_, admits := f.Provider.(backend.KubeGateway)
 		equal(t, keeps || admits, false)
 
 		suspend := resize(backend.Suspend, pool, sizes(0, 0, 6))
-		holds(t, must(b.Preview(t.Context(), suspend)).Warnings, "may refuse a size of zero")
-		equal(t, b.carryOut(suspend).State, backend.TaskUnseen)
-		equal(t, b.lastUpdate(), `{"scalingConfig":{"desiredSize":0,"maxSize":6,"minSize":0}}`)
+		holds(t, must(f.Preview(t.Context(), suspend)).Warnings, "may refuse a size of zero")
+		equal(t, f.carryOut(suspend).State, backend.TaskUnseen)
+		equal(t, f.lastUpdate(), `{"scalingConfig":{"desiredSize":0,"maxSize":6,"minSize":0}}`)
 
-		b.carryOut(resize(backend.Resume, b.pool(general), pool.Sizes))
-		b.carryOut(changeOf(backend.Tune, b.pool(general), func(s *backend.Spec) { s.Settings[maxUnavailable] = "2" }))
-		equal(t, b.pool(general).Settings, map[string]string{maxUnavailable: "2"})
-		holds(t, must(b.Provider.(backend.Historian).Events(t.Context(), pool)), "Terminating")
-		equal(t, len(b.seen("/updates")), 0)
+		f.carryOut(resize(backend.Resume, f.pool(general), pool.Sizes))
+		f.carryOut(changeOf(backend.Tune, f.pool(general), func(s *backend.Spec) { s.Settings[maxUnavailable] = "2" }))
+		equal(t, f.pool(general).Settings, map[string]string{maxUnavailable: "2"})
+		holds(t, must(f.Provider.(backend.Historian).Events(t.Context(), pool)), "Terminating")
+		equal(t, len(f.seen("/updates")), 0)
 	})
 }
 
 func TestK2RefusingZeroIsARejection(t *testing.T) {
-	onK2(t, func(t *testing.T, b *bed) {
-		b.cloud.RefuseZeroNodes(true)
-		fails(t, errorOf(b.Apply(t.Context(), resize(backend.Suspend, b.pool(general), sizes(0, 0, 6)))), backend.KindRejected, "at least 1")
+	onK2(t, func(t *testing.T, f *fixture) {
+		f.cloud.RefuseZeroNodes(true)
+		fails(t, errorOf(f.Apply(t.Context(), resize(backend.Suspend, f.pool(general), sizes(0, 0, 6)))), backend.KindRejected, "at least 1")
 	})
 }
 
 func TestK2Clone(t *testing.T) {
-	onK2(t, func(t *testing.T, b *bed) {
-		odd := cloneOf(b.pool(general), "copy", func(n *backend.NewPool) { n.Spot, n.InstanceTypes = true, []string{"a", "b"} })
-		holds(t, must(b.Preview(t.Context(), odd)).Refusals, "no spot nodes", "only the first instance type")
+	onK2(t, func(t *testing.T, f *fixture) {
+		odd := cloneOf(f.pool(general), "copy", func(n *backend.NewPool) { n.Spot, n.InstanceTypes = true, []string{"a", "b"} })
+		holds(t, must(f.Preview(t.Context(), odd)).Refusals, "no spot nodes", "only the first instance type")
 		// A deleted group does not hold on to its name.
-		equal(t, b.carryOut(cloneOf(b.pool(general), "migration", nil)).State, backend.TaskDone)
-		holds(t, b.truth(sim.Key{Region: "ru-msk", Cluster: "billing", Name: "migration"}).Rest, `"diskSize":64`, `"ec2SshKey":"oncall"`)
+		equal(t, f.carryOut(cloneOf(f.pool(general), "migration", nil)).State, backend.TaskDone)
+		holds(t, f.truth(sim.Key{Region: "ru-msk", Cluster: "billing", Name: "migration"}).Rest, `"diskSize":64`, `"ec2SshKey":"oncall"`)
 
 		// K2 may give a version, and leave out the instance type and disk.
-		b.answer("/general", http.StatusOK, `{"nodegroup":{"nodegroupName":"general","nodegroupArn":"ng-1","version":"1.30.2","launchTemplate":{"id":"lt-1"}}}`)
-		bare := b.pool(general)
+		f.answer("/general", http.StatusOK, `{"nodegroup":{"nodegroupName":"general","nodegroupArn":"ng-1","version":"1.30.2","launchTemplate":{"id":"lt-1"}}}`)
+		bare := f.pool(general)
 		bare.Sizes, bare.Subnets = odd.Pool.Sizes, odd.Pool.Subnets
-		preview := must(b.Preview(t.Context(), cloneOf(bare, "copy", nil)))
+		preview := must(f.Preview(t.Context(), cloneOf(bare, "copy", nil)))
 		holds(t, preview, "does not give the original's instance type", "does not give the original's disk size")
 		bare.InstanceTypes = []string{"m5.large"} // as its machines show
-		equal(t, b.carryOut(cloneOf(bare, "copy", nil)).State, backend.TaskDone)
+		equal(t, f.carryOut(cloneOf(bare, "copy", nil)).State, backend.TaskDone)
 	})
 }
 

@@ -12,16 +12,16 @@ import (
 )
 
 func TestATokenOpensItsOwnClusterAlone(t *testing.T) {
-	onCloud(t, false, sim.Options{Kube: kubesim.New(0)}, func(t *testing.T, b *bed) {
-		cluster := must(b.Cluster(t.Context(), refTo(web).ClusterRef()))
-		access := must(b.Provider.(backend.KubeGateway).KubeAccess(t.Context(), cluster))
+	onCloud(t, false, sim.Options{Kube: kubesim.New(0)}, func(t *testing.T, f *fixture) {
+		cluster := must(f.Cluster(t.Context(), refTo(web).ClusterRef()))
+		access := must(f.Provider.(backend.KubeGateway).KubeAccess(t.Context(), cluster))
 		listNodes := func(server string) *httptest.ResponseRecorder {
 			request, answer := httptest.NewRequest(http.MethodGet, server+"/api/v1/nodes", nil), httptest.NewRecorder()
 			request.Header.Set("Authorization", "Bearer "+must(access.Token(t.Context())))
-			b.cloud.ServeHTTP(answer, request)
+			f.cloud.ServeHTTP(answer, request)
 			return answer
 		}
-		node := must(b.Provider.(backend.NodeLister).Nodes(t.Context(), b.pool(web)))[0]
+		node := must(f.Provider.(backend.NodeLister).Nodes(t.Context(), f.pool(web)))[0]
 		holds(t, listNodes(access.Server).Body.String(), node.ID)
 		equal(t, listNodes(strings.Replace(access.Server, "shop", "platform", 1)).Code, http.StatusUnauthorized)
 	})

@@ -187,17 +187,17 @@ func TestAnotherIdentityInTheSameProfileIsNoticed(t *testing.T) {
 }
 
 func TestARefusedLoginIsReadAgainAndQuotesNoToken(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
-		b.cloud.SetLoginExpired(true)
-		fails(t, knock(t, b), backend.KindLogin, "expired", "renew the keys")
-		b.cloud.SetLoginExpired(false)
-		equal(t, knock(t, b), nil)
+	onAWS(t, func(t *testing.T, f *fixture) {
+		f.cloud.SetLoginExpired(true)
+		fails(t, knock(t, f), backend.KindLogin, "expired", "renew the keys")
+		f.cloud.SetLoginExpired(false)
+		equal(t, knock(t, f), nil)
 
-		path := must(b.cloud.WriteLogin(t.TempDir()))
+		path := must(f.cloud.WriteLogin(t.TempDir()))
 		good := must(os.ReadFile(path))
 		bad := regexp.MustCompile(`aws_secret_access_key.*`).ReplaceAll(good, []byte("aws_secret_access_key = hush\naws_session_token = hush"))
 		equal(t, os.WriteFile(path, bad, 0o600), nil)
-		provider := New(backend.Connection{Endpoint: nowhere, Transport: sim.Direct(b)}, Options{Profile: "sandbox", CredentialsFile: path})
+		provider := New(backend.Connection{Endpoint: nowhere, Transport: sim.Direct(f)}, Options{Profile: "sandbox", CredentialsFile: path})
 		err := knock(t, provider)
 		fails(t, err, backend.KindLogin, "does not match")
 		lacks(t, err, "hush")

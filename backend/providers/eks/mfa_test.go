@@ -13,14 +13,14 @@ import (
 )
 
 func TestOneCodeServesEverySourceOfAProfile(t *testing.T) {
-	onCloud(t, false, sim.Options{Kube: kubesim.New(0)}, func(t *testing.T, b *bed) {
-		conn := backend.Connection{Endpoint: nowhere, Transport: sim.Direct(b)}
-		options := Options{Profile: awssim.MFAProfile, CredentialsFile: must(b.cloud.WriteLogin(t.TempDir())), Regions: b.cloud.Regions(), MFA: &MFASessions{}}
+	onCloud(t, false, sim.Options{Kube: kubesim.New(0)}, func(t *testing.T, f *fixture) {
+		conn := backend.Connection{Endpoint: nowhere, Transport: sim.Direct(f)}
+		options := Options{Profile: awssim.MFAProfile, CredentialsFile: must(f.cloud.WriteLogin(t.TempDir())), Regions: f.cloud.Regions(), MFA: &MFASessions{}}
 		first, second := New(conn, options), New(conn, options)
 		challenge := backend.ChallengeIn(knock(t, first))
 		equal(t, second.(backend.Challenger).Challenge(t.Context()) == challenge, true)
 		fails(t, challenge.Answer(t.Context(), "12345x"), backend.KindLogin, "six digits")
-		equal(t, len(b.seen("")), 0)
+		equal(t, len(f.seen("")), 0)
 
 		stale := awssim.MFACode(time.Now())
 		time.Sleep(10 * time.Minute)
@@ -30,15 +30,15 @@ func TestOneCodeServesEverySourceOfAProfile(t *testing.T) {
 		code := awssim.MFACode(time.Now())
 		equal(t, challenge.Answer(t.Context(), code[:3]+" "+code[3:]), nil)
 		fails(t, challenge.Answer(t.Context(), code), backend.KindLogin, "works once")
-		b.seen("")
+		f.seen("")
 
 		// A region that refuses the login must not cost the session.
-		b.cloud.SetLoginExpired(true)
+		f.cloud.SetLoginExpired(true)
 		equal(t, backend.KindOf(knock(t, first)), backend.KindLogin)
-		b.cloud.SetLoginExpired(false)
+		f.cloud.SetLoginExpired(false)
 		time.Sleep(55 * time.Minute)
 		equal(t, []error{knock(t, first), knock(t, second)}, []error{nil, nil})
-		equal(t, len(b.seen("AssumeRole")), 0)
+		equal(t, len(f.seen("AssumeRole")), 0)
 
 		time.Sleep(5 * time.Minute)
 		next := backend.ChallengeIn(knock(t, second))
@@ -47,11 +47,11 @@ func TestOneCodeServesEverySourceOfAProfile(t *testing.T) {
 }
 
 func TestARoleThatIsDeniedNamesItsTrustPolicy(t *testing.T) {
-	onCloud(t, false, sim.Options{}, func(t *testing.T, b *bed) {
-		keys := must(b.cloud.WriteLogin(t.TempDir()))
+	onCloud(t, false, sim.Options{}, func(t *testing.T, f *fixture) {
+		keys := must(f.cloud.WriteLogin(t.TempDir()))
 		withoutCode := strings.Replace(string(must(os.ReadFile(keys))), "mfa_serial", "#", 1)
-		options := Options{Profile: awssim.MFAProfile, CredentialsFile: writeFile(t, "credentials", withoutCode), Regions: b.cloud.Regions()}
-		fails(t, knock(t, New(backend.Connection{Endpoint: nowhere, Transport: sim.Direct(b)}, options)), backend.KindLogin, "trust policy")
+		options := Options{Profile: awssim.MFAProfile, CredentialsFile: writeFile(t, "credentials", withoutCode), Regions: f.cloud.Regions()}
+		fails(t, knock(t, New(backend.Connection{Endpoint: nowhere, Transport: sim.Direct(f)}, options)), backend.KindLogin, "trust policy")
 	})
 }
 

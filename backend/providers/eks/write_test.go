@@ -26,15 +26,15 @@ func TestOnlyTheSizesThatChangeAreSent(t *testing.T) {
 		"suspend leaves max as it is": {backend.Suspend, 9, sizes(0, 0, 20), `{"desiredSize":0,"minSize":0}`},
 	} {
 		t.Run(name, func(t *testing.T) {
-			onAWS(t, func(t *testing.T, b *bed) {
-				b.cloud.Autoscale(web, test.autoscaled)
-				rest := b.truth(web).Rest
-				equal(t, b.carryOut(resize(test.action, b.pool(web), test.to)).State, backend.TaskDone)
-				equal(t, b.lastUpdate(), `{"scalingConfig":`+test.want+`}`)
-				pool := b.pool(web)
+			onAWS(t, func(t *testing.T, f *fixture) {
+				f.cloud.Autoscale(web, test.autoscaled)
+				rest := f.truth(web).Rest
+				equal(t, f.carryOut(resize(test.action, f.pool(web), test.to)).State, backend.TaskDone)
+				equal(t, f.lastUpdate(), `{"scalingConfig":`+test.want+`}`)
+				pool := f.pool(web)
 				equal(t, pool.Sizes, test.to)
 				equal(t, pool.Total, test.to.Desired)
-				equal(t, b.truth(web).Rest, rest)
+				equal(t, f.truth(web).Rest, rest)
 			})
 		})
 	}
@@ -51,17 +51,17 @@ func TestTaintEdits(t *testing.T) {
 			s.Taints[0].Effect = backend.NoExecute
 		},
 	} {
-		onAWS(t, func(t *testing.T, b *bed) {
-			change := changeOf(backend.SetTaints, b.pool(batch), edit)
-			b.carryOut(change)
-			equal(t, b.lastUpdate(), `{"taints":`+want+`}`)
-			equal(t, b.truth(batch).Taints, spelled(change.After.Taints))
+		onAWS(t, func(t *testing.T, f *fixture) {
+			change := changeOf(backend.SetTaints, f.pool(batch), edit)
+			f.carryOut(change)
+			equal(t, f.lastUpdate(), `{"taints":`+want+`}`)
+			equal(t, f.truth(batch).Taints, spelled(change.After.Taints))
 		})
 	}
 }
 
 func TestLabelsAndSettings(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
+	onAWS(t, func(t *testing.T, f *fixture) {
 		for _, test := range []struct {
 			action backend.Action
 			edit   func(*backend.Spec)
@@ -74,17 +74,17 @@ func TestLabelsAndSettings(t *testing.T) {
 			{backend.Tune, func(s *backend.Spec) { s.Settings[maxPercentage] = "25"; delete(s.Settings, maxUnavailable) },
 				`{"updateConfig":{"maxUnavailablePercentage":25,"updateStrategy":"MINIMAL"}}`},
 		} {
-			change := changeOf(test.action, b.pool(web), test.edit)
-			b.carryOut(change)
-			equal(t, b.lastUpdate(), test.want)
-			equal(t, b.pool(web).Spec, change.After)
+			change := changeOf(test.action, f.pool(web), test.edit)
+			f.carryOut(change)
+			equal(t, f.lastUpdate(), test.want)
+			equal(t, f.pool(web).Spec, change.After)
 		}
 	})
 }
 
 func TestPreviewRefusesWhatTheCloudWouldAndNeverWrites(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
-		pool := b.pool(web)
+	onAWS(t, func(t *testing.T, f *fixture) {
+		pool := f.pool(web)
 		label := func(key, value string) backend.Change {
 			return changeOf(backend.SetLabels, pool, func(s *backend.Spec) { s.Labels[key] = value })
 		}
@@ -98,16 +98,16 @@ func TestPreviewRefusesWhatTheCloudWouldAndNeverWrites(t *testing.T) {
 				}
 			}),
 			"above the group's max": changeOf(backend.Tune, pool, func(s *backend.Spec) { s.Settings[maxUnavailable] = "21" }),
-			"CREATE_FAILED":         resize(backend.Scale, b.pool(etl), sizes(2, 3, 6)),
+			"CREATE_FAILED":         resize(backend.Scale, f.pool(etl), sizes(2, 3, 6)),
 			"mix x86 and Arm":       cloneOf(pool, "web2", func(n *backend.NewPool) { n.InstanceTypes = []string{"m6i.large", "m7g.large"} }),
 			"at least one subnet":   cloneOf(pool, "web2", func(n *backend.NewPool) { n.Subnets = []string{} }),
 		}
 		for want, change := range refused {
-			holds(t, must(b.Preview(t.Context(), change)).Refusals, want)
+			holds(t, must(f.Preview(t.Context(), change)).Refusals, want)
 		}
-		equal(t, b.front.Writes(), nil)
+		equal(t, f.front.Writes(), nil)
 		for want, change := range refused {
-			if kind := backend.KindOf(errorOf(b.Apply(t.Context(), change))); kind != backend.KindRejected && kind != backend.KindBusy {
+			if kind := backend.KindOf(errorOf(f.Apply(t.Context(), change))); kind != backend.KindRejected && kind != backend.KindBusy {
 				t.Errorf("%s: the cloud's answer was %q", want, kind)
 			}
 		}
@@ -115,54 +115,54 @@ func TestPreviewRefusesWhatTheCloudWouldAndNeverWrites(t *testing.T) {
 }
 
 func TestLabelsGoByEKSsRuleAndTheKubelets(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
+	onAWS(t, func(t *testing.T, f *fixture) {
 		label := func(key string) backend.Change {
-			return changeOf(backend.SetLabels, b.pool(web), func(s *backend.Spec) { s.Labels[key] = "v" })
+			return changeOf(backend.SetLabels, f.pool(web), func(s *backend.Spec) { s.Labels[key] = "v" })
 		}
 		for _, key := range []string{"cluster.x-k8s.io/x", "node.kubernetes.io/lifecycle"} {
-			equal(t, b.carryOut(label(key)).State, backend.TaskDone)
+			equal(t, f.carryOut(label(key)).State, backend.TaskDone)
 		}
-		equal(t, b.carryOut(cloneOf(b.pool(web), "sound", nil)).State, backend.TaskDone)
+		equal(t, f.carryOut(cloneOf(f.pool(web), "sound", nil)).State, backend.TaskDone)
 
 		// EKS itself takes this one, and the harm shows only in new nodes.
 		role := label("node-role.kubernetes.io/x")
-		holds(t, must(b.Preview(t.Context(), role)).Refusals, "kubelet does not start")
-		must(b.Apply(t.Context(), role))
+		holds(t, must(f.Preview(t.Context(), role)).Refusals, "kubelet does not start")
+		must(f.Apply(t.Context(), role))
 		time.Sleep(time.Minute)
-		clone := cloneOf(b.pool(web), "doomed", nil)
-		holds(t, must(b.Preview(t.Context(), clone)).Refusals, "remove it from the original")
-		sent := sentOf(clone, must(b.Apply(t.Context(), clone)))
+		clone := cloneOf(f.pool(web), "doomed", nil)
+		holds(t, must(f.Preview(t.Context(), clone)).Refusals, "remove it from the original")
+		sent := sentOf(clone, must(f.Apply(t.Context(), clone)))
 		time.Sleep(time.Minute)
-		holds(t, must(b.Task(t.Context(), sent)), "CREATE_FAILED")
+		holds(t, must(f.Task(t.Context(), sent)), "CREATE_FAILED")
 	})
 }
 
 func TestAWarmPoolGrowsAsItsGroupShrinks(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
+	onAWS(t, func(t *testing.T, f *fixture) {
 		warnings := func(action backend.Action, pool backend.Pool, to backend.Sizes) []string {
-			return must(b.Preview(t.Context(), resize(action, pool, to))).Warnings
+			return must(f.Preview(t.Context(), resize(action, pool, to))).Warnings
 		}
-		pool := b.pool(api) // 3/6/12, and a warm pool of at least 2
+		pool := f.pool(api) // 3/6/12, and a warm pool of at least 2
 		holds(t, warnings(backend.Suspend, pool, sizes(0, 0, 12)), "grows from 6 to 12 stopped machines, whose disks are billed")
 		holds(t, warnings(backend.Scale, pool, sizes(3, 4, 12)), "from 6 to 8")
 		equal(t, warnings(backend.Scale, pool, sizes(3, 11, 12)), nil)
-		equal(t, warnings(backend.Suspend, b.pool(web), sizes(0, 0, 20)), nil)
+		equal(t, warnings(backend.Suspend, f.pool(web), sizes(0, 0, 20)), nil)
 
 		pool.Warm = &backend.WarmPool{Prepared: backend.Known(3), Least: 4, State: "running"}
 		holds(t, warnings(backend.Suspend, pool, sizes(0, 0, 12)), "keeps 4 running machines, billed in full")
 
-		b.cloud.Deny("autoscaling:DescribeAutoScalingGroups")
-		holds(t, warnings(backend.Suspend, b.pool(api), sizes(0, 0, 12)), "from 6 to 12 stopped")
+		f.cloud.Deny("autoscaling:DescribeAutoScalingGroups")
+		holds(t, warnings(backend.Suspend, f.pool(api), sizes(0, 0, 12)), "from 6 to 12 stopped")
 	})
 }
 
 func TestPreviewWarnings(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
-		warnings := func(change backend.Change) []string { return must(b.Preview(t.Context(), change)).Warnings }
-		pool := b.pool(web)
+	onAWS(t, func(t *testing.T, f *fixture) {
+		warnings := func(change backend.Change) []string { return must(f.Preview(t.Context(), change)).Warnings }
+		pool := f.pool(web)
 		equal(t, warnings(resize(backend.Scale, pool, sizes(2, 7, 20))), nil)
 		holds(t, warnings(resize(backend.Scale, pool, sizes(2, 6, 451))), "quota")
-		holds(t, warnings(resize(backend.Suspend, b.pool(gpu), sizes(0, 0, 8))), "DEGRADED")
+		holds(t, warnings(resize(backend.Suspend, f.pool(gpu), sizes(0, 0, 8))), "DEGRADED")
 		holds(t, warnings(changeOf(backend.Delete, pool, nil)), "5 minutes", "aws-auth")
 		pool.Tags, pool.Settings = map[string]string{"ManagedBy": "Terraform"}, map[string]string{maxUnavailable: "8"}
 		holds(t, warnings(resize(backend.Scale, pool, sizes(2, 6, 7))), "Terraform", "maxUnavailable of 8")
@@ -170,85 +170,85 @@ func TestPreviewWarnings(t *testing.T) {
 }
 
 func TestNothingIsSentForNoChangeOrAnImpossibleSize(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
+	onAWS(t, func(t *testing.T, f *fixture) {
 		for _, action := range []backend.Action{backend.Scale, backend.SetTaints, backend.SetLabels, backend.Tune} {
-			equal(t, must(b.Apply(t.Context(), changeOf(action, b.pool(web), nil))), backend.Receipt{})
+			equal(t, must(f.Apply(t.Context(), changeOf(action, f.pool(web), nil))), backend.Receipt{})
 		}
-		fails(t, errorOf(b.Apply(t.Context(), resize(backend.Scale, b.pool(web), sizes(2, 6, 1<<32+20)))), backend.KindRejected)
-		equal(t, b.front.Writes(), nil)
+		fails(t, errorOf(f.Apply(t.Context(), resize(backend.Scale, f.pool(web), sizes(2, 6, 1<<32+20)))), backend.KindRejected)
+		equal(t, f.front.Writes(), nil)
 	})
 }
 
 func TestAnUpdatingGroupTakesNoChange(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
-		first := resize(backend.Scale, b.pool(web), sizes(2, 7, 20))
-		sent := sentOf(first, must(b.Apply(t.Context(), first)))
-		equal(t, must(b.Task(t.Context(), sent)).State, backend.TaskRunning)
+	onAWS(t, func(t *testing.T, f *fixture) {
+		first := resize(backend.Scale, f.pool(web), sizes(2, 7, 20))
+		sent := sentOf(first, must(f.Apply(t.Context(), first)))
+		equal(t, must(f.Task(t.Context(), sent)).State, backend.TaskRunning)
 
-		second := resize(backend.Suspend, b.pool(web), sizes(0, 0, 20))
-		holds(t, must(b.Preview(t.Context(), second)).Refusals, "UPDATING")
-		fails(t, errorOf(b.Apply(t.Context(), second)), backend.KindBusy)
+		second := resize(backend.Suspend, f.pool(web), sizes(0, 0, 20))
+		holds(t, must(f.Preview(t.Context(), second)).Refusals, "UPDATING")
+		fails(t, errorOf(f.Apply(t.Context(), second)), backend.KindBusy)
 	})
 }
 
 func TestAFailedUpdateIsNotHiddenByActive(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
-		b.cloud.FailNextUpdate(web, "PodEvictionFailure", "Reached max retries")
-		task := b.carryOut(resize(backend.Scale, b.pool(web), sizes(2, 3, 20)))
+	onAWS(t, func(t *testing.T, f *fixture) {
+		f.cloud.FailNextUpdate(web, "PodEvictionFailure", "Reached max retries")
+		task := f.carryOut(resize(backend.Scale, f.pool(web), sizes(2, 3, 20)))
 		equal(t, task, backend.Task{State: backend.TaskFailed, Detail: "PodEvictionFailure: Reached max retries"})
-		pool := b.pool(web)
+		pool := f.pool(web)
 		equal(t, pool.Status, "ACTIVE")
 		holds(t, pool.Issues, "UpdateFailed", "could not be evicted")
 
-		b.carryOut(resize(backend.Scale, pool, sizes(2, 3, 20)))
-		equal(t, b.pool(web).Issues, nil)
+		f.carryOut(resize(backend.Scale, pool, sizes(2, 3, 20)))
+		equal(t, f.pool(web).Issues, nil)
 	})
 }
 
 func TestGrowthThatCannotLaunchShowsANewFailure(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
+	onAWS(t, func(t *testing.T, f *fixture) {
 		sent := time.Now()
-		equal(t, b.carryOut(resize(backend.Scale, b.pool(gpu), sizes(1, 6, 8))).State, backend.TaskDone)
-		issue := b.pool(gpu).Issues[0]
+		equal(t, f.carryOut(resize(backend.Scale, f.pool(gpu), sizes(1, 6, 8))).State, backend.TaskDone)
+		issue := f.pool(gpu).Issues[0]
 		equal(t, issue.Severity == backend.HealthFailing && issue.Latest.After(sent), true)
 		equal(t, issue.Cause, "5 of 6 nodes cannot launch: no g5.xlarge capacity in eu-west-1a.")
 
-		equal(t, b.carryOut(resize(backend.Suspend, b.pool(gpu), sizes(0, 0, 8))).State, backend.TaskDone)
-		pool := b.pool(gpu)
+		equal(t, f.carryOut(resize(backend.Suspend, f.pool(gpu), sizes(0, 0, 8))).State, backend.TaskDone)
+		pool := f.pool(gpu)
 		equal(t, pool.Status, "DEGRADED")
 		equal(t, pool.Issues[0].Severity, backend.HealthWarning)
 	})
 }
 
 func TestWithoutDescribeUpdateTheTaskIsUnseen(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
-		b.cloud.Deny("eks:DescribeUpdate")
-		task := b.carryOut(resize(backend.Scale, b.pool(web), sizes(2, 7, 20)))
+	onAWS(t, func(t *testing.T, f *fixture) {
+		f.cloud.Deny("eks:DescribeUpdate")
+		task := f.carryOut(resize(backend.Scale, f.pool(web), sizes(2, 7, 20)))
 		equal(t, task.State, backend.TaskUnseen)
 		holds(t, task.Detail, "eks:DescribeUpdate")
 	})
 }
 
 func TestTheRecordIsATag(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
-		keeper, rest := b.Provider.(backend.RecordKeeper), b.truth(web).Rest
+	onAWS(t, func(t *testing.T, f *fixture) {
+		keeper, rest := f.Provider.(backend.RecordKeeper), f.truth(web).Rest
 		for _, text := range []string{"v=1 min=2 desired=6 max=20", "v=1 min=1", "", ""} {
-			equal(t, keeper.KeepRecord(t.Context(), b.pool(web), text), nil)
-			equal(t, b.pool(web).Tags["pooldeck/suspended"], text)
-			equal(t, b.pool(web).RecordText, text)
+			equal(t, keeper.KeepRecord(t.Context(), f.pool(web), text), nil)
+			equal(t, f.pool(web).Tags["pooldeck/suspended"], text)
+			equal(t, f.pool(web).RecordText, text)
 		}
-		equal(t, b.truth(web).Rest, rest)
-		b.cloud.Deny("eks:TagResource")
-		fails(t, keeper.KeepRecord(t.Context(), b.pool(web), "v=1"), backend.KindDenied, "eks:TagResource")
+		equal(t, f.truth(web).Rest, rest)
+		f.cloud.Deny("eks:TagResource")
+		fails(t, keeper.KeepRecord(t.Context(), f.pool(web), "v=1"), backend.KindDenied, "eks:TagResource")
 	})
 }
 
 func TestCloneCarriesOverTheRest(t *testing.T) {
 	for _, key := range []sim.Key{web, batch, api, kafka} {
-		onAWS(t, func(t *testing.T, b *bed) {
-			b.cloud.SetRecord(key, "v=1")
-			equal(t, b.carryOut(cloneOf(b.pool(key), "copy", nil)).State, backend.TaskDone)
-			original, copied := b.truth(key), b.truth(sim.Key{Region: key.Region, Cluster: key.Cluster, Name: "copy"})
+		onAWS(t, func(t *testing.T, f *fixture) {
+			f.cloud.SetRecord(key, "v=1")
+			equal(t, f.carryOut(cloneOf(f.pool(key), "copy", nil)).State, backend.TaskDone)
+			original, copied := f.truth(key), f.truth(sim.Key{Region: key.Region, Cluster: key.Cluster, Name: "copy"})
 			original.Key, original.UID, original.Record = copied.Key, copied.UID, ""
 			original.Rest = strings.Replace(original.Rest, `"`+key.Name+`"`, `"copy"`, 1)
 			equal(t, copied, original)
@@ -257,27 +257,27 @@ func TestCloneCarriesOverTheRest(t *testing.T) {
 }
 
 func TestCloneSaysWhatItLeaves(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
+	onAWS(t, func(t *testing.T, f *fixture) {
 		for key, want := range map[sim.Key]string{ingress: "crossplane-kind, crossplane-name", reports: "version (1.33), so the original's 1.30"} {
-			change := cloneOf(b.pool(key), "copy", func(n *backend.NewPool) { n.Spot = true })
-			holds(t, must(b.Preview(t.Context(), change)).Warnings, want)
-			b.carryOut(change)
+			change := cloneOf(f.pool(key), "copy", func(n *backend.NewPool) { n.Spot = true })
+			holds(t, must(f.Preview(t.Context(), change)).Warnings, want)
+			f.carryOut(change)
 			key.Name = "copy"
-			pool := b.pool(key)
+			pool := f.pool(key)
 			equal(t, pool.Owner == nil && pool.Spot && pool.Version == "1.33", true)
 		}
 	})
 }
 
 func TestCloneOfACustomImageSendsOnlyItsTemplate(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
-		b.answer("/web", http.StatusOK, `{"nodegroup":{"nodegroupName":"web","amiType":"CUSTOM","version":"1.33","releaseVersion":"ami-1",
+	onAWS(t, func(t *testing.T, f *fixture) {
+		f.answer("/web", http.StatusOK, `{"nodegroup":{"nodegroupName":"web","amiType":"CUSTOM","version":"1.33","releaseVersion":"ami-1",
 			"nodeRole":"role","subnets":["subnet-1"],"diskSize":20,"launchTemplate":{"id":"lt-1","name":"web","version":"4"}}}`)
-		pool := b.pool(web)
+		pool := f.pool(web)
 		pool.InstanceTypes, pool.Sizes = []string{"m6i.large"}, sizes(1, 1, 1)
 		change := cloneOf(pool, "copy", nil)
-		_, _ = b.Apply(t.Context(), change)
-		sent := b.seen("POST /clusters/shop/node-groups ")[0]
+		_, _ = f.Apply(t.Context(), change)
+		sent := f.seen("POST /clusters/shop/node-groups ")[0]
 		holds(t, sent, `"launchTemplate":{"id":"lt-1","version":"4"}`)
 		for _, field := range []string{"amiType", "releaseVersion", "1.33", "diskSize", "instanceTypes"} {
 			lacks(t, sent, field)
@@ -286,7 +286,7 @@ func TestCloneOfACustomImageSendsOnlyItsTemplate(t *testing.T) {
 }
 
 func TestCloneGetsTheImageForItsInstanceTypes(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
+	onAWS(t, func(t *testing.T, f *fixture) {
 		for _, test := range []struct {
 			original           sim.Key
 			instanceType, want string
@@ -298,40 +298,40 @@ func TestCloneGetsTheImageForItsInstanceTypes(t *testing.T) {
 		} {
 			made := test.original
 			made.Name += "-2"
-			change := cloneOf(b.pool(test.original), made.Name, func(n *backend.NewPool) { n.InstanceTypes = []string{test.instanceType} })
-			preview := must(b.Preview(t.Context(), change))
+			change := cloneOf(f.pool(test.original), made.Name, func(n *backend.NewPool) { n.InstanceTypes = []string{test.instanceType} })
+			preview := must(f.Preview(t.Context(), change))
 			holds(t, preview.Calls, test.want)
 			holds(t, preview.Warnings, "to "+test.want)
-			equal(t, b.carryOut(change).State, backend.TaskDone)
-			lacks(t, b.seen("/node-groups {"), "releaseVersion")
-			holds(t, b.truth(made).Rest, test.want)
+			equal(t, f.carryOut(change).State, backend.TaskDone)
+			lacks(t, f.seen("/node-groups {"), "releaseVersion")
+			holds(t, f.truth(made).Rest, test.want)
 		}
-		custom := cloneOf(b.pool(kafka), "kafka-2", func(n *backend.NewPool) { n.InstanceTypes = []string{"i4g.xlarge"} })
-		holds(t, must(b.Preview(t.Context(), custom)).Refusals, "launch template's image, which runs on x86")
+		custom := cloneOf(f.pool(kafka), "kafka-2", func(n *backend.NewPool) { n.InstanceTypes = []string{"i4g.xlarge"} })
+		holds(t, must(f.Preview(t.Context(), custom)).Refusals, "launch template's image, which runs on x86")
 	})
 }
 
 func TestCloneCuresALackOfCapacity(t *testing.T) {
-	onAWS(t, func(t *testing.T, b *bed) {
-		same := b.carryOut(cloneOf(b.pool(gpu), "same", nil))
+	onAWS(t, func(t *testing.T, f *fixture) {
+		same := f.carryOut(cloneOf(f.pool(gpu), "same", nil))
 		equal(t, same.State, backend.TaskFailed)
 		holds(t, same.Detail, "CREATE_FAILED", "no g5.xlarge capacity")
-		other := b.carryOut(cloneOf(b.pool(gpu), "other", func(n *backend.NewPool) { n.InstanceTypes = []string{"g6.xlarge"} }))
+		other := f.carryOut(cloneOf(f.pool(gpu), "other", func(n *backend.NewPool) { n.InstanceTypes = []string{"g6.xlarge"} }))
 		equal(t, other.State, backend.TaskDone)
 	})
 }
 
 func TestDelete(t *testing.T) {
 	for key, k2 := range map[sim.Key]bool{etl: false, general: true} {
-		onCloud(t, k2, sim.Options{}, func(t *testing.T, b *bed) {
-			change := changeOf(backend.Delete, b.pool(key), nil)
-			equal(t, must(b.Preview(t.Context(), change)).Refusals, nil)
-			equal(t, must(b.Task(t.Context(), sentOf(change, backend.Receipt{}))).State, backend.TaskUnseen)
-			sent := sentOf(change, must(b.Apply(t.Context(), change)))
-			equal(t, must(b.Task(t.Context(), sent)), backend.Task{State: backend.TaskRunning, Detail: "DELETING"})
+		onCloud(t, k2, sim.Options{}, func(t *testing.T, f *fixture) {
+			change := changeOf(backend.Delete, f.pool(key), nil)
+			equal(t, must(f.Preview(t.Context(), change)).Refusals, nil)
+			equal(t, must(f.Task(t.Context(), sentOf(change, backend.Receipt{}))).State, backend.TaskUnseen)
+			sent := sentOf(change, must(f.Apply(t.Context(), change)))
+			equal(t, must(f.Task(t.Context(), sent)), backend.Task{State: backend.TaskRunning, Detail: "DELETING"})
 			time.Sleep(time.Minute)
-			equal(t, must(b.Task(t.Context(), sent)).State, backend.TaskDone)
-			fails(t, errorOf(b.Pool(t.Context(), change.Pool.Ref)), backend.KindNotFound)
+			equal(t, must(f.Task(t.Context(), sent)).State, backend.TaskDone)
+			fails(t, errorOf(f.Pool(t.Context(), change.Pool.Ref)), backend.KindNotFound)
 		})
 	}
 }

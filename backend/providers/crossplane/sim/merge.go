@@ -98,7 +98,8 @@ func merge(defined, initial, real fields, enforces bool) {
 			others, _ := value.([]any)
 			for i := range min(len(list), len(others)) {
 				into, isObject := list[i].(fields)
-				if from, _ := others[i].(fields); isObject {
+				from, _ := others[i].(fields)
+				if isObject {
 					merge(into, from, nil, enforces)
 				}
 			}

@@ -48,8 +48,8 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// bed is a provider on a simulated cloud.
-type bed struct {
+// fixture is a provider on a simulated cloud.
+type fixture struct {
 	backend.Provider
 	t     *testing.T
 	cloud *awssim.Cloud
@@ -61,51 +61,51 @@ type bed struct {
 	intercept func(http.ResponseWriter, *http.Request) bool
 }
 
-func onAWS(t *testing.T, test func(*testing.T, *bed)) { onCloud(t, false, sim.Options{}, test) }
-func onK2(t *testing.T, test func(*testing.T, *bed))  { onCloud(t, true, sim.Options{}, test) }
+func onAWS(t *testing.T, test func(*testing.T, *fixture)) { onCloud(t, false, sim.Options{}, test) }
+func onK2(t *testing.T, test func(*testing.T, *fixture))  { onCloud(t, true, sim.Options{}, test) }
 
-func onCloud(t *testing.T, k2 bool, options sim.Options, test func(*testing.T, *bed)) {
+func onCloud(t *testing.T, k2 bool, options sim.Options, test func(*testing.T, *fixture)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		options.URL, options.Step = nowhere, step
-		b := &bed{t: t, cloud: awssim.New(options)}
+		f := &fixture{t: t, cloud: awssim.New(options)}
 		if k2 {
-			b.cloud = awssim.NewK2(options)
+			f.cloud = awssim.NewK2(options)
 		}
-		b.front = &sim.Front{Cloud: b.cloud}
-		login := must(b.cloud.WriteLogin(t.TempDir()))
-		conn := backend.Connection{Source: "test", Endpoint: nowhere, Transport: sim.Direct(b)}
-		b.Provider = New(conn, Options{Profile: "sandbox", CredentialsFile: login, Regions: b.cloud.Regions()})
+		f.front = &sim.Front{Cloud: f.cloud}
+		login := must(f.cloud.WriteLogin(t.TempDir()))
+		conn := backend.Connection{Source: "test", Endpoint: nowhere, Transport: sim.Direct(f)}
+		f.Provider = New(conn, Options{Profile: "sandbox", CredentialsFile: login, Regions: f.cloud.Regions()})
 		if k2 {
-			b.Provider = NewK2(conn, K2Options{C2RC: login})
+			f.Provider = NewK2(conn, K2Options{C2RC: login})
 		}
-		test(t, b)
+		test(t, f)
 	})
 }
 
-func (b *bed) ServeHTTP(w http.ResponseWriter, request *http.Request) {
+func (f *fixture) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	body, _ := io.ReadAll(request.Body)
 	request.Body = io.NopCloser(bytes.NewReader(body))
-	b.mu.Lock()
-	b.requests = append(b.requests, request.Method+" "+request.URL.Path+" "+string(body))
-	b.mu.Unlock()
-	if b.intercept == nil || !b.intercept(w, request) {
-		b.front.ServeHTTP(w, request)
+	f.mu.Lock()
+	f.requests = append(f.requests, request.Method+" "+request.URL.Path+" "+string(body))
+	f.mu.Unlock()
+	if f.intercept == nil || !f.intercept(w, request) {
+		f.front.ServeHTTP(w, request)
 	}
 }
 
 // seen lists the requests that hold text, and forgets them all.
-func (b *bed) seen(text string) []string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	found := slices.DeleteFunc(b.requests, func(request string) bool { return !strings.Contains(request, text) })
-	b.requests = nil
+func (f *fixture) seen(text string) []string {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	found := slices.DeleteFunc(f.requests, func(request string) bool { return !strings.Contains(request, text) })
+	f.requests = nil
 	return found
 }
 
 // answer replies with body to requests whose path ends in suffix.
-func (b *bed) answer(suffix string, status int, body string) {
-	b.intercept = func(w http.ResponseWriter, request *http.Request) bool {
+func (f *fixture) answer(suffix string, status int, body string) {
+	f.intercept = func(w http.ResponseWriter, request *http.Request) bool {
 		if !strings.HasSuffix(request.URL.Path, suffix) {
 			return false
 		}
@@ -132,17 +132,17 @@ var (
 	general = sim.Key{Region: "ru-msk", Cluster: "billing", Name: "general"}
 )
 
-func (b *bed) pool(key sim.Key) backend.Pool {
-	b.t.Helper()
-	pool, err := b.Pool(b.t.Context(), refTo(key))
+func (f *fixture) pool(key sim.Key) backend.Pool {
+	f.t.Helper()
+	pool, err := f.Pool(f.t.Context(), refTo(key))
 	if err != nil {
-		b.t.Fatal(err)
+		f.t.Fatal(err)
 	}
 	return pool
 }
 
-func (b *bed) truth(key sim.Key) sim.Pool {
-	for _, pool := range b.cloud.Pools() {
+func (f *fixture) truth(key sim.Key) sim.Pool {
+	for _, pool := range f.cloud.Pools() {
 		if pool.Key == key {
 			return pool
 		}
@@ -195,24 +195,24 @@ func sentOf(change backend.Change, receipt backend.Receipt) backend.Sent {
 }
 
 // carryOut applies a change that its preview allows, and lets the cloud finish it.
-func (b *bed) carryOut(change backend.Change) backend.Task {
-	b.t.Helper()
-	preview := must(b.Preview(b.t.Context(), change))
+func (f *fixture) carryOut(change backend.Change) backend.Task {
+	f.t.Helper()
+	preview := must(f.Preview(f.t.Context(), change))
 	if len(preview.Refusals) > 0 || len(preview.Calls) != 1 {
-		b.t.Fatalf("preview: %+v", preview)
+		f.t.Fatalf("preview: %+v", preview)
 	}
-	receipt, err := b.Apply(b.t.Context(), change)
+	receipt, err := f.Apply(f.t.Context(), change)
 	if err != nil || receipt.RequestID == "" {
-		b.t.Fatalf("receipt %+v: %v", receipt, err)
+		f.t.Fatalf("receipt %+v: %v", receipt, err)
 	}
 	sent := sentOf(change, receipt)
 	time.Sleep(20 * step)
-	return must(b.Task(b.t.Context(), sent))
+	return must(f.Task(f.t.Context(), sent))
 }
 
 // lastUpdate is the body of the last update, without its token.
-func (b *bed) lastUpdate() string {
-	updates := b.seen("/update-config ")
+func (f *fixture) lastUpdate() string {
+	updates := f.seen("/update-config ")
 	var body map[string]any
 	_ = json.Unmarshal([]byte(strings.SplitN(updates[len(updates)-1], " ", 3)[2]), &body)
 	delete(body, "clientRequestToken")
