@@ -123,7 +123,7 @@ func (f *Fleet) askCluster(ctx context.Context, source *source, ref backend.Ref,
 }
 
 func (f *Fleet) readAnswer(ctx context.Context, ref backend.Ref) clusterAnswer {
-	ctx, cancel := context.WithTimeout(kubeauth.Unasked(ctx), readTimeout)
+	ctx, cancel := context.WithTimeout(kubeauth.InBackground(ctx), readTimeout)
 	defer cancel()
 	client, err := f.connectBriefly(ctx, ref)
 	answer := clusterAnswer{began: time.Now()}

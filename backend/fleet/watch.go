@@ -104,7 +104,7 @@ func (f *Fleet) wakeWatches(source *source) {
 }
 
 func (k *watchKeeper) startWatch(ctx context.Context, source *source, ref backend.Ref, known *clusterState) {
-	ctx, stop := context.WithCancel(kubeauth.Unasked(ctx))
+	ctx, stop := context.WithCancel(kubeauth.InBackground(ctx))
 	wake := spawn.NewSignal()
 	known.watch = &clusterWatch{stop: stop, wake: wake}
 	publish := func(answer clusterAnswer) {
@@ -176,7 +176,7 @@ func (k *watchKeeper) watchViewed(ctx context.Context) {
 	if err != nil {
 		return
 	}
-	ctx, k.stopViewing = context.WithCancel(kubeauth.Unasked(ctx))
+	ctx, k.stopViewing = context.WithCancel(kubeauth.InBackground(ctx))
 	k.group.Go(func() {
 		told := false
 		publish := func(requests kube.CPURequests) {

@@ -106,15 +106,15 @@ func TestAPluginReachesNeitherTerminalNorBrowser(t *testing.T) {
 }
 
 func TestUnaskedPluginsRunFewAtATime(t *testing.T) {
-	script := fmt.Sprintf(`touch %[1]s/$$; sleep 0.1; n=$(ls %[1]s | wc -l); rm %[1]s/$$; [ $n -le %d ] || exit 1`, t.TempDir(), unaskedAtOnce)
+	script := fmt.Sprintf(`touch %[1]s/$$; sleep 0.1; n=$(ls %[1]s | wc -l); rm %[1]s/$$; [ $n -le %d ] || exit 1`, t.TempDir(), backgroundAtOnce)
 	var logins []*Login
-	for range 3 * unaskedAtOnce {
+	for range 3 * backgroundAtOnce {
 		logins = append(logins, pluginLogin(t, script))
 	}
 	var all sync.WaitGroup
 	for _, login := range logins {
 		all.Go(func() {
-			if _, _, err := login.SignIn(Unasked(t.Context())); err != nil {
+			if _, _, err := login.SignIn(InBackground(t.Context())); err != nil {
 				t.Error(err)
 			}
 		})
@@ -126,7 +126,7 @@ func TestALoginThatHangsLeavesOthersATurn(t *testing.T) {
 	dir := t.TempDir()
 	hang := "touch " + dir + "/$$; sleep 600"
 	first, second, healthy := pluginLogin(t, hang), pluginLogin(t, hang), pluginLogin(t, "")
-	ctx, cancel := context.WithCancel(Unasked(t.Context()))
+	ctx, cancel := context.WithCancel(InBackground(t.Context()))
 	var all sync.WaitGroup
 	defer all.Wait()
 	defer cancel()
@@ -139,13 +139,13 @@ func TestALoginThatHangsLeavesOthersATurn(t *testing.T) {
 		}
 	}
 
-	hangUntil(first, unaskedPerLogin)
+	hangUntil(first, backgroundPerLogin)
 	_, _, err := healthy.SignIn(ctx)
-	if started, _ := os.ReadDir(dir); err != nil || len(started) != unaskedPerLogin {
+	if started, _ := os.ReadDir(dir); err != nil || len(started) != backgroundPerLogin {
 		t.Errorf("got %v, after %d that hang", err, len(started))
 	}
 
-	hangUntil(second, unaskedAtOnce)
+	hangUntil(second, backgroundAtOnce)
 	brief, stop := context.WithTimeoutCause(ctx, 50*time.Millisecond, ErrTooSlow)
 	defer stop()
 	if _, _, err := healthy.SignIn(brief); err == nil || !strings.Contains(err.Error(), "got no turn") {

@@ -24,12 +24,14 @@ import (
 	"pooldeck/backend/internal/wire"
 )
 
-const unaskedTimeout = 15 * time.Second
+const backgroundTimeout = 15 * time.Second
 
-type unaskedKey struct{}
+type backgroundKey struct{}
 
-// Unasked marks sign-ins that queue behind each other, and hold up no other.
-func Unasked(ctx context.Context) context.Context { return context.WithValue(ctx, unaskedKey{}, true) }
+// InBackground marks sign-ins that queue behind each other, and hold up no other.
+func InBackground(ctx context.Context) context.Context {
+	return context.WithValue(ctx, backgroundKey{}, true)
+}
 
 // SignIn gives credentials that are good now, and says when they expire, if it
 // knows. It runs the context's exec plugin itself, because client-go would
@@ -48,13 +50,13 @@ func (l *Login) SignIn(ctx context.Context) (config *rest.Config, expires time.T
 			"the login plugin %s always needs a terminal, and is given none", filepath.Base(plugin.Command))
 	}
 	timeout := wire.CallTimeout
-	if ctx.Value(unaskedKey{}) != nil {
+	if ctx.Value(backgroundKey{}) != nil {
 		done, err := l.awaitTurn(ctx, plugin)
 		if err != nil {
 			return nil, expires, err
 		}
 		defer done()
-		timeout = unaskedTimeout
+		timeout = backgroundTimeout
 	}
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

@@ -14,25 +14,25 @@ import (
 // Python programs. A login that has expired hangs for all of its clusters, so
 // no one login may take every turn.
 const (
-	unaskedAtOnce   = 4
-	unaskedPerLogin = unaskedAtOnce - 1
+	backgroundAtOnce   = 4
+	backgroundPerLogin = backgroundAtOnce - 1
 )
 
 var (
-	unaskedTurns = semaphore.NewWeighted(unaskedAtOnce)
-	loginTurns   sync.Map
+	backgroundTurns = semaphore.NewWeighted(backgroundAtOnce)
+	loginTurns      sync.Map
 )
 
 type pluginLoginKey struct{ command, awsProfile string }
 
 func (l *Login) awaitTurn(ctx context.Context, plugin *api.ExecConfig) (done func(), err error) {
-	kept, _ := loginTurns.LoadOrStore(pluginLoginKey{plugin.Command, awsProfile(plugin)}, semaphore.NewWeighted(unaskedPerLogin))
+	kept, _ := loginTurns.LoadOrStore(pluginLoginKey{plugin.Command, awsProfile(plugin)}, semaphore.NewWeighted(backgroundPerLogin))
 	own := kept.(*semaphore.Weighted)
 	if own.Acquire(ctx, 1) != nil {
 		return nil, l.cutShort(ctx, plugin)
 	}
-	if unaskedTurns.Acquire(ctx, 1) == nil {
-		return func() { unaskedTurns.Release(1); own.Release(1) }, nil
+	if backgroundTurns.Acquire(ctx, 1) == nil {
+		return func() { backgroundTurns.Release(1); own.Release(1) }, nil
 	}
 	own.Release(1)
 	if errors.Is(context.Cause(ctx), ErrTooSlow) {

@@ -286,3 +286,15 @@ Resources:
 		f.fails(err, backend.KindRejected, masked)
 	})
 }
+
+func TestATagIsMaskedOnlyWhereItIsShown(t *testing.T) {
+	inDemo(t, func(b *bed) {
+		b.configure("api", "scaling_group", map[string]any{"tags": []map[string]string{{"key": "db-password", "value": "hunter2"}}})
+		b.says(shown(b.pool("api").Details), "db-password: "+backend.Masked)
+		file, _, err := b.Export(b.Context(), b.pool("api"))
+		b.must(err)
+		b.says(string(file), "hunter2")
+		b.complete(b.cloning("api", nil))
+		b.says(b.last(create).body, "hunter2")
+	})
+}
