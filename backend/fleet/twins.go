@@ -11,7 +11,7 @@ import (
 )
 
 // Twins are one node group seen through two sources: as a definer, such as a
-// Crossplane NodeGroup, and as the pool that it makes in a cloud.
+// controller's NodeGroup, and as the pool that it makes in a cloud.
 
 const (
 	// A new pool's twin appears after it, so a search that found none is repeated.
