@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"charm.land/bubbles/v2/key"
+
+	"pooldeck/backend"
 )
 
 // Map is the bindings in force. It is never changed.
@@ -88,11 +90,7 @@ func (b *Binding) rebind(keys []string) error {
 
 // Actions names everything that can be remapped.
 func Actions() []string {
-	var names []string
-	for _, binding := range defaults() {
-		names = append(names, string(binding.Action))
-	}
-	return names
+	return backend.Map(defaults(), func(binding Binding) string { return string(binding.Action) })
 }
 
 // Bindings lists every action, group by group.

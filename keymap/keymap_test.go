@@ -63,7 +63,8 @@ func TestAConfigKeepsAKeyThatBecameADefault(t *testing.T) {
 		if keys.actionOf(key) != Resume || keys.Key(action) != ":"+string(action) {
 			t.Errorf("%s is %q, and %s is asked for by %q", key, keys.actionOf(key), action, keys.Key(action))
 		}
-		if keys, _ = New(nil); keys.actionOf(key) != action {
+		keys, _ = New(nil)
+		if keys.actionOf(key) != action {
 			t.Errorf("by default, %s is %q", key, keys.actionOf(key))
 		}
 	}

@@ -61,7 +61,8 @@ func TestFilterSortAndDrillDown(t *testing.T) {
 		c.keys("esc")
 		c.see("1 of 7 clusters")
 		c.keys("1 o o o o o o g")
-		if c.see("POOL↑"); c.cursor() != "payments/api" {
+		c.see("POOL↑")
+		if c.cursor() != "payments/api" {
 			t.Errorf("by name, the first pool is %s", c.cursor())
 		}
 	})
@@ -73,7 +74,8 @@ func TestCursorFollowsItsPool(t *testing.T) {
 		last := c.cursor()
 		c.cloud.AWS.Remove(c.truth("shop", "gpu").Key)
 		c.keys("r")
-		if c.see("26 pools"); c.cursor() != last {
+		c.see("26 pools")
+		if c.cursor() != last {
 			t.Errorf("the cursor moved from %s to %s", last, c.cursor())
 		}
 	})
@@ -114,7 +116,8 @@ func TestTheSavedSnapshotPaintsBeforeAnyAnswer(t *testing.T) {
 func TestNothingRunsBetweenRefreshes(t *testing.T) {
 	drive(t, setup{Options: sandbox.Options{Pools: 20}}, func(c *console) {
 		before := c.updates
-		if c.pass(15 * time.Second); c.updates != before {
+		c.pass(15 * time.Second)
+		if c.updates != before {
 			t.Errorf("the model was updated %d times while nothing changed", c.updates-before)
 		}
 	})
@@ -128,7 +131,8 @@ func TestTheSpinnerTurnsOnlyWhileSomethingIsWaitedFor(t *testing.T) {
 		c.keys("esc /")
 		c.pass(time.Second)
 		before := c.updates
-		if c.pass(5 * time.Second); c.updates != before {
+		c.pass(5 * time.Second)
+		if c.updates != before {
 			t.Errorf("the model was updated %d times beside a text cursor", c.updates-before)
 		}
 	})
@@ -166,7 +170,8 @@ func TestDocumentIsSearchedCopiedAndSaved(t *testing.T) {
 func TestPaletteAndRemappedKeys(t *testing.T) {
 	drive(t, setup{keys: map[string][]string{"scale": {"ctrl+s"}, "taint": {}}}, func(c *console) {
 		c.see("ctrl+s scale", ":taint taints")
-		if c.keys("s t"); c.dialog() != nil {
+		c.keys("s t")
+		if c.dialog() != nil {
 			t.Fatal("a key that was taken away still works")
 		}
 		c.keys(":")

@@ -39,7 +39,8 @@ func TestScaleThenUndo(t *testing.T) {
 		c.wantNoWrite()
 		c.confirm()
 		c.see("◐ scaling", "1 running", "Scale of dev/apps succeeded")
-		if c.wantSizes("dev", "apps", 1, 5, 8); c.truth("dev", "apps").Nodes != 5 || !c.told("RawMsg", "\a") {
+		c.wantSizes("dev", "apps", 1, 5, 8)
+		if c.truth("dev", "apps").Nodes != 5 || !c.told("RawMsg", "\a") {
 			t.Error("success was reported before the nodes were there, or without the bell")
 		}
 		c.keys("3")
@@ -262,7 +263,8 @@ func TestAFailureStaysWholeAndCanBeCopied(t *testing.T) {
 		c.see("dev/apps failed", "1 to see")
 		c.keys("3 c")
 		c.see(reason)
-		if c.seeNo("to see"); !c.told("setClipboardMsg", reason) {
+		c.seeNo("to see")
+		if !c.told("setClipboardMsg", reason) {
 			t.Error("the failure was not copied")
 		}
 		c.stop()
@@ -319,7 +321,8 @@ func TestSettings(t *testing.T) {
 		c.see("is a whole number from 1")
 		c.keys("backspace 2 enter")
 		c.confirm()
-		if c.see("succeeded"); c.truth("dev", "apps").Rest == before {
+		c.see("succeeded")
+		if c.truth("dev", "apps").Rest == before {
 			t.Error("no setting changed")
 		}
 	})
@@ -333,7 +336,8 @@ func TestCordonAndDrainChosenNodes(t *testing.T) {
 		c.keys("space space -")
 		c.confirm()
 		c.see("succeeded")
-		if c.pass(time.Second); strings.Count(c.text(), "cordoned") != 2 {
+		c.pass(time.Second)
+		if strings.Count(c.text(), "cordoned") != 2 {
 			t.Fatalf("two nodes should be cordoned:\n%s", c.text())
 		}
 		c.keys("g + ")
@@ -366,7 +370,8 @@ func TestQuittingAsksWhileAWriteIsBeingSent(t *testing.T) {
 		if c.told("QuitMsg", "") {
 			t.Fatal("it quit without asking")
 		}
-		if c.keys("q y"); !c.told("QuitMsg", "") {
+		c.keys("q y")
+		if !c.told("QuitMsg", "") {
 			t.Error("it did not quit")
 		}
 	})

@@ -96,8 +96,8 @@ func (m *model) change(key keymap.Action, subject views.Subject) tea.Cmd {
 	case action == backend.Clone:
 		return m.openForm(targets, func(t views.Targets) *views.Form { return views.NewCloneForm(t, m.snapshot.Pools) })
 	case action.OnNodes() && len(subject.Nodes) == 0:
-		m.tell(m.pools, views.Key{Action: keymap.Nodes})
-		return m.say(views.Caution, "choose the nodes to "+string(action)+", then ask again")
+		m.say(views.Caution, "choose the nodes to "+string(action)+", then ask again")
+		return m.do(keymap.Nodes)
 	case action != "":
 		request := ops.Request{Action: action}
 		if action.OnNodes() {

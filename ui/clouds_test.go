@@ -59,10 +59,12 @@ func TestMarkedClustersSleepEachInItsOwnWay(t *testing.T) {
 		c.see("under way")
 		c.keys("esc")
 		c.see("edge nubes – ◐ suspending", "Suspend of 4 pools succeeded")
-		if c.pass(time.Second); !strings.Contains(c.words(), "edge nubes – ◌ suspended") {
+		c.pass(time.Second)
+		if !strings.Contains(c.words(), "edge nubes – ◌ suspended") {
 			t.Errorf("the row is behind its cloud:\n%s", c.text())
 		}
-		if c.wantSizes("billing", "general", 0, 0, 6); !c.truth("edge", "general").Asleep {
+		c.wantSizes("billing", "general", 0, 0, 6)
+		if !c.truth("edge", "general").Asleep {
 			t.Error("edge is awake")
 		}
 	})
@@ -78,7 +80,8 @@ func TestAnOwnedPoolIsChangedThroughItsDefinition(t *testing.T) {
 		c.confirm()
 		c.see("succeeded")
 		c.wantSizes("platform", "runners", 0, 3, 8)
-		if c.keys("T"); c.cursor() != "platform/platform-runners" {
+		c.keys("T")
+		if c.cursor() != "platform/platform-runners" {
 			t.Errorf("its twin is %s", c.cursor())
 		}
 	})
@@ -160,7 +163,8 @@ func TestNarrowNodeNamesKeepWhatTellsThemApart(t *testing.T) {
 		for pool, want := range map[string]string{"shop-sg/storefront": `….*\.10\.1\.1\.\d+ +● ready`, "dev/apps": `ip-10-0-1-\d+.*… +● ready`} {
 			c.find(pool)
 			c.keys("n")
-			if c.see("● ready"); len(regexp.MustCompile(want).FindAllString(c.text(), -1)) != 3 {
+			c.see("● ready")
+			if len(regexp.MustCompile(want).FindAllString(c.text(), -1)) != 3 {
 				t.Errorf("%s:\n%s", pool, c.text())
 			}
 			c.keys("esc")
@@ -173,7 +177,8 @@ func TestAKeyHintIsNeverSplit(t *testing.T) {
 		c.find("name:gpu")
 		for width := 80; width < 150; width++ {
 			// Once in the pane, and once in the footer.
-			if c.send(tea.WindowSizeMsg{Width: width, Height: 40}); strings.Count(c.text(), "f clone") != 2 {
+			c.send(tea.WindowSizeMsg{Width: width, Height: 40})
+			if strings.Count(c.text(), "f clone") != 2 {
 				t.Fatalf("at %d columns:\n%s", width, c.text())
 			}
 		}

@@ -15,14 +15,16 @@ func TestASlipInTheFilterIsSaidAndNotKept(t *testing.T) {
 		} {
 			c.keys(slip[0])
 			c.find(slip[1])
-			if c.see(slip[2]); !c.screen().Typing() {
+			c.see(slip[2])
+			if !c.screen().Typing() {
 				t.Fatalf("%s was kept", slip[1])
 			}
 			c.keys("esc")
 		}
 		c.keys("1")
 		c.find("team-ml:")
-		if c.see("1 of "); c.screen().Typing() {
+		c.see("1 of ")
+		if c.screen().Typing() {
 			t.Fatalf("a name with a colon was not kept:\n%s", c.text())
 		}
 	})

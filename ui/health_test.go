@@ -132,7 +132,8 @@ func TestAClusterThatRefusesIsExplainedOnce(t *testing.T) {
 		c.keys("4")
 		c.find("aws-dev")
 		c.see("● ok", "2 clusters not asked", "are the cloud's word", "Next:")
-		if c.seeNo("✖"); strings.Count(c.text(), "Why:") != 1 {
+		c.seeNo("✖")
+		if strings.Count(c.text(), "Why:") != 1 {
 			t.Errorf("one cause is not said once:\n%s", c.text())
 		}
 
@@ -175,7 +176,8 @@ func TestPendingPodsLeadToAHigherMax(t *testing.T) {
 		c.see("3 wanted · 3 machines · 3 Ready · 12 pods pending")
 		c.take("pods")
 		c.pass(time.Second)
-		if c.see("Insufficient cpu", "f scale"); strings.Count(c.text(), "orders/queue-consumer") != 12 {
+		c.see("Insufficient cpu", "f scale")
+		if strings.Count(c.text(), "orders/queue-consumer") != 12 {
 			t.Fatalf("not every pod is listed:\n%s", c.text())
 		}
 		c.keys("f 6")

@@ -229,7 +229,8 @@ func (m *model) env() views.Env {
 	}
 }
 
-// tell gives a view the present and a message. Nothing else is taken in until its request, if it makes one, has come.
+// tell gives a view the present and a message. Only keys make a view ask for something,
+// and then the command must be run: nothing else is taken in until its request has come.
 func (m *model) tell(view child, msg tea.Msg) tea.Cmd {
 	view.Update(m.env())
 	cmd := view.Update(msg)

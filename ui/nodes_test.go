@@ -90,7 +90,8 @@ func TestAFindingNeverLeadsToAnotherNode(t *testing.T) {
 		c.cloud.AWS.Autoscale(key, 3)
 		c.keys("f")
 		c.see("is not among the pool's nodes now")
-		if c.keys("space R"); c.dialog() != nil {
+		c.keys("space R")
+		if c.dialog() != nil {
 			t.Fatalf("another node was taken for it:\n%s", c.text())
 		}
 		c.keys("down R")
@@ -104,7 +105,8 @@ func TestFixLeavesMarkedNodesAlone(t *testing.T) {
 			c.find("name:packers")
 			c.keys("n")
 			c.see("✖ NotReady")
-			if c.keys(keys + " f"); c.dialog() != nil || !c.screen().Subject().NodesTab.Marked {
+			c.keys(keys + " f")
+			if c.dialog() != nil || !c.screen().Subject().NodesTab.Marked {
 				t.Fatalf("after %q:\n%s", keys, c.text())
 			}
 			c.see("takes one node")
@@ -129,7 +131,8 @@ func TestNoKeyActsOnThePoolFromItsNodesTab(t *testing.T) {
 				c.see(shown)
 				for _, action := range actions {
 					for _, keys := range []string{c.options.Keys.Key(action), ":" + string(action)} {
-						if c.write(keys); len(keys) > 1 {
+						c.write(keys)
+						if len(keys) > 1 {
 							c.keys("enter")
 						}
 						if c.dialog() != nil || !strings.Contains(c.words(), "No key acts on the pool") {
@@ -139,7 +142,8 @@ func TestNoKeyActsOnThePoolFromItsNodesTab(t *testing.T) {
 				}
 			}
 			c.keys(c.screen().Subject().NodesTab.WayBack + " D")
-			if c.see("Type queue to confirm"); len(c.cloud.Writes()) != writes {
+			c.see("Type queue to confirm")
+			if len(c.cloud.Writes()) != writes {
 				t.Errorf("sent %v", c.cloud.Writes()[writes:])
 			}
 		})
@@ -205,7 +209,8 @@ func TestAConfigThatHasTheReplaceKeyStillWorks(t *testing.T) {
 	drive(t, setup{keys: map[string][]string{"refresh": {"R"}}}, func(c *console) {
 		c.keys("f")
 		c.see("NotReady", ":replace replace")
-		if c.keys("R"); c.dialog() != nil {
+		c.keys("R")
+		if c.dialog() != nil {
 			t.Fatal("R was taken from the config")
 		}
 		c.write(":replace")

@@ -81,7 +81,8 @@ func (s *session) eventually(patience time.Duration, check func() error) {
 	for deadline := time.Now().Add(patience); ; time.Sleep(5 * time.Millisecond) {
 		s.mu.Lock()
 		err := check()
-		if s.mu.Unlock(); err == nil {
+		s.mu.Unlock()
+		if err == nil {
 			return
 		}
 		if time.Now().After(deadline) {
@@ -101,7 +102,7 @@ func (s *session) see(text string) {
 	})
 }
 
-// await waits for a control sequence or a guest program's text, and forgets all up to it.
+// await waits for a control sequence or an external program's text, and forgets all up to it.
 func (s *session) await(text string) {
 	s.t.Helper()
 	s.eventually(time.Minute, func() error {
@@ -120,7 +121,8 @@ func (s *session) press(keys string) { _, _ = io.WriteString(s.keys, keys) }
 func (s *session) end() error {
 	s.t.Helper()
 	err := <-s.ended
-	if s.await(ansi.ResetModeAltScreenSaveCursor); !s.restored() {
+	s.await(ansi.ResetModeAltScreenSaveCursor)
+	if !s.restored() {
 		s.t.Error("the terminal was left raw")
 	}
 	return err

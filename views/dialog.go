@@ -45,6 +45,9 @@ type content struct {
 type heading struct{ verb, within, name string }
 
 func headingAt(verb string, address backend.Address) heading {
+	if address.Cluster == "" {
+		return heading{verb: verb, name: address.Source}
+	}
 	within, name := path.Split(address.String())
 	return heading{verb, within, name}
 }

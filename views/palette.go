@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/sahilm/fuzzy"
 
+	"pooldeck/backend"
 	"pooldeck/keymap"
 	"pooldeck/themes"
 	"pooldeck/views/widgets"
@@ -34,9 +35,7 @@ func NewPalette(bindings []keymap.Binding, whyNot map[keymap.Action]string) Dial
 // that have every word in their name or help, and last the names that match fuzzily.
 func (p *palette) search() {
 	query := strings.ToLower(strings.TrimSpace(p.query.Value()))
-	var exact, starting, worded, loose []keymap.Binding
-	var otherNames []string
-	var others []keymap.Binding
+	var exact, starting, worded, others []keymap.Binding
 	for _, command := range p.commands {
 		name := string(command.Action)
 		absent := func(word string) bool { return !strings.Contains(name+" "+strings.ToLower(command.Help().Desc), word) }
@@ -48,12 +47,11 @@ func (p *palette) search() {
 		case !slices.ContainsFunc(strings.Fields(query), absent):
 			worded = append(worded, command)
 		default:
-			others, otherNames = append(others, command), append(otherNames, name)
+			others = append(others, command)
 		}
 	}
-	for _, match := range fuzzy.Find(query, otherNames) {
-		loose = append(loose, others[match.Index])
-	}
+	names := backend.Map(others, func(command keymap.Binding) string { return string(command.Action) })
+	loose := backend.Map(fuzzy.Find(query, names), func(match fuzzy.Match) keymap.Binding { return others[match.Index] })
 	p.matches, p.cursor = slices.Concat(exact, starting, worded, loose), 0
 }
 

@@ -18,17 +18,17 @@ import (
 // PodList is the dialog of the pods that wait for a pool, under the scheduler's reasons.
 type PodList struct {
 	frame
-	subject Subject
-	mends   bool
+	subject   Subject
+	offersFix bool
 
 	pods []kube.PendingPod
 	read bool
 	err  error
 }
 
-// NewPodList shows the pods of the subject's finding until [NodesRead]. With mends, it offers the finding's fix.
-func NewPodList(subject Subject, sources SourceList, mends bool) *PodList {
-	l := &PodList{subject: subject, mends: mends && subject.Finding != nil && sources.allows(subject.Pool, subject.Finding.Fix)}
+// NewPodList shows the pods of the subject's finding until [NodesRead].
+func NewPodList(subject Subject, sources SourceList, offersFix bool) *PodList {
+	l := &PodList{subject: subject, offersFix: offersFix && subject.Finding != nil && sources.allows(subject.Pool, subject.Finding.Fix)}
 	if finding := subject.Finding; finding != nil {
 		for _, name := range finding.Pods {
 			l.pods = append(l.pods, kube.PendingPod{Name: name, Reason: finding.Message})
@@ -66,7 +66,7 @@ func (l *PodList) press(press Key) tea.Msg {
 	switch action := press.Action; {
 	case press.closes(), action == keymap.Pods:
 		return Close{}
-	case action == keymap.Fix && l.mends:
+	case action == keymap.Fix && l.offersFix:
 		return Fix{l.subject}
 	case action == keymap.Copy:
 		var text strings.Builder
@@ -106,7 +106,7 @@ func (l *PodList) layOut() {
 		foot.Text(l.Accent.Text("Next: "), l.Plain, finding.Hint)
 	}
 	hints := []key.Binding{saying(keymap.Arrows, "scroll"), l.hint(keymap.Copy, "copy"), saying(keymap.Cancel, "close")}
-	if l.mends {
+	if l.offersFix {
 		hints = slices.Insert(hints, 0, l.hint(keymap.Fix, fixName(l.subject.Finding.Fix)))
 	}
 	title := headingAt(backend.Counted(len(l.pods), "pending pod")+" for", l.subject.Ref.Address)

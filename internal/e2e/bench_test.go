@@ -64,7 +64,8 @@ func BenchmarkAgainstAWSLoop(b *testing.B) {
 	seconds := func(program string, args ...string) float64 {
 		began := time.Now()
 		output, err := m.command(program, args...).Output()
-		if m.check(err); strings.Count(string(output), "pool-") != 50 {
+		m.check(err)
+		if strings.Count(string(output), "pool-") != 50 {
 			b.Fatalf("%s listed:\n%s", program, output)
 		}
 		return time.Since(began).Seconds()

@@ -34,7 +34,8 @@ func (m *machine) wantDevSuspended(clouds *sandbox.Sandbox) {
 	m.wantPool(clouds.AWS, "dev/apps", "0/0/8, 0 nodes, record true")
 	m.wantPool(clouds.AWS, "dev/ci", "0/0/10, 0 nodes, record true")
 	history, err := m.command(binary, "history").Output()
-	if m.check(err); strings.Count(string(history), "succeeded") != 3 {
+	m.check(err)
+	if strings.Count(string(history), "succeeded") != 3 {
 		m.Fatalf("the journal has:\n%s", history)
 	}
 }

@@ -24,7 +24,8 @@ func TestTheCommandsAgainstMoto(t *testing.T) {
 		m.check(err)
 		defer func() { _ = response.Body.Close() }()
 		reply, err := io.ReadAll(response.Body)
-		if m.check(err); response.StatusCode != http.StatusOK {
+		m.check(err)
+		if response.StatusCode != http.StatusOK {
 			t.Fatalf("%s: %s", response.Status, reply)
 		}
 		return strings.ReplaceAll(string(reply), " ", "")

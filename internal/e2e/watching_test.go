@@ -116,7 +116,8 @@ func (t *terminal) peakOnceConfirmed(pools int) float64 {
 	)
 	for began := time.Now(); time.Since(began) < longest; {
 		used := t.cpuTime()
-		if time.Sleep(settling); t.cpuTime()-used > busy {
+		time.Sleep(settling)
+		if t.cpuTime()-used > busy {
 			continue
 		}
 		if peak := t.peakMiB(); t.allConfirmed(pools) {

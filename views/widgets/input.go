@@ -1,6 +1,7 @@
 package widgets
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -104,7 +105,10 @@ func (in *Input) View(t *Theme, width int, focused bool) Text {
 	}
 	if !focused || in.selected {
 		model.Blur()
-	} else if Clean(model.Value()).width >= width {
+		// Even blurred, it keeps a cell for the cursor.
+		return rendered(model.View()).Cut(Clean(cmp.Or(model.Value(), model.Placeholder)).width).Clip(width)
+	}
+	if Clean(model.Value()).width >= width {
 		model.SetWidth(max(width-1, 1))
 		model.CursorEnd() // which has it choose the part to show
 		model.SetCursor(in.model.Position())

@@ -24,7 +24,6 @@ type Table[K comparable, R any] struct {
 	// order and shown index rows, and marked and kept run beside it, so that no key press has to hash every key.
 	order, shown []int
 	marked, kept []bool
-	marks        int
 	keep         func(R) bool
 
 	needs              []int // the width that each column's longest cell takes
@@ -36,15 +35,15 @@ type Table[K comparable, R any] struct {
 // SetRows replaces the rows. Marks on those that are gone are dropped.
 func (t *Table[K, R]) SetRows(rows []R) {
 	current, had := t.Current()
-	marks := make(map[K]bool, t.marks)
+	marks := map[K]bool{}
 	for i, marked := range t.marked {
 		if marked {
 			marks[t.Key(t.rows[i])] = true
 		}
 	}
-	t.rows, t.marked, t.kept, t.marks, t.shown = rows, make([]bool, len(rows)), make([]bool, len(rows)), 0, t.shown[:0]
-	for i := 0; i < len(rows) && t.marks < len(marks); i++ {
-		t.mark(i, marks[t.Key(rows[i])])
+	t.rows, t.marked, t.kept, t.shown = rows, make([]bool, len(rows)), make([]bool, len(rows)), t.shown[:0]
+	for i := 0; i < len(rows) && len(marks) > 0; i++ {
+		t.marked[i] = marks[t.Key(rows[i])]
 	}
 	t.measure()
 	t.sort()
@@ -215,7 +214,7 @@ func (t *Table[K, R]) Click(line int) {
 // toggleMark marks or unmarks the cursor's row, and moves on.
 func (t *Table[K, R]) toggleMark() {
 	if t.cursor < len(t.shown) {
-		t.mark(t.shown[t.cursor], !t.marked[t.shown[t.cursor]])
+		t.marked[t.shown[t.cursor]] = !t.marked[t.shown[t.cursor]]
 		t.MoveBy(1)
 	}
 }
@@ -224,35 +223,29 @@ func (t *Table[K, R]) toggleMark() {
 func (t *Table[K, R]) toggleAll() {
 	on := slices.ContainsFunc(t.shown, func(i int) bool { return !t.marked[i] })
 	for _, i := range t.shown {
-		t.mark(i, on)
+		t.marked[i] = on
 	}
-}
-
-func (t *Table[K, R]) mark(i int, on bool) {
-	switch {
-	case on && !t.marked[i]:
-		t.marks++
-	case !on && t.marked[i]:
-		t.marks--
-	}
-	t.marked[i] = on
 }
 
 // ClearMarks unmarks every row.
-func (t *Table[K, R]) ClearMarks() {
-	clear(t.marked)
-	t.marks = 0
-}
+func (t *Table[K, R]) ClearMarks() { clear(t.marked) }
 
 // Marks counts the marked rows, shown or not.
-func (t *Table[K, R]) Marks() int { return t.marks }
+func (t *Table[K, R]) Marks() (count int) {
+	for _, marked := range t.marked {
+		if marked {
+			count++
+		}
+	}
+	return count
+}
 
 // Chosen is the marked rows, shown or not, or else the cursor's.
 func (t *Table[K, R]) Chosen() []R {
-	if row, ok := t.Current(); ok && t.marks == 0 {
+	if row, ok := t.Current(); ok && t.Marks() == 0 {
 		return []R{row}
 	}
-	chosen := make([]R, 0, t.marks)
+	chosen := make([]R, 0, t.Marks())
 	for _, i := range t.order {
 		if t.marked[i] {
 			chosen = append(chosen, t.rows[i])
