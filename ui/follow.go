@@ -9,7 +9,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/backend"
-	"pooldeck/backend/fleet"
 	"pooldeck/keymap"
 	"pooldeck/views"
 )
@@ -110,8 +109,8 @@ func (m *model) refresh() tea.Cmd {
 
 // inView is what the fleet was last told is on screen.
 type inView struct {
-	clusters, pools []backend.Ref
-	snapshot        *fleet.Snapshot
+	clusters []backend.Ref
+	pools    []*backend.Pool
 	// Reports go one at a time, so that an old one cannot overtake a new.
 	reporting bool
 }
@@ -119,26 +118,31 @@ type inView struct {
 // reportInView has the fleet keep the rows on screen fresh and read the pods of
 // the cursor's cluster, and brings back those rows' samples.
 func (m *model) reportInView() tea.Cmd {
-	now, last := inView{pools: m.pools.Visible(), snapshot: m.screens[keymap.Pools].snapshot, reporting: true}, m.inView
+	now, last := inView{pools: m.pools.Visible(), reporting: true}, m.inView
 	switch m.current {
 	case keymap.Pools:
 		now.clusters = m.pools.InView()
 	case keymap.Clusters:
 		now.clusters = m.clusters.InView()
 	}
-	if last.reporting || now.snapshot == last.snapshot && slices.Equal(now.pools, last.pools) && slices.Equal(now.clusters, last.clusters) {
+	if last.reporting || slices.EqualFunc(now.pools, last.pools, chartsAlike) && slices.Equal(now.clusters, last.clusters) {
 		return nil
 	}
 	m.inView = now
 	return func() tea.Msg {
 		m.options.Fleet.SetClusterInView(now.clusters...)
-		m.options.Fleet.SetPoolsOnScreen(now.pools)
-		samples := views.SamplesRead{}
-		for _, ref := range now.pools {
+		refs, samples := backend.Map(now.pools, func(pool *backend.Pool) backend.Ref { return pool.Ref }), views.SamplesRead{}
+		m.options.Fleet.SetPoolsOnScreen(refs)
+		for _, ref := range refs {
 			samples[ref] = m.options.Fleet.Samples(ref)
 		}
 		return samples
 	}
+}
+
+// chartsAlike reports whether two rows are of one pool, with no new sample between them.
+func chartsAlike(a, b *backend.Pool) bool {
+	return a.Ref == b.Ref && a.Stale == b.Stale && a.Wanted() == b.Wanted() && a.Total == b.Total && a.Ready == b.Ready && a.ReadyFrom == b.ReadyFrom
 }
 
 // paneReading is the last read that was begun for a pane.

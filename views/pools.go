@@ -209,8 +209,8 @@ func (p *Pools) twinOf(pool *backend.Pool) (twin *backend.Pool) {
 	return twin
 }
 
-// Visible names the pools in view.
-func (p *Pools) Visible() []backend.Ref { return p.table.Visible() }
+// Visible is the pools in view.
+func (p *Pools) Visible() []*backend.Pool { return p.table.Visible() }
 
 // Subject implements [Screen].
 func (p *Pools) Subject() Subject {

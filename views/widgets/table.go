@@ -166,9 +166,9 @@ func (t *Table[K, R]) visible() []int {
 	return t.shown[min(t.top, len(t.shown)):min(t.top+t.height, len(t.shown))]
 }
 
-// Visible is the keys of the rows in view.
-func (t *Table[K, R]) Visible() []K {
-	return backend.Map(t.visible(), func(i int) K { return t.Key(t.rows[i]) })
+// Visible is the rows in view.
+func (t *Table[K, R]) Visible() []R {
+	return backend.Map(t.visible(), func(i int) R { return t.rows[i] })
 }
 
 // Window says which rows are in view.
