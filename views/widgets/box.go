@@ -37,8 +37,12 @@ func (t *Theme) Framed(box Box, body []Text, width, height int) []Text {
 	lines := append(make([]Text, 0, height), titled(edge, border.TopLeft, box.Title, border.Top, box.TopRight, border.TopRight, width))
 	for i, side := range strings.Split(sides, "\n") {
 		left, right, _ := strings.Cut(side, "x")
+		bar := edge.Text(right)
+		if right == thumb {
+			bar = t.Muted.Text(right)
+		}
 		line := inside[i].Clip(width - 2 - 2*padding.width)
-		lines = append(lines, Join(Text{}, edge.Text(left), padding, line, Space(width-2-padding.width-line.width), edge.Text(right)))
+		lines = append(lines, Join(Text{}, edge.Text(left), padding, line, Space(width-2-padding.width-line.width), bar))
 	}
 	return append(lines, titled(edge, border.BottomLeft, box.BottomLeft, border.Bottom, box.BottomRight, border.BottomRight, width))
 }

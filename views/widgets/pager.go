@@ -75,12 +75,14 @@ func (w Window) distance(action keymap.Action) (lines int, moves bool) {
 	return lines, moves
 }
 
+const thumb = "┃"
+
 // bar is a scroll bar of some length, from top to bottom.
 func (w Window) bar(length int, track string) string {
 	if w.total <= w.height {
 		return track
 	}
-	thumb := max(length*w.height/w.total, 1)
-	above := (length - thumb) * w.top / (w.total - w.height)
-	return strings.Repeat(track, above) + strings.Repeat("┃", thumb) + strings.Repeat(track, length-thumb-above)
+	size := max(length*w.height/w.total, 1)
+	above := (length - size) * w.top / (w.total - w.height)
+	return strings.Repeat(track, above) + strings.Repeat(thumb, size) + strings.Repeat(track, length-size-above)
 }
