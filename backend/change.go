@@ -131,7 +131,7 @@ const (
 	// TaskFailed comes with the cloud's reason.
 	TaskFailed TaskState = "failed"
 	// TaskUnseen means there is no task to ask about, or no right to ask.
-	// The write is then judged by reading the pool.
+	// The write is then decided by reading the pool.
 	TaskUnseen TaskState = "unseen"
 )
 

@@ -72,7 +72,7 @@ func (r *Runner) reload() (unfinished []int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if fmt.Sprint(err) != fmt.Sprint(r.journalErr) {
-		r.announce()
+		r.changed.Notify()
 	}
 	r.loaded, r.journalErr = latest, err
 	for _, operation := range read {
@@ -80,7 +80,7 @@ func (r *Runner) reload() (unfinished []int64) {
 		id := operation.ID
 		if r.tickets[id] == nil && r.shown[id] == shown[id] && !reflect.DeepEqual(shown[id], &operation) {
 			r.shown[id] = &operation
-			r.announce()
+			r.changed.Notify()
 		}
 	}
 	return unfinished

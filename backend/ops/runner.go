@@ -29,7 +29,7 @@ type Runner struct {
 	life    context.Context
 	stop    context.CancelFunc
 	work    spawn.Group
-	changed chan struct{}
+	changed spawn.Signal
 
 	mu         sync.Mutex
 	tickets    map[int64]*ticket
@@ -42,7 +42,7 @@ type Runner struct {
 // New makes a runner, without any I/O, that journals its writes as actor's.
 func New(pools *fleet.Fleet, state *store.Store, actor string) *Runner {
 	r := &Runner{
-		Clock: time.Now, fleet: pools, store: state, actor: actor, changed: make(chan struct{}, 1),
+		Clock: time.Now, fleet: pools, store: state, actor: actor, changed: spawn.NewSignal(),
 		tickets: map[int64]*ticket{}, shown: map[int64]*store.Operation{}, queues: map[string]chan struct{}{},
 	}
 	r.life, r.stop = context.WithCancel(context.Background())
@@ -97,14 +97,7 @@ func (r *Runner) show(operation store.Operation) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.shown[operation.ID] = &operation
-	r.announce()
-}
-
-func (r *Runner) announce() {
-	select {
-	case r.changed <- struct{}{}:
-	default:
-	}
+	r.changed.Notify()
 }
 
 // queue waits for one of a named queue's places, and returns how to give it back.

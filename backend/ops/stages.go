@@ -112,5 +112,5 @@ func (r *Runner) release(t *ticket, op *store.Operation) {
 		delete(r.tickets, t.id)
 	}
 	close(t.ended)
-	r.announce()
+	r.changed.Notify()
 }

@@ -22,7 +22,7 @@ const (
 	recentOnPool = 20
 )
 
-// watcher reads how a step stands, and leaves what that means to the assess functions. It never writes to the cloud.
+// watcher reads how a step stands, and leaves what that means to the assess functions.
 type watcher struct {
 	*entry
 	watchState

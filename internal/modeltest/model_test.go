@@ -45,12 +45,12 @@ func count(event string) {
 }
 
 func TestModel(t *testing.T) {
-	const lanes = 4
-	t.Run("lanes", func(t *testing.T) {
-		for lane := range lanes {
-			t.Run(fmt.Sprint(lane), func(t *testing.T) {
+	const workers = 4
+	t.Run("workers", func(t *testing.T) {
+		for worker := range workers {
+			t.Run(fmt.Sprint(worker), func(t *testing.T) {
 				t.Parallel()
-				for seed := *firstSeed + lane; seed < *firstSeed+*sequences; seed += lanes {
+				for seed := *firstSeed + worker; seed < *firstSeed+*sequences; seed += workers {
 					t.Run(fmt.Sprint(seed), func(t *testing.T) {
 						synctest.Test(t, func(t *testing.T) { newWorld(t, seed).play() })
 					})

@@ -18,7 +18,7 @@ import (
 )
 
 // These moves take several commands, in an order that chance alone seldom finds.
-// Each begins from a running pool, judges its own result, and leaves nothing owed.
+// Each begins from a running pool, checks its own result, and leaves nothing owed.
 
 var forced = ops.Confirmation{Force: ops.Overrides(), Unattended: true}
 
