@@ -1,24 +1,30 @@
 # build, demo, install, test and soak need only Go. The other targets install
 # their programs from conda-forge into TOOLS, with micromamba.
 TOOLS ?= $(CURDIR)/.tools
-RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
-STAMP = -ldflags "-X pooldeck/internal/cli.release=$(shell git describe --tags --always --dirty 2>/dev/null)"
+# build, install and test compile alike, so each reuses the others' work. The
+# debugger's tables are left out because they are slow to make; stack traces keep their lines.
+GO = CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -gcflags=all=-dwarf=false" go
+STAMP = -ldflags "-w -X pooldeck/internal/cli.release=$(shell git describe --tags --always --dirty 2>/dev/null)"
 GORELEASER = github.com/goreleaser/goreleaser/v2@v2.17.0
 CONDA = micromamba create --yes --quiet --override-channels --channel conda-forge --prefix
 
-.PHONY: build demo install test integration vet lint soak fuzz bench docs picture dist clean
+.PHONY: build demo install test race integration vet lint soak fuzz bench docs picture dist clean
 
 build:
-	CGO_ENABLED=0 go build $(STAMP) -o bin/pooldeck .
+	$(GO) build $(STAMP) -o bin/pooldeck .
 
 demo: build
 	bin/pooldeck --demo
 
 install:
-	CGO_ENABLED=0 go install $(STAMP) .
+	$(GO) install $(STAMP) .
 
+# The vet target makes the checks that go test would repeat.
 test:
-	go test $(RACE) -timeout 30m ./...
+	$(if $(RACE),go,$(GO)) test $(RACE) -vet=off -timeout 30m ./...
+
+race:
+	$(MAKE) test RACE=-race
 
 integration: $(TOOLS)/servers/bin
 	PATH="$(TOOLS)/servers/bin:$$PATH" go test -tags integration -count 1 -p 1 -timeout 30m \

@@ -15,7 +15,7 @@ jobs:
         with:
           go-version-file: go.mod
       - uses: mamba-org/setup-micromamba@v2
-      - run: make vet lint test integration
+      - run: make vet lint race integration
         shell: bash -el {0}
   dist:
     if: startsWith(github.ref, 'refs/tags/')
