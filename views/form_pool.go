@@ -54,7 +54,7 @@ func NewCloneForm(targets Targets, listed []*backend.Pool) *Form {
 	fields := append([]*field{name, types, capacity, subnets}, sizes.fields...)
 	return changeForm("Clone", targets, fields, func() (ops.Request, error) {
 		typed := sizes.read()
-		changes := ops.Copy{Name: name.value(), Spot: map[string]ops.Switch{onDemand: ops.Off, spot: ops.On}[capacity.value()]}
+		changes := ops.Copy{Name: name.value(), Spot: map[string]backend.Switch{onDemand: backend.Off, spot: backend.On}[capacity.value()]}
 		if types.edited {
 			changes.InstanceTypes = types.list()
 		}

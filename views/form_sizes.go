@@ -139,7 +139,7 @@ func newBulkScaleForm(targets Targets) *Form {
 		field.input.Placeholder = "no change"
 	}
 	return changeForm("Scale", targets, fields, func() (ops.Request, error) {
-		var resize ops.Resize
+		var resize backend.Resize
 		var faults [3]error
 		if desired.value() != "" {
 			resize.Desired, faults[0] = ops.ParseAmount(desired.value())

@@ -84,7 +84,7 @@ func TestWhatABulkPlanCannotReachIsNamed(t *testing.T) {
 func TestABulkScaleWakesNoPool(t *testing.T) {
 	withFixture(t, func(f *fixture) {
 		f.Do(on(backend.Suspend, apps))
-		f.Do(ops.Request{Action: backend.Scale, ClusterName: "dev", Resize: ops.Resize{Desired: ops.Exactly(3)}})
+		f.Do(ops.Request{Action: backend.Scale, ClusterName: "dev", Resize: backend.Resize{Desired: ops.Exactly(3)}})
 		f.wantSizes(f.dev("apps"), "0/0/8")
 		f.wantSizes(f.dev("ci"), "0/3/10")
 	})

@@ -42,7 +42,7 @@ func on(action backend.Action, names ...string) ops.Request {
 }
 
 func scaleTo(name string, desired int) ops.Request {
-	return ops.Request{Action: backend.Scale, Names: []string{name}, Resize: ops.Resize{Desired: ops.Exactly(desired)}}
+	return ops.Request{Action: backend.Scale, Names: []string{name}, Resize: backend.Resize{Desired: ops.Exactly(desired)}}
 }
 
 func (f *fixture) dev(name string) sim.Pool { return f.Truth("eks", "dev", name) }

@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"pooldeck/backend"
 	"pooldeck/backend/store"
@@ -13,7 +14,7 @@ import (
 func (r *Runner) guard(step *Step, definers func() map[string]*backend.Pool) {
 	for _, name := range slices.Compact([]string{step.Ref.Source, cmp.Or(step.target.chosen, step.Ref).Source}) {
 		if source, err := r.fleet.Source(name); err != nil {
-			step.refuse(quoting(err.Error()))
+			step.refuse(errored.with(err))
 		} else {
 			step.guardSource(source.Name, source.ReadOnly, source.Protected)
 		}
@@ -28,7 +29,7 @@ func (r *Runner) guard(step *Step, definers func() map[string]*backend.Pool) {
 func (s *Step) guardSource(name string, readOnly, protected bool) {
 	switch {
 	case readOnly:
-		s.refuse(Note{kind: refuseReadOnly, name: name})
+		s.refuse(refuseReadOnly.with(name))
 	case protected:
 		s.Protected, s.protectedSources = true, append(s.protectedSources, name)
 	}
@@ -39,14 +40,14 @@ func (s *Step) guardPool(definer *backend.Pool) {
 	switch {
 	case !s.writesPool():
 	case s.Pool.Rules.Blocked != "":
-		s.refuse(quoting(s.Pool.Rules.Blocked))
+		s.refuse(verbatim.with(s.Pool.Rules.Blocked))
 	case s.Pool.State == backend.StateDeleting:
-		s.refuse(Note{kind: refuseDeleting})
+		s.refuse(refuseDeleting)
 	}
 	if s.ownerReverts() {
-		owned := Note{kind: refuseOwned, name: s.Pool.Owner.String()}
+		owned := refuseOwned.with(s.Pool.Owner.String())
 		if definer != nil {
-			owned.kind, owned.place = refuseDefined, definer.String()
+			owned = refuseDefined.with(s.Pool.Owner.String(), definer.String())
 		}
 		s.Refusals = append(s.Refusals, Refusal{Note: owned, Override: backend.OverrideOwner})
 	}
@@ -66,18 +67,20 @@ func (s *Step) ownerReverts() bool {
 // change, and adds what could not be seen.
 func (s *Step) guardSkip(facts stepFacts) {
 	if facts.unfinishedErr != nil && s.NeedsSizes {
-		s.refuseInstead(Note{kind: refuseJournalUnread, quote: facts.unfinishedErr.Error()})
+		s.refuseInstead(refuseJournalUnread.with(facts.unfinishedErr.Error()))
 		return
 	}
 	for _, operation := range facts.unfinished {
 		undecided := operation.Outcome == store.Running || operation.Outcome == store.Unknown
 		if undecided && writeSameFields(operation.Action, s.Action) && !readsBack(&operation, s.Pool.Spec) {
-			s.refuseInstead(Note{kind: refuseWritePending, operation: operation.ID, quote: operation.Summary})
+			s.refuseInstead(refuseWritePending.with(operation.ID, operation.Summary))
 			return
 		}
 	}
-	s.Skipped.changing = s.Pool.State == backend.StateUpdating
-	if s.Action.Resizes() {
-		s.Skipped.gaps = s.Pool.Gaps
+	if s.Pool.State == backend.StateUpdating {
+		s.Skipped = skipThoughChanging.with(s.Skipped)
+	}
+	if s.Action.Resizes() && len(s.Pool.Gaps) > 0 {
+		s.Skipped = skipAsFarAsSeen.with(s.Skipped, strings.Join(s.Pool.Gaps, " "))
 	}
 }

@@ -52,7 +52,7 @@ func (p *planner) guardZeros(ctx context.Context) {
 		facts := zeroFacts{lastSuspend: startOfLatest(stamps[step.Ref.ClusterRef()]), journal: journals[step], local: local[key], localErr: err}
 		facts.zeroed, facts.wasResized = p.zeroedAt(ctx, step.Pool)
 		if !facts.explainZero() {
-			step.refuseForSizes(Note{kind: refuseUnexplainedZero})
+			step.refuseForSizes(refuseUnexplainedZero)
 		}
 	})
 }

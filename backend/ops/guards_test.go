@@ -60,7 +60,7 @@ func TestNamesThatMustBeTyped(t *testing.T) {
 
 func TestAPlanStartsOnce(t *testing.T) {
 	withFixture(t, func(f *fixture) {
-		plan := f.Plan(ops.Request{Action: backend.Scale, Names: []string{apps}, Resize: ops.Resize{Desired: ops.Amount{N: 1, Given: true, Relative: true}}})
+		plan := f.Plan(ops.Request{Action: backend.Scale, Names: []string{apps}, Resize: backend.Resize{Desired: backend.Amount{N: 1, Given: true, Relative: true}}})
 		f.Apply(plan, ops.Confirmation{})
 		if _, err := f.Ops.Start(f.t.Context(), plan, ops.Confirmation{Unattended: true}); err == nil {
 			f.t.Error("the plan was started again")
@@ -88,7 +88,7 @@ func TestAChangedPoolGivesANewPlan(t *testing.T) {
 
 func TestAnAutoscalerDoesNotSpoilAChangeOfBounds(t *testing.T) {
 	withFixture(t, func(f *fixture) {
-		plan := f.Plan(ops.Request{Action: backend.Scale, Names: []string{apps}, Resize: ops.Resize{Max: backend.Known(12)}})
+		plan := f.Plan(ops.Request{Action: backend.Scale, Names: []string{apps}, Resize: backend.Resize{Max: backend.Known(12)}})
 		f.AWS.Autoscale(appsKey, 6)
 		f.wantOutcome(f.Apply(plan, ops.Confirmation{})[0], store.Succeeded, "")
 		f.wantSizes(f.dev("apps"), "1/6/12")

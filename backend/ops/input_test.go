@@ -21,31 +21,31 @@ func TestDraftScale(t *testing.T) {
 	legacy := pool(backend.Sizes{Mode: backend.Fixed}, backend.SizeRules{})
 	autoscaled := pool(backend.Sizes{Mode: backend.Autoscaled, Min: known(1), Max: known(9)}, backend.SizeRules{CanSwitch: true})
 	replicas := pool(backend.Sizes{Mode: backend.Fixed, Desired: known(3)}, backend.SizeRules{Only: []int{1, 3, 5, 7}})
-	by := func(n int) ops.Amount { return ops.Amount{N: n, Given: true, Relative: true} }
+	by := func(n int) backend.Amount { return backend.Amount{N: n, Given: true, Relative: true} }
 
 	for _, test := range []struct {
 		pool   *backend.Pool
-		resize ops.Resize
+		resize backend.Resize
 		want   string
 	}{
-		{bounded, ops.Resize{Desired: by(2)}, "desired 4 → 6"},
-		{bounded, ops.Resize{Min: known(5)}, "min 2 → 5, desired 4 → 5"},
-		{bounded, ops.Resize{Max: known(3)}, "desired 4 → 3, max 6 → 3"},
-		{bounded, ops.Resize{Desired: ops.Exactly(4)}, "skipped: it already has min 2, desired 4, max 6"},
-		{bounded, ops.Resize{Desired: ops.Exactly(9)}, "refused: desired 9 is above max 6; add --max 9"},
-		{bounded, ops.Resize{Desired: ops.Exactly(0)}, "refused: desired 0 is below min 2; add --min 0"},
-		{bounded, ops.Resize{Min: known(7)}, "refused: min 7 would be above max 6; add --max 7, or lower --min"},
-		{bounded, ops.Resize{Desired: by(-5)}, "refused: 4 -5 would be a negative size; the most that can go is 4"},
-		{bounded, ops.Resize{Min: known(0), Max: known(0)}, "refused: this cloud's smallest max is 1; raise --max, or suspend the pool"},
-		{bounded, ops.Resize{Max: known(451)}, "refused: 451 is above this cloud's limit of 450; choose a smaller size"},
-		{bounded, ops.Resize{Autoscaling: ops.Off}, "refused: this pool has no autoscaling switch; leave out --autoscaling"},
-		{fixed, ops.Resize{Min: known(1)}, "refused: the pool is not autoscaled, so it has no min or max; use --desired, or add --autoscaling on"},
-		{fixed, ops.Resize{Autoscaling: ops.On, Min: known(1)}, "refused: the pool needs both bounds; add --min and --max"},
-		{fixed, ops.Resize{Autoscaling: ops.On, Min: known(1), Max: known(5)}, "desired 4 → autoscaled, min 1, max 5"},
-		{legacy, ops.Resize{Desired: by(1)}, "desired – → 5"},
-		{autoscaled, ops.Resize{Desired: by(1)}, "refused: the pool is autoscaled, so it has no desired size; raise its floor with --min, or add --autoscaling off"},
-		{autoscaled, ops.Resize{Autoscaling: ops.Off}, "autoscaled, min 1, max 9 → desired 4"},
-		{replicas, ops.Resize{Desired: ops.Exactly(2)}, "refused: 2 is not a size that this pool can have; choose one of 1, 3, 5, 7"},
+		{bounded, backend.Resize{Desired: by(2)}, "desired 4 → 6"},
+		{bounded, backend.Resize{Min: known(5)}, "min 2 → 5, desired 4 → 5"},
+		{bounded, backend.Resize{Max: known(3)}, "desired 4 → 3, max 6 → 3"},
+		{bounded, backend.Resize{Desired: ops.Exactly(4)}, "skipped: it already has min 2, desired 4, max 6"},
+		{bounded, backend.Resize{Desired: ops.Exactly(9)}, "refused: desired 9 is above max 6; add --max 9"},
+		{bounded, backend.Resize{Desired: ops.Exactly(0)}, "refused: desired 0 is below min 2; add --min 0"},
+		{bounded, backend.Resize{Min: known(7)}, "refused: min 7 would be above max 6; add --max 7, or lower --min"},
+		{bounded, backend.Resize{Desired: by(-5)}, "refused: 4 -5 would be a negative size; the most that can go is 4"},
+		{bounded, backend.Resize{Min: known(0), Max: known(0)}, "refused: this cloud's smallest max is 1; raise --max, or suspend the pool"},
+		{bounded, backend.Resize{Max: known(451)}, "refused: 451 is above this cloud's limit of 450; choose a smaller size"},
+		{bounded, backend.Resize{Autoscaling: backend.Off}, "refused: this pool has no autoscaling switch; leave out --autoscaling"},
+		{fixed, backend.Resize{Min: known(1)}, "refused: the pool is not autoscaled, so it has no min or max; use --desired, or add --autoscaling on"},
+		{fixed, backend.Resize{Autoscaling: backend.On, Min: known(1)}, "refused: the pool needs both bounds; add --min and --max"},
+		{fixed, backend.Resize{Autoscaling: backend.On, Min: known(1), Max: known(5)}, "desired 4 → autoscaled, min 1, max 5"},
+		{legacy, backend.Resize{Desired: by(1)}, "desired – → 5"},
+		{autoscaled, backend.Resize{Desired: by(1)}, "refused: the pool is autoscaled, so it has no desired size; raise its floor with --min, or add --autoscaling off"},
+		{autoscaled, backend.Resize{Autoscaling: backend.Off}, "autoscaled, min 1, max 9 → desired 4"},
+		{replicas, backend.Resize{Desired: ops.Exactly(2)}, "refused: 2 is not a size that this pool can have; choose one of 1, 3, 5, 7"},
 	} {
 		step := ops.Draft(test.pool, ops.Request{Action: backend.Scale, Resize: test.resize})
 		got := step.Summary

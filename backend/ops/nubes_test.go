@@ -12,7 +12,7 @@ import (
 
 func TestABulkWriteLeavesANubesClusterItsLastWorker(t *testing.T) {
 	const pointer = "pooldeck suspend --cluster nubes/-/edge"
-	for action, resize := range map[backend.Action]ops.Resize{backend.Suspend: {}, backend.Scale: {Desired: ops.Exactly(0), Autoscaling: ops.Off}} {
+	for action, resize := range map[backend.Action]backend.Resize{backend.Suspend: {}, backend.Scale: {Desired: ops.Exactly(0), Autoscaling: backend.Off}} {
 		t.Run(string(action), func(t *testing.T) {
 			withFixture(t, func(f *fixture) {
 				plan := f.Plan(ops.Request{Action: action, Names: []string{"edge/general", "edge/burst", "edge/gateways"}, Resize: resize})

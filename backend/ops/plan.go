@@ -40,7 +40,8 @@ type Step struct {
 	Calls    []string
 	Warnings []Note
 	Refusals []Refusal
-	Skipped  Skip
+	// Skipped says why there is nothing to do, and is nil otherwise.
+	Skipped Note
 	// NeedsSizes is true of a resume that is refused for want of a record.
 	// Offer is then the pool's last known sizes, if there are any.
 	NeedsSizes bool

@@ -73,7 +73,7 @@ func (c Copy) words() []string {
 		words = append(words, "--subnets", strings.Join(c.Subnets, ","))
 	}
 	if c.Spot != "" {
-		words = append(words, "--spot="+strconv.FormatBool(c.Spot == On))
+		words = append(words, "--spot="+strconv.FormatBool(c.Spot == backend.On))
 	}
 	return words
 }

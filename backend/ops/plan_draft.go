@@ -29,7 +29,7 @@ func (t target) draft(pool *backend.Pool) *Step {
 func (s *Step) draftRequest(request Request) {
 	s.Action = request.Action
 	if reason := s.Pool.Rules.WhyNot(s.Action); reason != "" && s.Action != backend.Create {
-		s.refuse(quoting(reason))
+		s.refuse(verbatim.with(reason))
 		return
 	}
 	switch s.Action {
@@ -43,7 +43,7 @@ func (s *Step) draftRequest(request Request) {
 		s.draftTaints(request.Taints)
 	case backend.SetLabels:
 		s.After.Labels = editPairs(s.Before.Labels, request.Pairs)
-		s.skipUnchanged(Note{kind: skipLabelsSame})
+		s.skipUnchanged(skipLabelsSame)
 	case backend.Tune:
 		s.draftSettings(request.Pairs)
 	case backend.Clone:
@@ -57,40 +57,40 @@ func (s *Step) draftRequest(request Request) {
 	case backend.Cordon, backend.Uncordon, backend.Drain, backend.Replace:
 		s.setNodes(request.Nodes)
 	default:
-		s.refuse(Note{kind: refuseNotAWrite, name: string(s.Action)})
+		s.refuse(refuseNotAWrite.with(string(s.Action)))
 	}
 }
 
 func (s *Step) skipUnchanged(why Note) {
 	if sameSpec(s.Before, s.After) {
-		s.skip(why)
+		s.Skipped = why
 	}
 }
 
 func (s *Step) draftTaints(edits []TaintEdit) {
 	s.After.Taints = editTaints(s.Before.Taints, edits)
-	s.skipUnchanged(Note{kind: skipTaintsSame})
+	s.skipUnchanged(skipTaintsSame)
 	for _, taint := range evicting(s.Before.Taints, s.After.Taints) {
-		s.warn(Note{kind: warnTaintEvicts, name: taint.String()})
+		s.warn(warnTaintEvicts.with(taint.String()))
 	}
 }
 
 func (s *Step) draftSettings(edits []PairEdit) {
 	settings, err := editSettings(s.Pool, edits)
 	if err != nil {
-		s.refuse(quoting(err.Error()))
+		s.refuse(errored.with(err))
 		return
 	}
 	s.After.Settings = settings
-	s.skipUnchanged(Note{kind: skipSettingsSame})
+	s.skipUnchanged(skipSettingsSame)
 }
 
 func (s *Step) draftDelete() {
 	s.After = backend.Spec{}
 	s.Summary = "delete the pool (" + s.Before.Sizes.String() + ")"
-	s.warn(Note{kind: warnDeleteIsFinal})
+	s.warn(warnDeleteIsFinal)
 	if !s.Pool.Suspended() && s.Pool.Rules.WhyNot(backend.Suspend) == "" {
-		s.warn(Note{kind: warnSuspendInstead, command: target{ref: s.Ref, request: Request{Action: backend.Suspend}}.command()})
+		s.warn(warnSuspendInstead.with(target{ref: s.Ref, request: Request{Action: backend.Suspend}}.command()))
 	}
 }
 

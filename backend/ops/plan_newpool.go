@@ -20,23 +20,23 @@ func CloneSizes(pool *backend.Pool) backend.Sizes {
 	return sizes
 }
 
-func (s *Step) draftClone(changes Copy, resize Resize) {
+func (s *Step) draftClone(changes Copy, resize backend.Resize) {
 	original := s.Pool
 	sizes, err := resize.Apply(CloneSizes(original), original)
 	if err != nil {
-		s.refuse(quoting(err.Error()))
+		s.refuse(errored.with(err))
 		return
 	}
 	name := strings.TrimPrefix(strings.TrimSpace(changes.Name), namespaceOf(original))
 	if rule := original.Rules.Names; rule != nil && name != "" && !regexp.MustCompile(rule.Pattern).MatchString(name) {
-		s.refuse(Note{kind: refuseBadName, name: shorten(name), quote: rule.Wants})
+		s.refuse(refuseBadName.with(shorten(name), rule.Wants))
 		return
 	}
 	s.draftNewPool(&backend.NewPool{
 		Name: name, Sizes: sizes,
 		InstanceTypes: listOr(backend.Map(changes.InstanceTypes, strings.ToLower), original.InstanceTypes),
 		Subnets:       listOr(changes.Subnets, original.Subnets),
-		Spot:          changes.Spot == On || changes.Spot == "" && original.Spot,
+		Spot:          changes.Spot == backend.On || changes.Spot == "" && original.Spot,
 	})
 	s.After.Taints, s.After.Labels = original.Taints, original.Labels
 	s.Summary += ", copied from " + original.Pool
@@ -72,9 +72,9 @@ func (s *Step) draftNewPool(pool *backend.NewPool) {
 	s.Summary = fmt.Sprintf("new pool %s: %s, %s", pool.Name, machines, pool.Sizes)
 	switch {
 	case pool.Name == "", pool.Name == backend.WholeCluster:
-		s.refuse(Note{kind: refuseNoName})
+		s.refuse(refuseNoName)
 	case s.Ref.Pool == s.Pool.Pool:
-		s.refuse(Note{kind: refuseSameName})
+		s.refuse(refuseSameName)
 	}
 }
 
@@ -83,9 +83,9 @@ func (s *Step) draftNewPool(pool *backend.NewPool) {
 func (r *Runner) checkNameIsFree(ctx context.Context, step *Step) {
 	switch _, err := r.fleet.ReadPool(ctx, step.Ref); {
 	case err == nil:
-		step.refuse(Note{kind: refuseNameTaken, place: step.Ref.Cluster, name: step.Ref.Pool})
+		step.refuse(refuseNameTaken.with(step.Ref.Cluster, step.Ref.Pool))
 	case backend.KindOf(err) != backend.KindNotFound:
-		step.refuse(Note{kind: refuseNameUnchecked, name: step.Ref.Pool, quote: err.Error()})
+		step.refuse(refuseNameUnchecked.with(step.Ref.Pool, err.Error()))
 	}
 }
 
@@ -99,5 +99,5 @@ func (r *Runner) templateTarget(request Request, cluster *backend.Cluster) (targ
 		return target{}, fmt.Errorf("source %s takes no templates; clone one of its pools instead", source.Name)
 	}
 	pool, warnings, err := reader.ReadTemplate(request.Template)
-	return target{request: request, ref: cluster.Ref, newPool: &pool, warnings: backend.Map(warnings, quoting)}, err
+	return target{request: request, ref: cluster.Ref, newPool: &pool, warnings: backend.Map(warnings, verbatim.with)}, err
 }

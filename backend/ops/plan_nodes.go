@@ -58,7 +58,7 @@ func candidate(node kube.Node) string {
 func (r *Runner) planNodes(ctx context.Context, step *Step) {
 	nodes, err := r.liveNodes(ctx, step.Pool)
 	if err != nil {
-		step.refuse(quoting(err.Error()))
+		step.refuse(errored.with(err))
 		return
 	}
 	step.draftNodes(nodes)
@@ -71,7 +71,7 @@ func (s *Step) draftNodes(nodes []kube.Node) {
 		i, err := findNode(s.Ref, nodes, typed)
 		switch {
 		case err != nil:
-			s.refuse(quoting(err.Error()))
+			s.refuse(errored.with(err))
 		case slices.Contains(chosen, nodes[i]):
 		case s.Action == backend.Drain || nodes[i].Live.Cordoned != (s.Action == backend.Cordon):
 			chosen = append(chosen, nodes[i])
@@ -79,13 +79,13 @@ func (s *Step) draftNodes(nodes []kube.Node) {
 	}
 	names := backend.Map(chosen, kube.Node.Label)
 	if len(names) == 0 && s.possible() {
-		s.skip(Note{kind: skipNodesSame, name: string(s.Action)})
+		s.Skipped = skipNodesSame.with(string(s.Action))
 	}
 	s.setNodes(names)
 	s.Calls = []string{fmt.Sprintf("patch %s: unschedulable=%t", backend.Counted(len(names), "node"), s.Action != backend.Uncordon)}
 	if s.Action == backend.Drain {
 		s.Calls = append(s.Calls, "evict their pods")
-		s.warn(Note{kind: warnDrain})
+		s.warn(warnDrain)
 		s.warnOfDead(chosen)
 	}
 }
@@ -93,24 +93,24 @@ func (s *Step) draftNodes(nodes []kube.Node) {
 func (s *Step) warnOfDead(nodes []kube.Node) {
 	dead := slices.DeleteFunc(slices.Clone(nodes), func(node kube.Node) bool { return node.Live == nil || !node.Live.Dead() })
 	if len(dead) > 0 {
-		s.warn(Note{kind: warnDeadNodes, name: backend.Some(backend.Map(dead, kube.Node.Label)), count: len(dead)})
+		s.warn(warnDeadNodes.with(backend.Some(backend.Map(dead, kube.Node.Label)), backend.Plural(len(dead), "is", "are")))
 	}
 }
 
 func (r *Runner) planDrainFirst(ctx context.Context, step *Step) {
 	if reason := step.Pool.Rules.WhyNot(backend.Drain); reason != "" {
-		step.warn(Note{kind: warnNotDrained, quote: reason})
+		step.warn(warnNotDrained.with(reason))
 		return
 	}
 	nodes, err := r.liveNodes(ctx, step.Pool)
 	if err != nil {
-		step.refuse(Note{kind: refuseUndrainable, quote: err.Error()})
+		step.refuse(refuseUndrainable.with(err.Error()))
 		return
 	}
 	step.Nodes = backend.Map(nodes, func(node kube.Node) string { return node.Name })
 	if len(nodes) > 0 {
 		step.Calls = append(step.Calls, "drain "+backend.Counted(len(nodes), "node"))
-		step.warn(Note{kind: warnDrainFirst})
+		step.warn(warnDrainFirst)
 		step.warnOfDead(nodes)
 	}
 }

@@ -39,12 +39,12 @@ func (r *Runner) preview(ctx context.Context, step *Step) {
 func (r *Runner) previewChange(ctx context.Context, step *Step, change backend.Change) {
 	preview, err := r.providerOf(step.Ref).Preview(ctx, change)
 	if err != nil {
-		step.refuse(quoting(err.Error()))
+		step.refuse(errored.with(err))
 	}
 	step.Calls = append(step.Calls, preview.Calls...)
-	step.Warnings = append(step.Warnings, backend.Map(preview.Warnings, quoting)...)
+	step.Warnings = append(step.Warnings, backend.Map(preview.Warnings, verbatim.with)...)
 	for _, refusal := range preview.Refusals {
-		step.Refusals = append(step.Refusals, Refusal{Note: quoting(refusal.Reason), Override: refusal.Override})
+		step.Refusals = append(step.Refusals, Refusal{Note: verbatim.with(refusal.Reason), Override: refusal.Override})
 	}
 }
 
@@ -65,16 +65,16 @@ func (p *planner) survey(ctx context.Context) {
 	found := spawn.Map(clusters, readsAtOnce, func(ref backend.Ref) Note {
 		surveyor, ok := p.providerOf(ref).(backend.Surveyor)
 		if !ok {
-			return Note{}
+			return nil
 		}
 		cluster, err := p.fleet.ClusterOf(ctx, ref)
 		if err != nil {
-			return Note{kind: warnNotSurveyed, place: ref.Address.String(), quote: err.Error()}
+			return warnNotSurveyed.with(ref.Address.String(), err.Error())
 		}
 		if others := surveyor.OtherCapacity(ctx, *cluster); len(others) > 0 {
-			return Note{kind: warnOtherCapacity, place: ref.Address.String(), quote: strings.Join(others, "; ")}
+			return warnOtherCapacity.with(ref.Address.String(), strings.Join(others, "; "))
 		}
-		return Note{}
+		return nil
 	})
-	p.plan.Warnings = append(p.plan.Warnings, slices.DeleteFunc(found, func(note Note) bool { return note.kind == nil })...)
+	p.plan.Warnings = append(p.plan.Warnings, slices.DeleteFunc(found, func(note Note) bool { return note == nil })...)
 }

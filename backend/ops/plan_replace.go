@@ -88,7 +88,7 @@ func (r *Runner) planReplace(ctx context.Context, step *Step) {
 	staying, _, nodesErr := r.machinesOf(ctx, step.Pool)
 	journal, journalErr := r.store.Operations(store.Query{Pool: store.KeyOf(step.Pool), Limit: replacesRecalled})
 	if err := cmp.Or(nodesErr, journalErr); err != nil {
-		step.refuse(quoting(err.Error()))
+		step.refuse(errored.with(err))
 		return
 	}
 	if chosen := step.draftTurns(staying, historyOf(journal, time.Now())); len(chosen) > 0 {
@@ -108,14 +108,14 @@ func (s *Step) draftTurns(staying []kube.Node, past history) []kube.Node {
 		}
 	}
 	if len(s.replacements) == 0 && s.possible() {
-		s.skip(Note{kind: skipAlreadyReplaced, name: backend.Some(done)})
+		s.Skipped = skipAlreadyReplaced.with(backend.Some(done))
 	}
 	s.describeReplace()
 	if !s.possible() {
 		return nil
 	}
 	if len(done) > 0 {
-		s.warn(Note{kind: warnLeftOut, name: backend.Some(done)})
+		s.warn(warnLeftOut.with(backend.Some(done)))
 	}
 	s.warnOfTurns()
 	return chosen
@@ -127,13 +127,13 @@ func (s *Step) chooseTurns(staying []kube.Node, past history) (chosen []kube.Nod
 	for _, typed := range s.Nodes {
 		i, err := findNode(s.Ref, known, typed)
 		if err != nil {
-			s.refuse(quoting(err.Error()))
+			s.refuse(errored.with(err))
 			continue
 		}
 		// A cloud can go on listing a machine that it has agreed to remove.
 		switch former := past.turns[known[i].ID]; {
 		case former.Sent() && former.Shrink != s.target.request.Shrink:
-			s.refuse(Note{kind: refuseShrinkDecided, name: former.Label(), command: replaceCommand(s.Ref, []store.Replacement{former})})
+			s.refuse(refuseShrinkDecided.with(former.Label(), replaceCommand(s.Ref, []store.Replacement{former})))
 		case former.Stage == store.Replaced:
 			done = append(done, former.Label())
 		case former.Sent():
@@ -194,25 +194,25 @@ func newTurn(step *Step, node kube.Node, former store.Replacement) store.Replace
 	return turn
 }
 
-// whyNotReplace says why a pool as it stands cannot lose count machines in the way asked, or is the zero Note.
+// whyNotReplace says why a pool as it stands cannot lose count machines in the way asked, or is nil.
 func whyNotReplace(pool *backend.Pool, shrink bool, count int) Note {
 	size, least := pool.Wanted().Or(pool.Total), pool.Sizes.Min.N
 	switch {
 	case beingChanged(pool):
-		return Note{kind: refuseBeingChanged, quote: pool.Status}
+		return refuseBeingChanged.with(pool.Status)
 	case !pool.Sizes.CountsNodes():
-		return Note{kind: refuseNotInNodes}
+		return refuseNotInNodes
 	case !size.Known || !pool.Machines.Known:
-		return Note{kind: refuseUncounted}
+		return refuseUncounted
 	case pool.Sizes.AtZero():
-		return Note{kind: refuseNoneToReplace}
+		return refuseNoneToReplace
 	case shrink && size.N-count < least:
-		return Note{kind: refuseBelowMin, count: size.N - count, bound: least}
+		return refuseBelowMin.with(backend.Counted(size.N-count, "node"), least)
 	case shrink:
 	case !pool.Sizes.HasDesired() && size.N > least:
-		return Note{kind: refuseRefillsToMin, count: size.N, bound: least}
+		return refuseRefillsToMin.with(least, size.N)
 	case pool.Machines.N > size.N && !pool.Rules.GrowsToReplace:
-		return Note{kind: refuseSurplusMachine, count: pool.Machines.N, bound: size.N}
+		return refuseSurplusMachine.with(backend.Counted(pool.Machines.N, "machine"), size.N)
 	}
-	return Note{}
+	return nil
 }

@@ -49,21 +49,21 @@ func (s *Step) warnOfTurns() {
 	for _, turn := range s.replacements {
 		switch {
 		case turn.Stage == store.Removing:
-			s.warn(Note{kind: warnMayBeGone, name: turn.Label()})
+			s.warn(warnMayBeGone.with(turn.Label()))
 		case turn.Sent():
-			s.warn(Note{kind: warnAwaitsEnd, name: turn.Label()})
+			s.warn(warnAwaitsEnd.with(turn.Label()))
 		case turn.Grown:
-			s.warn(Note{kind: warnGrown, name: turn.Label()})
+			s.warn(warnGrown.with(turn.Label()))
 		case turn.Node == "":
-			s.warn(Note{kind: warnNoNode, name: turn.Machine})
+			s.warn(warnNoNode.with(turn.Machine))
 		}
 	}
 }
 
 func (r *Runner) previewReplace(ctx context.Context, step *Step, chosen []kube.Node) {
 	pool, shrink := step.Pool, step.target.request.Shrink
-	if reason := whyNotReplace(pool, shrink, len(chosen)); reason.kind != nil {
-		step.refuse(reason)
+	if why := whyNotReplace(pool, shrink, len(chosen)); why != nil {
+		step.refuse(why)
 		return
 	}
 	const successor = "wait for a Ready successor"
@@ -81,9 +81,9 @@ func (r *Runner) previewReplace(ctx context.Context, step *Step, chosen []kube.N
 		step.Calls = append(step.Calls, "cordon the node, and evict its pods")
 		step.warnOfDead(chosen)
 	}
-	step.warn(Note{kind: warnDestroys})
+	step.warn(warnDestroys)
 	if i := slices.IndexFunc(pool.Issues, backend.Issue.PreventsGrowth); i >= 0 && !shrink {
-		step.warn(Note{kind: warnNoSuccessor, quote: pool.Issues[i].Headline()})
+		step.warn(warnNoSuccessor.with(pool.Issues[i].Headline()))
 	}
 	r.previewChange(ctx, step, backend.Change{Action: backend.Replace, Pool: *pool, After: pool.Spec, Shrink: shrink, Machines: step.removes})
 	if !shrink && !growsFirst {

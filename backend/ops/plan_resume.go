@@ -5,7 +5,7 @@ import (
 	"pooldeck/backend/store"
 )
 
-func (s *Step) draftResume(resize Resize) {
+func (s *Step) draftResume(resize backend.Resize) {
 	pool := s.Pool
 	switch {
 	case pool.SizeHidden():
@@ -14,12 +14,12 @@ func (s *Step) draftResume(resize Resize) {
 		s.After.Asleep = false
 		s.resumeTo(pool.Sizes, resize)
 	case pool.Rules.Memory == backend.MemoryNative:
-		s.skip(Note{kind: skipNotSuspended})
+		s.Skipped = skipNotSuspended
 	case pool.Suspended():
 		kept := recordOf(pool)
 		s.forgets = true
 		if !pool.Suspension.InCloud {
-			s.warn(Note{kind: warnLocalRecord, record: cited(kept)})
+			s.warn(warnLocalRecord.with(cited(kept)))
 		}
 		s.After.Unpinned = kept.Unpinned && !resize.Desired.Given
 		base := pool.Sizes.Restored(kept.Sizes)
@@ -38,18 +38,18 @@ func (s *Step) draftResume(resize Resize) {
 		s.NeedsSizes, s.Offer = true, recordOf(pool)
 		s.askForSizes()
 	case recordOf(pool) != nil && pool.State == backend.StateUpdating:
-		s.refuse(Note{kind: refuseSuspendUnderWay, quote: pool.Status})
+		s.refuse(refuseSuspendUnderWay.with(pool.Status))
 	case recordOf(pool) != nil:
-		s.skip(Note{kind: skipRecordStale, record: cited(recordOf(pool))})
+		s.Skipped = skipRecordStale.with(cited(recordOf(pool)))
 	default:
-		s.skip(Note{kind: skipNotSuspended})
+		s.Skipped = skipNotSuspended
 	}
 }
 
 // draftStart leaves the size to the cloud, which has it even if the record is wrong.
-func (s *Step) draftStart(resize Resize) {
+func (s *Step) draftStart(resize backend.Resize) {
 	if !resize.Empty() {
-		s.refuse(Note{kind: refuseSizesHidden})
+		s.refuse(refuseSizesHidden)
 		return
 	}
 	s.After.Asleep = false
@@ -61,7 +61,7 @@ func (s *Step) draftStart(resize Resize) {
 	}
 }
 
-func (s *Step) draftResumeWithoutRecord(resize Resize) {
+func (s *Step) draftResumeWithoutRecord(resize backend.Resize) {
 	pool := s.Pool
 	s.resumeTo(pool.Sizes, resize)
 	if len(s.Refusals) > 0 {
@@ -73,22 +73,22 @@ func (s *Step) draftResumeWithoutRecord(resize Resize) {
 	s.After.WakesTo = pool.CountToWake(s.After.Sizes, backend.Count{})
 	s.After.Unpinned = pool.Unpinned && s.After.Sizes.Desired == pool.Sizes.Desired
 	s.forgets = pool.Suspension != nil && !newerRecord(pool)
-	s.skipUnchanged(Note{kind: skipNeverShrinks})
+	s.skipUnchanged(skipNeverShrinks)
 }
 
-func (s *Step) resumeTo(base backend.Sizes, resize Resize) {
+func (s *Step) resumeTo(base backend.Sizes, resize backend.Resize) {
 	sizes, err := resize.Apply(base, s.Pool)
 	switch {
 	case err != nil:
-		s.refuse(quoting(err.Error()))
+		s.refuse(errored.with(err))
 	case sizes.AtZero() && !s.Pool.Asleep:
-		s.refuse(Note{kind: refuseResumeToZero, sizes: sizes})
+		s.refuse(refuseResumeToZero.with(sizes))
 	case s.Pool.Asleep, s.target.request.Action == backend.Scale:
 		s.After.Sizes = sizes
 	default:
 		s.After.Sizes = sizes.GrownTo(s.Pool.Sizes.Desired)
 		if s.After.Sizes != sizes {
-			s.warn(Note{kind: warnKeepsMore, count: sizes.Desired.N, sizes: backend.Sizes{Unit: sizes.Unit}})
+			s.warn(warnKeepsMore.with(backend.Counted(sizes.Desired.N, sizes.Noun())))
 		}
 	}
 }
@@ -96,32 +96,32 @@ func (s *Step) resumeTo(base backend.Sizes, resize Resize) {
 // askForSizes refuses a pool at zero that has no record to go by. Among several pools,
 // one whose cloud would hold its record is left alone, unless [planner.guardZeros] objects.
 func (s *Step) askForSizes() {
-	s.Refusals, s.Skipped = nil, Skip{}
+	s.Refusals, s.Skipped = nil, nil
 	switch {
 	case recordFault(s.Pool) != "":
-		s.refuseForSizes(Note{kind: refuseUnusableRecord, quote: recordFault(s.Pool)})
+		s.refuseForSizes(refuseUnusableRecord.with(recordFault(s.Pool)))
 	case recordOf(s.Pool) != nil:
-		s.refuseForSizes(Note{kind: refuseStaleRecord})
+		s.refuseForSizes(refuseStaleRecord)
 	case s.Pool.Rules.Memory == backend.MemoryLocal:
-		s.refuseForSizes(Note{kind: refuseNoRecordHere})
+		s.refuseForSizes(refuseNoRecordHere)
 	case s.Pool.Owner != nil && s.Pool.Manages == "":
-		s.refuseForSizes(Note{kind: refuseNoOwnRecord, name: s.Pool.Owner.String()})
+		s.refuseForSizes(refuseNoOwnRecord.with(s.Pool.Owner.String()))
 	case s.target.several:
-		s.skip(Note{kind: skipZeroWithoutRecord})
+		s.Skipped = skipZeroWithoutRecord
 	default:
-		s.refuseForSizes(Note{kind: refuseNoRecord})
+		s.refuseForSizes(refuseNoRecord)
 	}
 }
 
 // refuseForSizes adds to a cause how the pool can be resumed all the same.
 func (s *Step) refuseForSizes(cause Note) {
 	now := s.Pool.Sizes
-	cause.sizes = now
-	if s.Offer != nil {
-		resume := Request{Action: backend.Resume, Resize: backend.ResizeTo(now.Restored(s.Offer.Sizes), now)}
-		cause.record, cause.command = cited(s.Offer), target{ref: s.Ref, request: resume}.command()
+	if s.Offer == nil {
+		s.refuseInstead(giveSizes.with(cause, now.FlagNames()))
+		return
 	}
-	s.refuseInstead(cause)
+	resume := Request{Action: backend.Resume, Resize: backend.ResizeTo(now.Restored(s.Offer.Sizes), now)}
+	s.refuseInstead(offerSizes.with(cause, cited(s.Offer), target{ref: s.Ref, request: resume}.command()))
 }
 
 // lastRecordIn finds the sizes that a pool's journal last saw suspended.

@@ -2,7 +2,7 @@ package ops
 
 import "pooldeck/backend"
 
-func (s *Step) draftScale(resize Resize) {
+func (s *Step) draftScale(resize backend.Resize) {
 	pool := s.Pool
 	if pool.Suspended() {
 		s.draftScaleOfSuspended(resize)
@@ -10,47 +10,47 @@ func (s *Step) draftScale(resize Resize) {
 	}
 	sizes, err := resize.Apply(pool.Sizes, pool)
 	if err != nil {
-		s.refuse(quoting(err.Error()))
+		s.refuse(errored.with(err))
 		return
 	}
 	s.After.Sizes = sizes
 	// An unpinned size is only the last one observed, so asking for that very size is still a change.
 	s.After.Unpinned = pool.Unpinned && !resize.Desired.Given && sizes.Desired == pool.Sizes.Desired ||
 		s.target.undoes != nil && s.target.undoes.Before.Unpinned
-	s.skipUnchanged(Note{kind: skipSizesSame, sizes: sizes})
+	s.skipUnchanged(skipSizesSame.with(sizes))
 	if s.Skips() {
 		return
 	}
 	if sizes.Desired != pool.Sizes.Desired && sizes.HasDesired() && sizes.HasBounds() {
 		if !resize.Desired.Given {
-			s.warn(Note{kind: warnDesiredCarried, count: sizes.Desired.N})
+			s.warn(warnDesiredCarried.with(sizes.Desired.N))
 		}
 		if sizes.DesiredMayMove() {
-			s.warn(Note{kind: warnDesiredMayMove})
+			s.warn(warnDesiredMayMove)
 		}
 	}
 	if pool.Unpinned && !s.After.Unpinned {
-		s.warn(Note{kind: warnPins})
+		s.warn(warnPins)
 	}
 	s.warnOfShrinking()
 	if sizes.AtZero() && !pool.Sizes.AtZero() && pool.Rules.WhyNot(backend.Suspend) == "" {
-		s.warn(Note{kind: warnZeroForgets})
+		s.warn(warnZeroForgets)
 	}
 	if stale := recordOf(pool); stale != nil && pool.Rules.Sizes.Holds(*stale, s.After) {
 		s.forgets = true
-		s.warn(Note{kind: warnStaleRemoved, record: cited(stale)})
+		s.warn(warnStaleRemoved.with(cited(stale)))
 	}
 }
 
-func (s *Step) draftScaleOfSuspended(resize Resize) {
+func (s *Step) draftScaleOfSuspended(resize backend.Resize) {
 	switch {
 	case s.target.several:
-		s.skip(Note{kind: skipBulkWakesNone})
+		s.Skipped = skipBulkWakesNone
 	case resize.Empty(), resize.Desired == Exactly(0) && (s.Pool.Asleep || heldAtZero(s.Pool)):
-		s.skip(Note{kind: skipStaysSuspended})
+		s.Skipped = skipStaysSuspended
 	default:
 		s.Action = backend.Resume
-		s.warn(Note{kind: warnScaleResumes})
+		s.warn(warnScaleResumes)
 		s.draftResume(resize)
 	}
 }
@@ -88,13 +88,13 @@ func (s *Step) warnOfShrinking() {
 		return
 	}
 	if holds := s.Pool.Holds(); holds != "" {
-		s.warn(Note{kind: warnMachinesHeld, quote: holds})
+		s.warn(warnMachinesHeld.with(holds))
 	}
 	switch {
 	case s.target.request.Drain, s.Pool.Rules.WhyNot(backend.Cordon) != "":
 	case s.target.several, s.leaving() == 0:
-		s.warn(Note{kind: warnSomeNodesRemoved}) // a plan of several has the total, and says a shared warning once
+		s.warn(warnSomeNodesRemoved) // a plan of several has the total, and says a shared warning once
 	default:
-		s.warn(Note{kind: warnNodesRemoved, count: s.leaving()})
+		s.warn(warnNodesRemoved.with(backend.Counted(s.leaving(), "node")))
 	}
 }

@@ -57,7 +57,7 @@ func (p *planner) planSteps(ctx context.Context, choices []*choice) {
 	p.guardZeros(ctx)
 	slices.SortStableFunc(p.plan.Steps, func(a, b *Step) int { return a.stage() - b.stage() })
 	if going := p.plan.Going(Overrides()); len(going) > 1 && going[0].stage() != going[len(going)-1].stage() {
-		p.plan.Warnings = append(p.plan.Warnings, Note{kind: warnOrder})
+		p.plan.Warnings = append(p.plan.Warnings, warnOrder)
 	}
 }
 
@@ -96,7 +96,7 @@ func (r *Runner) journalOf(pool *backend.Pool) []store.Operation {
 func (p *planner) planStep(ctx context.Context, c *choice) *Step {
 	if c.err != nil {
 		step := &Step{Action: c.request.Action, Ref: c.ref, Command: c.command(), target: c.target}
-		step.refuse(Note{kind: refuseUnread, quote: c.err.Error()})
+		step.refuse(refuseUnread.with(c.err.Error()))
 		return step
 	}
 	pool := p.sized(ctx, c.target, c.pool)
@@ -123,7 +123,7 @@ func (t target) decide(pool *backend.Pool, facts stepFacts) (step *Step, goesOn 
 	if ahead := writeAhead(pool, facts.recent); ahead != nil && ahead.Pool != store.KeyOf(pool) {
 		idle := *pool
 		idle.State, idle.Rules.Blocked = backend.StateActive, ""
-		pool, t.warnings = &idle, append(slices.Clip(t.warnings), Note{kind: warnQueued, operation: ahead.ID})
+		pool, t.warnings = &idle, append(slices.Clip(t.warnings), warnQueued.with(ahead.ID))
 	}
 	step = t.draft(pool)
 	if step.NeedsSizes && step.Offer == nil {
@@ -131,7 +131,7 @@ func (t target) decide(pool *backend.Pool, facts stepFacts) (step *Step, goesOn 
 		step.askForSizes()
 	}
 	if len(t.refusals) > 0 {
-		step.Skipped, step.Refusals = Skip{}, t.refusals
+		step.Skipped, step.Refusals = nil, t.refusals
 	}
 	if step.Skips() {
 		step.Warnings = nil
@@ -149,7 +149,7 @@ func (s *Step) warnOfHalfDone(past []store.Operation) {
 		return o.Outcome == store.Succeeded && o.Action.Resizes() || o.Outcome != store.Succeeded && shownStep(&o, s.Pool) != nil
 	})
 	if last != nil && last.Outcome != store.Succeeded {
-		s.warn(Note{kind: warnHalfDone, operation: last.ID, quote: shownStep(last, s.Pool).Leaves})
+		s.warn(warnHalfDone.with(last.ID, shownStep(last, s.Pool).Leaves))
 	}
 }
 

@@ -44,15 +44,15 @@ func (s *Step) draftSuspend() {
 	case pool.Halfway():
 		s.draftRestOfSuspend()
 	case pool.Asleep, pool.Suspended() && heldAtZero(pool):
-		s.skip(Note{kind: skipAlreadySuspended})
+		s.Skipped = skipAlreadySuspended
 	case pool.Rules.Memory == backend.MemoryNative:
 		s.After.Asleep = true
 	case heldAtZero(pool), !pool.Sizes.Desired.Known && pool.Wanted().Is(0):
-		s.skip(Note{kind: skipAlreadyAtZero})
+		s.Skipped = skipAlreadyAtZero
 	case newerRecord(pool):
-		s.refuse(Note{kind: refuseNewerRecord})
+		s.refuse(refuseNewerRecord)
 	case sizesMayLag(pool):
-		s.refuse(Note{kind: refuseSizesMayLag, quote: pool.Status})
+		s.refuse(refuseSizesMayLag.with(pool.Status))
 	default:
 		s.draftShrinkToZero()
 	}
@@ -65,7 +65,7 @@ func (s *Step) draftRestOfSuspend() {
 	if s.After.Sizes == s.Before.Sizes {
 		s.Summary = "remove the nodes that are left"
 	}
-	s.warn(Note{kind: warnHalfway, sizes: kept.Sizes})
+	s.warn(warnHalfway.with(kept.Sizes))
 	s.warnOfShrinking()
 }
 
@@ -73,33 +73,33 @@ func (s *Step) draftShrinkToZero() {
 	pool := s.Pool
 	kept := pool.ToRemember()
 	if !kept.Sizes.Complete() {
-		s.refuse(Note{kind: refuseSizesIncomplete, sizes: kept.Sizes})
+		s.refuse(refuseSizesIncomplete.with(kept.Sizes))
 		return
 	}
 	if pool.Sizes.AtZero() {
 		kept.Sizes = kept.Sizes.GrownTo(backend.Known(1))
-		s.warn(Note{kind: warnObservedZero})
+		s.warn(warnObservedZero)
 	}
 	switch former := recordOf(pool); {
 	case pool.Suspended():
 		kept = *former
 		kept.Sizes = former.Sizes.GrownTo(pool.Sizes.Desired)
-		s.warn(Note{kind: warnStillRunning, sizes: kept.Sizes})
+		s.warn(warnStillRunning.with(kept.Sizes))
 	case former != nil:
-		s.warn(Note{kind: warnStaleReplaced, record: cited(former), sizes: kept.Sizes})
+		s.warn(warnStaleReplaced.with(cited(former), kept.Sizes))
 	case recordFault(pool) != "":
-		s.warn(Note{kind: warnUnusableReplaced, quote: recordFault(pool)})
+		s.warn(warnUnusableReplaced.with(recordFault(pool)))
 	}
 	if even := pool.Rules.Sizes.RoundUp(kept.Sizes.Desired); even != kept.Sizes.Desired {
 		kept.Sizes = kept.Sizes.GrownTo(even)
-		s.warn(Note{kind: warnUnevenZones, sizes: kept.Sizes})
+		s.warn(warnUnevenZones.with(kept.Sizes))
 	}
 	s.remembered, s.After = &kept, pool.SuspendedSpec(kept)
 	s.warnOfShrinking()
 	if s.After.Sizes.DesiredMayMove() && !kept.Stopped {
-		s.warn(Note{kind: warnMayBeWoken})
+		s.warn(warnMayBeWoken)
 	}
 	if pool.Rules.Memory == backend.MemoryLocal && !kept.Stopped {
-		s.warn(Note{kind: warnNoPlaceForRecord, command: resumeCommand(pool, kept.Sizes)})
+		s.warn(warnNoPlaceForRecord.with(resumeCommand(pool, kept.Sizes)))
 	}
 }

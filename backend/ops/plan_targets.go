@@ -82,7 +82,7 @@ func byName(request Request, found fleet.Found) target {
 	named := target{request: request, ref: found.Ref}
 	if len(found.Unread) > 0 {
 		places := strings.Join(backend.Map(found.Unread, fleet.Failure.Place), ", ")
-		named.refusals = []Refusal{{Note: Note{kind: refuseUnsureName, name: found.Name, place: places, quote: found.Unread[0].Err.Error(), command: named.command()}}}
+		named.refusals = []Refusal{{Note: useFullAddress.with(refuseUnsureName.with(found.Name, places, found.Unread[0].Err.Error()), named.command())}}
 	}
 	return named
 }
@@ -152,7 +152,7 @@ func (p *planner) throughDefiners(choices []*choice) []*choice {
 		covered[definer.Ref] = c
 		suspendedDirectly := c.request.Action == backend.Resume && c.pool.Suspended() && !definer.Suspended()
 		if definer.Rules.Blocked == "" && !suspendedDirectly {
-			c.warnings = append(c.warnings, Note{kind: warnThroughDefiner, name: c.ref.String()})
+			c.warnings = append(c.warnings, warnThroughDefiner.with(c.ref.String()))
 			c.chosen, c.ref, c.pool = c.ref, definer.Ref, definer
 		}
 	}

@@ -100,23 +100,23 @@ func (s *Step) draftUndo(operation *store.Operation) {
 	was, now := written(operation.Action, operation.Before), written(operation.Action, pool.Spec)
 	switch {
 	case store.KeyOf(pool) != operation.Pool:
-		s.refuse(Note{kind: refuseUndoOtherPool, operation: operation.ID})
+		s.refuse(refuseUndoOtherPool.with(operation.ID))
 		return
 	case operation.Phase == store.Draining && operation.Outcome == store.Running:
-		s.refuse(Note{kind: refuseUndoDraining, operation: operation.ID})
+		s.refuse(refuseUndoDraining.with(operation.ID))
 		return
 	case !operation.MayHaveLanded() && operation.Outcome == store.Running:
-		s.refuse(Note{kind: refuseUndoUnsent, operation: operation.ID})
+		s.refuse(refuseUndoUnsent.with(operation.ID))
 		return
 	case !operation.MayHaveLanded():
-		s.skip(Note{kind: skipNothingToUndo, operation: operation.ID})
+		s.Skipped = skipNothingToUndo.with(operation.ID)
 		return
 	case !operation.Action.OnNodes() && sameSpec(was, now) && (!operation.Action.Resizes() || operation.Before.Unpinned == pool.Unpinned):
-		s.skip(Note{kind: skipAlreadyUndone, operation: operation.ID})
+		s.Skipped = skipAlreadyUndone.with(operation.ID)
 		return
 	case operation.Action == backend.Tune && len(request.Pairs) == 0,
 		operation.Action == backend.Scale && !was.Sizes.HasBounds() && !was.Sizes.Complete():
-		s.refuse(Note{kind: refuseUndoUnset, operation: operation.ID})
+		s.refuse(refuseUndoUnset.with(operation.ID))
 		return
 	}
 
@@ -129,7 +129,7 @@ func (s *Step) draftUndo(operation *store.Operation) {
 	if restoresSizes && operation.Before.Unpinned {
 		s.After.Unpinned = true
 	}
-	if drift := driftSince(operation, pool); drift.kind != nil && !s.Skips() {
+	if drift := driftSince(operation, pool); drift != nil && !s.Skips() {
 		s.Refusals = append(s.Refusals, Refusal{Note: drift, Override: backend.OverrideDrift})
 	}
 }
@@ -140,12 +140,12 @@ func driftSince(operation *store.Operation, pool *backend.Pool) Note {
 	cutShort := pool.Halfway() && operation.Action != backend.Scale
 	woken := operation.Before.Asleep && pool.ShowsResize(operation.Before, operation.After)
 	if explained := operation.Action.Resizes() && (cutShort || woken); !explained && !sameSpec(left, now) {
-		return Note{kind: refuseUndoDrift, operation: operation.ID, quote: describeChanges(left, now)}
+		return refuseUndoDrift.with(operation.ID, describeChanges(left, now))
 	}
 	if kept := recordOf(pool); kept != nil && pool.Suspended() && operation.Action == backend.Suspend {
 		if ours := decoded(operation.Record, pool); ours != nil && ours.Sizes != kept.Sizes {
-			return Note{kind: refuseUndoSuspended, operation: operation.ID, record: cited(kept)}
+			return refuseUndoSuspended.with(operation.ID, cited(kept))
 		}
 	}
-	return Note{}
+	return nil
 }

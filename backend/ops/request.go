@@ -29,7 +29,7 @@ type Request struct {
 	Filter      filter.Filter
 
 	// Resize is for Scale, Resume and Clone.
-	Resize Resize
+	Resize backend.Resize
 	Taints []TaintEdit
 	// Pairs are the labels of a SetLabels, or the settings of a Tune.
 	Pairs []PairEdit
@@ -50,7 +50,7 @@ type Copy struct {
 	Name          string
 	InstanceTypes []string
 	Subnets       []string
-	Spot          Switch
+	Spot          backend.Switch
 }
 
 // Confirmation is what was said to a plan.

@@ -46,7 +46,7 @@ type SizeReading struct {
 	Fields []SizeField
 	// Changed has what was typed, and the bounds that had to move. A size that
 	// is left alone is left out, since the row that it came from may be old.
-	Changed Resize
+	Changed backend.Resize
 	All     backend.Sizes // every size, as shown
 	// Err is the first fault in the typed text.
 	Err error
@@ -59,7 +59,7 @@ func (e BlankFieldError) Error() string { return "fill in " + strings.ToLower(st
 
 // Read takes the text of the fields that have been edited, by label. With nil it gives the form as it opens.
 func (f SizeForm) Read(typed map[string]string) SizeReading {
-	position := cmp.Or(Switch(typed[AutoscalingField]), f.From.Autoscaling())
+	position := cmp.Or(backend.Switch(typed[AutoscalingField]), f.From.Autoscaling())
 	shape := f.From.Switched(position)
 	reading := SizeReading{All: shape}
 	all, changed := &reading.All, shape
@@ -93,7 +93,7 @@ func (f SizeForm) Read(typed map[string]string) SizeReading {
 	all.Min = add(MinField, shape.HasBounds(), least, f.From.Min, backend.Count{}, desired.Or(most))
 	all.Max = add(MaxField, shape.HasBounds(), most, f.From.Max, desired.Or(least), backend.Count{})
 	reading.Fields = append(reading.Fields, SizeField{
-		Label: AutoscalingField, Value: string(cmp.Or(position, Off)), Choices: []string{string(On), string(Off)}, Applies: f.Rules.HasSwitch(f.From),
+		Label: AutoscalingField, Value: string(cmp.Or(position, backend.Off)), Choices: []string{string(backend.On), string(backend.Off)}, Applies: f.Rules.HasSwitch(f.From),
 	})
 	f.readLimits(typed, &reading)
 

@@ -12,24 +12,11 @@ import (
 // largestSize is twice the nodes that Kubernetes supports in a whole cluster.
 const largestSize = 10000
 
-// The parts of a request that the pool's shape applies.
-type (
-	Resize = backend.Resize
-	Amount = backend.Amount
-	Switch = backend.Switch
-)
-
-// The positions of a switch.
-const (
-	On  = backend.On
-	Off = backend.Off
-)
-
 // Exactly is the amount n.
-func Exactly(n int) Amount { return Amount{N: n, Given: true} }
+func Exactly(n int) backend.Amount { return backend.Amount{N: n, Given: true} }
 
 // ParseAmount reads N, +N or -N.
-func ParseAmount(text string) (Amount, error) {
+func ParseAmount(text string) (backend.Amount, error) {
 	text = strings.TrimSpace(text)
 	relative := strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-")
 	digits := text
@@ -39,13 +26,13 @@ func ParseAmount(text string) (Amount, error) {
 	n, err := strconv.ParseUint(digits, 10, 32)
 	switch {
 	case errors.Is(err, strconv.ErrRange), n > largestSize:
-		return Amount{}, fmt.Errorf("%s is too large; the limit is %d nodes", shorten(text), largestSize)
+		return backend.Amount{}, fmt.Errorf("%s is too large; the limit is %d nodes", shorten(text), largestSize)
 	case err != nil:
-		return Amount{}, fmt.Errorf("%q is not a whole number of nodes, such as 3", shorten(text))
+		return backend.Amount{}, fmt.Errorf("%q is not a whole number of nodes, such as 3", shorten(text))
 	case strings.HasPrefix(text, "-"):
-		return Amount{N: -int(n), Given: true, Relative: true}, nil
+		return backend.Amount{N: -int(n), Given: true, Relative: true}, nil
 	}
-	return Amount{N: int(n), Given: true, Relative: relative}, nil
+	return backend.Amount{N: int(n), Given: true, Relative: relative}, nil
 }
 
 // ParseSize reads a min or a max.
@@ -61,12 +48,12 @@ func ParseSize(text string) (backend.Count, error) {
 }
 
 // ParseSwitch reads on or off, in their usual spellings.
-func ParseSwitch(text string) (Switch, error) {
+func ParseSwitch(text string) (backend.Switch, error) {
 	switch strings.ToLower(strings.TrimSpace(text)) {
 	case "on", "true", "yes":
-		return On, nil
+		return backend.On, nil
 	case "off", "false", "no":
-		return Off, nil
+		return backend.Off, nil
 	}
 	return "", fmt.Errorf("%q is neither on nor off", shorten(text))
 }

@@ -101,7 +101,7 @@ func (r recorder) storeRecord(ctx context.Context, step *Step) (*backend.Pool, e
 		return r.storeTag(ctx, pool, kept.Sizes)
 	case backend.MemoryLocal:
 		// The plan has said so, but perhaps of other sizes.
-		r.warn(Note{kind: warnNoPlaceForRecord, command: resumeCommand(pool, kept.Sizes)})
+		r.warn(warnNoPlaceForRecord.with(resumeCommand(pool, kept.Sizes)))
 	}
 	return pool, nil
 }

@@ -140,7 +140,7 @@ func (r *replacer) check(ctx context.Context, turn *store.Replacement) (*backend
 	}
 	fresh := r.confirmed.target.draft(pool)
 	r.planner.guard(fresh, nil)
-	refusal := cmp.Or(Explain(fresh.Blockers(r.force)), whyNotReplace(pool, turn.Shrink, 1).String())
+	refusal := cmp.Or(Explain(fresh.Blockers(r.force)), sentence(whyNotReplace(pool, turn.Shrink, 1)))
 	switch {
 	case store.KeyOf(pool) != r.op.Pool:
 		return nil, nil, errors.New("the pool was replaced by another of the same name")

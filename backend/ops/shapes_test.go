@@ -103,27 +103,27 @@ func TestEachShapeIsScaledAndUndone(t *testing.T) {
 	weighted := shapedPool(inVCPUs(8, 16, 64), weightedRules, 2)
 	for _, c := range []struct {
 		pool   *backend.Pool
-		resize Resize
+		resize backend.Resize
 		want   string
 	}{
-		{limited, Resize{Limits: limitsOf("cpu=64", "memory=")}, "cpu limit 32 → 64, memory limit 1Ti → none"},
-		{limited, Resize{Limits: limitsOf("nvidia.com/gpu=4")}, "nvidia.com/gpu limit none → 4"},
-		{limited, Resize{Limits: limitsOf("cpu=32")}, "skipped: it already has cpu limit 32, cpus limit 1, memory limit 1Ti"},
-		{limited, Resize{Limits: limitsOf("cpu=-1")}, "refused: a limit is never negative; give cpu 0 or more, or remove its limit"},
-		{limited, Resize{Limits: limitsOf("memroy=1Gi")}, `refused: "memroy" is not a resource; did you mean memory?`},
-		{limited, Resize{Limits: limitsOf("nvidia.com/gpus=1")}, `refused: "nvidia.com/gpus" is not a resource; did you mean nvidia.com/gpu?`},
-		{limited, Resize{Limits: limitsOf("memory=1GB")}, `refused: "1GB" is not a quantity of memory, such as 64 or 512Gi`},
-		{limited, Resize{Desired: Exactly(3)}, "refused: the pool is sized by limits, so it has no min, desired or max; use --limit"},
-		{limited, Resize{Autoscaling: Off}, "refused: this pool has no autoscaling switch; leave out --autoscaling"},
-		{zonal, Resize{Limits: limitsOf("cpu=1")}, "refused: the pool has no limits; use --desired"},
-		{zonal, Resize{Desired: Exactly(9)}, "desired 6 → 9"},
-		{zonal, Resize{Desired: Amount{N: 1, Given: true, Relative: true}}, "refused: desired 7 cannot be shared evenly by the pool's 3 zones; the nearest are 6 and 9"},
-		{zonal, Resize{Autoscaling: On, Min: known(1), Max: known(10)}, "desired 6 → autoscaled, min 1, max 10"},
-		{zonalBounds, Resize{Max: known(12)}, "max 9 → 12"},
-		{zonalBounds, Resize{Max: known(10)}, "refused: max 10 cannot be shared evenly by the pool's 3 zones; the nearest are 9 and 12"},
-		{zonalBounds, Resize{Autoscaling: Off}, "autoscaled, min 3, max 9 → desired 6"},
-		{weighted, Resize{Desired: Amount{N: 8, Given: true, Relative: true}}, "desired 16 → 24"},
-		{shapedPool(fixedAt(2), stopRules, 2), Resize{Desired: Exactly(3)}, "desired 2 → 3"},
+		{limited, backend.Resize{Limits: limitsOf("cpu=64", "memory=")}, "cpu limit 32 → 64, memory limit 1Ti → none"},
+		{limited, backend.Resize{Limits: limitsOf("nvidia.com/gpu=4")}, "nvidia.com/gpu limit none → 4"},
+		{limited, backend.Resize{Limits: limitsOf("cpu=32")}, "skipped: it already has cpu limit 32, cpus limit 1, memory limit 1Ti"},
+		{limited, backend.Resize{Limits: limitsOf("cpu=-1")}, "refused: a limit is never negative; give cpu 0 or more, or remove its limit"},
+		{limited, backend.Resize{Limits: limitsOf("memroy=1Gi")}, `refused: "memroy" is not a resource; did you mean memory?`},
+		{limited, backend.Resize{Limits: limitsOf("nvidia.com/gpus=1")}, `refused: "nvidia.com/gpus" is not a resource; did you mean nvidia.com/gpu?`},
+		{limited, backend.Resize{Limits: limitsOf("memory=1GB")}, `refused: "1GB" is not a quantity of memory, such as 64 or 512Gi`},
+		{limited, backend.Resize{Desired: Exactly(3)}, "refused: the pool is sized by limits, so it has no min, desired or max; use --limit"},
+		{limited, backend.Resize{Autoscaling: backend.Off}, "refused: this pool has no autoscaling switch; leave out --autoscaling"},
+		{zonal, backend.Resize{Limits: limitsOf("cpu=1")}, "refused: the pool has no limits; use --desired"},
+		{zonal, backend.Resize{Desired: Exactly(9)}, "desired 6 → 9"},
+		{zonal, backend.Resize{Desired: backend.Amount{N: 1, Given: true, Relative: true}}, "refused: desired 7 cannot be shared evenly by the pool's 3 zones; the nearest are 6 and 9"},
+		{zonal, backend.Resize{Autoscaling: backend.On, Min: known(1), Max: known(10)}, "desired 6 → autoscaled, min 1, max 10"},
+		{zonalBounds, backend.Resize{Max: known(12)}, "max 9 → 12"},
+		{zonalBounds, backend.Resize{Max: known(10)}, "refused: max 10 cannot be shared evenly by the pool's 3 zones; the nearest are 9 and 12"},
+		{zonalBounds, backend.Resize{Autoscaling: backend.Off}, "autoscaled, min 3, max 9 → desired 6"},
+		{weighted, backend.Resize{Desired: backend.Amount{N: 8, Given: true, Relative: true}}, "desired 16 → 24"},
+		{shapedPool(fixedAt(2), stopRules, 2), backend.Resize{Desired: Exactly(3)}, "desired 2 → 3"},
 	} {
 		step := Draft(c.pool, Request{Action: backend.Scale, Resize: c.resize})
 		if got := verdictOn(step); got != c.want {
@@ -133,7 +133,7 @@ func TestEachShapeIsScaledAndUndone(t *testing.T) {
 			wantSizes(t, "undo of "+step.Command, undoOf(step, reread(t, c.pool, step.After, 6, nil)), c.pool.Sizes)
 		}
 	}
-	step := Draft(limited, Request{Action: backend.Scale, Resize: Resize{Limits: limitsOf("memory=", "cpu=64", "cpus=")}})
+	step := Draft(limited, Request{Action: backend.Scale, Resize: backend.Resize{Limits: limitsOf("memory=", "cpu=64", "cpus=")}})
 	if !step.Goes(nil) || !strings.HasSuffix(step.Command, "web --limit cpu=64 --limit cpus- --limit memory-") {
 		t.Errorf("%s: %s", step.Command, verdictOn(step))
 	}
@@ -238,7 +238,7 @@ func TestAStopThatHidesTheSize(t *testing.T) {
 			}
 			wantSizes(t, "resume undone", undoOf(resume, pool), suspend.After.Sizes)
 		}
-		if got := verdictOn(Draft(stopped, Request{Action: backend.Scale, Resize: Resize{Desired: Exactly(4)}})); !strings.Contains(got, "resume it without sizes") {
+		if got := verdictOn(Draft(stopped, Request{Action: backend.Scale, Resize: backend.Resize{Desired: Exactly(4)}})); !strings.Contains(got, "resume it without sizes") {
 			t.Error(got)
 		}
 		if started := reread(t, pool, backend.Spec{Sizes: fixedAt(0)}, 0, suspend.remembered); started.Suspended() {
@@ -257,7 +257,7 @@ func TestUnitsAndLimitsAreNeverTakenForNodes(t *testing.T) {
 	weighted := shapedPool(inVCPUs(2, 16, 64), weightedRules, 8)
 	weighted.Units = backend.Known(16)
 	limited := shapedPool(limitedTo("cpu=64"), backend.SizeRules{}, 8)
-	for pool, resize := range map[*backend.Pool]Resize{weighted: {Desired: Exactly(4)}, limited: {Limits: limitsOf("cpu=0")}} {
+	for pool, resize := range map[*backend.Pool]backend.Resize{weighted: {Desired: Exactly(4)}, limited: {Limits: limitsOf("cpu=0")}} {
 		step := Draft(pool, Request{Action: backend.Scale, Resize: resize})
 		totals := (&Plan{Steps: []*Step{step}}).Totals(nil)
 		if pool.Wanted().Known || pool.LeastNodes().Known || step.leaving() != 0 || totals.NodesBefore != 8 || totals.NodesAfter != 8 {

@@ -59,7 +59,7 @@ func parseTimeout(text string) (time.Duration, error) {
 	return timeout, nil
 }
 
-func addResizeFlags(flags *pflag.FlagSet, resize *ops.Resize) {
+func addResizeFlags(flags *pflag.FlagSet, resize *backend.Resize) {
 	flags.Var(parsed(&resize.Desired, ops.ParseAmount), "desired", "the desired size: `N`, +N or -N")
 	flags.Var(parsed(&resize.Min, ops.ParseSize), "min", "the smallest size, `N`")
 	flags.Var(parsed(&resize.Max, ops.ParseSize), "max", "the largest size, `N`")

@@ -205,7 +205,7 @@ func (w *world) scaleNeighbours() {
 	requests := []ops.Request{w.sized(backend.Scale, key, sizes{1, 5, 8}), w.sized(backend.Scale, neighbour, sizes{1, 5, 8})}
 	wanted := w.sizesAt(neighbour)
 	if wanted.desired < 0 {
-		requests[1].Resize, wanted.max = ops.Resize{Max: backend.Known(9)}, 9
+		requests[1].Resize, wanted.max = backend.Resize{Max: backend.Known(9)}, 9
 	} else {
 		wanted.desired = 5
 	}
