@@ -288,13 +288,13 @@ Resources:
 }
 
 func TestATagIsMaskedOnlyWhereItIsShown(t *testing.T) {
-	inDemo(t, func(b *bed) {
-		b.configure("api", "scaling_group", map[string]any{"tags": []map[string]string{{"key": "db-password", "value": "hunter2"}}})
-		b.says(shown(b.pool("api").Details), "db-password: "+backend.Masked)
-		file, _, err := b.Export(b.Context(), b.pool("api"))
-		b.must(err)
-		b.says(string(file), "hunter2")
-		b.complete(b.cloning("api", nil))
-		b.says(b.last(create).body, "hunter2")
+	inDemo(t, func(f *fixture) {
+		f.configure("api", "scaling_group", map[string]any{"tags": []map[string]string{{"key": "db-password", "value": "hunter2"}}})
+		f.says(shown(f.pool("api").Details), "db-password: "+backend.Masked)
+		file, _, err := f.Export(f.Context(), f.pool("api"))
+		f.must(err)
+		f.says(string(file), "hunter2")
+		f.complete(f.cloning("api", nil))
+		f.says(f.last(create).body, "hunter2")
 	})
 }
