@@ -41,6 +41,7 @@ func (p *provider) Apply(ctx context.Context, change backend.Change) (backend.Re
 		} else if err != nil {
 			break
 		}
+		ctx = d.in.hidingSecrets(ctx)
 		var outdated bool
 		err = p.fillIn(ctx, d)
 		if err == nil {
@@ -116,7 +117,7 @@ func (p *provider) open(ctx context.Context, change backend.Change, patient bool
 	} else if pl.draft != "" {
 		return &draft{plan: pl, reused: true}, nil
 	}
-	got, err := p.call(ctx, http.MethodPost, "/instanceOperations", struct {
+	got, err := p.call(in.hidingSecrets(ctx), http.MethodPost, "/instanceOperations", struct {
 		Instance  uid    `json:"instanceUid"`
 		ID        int    `json:"svcOperationId"`
 		Operation string `json:"operation"`

@@ -163,6 +163,15 @@ func TestRefusals(t *testing.T) {
 		a.mentions(err, "integer > 0", "draft stays")
 		a.hidesSecrets(err)
 	})
+	for _, refused := range []string{"/default/", "/instanceOperationCfsParams", "/run"} {
+		demo(t, "a secret is hidden whole in a refusal of "+refused, func(a *account) {
+			must(0, a.cloud.Edit("storefront", `{"jsonEnv":{"DB_PASSWORD":"first half&second,half"}}`))
+			change := a.scale(realm+"storefront", 5)
+			a.answer(refused, 400, `{"message":"bad value DB_PASSWORD=first half&second,half here"}`)
+			_, err := a.apply(change)
+			a.mentions(err, "bad value DB_PASSWORD="+backend.Masked+" here")
+		})
+	}
 }
 
 func TestTheLastWorkerStays(t *testing.T) {

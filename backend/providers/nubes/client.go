@@ -91,7 +91,7 @@ func (p *provider) call(ctx context.Context, method, path string, body any) (ans
 	}
 	got := answer{response.Status, response.Header.Get("Location"), response.Body}
 	if got.status/100 != 2 {
-		return got, p.failure(got, token, writes)
+		return got, p.failure(ctx, got, token, writes)
 	}
 	if got.isPage() {
 		return got, wire.Unanswered(errNotNubes, writes)
@@ -103,8 +103,8 @@ func (p *provider) userAgent() string { return cmp.Or(p.conn.UserAgent, "pooldec
 
 func (a answer) isPage() bool { return bytes.HasPrefix(bytes.TrimSpace(a.body), []byte("<")) }
 
-func (p *provider) failure(got answer, token string, writes bool) *backend.Error {
-	said := mask.Text(got.complaint(), token)
+func (p *provider) failure(ctx context.Context, got answer, token string, writes bool) *backend.Error {
+	said := mask.Text(got.complaint(), append(secretsIn(ctx), token)...)
 	failure := &backend.Error{Kind: wire.KindOfStatus(got.status, writes), Message: cmp.Or(said, "Nubes answered "+http.StatusText(got.status))}
 	switch status := got.status; {
 	case status == http.StatusUnauthorized:

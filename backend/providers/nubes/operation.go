@@ -78,6 +78,7 @@ func (o *operation) progress() string {
 
 // lastOperation is nil if the instance has had none. Only lists are known to name it.
 func (p *provider) lastOperation(ctx context.Context, in *instance) (*operation, error) {
+	ctx = in.hidingSecrets(ctx)
 	if in.LastOperationUID == "" {
 		listed, err := p.summaries(ctx, url.Values{"serviceId": {in.Service.count().String()}, "search": {string(in.Name)}})
 		i := slices.IndexFunc(listed, func(s summary) bool { return s.UID == in.UID && s.LastOperationUID != "" })

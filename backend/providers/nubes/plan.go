@@ -43,6 +43,7 @@ func operationFor(in *instance, change backend.Change) string {
 }
 
 func (p *provider) plan(ctx context.Context, in *instance, change backend.Change) (*plan, error) {
+	ctx = in.hidingSecrets(ctx)
 	pl := &plan{in: in, name: operationFor(in, change), params: in.params()}
 	id := in.offers(pl.name)
 	switch {

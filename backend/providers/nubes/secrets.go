@@ -1,6 +1,7 @@
 package nubes
 
 import (
+	"context"
 	"errors"
 
 	"pooldeck/backend"
@@ -11,11 +12,25 @@ import (
 func (in *instance) secrets() (values []string) {
 	for _, raw := range in.params().object(envParam) {
 		if value := string(textOf(raw)); len(value) >= mask.ShortSecret {
-			// An error has been masked once already, which leaves a part of a value such as a URL.
-			values = append(values, value, mask.Text(value))
+			values = append(values, value)
 		}
 	}
 	return values
+}
+
+type secretsKey struct{}
+
+// hidingSecrets marks calls whose refusal may quote the instance's environment. It must be
+// known when the refusal is first masked, or a pattern would hide only a part of a value.
+func (in *instance) hidingSecrets(ctx context.Context) context.Context {
+	return context.WithValue(ctx, secretsKey{}, in)
+}
+
+func secretsIn(ctx context.Context) []string {
+	if in, ok := ctx.Value(secretsKey{}).(*instance); ok {
+		return in.secrets()
+	}
+	return nil
 }
 
 // conceal masks a text from Nubes, whose errors quote the parameters, and bounds its length.
