@@ -113,8 +113,11 @@ func (r *resource) tags() map[string]string {
 	if len(tags) == 0 {
 		tags = maps.Clone(r.observed.Tags)
 	}
-	for key, value := range tags {
-		tags[key] = mask.Tag(key, value)
+	// Filters and protected match on these, so any other value stays as it is written.
+	for key := range tags {
+		if mask.SecretTag(key) {
+			tags[key] = backend.Masked
+		}
 	}
 	return tags
 }

@@ -56,6 +56,12 @@ func TestReading(t *testing.T) {
 		cluster := must(w.Cluster(w.Context(), pool.ClusterRef()))
 		w.equal("secret", detail(cluster.Details, "Connection secret").Value, "crossplane-system:platform-kubeconfig")
 	})
+	inDemo(t, "tags that filters match", func(w world) {
+		w.kubectl(ingress, `{"spec":{"forProvider":{"tags":{"repo":"ssh://git@git.test/prod","team":"Ring Bearer ops"}}}}`)
+		pool := w.pool(ingress)
+		w.equal("repo", pool.Tags["repo"], "ssh://git@git.test/prod")
+		w.equal("team", pool.Tags["team"], "Ring Bearer ops")
+	})
 }
 
 func TestSourceFaults(t *testing.T) {
