@@ -98,7 +98,7 @@ var launchHints = []struct {
 	{regexp.MustCompile(`sufficient (\S+) capacity in the Availability Zone you requested \((\S+?)\)`), Hint{"no $1 capacity in $2", otherTypes, backend.Clone}},
 	{regexp.MustCompile(`(?i)no Spot capacity|SpotMaxPriceTooLow|Spot.*(Unfulfillable|InsufficientInstance)Capacity`),
 		Hint{"no spot capacity", "Clone the pool with more instance types, or on demand.", backend.Clone}},
-	{regexp.MustCompile(`InsufficientInstanceCapacity|UnfulfillableCapacity|sufficient \S+ capacity|do not have sufficient`), Hint{"no capacity for its instance types", otherTypes, backend.Clone}},
+	{regexp.MustCompile(`InsufficientInstanceCapacity|UnfulfillableCapacity|sufficient \S+ capacity|do not have sufficient capacity`), Hint{"no capacity for its instance types", otherTypes, backend.Clone}},
 	{regexp.MustCompile(`not enough free addresses in subnet '([^']+)'`), Hint{"$1 has no free addresses", otherSubnets, backend.Clone}},
 	{regexp.MustCompile(`InsufficientFreeAddresses|enough free addresses`), Hint{"a subnet has no free addresses", otherSubnets, backend.Clone}},
 	{regexp.MustCompile(`VcpuLimitExceeded|InstanceLimitExceeded|MaxSpotInstanceCountExceeded|vCPU limit`), Hint{"the account has reached its EC2 quota", raiseQuota, ""}},

@@ -102,3 +102,15 @@ func TestImageForAClone(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyALackOfCapacityIsCalledOne(t *testing.T) {
+	for message, want := range map[string]string{
+		"We currently do not have sufficient capacity to fulfill your request": "no capacity for its instance types",
+		"You do not have sufficient permissions on the KMS key":                "the KMS key of their disks cannot be used",
+		"You do not have sufficient access to perform this action":             "",
+	} {
+		if got, _ := LaunchHint(message); got.Cause != want {
+			t.Errorf("%s: got %q, want %q", message, got.Cause, want)
+		}
+	}
+}
