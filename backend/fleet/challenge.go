@@ -11,7 +11,7 @@ import (
 type Asker func(context.Context, *backend.Challenge) bool
 
 // AskWith has reads ask for the code that their source needs, before their
-// time starts to run. It must be tally before any read.
+// time starts to run. It must be called before any read.
 func (f *Fleet) AskWith(ask Asker) { f.ask = ask }
 
 // AskForCode asks for the code that a source needs, if any, and if there is someone

@@ -59,7 +59,11 @@ func hide(parent, name string, value any, secrets []string) any {
 		inner, _ := wire.DecodeJSON[any]([]byte(value))
 		switch inner.(type) {
 		case map[string]any, []any:
-			return hide(parent, name, inner, secrets)
+			// A tag or an annotation keeps its form if it can: a deleted pool is made again from its document.
+			opened := hide(parent, name, inner, secrets)
+			if !isTagList(parent) || bytes.Contains(wire.JSON(opened), []byte(backend.Masked)) {
+				return opened
+			}
 		}
 		if isEnvironment(name) && value != "" {
 			return backend.Masked
@@ -70,14 +74,16 @@ func hide(parent, name string, value any, secrets []string) any {
 }
 
 func isSecret(parent, name string) bool {
-	switch parent {
-	case "labels", "matchLabels": // they are a pool's own, and shown wherever it is
+	switch {
+	case parent == "labels", parent == "matchLabels": // they are a pool's own, and shown wherever it is
 		return false
-	case "tags", "tagsAll", "annotations":
+	case isTagList(parent):
 		return (SecretTag(name) || secretField.MatchString(name)) && !strings.HasPrefix(name, "pooldeck/")
 	}
 	return (SecretTag(name) || secretField.MatchString(name)) && !aboutSecret.MatchString(name)
 }
+
+func isTagList(name string) bool { return name == "tags" || name == "tagsAll" || name == "annotations" }
 
 // isEnvironment is true of an app's variables, whose names are shown and whose values are not.
 func isEnvironment(name string) bool { return strings.EqualFold(strings.TrimSpace(name), "jsonEnv") }

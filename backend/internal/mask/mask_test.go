@@ -28,6 +28,8 @@ func TestText(t *testing.T) {
 		{`a<b "c" a%3Cb+%22c%22 a\u003cb \"c\" a<b \"c\"`, []string{`a<b "c"`}, "* * * *"},
 		{"hunter2 hunter2-and-more", []string{"", "hunter2", "hunter2-and-more"}, "* *"},
 		{"fi: file not found", []string{"fi"}, "*: file not found"},
+		{"invalid bearer token. Bearer token-1 was sent", nil, "invalid bearer token. Bearer * was sent"},
+		{"token: expired for arn:aws:secretsmanager:eu-west-1:1:secret:db", nil, "token: expired for arn:aws:secretsmanager:eu-west-1:1:secret:db"},
 		{"x12345x", []string{"12345"}, "x*x"},
 	} {
 		if got := starred(Text(c.text, c.secrets...)); got != c.want {
@@ -61,6 +63,8 @@ func TestDocument(t *testing.T) {
 			`{"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"*","pooldeck/token":"a"}}`,
 		},
 		{`{"params":"{\"jsonEnv\":\"{\\\"PORT\\\":80,\\\"ON\\\":true}\"}"}`, `{"params":{"jsonEnv":{"ON":"*","PORT":"*"}}}`},
+		{`{"annotations":{"zones":"[\"a\"]"},"tags":[{"key":"owner","value":"{\"team\": \"shop\"}"}]}`, unchanged},
+		{`{"annotations":{"agent":"{\"apiKey\":\"a\"}"}}`, `{"annotations":{"agent":{"apiKey":"*"}}}`},
 		{`{"jsonEnv":"A=b"}`, `{"jsonEnv":"*"}`},
 		{`{"jsonEnv":["A=b",7]}`, `{"jsonEnv":"*"}`},
 		{`{"log":"no known-secret here","message":"token=a"}`, `{"log":"no * here","message":"token=*"}`},

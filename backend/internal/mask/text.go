@@ -21,6 +21,8 @@ var (
 	// quotedSecret is a parameter of a URL, a bearer token, or a named value in a form or in JSON.
 	quotedSecret = regexp.MustCompile(`(?i)([?&][a-z_]*(?:token|key|password)=)[^\s"&]+|` +
 		`(\bbearer |(?:password|secret|token|signature|accesskey|access_key)(?:=|": ?"))[^\s"&,]+`)
+	// aboutBearer is prose, as in "invalid bearer token".
+	aboutBearer = regexp.MustCompile(`(?i)^bearer tokens?\W*$`)
 )
 
 // Text hides the credentials in a message, which may quote a request, and
@@ -37,11 +39,16 @@ func Text(text string, secrets ...string) string {
 		}
 	}
 	// Every tag and detail of a listing comes here, and the patterns are slow.
-	if !strings.ContainsAny(text, `@=" `) {
+	if !strings.ContainsAny(text, `@="`) && !strings.Contains(strings.ToLower(text), "bearer ") {
 		return text
 	}
 	text = loginInURL.ReplaceAllLiteralString(text, "://"+backend.Masked+"@")
-	return quotedSecret.ReplaceAllString(text, "${1}${2}"+backend.Masked)
+	return quotedSecret.ReplaceAllStringFunc(text, func(found string) string {
+		if aboutBearer.MatchString(found) {
+			return found
+		}
+		return quotedSecret.ReplaceAllString(found, "${1}${2}"+backend.Masked)
+	})
 }
 
 // ShortSecret is the length below which a secret is hidden only where it stands as a word.
