@@ -77,8 +77,8 @@ func (p *program) readHidden(ctx context.Context, question string) string {
 	return ""
 }
 
-// admitUnfinished asks for the codes that watching earlier runs' operations will need.
-func (s *session) admitUnfinished(ctx context.Context) {
+// askCodesForUnfinished asks for the codes that watching earlier runs' operations will need.
+func (s *session) askCodesForUnfinished(ctx context.Context) {
 	unfinished, _ := s.store.Operations(store.Query{Unfinished: true}) // whoever needs the journal reports its faults
 	for _, operation := range unfinished {
 		s.fleet.AskForCode(ctx, operation.Ref.Source)

@@ -85,7 +85,7 @@ func (p *program) waitCommand() *cobra.Command {
 				return err
 			}
 			defer s.close()
-			s.admitUnfinished(command.Context())
+			s.askCodesForUnfinished(command.Context())
 			stop := p.showProgress(s.ops, func(*store.Operation) bool { return true })
 			operations, err := s.ops.Wait(command.Context(), id, timeout)
 			stop()

@@ -60,7 +60,7 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 	}
 	defer s.close()
 	if !flags.dryRun {
-		s.admitUnfinished(ctx)
+		s.askCodesForUnfinished(ctx)
 		s.settle(ctx)
 	}
 	plan, err := makePlan(ctx, s.ops)

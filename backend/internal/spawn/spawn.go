@@ -44,6 +44,15 @@ func (g *Group) Wait() {
 
 // Each calls work for every item, at most limit at a time, or all at once if limit is 0.
 func Each[T any](items []T, limit int, work func(T)) {
+	Map(items, limit, func(item T) (none struct{}) {
+		work(item)
+		return none
+	})
+}
+
+// Map is [Each] for work that has a result. The results keep the items' order.
+func Map[Item, Result any](items []Item, limit int, work func(Item) Result) []Result {
+	results := make([]Result, len(items))
 	if limit == 0 {
 		limit = len(items)
 	}
@@ -52,9 +61,10 @@ func Each[T any](items []T, limit int, work func(T)) {
 	for range min(limit, len(items)) {
 		group.Go(func() {
 			for i := next.Add(1); i <= int64(len(items)); i = next.Add(1) {
-				work(items[i-1])
+				results[i-1] = work(items[i-1])
 			}
 		})
 	}
 	group.Wait()
+	return results
 }

@@ -123,10 +123,10 @@ func (p *provider) submit(ctx context.Context, write call) (backend.Receipt, err
 		PoolID    string `json:"nodepool_id"`
 		RequestID string `json:"request_id"`
 	}
-	if json.Unmarshal(reply.body, &accepted) != nil {
+	if json.Unmarshal(reply.Body, &accepted) != nil {
 		return backend.Receipt{}, write.unreadable()
 	}
-	receipt := backend.Receipt{TaskID: accepted.TaskID, RequestID: cmp.Or(accepted.RequestID, reply.requestID)}
+	receipt := backend.Receipt{TaskID: accepted.TaskID, RequestID: cmp.Or(accepted.RequestID, reply.Header.Get(requestIDHeader))}
 	if write.method == http.MethodPost {
 		receipt.PoolID = accepted.PoolID
 		p.sentSecrets.Store(receipt.TaskID, write.secrets)

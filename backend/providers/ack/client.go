@@ -25,16 +25,13 @@ type client struct {
 	gates   wire.Gates
 }
 
-type answer struct {
-	body      []byte
-	requestID string
-}
+const requestIDHeader = "X-Acs-Request-Id"
 
 // send makes a call once.
-func (c *client) send(ctx context.Context, call call) (answer, error) {
+func (c *client) send(ctx context.Context, call call) (wire.Reply, error) {
 	caller, err := c.session.Get(ctx, c.signIn)
 	if err != nil {
-		return answer{}, err
+		return wire.Reply{}, err
 	}
 	reply, err := c.sendAs(ctx, caller, call)
 	if backend.KindOf(err) == backend.KindLogin {
@@ -43,30 +40,29 @@ func (c *client) send(ctx context.Context, call call) (answer, error) {
 	return reply, err
 }
 
-func (c *client) sendAs(ctx context.Context, caller *session, call call) (answer, error) {
+func (c *client) sendAs(ctx context.Context, caller *session, call call) (wire.Reply, error) {
 	if err := call.check(); err != nil {
-		return answer{}, err
+		return wire.Reply{}, err
 	}
 	request, err := signedRequest(ctx, cmp.Or(c.conn.Endpoint, call.service.address(call.region)), call, caller.keys)
 	if err != nil {
-		return answer{}, err
+		return wire.Reply{}, err
 	}
 	request.Header.Set("User-Agent", cmp.Or(c.conn.UserAgent, "pooldeck"))
 	gate := c.gates.For(c.conn, caller.account+" "+call.region+" "+call.permission(), defaultBudget)
-	response, err := wire.Send(c.conn, gate, request, call.isWrite())
+	reply, err := wire.Send(c.conn, gate, request, call.isWrite())
 	if err != nil {
-		return answer{}, err
+		return wire.Reply{}, err
 	}
-	reply := answer{response.Body, response.Header.Get("X-Acs-Request-Id")}
-	if response.Status/100 != 2 {
-		failure := refusal(caller, call, response.Status, reply)
-		if failure.Kind == backend.KindThrottled || response.Status == http.StatusServiceUnavailable {
+	if reply.Status/100 != 2 {
+		failure := refusal(caller, call, reply)
+		if failure.Kind == backend.KindThrottled || reply.Status == http.StatusServiceUnavailable {
 			gate.Throttled()
 		}
-		return answer{}, failure
+		return wire.Reply{}, failure
 	}
-	if !hasAnyKey(reply.body, call.expect) {
-		return answer{}, call.unreadable()
+	if !hasAnyKey(reply.Body, call.expect) {
+		return wire.Reply{}, call.unreadable()
 	}
 	return reply, nil
 }
@@ -84,7 +80,7 @@ func hasAnyKey(body []byte, keys []string) bool {
 func read[T any](ctx context.Context, c *client, call call) (T, error) {
 	return wire.Read(ctx, func() (value T, err error) {
 		reply, err := c.send(ctx, call)
-		if err == nil && json.Unmarshal(reply.body, &value) != nil {
+		if err == nil && json.Unmarshal(reply.Body, &value) != nil {
 			err = call.unreadable()
 		}
 		return value, err

@@ -49,16 +49,16 @@ var knownErrors = []struct {
 }
 
 // refusal explains a reply whose status is not a success.
-func refusal(caller *session, c call, status int, reply answer) *backend.Error {
+func refusal(caller *session, c call, reply wire.Reply) *backend.Error {
 	var said errorReply
-	_ = json.Unmarshal(reply.body, &said) // a page from a proxy leaves it empty
+	_ = json.Unmarshal(reply.Body, &said) // a page from a proxy leaves it empty
 	secrets := append([]string{caller.Secret, caller.Token}, c.secrets...)
 	failure := &backend.Error{
 		Code:      string(said.Code),
-		Message:   cmp.Or(mask.Text(string(said.Message), secrets...), fmt.Sprintf("%s was answered with HTTP %d", c.action, status)),
-		RequestID: cmp.Or(string(said.RequestID), string(said.RequestIDToo), reply.requestID),
+		Message:   cmp.Or(mask.Text(string(said.Message), secrets...), fmt.Sprintf("%s was answered with HTTP %d", c.action, reply.Status)),
+		RequestID: cmp.Or(string(said.RequestID), string(said.RequestIDToo), reply.Header.Get(requestIDHeader)),
 	}
-	failure.Kind, failure.Remedy = classify(failure.Code, status, c.isWrite())
+	failure.Kind, failure.Remedy = classify(failure.Code, reply.Status, c.isWrite())
 	switch {
 	case failure.Kind == backend.KindDenied:
 		failure.Remedy = "allow " + c.permission() + " in the login's RAM policy"

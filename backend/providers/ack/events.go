@@ -29,12 +29,7 @@ func (a activity) failed() bool {
 	return a.StatusCode == "Failed" || a.StatusCode == "Rejected" || a.StatusCode == "Warning"
 }
 
-func (a activity) at() time.Time {
-	if a.EndTime.IsZero() {
-		return a.StartTime.Time
-	}
-	return a.EndTime.Time
-}
+func (a activity) at() time.Time { return cmp.Or(a.EndTime, a.StartTime).Time }
 
 func (a activity) issue() backend.Issue {
 	known := adviceFor(a.ErrorCode, adviceFor(a.ErrorMessage+" "+a.StatusMessage, unknownLaunchAdvice))

@@ -68,7 +68,7 @@ func (c *client) roleKeys(ctx context.Context, caller *session, assume call) (ke
 		return keys{}, err
 	}
 	var reply struct{ Credentials keys }
-	if json.Unmarshal(answer.body, &reply) != nil || !reply.Credentials.complete() {
+	if json.Unmarshal(answer.Body, &reply) != nil || !reply.Credentials.complete() {
 		return keys{}, assume.unreadable()
 	}
 	return reply.Credentials, nil

@@ -22,11 +22,8 @@ import (
 	"pooldeck/backend"
 )
 
-var errSDKDebug = &backend.Error{
-	Kind:    backend.KindLogin,
-	Message: "DEBUG=sdk makes Alibaba's SDK print what it signs, session tokens included",
-	Remedy:  "unset DEBUG and start again",
-}
+var errSDKDebug = backend.Errorf(backend.KindLogin, "DEBUG=sdk makes Alibaba's SDK print what it signs, session tokens included").
+	WithRemedy("unset DEBUG and start again")
 
 // signedRequest makes the request for a call. Without keys it is left
 // unsigned, as AssumeRoleWithOIDC is.

@@ -38,9 +38,7 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 		if err == nil && updatesErr != nil {
 			err = fmt.Errorf("updates: %w", updatesErr)
 		}
-		for _, one := range updates {
-			events = append(events, p.eventOf(one))
-		}
+		events = append(events, backend.Map(updates, p.eventOf)...)
 	}
 	slices.SortStableFunc(events, func(a, b backend.Event) int { return b.At.Compare(a.At) })
 	return events, err

@@ -32,8 +32,7 @@ func (p *provider) Nodes(ctx context.Context, pool backend.Pool) ([]backend.Node
 }
 
 func (c *capacity) machines(spot bool) []backend.Node {
-	nodes := make([]backend.Node, len(c.instances))
-	for i, instance := range c.instances {
+	return backend.Map(c.instances, func(instance scaling.Instance) backend.Node {
 		node := backend.Node{
 			ID: aws.ToString(instance.InstanceId), Zone: aws.ToString(instance.AvailabilityZone), Type: aws.ToString(instance.InstanceType),
 			Spot: spot, State: string(instance.LifecycleState),
@@ -51,9 +50,8 @@ func (c *capacity) machines(spot bool) []backend.Node {
 		if unhealthy(instance) {
 			node.Error = "Auto Scaling finds it unhealthy"
 		}
-		nodes[i] = node
-	}
-	return nodes
+		return node
+	})
 }
 
 func (p *provider) Launches(ctx context.Context, pool backend.Pool) (backend.Launches, error) {

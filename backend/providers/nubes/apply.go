@@ -125,7 +125,7 @@ func (p *provider) open(ctx context.Context, change backend.Change, patient bool
 	if err != nil {
 		return nil, in.concealError(err)
 	}
-	for _, id := range []string{path.Base(got.location), string(textOf(got.body))} {
+	for _, id := range []string{path.Base(got.Header.Get("Location")), string(textOf(got.Body))} {
 		id = strings.ToLower(strings.TrimSpace(id))
 		if uuid.Validate(id) == nil {
 			pl.draft = uid(id)
@@ -161,11 +161,11 @@ func (p *provider) fillIn(ctx context.Context, d *draft) error {
 			return rejected("draft %s does not show the values that were sent; finish it in the web console", d.draft)
 		}
 	}
-	_, err := wire.Read(ctx, func() (answer, error) {
+	_, err := wire.Read(ctx, func() (wire.Reply, error) {
 		got, err := p.ask(ctx, operationPath(d.draft)+"/validate-cfs")
 		// The API reports invalid values with a 500 too. A gateway's comes with no complaint.
-		if got.status == http.StatusInternalServerError && got.complaint() != "" {
-			err = rejected("%s", got.complaint())
+		if got.Status == http.StatusInternalServerError && complaintIn(got) != "" {
+			err = rejected("%s", complaintIn(got))
 		}
 		return got, err
 	})
@@ -186,7 +186,7 @@ func (p *provider) outdated(ctx context.Context, d *draft, ref backend.Ref) (boo
 }
 
 func (p *provider) post(ctx context.Context, d *draft, e entry) error {
-	_, err := wire.Read(ctx, func() (answer, error) {
+	_, err := wire.Read(ctx, func() (wire.Reply, error) {
 		got, err := p.call(ctx, http.MethodPost, "/instanceOperationCfsParams", struct {
 			Operation uid    `json:"instanceOperationUid"`
 			ID        int    `json:"svcOperationCfsParamId"`

@@ -41,13 +41,13 @@ func getOnce[T reply](ctx context.Context, p *provider, path string) (*T, error)
 		return nil, err
 	}
 	into := new(T)
-	if json.Unmarshal(answer.body, into) != nil || !(*into).genuine() {
+	if json.Unmarshal(answer.Body, into) != nil || !(*into).genuine() {
 		return nil, wire.Unanswered(errNotNubes, false)
 	}
 	return into, nil
 }
 
-func (p *provider) ask(ctx context.Context, path string) (answer, error) {
+func (p *provider) ask(ctx context.Context, path string) (wire.Reply, error) {
 	got, err := p.call(ctx, http.MethodGet, path, nil)
 	if failure, ok := errors.AsType[*backend.Error](err); ok && failure.Code == codeUnauthorized && wire.Sleep(ctx, spuriousPause) == nil {
 		return p.call(ctx, http.MethodGet, path, nil)
@@ -55,17 +55,11 @@ func (p *provider) ask(ctx context.Context, path string) (answer, error) {
 	return got, err
 }
 
-type answer struct {
-	status   int
-	location string
-	body     []byte
-}
-
 // call makes one request. An answer that is no success comes with its error.
-func (p *provider) call(ctx context.Context, method, path string, body any) (answer, error) {
+func (p *provider) call(ctx context.Context, method, path string, body any) (wire.Reply, error) {
 	token, err := p.options.token()
 	if err != nil {
-		return answer{}, err
+		return wire.Reply{}, err
 	}
 	writes := method != http.MethodGet
 	var payload []byte
@@ -74,7 +68,7 @@ func (p *provider) call(ctx context.Context, method, path string, body any) (ans
 	}
 	request, err := http.NewRequestWithContext(ctx, method, p.base+path, bytes.NewReader(payload))
 	if err != nil {
-		return answer{}, backend.Errorf(backend.KindRejected, "the request cannot be made: %v", err)
+		return wire.Reply{}, backend.Errorf(backend.KindRejected, "the request cannot be made: %v", err)
 	}
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Accept", "application/json")
@@ -85,15 +79,13 @@ func (p *provider) call(ctx context.Context, method, path string, body any) (ans
 		request.Close = true
 		request.Header.Set("Content-Type", "application/json")
 	}
-	response, err := wire.Send(p.conn, p.gate, request, writes)
-	if err != nil {
-		return answer{}, err
-	}
-	got := answer{response.Status, response.Header.Get("Location"), response.Body}
-	if got.status/100 != 2 {
+	got, err := wire.Send(p.conn, p.gate, request, writes)
+	switch {
+	case err != nil:
+		return got, err
+	case got.Status/100 != 2:
 		return got, p.failure(ctx, got, token, writes)
-	}
-	if got.isPage() {
+	case bytes.HasPrefix(bytes.TrimSpace(got.Body), []byte("<")): // a web page
 		return got, wire.Unanswered(errNotNubes, writes)
 	}
 	return got, nil
@@ -101,12 +93,10 @@ func (p *provider) call(ctx context.Context, method, path string, body any) (ans
 
 func (p *provider) userAgent() string { return cmp.Or(p.conn.UserAgent, "pooldeck") }
 
-func (a answer) isPage() bool { return bytes.HasPrefix(bytes.TrimSpace(a.body), []byte("<")) }
-
-func (p *provider) failure(ctx context.Context, got answer, token string, writes bool) *backend.Error {
-	said := mask.Text(got.complaint(), append(secretsIn(ctx), token)...)
-	failure := &backend.Error{Kind: wire.KindOfStatus(got.status, writes), Message: cmp.Or(said, "Nubes answered "+http.StatusText(got.status))}
-	switch status := got.status; {
+func (p *provider) failure(ctx context.Context, got wire.Reply, token string, writes bool) *backend.Error {
+	said := mask.Text(complaintIn(got), append(secretsIn(ctx), token)...)
+	failure := &backend.Error{Kind: wire.KindOfStatus(got.Status, writes), Message: cmp.Or(said, "Nubes answered "+http.StatusText(got.Status))}
+	switch status := got.Status; {
 	case status == http.StatusUnauthorized:
 		failure = p.options.refused(token)
 	case status == http.StatusForbidden && said == "":
@@ -122,17 +112,17 @@ func (p *provider) failure(ctx context.Context, got answer, token string, writes
 	case status == http.StatusTooManyRequests:
 		p.gate.Throttled()
 	}
-	failure.Code = fmt.Sprint(got.status)
+	failure.Code = fmt.Sprint(got.Status)
 	return failure
 }
 
-// complaint reads any of the API's five shapes of error. Field names match in any case.
-func (a answer) complaint() string {
+// complaintIn reads any of the API's five shapes of error. Field names match in any case.
+func complaintIn(got wire.Reply) string {
 	var body struct {
 		Error                  json.RawMessage
 		Title, Detail, Message text
 	}
-	if json.Unmarshal(a.body, &body) != nil {
+	if json.Unmarshal(got.Body, &body) != nil {
 		return ""
 	}
 	var nested struct{ Message text }

@@ -17,8 +17,7 @@ const maxTokenBytes = 64 << 10
 func (o Options) origin() string { return cmp.Or(o.TokenFile, o.TokenEnv, "NUBES_API_TOKEN") }
 
 func (o Options) loginError(format string, args ...any) *backend.Error {
-	failure := backend.Errorf(backend.KindLogin, format, args...)
-	failure.Remedy = "put a current API token in " + o.origin()
+	failure := backend.Errorf(backend.KindLogin, format, args...).WithRemedy("put a current API token in " + o.origin())
 	if o.TokenFile == "" {
 		failure.Remedy += ", and start pooldeck again"
 	}

@@ -125,11 +125,7 @@ func wireObject(p property, v *value) map[string]any {
 func wireValue(p property, v *value) any {
 	switch {
 	case v.is(list):
-		items := make([]any, len(v.items))
-		for i, item := range v.items {
-			items[i] = wireValue(p, item)
-		}
-		return items
+		return backend.Map(v.items, func(item *value) any { return wireValue(p, item) })
 	case v.is(mapping):
 		return wireObject(p, v)
 	case p.base64:

@@ -5,6 +5,8 @@ import (
 	"regexp"
 
 	"go.yaml.in/yaml/v3"
+
+	"pooldeck/backend"
 )
 
 var plainWord = regexp.MustCompile(`^[A-Za-z][\w./:-]*\w$`)
@@ -28,11 +30,7 @@ func yamlNode(p property, v *value) *yaml.Node {
 	case v.has("Ref"):
 		return yamlMapping(yamlText("Ref"), yamlText(v.textAt("Ref")))
 	case v.is(list):
-		node := &yaml.Node{Kind: yaml.SequenceNode}
-		for _, item := range v.items {
-			node.Content = append(node.Content, yamlNode(p, item))
-		}
-		return node
+		return &yaml.Node{Kind: yaml.SequenceNode, Content: backend.Map(v.items, func(item *value) *yaml.Node { return yamlNode(p, item) })}
 	case v.is(mapping):
 		node := yamlMapping()
 		for _, field := range p.fields {
