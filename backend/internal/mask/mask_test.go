@@ -41,7 +41,7 @@ func TestText(t *testing.T) {
 func TestTag(t *testing.T) {
 	for _, c := range [][3]string{
 		{"DB_Password", "hunter2", "*"}, {"api-key", "hunter2", "*"}, {"repo", "https://me:hunter2@git.test", "https://*@git.test"},
-		{"team", "secret-santa", "secret-santa"}, {"key", "gpu", "gpu"},
+		{"team", "secret-santa", "secret-santa"}, {"key", "gpu", "gpu"}, {"private-key", "hunter2", "*"}, {"Kubeconfig", "hunter2", "*"},
 	} {
 		if got := starred(Tag(c[0], c[1])); got != c[2] {
 			t.Errorf("%s: got %s, want %s", c[0], got, c[2])

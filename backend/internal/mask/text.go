@@ -75,9 +75,9 @@ func SecretTag(key string) bool {
 	return wire.Mentions(strings.ToLower(key), "password", "passwd", "secret", "token", "credential", "apikey", "api-key", "api_key")
 }
 
-// Tag is the value of a tag as it may be shown.
+// Tag is the value of a tag as it may be shown, in a [Document] or by itself.
 func Tag(key, value string) string {
-	if SecretTag(key) {
+	if isSecret("tags", key) {
 		return backend.Masked
 	}
 	return Text(value)
