@@ -52,8 +52,8 @@ func (l Leftovers) String() string {
 // without a controller stops it before any eviction, and uncordoning one of
 // the nodes calls it off. The pods of a dead node are evicted and not waited for.
 //
-// It calls progress, which may be nil, on the caller's goroutine, whenever there is
-// news, with the budget that the news names, if any. If ctx ends first, the error is a
+// It calls progress, which may be nil, on the caller's goroutine, whenever its status
+// changes, with the budget that the status names, if any. If ctx ends first, the error is a
 // [backend.KindLost] that says what it was waiting for. Nodes stay cordoned whatever the result.
 func (c *Client) Drain(ctx context.Context, nodes []string, progress func(string, *backend.Block)) (Leftovers, error) {
 	if err := c.Cordon(ctx, nodes, true); err != nil {
@@ -218,11 +218,11 @@ func refuseUnmanaged(pods []corev1.Pod) error {
 	}
 }
 
-func (r *drainRun) report(news string, block *backend.Block) {
-	if news != r.said && r.progress != nil {
-		r.progress(news, block)
+func (r *drainRun) report(status string, block *backend.Block) {
+	if status != r.said && r.progress != nil {
+		r.progress(status, block)
 	}
-	r.said = news
+	r.said = status
 }
 
 func (r *drainRun) unfinished() error {

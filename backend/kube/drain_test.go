@@ -64,7 +64,7 @@ func TestDrainCordonsAllBeforeItEvicts(t *testing.T) {
 		nodes := []string{"batch-0", "batch-1"}
 		wantRemaining(t, client, nodes, 6)
 		var said []string
-		left, err := client.Drain(t.Context(), nodes, func(news string, _ *backend.Block) { said = append(said, news) })
+		left, err := client.Drain(t.Context(), nodes, func(status string, _ *backend.Block) { said = append(said, status) })
 		if check(t, err); !left.None() {
 			t.Errorf("it was %s", left)
 		}
@@ -106,7 +106,7 @@ func TestBlockedDrainNamesTheBudget(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
 		started, last := time.Now(), ""
-		left, err := client.Drain(ctx, []string{"web-0"}, func(news string, block *backend.Block) { last = fmt.Sprint(news, " ", block) })
+		left, err := client.Drain(ctx, []string{"web-0"}, func(status string, block *backend.Block) { last = fmt.Sprint(status, " ", block) })
 		wantFailure(t, err, backend.KindLost, "1 pod left", "disruption budget shop/checkout", "stay cordoned")
 		wantWords(t, last, "disruption budget shop/checkout", "blocked by budget shop/checkout")
 		wantWords(t, fmt.Sprint(left.Block), "blocked by budget shop/checkout")

@@ -134,8 +134,8 @@ func TestAgainstARealAPIServer(t *testing.T) {
 	t.Run("a budget holds a drain until it allows the eviction", func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
-		_, err := admin.Drain(ctx, web, func(news string, _ *backend.Block) {
-			if strings.HasPrefix(news, "1 pod left") {
+		_, err := admin.Drain(ctx, web, func(status string, _ *backend.Block) {
+			if strings.HasPrefix(status, "1 pod left") {
 				cancel()
 			}
 		})

@@ -27,10 +27,10 @@ func (p *program) showProgress(runner *ops.Runner, ours func(*store.Operation) b
 			}
 			operations, _ := runner.Operations()
 			for _, operation := range slices.Backward(operations) {
-				news := cmp.Or(operation.Progress, string(operation.Outcome))
-				if ours(operation) && news != last[operation.ID] {
-					last[operation.ID] = news
-					p.say("%6s  %s: %s", time.Since(began).Round(time.Second), operation.Ref.Address, news)
+				status := cmp.Or(operation.Progress, string(operation.Outcome))
+				if ours(operation) && status != last[operation.ID] {
+					last[operation.ID] = status
+					p.say("%6s  %s: %s", time.Since(began).Round(time.Second), operation.Ref.Address, status)
 				}
 			}
 		}

@@ -151,7 +151,7 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 	runner.Close()
 
 	operations, results := batch.Operations(), stepRows(plan, flags)
-	var judged []resultRow
+	var countsForExit []resultRow
 	for i, step := range plan.Steps {
 		if step.Goes(flags.said.Force) {
 			operation := operations[0]
@@ -168,12 +168,12 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 				continue // accepted is all that was asked for
 			}
 		}
-		judged = append(judged, results[i])
+		countsForExit = append(countsForExit, results[i])
 	}
 	err := p.emitResults(results)
 	if slices.ContainsFunc(results, func(result resultRow) bool { return result.Outcome == store.Running }) {
 		p.say("Sent, and not seen to complete. To watch on: pooldeck wait %s", batch.ID)
 	}
 	_ = p.reportUnread(plan.Unread)
-	return cmp.Or(err, planVerdict(plan, judged))
+	return cmp.Or(err, planVerdict(plan, countsForExit))
 }
