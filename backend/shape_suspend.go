@@ -61,7 +61,8 @@ func (r SizeRules) Holds(kept Record, now Spec) bool {
 	case kept.Stopped:
 		return now.Asleep
 	case r.suspendsInTwo(kept.Sizes):
-		return now.Sizes.Mode == Fixed
+		// Neither write leaves more than the autoscaler could have had: a larger count is somebody's choice.
+		return now.Sizes.Mode == Fixed && now.Sizes.Desired.N <= max(r.RoundUp(kept.Sizes.Max).N, kept.Running.N)
 	}
 	return now.Sizes.SameBounds(r.Suspended(now.Sizes.Restored(kept.Sizes)))
 }
@@ -84,14 +85,15 @@ func (p *Pool) Halfway() bool {
 }
 
 // CountToWake is the count to set before a resume switches autoscaling on, where the
-// autoscaler would not bring it back. It is within the bounds, unless the pool already has more.
+// autoscaler would not bring it back. It is never below min, and above max only where
+// the zones divide no count within the bounds, or the pool already has more.
 func (p *Pool) CountToWake(sizes Sizes, running Count) Count {
 	if p.Sizes.Mode != Fixed || !p.Rules.Sizes.suspendsInTwo(sizes) {
 		return Count{}
 	}
 	count := p.Rules.Sizes.RoundUp(Known(min(max(running.N, sizes.Min.N), sizes.Max.N)))
-	if count.N > sizes.Max.N {
-		count.N -= p.Rules.Sizes.Zones
+	if below := count.N - p.Rules.Sizes.Zones; count.N > sizes.Max.N && below >= sizes.Min.N {
+		count.N = below
 	}
 	return Known(max(count.N, p.Sizes.Desired.N))
 }

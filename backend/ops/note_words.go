@@ -41,6 +41,7 @@ const (
 	refuseNewerRecord     fact                            = "a newer pooldeck wrote this pool's suspend record, which a suspend would replace; upgrade pooldeck"
 	refuseSizesMayLag     factOf[string]                  = "the pool is being changed (%s), so its sizes may not be the ones to remember; try again when that ends"
 	refuseSizesIncomplete factOf[backend.Sizes]           = "the cloud did not give all of the pool's sizes (%s), so they could not be restored; scale it instead"
+	refuseZeroKeepsNodes  factOf2[backend.Sizes, string]  = "the pool has %s, which removes none of its %s and cannot be remembered; scale it to what a resume should restore, and suspend it then"
 	refuseUndrainable     factOf[string]                  = "%s; suspend without --drain, or mend the access"
 	refuseSuspendUnderWay factOf[string]                  = "the pool has a suspend record and is being changed (%s), which may be a suspend under way; try again when that ends"
 	refuseResumeToZero    factOf[backend.Sizes]           = "%s asks for no nodes, which is not a resume; give a larger size"
@@ -104,6 +105,8 @@ const (
 	warnMayBeWoken       fact                             = "If a cluster autoscaler runs elsewhere in the cluster, it can wake the pool for pending pods."
 	warnNoPlaceForRecord factOf[string]                   = noPlaceForRecord + keptLocally + "%s"
 	warnLocalRecord      factOf[citation]                 = "This goes by this machine's own record (%s). A later suspend from another would not show here."
+	warnResumesHalfway   factOf[citation]                 = "The pool seems half-way through a suspend or a resume, so this goes by its record (%s)."
+	warnStartsAtZero     factOf[citation]                 = "The pool was suspended before it was stopped, so it starts with no nodes. A second resume restores its record (%s)."
 	warnKeepsMore        factOf[string]                   = "The pool already has more than %s, and keeps them."
 
 	warnDrain       fact                    = drainWaits

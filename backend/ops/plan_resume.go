@@ -21,6 +21,9 @@ func (s *Step) draftResume(resize backend.Resize) {
 		if !pool.Suspension.InCloud {
 			s.warn(warnLocalRecord.with(cited(kept)))
 		}
+		if pool.Halfway() {
+			s.warn(warnResumesHalfway.with(cited(kept)))
+		}
 		s.After.Unpinned = kept.Unpinned && !resize.Desired.Given
 		base := pool.Sizes.Restored(kept.Sizes)
 		if s.target.request.Action == backend.Scale {
@@ -35,8 +38,7 @@ func (s *Step) draftResume(resize backend.Resize) {
 	case !resize.Empty() && (pool.Sizes.AtZero() || !s.target.several):
 		s.draftResumeWithoutRecord(resize)
 	case pool.Sizes.AtZero():
-		s.NeedsSizes, s.Offer = true, recordOf(pool)
-		s.askForSizes()
+		s.askForSizes(recordOf(pool))
 	case recordOf(pool) != nil && pool.State == backend.StateUpdating:
 		s.refuse(refuseSuspendUnderWay.with(pool.Status))
 	case recordOf(pool) != nil:
@@ -58,6 +60,8 @@ func (s *Step) draftStart(resize backend.Resize) {
 	// Any other record is of a suspend that set the sizes to zero, and a start does not end that.
 	if kept := recordOf(s.Pool); kept != nil && kept.Stopped {
 		s.forgets, s.After.WakesTo = true, kept.Sizes.Desired
+	} else if kept != nil && s.Pool.Suspension.Holds {
+		s.warn(warnStartsAtZero.with(cited(kept)))
 	}
 }
 
@@ -67,10 +71,13 @@ func (s *Step) draftResumeWithoutRecord(resize backend.Resize) {
 	if len(s.Refusals) > 0 {
 		return
 	}
-	if !pool.Sizes.AtZero() {
+	// A pool that has only the count that this resume starts with may be between its two writes.
+	count := pool.CountToWake(s.After.Sizes, backend.Count{})
+	if pool.Sizes.AtZero() || count.Known && count == pool.Rules.Sizes.RoundUp(s.After.Sizes.Min) {
+		s.After.WakesTo = count
+	} else {
 		s.After.Sizes = s.After.Sizes.NoLowerThan(pool.Sizes)
 	}
-	s.After.WakesTo = pool.CountToWake(s.After.Sizes, backend.Count{})
 	s.After.Unpinned = pool.Unpinned && s.After.Sizes.Desired == pool.Sizes.Desired
 	s.forgets = pool.Suspension != nil && !newerRecord(pool)
 	s.skipUnchanged(skipNeverShrinks)
@@ -95,8 +102,14 @@ func (s *Step) resumeTo(base backend.Sizes, resize backend.Resize) {
 
 // askForSizes refuses a pool at zero that has no record to go by. Among several pools,
 // one whose cloud would hold its record is left alone, unless [planner.guardZeros] objects.
-func (s *Step) askForSizes() {
-	s.Refusals, s.Skipped = nil, nil
+func (s *Step) askForSizes(lastKnown *backend.Record) {
+	s.NeedsSizes, s.Refusals, s.Skipped = true, nil, nil
+	// The same numbers in another unit would be another size.
+	if lastKnown != nil && lastKnown.Sizes.Unit == s.Pool.Sizes.Unit {
+		offer := *lastKnown
+		offer.Sizes = s.Pool.Sizes.Restored(offer.Sizes)
+		s.Offer = &offer
+	}
 	switch {
 	case recordFault(s.Pool) != "":
 		s.refuseForSizes(refuseUnusableRecord.with(recordFault(s.Pool)))
@@ -120,7 +133,7 @@ func (s *Step) refuseForSizes(cause Note) {
 		s.refuseInstead(giveSizes.with(cause, now.FlagNames()))
 		return
 	}
-	resume := Request{Action: backend.Resume, Resize: backend.ResizeTo(now.Restored(s.Offer.Sizes), now)}
+	resume := Request{Action: backend.Resume, Resize: backend.ResizeTo(s.Offer.Sizes, now)}
 	s.refuseInstead(offerSizes.with(cause, cited(s.Offer), target{ref: s.Ref, request: resume}.command()))
 }
 

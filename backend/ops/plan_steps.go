@@ -127,8 +127,7 @@ func (t target) decide(pool *backend.Pool, facts stepFacts) (step *Step, goesOn 
 	}
 	step = t.draft(pool)
 	if step.NeedsSizes && step.Offer == nil {
-		step.Offer = lastRecordIn(facts.past, pool)
-		step.askForSizes()
+		step.askForSizes(lastRecordIn(facts.past, pool))
 	}
 	if len(t.refusals) > 0 {
 		step.Skipped, step.Refusals = nil, t.refusals

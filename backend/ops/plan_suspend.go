@@ -40,6 +40,7 @@ func beingChanged(pool *backend.Pool) bool {
 
 func (s *Step) draftSuspend() {
 	pool := s.Pool
+	_, mostNodes := pool.Sizes.Nodes()
 	switch {
 	case pool.Halfway():
 		s.draftRestOfSuspend()
@@ -47,6 +48,8 @@ func (s *Step) draftSuspend() {
 		s.Skipped = skipAlreadySuspended
 	case pool.Rules.Memory == backend.MemoryNative:
 		s.After.Asleep = true
+	case heldAtZero(pool) && !mostNodes.Known && pool.Total.N > 0:
+		s.refuse(refuseZeroKeepsNodes.with(pool.Sizes, backend.Counted(pool.Total.N, "node")))
 	case heldAtZero(pool), !pool.Sizes.Desired.Known && pool.Wanted().Is(0):
 		s.Skipped = skipAlreadyAtZero
 	case newerRecord(pool):

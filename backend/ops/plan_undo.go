@@ -137,7 +137,7 @@ func (s *Step) draftUndo(operation *store.Operation) {
 func driftSince(operation *store.Operation, pool *backend.Pool) Note {
 	left, now := written(operation.Action, operation.After), written(operation.Action, pool.Spec)
 	// A write that was cut short, or that left the size to the cloud, explains the difference itself.
-	cutShort := pool.Halfway() && operation.Action != backend.Scale
+	cutShort := pool.Halfway() && operation.Action != backend.Scale && operation.Outcome != store.Succeeded
 	woken := operation.Before.Asleep && pool.ShowsResize(operation.Before, operation.After)
 	if explained := operation.Action.Resizes() && (cutShort || woken); !explained && !sameSpec(left, now) {
 		return refuseUndoDrift.with(operation.ID, describeChanges(left, now))

@@ -73,8 +73,10 @@ func draftOf(pool *backend.Pool, action backend.Action) *Step {
 	return Draft(pool, Request{Action: action})
 }
 
-func undoOf(step *Step, now *backend.Pool) *Step {
-	operation := &store.Operation{ID: 1, Pool: store.KeyOf(now), Action: step.Action, Before: step.Before, After: step.After, Phase: store.Accepted, Outcome: store.Succeeded}
+func undoOf(step *Step, now *backend.Pool) *Step { return undoAfter(store.Succeeded, step, now) }
+
+func undoAfter(outcome store.Outcome, step *Step, now *backend.Pool) *Step {
+	operation := &store.Operation{ID: 1, Pool: store.KeyOf(now), Action: step.Action, Before: step.Before, After: step.After, Phase: store.Accepted, Outcome: outcome}
 	request, _ := inverse(operation)
 	return target{request: request, undoes: operation}.draft(now)
 }
@@ -200,7 +202,7 @@ func TestAPoolHalfwayKeepsItsRecord(t *testing.T) {
 		again, resume := draftOf(halfway, backend.Suspend), draftOf(halfway, backend.Resume)
 		wantSizes(t, name, again, suspend.After.Sizes)
 		wantSizes(t, name+", resumed", resume, c.pool.Sizes)
-		wantSizes(t, name+", undone", undoOf(suspend, halfway), c.pool.Sizes)
+		wantSizes(t, name+", undone", undoAfter(store.Failed, suspend, halfway), c.pool.Sizes)
 		if !halfway.Halfway() || halfway.SeenAwake() || *again.remembered != *recordOf(halfway) || resume.After.WakesTo != c.halfway.Desired {
 			t.Errorf("%s: remembers %+v, and wakes to %s", name, again.remembered, resume.After.WakesTo)
 		}
@@ -210,6 +212,66 @@ func TestAPoolHalfwayKeepsItsRecord(t *testing.T) {
 	changed := reread(t, pool, backend.Spec{Sizes: fixedAt(6)}, 6, draftOf(pool, backend.Suspend).remembered)
 	if changed.Suspended() || draftOf(changed, backend.Suspend).remembered.Sizes != fixedAt(6) {
 		t.Errorf("a stale record holds: %+v", changed.Suspension)
+	}
+}
+
+func TestACountThatNoWriteLeavesIsNotHalfway(t *testing.T) {
+	pool := shapedPool(autoscaledIn(3, 9, perZone), zonalRules, 6)
+	suspend := draftOf(pool, backend.Suspend)
+	larger := reread(t, pool, backend.Spec{Sizes: fixedAt(12)}, 12, suspend.remembered)
+	if resume := draftOf(larger, backend.Resume); !resume.Skips() || draftOf(larger, backend.Suspend).remembered.Sizes != fixedAt(12) {
+		t.Errorf("a stale record holds: %s", verdictOn(resume))
+	}
+	// A smaller one cannot be told from half-way, but by the journal of a suspend that ended well.
+	smaller := reread(t, pool, backend.Spec{Sizes: fixedAt(3)}, 3, suspend.remembered)
+	if got := fmt.Sprint(draftOf(smaller, backend.Resume).Warnings); !strings.Contains(got, "so this goes by its record (autoscaled, min 3, max 9, by") {
+		t.Error(got)
+	}
+	if got := verdictOn(undoOf(suspend, smaller)); got != "refused: the pool has changed since operation 1: desired 0 → 3 (--force=drift overrides this)" {
+		t.Error(got)
+	}
+}
+
+func TestAResumeWithoutARecordFinishesItsTwoWrites(t *testing.T) {
+	request := Request{Action: backend.Resume, Resize: backend.Resize{Autoscaling: backend.On, Min: backend.Known(4), Max: backend.Known(5)}}
+	for _, count := range []int{0, 6} {
+		step := Draft(shapedPool(fixedAt(count), zonalRules, count), request)
+		wantSizes(t, fmt.Sprint("from ", count), step, autoscaledIn(4, 5, backend.Autoscaler{}))
+		if !step.After.WakesTo.Is(6) {
+			t.Errorf("from %d it wakes to %s, and three zones make 6 the least that meets its min", count, step.After.WakesTo)
+		}
+	}
+	if got := verdictOn(Draft(shapedPool(fixedAt(9), zonalRules, 9), request)); got != "skipped: it is not suspended, and a resume never shrinks a pool" {
+		t.Error(got)
+	}
+}
+
+func TestAnOfferFitsThePoolAsItIsNow(t *testing.T) {
+	limited := shapedPool(limitedTo("cpu=64", "memory=1Ti"), backend.SizeRules{}, 3)
+	suspend := draftOf(limited, backend.Suspend)
+	stale := reread(t, limited, suspend.After, 0, suspend.remembered)
+	stale.Suspension.Holds = false
+	form := SizeForm{From: draftOf(stale, backend.Resume).Offer.Sizes}
+	resize := backend.ResizeTo(form.Read(nil).All, stale.Sizes)
+	wantSizes(t, "the form, as it opens", Draft(stale, Request{Action: backend.Resume, Resize: resize}), limited.Sizes)
+
+	weighted := shapedPool(inVCPUs(8, 16, 64), weightedRules, 2)
+	suspend = draftOf(weighted, backend.Suspend)
+	suspend.After.Sizes.Unit = ""
+	resume := draftOf(reread(t, weighted, suspend.After, 0, suspend.remembered), backend.Resume)
+	if got := verdictOn(resume); resume.Offer != nil || got != "refused: the pool's suspend record is stale; give the sizes with --min, --desired and --max" {
+		t.Errorf("vCPUs are offered as nodes: %s", got)
+	}
+}
+
+func TestALimitOfZeroWithNodesIsNotASuspend(t *testing.T) {
+	for nodes, want := range map[int]string{0: "skipped: it is already at zero", 3: "refused: the pool has cpu limit 0, which removes none of its 3 nodes"} {
+		if got := verdictOn(draftOf(shapedPool(limitedTo("cpu=0"), backend.SizeRules{}, nodes), backend.Suspend)); !strings.HasPrefix(got, want) {
+			t.Error(got)
+		}
+	}
+	if got := verdictOn(draftOf(shapedPool(inVCPUs(0, 0, 0), weightedRules, 3), backend.Suspend)); got != "skipped: it is already at zero" {
+		t.Error(got)
 	}
 }
 
@@ -250,6 +312,9 @@ func TestAStopThatHidesTheSize(t *testing.T) {
 	both := reread(t, pool, backend.Spec{Sizes: fixedAt(0), Asleep: true}, 0, draftOf(pool, backend.Suspend).remembered)
 	if resume := draftOf(both, backend.Resume); !resume.Goes(nil) || resume.forgets {
 		t.Errorf("%s, forgets %t", verdictOn(resume), resume.forgets)
+	}
+	if got := fmt.Sprint(draftOf(both, backend.Resume).Warnings); !strings.Contains(got, "starts with no nodes. A second resume restores its record (desired 2,") {
+		t.Error(got)
 	}
 }
 
