@@ -116,7 +116,9 @@ func (p *Pool) Suspended() bool {
 // pool asks for nodes, no record explains that, and no change could yet undo it.
 func (p *Pool) SeenAwake() bool {
 	doubted := p.State == StateUpdating && !p.AddingNodes || p.Suspension != nil && p.Suspension.Fault != ""
-	return p.Sizes.allowsNodes() && !doubted && !p.Suspended()
+	_, most := p.Sizes.Span()
+	asks := most.N > 0 || p.Sizes.Mode == Limited && !p.Sizes.AtZero()
+	return asks && !doubted && !p.Suspended()
 }
 
 // Deletion is what deleting a pool's definition does to the pool that it defines.

@@ -39,11 +39,6 @@ func (s Sizes) AtZero() bool {
 	return most.Is(0)
 }
 
-func (s Sizes) allowsNodes() bool {
-	_, most := s.Span()
-	return most.N > 0 || s.Mode == Limited && !s.AtZero()
-}
-
 // CountsNodes is false of sizes that must never be compared with a number of nodes.
 func (s Sizes) CountsNodes() bool { return s.Unit == "" && s.Mode != Limited }
 

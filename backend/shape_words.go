@@ -11,10 +11,8 @@ import (
 // Unlimited is shown for a limit that is absent.
 const Unlimited = "none"
 
-// Figures names the sizes that the shape has, with their values.
-func (s Sizes) Figures() []Field { return s.figures(s.LimitNames()) }
-
-func (s Sizes) figures(resources []string) []Field {
+// Figures names the sizes that the shape has, with their values. Limits include those of the resources given.
+func (s Sizes) Figures(resources ...string) []Field {
 	var figures Section
 	if s.HasBounds() {
 		figures.Add("min", s.Min.String())
@@ -25,7 +23,7 @@ func (s Sizes) figures(resources []string) []Field {
 	if s.HasBounds() {
 		figures.Add("max", s.Max.String())
 	}
-	for _, resource := range resources {
+	for _, resource := range s.LimitNames(resources...) {
 		figures.Add(resource+" limit", cmp.Or(s.Limits.Of(resource), Unlimited))
 	}
 	return figures.Fields
@@ -59,9 +57,8 @@ func (s Sizes) ChangesTo(after Sizes) []string {
 		return []string{fmt.Sprintf("%s → %s", s, after)}
 	}
 	var changes []string
-	resources := s.LimitNames(after.Limits.Resources()...)
-	now := after.figures(resources)
-	for i, was := range s.figures(resources) {
+	now := after.Figures(s.Limits.Resources()...)
+	for i, was := range s.Figures(after.Limits.Resources()...) {
 		if was != now[i] {
 			changes = append(changes, fmt.Sprintf("%s %s → %s", was.Name, was.Value, now[i].Value))
 		}

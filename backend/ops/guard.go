@@ -13,10 +13,13 @@ import (
 // a twin answers to both sources. definers may be nil.
 func (r *Runner) guard(step *Step, definers func() map[string]*backend.Pool) {
 	for _, name := range slices.Compact([]string{step.Ref.Source, cmp.Or(step.target.chosen, step.Ref).Source}) {
-		if source, err := r.fleet.Source(name); err != nil {
+		switch source, err := r.fleet.Source(name); {
+		case err != nil:
 			step.refuse(errored.with(err))
-		} else {
-			step.guardSource(source.Name, source.ReadOnly, source.Protected)
+		case source.ReadOnly:
+			step.refuse(refuseReadOnly.with(source.Name))
+		case source.Protected:
+			step.Protected, step.protectedSources = true, append(step.protectedSources, source.Name)
 		}
 	}
 	var definer *backend.Pool
@@ -24,15 +27,6 @@ func (r *Runner) guard(step *Step, definers func() map[string]*backend.Pool) {
 		definer = definers()[step.Pool.UID]
 	}
 	step.guardPool(definer)
-}
-
-func (s *Step) guardSource(name string, readOnly, protected bool) {
-	switch {
-	case readOnly:
-		s.refuse(refuseReadOnly.with(name))
-	case protected:
-		s.Protected, s.protectedSources = true, append(s.protectedSources, name)
-	}
 }
 
 // guardPool is given the pool that defines this one, if that is known.

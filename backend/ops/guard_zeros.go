@@ -109,7 +109,3 @@ func (f zeroFacts) explainZero() bool {
 	}
 	return f.zeroed.Before(own.SentAt.Add(clockSlack))
 }
-
-func (r *Runner) lastLanded(pool *backend.Pool, fits func(store.Operation) bool) *store.Operation {
-	return firstLanded(r.journalOf(pool), fits)
-}

@@ -77,24 +77,23 @@ const (
 	refuseRefillsToMin   factOf2[int, int]       = "an autoscaled pool refills only to its min of %d, so no successor would start; add --shrink and leave it to the autoscaler, or raise min to %d first"
 	refuseSurplusMachine factOf2[string, int]    = "the pool has %s and asks for %d, so no successor would start; let it settle, or scale it first"
 
-	warnThroughDefiner   factOf[string]          = "This is %s, written through the resource that defines it."
-	warnQueued           factOf[int64]           = "The cloud takes one change at a time here, so this waits for operation %d."
-	warnHalfDone         factOf2[int64, string]  = "Operation %d is half done: %s."
-	warnOrder            fact                    = "In each cluster the pools go in the order shown: system pools sleep first and a default pool last, and both wake first."
-	warnNotSurveyed      factOf2[string, string] = "%s was not checked for capacity outside its pools: %s."
-	warnOtherCapacity    factOf2[string, string] = "In %s a suspend does not reach: %s."
-	warnDesiredCarried   factOf[int]             = "Desired moves to %d, to stay within the new bounds."
-	warnDesiredMayMove   fact                    = "If a cluster autoscaler runs here, it can move desired again; only min and max bind it."
-	warnPins             fact                    = "The definition leaves desired to an autoscaler, and will now pin it."
-	warnZeroForgets      fact                    = "Scaling to zero does not remember the sizes; suspend does."
-	warnStaleRemoved     factOf[citation]        = "A stale suspend record (%s) is removed, since these bounds would make it count again."
-	warnScaleResumes     fact                    = "The pool is suspended, so this resumes it."
-	warnMachinesHeld     factOf[string]          = "Machines may run on, and be billed: they are kept by %s. Lift that in the cloud first."
-	warnNodesRemoved     factOf[string]          = "The cloud removes %s, and " + podsStop
-	warnSomeNodesRemoved fact                    = "The cloud removes nodes, and " + podsStop
-	warnTaintEvicts      factOf[string]          = "%s evicts every pod on the pool that does not tolerate it, at once and whatever its disruption budget."
-	warnDeleteIsFinal    fact                    = "Deleting cannot be undone. The journal keeps the pool's definition, without secrets."
-	warnSuspendInstead   factOf[string]          = "To stop it and keep it, suspend it instead: %s"
+	warnThroughDefiner factOf[string]          = "This is %s, written through the resource that defines it."
+	warnQueued         factOf[int64]           = "The cloud takes one change at a time here, so this waits for operation %d."
+	warnHalfDone       factOf2[int64, string]  = "Operation %d is half done: %s."
+	warnOrder          fact                    = "In each cluster the pools go in the order shown: system pools sleep first and a default pool last, and both wake first."
+	warnNotSurveyed    factOf2[string, string] = "%s was not checked for capacity outside its pools: %s."
+	warnOtherCapacity  factOf2[string, string] = "In %s a suspend does not reach: %s."
+	warnDesiredCarried factOf[int]             = "Desired moves to %d, to stay within the new bounds."
+	warnDesiredMayMove fact                    = "If a cluster autoscaler runs here, it can move desired again; only min and max bind it."
+	warnPins           fact                    = "The definition leaves desired to an autoscaler, and will now pin it."
+	warnZeroForgets    fact                    = "Scaling to zero does not remember the sizes; suspend does."
+	warnStaleRemoved   factOf[citation]        = "A stale suspend record (%s) is removed, since these bounds would make it count again."
+	warnScaleResumes   fact                    = "The pool is suspended, so this resumes it."
+	warnMachinesHeld   factOf[string]          = "Machines may run on, and be billed: they are kept by %s. Lift that in the cloud first."
+	warnNodesRemoved   factOf[string]          = "The cloud removes %s, and the pods there stop. Do not count on disruption budgets to prevent that."
+	warnTaintEvicts    factOf[string]          = "%s evicts every pod on the pool that does not tolerate it, at once and whatever its disruption budget."
+	warnDeleteIsFinal  fact                    = "Deleting cannot be undone. The journal keeps the pool's definition, without secrets."
+	warnSuspendInstead factOf[string]          = "To stop it and keep it, suspend it instead: %s"
 
 	warnObservedZero     fact                             = "The pool was last observed at zero, and may have grown since. A resume starts one node, and leaves the rest to its autoscaler."
 	warnStillRunning     factOf[backend.Sizes]            = "The pool is suspended but running. Its record is kept: %s."
@@ -103,14 +102,14 @@ const (
 	warnUnusableReplaced factOf[string]                   = "The pool's suspend record cannot be used (%s), and is replaced."
 	warnUnevenZones      factOf[backend.Sizes]            = "The pool's zones hold different counts, which a resume cannot ask for. It will restore %s."
 	warnMayBeWoken       fact                             = "If a cluster autoscaler runs elsewhere in the cluster, it can wake the pool for pending pods."
-	warnNoPlaceForRecord factOf[string]                   = noPlaceForRecord + keptLocally + "%s"
+	warnNoPlaceForRecord factOf[string]                   = "This cloud has no place for a suspend record" + keptLocally + "%s"
 	warnLocalRecord      factOf[citation]                 = "This goes by this machine's own record (%s). A later suspend from another would not show here."
 	warnResumesHalfway   factOf[citation]                 = "The pool seems half-way through a suspend or a resume, so this goes by its record (%s)."
 	warnStartsAtZero     factOf[citation]                 = "The pool was suspended before it was stopped, so it starts with no nodes. A second resume restores its record (%s)."
 	warnKeepsMore        factOf[string]                   = "The pool already has more than %s, and keeps them."
 
-	warnDrain       fact                    = drainWaits
-	warnDrainFirst  fact                    = drainWaits + " If it does not finish, the pool is not suspended."
+	warnDrain       fact                    = "Draining waits for disruption budgets. Pods lose their emptyDir data, and the nodes stay cordoned whatever the result."
+	warnDrainFirst  fact                    = warnDrain + " If it does not finish, the pool is not suspended."
 	warnNotDrained  factOf[string]          = "It is not drained first: %s."
 	warnDeadNodes   factOf2[string, string] = "%s %s dead, and can never confirm that a pod has stopped. Pods there are evicted and not waited for; a StatefulSet's start again only once the node is gone."
 	warnLeftOut     factOf[string]          = "Already replaced, and left out: %s."
@@ -122,12 +121,7 @@ const (
 	warnNoSuccessor factOf[string]          = "A successor may not come: %s"
 )
 
-const (
-	podsStop         = "the pods there stop. Do not count on disruption budgets to prevent that."
-	drainWaits       = "Draining waits for disruption budgets. Pods lose their emptyDir data, and the nodes stay cordoned whatever the result."
-	noPlaceForRecord = "This cloud has no place for a suspend record"
-	keptLocally      = ", so the sizes are kept locally, on this machine only. From any other, resume with: "
-)
+const keptLocally = ", so the sizes are kept locally, on this machine only. From any other, resume with: "
 
 func (c citation) String() string {
 	return c.sizes.String() + ", by " + c.actor + " on " + c.at.Format("2006-01-02 15:04 UTC")

@@ -66,17 +66,6 @@ func (s *Step) leaving() int {
 	}
 	_, allowedBefore := s.Before.Sizes.Nodes()
 	_, allowed := s.After.Sizes.NodesAfter(s.Action)
-	return s.excess(running, allowedBefore, allowed)
-}
-
-// shrinks is also true where the sizes are not nodes, and so do not say how many go.
-func (s *Step) shrinks() bool {
-	_, allowedBefore := s.Before.Sizes.Span()
-	_, allowed := s.After.Sizes.Span()
-	return s.leaving() > 0 || !s.Before.Sizes.CountsNodes() && s.excess(s.Pool.Present().Or(allowedBefore), allowedBefore, allowed) > 0
-}
-
-func (s *Step) excess(running, allowedBefore, allowed backend.Count) int {
 	if !s.Action.Resizes() || !allowed.Known || allowedBefore.Known && allowed.N >= allowedBefore.N {
 		return 0
 	}
@@ -84,7 +73,11 @@ func (s *Step) excess(running, allowedBefore, allowed backend.Count) int {
 }
 
 func (s *Step) warnOfShrinking() {
-	if !s.shrinks() {
+	// Weighted units show that nodes go, but not how many.
+	was, asked := s.Before.Sizes.Desired, s.After.Sizes.Desired
+	losesUnits := s.Before.Sizes.Unit != "" && asked.Known && asked.N < min(was.N, s.Pool.Present().Or(was).N)
+	leaving := s.leaving()
+	if leaving == 0 && !losesUnits {
 		return
 	}
 	if holds := s.Pool.Holds(); holds != "" {
@@ -92,9 +85,9 @@ func (s *Step) warnOfShrinking() {
 	}
 	switch {
 	case s.target.request.Drain, s.Pool.Rules.WhyNot(backend.Cordon) != "":
-	case s.target.several, s.leaving() == 0:
-		s.warn(warnSomeNodesRemoved) // a plan of several has the total, and says a shared warning once
+	case s.target.several, leaving == 0:
+		s.warn(warnNodesRemoved.with("nodes")) // a plan of several has the total, and says a shared warning once
 	default:
-		s.warn(warnNodesRemoved.with(backend.Counted(s.leaving(), "node")))
+		s.warn(warnNodesRemoved.with(backend.Counted(leaving, "node")))
 	}
 }

@@ -119,7 +119,7 @@ func (r recorder) storeTag(ctx context.Context, pool *backend.Pool, sizes backen
 	if older := decoded(pool.RecordText, pool); older != nil && older.Sizes != sizes {
 		refusal = tagMisleads.with(refusal, older.Sizes)
 		// A machine that has never written to the pool may well be gone by then.
-		if r.runner.lastLanded(pool, func(store.Operation) bool { return true }) == nil {
+		if firstLanded(r.runner.journalOf(pool), func(store.Operation) bool { return true }) == nil {
 			return nil, fmt.Errorf("the pool was not shrunk. %s; remove that tag, or allow tagging", refusal)
 		}
 	}
