@@ -35,22 +35,15 @@ func listed(b *testing.B, pools int) *console {
 	return c
 }
 
-// step takes in a message and the request that it leads to. What other commands bring meanwhile is taken in too.
+// step takes in a message, and starts its commands.
 func (c *console) step(msg tea.Msg) {
-	for {
-		if batch, ok := msg.(tea.BatchMsg); ok {
-			for _, cmd := range batch {
-				c.run(cmd)
-			}
-		} else if msg != nil {
-			_, cmd := c.Update(msg)
+	if batch, ok := msg.(tea.BatchMsg); ok {
+		for _, cmd := range batch {
 			c.run(cmd)
 		}
-		if !c.awaitingRequest {
-			return
-		}
-		c.View()
-		msg = <-c.inbox
+	} else if msg != nil {
+		_, cmd := c.Update(msg)
+		c.run(cmd)
 	}
 }
 

@@ -86,7 +86,7 @@ func (m *model) change(key keymap.Action, subject views.Subject) tea.Cmd {
 		if key != keymap.Fix {
 			subject.Finding = nil
 		}
-		return m.openForm(targets, func(t views.Targets) *views.Form { return views.NewScaleForm(t, subject.Finding, m.journal) })
+		return m.openForm(targets, func(t views.Targets) *views.Form { return views.NewScaleForm(t, subject.Finding) })
 	case action == backend.SetTaints:
 		return m.openForm(targets, views.NewTaintsForm)
 	case action == backend.SetLabels:

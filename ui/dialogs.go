@@ -12,6 +12,7 @@ import (
 // dialog is a dialog on the stack, with the reads that end when it closes.
 type dialog struct {
 	views.Dialog
+	told
 	id     int
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -60,7 +61,7 @@ func shows[Kind views.Dialog](open *dialog) (is bool) {
 func (m *model) open(view views.Dialog) *dialog {
 	ctx, cancel := context.WithCancel(m.ctx)
 	m.opened++
-	m.dialogs = append(m.dialogs, &dialog{view, m.opened, ctx, cancel})
+	m.dialogs = append(m.dialogs, &dialog{Dialog: view, id: m.opened, ctx: ctx, cancel: cancel})
 	return m.dialog()
 }
 

@@ -5,24 +5,22 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os/exec"
 	"syscall"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/backend"
+	"pooldeck/backend/kube"
 	"pooldeck/views"
 )
 
 // externalProgram has the terminal for a while. It ends when the console has to.
 type externalProgram struct {
-	*exec.Cmd
+	*kube.Program
 	banner string
 	// A shell ends with the status of its last command, which is no failure of its own.
 	isShell bool
-	// cleanup, if set, is called once the program has ended.
-	cleanup func()
 	ctx     context.Context
 }
 
@@ -59,9 +57,7 @@ func (p *externalProgram) SetStdout(w io.Writer) { p.Stdout = w }
 func (p *externalProgram) SetStderr(w io.Writer) { p.Stderr = w }
 
 func (p *externalProgram) Run() error {
-	if p.cleanup != nil {
-		defer p.cleanup()
-	}
+	defer p.Close()
 	fmt.Fprintln(p.Stdout, backend.Printable(p.banner))
 	if err := p.Start(); err != nil {
 		return err

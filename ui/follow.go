@@ -39,21 +39,24 @@ func (m *model) follow() tea.Cmd {
 
 // catchUp tells the screen in view and the top dialog what they have missed.
 func (m *model) catchUp() {
-	screen := m.screen()
-	screen.Update(m.env())
-	if screen.snapshot != m.snapshot {
-		screen.Update(views.FleetChanged{Snapshot: m.snapshot})
-	}
-	if screen.journal != m.journal {
-		screen.Update(views.JournalChanged{Journal: m.journal})
-	}
-	screen.snapshot, screen.journal = m.snapshot, m.journal
+	m.bringUpToDate(m.screen(), &m.screen().told)
 	if top := m.dialog(); top != nil {
-		top.Update(m.env())
+		m.bringUpToDate(top, &top.told)
 	}
 	if shows[*views.QuitQuestion](m.dialog()) {
 		m.dialog().Update(views.Sending(m.sending()))
 	}
+}
+
+func (m *model) bringUpToDate(view views.Model, last *told) {
+	view.Update(m.env())
+	if last.snapshot != m.snapshot {
+		view.Update(views.FleetChanged{Snapshot: m.snapshot})
+	}
+	if last.journal != m.journal {
+		view.Update(views.JournalChanged{Journal: m.journal})
+	}
+	*last = told{m.snapshot, m.journal}
 }
 
 // spin lets the spinner stop once nothing is waited for, so that an idle console has no timer.
@@ -90,9 +93,6 @@ func (m *model) awaitJournal(after time.Duration) tea.Cmd {
 
 func (m *model) takeFleet(changed views.FleetChanged) tea.Cmd {
 	m.snapshot = changed.Snapshot
-	if top := m.dialog(); top != nil {
-		m.tell(top, changed)
-	}
 	if len(changed.Pools) == 0 {
 		return m.awaitFleet(0) // the first rows wait for nothing
 	}

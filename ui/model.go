@@ -2,7 +2,6 @@ package ui
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"charm.land/bubbles/v2/spinner"
@@ -20,9 +19,6 @@ import (
 type model struct {
 	ctx     context.Context
 	options Options
-	// queue holds the messages that came while a view's request was on its way.
-	queue           []tea.Msg
-	awaitingRequest bool
 
 	snapshot *fleet.Snapshot
 	journal  *views.Journal
@@ -55,15 +51,17 @@ type model struct {
 	spinning      bool
 }
 
-// screen is a screen with what it was last told. One that is out of sight is told nothing.
+// screen is a screen with what it was last told.
 type screen struct {
 	views.Screen
+	told
+}
+
+// told is what a view last heard of the fleet and the journal. One that is out of sight is told nothing.
+type told struct {
 	snapshot *fleet.Snapshot
 	journal  *views.Journal
 }
-
-// request is what a view's command came back with.
-type request struct{ tea.Msg }
 
 func newModel(ctx context.Context, options Options) *model {
 	setup := views.Setup{ConfigPath: options.ConfigPath, SourceTypes: options.SourceTypes}
@@ -85,24 +83,10 @@ func (m *model) Init() tea.Cmd {
 	return tea.Batch(tea.RequestBackgroundColor, m.awaitFleet(0), m.awaitJournal(0))
 }
 
-// Update takes messages strictly in turn. A view's request comes by a command, which keys that
-// were typed ahead would overtake: those meant for a form would reach the table behind it.
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
-	if asked, ok := msg.(request); ok {
-		m.queue, m.awaitingRequest = slices.Insert(m.queue, 0, asked.Msg), false
-	} else {
-		m.queue = append(m.queue, msg)
-	}
-	var cmds []tea.Cmd
-	for len(m.queue) > 0 && !m.awaitingRequest {
-		next := m.queue[0]
-		m.queue, m.now = m.queue[1:], time.Now()
-		cmds = append(cmds, m.handle(next))
-		if !m.awaitingRequest {
-			cmds = append(cmds, m.follow())
-		}
-	}
-	return m, tea.Batch(cmds...)
+	m.now = time.Now()
+	cmd := m.handle(msg)
+	return m, tea.Batch(cmd, m.follow())
 }
 
 func (m *model) handle(msg tea.Msg) tea.Cmd {
@@ -126,7 +110,7 @@ func (m *model) handle(msg tea.Msg) tea.Cmd {
 	case spinner.TickMsg:
 		return m.spin(msg)
 	default:
-		return tea.Batch(m.carryOut(msg), m.takeResult(msg))
+		return m.takeResult(msg)
 	}
 	return nil
 }
@@ -207,14 +191,8 @@ func (m *model) screen() *screen { return m.screens[m.current] }
 
 func (m *model) sources() views.SourceList { return m.snapshot.Sources }
 
-// child is a screen or a dialog.
-type child interface {
-	Update(tea.Msg) tea.Cmd
-	Waiting() bool
-}
-
 // focused is the top dialog, or else the screen.
-func (m *model) focused() child {
+func (m *model) focused() views.Model {
 	if top := m.dialog(); top != nil {
 		return top
 	}
@@ -229,16 +207,14 @@ func (m *model) env() views.Env {
 	}
 }
 
-// tell gives a view the present and a message. Only keys make a view ask for something,
-// and then the command must be run: nothing else is taken in until its request has come.
-func (m *model) tell(view child, msg tea.Msg) tea.Cmd {
+// tell gives a view the present and a message, and carries out what it asks for. A view's command does no I/O,
+// so it is run here: by way of Bubble Tea, keys typed ahead for a form would overtake it, and reach the table behind.
+func (m *model) tell(view views.Model, msg tea.Msg) tea.Cmd {
 	view.Update(m.env())
-	cmd := view.Update(msg)
-	if cmd == nil {
-		return nil
+	if ask := view.Update(msg); ask != nil {
+		return m.carryOut(ask())
 	}
-	m.awaitingRequest = true
-	return func() tea.Msg { return request{cmd()} }
+	return nil
 }
 
 // background does I/O with a deadline.

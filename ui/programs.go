@@ -10,6 +10,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"pooldeck/backend"
+	"pooldeck/backend/kube"
 	"pooldeck/keymap"
 	"pooldeck/views"
 )
@@ -33,7 +34,7 @@ func (m *model) logIn(subject views.Subject) tea.Cmd {
 		return m.say(views.Caution, "the demo has no real login; on a real source this key runs "+line)
 	}
 	return func() tea.Msg { // finding the command reads the disk
-		program := &externalProgram{Cmd: exec.Command(command[0], command[1:]...), banner: "Running " + line}
+		program := &externalProgram{Program: &kube.Program{Cmd: exec.Command(command[0], command[1:]...)}, banner: "Running " + line}
 		return m.handOver(program, programEnded{name: line, loggedIn: source})()
 	}
 }
@@ -51,9 +52,9 @@ func (m *model) enterCluster(action keymap.Action, ref backend.Ref) tea.Cmd {
 	m.say(views.Waiting, "connecting to "+ref.Cluster+"… (any key cancels)")
 	presses := m.presses
 	return background(m.ctx, readLimit, func(ctx context.Context) tea.Msg {
-		command, cleanup, err := m.clusterCommand(ctx, action, ref)
+		program, err := m.clusterCommand(ctx, action, ref)
 		banner := "kubectl now talks to " + ref.ClusterRef().String() + ", without pooldeck's guards. Exit to go back."
-		return clusterReached{&externalProgram{Cmd: command, banner: banner, isShell: action == keymap.Shell, cleanup: cleanup}, err, presses}
+		return clusterReached{&externalProgram{Program: program, banner: banner, isShell: action == keymap.Shell}, err, presses}
 	})
 }
 
@@ -63,7 +64,7 @@ func (m *model) runInCluster(reached clusterReached) tea.Cmd {
 		return m.say(views.Bad, reached.err.Error())
 	case reached.presses != m.presses:
 		return func() tea.Msg {
-			reached.program.cleanup()
+			reached.program.Close()
 			return nil
 		}
 	}
@@ -71,10 +72,10 @@ func (m *model) runInCluster(reached clusterReached) tea.Cmd {
 	return m.handOver(reached.program, programEnded{name: reached.program.Args[0]})
 }
 
-func (m *model) clusterCommand(ctx context.Context, action keymap.Action, ref backend.Ref) (*exec.Cmd, func(), error) {
+func (m *model) clusterCommand(ctx context.Context, action keymap.Action, ref backend.Ref) (*kube.Program, error) {
 	client, err := m.options.Fleet.Kube(ctx, ref)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	switch source, _ := m.options.Fleet.Source(ref.Source); {
 	case action == keymap.Shell:

@@ -152,3 +152,27 @@ func TestABatchThatLeftAClusterOutIsNotCalledDone(t *testing.T) {
 		c.see("succeeded", "▲ Only a part (aws-dev/eu-central-1/staging not read)")
 	})
 }
+
+func TestAnOpenFormSeesAWriteEnd(t *testing.T) {
+	drive(t, setup{}, func(c *console) {
+		c.find("dev/apps")
+		c.keys("s + enter")
+		c.confirm()
+		c.see("◐ scaling")
+		c.keys("s")
+		c.see("◐ scaling")
+		c.pass(10 * time.Minute)
+		c.seeNo("scaling")
+	})
+}
+
+func TestKeysTypedAheadReachTheFormThatTheyWereMeantFor(t *testing.T) {
+	drive(t, setup{}, func(c *console) {
+		c.find("dev/apps")
+		for _, name := range []string{"s", "4"} { // on the table, 4 goes to Sources
+			_, cmd := c.Update(keyNamed(name))
+			defer c.run(cmd)
+		}
+		c.see("desired 3 → 4")
+	})
+}

@@ -25,15 +25,16 @@ func (b *browser[K, R]) layOut() {
 		b.tableHeight = b.Height
 		return
 	}
-	b.tableHeight = 0
-	if !b.enlarged {
-		// A short table leaves its room to the pane.
-		rows := b.table.Shown()
-		if b.typing {
-			rows = b.table.Total()
-		}
-		b.tableHeight = min(b.Height-min(max(b.Height*2/5, 5), max(b.Height/4, 11)), max(rows+3, b.Height/4))
-		b.table.Resize(b.Width-2, b.tableHeight-2)
+	// A short table leaves its room to the pane.
+	rows := b.table.Shown()
+	if b.typing {
+		rows = b.table.Total()
+	}
+	b.tableHeight = min(b.Height-min(max(b.Height*2/5, 5), max(b.Height/4, 11)), max(rows+3, b.Height/4))
+	// Even behind an enlarged pane: only the rows in view are kept fresh, and have charts.
+	b.table.Resize(b.Width-2, b.tableHeight-2)
+	if b.enlarged {
+		b.tableHeight = 0
 	}
 	if key := b.table.Key(row); key != b.paged {
 		b.paged, b.pager = key, widgets.Pager{}

@@ -13,14 +13,8 @@ import (
 	"pooldeck/views/widgets"
 )
 
-// Dialog is a box over a screen. The topmost takes every key. Its first message must be an [Env].
-type Dialog interface {
-	Update(tea.Msg) tea.Cmd
-	// View draws the box, no larger than its Env.
-	View() []Text
-	// Waiting reports whether the dialog shows the spinner.
-	Waiting() bool
-}
+// Dialog is a box over a screen. The topmost takes every key.
+type Dialog interface{ Model }
 
 // frame is what dialogs share: a box whose body scrolls above a foot that does not.
 type frame struct {

@@ -6,10 +6,20 @@ import (
 	"time"
 
 	"charm.land/bubbles/v2/key"
+	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/keymap"
 	"pooldeck/views/widgets"
 )
+
+// Model is a screen or a dialog. Its first message must be an [Env].
+type Model interface {
+	Update(tea.Msg) tea.Cmd
+	// View draws no more than its Env has room for.
+	View() []Text
+	// Waiting reports whether it shows the spinner.
+	Waiting() bool
+}
 
 // Text and its kin are what views draw with.
 type (

@@ -19,6 +19,8 @@ type Form struct {
 	title heading
 	// guarded is the source whose guard the form shows.
 	guarded fleet.SourceStatus
+	// journal says what is under way on the pool.
+	journal *Journal
 	// reading is true while the values shown are being read again.
 	reading bool
 	// verb says what enter does.
@@ -40,7 +42,7 @@ type Form struct {
 }
 
 func newForm(title heading, verb string, fields ...*field) *Form {
-	form := &Form{title: title, verb: verb, fields: fields}
+	form := &Form{title: title, verb: verb, fields: fields, journal: &Journal{}}
 	form.focusOn(form.visible()[0])
 	return form
 }
@@ -73,6 +75,8 @@ func (f *Form) Update(msg tea.Msg) tea.Cmd {
 	defer f.layOut()
 	f.update(msg)
 	switch msg := msg.(type) {
+	case JournalChanged:
+		f.journal = msg.Journal
 	case Failed:
 		f.failure = msg.Err
 	case tea.PasteMsg:

@@ -70,6 +70,7 @@ func (f *poolForm) fill(pool *backend.Pool, err error) {
 			fresh.focus = i
 		}
 	}
+	fresh.journal = f.journal
 	fresh.Update(f.Env) // which shows and hides fields by what was taken over
 	if fresh.focused().hidden {
 		fresh.focusOn(fresh.visible()[0])

@@ -72,7 +72,7 @@ var stepHint = saying(keymap.Step, "step")
 // NewScaleForm opens on the desired size or, where the pool has none, on its min;
 // but on max where that is what holds it back.
 // The finding is the one that led here, or nil.
-func NewScaleForm(targets Targets, finding *backend.Issue, journal *Journal) *Form {
+func NewScaleForm(targets Targets, finding *backend.Issue) *Form {
 	pool := targets.Single()
 	if pool == nil {
 		return newBulkScaleForm(targets)
@@ -98,7 +98,7 @@ func NewScaleForm(targets Targets, finding *backend.Issue, journal *Journal) *Fo
 		form.focusOn(most)
 	}
 	form.above = func(e *Env, page *Page) {
-		page.Add(widgets.Join(widgets.Space(2), e.state(journal.poolState(pool)), e.nodesCell(pool, journal, nodesWidth), e.Muted.Text(machines(pool))))
+		page.Add(widgets.Join(widgets.Space(2), e.state(form.journal.poolState(pool)), e.nodesCell(pool, form.journal, nodesWidth), e.Muted.Text(machines(pool))))
 		if finding != nil {
 			page.Add(e.Of(severity(*finding).role).Text(finding.Headline()))
 		}

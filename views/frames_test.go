@@ -18,8 +18,10 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
+	"pooldeck/backend/store"
 	"pooldeck/keymap"
 )
 
@@ -51,10 +53,10 @@ var scenes = map[string]func(f *fixture) view{
 	"sources":           func(f *fixture) view { return f.screen(NewSources(f.setup())) },
 
 	"form-scale": func(f *fixture) view {
-		return f.tell(NewScaleForm(f.targets(f.gpu), &f.gpu.Issues[0], f.journal), "12")
+		return f.tell(NewScaleForm(f.targets(f.gpu), &f.gpu.Issues[0]), "12")
 	},
 	"form-scale-bulk": func(f *fixture) view {
-		return f.tell(NewScaleForm(f.targets(f.gpu, f.web), nil, f.journal), f.paste("+2"))
+		return f.tell(NewScaleForm(f.targets(f.gpu, f.web), nil), f.paste("+2"))
 	},
 	"form-scale-autoscaled": func(f *fixture) view {
 		return f.scale(backend.Sizes{Mode: backend.Autoscaled, Min: backend.Known(2), Max: backend.Known(20)}, backend.SizeRules{CanSwitch: true}, "3")
@@ -121,7 +123,7 @@ var scenes = map[string]func(f *fixture) view{
 func (f *fixture) scale(sizes backend.Sizes, rules backend.SizeRules, typed string) view {
 	pool := f.pool("workers", 0, 6, 0)
 	pool.Sizes, pool.Rules.Sizes = sizes, rules
-	return f.tell(NewScaleForm(f.targets(pool), nil, f.journal), typed)
+	return f.tell(NewScaleForm(f.targets(pool), nil), typed)
 }
 
 type shownNotice struct {
@@ -289,5 +291,42 @@ func TestAGrowingFilterShowsWhatAPastedOneDoes(t *testing.T) {
 		if len(pasted.Visible()) == 0 || !slices.Equal(typed.Visible(), pasted.Visible()) {
 			t.Errorf("%q shows %v when typed, and %v when pasted", text, typed.Visible(), pasted.Visible())
 		}
+	}
+}
+
+func TestTheOperationsFilterSearchesWhatIsShown(t *testing.T) {
+	f := newFixture(newEnv(80, 24, colorprofile.TrueColor), "")
+	f.journal.operations[1].Error = "stat: quota spent" // which is no slip for state:
+	for typed, want := range map[string]int64{"quota": 1, "stat:": 1, "desired": 2, "!desired": 1} {
+		screen := f.screen(NewOperations(f.setup()), keymap.Filter, typed+"\r").(*Operations)
+		if shown := screen.table.Visible(); screen.Typing() || len(shown) != 1 || shown[0].ID != want {
+			t.Errorf("%q does not keep just operation %d:\n%s", typed, want, f.frame(screen))
+		}
+	}
+	if match, _ := filter.Parse("quota", nil); ops.Matches(match, f.journal.operations[1]) {
+		t.Error("history's filter searches errors")
+	}
+}
+
+func TestAnEarlierReleasesEntrySaysTheCloudsWordOnce(t *testing.T) {
+	const evidence = "~5 of 5 nodes ready; by the cloud's word alone, since the cluster could not be asked"
+	entry := &store.Operation{Action: backend.Replace, Outcome: store.Succeeded, VerifiedBy: backend.ByCloud, Evidence: evidence}
+	if got := verification(entry); got != evidence {
+		t.Error(got)
+	}
+}
+
+func TestAnEnlargedPoolStaysInViewWhenItsRowMoves(t *testing.T) {
+	f := newFixture(newEnv(80, 24, colorprofile.TrueColor), "")
+	pools := f.pools(keymap.Open).(*Pools)
+	later := *f.snapshot
+	for i := range 40 {
+		dead := f.pool(fmt.Sprint("dead-", i), 1, 4, 8)
+		dead.Health, dead.Ready, dead.Issues = backend.HealthFailing, backend.Known(0), f.gpu.Issues
+		later.Pools = append(later.Pools, dead)
+	}
+	f.tell(pools, FleetChanged{&later})
+	if !pools.enlarged || !slices.Contains(pools.Visible(), f.gpu) {
+		t.Errorf("the fleet is not told to keep the pool fresh:\n%s", f.frame(pools))
 	}
 }

@@ -30,7 +30,7 @@ func (h *help) Update(msg tea.Msg) tea.Cmd {
 		}
 		h.pager.Move(press.Action)
 	}
-	if !h.drawsLike(before) {
+	if h.Width != before.Width || h.Height != before.Height || h.Theme != before.Theme {
 		h.layOut()
 	}
 	return nil

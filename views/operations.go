@@ -52,9 +52,9 @@ func NewOperations(setup Setup) *Operations {
 		},
 		panes:   []pane[row]{{"Operation", e.drawOperation}},
 		address: func(o row) backend.Address { return o.Ref.Address },
-		matches: ops.Matches,
+		matches: func(match filter.Filter, o row) bool { return ops.MatchesWith(match, o, o.Summary, o.Error) },
 		check: func(match filter.Filter) error {
-			return ops.CheckFilter(match, screen.journal.operations, screen.sources.names())
+			return ops.CheckFilter(match, screen.journal.operations, screen.sources.names(), screen.matches)
 		},
 		troubled: func(o row) bool { return o.Outcome != store.Succeeded },
 	}

@@ -1,21 +1,16 @@
 package views
 
 import (
-	tea "charm.land/bubbletea/v2"
-
 	"pooldeck/backend"
 	"pooldeck/backend/store"
 )
 
 // Screen is a table with a pane about the row under its cursor.
 type Screen interface {
-	Update(tea.Msg) tea.Cmd
-	View() []Text
+	Model
 	Footer() Text
 	// Typing reports whether the filter is being edited, and so takes every key.
 	Typing() bool
-	// Waiting reports whether the screen shows the spinner.
-	Waiting() bool
 	Subject() Subject
 	Needs() PaneNeed
 }

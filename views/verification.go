@@ -29,7 +29,8 @@ func verifier(o *store.Operation) string {
 
 // verification says who saw a success, and what they saw.
 func verification(o *store.Operation) string {
-	if o.Unheard || verifier(o) == "" {
+	// An earlier release journals the same words, and never sets Unheard.
+	if o.Unheard || strings.Contains(o.Evidence, cloudsWord) || verifier(o) == "" {
 		return o.Evidence
 	}
 	return strings.TrimSuffix(verifier(o)+": "+o.Evidence, ": ")

@@ -154,8 +154,9 @@ func TestLoginPlugin(t *testing.T) {
 
 // childKubeconfig prepares a command, and reads its kubeconfig as it would.
 func childKubeconfig(t *testing.T, client *Client) (config clientcmd.ClientConfig, written string, cleanup func()) {
-	cmd, cleanup, err := client.Command(os.Args[0])
+	cmd, err := client.Command(os.Args[0])
 	check(t, err)
+	cleanup = cmd.Close
 	files := filepath.SplitList(strings.TrimPrefix(cmd.Env[len(cmd.Env)-1], "KUBECONFIG="))
 	text, err := os.ReadFile(files[0])
 	check(t, err)
@@ -177,7 +178,7 @@ func TestCommandSelectsTheContextWithoutCopyingIt(t *testing.T) {
 	if merged.CurrentContext != "shop" || merged.AuthInfos["shop"] == nil || strings.Contains(written, "shop-token") {
 		t.Errorf("context %s, from:\n%s", merged.CurrentContext, written)
 	}
-	_, _, err = client.Command("no-such-program")
+	_, err = client.Command("no-such-program")
 	wantFailure(t, err, backend.KindUnsupported, "not installed")
 }
 

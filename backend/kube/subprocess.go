@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"crypto/tls"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -21,34 +22,45 @@ import (
 	"pooldeck/backend"
 )
 
+// Program is a command whose current context is one cluster, with what was set up for it.
+type Program struct {
+	*exec.Cmd
+	dir   string
+	proxy []io.Closer
+}
+
+// Close removes the program's kubeconfig, and stops lending it a login.
+func (p *Program) Close() {
+	for _, part := range p.proxy {
+		_ = part.Close()
+	}
+	_ = os.RemoveAll(p.dir)
+}
+
 // Command prepares a program, such as k9s or a shell, whose current context is
 // this cluster. The user's own current context stays as it is, and none of
-// their credentials is copied. Call cleanup once the program has ended.
-func (c *Client) Command(program string, args ...string) (cmd *exec.Cmd, cleanup func(), err error) {
-	if _, err := exec.LookPath(program); err != nil {
-		return nil, nil, &backend.Error{Kind: backend.KindUnsupported, Message: program + " is not installed", Remedy: "install it, or add it to PATH"}
+// their credentials is copied. Close the program once it has ended.
+func (c *Client) Command(name string, args ...string) (program *Program, err error) {
+	if _, err := exec.LookPath(name); err != nil {
+		return nil, &backend.Error{Kind: backend.KindUnsupported, Message: name + " is not installed", Remedy: "install it, or add it to PATH"}
 	}
+	program = &Program{Cmd: exec.Command(name, args...)}
 	// The first file in KUBECONFIG decides the current context, and takes any change of it.
-	overlay, stop := &clientcmdapi.Config{CurrentContext: c.route.context}, func() {}
+	overlay := &clientcmdapi.Config{CurrentContext: c.route.context}
 	if c.route.context == "" {
-		overlay, stop, err = c.serveProxy()
-		if err != nil {
-			return nil, nil, cannotPrepare(program, err)
-		}
+		overlay, program.proxy, err = c.serveProxy()
 	}
-	dir, err := os.MkdirTemp("", "pooldeck-kube-")
+	if err == nil {
+		program.dir, err = os.MkdirTemp("", "pooldeck-kube-")
+	}
+	files := []string{filepath.Join(program.dir, "config")}
+	if err == nil {
+		err = clientcmd.WriteToFile(*overlay, files[0])
+	}
 	if err != nil {
-		stop()
-		return nil, nil, cannotPrepare(program, err)
-	}
-	cleanup = func() {
-		stop()
-		_ = os.RemoveAll(dir)
-	}
-	files := []string{filepath.Join(dir, "config")}
-	if err := clientcmd.WriteToFile(*overlay, files[0]); err != nil {
-		cleanup()
-		return nil, nil, cannotPrepare(program, err)
+		program.Close()
+		return nil, backend.Errorf(backend.KindUnsupported, "cannot prepare a kubeconfig for %s: %v", name, err).
+			WithRemedy("check that the temporary directory is writable and a loopback port can be opened")
 	}
 	// A shell can change directory.
 	for _, file := range c.route.files {
@@ -56,20 +68,14 @@ func (c *Client) Command(program string, args ...string) (cmd *exec.Cmd, cleanup
 			files = append(files, absolute)
 		}
 	}
-	cmd = exec.Command(program, args...)
-	cmd.Env = append(os.Environ(), clientcmd.RecommendedConfigPathEnvVar+"="+strings.Join(files, string(filepath.ListSeparator)))
-	return cmd, cleanup, nil
-}
-
-func cannotPrepare(program string, err error) *backend.Error {
-	return backend.Errorf(backend.KindUnsupported, "cannot prepare a kubeconfig for %s: %v", program, err).
-		WithRemedy("check that the temporary directory is writable and a loopback port can be opened")
+	program.Env = append(os.Environ(), clientcmd.RecommendedConfigPathEnvVar+"="+strings.Join(files, string(filepath.ListSeparator)))
+	return program, nil
 }
 
 // serveProxy lends the cloud's login, which stays in memory, to whoever holds
-// the kubeconfig it returns, until stop. It speaks TLS because kubectl sends
+// the kubeconfig it returns, until its parts are closed. It speaks TLS because kubectl sends
 // no token without it.
-func (c *Client) serveProxy() (config *clientcmdapi.Config, stop func(), err error) {
+func (c *Client) serveProxy() (config *clientcmdapi.Config, parts []io.Closer, err error) {
 	const loopback = "127.0.0.1"
 	certificate, key, err := cert.GenerateSelfSignedCertKey(loopback, nil, nil)
 	if err != nil {
@@ -97,7 +103,7 @@ func (c *Client) serveProxy() (config *clientcmdapi.Config, stop func(), err err
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: "https://" + listener.Addr().String(), CertificateAuthorityData: certificate}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
-	}, func() { _ = server.Close(); _ = listener.Close() }, nil
+	}, []io.Closer{server, listener}, nil
 }
 
 func (c *Client) proxy(token string) http.Handler {

@@ -36,7 +36,7 @@ func (p *program) historyCommand() *cobra.Command {
 				return err
 			}
 			journal := backend.Map(operations, func(o store.Operation) *store.Operation { return &o })
-			if err := ops.CheckFilter(match, journal, s.fleet.SourceNames()); err != nil {
+			if err := ops.CheckFilter(match, journal, s.fleet.SourceNames(), ops.Matches); err != nil {
 				return err
 			}
 			operations = slices.DeleteFunc(operations, func(o store.Operation) bool { return !ops.Matches(match, &o) })

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"charm.land/lipgloss/v2"
+	uv "github.com/charmbracelet/ultraviolet"
 
 	"pooldeck/themes"
 )
@@ -77,8 +78,12 @@ func (t *Theme) Overlay(screen, dialog []Text, width int) []Text {
 		copy(covered, Centred(dialog, width, 0)) // slivers of the screen would only be clutter
 		return lines
 	}
-	front := lipgloss.NewLayer(lipgloss.NewStyle().Margin(0, 1).Render(block(dialog)))
-	front.X((width - front.Width()) / 2).Z(1)
-	copy(covered, renderedLines(lipgloss.NewCompositor(lipgloss.NewLayer(block(covered)), front).Render()))
+	// One row at a time: a canvas for all of them is a megabyte of garbage for each frame.
+	canvas, margin := lipgloss.NewCanvas(width, 1), (width-dialog[0].width)/2-1
+	for i, line := range dialog {
+		canvas.Compose(uv.NewStyledString(covered[i].styled))
+		uv.NewStyledString(" "+line.styled+" ").Draw(canvas, uv.Rect(margin, 0, line.width+2, 1))
+		covered[i] = rendered(canvas.Render())
+	}
 	return lines
 }

@@ -25,7 +25,7 @@ func TestOrderIsAStableSortBothWays(t *testing.T) {
 		table := wordTable()
 		table.Reversed = reversed
 		table.SetRows(texts)
-		if got := table.order; !slices.Equal(got, want) {
+		if got := table.shown; !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})

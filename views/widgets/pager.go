@@ -52,7 +52,7 @@ func (p *Pager) View() []Text {
 	if len(p.lines) <= p.model.Height() {
 		return slices.Clone(p.lines) // there is nothing to scroll, and the viewport is slow to say so
 	}
-	return renderedLines(p.model.View())
+	return renderedBlock(p.model.View(), p.model.Width())
 }
 
 // Window is the part of a table or a pager that is in view.

@@ -21,8 +21,9 @@ type Table[K comparable, R any] struct {
 	Markable bool
 
 	rows []R
-	// order and shown index rows, and marked and kept run beside it, so that no key press has to hash every key.
-	order, shown []int
+	// ties and shown index rows, and marked and kept run beside it, so that no key press has to hash every key.
+	ties         [][]int
+	shown        []int
 	marked, kept []bool
 	keep         func(R) bool
 
@@ -78,7 +79,7 @@ func (t *Table[K, R]) show() {
 	if t.cursor < len(t.shown) {
 		current = t.shown[t.cursor]
 	}
-	t.shown = slices.DeleteFunc(append(t.shown[:0], t.order...), func(i int) bool { return !t.kept[i] })
+	t.shown = t.order(t.kept, t.shown[:0])
 	if at := slices.Index(t.shown, current); at >= 0 {
 		t.cursor = at
 	}
@@ -91,7 +92,8 @@ func (t *Table[K, R]) Arrange(action keymap.Action) bool {
 	case action == keymap.Sort:
 		t.sortByNext()
 	case action == keymap.Reverse:
-		t.sortAgain(!t.Reversed)
+		t.Reversed = !t.Reversed
+		t.show()
 	case action == keymap.Mark && t.Markable:
 		t.toggleMark()
 	case action == keymap.MarkAll && t.Markable:
@@ -110,39 +112,51 @@ func (t *Table[K, R]) sortByNext() {
 			break
 		}
 	}
-	t.sortAgain(false)
-}
-
-func (t *Table[K, R]) sortAgain(reversed bool) {
-	t.Reversed = reversed
+	t.Reversed = false
 	t.sort()
 	t.show()
 }
 
 func (t *Table[K, R]) sort() {
 	if column := t.Columns[t.SortBy]; column.Rank != nil {
-		t.order = orderOf(t.rows, column.Rank, t.Reversed)
+		t.ties = groupInOrder(t.rows, column.Rank, t.ties[:0])
 	} else {
-		t.order = orderOf(t.rows, column.Text, t.Reversed)
+		t.ties = groupInOrder(t.rows, column.Text, t.ties[:0])
 	}
 }
 
-// orderOf is the rows' indices, by a value that is fetched once for each. Ties stay as they are, even when reversed.
-func orderOf[R any, V cmp.Ordered](rows []R, value func(R) V, reversed bool) []int {
-	values, order := backend.Map(rows, value), make([]int, len(rows))
+// groupInOrder sorts the rows' indices by a value that is fetched once for each, and appends a group for each value.
+func groupInOrder[R any, V cmp.Ordered](rows []R, valueOf func(R) V, groups [][]int) [][]int {
+	values, order := backend.Map(rows, valueOf), make([]int, len(rows))
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortFunc(order, func(a, b int) int {
-		switch {
-		case values[a] == values[b]:
-			return a - b
-		case values[a] < values[b] != reversed:
-			return -1
+	// Most columns have few values. That makes this quick, as long as it leaves ties alone.
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
+	start := 0
+	for end := 1; end <= len(order); end++ {
+		if end == len(order) || values[order[end]] != values[order[start]] {
+			slices.Sort(order[start:end])
+			groups, start = append(groups, order[start:end]), end
 		}
-		return 1
-	})
-	return order
+	}
+	return groups
+}
+
+// order appends the indices of the rows that have a flag. Ties stay as they are, even when reversed.
+func (t *Table[K, R]) order(flags []bool, indices []int) []int {
+	groups := slices.All(t.ties)
+	if t.Reversed {
+		groups = slices.Backward(t.ties)
+	}
+	for _, group := range groups {
+		for _, i := range group {
+			if flags[i] {
+				indices = append(indices, i)
+			}
+		}
+	}
+	return indices
 }
 
 // Any reports whether a row, shown or not, passes a test.
@@ -167,9 +181,7 @@ func (t *Table[K, R]) visible() []int {
 }
 
 // Visible is the rows in view.
-func (t *Table[K, R]) Visible() []R {
-	return backend.Map(t.visible(), func(i int) R { return t.rows[i] })
-}
+func (t *Table[K, R]) Visible() []R { return t.rowsAt(t.visible()) }
 
 // Window says which rows are in view.
 func (t *Table[K, R]) Window() Window { return Window{t.top, t.height, len(t.shown)} }
@@ -245,11 +257,9 @@ func (t *Table[K, R]) Chosen() []R {
 	if row, ok := t.Current(); ok && t.Marks() == 0 {
 		return []R{row}
 	}
-	chosen := make([]R, 0, t.Marks())
-	for _, i := range t.order {
-		if t.marked[i] {
-			chosen = append(chosen, t.rows[i])
-		}
-	}
-	return chosen
+	return t.rowsAt(t.order(t.marked, nil))
+}
+
+func (t *Table[K, R]) rowsAt(indices []int) []R {
+	return backend.Map(indices, func(i int) R { return t.rows[i] })
 }

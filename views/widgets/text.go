@@ -22,18 +22,26 @@ type Text struct {
 
 // Clean turns line breaks into spaces, and whatever else could steer a terminal into U+FFFD.
 func Clean(raw string) Text {
-	for i := range len(raw) {
-		if raw[i] < ' ' || raw[i] > '~' {
+	width := 0
+	for _, r := range raw {
+		// Measuring is slow, and ASCII, lines, blocks and shapes all take one cell.
+		if (r < ' ' || r > '~') && (r < '─' || r > '◼') {
 			return rendered(backend.Printable(raw))
 		}
+		width++
 	}
-	return Text{raw, len(raw)}
+	return Text{raw, width}
 }
 
 // rendered takes back a line that a library made out of Text.
 func rendered(line string) Text { return Text{line, ansi.StringWidth(line)} }
 
 func renderedLines(block string) []Text { return backend.Map(strings.Split(block, "\n"), rendered) }
+
+// renderedBlock is renderedLines for lines that are known to have been padded to a width.
+func renderedBlock(block string, width int) []Text {
+	return backend.Map(strings.Split(block, "\n"), func(line string) Text { return Text{line, width} })
+}
 
 // block is lines as Lip Gloss takes them.
 func block(lines []Text) string {
@@ -119,7 +127,16 @@ func Spread(left, right Text, width int) Text {
 
 // Beside sets two columns side by side, the left one at least at a width.
 func Beside(left []Text, width int, right []Text) []Text {
-	return renderedLines(lipgloss.JoinHorizontal(lipgloss.Top, lipgloss.PlaceHorizontal(width, lipgloss.Left, block(left)), block(right)))
+	gap := Space(width - widest(left))
+	joined := lipgloss.JoinHorizontal(lipgloss.Top, block(left), gap.styled, block(right))
+	return renderedBlock(joined, widest(left)+gap.width+widest(right))
+}
+
+func widest(lines []Text) (width int) {
+	for _, line := range lines {
+		width = max(width, line.width)
+	}
+	return width
 }
 
 // Centred sets lines, as one block, a little above the middle of a space.

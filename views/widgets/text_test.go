@@ -2,6 +2,7 @@ package widgets
 
 import (
 	"flag"
+	"slices"
 	"strings"
 	"testing"
 
@@ -91,5 +92,70 @@ func TestAnInputKeepsItsCursorInView(t *testing.T) {
 	}
 	if before := input.Value(); input.Update(tea.PasteMsg{Content: strings.Repeat("y", maxInput)}) || input.Value() != before {
 		t.Error("a paste that is too long was taken")
+	}
+}
+
+func TestAnInputTakesAnyKeysAtAnyWidth(t *testing.T) {
+	presses := []tea.KeyPressMsg{{Code: tea.KeyLeft}, {Code: tea.KeyRight}, {Code: tea.KeyHome}, {Code: tea.KeyBackspace}, {Code: tea.KeyDelete}}
+	for _, letter := range "bdf" {
+		presses = append(presses, tea.KeyPressMsg{Code: letter, Mod: tea.ModAlt})
+	}
+	for _, letter := range "ekuw" {
+		presses = append(presses, tea.KeyPressMsg{Code: letter, Mod: tea.ModCtrl})
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		input, width := NewInput("", "节点 name"), rapid.IntRange(0, 12).Draw(t, "width")
+		input.Hidden = rapid.Bool().Draw(t, "hidden")
+		t.Repeat(map[string]func(*rapid.T){
+			"paste": func(t *rapid.T) { input.Update(tea.PasteMsg{Content: anyLine.Draw(t, "text").styled}) },
+			"press": func(t *rapid.T) { input.Update(rapid.SampledFrom(presses).Draw(t, "key")) },
+			"": func(t *rapid.T) {
+				shown := input.View(theme, width, true)
+				if shown.Width() > width || input.Hidden && input.Value() != "" && strings.Trim(shown.String(), "•… ") != "" {
+					t.Fatalf("%q is shown as %q", input.Value(), shown)
+				}
+			},
+		})
+	})
+}
+
+func TestAnInputLeavesOtherKeysToItsOwner(t *testing.T) {
+	input := NewInput("text", "")
+	for _, press := range []tea.KeyPressMsg{{Code: 'v', Mod: tea.ModCtrl}, {Code: 'n', Mod: tea.ModCtrl}, {Code: tea.KeyTab}, {Code: tea.KeyUp}} {
+		if input.Update(press) || input.Value() != "text" {
+			t.Errorf("%s was taken", press)
+		}
+	}
+}
+
+func TestWithFewColoursTheCursorsRowKeepsBoldAndABarItsFaintPart(t *testing.T) {
+	for _, profile := range []colorprofile.Profile{colorprofile.ANSI, colorprofile.ASCII} {
+		theme := NewTheme(themes.Choice{}.Styles(true, profile), false)
+		row := theme.Selected(theme.Accent.Bold().Text("gpu").With(theme.Failing.Text("failing"), theme.Muted.Text("why")))
+		if got, want := strings.ReplaceAll(row.styled, "\x1b", ""), "[7m[1;7mgpu[m[7mfailing"; !strings.HasPrefix(got, want) || strings.Contains(got, "[2m") {
+			t.Errorf("the row is %q, want %q and no faint", got, want)
+		}
+		if bar := theme.Gauge(themes.OK, 1, 4, 4).styled; !strings.HasSuffix(bar, "\x1b[2m□□□\x1b[m") {
+			t.Errorf("the bar is %q", bar)
+		}
+	}
+}
+
+func TestAnOverlayLeavesTheScreenAroundIt(t *testing.T) {
+	screen := []Text{Clean("节点池节点池节点池节点"), Clean("short"), Clean("below")}
+	var got []string
+	for _, line := range theme.Overlay(screen, []Text{Clean("[a]"), Clean("[b]")}, 22) {
+		got = append(got, line.String())
+	}
+	if want := []string{"节点池节 [a]  点池节点", "short    [b]", "below"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestCleanMeasuresAsATerminalDoes(t *testing.T) {
+	for r := rune(0); r < 0x3000; r++ {
+		if text := Clean(string(r)); text.Width() != ansi.StringWidth(text.styled) {
+			t.Errorf("%U takes %d cells", r, text.Width())
+		}
 	}
 }

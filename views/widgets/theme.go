@@ -2,6 +2,7 @@ package widgets
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"charm.land/bubbles/v2/progress"
@@ -80,11 +81,19 @@ func (t *Theme) Badge(role themes.Role, word string) Text {
 	return rendered(t.roles[role].Bold(true).Reverse(true).Padding(0, 1).Render(Clean(word).styled))
 }
 
+var styleSequence = regexp.MustCompile(`\x1b\[[0-9;:]+m`)
+
 // Selected is a text as the cursor's row.
 func (t *Theme) Selected(text Text) Text {
 	selection := t.Of(themes.Selection)
 	if t.roles[themes.Selection].GetReverse() {
-		return selection.Restyle(text) // reversed, each colour would be a ground of its own
+		// Reversed, each colour would be a ground of its own. Only bold stays, which Lip Gloss puts first.
+		text.styled = styleSequence.ReplaceAllStringFunc(text.styled, func(sequence string) string {
+			if strings.HasPrefix(sequence, "\x1b[1;") || sequence == "\x1b[1m" {
+				return selection.boldStart
+			}
+			return ""
+		})
 	}
 	// Each style within ends with a reset, which would end the ground too.
 	return selection.around(Text{strings.ReplaceAll(text.styled, ansi.ResetStyle, ansi.ResetStyle+selection.start), text.width})
@@ -110,10 +119,13 @@ func (t *Theme) Gauge(role themes.Role, part, whole, width int) Text {
 	return t.drawBar(wanted)
 }
 
+// drawBar styles the two parts itself: a progress bar takes only colours, and a role may be faint instead.
 func (t *Theme) drawBar(b bar) Text {
-	model := progress.Model{Full: '■', FullColor: t.roles[b.role].GetForeground(), Empty: '□', EmptyColor: t.roles[themes.Border].GetForeground()}
+	model := progress.Model{Full: '■', Empty: '□'}
 	model.SetWidth(b.width)
-	return Text{model.ViewAs(float64(b.filled) / float64(b.width)), b.width}
+	cells := model.ViewAs(float64(b.filled) / float64(b.width))
+	full := strings.TrimRight(cells, "□")
+	return t.Of(b.role).Text(full).With(t.Border.Text(cells[len(full):]))
 }
 
 // Spinner is a spinner as it now stands.
