@@ -125,13 +125,6 @@ func (m *Map) Key(action Action) string {
 	return m.Key(Palette) + string(action)
 }
 
-// Hint is an action's binding as a footer shows it: one key, and what it does there.
-func (m *Map) Hint(action Action, does string) key.Binding {
-	binding := m.bindings[m.index(action)].Binding
-	binding.SetHelp(m.Key(action), does)
-	return binding
-}
-
 func (m *Map) index(action Action) int {
 	return slices.IndexFunc(m.bindings, func(b Binding) bool { return b.Action == action })
 }

@@ -91,14 +91,6 @@ func (m *model) awaitJournal(after time.Duration) tea.Cmd {
 	})
 }
 
-func (m *model) takeFleet(changed views.FleetChanged) tea.Cmd {
-	m.snapshot = changed.Snapshot
-	if len(changed.Pools) == 0 {
-		return m.awaitFleet(0) // the first rows wait for nothing
-	}
-	return m.awaitFleet(settleFor)
-}
-
 func (m *model) refresh() tea.Cmd {
 	m.forgetPane()
 	return func() tea.Msg {
@@ -118,13 +110,7 @@ type inView struct {
 // reportInView has the fleet keep the rows on screen fresh and read the pods of
 // the cursor's cluster, and brings back those rows' samples.
 func (m *model) reportInView() tea.Cmd {
-	now, last := inView{pools: m.pools.Visible(), reporting: true}, m.inView
-	switch m.current {
-	case keymap.Pools:
-		now.clusters = m.pools.InView()
-	case keymap.Clusters:
-		now.clusters = m.clusters.InView()
-	}
+	now, last := inView{clusters: m.screen().Needs().Clusters(), pools: m.pools.Visible(), reporting: true}, m.inView
 	if last.reporting || slices.EqualFunc(now.pools, last.pools, chartsAlike) && slices.Equal(now.clusters, last.clusters) {
 		return nil
 	}

@@ -29,7 +29,8 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 }
 
 func (m *model) click(mouse tea.Mouse) tea.Cmd {
-	switch tab := m.header().TabAt(mouse.X); {
+	tab := m.header().TabAt(mouse.X)
+	switch {
 	case mouse.Button != tea.MouseLeft || m.dialog() != nil:
 	case mouse.Y > 0:
 		return m.tell(m.screen(), views.Click{X: mouse.X, Y: mouse.Y - 1})

@@ -25,10 +25,9 @@ type model struct {
 	// journalSeen is when Operations was last on screen.
 	journalSeen time.Time
 
-	pools    *views.Pools
-	clusters *views.Clusters
-	screens  map[keymap.Action]*screen
-	current  keymap.Action
+	pools   *views.Pools
+	screens map[keymap.Action]*screen
+	current keymap.Action
 	// cameFrom is the screen that esc goes back to, or "".
 	cameFrom keymap.Action
 	dialogs  []*dialog
@@ -67,12 +66,12 @@ func newModel(ctx context.Context, options Options) *model {
 	setup := views.Setup{ConfigPath: options.ConfigPath, SourceTypes: options.SourceTypes}
 	m := &model{
 		ctx: ctx, options: options, snapshot: options.Fleet.Snapshot(), journal: &views.Journal{}, journalSeen: time.Now(),
-		pools: views.NewPools(setup), clusters: views.NewClusters(setup), current: keymap.Pools,
+		pools: views.NewPools(setup), current: keymap.Pools,
 		offered: map[*backend.Challenge]bool{}, dark: true, profile: colorprofile.TrueColor,
 		spinner: spinner.New(spinner.WithSpinner(spinner.Spinner{Frames: []string{"◐", "◓", "◑", "◒"}, FPS: time.Second / 5})),
 	}
 	m.screens = map[keymap.Action]*screen{
-		keymap.Pools: {Screen: m.pools}, keymap.Clusters: {Screen: m.clusters},
+		keymap.Pools: {Screen: m.pools}, keymap.Clusters: {Screen: views.NewClusters(setup)},
 		keymap.Operations: {Screen: views.NewOperations(setup)}, keymap.Sources: {Screen: views.NewSources(setup)},
 	}
 	m.restyle()
@@ -152,7 +151,11 @@ func (m *model) carryOut(msg tea.Msg) tea.Cmd {
 func (m *model) takeResult(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case views.FleetChanged:
-		return m.takeFleet(msg)
+		m.snapshot = msg.Snapshot
+		if len(msg.Pools) == 0 {
+			return m.awaitFleet(0) // the first rows wait for nothing
+		}
+		return m.awaitFleet(settleFor)
 	case views.JournalChanged:
 		m.journal = msg.Journal
 		return m.awaitJournal(settleFor)

@@ -77,10 +77,10 @@ func (m *model) clusterCommand(ctx context.Context, action keymap.Action, ref ba
 	if err != nil {
 		return nil, err
 	}
-	switch source, _ := m.options.Fleet.Source(ref.Source); {
-	case action == keymap.Shell:
+	if action == keymap.Shell {
 		return client.Command(cmp.Or(os.Getenv("SHELL"), os.Getenv("ComSpec"), "sh"))
-	case source.ReadOnly:
+	}
+	if source, _ := m.options.Fleet.Source(ref.Source); source.ReadOnly {
 		return client.Command("k9s", "--readonly")
 	}
 	return client.Command("k9s")

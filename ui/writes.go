@@ -78,7 +78,7 @@ func (m *model) showPlan(result planned) tea.Cmd {
 	case result.Err != nil:
 		return m.tell(open, result.Planned)
 	case targets.Single() != nil && result.Plan.Steps[0].NeedsSizes:
-		open.Dialog = views.NewResumeForm(targets, result.Plan.Steps[0], m.now)
+		open.Dialog = views.NewResumeForm(targets, result.Plan.Steps[0])
 		return nil
 	}
 	return tea.Batch(m.tell(open, result.Planned), m.readImpact(open, result.Plan))

@@ -19,6 +19,7 @@ type browser[K comparable, R any] struct {
 	Env
 	setup   Setup
 	sources SourceList
+	journal *Journal
 	table   widgets.Table[K, R]
 	noun    string
 	panes   []pane[R]
@@ -68,6 +69,8 @@ func (b *browser[K, R]) Update(msg tea.Msg) (cmd tea.Cmd) {
 		b.Env = msg
 	case FleetChanged:
 		b.sources = msg.Sources
+	case JournalChanged:
+		b.journal = msg.Journal
 	case Key:
 		if b.typing {
 			b.typeFilter(msg)

@@ -18,7 +18,6 @@ const clusterDetailsTab = 1
 // Clusters is the screen of every cluster.
 type Clusters struct {
 	browser[backend.Ref, *clusterRow]
-	journal *Journal
 	details ClusterRead
 }
 
@@ -54,10 +53,10 @@ func (c *clusterRow) ready() (backend.Count, backend.Reporter) {
 // NewClusters makes the screen, sorted worst health first.
 func NewClusters(setup Setup) *Clusters {
 	type row = *clusterRow
-	screen := &Clusters{journal: &Journal{}}
+	screen := &Clusters{}
 	e := &screen.Env
 	screen.browser = browser[backend.Ref, row]{
-		noun: "cluster", check: screen.checkAgainstRows(filter.NotOfClusters...), setup: setup, query: widgets.NewInput("", ""),
+		noun: "cluster", check: screen.checkAgainstRows(filter.NotOfClusters...), setup: setup, journal: &Journal{}, query: widgets.NewInput("", ""),
 		table: widgets.Table[backend.Ref, row]{
 			Key: func(c row) backend.Ref { return c.Ref }, Dim: func(c row) bool { return c.Stale }, SortBy: 3, Markable: true,
 			Columns: []widgets.Column[row]{
@@ -153,8 +152,6 @@ func (s *Clusters) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case FleetChanged:
 		s.setClusters(msg.Snapshot)
-	case JournalChanged:
-		s.journal = msg.Journal
 	case ClusterRead:
 		s.details = msg
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 // Dialog is a box over a screen. The topmost takes every key.
-type Dialog interface{ Model }
+type Dialog = Model
 
 // frame is what dialogs share: a box whose body scrolls above a foot that does not.
 type frame struct {

@@ -56,7 +56,10 @@ func saying(binding key.Binding, does string) key.Binding {
 	return binding
 }
 
-func (e *Env) hint(action keymap.Action, does string) key.Binding { return e.Keys.Hint(action, does) }
+// hint is an action's first key with what it does here.
+func (e *Env) hint(action keymap.Action, does string) key.Binding {
+	return key.NewBinding(key.WithHelp(e.Keys.Key(action), does))
+}
 
 // offer is a hint that stands by itself.
 func (e *Env) offer(action keymap.Action, does string) Text {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"charm.land/bubbles/v2/key"
 
@@ -112,11 +111,10 @@ func NewScaleForm(targets Targets, finding *backend.Issue) *Form {
 }
 
 // NewResumeForm asks for the sizes of a pool that has no record to go by.
-func NewResumeForm(targets Targets, step *ops.Step, now time.Time) *Form {
+func NewResumeForm(targets Targets, step *ops.Step) *Form {
 	pool, from := step.Pool, step.Pool.Sizes
-	offer := "Give the sizes to resume to."
-	if record := step.Offer; record != nil {
-		from, offer = record.Sizes, fmt.Sprintf("These are its last known sizes, from %s, by %s.", ago(now, record.At), record.Actor)
+	if step.Offer != nil {
+		from = step.Offer.Sizes
 	}
 	sizes := newSizeFields(from, pool.Rules.Sizes)
 	form := changeForm("Resume", targets.only(pool), sizes.fields, func() (ops.Request, error) {
@@ -125,6 +123,10 @@ func NewResumeForm(targets Targets, step *ops.Step, now time.Time) *Form {
 	})
 	form.hints = []key.Binding{stepHint}
 	form.above = func(e *Env, page *Page) {
+		offer := "Give the sizes to resume to."
+		if record := step.Offer; record != nil {
+			offer = fmt.Sprintf("These are its last known sizes, from %s, by %s.", e.ago(record.At), record.Actor)
+		}
 		page.Hang(e.lead(warning), e.Plain.Text("The pool has no suspend record to go by. "+offer))
 	}
 	return form

@@ -77,7 +77,7 @@ var scenes = map[string]func(f *fixture) view{
 		return f.pools(keymap.NextPane)
 	},
 	"form-resume": func(f *fixture) view {
-		return f.tell(NewResumeForm(f.targets(f.batch), &ops.Step{Pool: f.batch, Offer: f.batch.Suspension.Record}, now))
+		return f.tell(NewResumeForm(f.targets(f.batch), &ops.Step{Pool: f.batch, Offer: f.batch.Suspension.Record}))
 	},
 	"form-taints":   func(f *fixture) view { return f.tell(NewTaintsForm(f.targets(f.web)), f.paste("night:NoSchedule")) },
 	"form-labels":   func(f *fixture) view { return f.tell(NewLabelsForm(f.targets(f.web)), f.paste("team=infra")) },
@@ -328,5 +328,22 @@ func TestAnEnlargedPoolStaysInViewWhenItsRowMoves(t *testing.T) {
 	f.tell(pools, FleetChanged{&later})
 	if !pools.enlarged || !slices.Contains(pools.Visible(), f.gpu) {
 		t.Errorf("the fleet is not told to keep the pool fresh:\n%s", f.frame(pools))
+	}
+}
+
+func TestTheTwinsButtonPlansInTheSourceThatItNames(t *testing.T) {
+	f := newFixture(newEnv(80, 24, colorprofile.TrueColor), "")
+	twin := *f.gpu
+	twin.Source = "other"
+	f.gpu.Twin, twin.Twin = &twin.Ref, &f.gpu.Ref
+	f.snapshot.Pools = []*backend.Pool{f.gpu, &twin}
+	plan := f.plan(ops.Request{Action: backend.Suspend}, f.gpu)
+	plan.plan.Steps[0].Refusals = []ops.Refusal{{Override: backend.OverrideOwner}}
+	for _, want := range []string{"other", "prod"} {
+		button := plan.controls()[0]
+		plan.asked = button.press().(Propose)
+		if refs := plan.asked.Request.Refs; !strings.Contains(button.label, want) || len(refs) != 1 || refs[0].Source != want {
+			t.Errorf("%q plans %v, want %s", button.label, refs, want)
+		}
 	}
 }

@@ -21,16 +21,15 @@ import (
 // Operations is the screen of the journal.
 type Operations struct {
 	browser[int64, *store.Operation]
-	journal *Journal
 }
 
 // NewOperations makes the screen, sorted newest first.
 func NewOperations(setup Setup) *Operations {
 	type row = *store.Operation
-	screen := &Operations{journal: &Journal{}}
+	screen := &Operations{}
 	e := &screen.Env
 	screen.browser = browser[int64, row]{
-		noun: "operation", setup: setup, query: widgets.NewInput("", ""), empty: screen.drawNoOperations,
+		noun: "operation", setup: setup, journal: &Journal{}, query: widgets.NewInput("", ""), empty: screen.drawNoOperations,
 		table: widgets.Table[int64, row]{
 			Key: func(o row) int64 { return o.ID }, Reversed: true,
 			Columns: []widgets.Column[row]{
@@ -132,10 +131,10 @@ func (o *Operations) Update(msg tea.Msg) tea.Cmd {
 	if changed, ok := msg.(JournalChanged); ok {
 		o.journal, o.summary = changed.Journal, nil
 		for _, outcome := range []store.Outcome{store.Running, store.Failed, store.Unknown} {
-			count := o.journal.count(func(operation *store.Operation) bool { return operation.Outcome == outcome })
+			count := changed.count(func(operation *store.Operation) bool { return operation.Outcome == outcome })
 			o.summary = append(o.summary, stateCount{outcomeState(outcome), count})
 		}
-		o.setRows(o.journal.operations)
+		o.setRows(changed.operations)
 	}
 	return o.browser.Update(msg)
 }

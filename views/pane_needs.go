@@ -18,7 +18,7 @@ const (
 	ClusterReading
 )
 
-// PaneNeed is a reading, with the row that it is for.
+// PaneNeed is the cursor's pool or cluster, and what its open pane needs read.
 type PaneNeed struct {
 	What Reading
 	Ref  backend.Ref
@@ -30,15 +30,31 @@ type PaneNeed struct {
 	Pool  *backend.Pool // nil for a cluster
 }
 
-// Needs says what the open pane needs read.
-func (p *Pools) Needs() PaneNeed {
-	switch pool, ok := p.table.Current(); {
-	case ok && p.pane == nodesTab:
-		return PaneNeed{NodesReading, pool.Ref, pool.Seen, nodesDigest(pool), !p.nodes.has(pool.Ref), pool}
-	case ok && p.pane == eventsTab:
-		return PaneNeed{What: EventsReading, Ref: pool.Ref, Seen: pool.Seen, Pool: pool}
+// Clusters names the row's cluster, and its twin's.
+func (n PaneNeed) Clusters() []backend.Ref {
+	switch {
+	case n.Ref.Cluster == "":
+		return nil
+	case n.Pool != nil && n.Pool.Twin != nil:
+		return []backend.Ref{n.Ref.ClusterRef(), n.Pool.Twin.ClusterRef()}
 	}
-	return PaneNeed{}
+	return []backend.Ref{n.Ref.ClusterRef()}
+}
+
+// Needs implements [Screen].
+func (p *Pools) Needs() PaneNeed {
+	pool, ok := p.table.Current()
+	if !ok {
+		return PaneNeed{}
+	}
+	need := PaneNeed{Ref: pool.Ref, Seen: pool.Seen, Pool: pool}
+	switch p.pane {
+	case nodesTab:
+		need.What, need.NodesDigest, need.Blank = NodesReading, nodesDigest(pool), !p.nodes.has(pool.Ref)
+	case eventsTab:
+		need.What = EventsReading
+	}
+	return need
 }
 
 // nodesDigest leaves CPU and pending pods out: they move with every pod, and a reading lists all of a cluster's.
@@ -60,30 +76,14 @@ func (p *Pools) Waiting() bool {
 	return need.Blank || need.What == EventsReading && need.Ref != p.events.Ref || p.browser.Waiting()
 }
 
-// InView names the cluster of the cursor's pool, and its twin's.
-func (p *Pools) InView() []backend.Ref {
-	switch pool, ok := p.table.Current(); {
-	case !ok:
-		return nil
-	case pool.Twin != nil:
-		return []backend.Ref{pool.ClusterRef(), pool.Twin.ClusterRef()}
-	default:
-		return []backend.Ref{pool.ClusterRef()}
+// Needs implements [Screen]. A cloud may list less of a cluster than it knows.
+func (s *Clusters) Needs() (need PaneNeed) {
+	row, ok := s.table.Current()
+	if ok {
+		need.Ref, need.Seen = row.Ref, row.Seen
 	}
-}
-
-// InView names the cursor's cluster.
-func (s *Clusters) InView() []backend.Ref {
-	if row, ok := s.table.Current(); ok {
-		return []backend.Ref{row.Ref}
+	if ok && s.pane == clusterDetailsTab {
+		need.What = ClusterReading
 	}
-	return nil
-}
-
-// Needs says what the open pane needs read: a cloud may list less of a cluster than it knows.
-func (s *Clusters) Needs() PaneNeed {
-	if row, ok := s.table.Current(); ok && s.pane == clusterDetailsTab {
-		return PaneNeed{What: ClusterReading, Ref: row.Ref, Seen: row.Seen}
-	}
-	return PaneNeed{}
+	return need
 }

@@ -55,19 +55,13 @@ func (p *Plan) overrideBox(override backend.Override) control {
 
 // throughOwner offers the same change on the pool's definition, where it will last.
 func (p *Plan) throughOwner() []control {
-	pool := p.asked.Targets.Single()
-	if pool == nil || pool.Twin == nil || pool.Manages != "" || !slices.Contains(p.plan.Overrides(), backend.OverrideOwner) {
+	other, pool, twin := p.asked, p.asked.Targets.Single(), p.asked.Targets.twin
+	if twin == nil || pool.Manages != "" || !slices.Contains(p.plan.Overrides(), backend.OverrideOwner) {
 		return nil
 	}
-	return []control{{label: "Plan it in " + pool.Twin.Source + ", where it will last", press: func() tea.Msg {
-		other := p.asked
-		if other.Targets.twin == nil {
-			return nil
-		}
-		other.Targets = other.Targets.only(other.Targets.twin)
-		other.Request = other.Targets.Aim(other.Request)
-		return other
-	}}}
+	other.Targets.Pools, other.Targets.twin = []*backend.Pool{twin}, pool
+	other.Request = other.Targets.Aim(other.Request)
+	return []control{{label: "Plan it in " + twin.Source + ", where it will last", press: func() tea.Msg { return other }}}
 }
 
 // alternatives are the controls that ask for another plan.

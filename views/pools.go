@@ -24,7 +24,6 @@ const (
 // Pools is the screen of every node pool.
 type Pools struct {
 	browser[backend.Ref, *backend.Pool]
-	journal *Journal
 	samples SamplesRead
 	nodes   nodesPane
 	events  EventsRead
@@ -35,10 +34,10 @@ type Pools struct {
 
 // NewPools makes the screen, sorted worst health first.
 func NewPools(setup Setup) *Pools {
-	p := &Pools{journal: &Journal{}, clusterNames: nearNames{}}
+	p := &Pools{clusterNames: nearNames{}}
 	p.nodes = newNodesPane(&p.Env)
 	p.browser = browser[backend.Ref, *backend.Pool]{
-		noun: "pool", check: p.checkAgainstRows(), setup: setup, query: widgets.NewInput("", ""),
+		noun: "pool", check: p.checkAgainstRows(), setup: setup, journal: &Journal{}, query: widgets.NewInput("", ""),
 		table: widgets.Table[backend.Ref, *backend.Pool]{
 			Columns: p.columns(), SortBy: healthColumn, Markable: true,
 			Key: func(pool *backend.Pool) backend.Ref { return pool.Ref },
@@ -64,8 +63,6 @@ func (p *Pools) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case FleetChanged:
 		p.setPools(msg.Snapshot)
-	case JournalChanged:
-		p.journal = msg.Journal
 	case SamplesRead:
 		p.samples = msg
 	case EventsRead:

@@ -93,16 +93,14 @@ func roughly(length time.Duration) string {
 	return fmt.Sprintf("%d days", length/(24*time.Hour))
 }
 
-func (e *Env) ago(at time.Time) string { return ago(e.Now, at) }
-
-func ago(now, at time.Time) string {
+func (e *Env) ago(at time.Time) string {
 	switch {
 	case at.IsZero():
 		return backend.Absent
-	case now.Sub(at) < time.Minute:
+	case e.Now.Sub(at) < time.Minute:
 		return "just now"
 	}
-	return roughly(now.Sub(at)) + " ago"
+	return roughly(e.Now.Sub(at)) + " ago"
 }
 
 func capital(text string) string {
