@@ -3,6 +3,7 @@ package widgets
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"pooldeck/backend"
 	"pooldeck/keymap"
@@ -119,20 +120,20 @@ func (t *Table[K, R]) sortByNext() {
 
 func (t *Table[K, R]) sort() {
 	if column := t.Columns[t.SortBy]; column.Rank != nil {
-		t.ties = groupInOrder(t.rows, column.Rank, t.ties[:0])
+		t.ties = groupInOrder(t.rows, column.Rank, cmp.Compare, t.ties[:0])
 	} else {
-		t.ties = groupInOrder(t.rows, column.Text, t.ties[:0])
+		t.ties = groupInOrder(t.rows, column.Text, strings.Compare, t.ties[:0])
 	}
 }
 
 // groupInOrder sorts the rows' indices by a value that is fetched once for each, and appends a group for each value.
-func groupInOrder[R any, V cmp.Ordered](rows []R, valueOf func(R) V, groups [][]int) [][]int {
+func groupInOrder[R any, V comparable](rows []R, valueOf func(R) V, compare func(a, b V) int, groups [][]int) [][]int {
 	values, order := backend.Map(rows, valueOf), make([]int, len(rows))
 	for i := range order {
 		order[i] = i
 	}
 	// Most columns have few values. That makes this quick, as long as it leaves ties alone.
-	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(values[a], values[b]) })
+	slices.SortFunc(order, func(a, b int) int { return compare(values[a], values[b]) })
 	start := 0
 	for end := 1; end <= len(order); end++ {
 		if end == len(order) || values[order[end]] != values[order[start]] {
