@@ -1,6 +1,7 @@
 package ops_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
@@ -95,6 +97,22 @@ func TestAnACKDeleteThatFailedIsTakenAgain(t *testing.T) {
 	}, "ack")
 }
 
+// meddled lets a test act just after each read of a pool.
+type meddled struct {
+	backend.Provider
+	afterRead func(backend.Pool)
+}
+
+func (p meddled) Pool(ctx context.Context, ref backend.Ref) (backend.Pool, error) {
+	pool, err := p.Provider.Pool(ctx, ref)
+	p.afterRead(pool)
+	return pool, err
+}
+
+func (p meddled) Steps(change backend.Change) []backend.WriteStep {
+	return backend.StepsOf(p.Provider, change)
+}
+
 func TestAnACKPoolThatIsNotDeletedKeepsItsMin(t *testing.T) {
 	for says, spoil := range map[string]func(*fixture){
 		"allow cs:DeleteClusterNodepool": func(f *fixture) { f.ACK.Deny("cs:DeleteClusterNodepool") },
@@ -119,6 +137,27 @@ func TestAnACKPoolThatIsNotDeletedKeepsItsMin(t *testing.T) {
 			}, "ack")
 		})
 	}
+	t.Run("unless someone has changed it since", func(t *testing.T) {
+		withFixture(t, func(f *fixture) {
+			reads := 0
+			process := f.Start("desk", func(source *fleet.Source) {
+				source.Provider = meddled{source.Provider, func(pool backend.Pool) {
+					if pool.Sizes.Min.Is(0) && pool.State == backend.StateActive {
+						reads++
+					}
+					if reads == 1 {
+						f.ACK.Resize(workersKey, 0, -1, 30)
+					}
+				}}
+			})
+			operation := process.Apply(process.Plan(deleteWorkers()), ops.Confirmation{})[0]
+			f.wantOutcome(operation, store.Failed, "between two steps; its min may now be 0")
+			f.wantSizes(f.Truth("ack", "shop-cn", "workers"), "0/-1/30")
+			if !operation.MayHaveLanded() {
+				f.t.Errorf("min was lowered, and the journal has the phase %s", operation.Phase)
+			}
+		}, "ack")
+	})
 	t.Run("or says that it has not", func(t *testing.T) {
 		withFixture(t, func(f *fixture) {
 			f.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {

@@ -34,6 +34,12 @@ func (l *look) absentFor(length time.Duration) {
 	l.pool.Spec, l.absentSince = l.op.Before, l.now.Add(-length)
 }
 
+// weighs makes it a scale in weighted units, of which the pool has some present.
+func (l *look) weighs(before, after, present int) {
+	l.op.Before.Sizes, l.op.After.Sizes = inVCPUs(0, before, 64), inVCPUs(0, after, 64)
+	l.pool.Spec, l.pool.Units = l.op.After, backend.Known(present)
+}
+
 func TestAssessWrite(t *testing.T) {
 	four, unseen := backend.Known(4), backend.Task{State: backend.TaskUnseen}
 	twoSteps := []backend.WriteStep{{After: boundedSpec(2, 3, 8)}, {}}
@@ -78,9 +84,16 @@ func TestAssessWrite(t *testing.T) {
 			closed := backend.Spec{Sizes: backend.Sizes{Mode: backend.Limited, Limits: backend.Limits("").With(backend.CPU, "0")}}
 			l.op.Action, l.op.Before, l.op.After, l.pool.Spec = backend.Suspend, closed, closed, closed
 		}, store.Running, nodesToGo.with("5 nodes")},
-		"too few weighted units": {func(l *look) {
-			l.op.Before.Sizes.Unit, l.op.After.Sizes.Unit, l.pool.Sizes.Unit, l.pool.Units = "vCPU", "vCPU", "vCPU", four
-		}, store.Running, awaitingUnits.with(four)},
+		"too few weighted units": {func(l *look) { l.weighs(8, 20, 16) }, store.Running, awaitingUnits.with(backend.Known(16))},
+		"units that cannot come": {func(l *look) {
+			l.weighs(8, 20, 16)
+			l.pool.Issues = []backend.Issue{{Severity: backend.HealthFailing, Message: "no capacity", Since: sentAt}}
+		}, store.Failed, unitsFailed.with(backend.Known(16), "20 vCPUs", "no capacity")},
+		"enough, and one unready": {func(l *look) { l.weighs(0, 18, 20); l.pool.Ready = four }, store.Running, verbatim.with("5 machines · 4 Ready · 1 joining")},
+		"enough, and all Ready":   {func(l *look) { l.weighs(0, 18, 20) }, store.Succeeded, verbatim.with("5 machines · 5 Ready")},
+		"too many weighted units": {func(l *look) { l.weighs(40, 18, 20) }, store.Running, nodesToGo.with("2 vCPUs")},
+		"shrunk to those asked":   {func(l *look) { l.weighs(40, 20, 20) }, store.Succeeded, verbatim.with("5 machines · 5 Ready")},
+		"no units, nodes left":    {func(l *look) { l.weighs(40, 0, 0) }, store.Running, nodesToGo.with("5 nodes")},
 	} {
 		seen := lookAtGrowth()
 		test.edit(&seen)
@@ -179,6 +192,22 @@ func TestNextMove(t *testing.T) {
 		if !slices.Equal(got, test.want) {
 			t.Errorf("%s: %v, want %v", name, got, test.want)
 		}
+	}
+}
+
+func TestOnlyTheConfirmedSuspendMayRememberAnotherSize(t *testing.T) {
+	bounded := func(desired, most int, rules backend.SizeRules) *Step {
+		return draftOf(shapedPool(boundedSpec(1, desired, most).Sizes, rules, desired), backend.Suspend)
+	}
+	confirmed := bounded(3, 8, stopRules)
+	if !sameSuspend(confirmed, bounded(5, 8, stopRules)) {
+		t.Error("an autoscaler's move makes it another suspend")
+	}
+	if sameSuspend(confirmed, bounded(3, 9, stopRules)) {
+		t.Error("other bounds pass for those confirmed")
+	}
+	if shrink := bounded(3, 8, cannotStop); sameSuspend(confirmed, shrink) || differs(confirmed, shrink, nil) == "" {
+		t.Error("a shrink passes for the stop that was confirmed")
 	}
 }
 

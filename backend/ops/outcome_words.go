@@ -66,16 +66,18 @@ const (
 	nodeLeftCordoned  factOf[string]         = "%s may be left cordoned"
 	notTouched        factOf[string]         = "not touched: %s"
 
-	mayStillComplete factOf2[reason, int64]              = "%s; the change may still complete, and `pooldeck wait %d` watches on"
-	growthFailed     factOf3[backend.Count, int, string] = "the sizes are set, and only %s of %d nodes are ready: %s"
-	stalledArrival   factOf2[reason, string]             = "the pool has the change, which has %s; the cloud may leave it to new nodes, so replace %s, or change them with kubectl"
-	notTakenBack     factOf2[error, string]              = "its first step could not be taken back (%v), so %s"
-	notRaised        factOf2[backend.Count, int]         = "desired is %s, and not the %d that was asked for"
-	notShrunk        factOf3[string, backend.Count, int] = "%s is gone, but desired is %s, and not %d"
-	noSuccessorDue   factOf2[string, int]                = "%s was removed, and no successor is due, since desired has been lowered to %d"
-	successorFailed  factOf2[string, string]             = "the successor of %s cannot start: %s"
-	successorLate    factOf2[string, nodeShortfall]      = "%s has no Ready successor: %s"
-	leftRaised       factOf2[int, int]                   = "desired may be left at %d, up from %d"
+	mayStillComplete factOf2[reason, int64]                 = "%s; the change may still complete, and `pooldeck wait %d` watches on"
+	growthFailed     factOf3[backend.Count, int, string]    = "the sizes are set, and only %s of %d nodes are ready: %s"
+	unitsFailed      factOf3[backend.Count, string, string] = "the sizes are set, and its machines come to only %s of %s: %s"
+	unitsKept        factOf[reason]                         = "%s; the cloud may keep a machine whose loss would take the pool below that size"
+	stalledArrival   factOf2[reason, string]                = "the pool has the change, which has %s; the cloud may leave it to new nodes, so replace %s, or change them with kubectl"
+	notTakenBack     factOf2[error, string]                 = "its first step could not be taken back (%v), so %s"
+	notRaised        factOf2[backend.Count, int]            = "desired is %s, and not the %d that was asked for"
+	notShrunk        factOf3[string, backend.Count, int]    = "%s is gone, but desired is %s, and not %d"
+	noSuccessorDue   factOf2[string, int]                   = "%s was removed, and no successor is due, since desired has been lowered to %d"
+	successorFailed  factOf2[string, string]                = "the successor of %s cannot start: %s"
+	successorLate    factOf2[string, nodeShortfall]         = "%s has no Ready successor: %s"
+	leftRaised       factOf2[int, int]                      = "desired may be left at %d, up from %d"
 )
 
 // Warnings.

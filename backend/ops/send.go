@@ -197,16 +197,20 @@ func (o order) replan(ctx context.Context, confirmed *Step, pool *backend.Pool) 
 	if makesPool(fresh.Action) && fresh.possible() {
 		o.planner.checkNameIsFree(ctx, fresh)
 	}
-	// While a suspend waits for other pools or drains, an autoscaler moves
-	// desired. The suspend is still the one confirmed, with a newer size to remember.
-	if fresh.remembered != nil && confirmed.remembered != nil && fresh.Goes(o.force) && pool.UID == confirmed.Pool.UID &&
-		confirmed.Before.Sizes.SameBounds(fresh.Before.Sizes) {
+	if fresh.Goes(o.force) && sameSuspend(confirmed, fresh) {
 		return fresh, nil
 	}
 	if how := differs(confirmed, fresh, o.force); how != "" {
 		return nil, errors.New("nothing was sent, because the pool changed after it was planned: " + how)
 	}
 	return fresh, nil
+}
+
+// sameSuspend is true of a suspend that is still the one confirmed, though it may have a newer size
+// to remember: while it waits for other pools or drains, an autoscaler moves desired.
+func sameSuspend(confirmed, fresh *Step) bool {
+	return confirmed.remembered != nil && fresh.remembered != nil && confirmed.Pool.UID == fresh.Pool.UID &&
+		confirmed.Before.Sizes.SameBounds(fresh.Before.Sizes) && confirmed.After.Asleep == fresh.After.Asleep
 }
 
 // follow makes the operation that of a step planned again.

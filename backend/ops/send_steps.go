@@ -155,7 +155,7 @@ func (s *sender) laterStep(ctx context.Context) (backend.Change, error) {
 	switch {
 	case err != nil:
 		return backend.Change{}, fmt.Errorf("the pool could not be read for the next step: %w", err)
-	case pool == nil, !showsStep(&s.op, before, pool.Spec) && !before.Optional:
+	case pool == nil, !showsSpec(&s.op, before.After, pool.Spec) && !before.Optional:
 		return backend.Change{}, errors.New("something else changed the pool between two steps")
 	}
 	s.op.StepReceipt = backend.Receipt{}
@@ -205,23 +205,17 @@ func (s *sender) stopShort(ctx context.Context, cause error, unsent store.Phase,
 	defer cancel()
 	pool, err := s.readPool(lasting)
 	begun, shown := s.op.BegunSteps(), shownStep(&s.op, pool)
-	last := begun[len(begun)-1]
 	switch {
 	case shown != nil && shown.Undo == "":
 		return leftHalfDone(&s.op, s.unsent(ctx, cause), verbatim.with(shown.Leaves))
 	case shown != nil:
-		last = *shown
-		err = s.undo(lasting, last)
-	case err == nil && unsure:
-		err = errors.New("it may still take effect")
+		if err := s.undo(lasting, *shown); err != nil {
+			return leftHalfDone(&s.op, s.unsent(ctx, cause), notTakenBack.with(err, shown.MayLeave))
+		}
+	case err != nil, unsure, pool != nil && !showsSpec(&s.op, s.op.Before, pool.Spec):
+		return leftHalfDone(&s.op, s.unsent(ctx, cause), verbatim.with(begun[len(begun)-1].MayLeave))
 	}
-	switch {
-	case err != nil && last.Undo == "":
-		return leftHalfDone(&s.op, s.unsent(ctx, cause), verbatim.with(last.MayLeave))
-	case err != nil:
-		return leftHalfDone(&s.op, s.unsent(ctx, cause), notTakenBack.with(err, last.MayLeave))
-	}
-	s.op.Phase = unsent
+	s.op.Phase = unsent // the pool is as it was
 	return s.unsent(ctx, cause)
 }
 

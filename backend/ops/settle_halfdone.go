@@ -13,9 +13,9 @@ func shownStep(op *store.Operation, pool *backend.Pool) *backend.WriteStep {
 		return nil
 	}
 	for _, step := range slices.Backward(op.BegunSteps()) {
-		// A step's spec can be the final one, where the later steps change none of it.
-		wentOn := readsBack(op, pool.Spec) && !readsBack(op, step.After)
-		if step.Leaves != "" && showsStep(op, step, pool.Spec) && !wentOn {
+		// A step's spec can be the final one, where the later steps change none of it. A suspend's nodes then tell.
+		wentOn := readsBack(op, pool.Spec) && (!readsBack(op, step.After) || op.Action == backend.Suspend && !pool.Halfway())
+		if step.Leaves != "" && showsSpec(op, step.After, pool.Spec) && !wentOn {
 			return &step
 		}
 	}

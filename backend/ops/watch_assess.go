@@ -75,7 +75,7 @@ func assessWrite(l look) (verdict, timers) {
 	}
 	early, shows := l.op.EarlyStep(), readsBack(l.op, l.pool.Spec)
 	if early != nil {
-		shows = showsStep(l.op, *early, l.pool.Spec)
+		shows = showsSpec(l.op, early.After, l.pool.Spec)
 	}
 	if shows || l.busy() {
 		l.absentSince = time.Time{}
@@ -238,16 +238,16 @@ func pairsReadBack(before, after, now map[string]string) bool {
 	return len(DiffPairs(now, editPairs(now, DiffPairs(before, after)))) == 0
 }
 
-// showsStep reports whether a spec is as one of an operation's early steps leaves it.
-func showsStep(op *store.Operation, step backend.WriteStep, now backend.Spec) bool {
-	if !step.After.Sizes.Desired.Known {
+// showsSpec reports whether a pool is as wanted, in the fields that an operation's steps write.
+func showsSpec(op *store.Operation, wanted, now backend.Spec) bool {
+	if !wanted.Sizes.Desired.Known {
 		now.Sizes.Desired = backend.Count{}
 	}
 	action := op.Action
 	if action == backend.Delete {
 		action = backend.Scale // a delete writes no field, and its early steps resize
 	}
-	return describeChanges(written(action, step.After), written(action, now)) == ""
+	return describeChanges(written(action, wanted), written(action, now)) == ""
 }
 
 // failingSince gives the cloud's own reason for a failure that is no older than a write.

@@ -14,10 +14,18 @@ const arrivalGrace = 2 * time.Minute
 
 // ShowsOnNodes reports whether the cluster has something to say of how an operation went.
 func ShowsOnNodes(op *store.Operation) bool {
-	fewestBefore, mostBefore := op.Before.Sizes.Nodes()
-	fewest, most := op.After.Sizes.NodesAfter(op.Action)
+	fewestBefore, mostBefore := op.Before.Sizes.Span()
+	fewest, most := askedFor(op)
 	moves := fewest != fewestBefore || most != mostBefore || op.Before.Asleep
 	return editsNodes(op) || (op.Action.Resizes() || makesPool(op.Action)) && moves && !op.After.Asleep
+}
+
+// askedFor is the least and the most that a write leaves the pool, in the unit of its sizes.
+func askedFor(op *store.Operation) (fewest, most backend.Count) {
+	if op.After.Sizes.Unit != "" {
+		return op.After.Sizes.Span()
+	}
+	return op.After.Sizes.NodesAfter(op.Action)
 }
 
 func editsNodes(op *store.Operation) bool {
@@ -25,8 +33,8 @@ func editsNodes(op *store.Operation) bool {
 }
 
 func grows(op *store.Operation) bool {
-	fewestBefore, _ := op.Before.Sizes.Nodes()
-	fewest, _ := op.After.Sizes.NodesAfter(op.Action)
+	fewestBefore, _ := op.Before.Sizes.Span()
+	fewest, _ := askedFor(op)
 	return ShowsOnNodes(op) && (fewest.N > fewestBefore.N || op.Before.Asleep)
 }
 
@@ -47,13 +55,10 @@ func stillDown(pool *backend.Pool, named []string, unnamed int) int {
 // assessNodes is Succeeded once the nodes match a write that the pool shows.
 func (l look) assessNodes() verdict {
 	op, pool := l.op, l.pool
-	least, _ := op.After.Sizes.Span()
 	var found verdict
 	switch {
 	case editsNodes(op):
 		found = l.assessArrival()
-	case op.Action.Resizes() && op.After.Sizes.Unit != "" && pool.Present().Known && pool.Present().N < least.N:
-		return running(awaitingUnits.with(pool.Present()))
 	case ShowsOnNodes(op):
 		found = l.assessCounts()
 	default:
@@ -71,10 +76,26 @@ func (l look) assessNodes() verdict {
 
 func (l look) assessCounts() verdict {
 	op, pool := l.op, l.pool
-	_, mostBefore := op.Before.Sizes.Nodes()
-	fewest, most := op.After.Sizes.NodesAfter(op.Action)
+	_, mostBefore := op.Before.Sizes.Span()
+	fewest, most := askedFor(op)
 	if op.Before.Asleep && !fewest.Known {
-		fewest, most = pool.Sizes.Nodes() // the stop had hidden them
+		fewest, most = pool.Sizes.Span() // the stop had hidden them
+	}
+	shrinks := most.Known && (!mostBefore.Known || most.N < mostBefore.N)
+	if unit := op.After.Sizes.Unit; unit != "" && !most.Is(0) {
+		switch {
+		case !pool.Units.Known:
+			return verdict{outcome: store.Succeeded, by: backend.ByCloud, warning: nodesUncounted}
+		case pool.Units.N < fewest.N:
+			if cause := failingSince(pool, op.SentAt); cause != "" {
+				return failed(unitsFailed.with(pool.Units, backend.Counted(fewest.N, unit), cause))
+			}
+			return running(awaitingUnits.with(pool.Units))
+		case shrinks && pool.Units.N > most.N:
+			going := stillToGo(pool, pool.Units.N-most.N, unit)
+			return verdict{outcome: store.Running, reason: going, overdue: unitsKept.with(going)}
+		}
+		fewest, most = pool.Total, pool.Total // the machines that make up those units
 	}
 	tally := nodeTally{pool, fewest.N, stillDown(pool, op.Down, op.UnnamedDown)}
 	enough := pool.Machines.Or(pool.Total)
@@ -94,14 +115,18 @@ func (l look) assessCounts() verdict {
 			return failed(growthFailed.with(pool.Ready, fewest.N, cause))
 		}
 		return verdict{outcome: store.Running, reason: tally, overdue: nodeShortfall(tally)}
-	case most.Known && left > 0 && (!mostBefore.Known || most.N < mostBefore.N):
-		going := nodesToGo.with(backend.Counted(left, "node"))
-		if holds := pool.Holds(); holds != "" {
-			going = nodesKept.with(going, holds)
-		}
-		return running(going)
+	case shrinks && most.Known && left > 0:
+		return running(stillToGo(pool, left, "node"))
 	}
 	return verified(pool.ReadyFrom, tally)
+}
+
+func stillToGo(pool *backend.Pool, count int, noun string) reason {
+	going := nodesToGo.with(backend.Counted(count, noun))
+	if holds := pool.Holds(); holds != "" {
+		return nodesKept.with(going, holds)
+	}
+	return going
 }
 
 func (l look) arrival() arrival {
