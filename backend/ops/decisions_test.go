@@ -1,9 +1,7 @@
 package ops
 
 import (
-	"cmp"
 	"reflect"
-	"slices"
 	"testing"
 	"time"
 
@@ -164,33 +162,6 @@ func TestAssessTurn(t *testing.T) {
 		test.edit(&seen, &turn)
 		if found, _, after := assessTurn(seen, turn); found.outcome != test.outcome || after.Stage != test.stage {
 			t.Errorf("%s: %s (%v) at %s, want %s at %s", name, found.outcome, found.reason, after.Stage, test.outcome, test.stage)
-		}
-	}
-}
-
-func TestNextMove(t *testing.T) {
-	for name, test := range map[string]struct {
-		turn                  store.Replacement
-		growsFirst, mayResend bool
-		foundOut              store.Stage
-		want                  []move
-	}{
-		"plain":         {turn: store.Replacement{Node: "a"}, want: []move{moveCheck, moveDrain, moveRemove, moveAwaitRemoval}},
-		"never joined":  {want: []move{moveCheck, moveRemove, moveAwaitRemoval}},
-		"grows first":   {turn: store.Replacement{Node: "a"}, growsFirst: true, want: []move{moveCheck, moveGrow, moveAwaitSuccessor, moveDrain, moveRemove, moveAwaitRemoval}},
-		"already grown": {turn: store.Replacement{Grown: true, Stage: store.Growing}, growsFirst: true, want: []move{moveCheck, moveAwaitSuccessor, moveRemove, moveAwaitRemoval}},
-		"shrinks":       {turn: store.Replacement{Shrink: true}, growsFirst: true, want: []move{moveCheck, moveRemove, moveAwaitRemoval}},
-		"removed":       {turn: store.Replacement{Stage: store.Removed}, mayResend: true, want: []move{moveAwaitRemoval}},
-		"another's":     {turn: store.Replacement{Stage: store.Removing}, want: []move{moveAwaitRemoval}},
-		"lost, landed":  {turn: store.Replacement{Stage: store.Removing}, mayResend: true, foundOut: store.Replaced, want: []move{moveFindOut}},
-		"lost for good": {turn: store.Replacement{Stage: store.Removing}, mayResend: true, foundOut: store.Emptying, want: []move{moveFindOut, moveCheck, moveRemove, moveAwaitRemoval}},
-	} {
-		var got []move
-		for next := nextMove(test.turn, noMove, test.growsFirst, test.mayResend); next != noMove && len(got) < 10; next = nextMove(test.turn, next, test.growsFirst, test.mayResend) {
-			got, test.turn.Stage = append(got, next), cmp.Or(test.foundOut, test.turn.Stage)
-		}
-		if !slices.Equal(got, test.want) {
-			t.Errorf("%s: %v, want %v", name, got, test.want)
 		}
 	}
 }

@@ -17,10 +17,13 @@ const longestLock = 5 * time.Minute
 // the way to its pool. One goroutine works on it.
 type entry struct {
 	op     store.Operation
+	ticket *ticket
 	store  *store.Store
 	fleet  *fleet.Fleet
 	source fleet.Source
 	show   func(store.Operation)
+	// leaveQueue lets the next write in the pool's write queue go. It is safe to repeat.
+	leaveQueue func()
 }
 
 func (e *entry) progress(news reason) {

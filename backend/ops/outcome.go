@@ -85,10 +85,5 @@ type (
 		left    []reason
 		command string
 	}
-	// onMachine is news of one machine's turn in a replace.
-	onMachine struct {
-		news    reason
-		machine string
-	}
 	turnsDone []store.Replacement
 )

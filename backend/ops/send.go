@@ -19,26 +19,22 @@ const (
 	longestStage = 10 * time.Minute
 )
 
-// order is a step of a plan as it was confirmed, with the planner that checks it again.
-type order struct {
-	planner   *Runner
-	confirmed *Step
-	force     []backend.Override
-	timeout   time.Duration
-}
+// sender takes a write to a pool as far as the cloud's answer to its main step, and hands it to the watcher.
+type sender struct{ *order }
 
-// sender takes a write to a pool as far as the cloud's answer to its main step.
-type sender struct {
-	*entry
-	order
-	follows []*ticket
-	watcher *watcher
-	// leaveQueue lets the next write in the pool's write queue go. It is safe to repeat.
-	leaveQueue func()
+func (s sender) run(ctx context.Context) verdict {
+	found := s.send(wire.Urgent(ctx))
+	if found.outcome != store.Running {
+		s.leaveQueue()
+		return found
+	}
+	close(s.ticket.sent)
+	found = s.watcher.await(ctx, s.watcher.observeWrite)
+	return sumUpSteps(&s.op, found, s.watcher.pool)
 }
 
 // send is Running if the write landed or may have, and otherwise Failed.
-func (s *sender) send(ctx context.Context) verdict {
+func (s sender) send(ctx context.Context) verdict {
 	if err := s.waitForTurn(ctx); err != nil {
 		return s.unsent(ctx, err)
 	}
@@ -79,7 +75,7 @@ func (e *entry) unsent(ctx context.Context, err error) verdict {
 	return failed(interrupted)
 }
 
-func (s *sender) waitForTurn(ctx context.Context) error {
+func (s sender) waitForTurn(ctx context.Context) error {
 	for _, earlier := range s.follows {
 		s.progress(awaitingPool.with(nameOf(earlier.step.Ref)))
 		waitFor(ctx, earlier.sent)
@@ -97,7 +93,7 @@ func (s *sender) waitForTurn(ctx context.Context) error {
 // enterQueue waits until the write is the only one in its write queue, and holds
 // that until the cloud has carried it out. Such a write may send back all the
 // pools of the queue, so one made from an earlier read would undo another.
-func (s *sender) enterQueue(ctx context.Context) error {
+func (s sender) enterQueue(ctx context.Context) error {
 	if s.op.WriteQueue == "" {
 		return nil
 	}
@@ -121,7 +117,7 @@ func (s *sender) enterQueue(ctx context.Context) error {
 }
 
 // noteMachinesDown finds the machines that a pool's growth need not wait for.
-func (s *sender) noteMachinesDown(ctx context.Context) {
+func (s sender) noteMachinesDown(ctx context.Context) {
 	if !grows(&s.op) {
 		return
 	}
@@ -146,7 +142,7 @@ func (s *sender) noteMachinesDown(ctx context.Context) {
 }
 
 // prepare checks the pool a last time, and keeps whatever must not be lost once the write lands.
-func (s *sender) prepare(ctx context.Context) (*Step, error) {
+func (s sender) prepare(ctx context.Context) (*Step, error) {
 	s.progress(checkingPool)
 	step, err := s.lastCheck(ctx, s.confirmed)
 	if err != nil {
@@ -173,7 +169,7 @@ func (s *sender) prepare(ctx context.Context) (*Step, error) {
 
 // lastCheck reads the pool just before the write, and plans the step again from that. It waits out
 // a write in the pool's queue that holds no lock: one from another machine, or by a command that did not wait.
-func (s *sender) lastCheck(ctx context.Context, confirmed *Step) (*Step, error) {
+func (s sender) lastCheck(ctx context.Context, confirmed *Step) (*Step, error) {
 	for try, began := 0, time.Now(); ; try++ {
 		pool, err := s.planner.readTarget(ctx, confirmed.target)
 		if err == nil {
@@ -189,18 +185,18 @@ func (s *sender) lastCheck(ctx context.Context, confirmed *Step) (*Step, error) 
 	}
 }
 
-func (o order) replan(ctx context.Context, confirmed *Step, pool *backend.Pool) (*Step, error) {
-	fresh := confirmed.target.draft(o.planner.sized(ctx, confirmed.target, pool))
+func (s sender) replan(ctx context.Context, confirmed *Step, pool *backend.Pool) (*Step, error) {
+	fresh := confirmed.target.draft(s.planner.sized(ctx, confirmed.target, pool))
 	if !fresh.Skips() {
-		o.planner.guard(fresh, nil)
+		s.planner.guard(fresh, nil)
 	}
 	if makesPool(fresh.Action) && fresh.possible() {
-		o.planner.checkNameIsFree(ctx, fresh)
+		s.planner.checkNameIsFree(ctx, fresh)
 	}
-	if fresh.Goes(o.force) && sameSuspend(confirmed, fresh) {
+	if fresh.Goes(s.force) && sameSuspend(confirmed, fresh) {
 		return fresh, nil
 	}
-	if how := differs(confirmed, fresh, o.force); how != "" {
+	if how := differs(confirmed, fresh, s.force); how != "" {
 		return nil, errors.New("nothing was sent, because the pool changed after it was planned: " + how)
 	}
 	return fresh, nil
@@ -219,17 +215,17 @@ func (e *entry) follow(step *Step) {
 }
 
 // catchUp brings the journal and the suspend record up to a step planned again.
-func (s *sender) catchUp(ctx context.Context, step *Step) (*Step, error) {
+func (s sender) catchUp(ctx context.Context, step *Step) (*Step, error) {
 	s.follow(step)
 	if step.remembered == nil {
 		return step, nil
 	}
-	return recorder{s.entry, s.planner}.remember(ctx, step)
+	return recorder{s.order}.remember(ctx, step)
 }
 
 // mayRepeat is true if a write whose answer was lost is still the one that was
 // confirmed, or seems to have landed: its token then only fetches the answer.
-func (s *sender) mayRepeat(ctx context.Context, step *Step) bool {
+func (s sender) mayRepeat(ctx context.Context, step *Step) bool {
 	if makesPool(step.Action) {
 		return true
 	}

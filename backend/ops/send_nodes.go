@@ -13,10 +13,7 @@ import (
 )
 
 // nodeSender cordons, uncordons and drains, which go to the cluster and not to the cloud.
-type nodeSender struct {
-	*entry
-	timeout time.Duration
-}
+type nodeSender struct{ *order }
 
 func (n nodeSender) run(ctx context.Context) verdict {
 	evidence, err := n.change(ctx, n.op.Action, store.Sending)
@@ -65,7 +62,7 @@ func (n nodeSender) drain(ctx context.Context, client *kube.Client, nodes []stri
 	return left, err
 }
 
-func (s *sender) drainFirst(ctx context.Context) error {
+func (s sender) drainFirst(ctx context.Context) error {
 	if len(s.op.Nodes) == 0 {
 		return nil
 	}
@@ -79,7 +76,7 @@ func (s *sender) drainFirst(ctx context.Context) error {
 		return err
 	}
 	s.op.Nodes = backend.Map(nodes, func(node kube.Node) string { return node.Name })
-	if _, err := (nodeSender{s.entry, s.timeout}).change(ctx, backend.Drain, store.Draining); err != nil {
+	if _, err := (nodeSender{s.order}).change(ctx, backend.Drain, store.Draining); err != nil {
 		return fmt.Errorf("the pool was not suspended, because it could not be drained: %w", err)
 	}
 	return nil

@@ -45,10 +45,7 @@ func keepInCloud(ctx context.Context, source fleet.Source, pool *backend.Pool, t
 }
 
 // recorder stores a suspend's record, here and in the cloud, before the pool shrinks.
-type recorder struct {
-	*entry
-	runner *Runner // for its clock, and the pool's earlier operations
-}
+type recorder struct{ *order }
 
 // remember stores the record again whenever desired has moved meanwhile. It
 // returns the step with the pool as last read.
@@ -75,7 +72,7 @@ func (r recorder) remember(ctx context.Context, step *Step) (*Step, error) {
 
 func (r recorder) storeRecord(ctx context.Context, step *Step) (*backend.Pool, error) {
 	pool, kept := step.Pool, *step.remembered
-	kept.At, kept.Actor, kept.Note = r.runner.Clock().Truncate(time.Second), r.op.Actor, cmp.Or(r.op.Reason, kept.Note)
+	kept.At, kept.Actor, kept.Note = r.planner.Clock().Truncate(time.Second), r.op.Actor, cmp.Or(r.op.Reason, kept.Note)
 	// A text of its own keeps an earlier resume from removing it, and older releases go by the later stamp.
 	if former := recordOf(pool); former != nil && !kept.At.After(former.At) {
 		kept.At = former.At.Add(time.Second)
@@ -119,7 +116,7 @@ func (r recorder) storeTag(ctx context.Context, pool *backend.Pool, sizes backen
 	if older := decoded(pool.RecordText, pool); older != nil && older.Sizes != sizes {
 		refusal = tagMisleads.with(refusal, older.Sizes)
 		// A machine that has never written to the pool may well be gone by then.
-		if firstLanded(r.runner.journalOf(pool), func(store.Operation) bool { return true }) == nil {
+		if firstLanded(r.planner.journalOf(pool), func(store.Operation) bool { return true }) == nil {
 			return nil, fmt.Errorf("the pool was not shrunk. %s; remove that tag, or allow tagging", refusal)
 		}
 	}

@@ -21,41 +21,44 @@ const (
 	longestUndo = time.Minute
 )
 
-// sendStep is the way of every step to a cloud. It has draft make the step from a
-// read of the pool, journals it, and sends it. It does all that again only if the
-// cloud turns the step away for now. Its error is for a step that did not land;
-// one that is not accepted either may have.
-func (e *entry) sendStep(ctx context.Context, timeout time.Duration, draft func() (backend.Change, error)) (accepted bool, err error) {
-	unsent := e.op.Phase
+// drafter makes a step from a read of the pool.
+type drafter func(context.Context) (backend.Change, error)
+
+// sendStep is the way of every step to a cloud: it drafts, journals and sends it. It does
+// all that again only if the cloud turns the step away for now. Its error is for a step
+// that did not land; one that is not accepted either may have.
+func (o *order) sendStep(ctx context.Context, draft drafter) (accepted bool, err error) {
+	unsent := o.op.Phase
 	defer func() {
 		if err != nil {
-			e.op.Phase = unsent
+			o.op.Phase = unsent
 		}
 	}()
 	for try := 0; ; try++ {
-		change, err := draft()
+		change, err := draft(ctx)
 		if err != nil || ctx.Err() != nil {
 			return false, cmp.Or(err, ctx.Err())
 		}
-		e.op.SentAt = time.Now() // the cloud's time to show a write runs from its last try
-		e.op.Deadline, e.op.CurrentReceipt().RequestID = e.op.SentAt.Add(timeout), ""
-		if err := e.enter(store.Sending); err != nil {
+		o.op.SentAt = time.Now() // the cloud's time to show a write runs from its last try
+		o.op.Deadline, o.op.CurrentReceipt().RequestID = o.op.SentAt.Add(o.timeout), ""
+		if err := o.enter(store.Sending); err != nil {
 			return false, err
 		}
 		change.Checkpoint = func(receipt backend.Receipt) error {
-			*e.op.CurrentReceipt() = receipt
-			return e.store.Save(e.op)
+			*o.op.CurrentReceipt() = receipt
+			return o.store.Save(o.op)
 		}
-		accepted, err := e.noteAnswer(e.source.Provider.Apply(ctx, change))
+		accepted, err := o.noteAnswer(o.source.Provider.Apply(ctx, change))
 		if err == nil {
-			e.op.Deadline = time.Now().Add(timeout)
+			o.op.Deadline = time.Now().Add(o.timeout)
+			o.watcher.restart()
 			return accepted, nil
 		}
-		if !worthRepeating(&e.op, backend.KindOf(err)) || try == throttleTries {
+		if !worthRepeating(&o.op, backend.KindOf(err)) || try == throttleTries {
 			return false, err
 		}
 		if backend.KindOf(err) == backend.KindThrottled {
-			e.progress(tryingAgain)
+			o.progress(tryingAgain)
 		}
 		if wire.Sleep(ctx, wire.Backoff(try)) != nil {
 			return false, err
@@ -87,7 +90,7 @@ func (e *entry) noteAnswer(receipt backend.Receipt, err error) (accepted bool, r
 }
 
 // sendSteps sends the steps that the provider gives, waiting for each that comes before the main one.
-func (s *sender) sendSteps(ctx context.Context, step *Step) verdict {
+func (s sender) sendSteps(ctx context.Context, step *Step) verdict {
 	if !step.sends() {
 		s.op.SentAt = time.Now()
 		s.op.Deadline = s.op.SentAt.Add(s.timeout)
@@ -97,7 +100,7 @@ func (s *sender) sendSteps(ctx context.Context, step *Step) verdict {
 		return running(nil)
 	}
 	unsent := s.op.Phase
-	accepted, err := s.sendStep(ctx, s.timeout, s.firstStep(ctx, step))
+	accepted, err := s.sendStep(ctx, s.firstStep(step))
 	for early := s.op.EarlyStep(); early != nil; early = s.op.EarlyStep() {
 		unsure := false
 		if err == nil {
@@ -108,7 +111,7 @@ func (s *sender) sendSteps(ctx context.Context, step *Step) verdict {
 			return s.stopShort(ctx, fmt.Errorf("%s%w", early.Failure, err), unsent, unsure)
 		}
 		s.op.Step++
-		accepted, err = s.sendStep(ctx, s.timeout, func() (backend.Change, error) { return s.laterStep(ctx) })
+		accepted, err = s.sendStep(ctx, s.laterStep)
 	}
 	if err != nil {
 		return s.stopShort(ctx, err, unsent, false)
@@ -116,22 +119,21 @@ func (s *sender) sendSteps(ctx context.Context, step *Step) verdict {
 	if accepted {
 		s.op.Phase = store.Accepted
 	}
-	s.watcher.restart()
 	s.save()
 	return running(nil)
 }
 
 // firstStep drafts from the read that was just checked, and for each further try from a new one.
-func (s *sender) firstStep(ctx context.Context, step *Step) func() (backend.Change, error) {
+func (s sender) firstStep(step *Step) drafter {
 	tried := false
-	return func() (backend.Change, error) {
+	return func(ctx context.Context) (backend.Change, error) {
 		if tried {
 			fresh, err := s.lastCheck(ctx, step)
 			if err == nil {
 				step, err = s.catchUp(ctx, fresh)
 			}
 			if err != nil {
-				return backend.Change{}, backend.Errorf(backend.KindThrottled, "%v", err)
+				return backend.Change{}, backend.Errorf(backend.KindThrottled, "%v", err) // so that an optional step is not passed over
 			}
 		}
 		tried = true
@@ -149,7 +151,7 @@ func (s *sender) firstStep(ctx context.Context, step *Step) func() (backend.Chan
 }
 
 // laterStep drafts from a new read, which must show the pool as the step before left it.
-func (s *sender) laterStep(ctx context.Context) (backend.Change, error) {
+func (s sender) laterStep(ctx context.Context) (backend.Change, error) {
 	before := s.op.Steps[s.op.Step-1]
 	pool, err := s.readPool(ctx)
 	switch {
@@ -185,8 +187,7 @@ func sentStep(op *store.Operation) backend.Sent {
 	return sent
 }
 
-func (s *sender) awaitStep(ctx context.Context) error {
-	s.watcher.restart()
+func (s sender) awaitStep(ctx context.Context) error {
 	s.save()
 	found := s.watcher.await(ctx, s.watcher.observeWrite)
 	if found.outcome == store.Succeeded {
@@ -197,7 +198,7 @@ func (s *sender) awaitStep(ctx context.Context) error {
 
 // stopShort ends a change whose main step has not left. It takes back the step that the pool
 // shows, if the provider can, and otherwise names what is left. If unsure, a step may yet land.
-func (s *sender) stopShort(ctx context.Context, cause error, unsent store.Phase, unsure bool) verdict {
+func (s sender) stopShort(ctx context.Context, cause error, unsent store.Phase, unsure bool) verdict {
 	if !s.op.MayHaveLanded() {
 		return s.unsent(ctx, cause)
 	}
@@ -220,10 +221,11 @@ func (s *sender) stopShort(ctx context.Context, cause error, unsent store.Phase,
 }
 
 // undo is a step like any other, so that a crash in it is settled as in any other.
-func (s *sender) undo(ctx context.Context, step backend.WriteStep) error {
+func (s sender) undo(ctx context.Context, step backend.WriteStep) error {
 	s.op.Step = slices.IndexFunc(s.op.Steps, func(other backend.WriteStep) bool { return other.Name == step.Name }) + 1
+	s.timeout = longestUndo
 	s.op.Steps = slices.Insert(slices.Clone(s.op.Steps), s.op.Step, backend.WriteStep{Name: step.Undo, After: s.op.Before, MayLeave: step.MayLeave})
-	if _, err := s.sendStep(ctx, longestUndo, func() (backend.Change, error) { return s.laterStep(ctx) }); err != nil {
+	if _, err := s.sendStep(ctx, s.laterStep); err != nil {
 		return err
 	}
 	return s.awaitStep(ctx)

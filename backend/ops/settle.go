@@ -13,13 +13,8 @@ import (
 
 const longestUnsettled = 24 * time.Hour
 
-// settler journals an operation's outcome, and cleans up after it.
-type settler struct {
-	*entry
-	watched *watchState
-	// forgotten is closed once a resume's record has been removed.
-	forgotten chan struct{}
-}
+// settler journals an operation's outcome, and cleans up after it by what the watch learnt.
+type settler struct{ *watcher }
 
 // settle gives the operation the outcome of a verdict, if that has one.
 func (s settler) settle(ctx context.Context, found verdict) {
@@ -87,12 +82,12 @@ func (s settler) sendCleanups(ctx context.Context) error {
 
 // settleRecords brings the suspend records into line with what an operation did.
 func (s settler) settleRecords(ctx context.Context, outcome store.Outcome) error {
-	succeeded, lastRead := outcome == store.Succeeded, s.watched.pool
+	succeeded, lastRead := outcome == store.Succeeded, s.pool
 	switch {
 	case succeeded && s.op.Action == backend.Delete,
 		succeeded && s.op.Record != "" && lastRead != nil && lastRead.RecordText == s.op.Record:
 		return s.editRecords(ctx, outcome, lastRead) // the cloud needs no write, and so no further read
-	case s.op.Record != "", forgetsRecord(&s.op) && s.op.MayHaveLanded() && (!succeeded || !isClosed(s.forgotten)):
+	case s.op.Record != "", forgetsRecord(&s.op) && s.op.MayHaveLanded() && (!succeeded || !isClosed(s.ticket.forgotten)):
 		return s.readAndEditRecords(ctx, outcome)
 	}
 	return nil
@@ -100,7 +95,7 @@ func (s settler) settleRecords(ctx context.Context, outcome store.Outcome) error
 
 // forgetRecord removes a resume's record without waiting for nodes. If it cannot, the end tries again.
 func (s settler) forgetRecord(ctx context.Context) {
-	if !forgetsRecord(&s.op) || isClosed(s.forgotten) {
+	if !forgetsRecord(&s.op) || isClosed(s.ticket.forgotten) {
 		return
 	}
 	err := s.readAndEditRecords(ctx, store.Running)
@@ -110,7 +105,7 @@ func (s settler) forgetRecord(ctx context.Context) {
 		err = s.apply(ctx, nil, []recordEdit{swapLocal(s.op.FormerLocal.Text, store.LocalRecord{}), swapLocal("", store.Spent(s.op.FormerRecord))})
 	}
 	if err == nil {
-		close(s.forgotten)
+		close(s.ticket.forgotten)
 	}
 }
 
@@ -138,7 +133,7 @@ func (s settler) readAndEditRecords(ctx context.Context, outcome store.Outcome) 
 func (s settler) editRecords(ctx context.Context, outcome store.Outcome, pool *backend.Pool) error {
 	// Without the local record, the cloud's is still put right.
 	local, localErr := s.localRecord()
-	work := recordWorkAfter(&s.op, outcome, recordFacts{pool, local, s.watched.landed, s.watched.task.State == backend.TaskFailed})
+	work := recordWorkAfter(&s.op, outcome, recordFacts{pool, local, s.landed, s.task.State == backend.TaskFailed})
 	s.warn(work.warning)
 	err := s.apply(ctx, pool, work.edits)
 	if work.reread {

@@ -48,7 +48,6 @@ func recoveryOf(op *store.Operation, readable bool) recovery {
 // recoverer settles an operation by reading. It sends no step but a cleanup.
 type recoverer struct {
 	settler
-	watcher *watcher
 	// keepWatching is false for a single look.
 	keepWatching bool
 }
@@ -84,8 +83,8 @@ func (r recoverer) run(ctx context.Context) {
 	case recoverNodes:
 		r.settle(ctx, readNodesBack(ctx, r.fleet, op))
 	case recoverWrite:
-		found := r.watch(ctx, r.watcher.observeWrite)
-		r.settle(ctx, sumUpSteps(op, found, r.watcher.pool))
+		found := r.watch(ctx, r.observeWrite)
+		r.settle(ctx, sumUpSteps(op, found, r.pool))
 	}
 }
 
@@ -106,13 +105,13 @@ func (r recoverer) checkLogin(ctx context.Context) error {
 }
 
 func (r recoverer) watch(ctx context.Context, observe observer) verdict {
-	found := r.watcher.lookOnce(ctx, observe)
+	found := r.lookOnce(ctx, observe)
 	if found.outcome != store.Running || !r.keepWatching || ctx.Err() != nil {
 		return found
 	}
 	r.op.Outcome, r.op.Error = store.Running, ""
 	r.save()
-	return r.watcher.await(ctx, observe)
+	return r.await(ctx, observe)
 }
 
 // watchRemovals sees to their end the removals that were sent. It begins nothing.
@@ -121,7 +120,7 @@ func (r recoverer) watchRemovals(ctx context.Context) verdict {
 	for i := 0; i < len(r.op.Replacements) && found.outcome == store.Succeeded; i++ {
 		turn := &r.op.Replacements[i]
 		if turn.Sent() {
-			found = r.watch(ctx, r.watcher.observeTurn(turn))
+			found = r.watch(ctx, r.observeTurn(turn))
 		} else if turn.Stage != store.Replaced {
 			found = failed(stoppedMidway)
 		}

@@ -14,51 +14,43 @@ type ticket struct {
 	id int64
 	// step is nil for an operation that was adopted.
 	step *Step
-	// Each is closed when its event has happened, or no longer can.
+	// Each is closed when its event has happened, or no longer can. What is forgotten is a resume's record.
 	sent, forgotten, ended chan struct{}
 }
 
-// stages are the parts that every operation has, whether started here or adopted.
-type stages struct {
-	ticket  *ticket
-	watcher *watcher
-	settler settler
-}
-
-func (r *Runner) newStages(operation store.Operation, step *Step) stages {
+// take gives an operation, whether started here or adopted, its entry and its watcher.
+func (r *Runner) take(operation store.Operation, step *Step) *watcher {
 	r.show(operation)
 	source, _ := r.fleet.Source(operation.Ref.Source) // a recovery checks for a source that is gone
-	row := &entry{op: operation, store: r.store, fleet: r.fleet, source: source, show: r.show}
 	t := &ticket{id: operation.ID, step: step, sent: make(chan struct{}), forgotten: make(chan struct{}), ended: make(chan struct{})}
-	w := &watcher{entry: row, onTaskDone: func() {}}
-	s := settler{entry: row, watched: &w.watchState, forgotten: t.forgotten}
-	w.onLanded = s.forgetRecord
-	return stages{t, w, s}
+	return &watcher{entry: &entry{op: operation, ticket: t, store: r.store, fleet: r.fleet, source: source, show: r.show, leaveQueue: func() {}}}
 }
 
-// carryOut sends, watches and settles a confirmed step of a plan, after those that it follows.
-func (s stages) carryOut(ctx context.Context, confirmed order, follows []*ticket) {
-	row, allSent := s.settler.entry, func() { close(s.ticket.sent) }
+// order is a step of a plan as it was confirmed, with the planner that checks it again.
+type order struct {
+	*entry
+	watcher   *watcher
+	planner   *Runner
+	confirmed *Step
+	force     []backend.Override
+	timeout   time.Duration
+	// follows are the operations that go before it.
+	follows []*ticket
+}
+
+// carryOut sends, watches and settles it.
+func (o *order) carryOut(ctx context.Context) {
+	var found verdict
 	switch {
-	case row.op.Action == backend.Replace:
+	case o.op.Action == backend.Replace:
 		ctx = wire.Urgent(ctx)
-		s.settler.settle(ctx, (&replacer{row, confirmed, s.watcher, allSent}).run(ctx))
-	case row.op.Action.OnNodes():
-		s.settler.settle(ctx, nodeSender{row, confirmed.timeout}.run(ctx))
+		found = replacer{o}.run(ctx)
+	case o.op.Action.OnNodes():
+		found = nodeSender{o}.run(ctx)
 	default:
-		sending := &sender{entry: row, order: confirmed, follows: follows, watcher: s.watcher, leaveQueue: func() {}}
-		s.watcher.onTaskDone = func() { sending.leaveQueue() }
-		defer s.watcher.onTaskDone()
-		found := sending.send(wire.Urgent(ctx))
-		if found.outcome == store.Running {
-			allSent()
-			found = s.watcher.await(ctx, s.watcher.observeWrite)
-			found = sumUpSteps(&row.op, found, s.watcher.pool)
-		} else {
-			sending.leaveQueue()
-		}
-		s.settler.settle(ctx, found)
+		found = sender{o}.run(ctx)
 	}
+	settler{o.watcher}.settle(ctx, found)
 }
 
 // adopt takes over an operation that no living process has, and looks at it
@@ -72,22 +64,22 @@ func (r *Runner) adopt(id int64, keepWatching bool, timeout time.Duration) *tick
 	if timeout > 0 {
 		operation.Deadline = time.Now().Add(timeout)
 	}
-	adopted := r.newStages(*operation, nil)
-	adopted.watcher.late = true
+	adopted := r.take(*operation, nil)
+	adopted.late = true
 	close(adopted.ticket.sent)
-	r.launch(adopted, recoverer{adopted.settler, adopted.watcher, keepWatching}.run)
+	r.launch(adopted.entry, recoverer{settler{adopted}, keepWatching}.run)
 	return adopted.ticket
 }
 
 // launch does an operation's work in the background. After Close it does it here, where it ends at once.
-func (r *Runner) launch(s stages, work func(context.Context)) {
+func (r *Runner) launch(e *entry, work func(context.Context)) {
 	run := func() {
-		defer r.release(s.ticket, &s.settler.op)
+		defer r.release(e)
 		work(r.life)
 	}
 	r.mu.Lock()
 	closed := r.life.Err() != nil
-	r.tickets[s.ticket.id] = s.ticket
+	r.tickets[e.ticket.id] = e.ticket
 	if !closed {
 		r.work.Go(run)
 	}
@@ -97,8 +89,10 @@ func (r *Runner) launch(s stages, work func(context.Context)) {
 	}
 }
 
-func (r *Runner) release(t *ticket, op *store.Operation) {
-	if !op.Finished {
+func (r *Runner) release(e *entry) {
+	t := e.ticket
+	e.leaveQueue()
+	if !e.op.Finished {
 		_ = r.store.Release(t.id) // the end of this process releases it too
 	}
 	for _, event := range []chan struct{}{t.sent, t.forgotten} {

@@ -55,20 +55,16 @@ func (r *Runner) Start(ctx context.Context, plan *Plan, said Confirmation) (*Bat
 		return nil, err
 	}
 	batch := &Batch{ID: operations[0].Batch, runner: r}
-	started := make([]stages, len(steps))
 	for i, step := range steps {
-		started[i] = r.newStages(operations[i], step)
-		batch.tickets = append(batch.tickets, started[i].ticket)
-	}
-	for i, step := range steps {
-		var follows []*ticket
-		for _, earlier := range batch.tickets[:i] {
+		taken := r.take(operations[i], step)
+		confirmed := &order{entry: taken.entry, watcher: taken, planner: r, confirmed: step, force: said.Force, timeout: cmp.Or(said.Timeout, timeoutOf(step.Pool))}
+		for _, earlier := range batch.tickets {
 			if earlier.step.stage() < step.stage() && earlier.step.target.cluster() == step.target.cluster() {
-				follows = append(follows, earlier)
+				confirmed.follows = append(confirmed.follows, earlier)
 			}
 		}
-		confirmed := order{planner: r, confirmed: step, force: said.Force, timeout: cmp.Or(said.Timeout, timeoutOf(step.Pool))}
-		r.launch(started[i], func(ctx context.Context) { started[i].carryOut(ctx, confirmed, follows) })
+		batch.tickets = append(batch.tickets, taken.ticket)
+		r.launch(taken.entry, confirmed.carryOut)
 	}
 	return batch, nil
 }

@@ -27,9 +27,6 @@ type watcher struct {
 	*entry
 	watchState
 	lockedOutSince time.Time
-	// These are called, perhaps often, once the main step reads back, and once its task is done.
-	onLanded   func(context.Context)
-	onTaskDone func()
 }
 
 // observer takes one look.
@@ -88,7 +85,7 @@ func (w *watcher) read(ctx context.Context) error {
 	w.pool = pool
 	if pool != nil && w.op.EarlyStep() == nil && readsBack(&w.op, pool.Spec) {
 		w.landed = true
-		w.onLanded(ctx)
+		settler{w}.forgetRecord(ctx)
 	}
 	if pool == nil && !makesPool(w.op.Action) {
 		return nil
@@ -116,7 +113,7 @@ func (w *watcher) askForTask(ctx context.Context) error {
 	}
 	w.task = task
 	if task.State == backend.TaskDone && op.EarlyStep() == nil {
-		w.onTaskDone()
+		w.leaveQueue()
 	}
 	return nil
 }

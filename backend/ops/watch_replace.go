@@ -36,7 +36,7 @@ func assessTurn(l look, turn store.Replacement) (found verdict, _ timers, _ stor
 		l.absentSince, found = l.absence(), l.waiting(awaitingRemoval)
 	}
 	if found.outcome == store.Running {
-		found.reason = onMachine{found.reason, turn.Label()}
+		found.reason = onMachine(&turn, found.reason)
 	}
 	return found, l.timers, turn
 }
