@@ -261,6 +261,7 @@ func TestSumUpSteps(t *testing.T) {
 		"the first is done":      {0, store.Sending, verified("", nil), between, store.Failed, string(stoppedMidway) + "; min is 0" + finish},
 		"the first never landed": {0, store.Sending, failed(stepNotShown), before, store.Failed, string(stepNotShown)},
 		"the first may yet land": {0, store.Sending, outOfSight(cloudApplying), before, store.Failed, string(stoppedMidway) + "; min may be 0" + finish},
+		"changed by another":     {0, store.Sending, failed(stepNotShown), boundedSpec(0, 3, 9), store.Failed, string(stepNotShown) + "; min may be 0" + finish},
 		"finished by another":    {0, store.Sending, failed(stepNotShown), after, store.Failed, string(stepNotShown)},
 		"the last never landed":  {1, store.Sending, failed(neverAnswered), between, store.Failed, string(neverAnswered) + "; min is 0" + finish},
 		"the last is slow":       {1, store.Accepted, outOfSight(cloudApplying), between, store.Unknown, string(cloudApplying)},

@@ -205,19 +205,17 @@ func (s sender) stopShort(ctx context.Context, cause error, unsent store.Phase, 
 	lasting, cancel := context.WithTimeout(context.WithoutCancel(ctx), longestUndo)
 	defer cancel()
 	pool, err := s.readPool(lasting)
-	begun, shown := s.op.BegunSteps(), shownStep(&s.op, pool)
-	switch {
-	case shown != nil && shown.Undo == "":
-		return leftHalfDone(&s.op, s.unsent(ctx, cause), verbatim.with(shown.Leaves))
-	case shown != nil:
+	left := leftBy(&s.op, pool, unsure || err != nil || hasMoved(&s.op, pool))
+	if shown := shownStep(&s.op, pool); shown != nil && shown.Undo != "" {
+		left = nil
 		if err := s.undo(lasting, *shown); err != nil {
-			return leftHalfDone(&s.op, s.unsent(ctx, cause), notTakenBack.with(err, shown.MayLeave))
+			left = notTakenBack.with(err, shown.MayLeave)
 		}
-	case err != nil, unsure, pool != nil && !showsSpec(&s.op, s.op.Before, pool.Spec):
-		return leftHalfDone(&s.op, s.unsent(ctx, cause), verbatim.with(begun[len(begun)-1].MayLeave))
 	}
-	s.op.Phase = unsent // the pool is as it was
-	return s.unsent(ctx, cause)
+	if left == nil {
+		s.op.Phase = unsent // the pool is as it was
+	}
+	return leftHalfDone(&s.op, s.unsent(ctx, cause), left)
 }
 
 // undo is a step like any other, so that a crash in it is settled as in any other.

@@ -22,30 +22,42 @@ func shownStep(op *store.Operation, pool *backend.Pool) *backend.WriteStep {
 	return nil
 }
 
+// hasMoved reports whether a pool, which may be nil, is no longer as an operation found it.
+func hasMoved(op *store.Operation, pool *backend.Pool) bool {
+	return pool != nil && !showsSpec(op, op.Before, pool.Spec)
+}
+
+// leftBy names what the steps that were begun have left or, if unsure, may have. It is nil for nothing.
+func leftBy(op *store.Operation, pool *backend.Pool, unsure bool) reason {
+	if shown := shownStep(op, pool); shown != nil {
+		return verbatim.with(shown.Leaves)
+	}
+	if begun := op.BegunSteps(); unsure && len(begun) > 0 {
+		return verbatim.with(begun[len(begun)-1].MayLeave)
+	}
+	return nil
+}
+
 func leftHalfDone(op *store.Operation, found verdict, left reason) verdict {
-	found.reason = halfDone{found.reason, []reason{left}, op.Command}
+	if left != nil {
+		found.reason = halfDone{found.reason, []reason{left}, op.Command}
+	}
 	return found
 }
 
 // sumUpSteps names what a watched write of several steps has left half done, given the pool as last read.
 // Nothing carries on a write that is still at an early step, so that one has failed.
 func sumUpSteps(op *store.Operation, found verdict, pool *backend.Pool) verdict {
-	begun, unsure := op.BegunSteps(), found.open
+	unsure := found.open || hasMoved(op, pool) && !readsBack(op, pool.Spec)
 	switch {
-	case len(begun) == 0, found.outcome == store.Running:
+	case found.outcome == store.Running:
 		return found
 	case op.EarlyStep() != nil && found.outcome != store.Failed:
 		found = failed(stoppedMidway)
 	case found.outcome == store.Succeeded, found.outcome == store.Unknown && op.Phase == store.Accepted:
 		return found
 	}
-	if shown := shownStep(op, pool); shown != nil {
-		return leftHalfDone(op, found, verbatim.with(shown.Leaves))
-	}
-	if unsure {
-		return leftHalfDone(op, found, verbatim.with(begun[len(begun)-1].MayLeave))
-	}
-	return found
+	return leftHalfDone(op, found, leftBy(op, pool, unsure))
 }
 
 // sumUpReplace names what a replace has done, and what it has left half done.

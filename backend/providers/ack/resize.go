@@ -8,14 +8,6 @@ import (
 
 const buysSubscriptions = "Each new node is bought on subscription, and paid for in advance."
 
-// reach gives the fewest and the most nodes that sizes allow.
-func reach(sizes backend.Sizes) (fewest, most int) {
-	if sizes.Mode == backend.Autoscaled {
-		return sizes.Min.N, sizes.Max.N
-	}
-	return sizes.Desired.N, sizes.Desired.N
-}
-
 func (p *provider) reviewResize(ctx context.Context, preview *review, change backend.Change) error {
 	pool, after := change.Pool, change.After.Sizes
 	detail, err := p.readPool(ctx, pool.Ref)
@@ -23,14 +15,14 @@ func (p *provider) reviewResize(ctx context.Context, preview *review, change bac
 		return err
 	}
 	preview.checkMode(detail, change)
-	fewest, most := reach(after)
-	if fewest > pool.Total.N && detail.Group.ChargeType == subscription {
+	fewest, most := after.Span()
+	if fewest.N > pool.Total.N && detail.Group.ChargeType == subscription {
 		preview.Warn(buysSubscriptions)
 	}
-	if pool.Total.Known && most >= pool.Total.N {
+	if pool.Total.Known && most.N >= pool.Total.N {
 		return nil
 	}
-	if detail.Info.IsDefault && most == 0 {
+	if detail.Info.IsDefault && most.N == 0 {
 		preview.Warn("This is the default pool, where system components such as CoreDNS run. " +
 			"Draining the cluster's last node can stall on their disruption budgets, and ACK cannot cancel it.")
 	}
