@@ -23,7 +23,7 @@ type Change struct {
 	Shrink   bool
 	// Step names which of the provider's steps to send. After is then that step's.
 	Step string
-	// Record is the suspend record to store in the same write, for [MemoryInline].
+	// Record is the suspend record to store in the same write, for [MemoryInline]. Only the first step has it.
 	Record string
 	// Token is a UUID that stays the same for every try of this change.
 	Token string

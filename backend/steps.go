@@ -28,7 +28,8 @@ type WriteStep struct {
 // Stepper is a provider some of whose changes take several writes.
 type Stepper interface {
 	// Steps makes no call, and is nil for a change of one write. It leaves out what the
-	// pool already has, so that repeating a command finishes what was cut short.
+	// pool already has, so that repeating a command finishes what was cut short, but
+	// keeps a step whose task the next one relies on, as on a sign of a live controller.
 	Steps(change Change) []WriteStep
 }
 
