@@ -138,8 +138,8 @@ func (p *Plan) showPlan(plan *ops.Plan, err error) {
 	if p.focused() == nil {
 		p.focus = ""
 	}
-	if controls := p.controls(); len(plan.Going(nil)) == 0 && len(plan.Overrides()) > 0 {
-		p.focus = controls[0].label
+	if len(plan.Going(nil)) == 0 && len(plan.Overrides()) > 0 {
+		p.focus = p.controls()[0].label
 	}
 }
 

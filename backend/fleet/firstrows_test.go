@@ -45,7 +45,8 @@ func TestFirstRowsNeverPassForTheWholeListing(t *testing.T) {
 				discoveries.Add(1)
 			}
 			if request.URL.Query().Has("continue") {
-				if time.Sleep(2 * time.Second); fault != nil {
+				time.Sleep(2 * time.Second)
+				if fault != nil {
 					return nil, fault
 				}
 			}

@@ -165,7 +165,8 @@ func TestCallsPerMinute(t *testing.T) {
 				})
 				time.Sleep(minutes * time.Minute)
 				rate := int(toClouds.Load()) / minutes
-				if t.Logf("%d calls a minute", rate); rate == 0 || rate > test.most {
+				t.Logf("%d calls a minute", rate)
+				if rate == 0 || rate > test.most {
 					t.Errorf("want at most %d", test.most)
 				}
 				if each := int(toClusters.Load()) / minutes / test.options.Clusters; each != 2 {

@@ -65,7 +65,8 @@ func TestDrainCordonsAllBeforeItEvicts(t *testing.T) {
 		wantRemaining(t, client, nodes, 6)
 		var said []string
 		left, err := client.Drain(t.Context(), nodes, func(status string, _ *backend.Block) { said = append(said, status) })
-		if check(t, err); !left.None() {
+		check(t, err)
+		if !left.None() {
 			t.Errorf("it was %s", left)
 		}
 		wantRemaining(t, client, nodes, 0)

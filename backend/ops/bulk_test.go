@@ -32,7 +32,8 @@ func TestSystemPoolsSleepAndWakeFirst(t *testing.T) {
 				f.t.Fatalf("%s: %+v", action, operations)
 			}
 			for _, later := range operations[1:] {
-				if f.wantOutcome(later, store.Succeeded, ""); later.SentAt.Before(operations[0].Ended) {
+				f.wantOutcome(later, store.Succeeded, "")
+				if later.SentAt.Before(operations[0].Ended) {
 					f.t.Errorf("%s of %s did not wait for the system pool", action, later.Ref.Pool)
 				}
 			}

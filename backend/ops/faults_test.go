@@ -78,7 +78,8 @@ func TestTheNextStartSettlesWithoutSending(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			withFixture(t, func(f *fixture) {
 				outcome, sizes := store.Failed, "1/3/8"
-				if atUpdate(f.Process, f.Kill, nil); landed {
+				atUpdate(f.Process, f.Kill, nil)
+				if landed {
 					outcome, sizes = store.Succeeded, "0/0/8"
 					atUpdate(f.Process, nil, f.Kill)
 				}

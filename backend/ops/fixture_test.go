@@ -106,7 +106,8 @@ func (f *fixture) failUpdates(fault sim.Fault, times int) *int {
 		if !isUpdate(call.Path) {
 			return sim.NoFault
 		}
-		if *count++; *count > times {
+		*count++
+		if *count > times {
 			return sim.NoFault
 		}
 		return fault

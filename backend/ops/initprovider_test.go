@@ -18,7 +18,8 @@ func withInitProvider(t *testing.T, test func(*fixture)) {
 				withFixture(t, func(f *fixture) {
 					f.editRunners(`{"spec":{"forProvider":{"scalingConfig":{"minSize":1}},"initProvider":{"scalingConfig":` + initial + `}}}`)
 					f.Crossplane.Autoscale(runnersInCrossplane, 4)
-					if f.runnersStayAt("1/4/8", false); enforces {
+					f.runnersStayAt("1/4/8", false)
+					if enforces {
 						f.Crossplane.UpgradeProvider()
 					}
 					test(f)

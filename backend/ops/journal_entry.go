@@ -26,8 +26,8 @@ type entry struct {
 	leaveQueue func()
 }
 
-func (e *entry) progress(news reason) {
-	if text := sentence(news); text != e.op.Progress {
+func (e *entry) progress(status reason) {
+	if text := sentence(status); text != e.op.Progress {
 		e.op.Progress = text
 		e.show(e.op)
 	}

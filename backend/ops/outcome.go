@@ -19,9 +19,9 @@ type verdict struct {
 	open, watchable bool
 }
 
-func running(news reason) verdict  { return verdict{outcome: store.Running, reason: news} }
-func failed(cause reason) verdict  { return verdict{outcome: store.Failed, reason: cause} }
-func unknown(cause reason) verdict { return verdict{outcome: store.Unknown, reason: cause} }
+func running(status reason) verdict { return verdict{outcome: store.Running, reason: status} }
+func failed(cause reason) verdict   { return verdict{outcome: store.Failed, reason: cause} }
+func unknown(cause reason) verdict  { return verdict{outcome: store.Unknown, reason: cause} }
 
 func outOfSight(cause reason) verdict {
 	return verdict{outcome: store.Unknown, reason: cause, open: true}

@@ -34,7 +34,7 @@ const (
 	awaitingSuccessor factOf[nodeTally]       = "waiting for a successor · %s"
 	nodesToGo         factOf[string]          = "%s still to go"
 	nodesKept         factOf2[reason, string] = "%s, kept by %s"
-	newsOfMachine     factOf2[reason, string] = "%s (%s)"
+	statusOfMachine   factOf2[reason, string] = "%s (%s)"
 	poolUnreadable    factOf[error]           = "the pool cannot be read: %v"
 )
 
@@ -183,9 +183,9 @@ func (h halfDone) String() string {
 	return strings.Join(parts, "; ")
 }
 
-// onMachine puts the node last, so that a narrow column still shows the news.
-func onMachine(turn *store.Replacement, news reason) reason {
-	return newsOfMachine.with(news, backend.ShortName(turn.Label()))
+// onMachine puts the node last, so that a narrow column still shows the status.
+func onMachine(turn *store.Replacement, status reason) reason {
+	return statusOfMachine.with(status, backend.ShortName(turn.Label()))
 }
 
 func (turns turnsDone) String() string {

@@ -69,10 +69,10 @@ func (p *planner) survey(ctx context.Context) {
 		}
 		cluster, err := p.fleet.ClusterOf(ctx, ref)
 		if err != nil {
-			return warnNotSurveyed.with(ref.Address.String(), err.Error())
+			return warnNotSurveyed.with(ref.String(), err.Error())
 		}
 		if others := surveyor.OtherCapacity(ctx, *cluster); len(others) > 0 {
-			return warnOtherCapacity.with(ref.Address.String(), strings.Join(others, "; "))
+			return warnOtherCapacity.with(ref.String(), strings.Join(others, "; "))
 		}
 		return nil
 	})

@@ -54,9 +54,9 @@ func (n nodeSender) change(ctx context.Context, action backend.Action, phase sto
 func (n nodeSender) drain(ctx context.Context, client *kube.Client, nodes []string, asProgress func(string) reason) (kube.Leftovers, error) {
 	ctx, cancel := context.WithTimeout(ctx, n.timeout)
 	defer cancel()
-	left, err := client.Drain(ctx, nodes, func(news string, block *backend.Block) {
+	left, err := client.Drain(ctx, nodes, func(status string, block *backend.Block) {
 		n.op.Block = block
-		n.progress(asProgress(news))
+		n.progress(asProgress(status))
 	})
 	n.op.Block = left.Block
 	return left, err

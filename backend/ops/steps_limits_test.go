@@ -40,7 +40,7 @@ type limited struct {
 }
 
 func (p limited) reshape(pool backend.Pool) backend.Pool {
-	if pool.Ref.String() == apps {
+	if pool.String() == apps {
 		p.held.Lock()
 		defer p.held.Unlock()
 		pool.Sizes, pool.RecordText = backend.Sizes{Mode: backend.Limited, Limits: p.held.limits}, p.held.record

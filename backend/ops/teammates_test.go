@@ -104,7 +104,7 @@ func TestASuspendThatWasSeenToEndWakesNothing(t *testing.T) {
 		cluster, pool string
 		skipped       bool
 	}{{"eks", "dev", "apps", true}, {"k2", "billing", "invoices", false}} {
-		t.Run(string(c.cloud), func(t *testing.T) {
+		t.Run(c.cloud, func(t *testing.T) {
 			withFixture(t, func(f *fixture) {
 				name, was := c.cluster+"/"+c.pool, f.Truth(c.cloud, c.cluster, c.pool)
 				// An earlier write that was never answered has no bearing on this suspend.
@@ -295,7 +295,8 @@ func TestASuspendThatRecordedTwiceAndFailedLeavesNoRecord(t *testing.T) {
 		f.AWS.Autoscale(appsKey, 2)
 		updates := 0
 		atUpdate(f.Process, func() {
-			if updates++; updates == 1 {
+			updates++
+			if updates == 1 {
 				f.AWS.Autoscale(appsKey, 5)
 				f.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 					if call.Write && call.Method == http.MethodPost {

@@ -133,11 +133,11 @@ func (l look) taskFailure() verdict {
 }
 
 // waiting prefers the cloud's own word on its task.
-func (l look) waiting(news reason) verdict {
+func (l look) waiting(status reason) verdict {
 	if l.task.State == backend.TaskRunning && l.task.Detail != "" {
 		return running(verbatim.with(l.task.Detail))
 	}
-	return running(news)
+	return running(status)
 }
 
 func (l look) assessMissing() verdict {

@@ -50,7 +50,8 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		code, err = exit.ExitCode(), nil
 	}
-	if ts.Check(err); strconv.Itoa(code) != args[0] {
+	ts.Check(err)
+	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
 }
@@ -75,7 +76,7 @@ func cloud(ts *testscript.TestScript, _ bool, args []string) {
 		}
 		return
 	}
-	front := clouds.Fronts[string(args[0])]
+	front := clouds.Fronts[args[0]]
 	if args[1] == "expires" {
 		front.Cloud.SetLoginExpired(true)
 		return

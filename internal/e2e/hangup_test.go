@@ -69,7 +69,8 @@ func TestAConfirmedBatchOutlivesItsOutput(t *testing.T) {
 	m.check(writer.Close())
 	<-begun
 	m.check(reader.Close())
-	if err := command.Wait(); command.ProcessState.ExitCode() != 1 {
+	err = command.Wait()
+	if command.ProcessState.ExitCode() != 1 {
 		t.Errorf("results that could not be written gave %v", err)
 	}
 	m.wantDevSuspended(clouds)

@@ -120,7 +120,8 @@ func (t *terminal) peakOnceConfirmed(pools int) float64 {
 		if t.cpuTime()-used > busy {
 			continue
 		}
-		if peak := t.peakMiB(); t.allConfirmed(pools) {
+		peak := t.peakMiB()
+		if t.allConfirmed(pools) {
 			return peak
 		}
 	}

@@ -36,7 +36,8 @@ func TestALongStreakIsReadBackOnce(t *testing.T) {
 	var log Log
 	reads := 0
 	longer := func() History {
-		if reads++; reads > 1 {
+		reads++
+		if reads > 1 {
 			return History{} // the read fails
 		}
 		return history(false, 9, 8, 7, 6, -5)

@@ -56,7 +56,8 @@ func TestSuccessesWinTheBudgetBack(t *testing.T) {
 			inSecond := map[int64]int{}
 			for end := time.Now().Add(span); time.Now().Before(end); calls++ {
 				leave, _ := gate.Enter(t.Context())
-				if inSecond[time.Now().Unix()]++; inSecond[time.Now().Unix()] > limit {
+				inSecond[time.Now().Unix()]++
+				if inSecond[time.Now().Unix()] > limit {
 					gate.Throttled()
 					refused++
 				} else {

@@ -162,7 +162,8 @@ func TestItAnswersWhatK9sAsksFirst(t *testing.T) {
 			asked := &authorizationv1.SelfSubjectAccessReview{}
 			asked.Spec.ResourceAttributes = &authorizationv1.ResourceAttributes{Verb: verb, Resource: "pods"}
 			review, err := w.api.AuthorizationV1().SelfSubjectAccessReviews().Create(w.Context(), asked, metav1.CreateOptions{})
-			if w.check(err); review.Status.Allowed != want {
+			w.check(err)
+			if review.Status.Allowed != want {
 				w.Errorf("%s pods: allowed is %t", verb, review.Status.Allowed)
 			}
 		}

@@ -37,7 +37,8 @@ func (w *world) wantEvents(opened watch.Interface, want ...watch.EventType) (eve
 		synctest.Wait()
 		select {
 		case event, open := <-opened.ResultChan():
-			if more = open; open {
+			more = open
+			if open {
 				events, got = append(events, event), append(got, event.Type)
 			}
 		default:
@@ -83,7 +84,8 @@ func TestAWatchFollowsANodesLife(t *testing.T) {
 		if _, open := <-nodes.ResultChan(); open {
 			w.Error("the watch outlived its timeout")
 		}
-		if w.wantEvents(w.watchNodes(last.ResourceVersion)); w.asked != asked {
+		w.wantEvents(w.watchNodes(last.ResourceVersion))
+		if w.asked != asked {
 			w.Errorf("idle watches asked the cloud %d times", w.asked-asked)
 		}
 	})

@@ -171,7 +171,8 @@ func TestTaintsLabelsAndSettings(t *testing.T) {
 	for _, withdrawn := range []string{"nothing", "eks.aws.upbound.io/v1beta2"} {
 		inDemo(t, "without "+withdrawn, func(w world) {
 			// Either way the version written is the one stored, so that emptied fields stay.
-			if w.cloud.Withdraw(withdrawn); withdrawn == "nothing" {
+			w.cloud.Withdraw(withdrawn)
+			if withdrawn == "nothing" {
 				w.cloud.UpgradeProvider()
 			}
 			taints := []backend.Taint{{Key: "b", Effect: backend.NoExecute}, {Key: "a", Value: "1", Effect: backend.PreferNoSchedule}}

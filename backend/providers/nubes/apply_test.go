@@ -243,7 +243,8 @@ func TestFaultAtEveryCall(t *testing.T) {
 				change, before, left := a.scale("edge/general", 5), a.others("general"), at
 				var struck sim.Call
 				a.front.Inject(func(call sim.Call) sim.Fault {
-					if left--; left != -1 {
+					left--
+					if left != -1 {
 						return sim.NoFault
 					}
 					struck = call

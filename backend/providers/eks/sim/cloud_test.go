@@ -56,7 +56,8 @@ func TestTheSignatureCoversTheRequest(t *testing.T) {
 		if code := serve(c, request).Code; code != http.StatusOK {
 			t.Fatalf("an honest request got %d", code)
 		}
-		if alter(request); serve(c, request).Code != http.StatusForbidden {
+		alter(request)
+		if serve(c, request).Code != http.StatusForbidden {
 			t.Errorf("%s: an altered request was served", name)
 		}
 	}
@@ -119,7 +120,8 @@ func TestAControllersChangeMovesNodesByTheClock(t *testing.T) {
 			}
 			time.Sleep(time.Second)
 		}
-		if want.Desired, want.Min = -1, 9; c.Reconcile(want) == nil {
+		want.Desired, want.Min = -1, 9
+		if c.Reconcile(want) == nil {
 			t.Error("a min above desired was accepted")
 		}
 	})
