@@ -141,3 +141,10 @@ func TestAProvidersOwnKeysAreReadByTheirKind(t *testing.T) {
 		t.Errorf("got %+v", config.Sources)
 	}
 }
+
+func TestAnEmptyListUnbindsAnActionAndABlankLeavesItAlone(t *testing.T) {
+	config, err := load(t, "keys:\n  delete: []\n  clone:\n  scale: S\n")
+	if want := map[string][]string{"delete": {}, "scale": {"S"}}; err != nil || !reflect.DeepEqual(config.Keys, want) {
+		t.Errorf("got %v, %v; want %v", config.Keys, err, want)
+	}
+}

@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"pooldeck/backend"
 )
 
 func (r *reader) theme(into *string) value {
@@ -19,8 +21,8 @@ func (r *reader) bindings(into *map[string][]string) value {
 	return value{schema{Ref: "#/definitions/keys"}, func(node *yaml.Node) error {
 		*into = map[string][]string{}
 		for _, entry := range r.entries(node, "keys", strings.ToLower) {
-			for _, item := range r.items(entry.value) {
-				(*into)[entry.name] = append((*into)[entry.name], item.Value)
+			if !isNull(entry.value) {
+				(*into)[entry.name] = backend.Map(r.items(entry.value), func(item *yaml.Node) string { return item.Value })
 			}
 		}
 		return nil
