@@ -63,6 +63,11 @@ func TestAssessWrite(t *testing.T) {
 			l.absentFor(0)
 			l.recent = []store.Operation{{ID: 8, Action: backend.Suspend, Phase: store.Sending, SentAt: sentAt}}
 		}, store.Unknown, overtaken.with(8)},
+		"killed, and a later write did the same": {func(l *look) {
+			l.op.Phase, l.task, l.late = store.Sending, unseen, true
+			l.recent = []store.Operation{{ID: 8, Action: backend.Scale, Phase: store.Accepted, SentAt: sentAt.Add(time.Minute)}}
+		}, store.Unknown, overtaken.with(8)},
+		"killed, and it landed": {func(l *look) { l.op.Phase, l.task, l.late = store.Sending, unseen, true }, store.Succeeded, verbatim.with("5 machines · 5 Ready")},
 		"the pool is gone":      {func(l *look) { l.pool = nil }, store.Failed, poolDeleted},
 		"deleted":               {func(l *look) { l.pool, l.op.Action = nil, backend.Delete }, store.Succeeded, nil},
 		"a clone, late, gone":   {func(l *look) { l.pool, l.op.Action, l.late = nil, backend.Clone, true }, store.Unknown, newPoolGone},

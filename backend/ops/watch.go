@@ -123,11 +123,12 @@ func (w *watcher) observeWrite(ctx context.Context) (found verdict, err error) {
 		return verdict{}, err
 	}
 	seen := look{op: &w.op, watchState: w.watchState, cloudOnly: w.source.CloudOnly}
-	switch {
-	case w.pool == nil, w.op.EarlyStep() != nil:
-	case !readsBack(&w.op, w.pool.Spec):
+	atMainStep := w.pool != nil && w.op.EarlyStep() == nil
+	shows := atMainStep && readsBack(&w.op, w.pool.Spec)
+	if atMainStep && (!shows || seen.unacknowledged()) {
 		seen.recent, _ = w.store.Operations(store.Query{Pool: w.op.Pool, Limit: recentOnPool}) // without it, the pool alone decides
-	case ShowsOnNodes(&w.op):
+	}
+	if shows && ShowsOnNodes(&w.op) {
 		confirmed := w.fleet.Confirm(ctx, w.pool)
 		seen.pool, seen.readyNodes = confirmed.Pool, confirmed.ReadyNodes
 		w.op.ClusterAnswered = w.op.ClusterAnswered || confirmed.Inside != nil

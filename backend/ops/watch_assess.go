@@ -42,7 +42,7 @@ type look struct {
 	op  *store.Operation
 	now time.Time
 	watchState
-	// recent are the pool's latest operations, newest first, where it does not show the write.
+	// recent are the pool's latest operations, newest first, where it does not show the write or another could have made it so.
 	recent     []store.Operation
 	readyNodes []kube.Node
 	machines   []backend.Node
@@ -171,7 +171,15 @@ func (l look) assessEarlyStep(shows bool) verdict {
 	return failed(stepNotShown)
 }
 
+// unacknowledged is true where only the pool says that the write landed, and nobody watched it change.
+func (l look) unacknowledged() bool {
+	return l.late && l.op.Phase == store.Sending && l.task.State != backend.TaskDone
+}
+
 func (l look) assessShown() verdict {
+	if later := laterWrite(l.op, l.recent); later != nil && l.unacknowledged() {
+		return unknown(overtaken.with(later.ID))
+	}
 	found := l.assessNodes()
 	warning := found.warning
 	switch {
