@@ -11,7 +11,7 @@ import (
 	"pooldeck/views/widgets"
 )
 
-const helpColumn = 54
+const helpColumn = 52
 
 type help struct {
 	frame

@@ -1,11 +1,13 @@
 package widgets
 
 import (
+	"fmt"
 	"slices"
 
 	"charm.land/bubbles/v2/help"
 	"charm.land/bubbles/v2/key"
 
+	"pooldeck/backend"
 	"pooldeck/themes"
 )
 
@@ -37,7 +39,10 @@ func (t *Theme) Hints(width int, hints []key.Binding, kept ...key.Binding) Text 
 	return rendered(t.help().ShortHelpView(slices.Concat(hints[:shown], kept)))
 }
 
-// KeyList is keys and what they do, one to a line.
+// KeyList is keys and what they do, one to a line. Keys are padded alike, so that several lists line up.
 func (t *Theme) KeyList(bindings []key.Binding) []Text {
-	return renderedLines(t.help().FullHelpView([][]key.Binding{cleaned(bindings)}))
+	return backend.Map(cleaned(bindings), func(binding key.Binding) Text {
+		binding.SetHelp(fmt.Sprintf("%-10s", binding.Help().Key), binding.Help().Desc)
+		return rendered(t.help().FullHelpView([][]key.Binding{{binding}}))
+	})
 }

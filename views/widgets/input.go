@@ -13,7 +13,15 @@ import (
 	"pooldeck/themes"
 )
 
-const maxInput = 4096
+const (
+	maxInput = 4096
+	// Bubbles drops the mark that cleaning leaves, which would hide that something is there. A noncharacter stands in for it.
+	mark, markInModel = "\ufffd", "\ufdd1"
+)
+
+func forModel(raw string) string { return strings.ReplaceAll(Clean(raw).styled, mark, markInModel) }
+
+func fromModel(text string) string { return strings.ReplaceAll(text, markInModel, mark) }
 
 // ErrTooLong says why a paste was not taken.
 var ErrTooLong = fmt.Errorf("that was not pasted: a field holds at most %d characters", maxInput)
@@ -43,14 +51,14 @@ func NewInput(value, placeholder string) Input {
 // Value is the text. Until it is edited that is exactly what was set, so that cleaning never passes for a change.
 func (in *Input) Value() string {
 	if value := in.model.Value(); value != in.shown {
-		return value
+		return fromModel(value)
 	}
 	return in.given
 }
 
 // Set replaces the text, and puts the cursor at its end.
 func (in *Input) Set(raw string) {
-	in.model.SetValue(Clean(raw).styled)
+	in.model.SetValue(forModel(raw))
 	in.model.CursorEnd()
 	in.given, in.shown, in.selected = raw, in.model.Value(), false
 }
@@ -87,7 +95,7 @@ func (in *Input) Update(msg tea.Msg) (taken bool) {
 	if in.selected {
 		in.Set("")
 	}
-	in.model, _ = in.model.Update(tea.PasteMsg{Content: Clean(text).styled})
+	in.model, _ = in.model.Update(tea.PasteMsg{Content: forModel(text)})
 	return true
 }
 
@@ -106,12 +114,12 @@ func (in *Input) View(t *Theme, width int, focused bool) Text {
 	if !focused || in.selected {
 		model.Blur()
 		// Even blurred, it keeps a cell for the cursor.
-		return rendered(model.View()).Cut(Clean(cmp.Or(model.Value(), model.Placeholder)).width).Clip(width)
+		return rendered(fromModel(model.View())).Cut(Clean(cmp.Or(model.Value(), model.Placeholder)).width).Clip(width)
 	}
 	if Clean(model.Value()).width >= width {
 		model.SetWidth(max(width-1, 1))
 		model.CursorEnd() // which has it choose the part to show
 		model.SetCursor(in.model.Position())
 	}
-	return rendered(model.View()).Clip(width)
+	return rendered(fromModel(model.View())).Clip(width)
 }

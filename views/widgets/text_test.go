@@ -159,3 +159,15 @@ func TestCleanMeasuresAsATerminalDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInputMarksWhatItCannotShow(t *testing.T) {
+	input := NewInput("a=\x1b[2J", "")
+	if shown := input.View(theme, 20, false).String(); shown != "a=\ufffd[2J" || input.Value() != "a=\x1b[2J" {
+		t.Errorf("%q is shown as %q", input.Value(), shown)
+	}
+	input.Update(tea.PasteMsg{Content: "b\x07"})
+	const want = "a=\ufffd[2Jb\ufffd"
+	if shown := input.View(theme, 20, true).String(); shown != want+" " || input.Value() != want {
+		t.Errorf("%q is shown as %q, want %q", input.Value(), shown, want)
+	}
+}
