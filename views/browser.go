@@ -25,7 +25,7 @@ type browser[K comparable, R any] struct {
 	panes   []pane[R]
 	// address names a row above its pane.
 	address func(R) backend.Address
-	matches func(filter.Filter, R) bool
+	matches func(match filter.Filter, row R, searchText string) bool
 	// check finds the slips in a filter that only the rows can show.
 	check    func(filter.Filter) error
 	troubled func(R) bool
@@ -130,7 +130,7 @@ func (b *browser[K, R]) parse(text string) (filter.Filter, error) {
 func (b *browser[K, R]) checkAgainstRows(lacks ...string) func(filter.Filter) error {
 	return func(match filter.Filter) error {
 		return match.Check(filter.Scope{Sources: b.sources.names(), Lacks: lacks, Any: func(word filter.Filter) bool {
-			return b.table.Any(func(row R) bool { return b.matches(word, row) })
+			return b.table.Any(func(row R) bool { return b.matches(word, row, "") })
 		}})
 	}
 }
@@ -146,10 +146,10 @@ func (b *browser[K, R]) refilter() {
 		})
 		match, _ = filter.Parse(strings.Join(words, " "), b.setup.SourceTypes)
 	}
-	var keep func(R) bool
+	var keep func(R, string) bool
 	if onlyTroubled, scope := b.onlyTroubled, b.scope; onlyTroubled || scope != nil || !match.Empty() {
-		keep = func(row R) bool {
-			return (scope == nil || scope(row)) && (!onlyTroubled || b.troubled(row)) && b.matches(match, row)
+		keep = func(row R, searchText string) bool {
+			return (scope == nil || scope(row)) && (!onlyTroubled || b.troubled(row)) && b.matches(match, row, searchText)
 		}
 	}
 	before, _ := b.currentKey()

@@ -81,7 +81,7 @@ func NewClusters(setup Setup) *Clusters {
 		},
 		panes:    []pane[row]{{"Health", screen.drawHealth}, {"Details", screen.drawDetailsOf}},
 		address:  func(c row) backend.Address { return c.Address },
-		matches:  func(match filter.Filter, c row) bool { return match.MatchCluster(c.Cluster) },
+		matches:  func(match filter.Filter, c row, _ string) bool { return match.MatchCluster(c.Cluster) },
 		troubled: func(c row) bool { return c.Health != backend.HealthOK },
 	}
 	return screen

@@ -51,9 +51,9 @@ func NewOperations(setup Setup) *Operations {
 		},
 		panes:   []pane[row]{{"Operation", e.drawOperation}},
 		address: func(o row) backend.Address { return o.Ref.Address },
-		matches: func(match filter.Filter, o row) bool { return ops.MatchesWith(match, o, o.Summary, o.Error) },
+		matches: func(match filter.Filter, o row, _ string) bool { return matchesAsShown(match, o) },
 		check: func(match filter.Filter) error {
-			return ops.CheckFilter(match, screen.journal.operations, screen.sources.names(), screen.matches)
+			return ops.CheckFilter(match, screen.journal.operations, screen.sources.names(), matchesAsShown)
 		},
 		troubled: func(o row) bool { return o.Outcome != store.Succeeded },
 	}
@@ -159,4 +159,9 @@ func (o *Operations) Subject() Subject {
 // Footer implements [Screen].
 func (o *Operations) Footer() Text {
 	return o.footer(o.hint(keymap.Undo, "undo"), o.hint(keymap.Copy, "copy"), o.hint(keymap.Open, "enlarge"), o.hint(keymap.Unhealthy, "unfinished or failed"))
+}
+
+// matchesAsShown also looks for plain text in what the screen says of an operation.
+func matchesAsShown(match filter.Filter, o *store.Operation) bool {
+	return ops.MatchesWith(match, o, o.Summary, o.Error)
 }

@@ -40,8 +40,9 @@ func NewPools(setup Setup) *Pools {
 		noun: "pool", check: p.checkAgainstRows(), setup: setup, journal: &Journal{}, query: widgets.NewInput("", ""),
 		table: widgets.Table[backend.Ref, *backend.Pool]{
 			Columns: p.columns(), SortBy: healthColumn, Markable: true,
-			Key: func(pool *backend.Pool) backend.Ref { return pool.Ref },
-			Dim: func(pool *backend.Pool) bool { return pool.Stale },
+			Key:        func(pool *backend.Pool) backend.Ref { return pool.Ref },
+			Dim:        func(pool *backend.Pool) bool { return pool.Stale },
+			SearchText: func(pool *backend.Pool) string { return pool.SearchText },
 		},
 		panes: []pane[*backend.Pool]{
 			{"Health", p.drawHealth},
@@ -51,8 +52,10 @@ func NewPools(setup Setup) *Pools {
 			{"Events", p.drawEvents},
 			{"Details", p.drawPoolDetails},
 		},
-		address:  func(pool *backend.Pool) backend.Address { return pool.Address },
-		matches:  func(match filter.Filter, pool *backend.Pool) bool { return match.Match(pool) },
+		address: func(pool *backend.Pool) backend.Address { return pool.Address },
+		matches: func(match filter.Filter, pool *backend.Pool, text string) bool {
+			return match.MatchWithText(pool, text)
+		},
 		troubled: func(pool *backend.Pool) bool { return pool.Health != backend.HealthOK },
 	}
 	return p

@@ -56,7 +56,7 @@ func NewSources(setup Setup) *Sources {
 		},
 		panes:   []pane[row]{{"Source", func(page *Page, s row, _ int) { e.drawSource(page, s, setup.ConfigPath) }}},
 		address: func(s row) backend.Address { return backend.Address{Source: s.Name} },
-		matches: func(match filter.Filter, s row) bool {
+		matches: func(match filter.Filter, s row, _ string) bool {
 			return match.Match(&backend.Pool{Ref: backend.Ref{Address: backend.Address{Source: s.Name, Pool: s.Name}}, Provider: s.Type}, s.Login)
 		},
 		troubled: fails,

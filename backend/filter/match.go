@@ -11,8 +11,13 @@ import (
 // Match reports whether a pool passes the filter. Plain text is looked for in
 // its address, provider, health, state and instance types, and in more.
 func (f Filter) Match(pool *backend.Pool, more ...string) bool {
+	return f.MatchWithText(pool, pool.SearchText, more...)
+}
+
+// MatchWithText is Match for a caller that has the pool's [SearchText] at hand, or "" if it has not.
+func (f Filter) MatchWithText(pool *backend.Pool, text string, more ...string) bool {
 	for i := range f.terms {
-		if term := &f.terms[i]; term.matches(pool, more) == term.negated {
+		if term := &f.terms[i]; term.matches(pool, text, more) == term.negated {
 			return false
 		}
 	}
@@ -34,14 +39,14 @@ func (f Filter) MayMatch(provider string, place backend.Ref) bool {
 		term := &f.terms[i]
 		known := term.field == fieldSource || term.field == fieldProvider ||
 			term.field == fieldRegion && place.Region != "" || term.field == fieldCluster && place.Cluster != ""
-		if known && term.matches(&pool, nil) == term.negated {
+		if known && term.matches(&pool, "", nil) == term.negated {
 			return false
 		}
 	}
 	return true
 }
 
-func (t *term) matches(pool *backend.Pool, more []string) bool {
+func (t *term) matches(pool *backend.Pool, text string, more []string) bool {
 	is := t.value.matches
 	switch t.field {
 	case fieldSource:
@@ -63,7 +68,6 @@ func (t *term) matches(pool *backend.Pool, more []string) bool {
 	case labelOrTag:
 		return t.matchesPair(pool.Labels) || t.matchesPair(pool.Tags)
 	}
-	text := pool.SearchText
 	if text == "" {
 		text = SearchText(pool)
 	}

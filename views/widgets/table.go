@@ -16,6 +16,8 @@ type Table[K comparable, R any] struct {
 	Key     func(R) K
 	// Dim, if set, picks the rows that are drawn as out of date.
 	Dim func(R) bool
+	// SearchText, if set, is a text that a filter is given beside each row.
+	SearchText func(R) string
 	// SortBy is an index into Columns. Ties keep the order given to SetRows.
 	SortBy   int
 	Reversed bool
@@ -26,7 +28,8 @@ type Table[K comparable, R any] struct {
 	ties         [][]int
 	shown        []int
 	marked, kept []bool
-	keep         func(R) bool
+	keep         func(row R, searchText string) bool
+	searchTexts  []string // nil until a filter needs them
 
 	needs              []int // the width that each column's longest cell takes
 	widths             []int // 0 for a column left out
@@ -47,6 +50,7 @@ func (t *Table[K, R]) SetRows(rows []R) {
 	for i := 0; i < len(rows) && len(marks) > 0; i++ {
 		t.marked[i] = marks[t.Key(rows[i])]
 	}
+	t.searchTexts = nil
 	t.measure()
 	t.sort()
 	t.Filter(t.keep, false)
@@ -66,12 +70,28 @@ func (t *Table[K, R]) Resize(width, height int) {
 
 // Filter shows only the rows that keep accepts; nil shows all. If it is
 // narrower than the last, the rows that are hidden already are not tried.
-func (t *Table[K, R]) Filter(keep func(R) bool, narrower bool) {
+func (t *Table[K, R]) Filter(keep func(row R, searchText string) bool, narrower bool) {
 	t.keep = keep
+	if keep != nil && t.searchTexts == nil {
+		t.packSearchTexts()
+	}
 	for i, row := range t.rows {
-		t.kept[i] = keep == nil || (t.kept[i] || !narrower) && keep(row)
+		t.kept[i] = keep == nil || (t.kept[i] || !narrower) && keep(row, t.searchTexts[i])
 	}
 	t.show()
+}
+
+// packSearchTexts lays the texts side by side: fetching each from its row is most of a key's time in a large fleet.
+func (t *Table[K, R]) packSearchTexts() {
+	if t.SearchText == nil {
+		t.searchTexts = make([]string, len(t.rows))
+		return
+	}
+	t.searchTexts = backend.Map(t.rows, t.SearchText)
+	packed := strings.Join(t.searchTexts, "")
+	for i, text := range t.searchTexts {
+		t.searchTexts[i], packed = packed[:len(text)], packed[len(text):]
+	}
 }
 
 // show keeps the cursor on its row, if that is still shown.

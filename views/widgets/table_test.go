@@ -67,3 +67,15 @@ func TestTheWindowFollowsTheCursor(t *testing.T) {
 		t.Errorf("rows %q are in view, want cde", got)
 	}
 }
+
+func TestAFilterIsGivenEachRowsOwnSearchText(t *testing.T) {
+	table := wordTable("web", "", "gpu")
+	table.SearchText = strings.ToUpper
+	table.Filter(func(_, text string) bool { return text == "GPU" || text == "ETL" }, false)
+	for _, rows := range [][]string{{"web", "", "gpu"}, {"ledger", "etl", "gpu-b"}} {
+		table.SetRows(rows)
+		if row, _ := table.Current(); table.Shown() != 1 || row != "gpu" && row != "etl" {
+			t.Errorf("of %q, %d are shown, and the cursor is on %q", rows, table.Shown(), row)
+		}
+	}
+}
