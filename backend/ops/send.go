@@ -220,7 +220,7 @@ func (s sender) catchUp(ctx context.Context, step *Step) (*Step, error) {
 	if step.remembered == nil {
 		return step, nil
 	}
-	return recorder{s.order}.remember(ctx, step)
+	return recorder(s).remember(ctx, step)
 }
 
 // mayRepeat is true if a write whose answer was lost is still the one that was

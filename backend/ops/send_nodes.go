@@ -76,7 +76,7 @@ func (s sender) drainFirst(ctx context.Context) error {
 		return err
 	}
 	s.op.Nodes = backend.Map(nodes, func(node kube.Node) string { return node.Name })
-	if _, err := (nodeSender{s.order}).change(ctx, backend.Drain, store.Draining); err != nil {
+	if _, err := nodeSender(s).change(ctx, backend.Drain, store.Draining); err != nil {
 		return fmt.Errorf("the pool was not suspended, because it could not be drained: %w", err)
 	}
 	return nil

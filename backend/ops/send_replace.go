@@ -161,7 +161,7 @@ func (r replacer) drain(ctx context.Context, turn *store.Replacement) error {
 		turn.Stage = former
 		return err
 	}
-	left, err := nodeSender{r.order}.drain(ctx, client, []string{turn.Node}, func(status string) reason { return onMachine(turn, verbatim.with(status)) })
+	left, err := nodeSender(r).drain(ctx, client, []string{turn.Node}, func(status string) reason { return onMachine(turn, verbatim.with(status)) })
 	if failure, ok := errors.AsType[*backend.Error](err); ok && failure.Kind == backend.KindLost {
 		err = errors.New(failure.Message) // its remedy is for a drain by itself
 	}
