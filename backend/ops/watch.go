@@ -125,7 +125,7 @@ func (w *watcher) observeWrite(ctx context.Context) (found verdict, err error) {
 	seen := look{op: &w.op, watchState: w.watchState, cloudOnly: w.source.CloudOnly}
 	atMainStep := w.pool != nil && w.op.EarlyStep() == nil
 	shows := atMainStep && readsBack(&w.op, w.pool.Spec)
-	if atMainStep && (!shows || seen.unacknowledged()) {
+	if atMainStep && !shows || seen.unacknowledged() {
 		seen.recent, _ = w.store.Operations(store.Query{Pool: w.op.Pool, Limit: recentOnPool}) // without it, the pool alone decides
 	}
 	if shows && ShowsOnNodes(&w.op) {

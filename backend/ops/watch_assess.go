@@ -147,6 +147,9 @@ func (l look) assessMissing() verdict {
 	case l.op.Action == backend.Delete && l.task.State == backend.TaskRunning:
 		return l.waiting(deletingPool)
 	case l.op.Action == backend.Delete:
+		if later := l.otherAuthor(); later != nil {
+			return unknown(overtaken.with(later.ID))
+		}
 		return verified(backend.ByCloud, nil)
 	case !makesPool(l.op.Action) || l.landed:
 		return failed(poolDeleted)
@@ -171,13 +174,21 @@ func (l look) assessEarlyStep(shows bool) verdict {
 	return failed(stepNotShown)
 }
 
-// unacknowledged is true where only the pool says that the write landed, and nobody watched it change.
-func (l look) unacknowledged() bool {
-	return l.late && l.op.Phase == store.Sending && l.task.State != backend.TaskDone
+// unacknowledged is true where the write had no answer, and nobody watched the pool change.
+// A finished task is no proof then: without a receipt, providers infer it from the pool.
+func (l look) unacknowledged() bool { return l.late && l.op.Phase == store.Sending }
+
+// otherAuthor finds a later operation that may have done what an unacknowledged write seems to have.
+func (l look) otherAuthor() *store.Operation {
+	writesFields := describeChanges(written(l.op.Action, l.op.Before), written(l.op.Action, l.op.After)) != ""
+	return firstLanded(l.recent, func(other store.Operation) bool {
+		foundItDone := writesFields && readsBack(l.op, other.Before)
+		return l.unacknowledged() && overtakes(other, l.op) && !foundItDone
+	})
 }
 
 func (l look) assessShown() verdict {
-	if later := laterWrite(l.op, l.recent); later != nil && l.unacknowledged() {
+	if later := l.otherAuthor(); later != nil {
 		return unknown(overtaken.with(later.ID))
 	}
 	found := l.assessNodes()
@@ -199,7 +210,8 @@ func (l look) assessShown() verdict {
 // assessAbsent is for a pool that does not show the write.
 func (l look) assessAbsent() verdict {
 	op := l.op
-	if later := laterWrite(op, l.recent); later != nil && (l.landed || l.late || !l.busy()) {
+	later := firstLanded(l.recent, func(other store.Operation) bool { return overtakes(other, op) })
+	if later != nil && (l.landed || l.late || !l.busy()) {
 		return unknown(overtaken.with(later.ID))
 	}
 	if l.busy() || !l.absentTooLong() {
@@ -219,11 +231,9 @@ func (l look) assessAbsent() verdict {
 	return failed(changedMeanwhile.with(since))
 }
 
-// laterWrite finds an operation since this one that wrote the same fields.
-func laterWrite(op *store.Operation, recent []store.Operation) *store.Operation {
-	return firstLanded(recent, func(other store.Operation) bool {
-		return writeSameFields(other.Action, op.Action) && other.ID != op.ID && cmp.Or(other.SentAt.Compare(op.SentAt), cmp.Compare(other.ID, op.ID)) > 0
-	})
+// overtakes reports whether another operation wrote the same fields after this one.
+func overtakes(other store.Operation, op *store.Operation) bool {
+	return writeSameFields(other.Action, op.Action) && other.ID != op.ID && cmp.Or(other.SentAt.Compare(op.SentAt), cmp.Compare(other.ID, op.ID)) > 0
 }
 
 // readsBack reports whether all that an operation changed shows in a spec.
