@@ -83,7 +83,7 @@ func (f *Form) Update(msg tea.Msg) tea.Cmd {
 		if field := f.focused(); field.choices == nil {
 			field.edited, field.typedIn, f.failure = true, true, nil
 			if !field.input.Update(msg) {
-				f.failure = widgets.ErrTooLong
+				f.failure = widgets.ErrNotPasted
 			}
 		}
 	case Key:

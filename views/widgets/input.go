@@ -23,8 +23,8 @@ func forModel(raw string) string { return strings.ReplaceAll(Clean(raw).styled, 
 
 func fromModel(text string) string { return strings.ReplaceAll(text, markInModel, mark) }
 
-// ErrTooLong says why a paste was not taken.
-var ErrTooLong = fmt.Errorf("that was not pasted: a field holds at most %d characters", maxInput)
+// ErrNotPasted says why a paste was not taken.
+var ErrNotPasted = fmt.Errorf("that was not pasted: a field holds at most %d characters, and a hidden one no control character", maxInput)
 
 // Input is a Bubbles text input that holds only clean text, and can have all of it selected.
 type Input struct {
@@ -69,7 +69,8 @@ func (in *Input) Select() {
 	in.selected = in.model.Value() != ""
 }
 
-// Update takes a key or a paste, and reports whether it is one that edits. What would be too long is not taken.
+// Update takes a key or a paste, and reports whether it is one that edits. What would be too long is not taken,
+// nor what a hidden field would alter where nobody could see the mark.
 func (in *Input) Update(msg tea.Msg) (taken bool) {
 	keys, text := &in.model.KeyMap, ""
 	switch msg := msg.(type) {
@@ -89,7 +90,7 @@ func (in *Input) Update(msg tea.Msg) (taken bool) {
 		}
 		text = msg.Text
 	}
-	if utf8.RuneCountInString(in.model.Value()+text) > maxInput {
+	if utf8.RuneCountInString(in.model.Value()+text) > maxInput || in.Hidden && strings.Contains(forModel(text), markInModel) {
 		return false
 	}
 	if in.selected {

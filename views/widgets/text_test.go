@@ -171,3 +171,11 @@ func TestAnInputMarksWhatItCannotShow(t *testing.T) {
 		t.Errorf("%q is shown as %q, want %q", input.Value(), shown, want)
 	}
 }
+
+func TestAHiddenInputRefusesWhatItWouldAlter(t *testing.T) {
+	input := NewInput("", "")
+	input.Hidden = true
+	if input.Update(tea.PasteMsg{Content: "pass\x01word"}) || !input.Update(tea.PasteMsg{Content: "pässword\n"}) || input.Value() != "pässword" {
+		t.Errorf("it holds %q", input.Value())
+	}
+}
