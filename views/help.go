@@ -11,7 +11,7 @@ import (
 	"pooldeck/views/widgets"
 )
 
-const helpColumn = 52
+const helpColumn = 56
 
 type help struct {
 	frame

@@ -39,10 +39,11 @@ func (t *Theme) Hints(width int, hints []key.Binding, kept ...key.Binding) Text 
 	return rendered(t.help().ShortHelpView(slices.Concat(hints[:shown], kept)))
 }
 
-// KeyList is keys and what they do, one to a line. Keys are padded alike, so that several lists line up.
+// KeyList is keys and what they do, one to a line. Short keys are padded, so that most lists line up with each other.
 func (t *Theme) KeyList(bindings []key.Binding) []Text {
-	return backend.Map(cleaned(bindings), func(binding key.Binding) Text {
+	padded := backend.Map(cleaned(bindings), func(binding key.Binding) key.Binding {
 		binding.SetHelp(fmt.Sprintf("%-10s", binding.Help().Key), binding.Help().Desc)
-		return rendered(t.help().FullHelpView([][]key.Binding{{binding}}))
+		return binding
 	})
+	return renderedLines(t.help().FullHelpView([][]key.Binding{padded}))
 }
