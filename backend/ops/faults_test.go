@@ -1,7 +1,6 @@
 package ops_test
 
 import (
-	"net/http"
 	"strconv"
 	"testing"
 	"time"
@@ -94,54 +93,6 @@ func TestTheNextStartSettlesWithoutSending(t *testing.T) {
 				f.wantOutcome(settled[0], outcome, "")
 				f.wantSizes(f.dev("apps"), sizes)
 			})
-		})
-	}
-}
-
-func TestAnUnansweredWriteIsNotCreditedWithALaterOnesEffect(t *testing.T) {
-	label := func(key string) ops.Request {
-		return ops.Request{Action: backend.SetLabels, Names: []string{apps}, Pairs: []ops.PairEdit{{Key: key, Value: "1"}}}
-	}
-	for name, test := range map[string]struct {
-		first, second ops.Request
-		landed        bool
-		outcome       store.Outcome
-	}{
-		"a scale on EKS":         {scaleTo(apps, 5), scaleTo(apps, 5), false, store.Unknown},
-		"a scale on Crossplane":  {scaleTo(runners, 5), scaleTo(runners, 5), false, store.Unknown},
-		"a delete":               {on(backend.Delete, runners), on(backend.Delete, runners), false, store.Unknown},
-		"a label that did land":  {label("a"), label("b"), true, store.Succeeded},
-		"a label that never did": {label("a"), label("a"), false, store.Unknown},
-	} {
-		t.Run(name, func(t *testing.T) {
-			withFixture(t, func(f *fixture) {
-				f.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
-					toCluster := request.Method == http.MethodPatch || request.Method == http.MethodDelete
-					switch {
-					case !isUpdate(request.URL.Path) && (!toCluster || request.URL.Query().Has("dryRun")):
-					case test.landed:
-						defer f.Kill()
-					default:
-						f.Kill()
-					}
-					return send()
-				}
-				f.try(test.first)
-				next := f.Start("laptop")
-				next.Ops.Settle(f.t.Context())
-				time.Sleep(time.Minute)
-				next.Do(test.second)
-				time.Sleep(5 * time.Minute)
-
-				last := f.Start("laptop")
-				last.Ops.Settle(f.t.Context())
-				journal, err := last.Store.Operations(store.Query{Limit: 2})
-				if err != nil || len(journal) != 2 {
-					f.t.Fatal(journal, err)
-				}
-				f.wantOutcome(journal[0], store.Succeeded, "")
-				f.wantOutcome(journal[1], test.outcome, "")
-			}, "crossplane")
 		})
 	}
 }

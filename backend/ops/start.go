@@ -98,7 +98,7 @@ func (r *Runner) begin(ctx context.Context, plan *Plan, steps []*Step, said Conf
 			Token: uuid.NewString(), Phase: store.Queued, Outcome: store.Running, Warnings: Sentences(step.Warnings),
 		}
 		if makesPool(step.Action) {
-			operations[i].Pool = store.PoolKey("new " + step.Ref.String())
+			operations[i].Pool = newPoolKey(step.Ref)
 		}
 		if undone := step.target.undoes; undone != nil {
 			operations[i].Undoes = undone.ID
@@ -109,6 +109,9 @@ func (r *Runner) begin(ctx context.Context, plan *Plan, steps []*Step, said Conf
 	}
 	return operations, nil
 }
+
+// newPoolKey stands in for the key of a pool that does not exist yet.
+func newPoolKey(ref backend.Ref) store.PoolKey { return store.PoolKey("new " + ref.String()) }
 
 // recheck plans the same targets again.
 func (r *Runner) recheck(ctx context.Context, plan *Plan, force []backend.Override) error {

@@ -126,7 +126,9 @@ func (w *watcher) observeWrite(ctx context.Context) (found verdict, err error) {
 	atMainStep := w.pool != nil && w.op.EarlyStep() == nil
 	shows := atMainStep && readsBack(&w.op, w.pool.Spec)
 	if atMainStep && !shows || seen.unacknowledged() {
-		seen.recent, _ = w.store.Operations(store.Query{Pool: w.op.Pool, Limit: recentOnPool}) // without it, the pool alone decides
+		if seen.recent, err = w.recentOperations(); err != nil && seen.unacknowledged() {
+			return verdict{}, err // for a write that was answered, the pool alone can decide
+		}
 	}
 	if shows && ShowsOnNodes(&w.op) {
 		confirmed := w.fleet.Confirm(ctx, w.pool)
@@ -136,6 +138,22 @@ func (w *watcher) observeWrite(ctx context.Context) (found verdict, err error) {
 	seen.now = time.Now()
 	found, w.timers = assessWrite(seen)
 	return found, nil
+}
+
+// recentOperations reads those that make the pool first, since they move to its own key once it is seen.
+func (w *watcher) recentOperations() (recent []store.Operation, _ error) {
+	keys := []store.PoolKey{w.op.Pool}
+	if makesPool(w.op.Action) {
+		keys = []store.PoolKey{newPoolKey(w.op.Ref), w.op.Pool}
+	}
+	for _, key := range keys {
+		operations, err := w.store.Operations(store.Query{Pool: key, Limit: recentOnPool})
+		if err != nil {
+			return nil, err
+		}
+		recent = append(recent, operations...)
+	}
+	return recent, nil
 }
 
 func (w *watcher) observeTurn(turn *store.Replacement) observer {

@@ -182,8 +182,13 @@ func (l look) unacknowledged() bool { return l.late && l.op.Phase == store.Sendi
 func (l look) otherAuthor() *store.Operation {
 	writesFields := describeChanges(written(l.op.Action, l.op.Before), written(l.op.Action, l.op.After)) != ""
 	return firstLanded(l.recent, func(other store.Operation) bool {
-		foundItDone := writesFields && readsBack(l.op, other.Before)
-		return l.unacknowledged() && overtakes(other, l.op) && !foundItDone
+		switch {
+		case !l.unacknowledged() || !sentAfter(other, l.op):
+			return false
+		case writesFields: // whatever its action, since a replace can resize too
+			return !readsBack(l.op, other.Before)
+		}
+		return other.Action == l.op.Action || makesPool(other.Action) && makesPool(l.op.Action)
 	})
 }
 
@@ -210,7 +215,9 @@ func (l look) assessShown() verdict {
 // assessAbsent is for a pool that does not show the write.
 func (l look) assessAbsent() verdict {
 	op := l.op
-	later := firstLanded(l.recent, func(other store.Operation) bool { return overtakes(other, op) })
+	later := firstLanded(l.recent, func(other store.Operation) bool {
+		return writeSameFields(other.Action, op.Action) && sentAfter(other, op)
+	})
 	if later != nil && (l.landed || l.late || !l.busy()) {
 		return unknown(overtaken.with(later.ID))
 	}
@@ -231,9 +238,8 @@ func (l look) assessAbsent() verdict {
 	return failed(changedMeanwhile.with(since))
 }
 
-// overtakes reports whether another operation wrote the same fields after this one.
-func overtakes(other store.Operation, op *store.Operation) bool {
-	return writeSameFields(other.Action, op.Action) && other.ID != op.ID && cmp.Or(other.SentAt.Compare(op.SentAt), cmp.Compare(other.ID, op.ID)) > 0
+func sentAfter(other store.Operation, op *store.Operation) bool {
+	return other.ID != op.ID && cmp.Or(other.SentAt.Compare(op.SentAt), cmp.Compare(other.ID, op.ID)) > 0
 }
 
 // readsBack reports whether all that an operation changed shows in a spec.
