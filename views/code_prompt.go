@@ -44,8 +44,8 @@ func (p *codePrompt) Update(msg tea.Msg) tea.Cmd {
 	case Failed:
 		p.checking, p.refusal = false, msg.Err
 	case tea.PasteMsg:
-		if !p.checking {
-			p.input.Update(msg)
+		if !p.checking && !p.input.Update(msg) {
+			p.refusal = widgets.ErrNotPasted
 		}
 	case Key:
 		switch code := strings.TrimSpace(p.input.Value()); {

@@ -70,11 +70,14 @@ func (in *Input) Select() {
 }
 
 // Update takes a key or a paste, and reports whether it is one that edits. What would be too long is not taken,
-// nor what a hidden field would alter where nobody could see the mark.
+// nor a paste that a hidden field would alter unseen.
 func (in *Input) Update(msg tea.Msg) (taken bool) {
 	keys, text := &in.model.KeyMap, ""
 	switch msg := msg.(type) {
 	case tea.PasteMsg:
+		if inner := strings.TrimSpace(msg.Content); in.Hidden && Clean(inner).styled != inner {
+			return false
+		}
 		text = strings.ReplaceAll(strings.Trim(msg.Content, "\r\n"), "\r\n", " ")
 	case tea.KeyPressMsg:
 		deletes := key.Matches(msg, keys.DeleteCharacterBackward, keys.DeleteCharacterForward, keys.DeleteWordBackward,
@@ -90,7 +93,7 @@ func (in *Input) Update(msg tea.Msg) (taken bool) {
 		}
 		text = msg.Text
 	}
-	if utf8.RuneCountInString(in.model.Value()+text) > maxInput || in.Hidden && strings.Contains(forModel(text), markInModel) {
+	if utf8.RuneCountInString(in.model.Value()+text) > maxInput {
 		return false
 	}
 	if in.selected {

@@ -175,7 +175,12 @@ func TestAnInputMarksWhatItCannotShow(t *testing.T) {
 func TestAHiddenInputRefusesWhatItWouldAlter(t *testing.T) {
 	input := NewInput("", "")
 	input.Hidden = true
-	if input.Update(tea.PasteMsg{Content: "pass\x01word"}) || !input.Update(tea.PasteMsg{Content: "pässword\n"}) || input.Value() != "pässword" {
+	for _, altered := range []string{"pass\x01word", "pass\tword", "pass\r\nword"} {
+		if input.Update(tea.PasteMsg{Content: altered}) {
+			t.Errorf("it took %q", altered)
+		}
+	}
+	if !input.Update(tea.PasteMsg{Content: "pässword\n"}) || input.Value() != "pässword" {
 		t.Errorf("it holds %q", input.Value())
 	}
 }
