@@ -44,10 +44,12 @@ type Ref struct {
 	Address
 	ClusterID string `json:"clusterId,omitempty"`
 	PoolID    string `json:"poolId,omitempty"`
+	// Kind says whom to ask about the pool. Its name cannot: a managed pool's may start with any prefix.
+	Kind PoolKind `json:"kind,omitempty"`
 }
 
 // ClusterRef names the cluster that r is in.
 func (r Ref) ClusterRef() Ref {
-	r.Pool, r.PoolID = "", ""
+	r.Pool, r.PoolID, r.Kind = "", "", Managed
 	return r
 }

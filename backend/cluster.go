@@ -18,8 +18,10 @@ type Cluster struct {
 	// SleepsWhole is true where the cloud suspends the cluster as one thing.
 	// [Provider.Pool] then answers for the pool named [WholeCluster].
 	SleepsWhole bool
-	ConsoleURL  string
-	Details     []Section `json:"-"`
+	// Context is set where the source is nothing but this kubeconfig context, with no cloud behind it.
+	Context    string
+	ConsoleURL string
+	Details    []Section `json:"-"`
 
 	// Providers leave the rest to package fleet.
 
@@ -29,4 +31,6 @@ type Cluster struct {
 	Stale    bool
 	// Partial is true, in a snapshot or a listing, while some of its pools may be missing.
 	Partial bool `json:"-"`
+	// Unpooled counts, in a snapshot or a listing, the nodes that belong to no pool.
+	Unpooled Count `json:"-"`
 }

@@ -13,8 +13,14 @@ import (
 // is unlimited. It is a sorted query string, so that [Sizes] stays comparable.
 type Limits string
 
-// CPU is the limit that a suspend sets to 0.
-const CPU = "cpu"
+const (
+	// CPU is the limit that a suspend sets to 0.
+	CPU = "cpu"
+	// Nodes is the only limit that a pool with a desired size can have.
+	Nodes = "nodes"
+
+	longestQuantity = 32
+)
 
 // With sets one resource's quantity. In the edits of a [Resize], "" removes the limit.
 func (l Limits) With(resource, quantity string) Limits {
@@ -46,10 +52,10 @@ func (l Limits) edited(edits Limits) Limits {
 func (l Limits) cpuAlone() Limits { return Limits("").With(CPU, l.Of(CPU)) }
 
 var (
-	quantityPattern = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d+)?$`)
+	quantityPattern = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$`)
 	// Any other resource is a size of huge page, or has its vendor's domain.
 	otherResource  = regexp.MustCompile(`^(hugepages-\d+[KMG]i|[a-z0-9-]+(\.[a-z0-9-]+)+/[\w.-]+)$`)
-	knownResources = []string{CPU, "memory", "nodes", "pods", "ephemeral-storage", "nvidia.com/gpu", "amd.com/gpu"}
+	knownResources = []string{CPU, "memory", Nodes, "pods", "ephemeral-storage", "nvidia.com/gpu", "amd.com/gpu"}
 )
 
 // IsQuantity reports whether text is a quantity as Kubernetes writes one.
@@ -60,21 +66,58 @@ func isZeroQuantity(text string) bool {
 	return parts != nil && strings.Trim(parts[1], "0.") == ""
 }
 
-// checkEdits refuses what the cluster would accept, and then ignore or never meet.
-// A limit that the pool has can be removed, however it is spelt.
+// ResourceName tidies a resource as it was typed.
+func ResourceName(typed string) string {
+	typed = strings.TrimSpace(typed)
+	if lower := strings.ToLower(typed); slices.Contains(knownResources, lower) {
+		return lower
+	}
+	return typed
+}
+
+// CheckLimit refuses a limit that a cluster would accept, and then ignore or never meet. It lets any be removed.
+func CheckLimit(resource, quantity string) error {
+	if quantity == "" {
+		return nil
+	}
+	switch err := checkResource(resource); {
+	case err != nil:
+		return err
+	case len(quantity) > longestQuantity || !IsQuantity(quantity):
+		return fmt.Errorf("%.40q is not a quantity of %s, such as 64 or 512Gi", quantity, resource)
+	case strings.HasPrefix(quantity, "-"):
+		return fmt.Errorf("a limit is never negative; give %s 0 or more, or remove its limit", resource)
+	case strings.HasPrefix(quantity, "+"):
+		return fmt.Errorf("a limit is never relative; give %s the whole quantity, without a sign", resource)
+	case resource == "memory" && strings.HasSuffix(quantity, "m"):
+		return fmt.Errorf("%s of memory is thousandths of a byte; did you mean %sMi?", quantity, strings.TrimSuffix(quantity, "m"))
+	case resource == Nodes && strings.Trim(quantity, "0123456789") != "":
+		return fmt.Errorf("%q is not a whole number of nodes", quantity)
+	}
+	return nil
+}
+
+func checkResource(resource string) error {
+	switch nearest := Nearest(resource, knownResources); {
+	case nearest == CPU && strings.EqualFold(resource, "gpu"):
+		return fmt.Errorf("%q is not a resource; did you mean nvidia.com/gpu?", resource)
+	case nearest != "" && nearest != resource:
+		return fmt.Errorf("%q is not a resource; did you mean %s?", resource, nearest)
+	case nearest == "" && !otherResource.MatchString(resource):
+		return fmt.Errorf("%.80q is not a resource; use cpu, memory, nodes, or a name with its domain, such as nvidia.com/gpu", resource)
+	}
+	return nil
+}
+
+// checkEdits lets a limit that the pool has be removed, however it is spelt.
 func (l Limits) checkEdits(edits Limits) error {
 	for _, resource := range edits.Resources() {
-		quantity, nearest := edits.Of(resource), Nearest(resource, knownResources)
-		switch {
-		case quantity == "" && l.Of(resource) != "":
-		case nearest != "" && nearest != resource:
-			return fmt.Errorf("%q is not a resource; did you mean %s?", resource, nearest)
-		case nearest == "" && !otherResource.MatchString(resource):
-			return fmt.Errorf("%q is not a resource; use cpu, memory, nodes, or a name with its domain, such as nvidia.com/gpu", resource)
-		case quantity != "" && !IsQuantity(quantity):
-			return fmt.Errorf("%q is not a quantity of %s, such as 64 or 512Gi", quantity, resource)
-		case strings.HasPrefix(quantity, "-"):
-			return fmt.Errorf("a limit is never negative; give %s 0 or more, or remove its limit", resource)
+		err := CheckLimit(resource, edits.Of(resource))
+		if edits.Of(resource) == "" && l.Of(resource) == "" {
+			err = checkResource(resource)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -44,7 +44,9 @@ type Pool struct {
 	Spec
 
 	// UID never names another pool, not even one made later with the same name.
-	UID    string
+	UID string
+	// Alias is another name that people know it by.
+	Alias  string
 	Status string // the cloud's own word
 	State  State
 	// AddingNodes is true where StateUpdating means only that, and Spec is current.
@@ -61,6 +63,8 @@ type Pool struct {
 	// Hold says what keeps every machine from leaving, as in "a suspended Terminate process".
 	Hold string
 	Warm *WarmPool
+	// Makeup is nil unless a controller chooses the machines.
+	Makeup *Makeup
 
 	InstanceTypes []string
 	Spot          bool

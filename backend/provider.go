@@ -26,6 +26,13 @@ type Provider interface {
 	Pools(ctx context.Context, cluster Cluster) ([]Pool, error)
 	// Cluster reads one cluster from the cloud, never from a cache.
 	Cluster(ctx context.Context, ref Ref) (Cluster, error)
+
+	PoolAPI
+}
+
+// PoolAPI reads and writes single pools of one [PoolKind]. The interfaces below
+// that take a pool are looked for on the PoolAPI of its kind.
+type PoolAPI interface {
 	// Pool reads one pool from the cloud, never from a cache. It reads the
 	// sizes no later than the suspend record, so that a pool that someone
 	// else is suspending is never seen at zero without its record.
@@ -44,6 +51,19 @@ type Provider interface {
 	Apply(ctx context.Context, change Change) (Receipt, error)
 	// Task reports on a write. It never writes.
 	Task(ctx context.Context, sent Sent) (Task, error)
+}
+
+// GroupOwner is a provider whose clusters can also have [SelfManaged] groups.
+type GroupOwner interface {
+	Groups() GroupAPI
+}
+
+// GroupAPI is the PoolAPI of self-managed groups.
+type GroupAPI interface {
+	PoolAPI
+	// GroupsOf lists the groups of some clusters of one region, all in one paged
+	// call. It is called once [Provider.Pools] has been, for each of them.
+	GroupsOf(ctx context.Context, clusters []Cluster) ([]Pool, error)
 }
 
 // Login says whose rows a source shows.

@@ -74,6 +74,14 @@ type Rules struct {
 	// GrowsToReplace is true where removing a machine always lowers desired, so
 	// that its successor must be asked for first.
 	GrowsToReplace bool
+	// Controlled is true where a controller in the cluster drains each node that
+	// goes, and brings a new taint or label by replacing every node.
+	Controlled bool
+	// HoldAnnotation, on a pod, keeps that controller from evicting it.
+	HoldAnnotation string
+	// TraitsOnNodes is true where only the nodes tell the pool's taints and labels.
+	// Package fleet then puts theirs in place of any that the provider has guessed.
+	TraitsOnNodes bool
 	// WriteQueue is shared by pools on which the cloud runs one write at a time.
 	WriteQueue string
 	// Slow marks pools whose writes may take an hour.

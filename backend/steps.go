@@ -34,7 +34,7 @@ type Stepper interface {
 }
 
 // StepsOf gives the steps of a change, of which there is at least one.
-func StepsOf(provider Provider, change Change) []WriteStep {
+func StepsOf(provider PoolAPI, change Change) []WriteStep {
 	if stepper, ok := provider.(Stepper); ok {
 		if steps := stepper.Steps(change); len(steps) > 0 {
 			return steps

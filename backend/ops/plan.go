@@ -20,6 +20,9 @@ type Plan struct {
 	Warnings []Note
 	// Unread are the places that could not be read, and may hold more targets.
 	Unread []fleet.Failure
+	// OptIn are the pools that the request takes only with [Request.AllKinds], whether
+	// or not it has that. If it has not, a warning names them, and there may be no Steps.
+	OptIn []backend.Ref
 
 	several bool
 	started atomic.Bool

@@ -27,6 +27,8 @@ type Request struct {
 	ClusterName string
 	Clusters    []backend.Ref
 	Filter      filter.Filter
+	// AllKinds has a cluster or a filter take in the kinds of pool that are [backend.PoolKind.OptIn].
+	AllKinds bool
 
 	// Resize is for Scale, Resume and Clone.
 	Resize backend.Resize

@@ -66,3 +66,21 @@ func shorten(text string) string {
 	}
 	return strings.ToValidUTF8(text[:most], "") + "…"
 }
+
+// ParseLimits reads edits of limits: resource=quantity, and resource- to remove one.
+func ParseLimits(words []string) (backend.Limits, error) {
+	edits, err := parseEdits("limit", words, PairEdit.sameKey, func(word string) (PairEdit, error) {
+		resource, quantity, sets := strings.Cut(word, "=")
+		resource, removes := strings.CutSuffix(resource, "-")
+		edit := PairEdit{Key: backend.ResourceName(resource), Value: strings.TrimSpace(quantity), Remove: removes}
+		if edit.Key == "" || sets == removes || sets && edit.Value == "" {
+			return edit, errors.New("write resource=quantity, as in cpu=64, or resource- to remove the limit")
+		}
+		return edit, backend.CheckLimit(edit.Key, edit.Value)
+	})
+	var limits backend.Limits
+	for _, edit := range edits {
+		limits = limits.With(edit.Key, edit.Value)
+	}
+	return limits, err
+}

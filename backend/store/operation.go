@@ -35,8 +35,13 @@ const (
 // PoolKey identifies a pool for ever, whichever source it is seen through.
 type PoolKey string
 
-// KeyOf is the pool's key.
-func KeyOf(pool *backend.Pool) PoolKey { return PoolKey(pool.Provider + " " + pool.UID) }
+// KeyOf is the pool's key. One that its cluster defines has the same through any type of source.
+func KeyOf(pool *backend.Pool) PoolKey {
+	if pool.Kind == backend.InCluster {
+		return PoolKey(pool.Kind.String() + " " + pool.UID)
+	}
+	return PoolKey(pool.Provider + " " + pool.UID)
+}
 
 // Operation is one write to one pool. Its JSON is the journal's stored form.
 type Operation struct {
