@@ -68,6 +68,7 @@ func (c *Cloud) seedAWS() {
 	c.seed(staging, "services", "m6i.xlarge", sized(2, 3, 6))
 
 	c.seedOrders()
+	c.seedStudio()
 }
 
 func (c *Cloud) seedEurope() {
