@@ -25,7 +25,7 @@ type change struct {
 }
 
 func (p *program) changeCommands() []*cobra.Command {
-	sizes := func(command *cobra.Command, request *ops.Request) { addResizeFlags(command.Flags(), &request.Resize) }
+	sizes := func(command *cobra.Command, request *ops.Request) { p.addResizeFlags(command, &request.Resize) }
 	nodes := func(request *ops.Request, args []string) error {
 		request.Nodes = args
 		return nil
@@ -33,11 +33,11 @@ func (p *program) changeCommands() []*cobra.Command {
 	return backend.Map([]change{
 		{
 			use: "scale POOL…", short: "Change a pool's sizes", bulk: true, most: -1, flags: sizes, rest: needSizes,
-			example: "  pooldeck scale shop/web --desired +2\n  pooldeck scale --cluster dev --max 4 --yes",
+			example: "  pooldeck scale shop/web --desired +2\n  pooldeck scale --cluster dev --max 4 --yes\n  pooldeck scale shop/general --limit cpu=64 --limit memory-",
 		},
 		{
 			use: "suspend POOL…", short: "Take pools to zero, and remember their sizes", bulk: true, most: -1,
-			example: "  pooldeck suspend --filter 'source:aws-dev env=dev' --reason weekend --yes",
+			example: "  pooldeck suspend --filter 'source:aws-dev env=dev' --reason weekend --yes\n  pooldeck suspend --cluster dev --all-kinds",
 			flags: func(command *cobra.Command, request *ops.Request) {
 				command.Flags().BoolVar(&request.Drain, "drain", false, "drain the nodes first, within their disruption budgets")
 			},
@@ -72,7 +72,7 @@ func (p *program) changeCommands() []*cobra.Command {
 				command.Flags().BoolVar(&request.Shrink, "shrink", false, "lower desired, and wait for no successor")
 			},
 		},
-		cloneChange(),
+		p.cloneChange(),
 		p.createChange(),
 		{
 			use: "delete POOL", short: "Delete a pool, confirmed by its name", least: 1, most: 1,
@@ -92,12 +92,12 @@ func pairs(parse func([]string) ([]ops.PairEdit, error)) func(*ops.Request, []st
 
 func needSizes(request *ops.Request, _ []string) error {
 	if request.Resize.Empty() {
-		return errors.New("say what to change: --desired, --min, --max or --autoscaling")
+		return errors.New("say what to change: --desired, --min, --max, --autoscaling or --limit")
 	}
 	return nil
 }
 
-func cloneChange() change {
+func (p *program) cloneChange() change {
 	return change{
 		use: "clone POOL NAME", short: "Make a new pool like an existing one", least: 2, most: 2,
 		example: "  pooldeck clone shop/gpu gpu-2 --instance-types g5.2xlarge,g6.xlarge --desired 3",
@@ -107,7 +107,7 @@ func cloneChange() change {
 			flags.StringSliceVar(&request.Copy.Subnets, "subnets", nil, "the subnet or vSwitch `IDS`, with commas between")
 			flags.Var(parsed(&request.Copy.Spot, ops.ParseSwitch), "spot", "use spot capacity; --spot=false is on-demand")
 			flags.Lookup("spot").NoOptDefVal = "true"
-			addResizeFlags(flags, &request.Resize)
+			p.addResizeFlags(command, &request.Resize)
 		},
 		rest: func(request *ops.Request, args []string) error {
 			request.Copy.Name = args[0]
@@ -127,6 +127,8 @@ func (p *program) changeCommand(c change) *cobra.Command {
 		command.ValidArgsFunction = p.completePools
 		p.addClusterFlag(command, &request.ClusterName, "every pool of this `CLUSTER`")
 		command.Flags().Var(parsed(&filterText, someText), "filter", "every pool that matches this `FILTER`, which may not be plain text")
+		command.Flags().BoolVar(&request.AllKinds, "all-kinds", false,
+			"with --cluster or --filter, also take "+backend.InCluster.Plural()+" and "+backend.SelfManaged.Plural()+", as a kind: filter does")
 	}
 	flags := addWriteFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {

@@ -38,7 +38,30 @@ func completions(addresses []backend.Address, typed string) ([]string, cobra.She
 }
 
 func (p *program) completePools(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	return completions(backend.Map(p.lastListed().Pools, func(pool *backend.Pool) backend.Address { return pool.Address }), typed)
+	pools := p.lastListed().Pools
+	offers, directive := completions(backend.Map(pools, func(pool *backend.Pool) backend.Address { return pool.Address }), typed)
+	if len(offers) > 0 {
+		return offers, directive
+	}
+	// What is typed may be a name without the prefix of its kind.
+	return completions(backend.Map(pools, func(pool *backend.Pool) backend.Address {
+		bare := pool.Address
+		bare.Pool = pool.Name()
+		return bare
+	}), typed)
+}
+
+// completeLimit offers the usual resources, and those that any listed pool limits.
+func (p *program) completeLimit(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	resources := []string{backend.CPU, "memory", backend.Nodes}
+	for _, pool := range p.lastListed().Pools {
+		resources = append(resources, pool.Sizes.Limits.Resources()...)
+	}
+	offers := slices.DeleteFunc(backend.Map(resources, func(resource string) string { return resource + "=" }), func(offer string) bool {
+		return !strings.HasPrefix(offer, typed) || offer != backend.Printable(offer)
+	})
+	slices.Sort(offers)
+	return slices.Compact(offers), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
 }
 
 func (p *program) completeFirstPool(command *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {

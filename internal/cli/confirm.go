@@ -25,8 +25,6 @@ func (p *program) confirm(ctx context.Context, runner *ops.Runner, plan *ops.Pla
 			return said, fmt.Errorf("nothing was sent: --confirm %s does not match; this needs --confirm %s", said.Name, name)
 		case name == "" && !flags.yes && !plan.Names(said.Name):
 			return said, fmt.Errorf("nothing was sent: --confirm %s names neither this pool nor, for several, their sources; correct it, or use --yes", said.Name)
-		case plan.Disrupts():
-			p.say("Impact on pods: not checked; --dry-run shows it.")
 		}
 		return said, nil
 	}

@@ -29,14 +29,15 @@ type poolDescription struct {
 }
 
 type recordRow struct {
-	Min     backend.Count `json:"min"`
-	Desired backend.Count `json:"desired"`
-	Max     backend.Count `json:"max"`
-	At      time.Time     `json:"at"`
-	Actor   string        `json:"actor"`
-	Reason  string        `json:"reason"`
-	Stale   bool          `json:"stale"`
-	InCloud bool          `json:"inCloud"`
+	Min     backend.Count     `json:"min"`
+	Desired backend.Count     `json:"desired"`
+	Max     backend.Count     `json:"max"`
+	Limits  map[string]string `json:"limits"`
+	At      time.Time         `json:"at"`
+	Actor   string            `json:"actor"`
+	Reason  string            `json:"reason"`
+	Stale   bool              `json:"stale"`
+	InCloud bool              `json:"inCloud"`
 }
 
 type clusterDescription struct {
@@ -83,7 +84,7 @@ func describePool(pool *backend.Pool) poolDescription {
 	if suspension := pool.Suspension; suspension != nil && suspension.Record != nil {
 		kept := suspension.Record
 		described.Record = &recordRow{
-			Min: kept.Sizes.Min, Desired: kept.Sizes.Desired, Max: kept.Sizes.Max, At: kept.At,
+			Min: kept.Sizes.Min, Desired: kept.Sizes.Desired, Max: kept.Sizes.Max, Limits: quantitiesOf(kept.Sizes.Limits), At: kept.At,
 			Actor: kept.Actor, Reason: kept.Note, Stale: !suspension.Holds, InCloud: suspension.InCloud,
 		}
 	}

@@ -59,11 +59,29 @@ func parseTimeout(text string) (time.Duration, error) {
 	return timeout, nil
 }
 
-func addResizeFlags(flags *pflag.FlagSet, resize *backend.Resize) {
+// limitsFlag gathers every --limit. They are read together, since two may contradict each other.
+type limitsFlag struct {
+	into  *backend.Limits
+	words []string
+}
+
+func (f *limitsFlag) Set(text string) (err error) {
+	f.words = append(f.words, strings.Split(text, ",")...)
+	*f.into, err = ops.ParseLimits(f.words)
+	return err
+}
+
+func (f *limitsFlag) String() string { return strings.Join(f.words, ",") }
+func (f *limitsFlag) Type() string   { return "value" }
+
+func (p *program) addResizeFlags(command *cobra.Command, resize *backend.Resize) {
+	flags := command.Flags()
 	flags.Var(parsed(&resize.Desired, ops.ParseAmount), "desired", "the desired size: `N`, +N or -N")
 	flags.Var(parsed(&resize.Min, ops.ParseSize), "min", "the smallest size, `N`")
 	flags.Var(parsed(&resize.Max, ops.ParseSize), "max", "the largest size, `N`")
 	flags.Var(parsed(&resize.Autoscaling, ops.ParseSwitch), "autoscaling", "switch the cloud's autoscaling `on|off`")
+	flags.Var(&limitsFlag{into: &resize.Limits}, "limit", "a limit, as `RESOURCE=QUANTITY`, or RESOURCE- to remove one; may be repeated")
+	_ = command.RegisterFlagCompletionFunc("limit", p.completeLimit)
 }
 
 const forceAll = "all"

@@ -18,8 +18,8 @@ import (
 )
 
 const filterHelp = "A filter is words that must all match: plain text, field:value (source, provider, region, cluster, name, " +
-	"health, state, taint) with * as a wildcard, key=value for labels and tags, and ! before any of them to negate it. " +
-	"Clusters have no taint, and the journal has no health or state."
+	"kind, health, state, taint) with * as a wildcard, key=value for labels and tags, and ! before any of them to negate it. " +
+	"Clusters have no kind or taint, and the journal has no health or state."
 
 func parseFilter(words []string) (filter.Filter, error) {
 	match, err := filter.Parse(strings.Join(words, " "), providers.Types())

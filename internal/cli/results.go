@@ -51,6 +51,8 @@ type specRow struct {
 	Min         backend.Count     `json:"min"`
 	Desired     backend.Count     `json:"desired"`
 	Max         backend.Count     `json:"max"`
+	Limits      map[string]string `json:"limits"`
+	Unit        string            `json:"unit,omitempty"`
 	Autoscaling *bool             `json:"autoscaling"`
 	Taints      []backend.Taint   `json:"taints"`
 	Labels      map[string]string `json:"labels"`
@@ -64,7 +66,8 @@ func rowOfSpec(spec backend.Spec) *specRow {
 		return nil
 	}
 	return &specRow{
-		Min: spec.Sizes.Min, Desired: spec.Sizes.Desired, Max: spec.Sizes.Max, Autoscaling: autoscaling(spec.Sizes),
+		Min: spec.Sizes.Min, Desired: spec.Sizes.Desired, Max: spec.Sizes.Max,
+		Limits: quantitiesOf(spec.Sizes.Limits), Unit: spec.Sizes.Unit, Autoscaling: autoscaling(spec.Sizes),
 		Taints: listOf(spec.Taints), Labels: pairsOf(spec.Labels), Settings: spec.Settings, Asleep: spec.Asleep,
 	}
 }

@@ -22,12 +22,15 @@ type placeRow struct {
 type poolRow struct {
 	placeRow
 	Name          string            `json:"name"`
+	Kind          string            `json:"kind"`
 	State         backend.State     `json:"state"`
 	Status        *string           `json:"status"`
 	Health        backend.Health    `json:"health"`
 	Min           backend.Count     `json:"min"`
 	Desired       backend.Count     `json:"desired"`
 	Max           backend.Count     `json:"max"`
+	Unit          *string           `json:"unit"`
+	Limits        map[string]string `json:"limits"`
 	Ready         backend.Count     `json:"ready"`
 	ReadyFrom     *backend.Reporter `json:"readyFrom"`
 	Machines      backend.Count     `json:"machines"`
@@ -39,6 +42,16 @@ type poolRow struct {
 	Labels        map[string]string `json:"labels"`
 	Issues        []issueRow        `json:"issues"`
 	Owner         *string           `json:"owner"`
+	makeupRow
+}
+
+// makeupRow's fields are null unless a controller chooses the pool's machines.
+type makeupRow struct {
+	Use             map[string]string `json:"use"`
+	AtLimit         []string          `json:"atLimit"`
+	SpotMachines    backend.Count     `json:"spotMachines"`
+	DriftedMachines backend.Count     `json:"driftedMachines"`
+	Budgets         []string          `json:"budgets"`
 }
 
 type issueRow struct {
@@ -54,14 +67,15 @@ type issueRow struct {
 
 type clusterRow struct {
 	placeRow
-	Name      string            `json:"name"`
-	State     backend.State     `json:"state"`
-	Status    *string           `json:"status"`
-	Health    backend.Health    `json:"health"`
-	Version   *string           `json:"version"`
-	Pools     backend.Count     `json:"pools"`
-	Ready     backend.Count     `json:"ready"`
-	ReadyFrom *backend.Reporter `json:"readyFrom"`
+	Name          string            `json:"name"`
+	State         backend.State     `json:"state"`
+	Status        *string           `json:"status"`
+	Health        backend.Health    `json:"health"`
+	Version       *string           `json:"version"`
+	Pools         backend.Count     `json:"pools"`
+	Ready         backend.Count     `json:"ready"`
+	ReadyFrom     *backend.Reporter `json:"readyFrom"`
+	UnpooledNodes backend.Count     `json:"unpooledNodes"`
 	// Suspended is true of a cluster that the cloud holds asleep as a whole.
 	Suspended bool              `json:"suspended"`
 	Tags      map[string]string `json:"tags"`
@@ -74,16 +88,31 @@ func placeOf(ref backend.Ref, provider string) placeRow {
 
 func rowOfPool(pool *backend.Pool) poolRow {
 	row := poolRow{
-		placeRow: placeOf(pool.Ref, pool.Provider), Name: pool.Pool, State: pool.State, Status: orNull(pool.Status), Health: pool.Health,
-		Min: pool.Sizes.Min, Desired: pool.Sizes.Desired, Max: pool.Sizes.Max, Ready: pool.Ready,
-		ReadyFrom: orNull(pool.ReadyFrom), Machines: pool.Machines, PendingPods: pool.PendingPods(),
+		placeRow: placeOf(pool.Ref, pool.Provider), Name: pool.Name(), Kind: pool.Kind.String(),
+		State: pool.State, Status: orNull(pool.Status), Health: pool.Health,
+		Min: pool.Sizes.Min, Desired: pool.Sizes.Desired, Max: pool.Sizes.Max, Unit: orNull(pool.Sizes.Unit), Limits: quantitiesOf(pool.Sizes.Limits),
+		Ready: pool.Ready, ReadyFrom: orNull(pool.ReadyFrom), Machines: pool.Machines, PendingPods: pool.PendingPods(),
 		Autoscaling: autoscaling(pool.Sizes), Suspended: pool.Suspended(), InstanceTypes: listOf(pool.InstanceTypes),
 		Taints: listOf(pool.Taints), Labels: pairsOf(pool.Labels), Issues: backend.Map(pool.Issues, rowOfIssue),
 	}
 	if pool.Owner != nil {
 		row.Owner = new(pool.Owner.String())
 	}
+	if makeup := pool.Makeup; makeup != nil {
+		row.makeupRow = makeupRow{
+			Use: quantitiesOf(makeup.Use), AtLimit: listOf(makeup.Full),
+			SpotMachines: backend.Known(makeup.Spot), DriftedMachines: backend.Known(makeup.Drifted), Budgets: listOf(makeup.Budgets),
+		}
+	}
 	return row
+}
+
+func quantitiesOf(limits backend.Limits) map[string]string {
+	quantities := map[string]string{}
+	for _, resource := range limits.Resources() {
+		quantities[resource] = limits.Of(resource)
+	}
+	return quantities
 }
 
 func rowOfIssue(issue backend.Issue) issueRow {
@@ -98,7 +127,7 @@ func rowOfCluster(cluster *backend.Cluster, pools []*backend.Pool) clusterRow {
 	row := clusterRow{
 		placeRow: placeOf(cluster.Ref, cluster.Provider), Name: cluster.Cluster, State: cluster.State, Status: orNull(cluster.Status),
 		Health: cluster.Health, Version: orNull(cluster.Version), Suspended: cluster.State == backend.StateSuspended,
-		Tags: pairsOf(cluster.Tags), Issues: backend.Map(cluster.Issues, rowOfIssue),
+		UnpooledNodes: cluster.Unpooled, Tags: pairsOf(cluster.Tags), Issues: backend.Map(cluster.Issues, rowOfIssue),
 	}
 	if !cluster.Partial {
 		ready, from := backend.SumReady(pools)

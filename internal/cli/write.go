@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,8 +17,11 @@ import (
 	"pooldeck/backend/store"
 )
 
-// impactTime is how long a dry run waits to hear from the clusters.
-const impactTime = 30 * time.Second
+// How long a dry run, and a write that asks nobody, wait to hear from the clusters.
+const (
+	dryRunImpactTime     = 30 * time.Second
+	unattendedImpactTime = 10 * time.Second
+)
 
 type writeFlags struct {
 	said                ops.Confirmation
@@ -67,6 +71,9 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 	if err != nil {
 		return err
 	}
+	if len(plan.Steps) == 0 && len(plan.OptIn) > 0 {
+		return onlyOptIn(plan)
+	}
 	if flags.dryRun {
 		return p.dryRun(ctx, s.ops, plan, flags)
 	}
@@ -76,6 +83,11 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 			return p.reportUnstarted(plan, flags, nil)
 		}
 		said, err := p.confirm(ctx, s.ops, plan, flags)
+		var impacts []*ops.Impact
+		if err == nil && unattended {
+			impacts = readImpacts(ctx, s.ops, plan, unattendedImpactTime)
+			drawImpacts(p.stderr, impacts)
+		}
 		var batch *ops.Batch
 		if err == nil {
 			reattach := p.detach()
@@ -93,17 +105,36 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 		if err != nil {
 			return p.reportUnstarted(plan, flags, err)
 		}
-		return p.follow(ctx, s.ops, plan, batch, flags)
+		return p.follow(ctx, s.ops, plan, impacts, batch, flags)
+	}
+}
+
+// onlyOptIn is the failure of a bulk write that found only pools which it leaves alone.
+func onlyOptIn(plan *ops.Plan) error {
+	lines := []string{"no pool was found but those that a bulk write leaves alone: " +
+		backend.Some(backend.Map(plan.OptIn, backend.Ref.String)) + "; add --all-kinds to take them"}
+	for _, failure := range plan.Unread {
+		lines = append(lines, "Not read: "+failure.Error())
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
+
+func readImpacts(ctx context.Context, runner *ops.Runner, plan *ops.Plan, limit time.Duration) []*ops.Impact {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	return runner.Impact(ctx, plan)
+}
+
+// addImpacts takes a row for each of the plan's steps.
+func addImpacts(results []resultRow, plan *ops.Plan, impacts []*ops.Impact) {
+	for _, impact := range impacts {
+		results[slices.Index(plan.Steps, impact.Step)].Impact = impact.Lines
 	}
 }
 
 func (p *program) dryRun(ctx context.Context, runner *ops.Runner, plan *ops.Plan, flags *writeFlags) error {
-	ctx, cancel := context.WithTimeout(ctx, impactTime)
-	defer cancel()
-	results, impacts := stepRows(plan, flags), runner.Impact(ctx, plan)
-	for _, impact := range impacts {
-		results[slices.Index(plan.Steps, impact.Step)].Impact = impact.Lines
-	}
+	results, impacts := stepRows(plan, flags), readImpacts(ctx, runner, plan, dryRunImpactTime)
+	addImpacts(results, plan, impacts)
 	err := emit(p, results, func(to io.Writer) {
 		drawPlan(to, plan, flags.said.Force)
 		drawImpacts(to, impacts)
@@ -139,7 +170,7 @@ func planVerdict(plan *ops.Plan, results []resultRow) error {
 	return verdict(results)
 }
 
-func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan, batch *ops.Batch, flags *writeFlags) error {
+func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan, impacts []*ops.Impact, batch *ops.Batch, flags *writeFlags) error {
 	stop := p.showProgress(runner, func(operation *store.Operation) bool { return operation.Batch == batch.ID })
 	if flags.noWait {
 		batch.WaitSent(ctx)
@@ -170,6 +201,7 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 		}
 		countsForExit = append(countsForExit, results[i])
 	}
+	addImpacts(results, plan, impacts)
 	err := p.emitResults(results)
 	if slices.ContainsFunc(results, func(result resultRow) bool { return result.Outcome == store.Running }) {
 		p.say("Sent, and not seen to complete. To watch on: pooldeck wait %s", batch.ID)
