@@ -210,7 +210,7 @@ func TestOtherCapacity(t *testing.T) {
 		}
 		equal(t, survey(web), nil)
 		holds(t, survey(ledger), "[Fargate pods (cron-jobs) the warm pool of eks-api-")
-		equal(t, survey(etl), []string{"Karpenter's nodes (the cluster has its discovery tag)", "the self-managed group analytics-zookeeper (desired 2)"})
+		equal(t, survey(etl), []string{"Karpenter's nodes (the cluster has its discovery tag)"})
 
 		f.answer("/shop", http.StatusOK, `{"cluster":{"name":"shop","computeConfig":{"enabled":true},"remoteNetworkConfig":{"remoteNodeNetworks":[{"cidrs":["10.8.0.0/16"]}]}}}`)
 		f.cloud.Deny("eks:ListFargateProfiles")

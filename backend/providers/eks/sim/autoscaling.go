@@ -4,13 +4,18 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
-const usualScalingPage = 50
+const (
+	usualScalingPage = 50
+	mostFilterValues = 5
+)
 
 type scalingTag struct{ Key, Value string }
 
@@ -21,15 +26,32 @@ type instanceShape struct {
 	LifecycleState       string
 	HealthStatus         string
 	ProtectedFromScaleIn bool
+	WeightedCapacity     int `xml:",omitempty"`
 }
 
+type instancesShape struct {
+	Members []instanceShape `xml:"member"`
+}
+
+type processShape struct{ ProcessName, SuspensionReason string }
+
 type scalingGroupShape struct {
-	AutoScalingGroupName              string
-	MinSize, MaxSize, DesiredCapacity int
-	CreatedTime                       string
-	Instances                         []instanceShape `xml:"Instances>member"`
-	Tags                              []scalingTag    `xml:"Tags>member"`
-	WarmPoolConfiguration             *warmPoolShape
+	AutoScalingGroupName  string
+	AutoScalingGroupARN   string `xml:",omitempty"`
+	Status                string `xml:",omitempty"`
+	MinSize, MaxSize      int
+	DesiredCapacity       *int
+	DesiredCapacityType   string `xml:",omitempty"`
+	CreatedTime           string
+	VPCZoneIdentifier     string
+	LaunchTemplate        *templateShape
+	MixedInstancesPolicy  *mixedShape
+	Instances             *instancesShape
+	SuspendedProcesses    []processShape `xml:"SuspendedProcesses>member"`
+	Tags                  []scalingTag   `xml:"Tags>member"`
+	Operator              *operatorShape
+	WarmPoolConfiguration *warmPoolShape
+	WarmPoolSize          *int
 }
 
 type warmPoolShape struct {
@@ -83,6 +105,9 @@ func (c *Cloud) describeScalingGroups(asked *call) (any, *refusal) {
 	if asked.params.Get("Filters.member.1.Name") == "tag-key" {
 		tagKeys = asked.members("Filters.member.1.Values")
 	}
+	if len(tagKeys) > mostFilterValues {
+		return nil, validationError("The maximum number of filter values is 5")
+	}
 	var groups []*group
 	for _, name := range names {
 		g := c.scalingGroup(asked, name)
@@ -97,51 +122,60 @@ func (c *Cloud) describeScalingGroups(asked *call) (any, *refusal) {
 		NextToken string              `xml:",omitempty"`
 	}{NextToken: next}
 	for _, g := range groups {
-		result.Groups = append(result.Groups, g.scalingShape(asked.now))
+		result.Groups = append(result.Groups, c.scalingShape(g, asked.now))
 	}
 	return result, refused
 }
 
 func (c *Cloud) scalingNamesIn(region string) (names []string) {
 	for _, home := range c.inRegion[region] {
-		for _, g := range slices.Concat(home.groups, home.selfManaged) {
+		for _, g := range home.allGroups() {
 			names = append(names, g.scalingName)
 		}
 	}
 	return names
 }
 
-func (g *group) scalingTags() []scalingTag {
+func (g *group) scalingTags() (tags []scalingTag) {
+	if g.self != nil {
+		for _, key := range slices.Sorted(maps.Keys(g.Tags)) {
+			tags = append(tags, scalingTag{key, g.Tags[key]})
+		}
+		return tags
+	}
 	home := g.cluster.name
-	tags := []scalingTag{{"kubernetes.io/cluster/" + home, "owned"}}
-	if g.selfManaged {
+	tags = []scalingTag{{"kubernetes.io/cluster/" + home, "owned"}}
+	if g.stripped {
 		return tags
 	}
 	return append(tags, scalingTag{"eks:cluster-name", home}, scalingTag{"eks:nodegroup-name", g.Name},
 		scalingTag{"k8s.io/cluster-autoscaler/enabled", "true"}, scalingTag{"k8s.io/cluster-autoscaler/" + home, "owned"})
 }
 
-func (g *group) scalingShape(now time.Time) scalingGroupShape {
+func (c *Cloud) scalingShape(g *group, now time.Time) scalingGroupShape {
 	shape := scalingGroupShape{
 		AutoScalingGroupName: g.scalingName, CreatedTime: timestamp(g.created), Tags: g.scalingTags(),
-		MinSize: min(*g.Scaling.Min, g.capacity), MaxSize: *g.Scaling.Max, DesiredCapacity: g.capacity,
+		MinSize: min(*g.Scaling.Min, g.capacity), MaxSize: *g.Scaling.Max, DesiredCapacity: new(g.capacity),
+		VPCZoneIdentifier: strings.Join(g.Subnets, ","), Instances: &instancesShape{},
 	}
 	if warm := g.WarmPool; warm != nil && warm.Enabled {
 		state := map[string]string{"RUNNING": "Running", "HIBERNATED": "Hibernated"}[warm.State]
 		shape.WarmPoolConfiguration = &warmPoolShape{warm.Min, warm.Prepared, cmp.Or(state, "Stopped")}
 	}
 	for _, node := range g.instances {
-		shape.Instances = append(shape.Instances, instanceShape{node.id, g.instanceType(), node.zone, node.state(now), "Healthy", node.protected})
+		shape.Instances.Members = append(shape.Instances.Members,
+			instanceShape{node.id, g.instanceType(), node.zone, node.state(now), "Healthy", node.protected, g.settings().Weight})
+	}
+	for _, process := range g.suspended {
+		shape.SuspendedProcesses = append(shape.SuspendedProcesses, processShape{process, "User suspended"})
+	}
+	if g.self != nil {
+		c.describeSelfManaged(g, &shape)
 	}
 	return shape
 }
 
-func (c *Cloud) describeActivities(asked *call) (any, *refusal) {
-	name := asked.params.Get("AutoScalingGroupName")
-	g := c.scalingGroup(asked, name)
-	if g == nil {
-		return nil, validationError("AutoScalingGroup name not found - " + cmp.Or(name, "null"))
-	}
+func (c *Cloud) describeActivities(asked *call, g *group) (any, *refusal) {
 	newestFirst := slices.Clone(g.activities)
 	slices.Reverse(newestFirst)
 	entries, next, refused := page(c, newestFirst, asked.params.Get("MaxRecords"), asked.params.Get("NextToken"), largestPage)
@@ -151,7 +185,7 @@ func (c *Cloud) describeActivities(asked *call) (any, *refusal) {
 		NextToken  string          `xml:",omitempty"`
 	}{NextToken: next}
 	for _, entry := range entries {
-		result.Activities = append(result.Activities, entry.shape(name, asked.now))
+		result.Activities = append(result.Activities, entry.shape(g.scalingName, asked.now))
 	}
 	return result, refused
 }

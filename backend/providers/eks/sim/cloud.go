@@ -101,6 +101,8 @@ func (c *Cloud) answer(asked *call) (any, *refusal) {
 	return route.serve(c, asked)
 }
 
+var scalingWrites = []string{terminateAction, "UpdateAutoScalingGroup", "CreateOrUpdateTags", "DeleteTags"}
+
 // IsWrite reports whether a request asks for a change. Auto Scaling posts its reads too, so there the form decides.
 func (c *Cloud) IsWrite(request *http.Request) bool {
 	if !isQuery(request) {
@@ -110,7 +112,7 @@ func (c *Cloud) IsWrite(request *http.Request) bool {
 	if asked != nil {
 		request.Body = io.NopCloser(bytes.NewReader(asked.body))
 	}
-	return err == nil && asked.params.Get("Action") == terminateAction
+	return err == nil && slices.Contains(scalingWrites, asked.params.Get("Action"))
 }
 
 // Throttle answers in each of AWS's spellings by turns.

@@ -42,6 +42,8 @@ func (c *Cloud) addCluster(region, name, version, env string) *cluster {
 	return home
 }
 
+func (home *cluster) allGroups() []*group { return slices.Concat(home.groups, home.selfManaged) }
+
 func (home *cluster) zoneOf(subnet string) string {
 	return home.region + string(rune('a'+max(0, slices.Index(home.subnets, subnet))))
 }

@@ -106,13 +106,6 @@ func (c *Cloud) seedAmerica() {
 	etl.phase, etl.neverJoins = createFailed, true
 	etl.instances[0].kubelet.NeverJoins, etl.instances[1].kubelet.NeverJoins = true, true
 	etl.issues = []issue{{"NodeCreationFailure", "Instances failed to join the kubernetes cluster", []string{etl.instances[0].id, etl.instances[1].id}}}
-
-	legacy := &group{
-		definition: definition{Scaling: sized(1, 2, 2), Subnets: analytics.subnets}, cluster: analytics,
-		scalingName: "analytics-zookeeper", created: analytics.created, selfManaged: true,
-	}
-	c.setCapacity(legacy, 2, legacy.created, 0)
-	analytics.selfManaged, c.byScalingName[legacy.scalingName] = []*group{legacy}, legacy
 }
 
 func (c *Cloud) seedK2() {

@@ -40,7 +40,12 @@ type group struct {
 	updates           []*update
 	pending           *update
 	nextUpdateError   *updateError
-	selfManaged       bool
+	// self is nil unless the Auto Scaling group is all that there is.
+	self *SelfManaged
+	// suspended lists the suspended processes.
+	suspended []string
+	// stripped is true where the Auto Scaling group has lost the tags that name its node group.
+	stripped bool
 	// neverJoins is the fate of the instances that it launches from now on.
 	neverJoins bool
 	// nodesKeepSettings leaves running nodes with the taints and labels that they have.
@@ -85,6 +90,7 @@ func (c *Cloud) advance(g *group, now time.Time) {
 	if g.pending != nil && !now.Before(g.pending.ends) {
 		c.finishUpdate(g)
 	}
+	c.runSchedule(g, now)
 	g.instances = slices.DeleteFunc(g.instances, func(i instance) bool { return !i.goneAt.IsZero() && !now.Before(i.goneAt) })
 	for g.failure != nil && !now.Before(g.nextAttempt) {
 		g.failLaunch(now)
@@ -119,7 +125,7 @@ func (g *group) failLaunch(now time.Time) {
 		description: "Launching a new EC2 instance.  Status Reason: " + g.failure.message,
 		failure:     g.failure.message, start: at, end: at,
 	})
-	if now.Sub(g.failingSince) >= degradedAfter {
+	if g.self == nil && now.Sub(g.failingSince) >= degradedAfter {
 		g.reportFailure()
 	}
 }

@@ -14,6 +14,8 @@ type instance struct {
 	launched, readyAt time.Time
 	goneAt            time.Time // zero until it is told to stop
 	protected         bool      // from scale-in
+	standby           bool
+	hooked            bool // a lifecycle hook holds it while it stops
 	kubelet           sim.Kubelet
 	labels            map[string]string
 	taints            []taint
@@ -23,8 +25,12 @@ func (i instance) stopping() bool { return !i.goneAt.IsZero() }
 
 func (i instance) state(now time.Time) string {
 	switch {
+	case i.stopping() && i.hooked:
+		return "Terminating:Wait"
 	case i.stopping():
 		return "Terminating"
+	case i.standby:
+		return "Standby"
 	case now.Before(i.readyAt):
 		return "Pending"
 	}
@@ -37,21 +43,29 @@ func (c *Cloud) setCapacity(g *group, capacity int, at time.Time, step time.Dura
 	g.capacity, settled = capacity, at
 	g.cluster.kube.Wake(at)
 	// Protection holds against scale-in, but not against the deletion of the group.
-	stays := func(node instance) bool { return node.protected && !node.stopping() && g.phase != deleting }
-	kept := sim.Count(g.instances, stays)
+	stays := func(node instance) bool {
+		return node.protected && !node.stopping() && !node.standby && g.phase != deleting
+	}
+	// An instance that has a weight is not removed if that would leave too little, so kept can pass capacity.
+	weight := g.weight()
+	kept := weight * sim.Count(g.instances, stays)
 	for i := range g.instances {
 		node := &g.instances[i]
 		switch {
-		case node.stopping(), stays(*node):
-		case kept < capacity:
-			kept++
+		case node.stopping(), node.standby, stays(*node):
+		case kept < capacity, g.suspends("Terminate"):
+			kept += weight
 		default:
 			settled = settled.Add(step)
-			g.log(node.stop(at, settled))
+			g.log(node.stop(at, settled, g.settings().TerminationWait))
 		}
 	}
-	if kept > capacity {
+	if kept-weight >= capacity && !g.suspends("Terminate") {
 		g.log(activity{description: allProtected, failure: allProtected, cancelled: true, start: at, end: at})
+	}
+	if g.suspends("Launch") {
+		g.failure = nil
+		return settled
 	}
 	if failure := g.obstacle(); kept < capacity && failure != nil {
 		if g.failure == nil {
@@ -61,16 +75,16 @@ func (c *Cloud) setCapacity(g *group, capacity int, at time.Time, step time.Dura
 		return g.nextAttempt
 	}
 	g.failure = nil
-	for ; kept < capacity; kept++ {
+	for ; kept < capacity; kept += weight {
 		settled = settled.Add(step)
 		c.launch(g, at, settled, step)
 	}
 	return settled
 }
 
-func (i *instance) stop(at, goneAt time.Time) activity {
+func (i *instance) stop(at, goneAt time.Time, hook time.Duration) activity {
 	if !i.stopping() {
-		i.goneAt = goneAt
+		i.goneAt, i.hooked = goneAt.Add(hook), hook > 0
 		i.kubelet.ShutDown(at)
 	}
 	return activity{description: "Terminating EC2 instance: " + i.id, start: at, end: i.goneAt}

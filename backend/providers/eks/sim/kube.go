@@ -59,10 +59,13 @@ func (c *Cloud) machines(home *cluster) (machines []sim.Machine) {
 	c.Lock()
 	defer c.Unlock()
 	now := time.Now()
-	for _, g := range home.groups {
+	for _, g := range home.allGroups() {
 		c.advance(g, now)
 		if g.pending != nil {
 			home.kube.Wake(g.pending.ends)
+		}
+		if next := g.nextScheduled(); next >= 0 {
+			home.kube.Wake(g.self.Schedule[next].At)
 		}
 		for _, node := range g.instances {
 			machines = append(machines, c.machine(g, node))
@@ -74,13 +77,17 @@ func (c *Cloud) machines(home *cluster) (machines []sim.Machine) {
 func (c *Cloud) machine(g *group, node instance) sim.Machine {
 	name := fmt.Sprintf("ip-10-0-%d-%d.%s.compute.internal", 1+node.number/240, 10+node.number%240, g.cluster.region)
 	labels := map[string]string{"topology.kubernetes.io/region": g.cluster.region}
-	if !c.k2 {
+	if !c.k2 && g.self == nil {
 		labels[poolLabel], labels["eks.amazonaws.com/capacityType"] = g.Name, g.CapacityType
 	}
 	maps.Copy(labels, node.labels)
+	marker := poolLabel
+	if g.self != nil {
+		marker = "role"
+	}
 	return sim.Machine{
 		Name: name, ProviderID: "aws:///" + node.zone + "/" + node.id, Pool: g.Name, Zone: node.zone, Type: g.instanceType(),
-		Launched: node.launched, Kubelet: node.kubelet, Gone: node.goneAt, Labels: labels, PoolLabel: poolLabel, Taints: kubeTaints(node.taints),
+		Launched: node.launched, Kubelet: node.kubelet, Gone: node.goneAt, Labels: labels, PoolLabel: marker, Taints: kubeTaints(node.taints),
 	}
 }
 

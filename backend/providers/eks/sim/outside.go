@@ -3,6 +3,7 @@ package awssim
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"pooldeck/backend/sim"
@@ -12,14 +13,14 @@ import (
 
 const recordTag = "pooldeck/suspended"
 
-// Pools is the truth about every node group. Desired is the Auto Scaling group's.
+// Pools is the truth about every node group and self-managed group. Desired is the Auto Scaling group's.
 func (c *Cloud) Pools() (pools []sim.Pool) {
 	c.Lock()
 	defer c.Unlock()
 	now := time.Now()
 	for _, region := range c.regions {
 		for _, home := range c.inRegion[region] {
-			for _, g := range home.groups {
+			for _, g := range home.allGroups() {
 				if c.exists(g, now) {
 					pools = append(pools, g.truth(now))
 				}
@@ -34,7 +35,7 @@ func (g *group) truth(now time.Time) sim.Pool {
 	rest.Scaling, rest.Labels, rest.Taints, rest.Tags = scaling{}, nil, nil, maps.Clone(g.Tags)
 	delete(rest.Tags, recordTag)
 	return sim.Pool{
-		Key: sim.Key{Region: g.cluster.region, Cluster: g.cluster.name, Name: g.Name}, UID: g.id,
+		Key: g.key(), UID: g.id,
 		Min: *g.Scaling.Min, Desired: g.capacity, Max: *g.Scaling.Max, Nodes: sim.Count(g.instances, func(i instance) bool { return i.state(now) == "InService" }),
 		Busy:   g.pending != nil || g.phase == creating || g.phase == deleting,
 		Taints: kubeTaints(g.Taints), Labels: maps.Clone(g.Labels), Record: g.Tags[recordTag], Rest: string(sim.JSON(rest)),
@@ -46,15 +47,25 @@ func (c *Cloud) withGroup(key sim.Key, act func(g *group, now time.Time)) {
 	c.Lock()
 	defer c.Unlock()
 	home, now := c.clusters[key.Cluster], time.Now()
-	if home != nil && home.region == key.Region && c.exists(home.byName[key.Name], now) {
+	if home == nil {
+		return
+	}
+	g := home.byName[key.Name]
+	if name, selfManaged := strings.CutPrefix(key.Name, selfManagedPrefix); selfManaged {
+		g = c.byScalingName[name]
+	}
+	if c.exists(g, now) && g.key() == key {
 		home.kube.Wake(now)
-		act(home.byName[key.Name], now)
+		act(g, now)
 	}
 }
 
 func (c *Cloud) editNow(g *group, change edits, now time.Time, step time.Duration) *refusal {
 	if g.phase == deleting {
 		return inUse("Nodegroup is being deleted")
+	}
+	if g.self != nil && change.Scaling != nil {
+		return c.resize(g, *change.Scaling, now, step)
 	}
 	if refused := c.check(g.edited(change)); refused != nil {
 		return refused

@@ -72,8 +72,14 @@ var routes = []route{
 	{"eks:UntagResource", "DELETE", "/tags/*", false, (*Cloud).untagGroup},
 	{"sts:AssumeRole", "POST", "/", false, (*Cloud).assumeRole},
 	{"autoscaling:DescribeAutoScalingGroups", "POST", "/", true, (*Cloud).describeScalingGroups},
-	{"autoscaling:DescribeScalingActivities", "POST", "/", true, (*Cloud).describeActivities},
+	{"autoscaling:DescribeScalingActivities", "POST", "/", true, onScalingGroup((*Cloud).describeActivities)},
 	{"autoscaling:" + terminateAction, "POST", "/", true, (*Cloud).terminateInstance},
+	{"autoscaling:UpdateAutoScalingGroup", "POST", "/", false, onScalingGroup((*Cloud).updateScalingGroup)},
+	{"autoscaling:CreateOrUpdateTags", "POST", "/", false, (*Cloud).editScalingTags},
+	{"autoscaling:DeleteTags", "POST", "/", false, (*Cloud).editScalingTags},
+	{"autoscaling:DescribeScheduledActions", "POST", "/", false, onScalingGroup((*Cloud).describeScheduledActions)},
+	{"autoscaling:DescribePolicies", "POST", "/", false, onScalingGroup((*Cloud).describePolicies)},
+	{"autoscaling:DescribeInstanceRefreshes", "POST", "/", false, onScalingGroup((*Cloud).describeRefreshes)},
 }
 
 func (c *Cloud) route(asked *call) (route, bool) {

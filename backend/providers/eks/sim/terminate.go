@@ -22,15 +22,18 @@ func (c *Cloud) terminateInstance(asked *call) (any, *refusal) {
 	if node == nil {
 		return nil, validationError("Instance Id not found - No managed instance found for instance ID: " + id)
 	}
-	if decrement && g.capacity <= *g.Scaling.Min {
+	if refused := g.refuseWrites(); refused != nil {
+		return nil, refused
+	}
+	if decrement && g.capacity-g.weight() < *g.Scaling.Min {
 		return nil, validationError(fmt.Sprintf("Currently, desiredSize equals minSize (%d). Terminating instance without replacement will violate "+
 			"group's min size constraint. Either set shouldDecrementDesiredCapacity flag to false or lower group's min size.", g.capacity))
 	}
 	step, capacity := c.options.Step, g.capacity
-	stopped := node.stop(asked.now, asked.now.Add(step))
+	stopped := node.stop(asked.now, asked.now.Add(step), g.settings().TerminationWait)
 	stopped.cause = fmt.Sprintf("At %s instance %s was taken out of service in response to a user request", asked.now.UTC().Format(time.RFC3339), id)
 	if decrement {
-		capacity, g.desiredFollowsAt, g.resized = capacity-1, asked.now.Add(step), ""
+		capacity, g.desiredFollowsAt, g.resized = capacity-g.weight(), asked.now.Add(step), ""
 		stopped.cause += fmt.Sprintf(", shrinking the capacity from %d to %d", g.capacity, capacity)
 	}
 	stopped.cause += "."
