@@ -76,6 +76,10 @@ func NewClusters(setup Setup) *Clusters {
 						return e.nodeGauge(screen.journal.clusterState(c).role, ready, from, c.wanted(), width)
 					},
 				},
+				{
+					Title: "UNPOOLED", Right: true, Drop: 5, Rank: func(c row) int { return rankOf(c.Unpooled) },
+					Cell: func(c row, _ int) Text { return e.figureCell(c.Unpooled, "", e.Plain) },
+				},
 				{Title: "POOLS", Least: 10, Most: 12, Fills: true, Rank: func(c row) int { return len(c.pools) }, Cell: e.poolsCell},
 			},
 		},
@@ -112,19 +116,24 @@ func (s *Clusters) drawHealth(page *Page, c *clusterRow, _ int) {
 	}
 	if len(c.Issues) == 0 {
 		words := "The cloud reports the cluster as " + backend.OrAbsent(c.Status) + "."
-		if s.journal.clusterState(c) == healthy {
+		if c.Context != "" {
+			words = "It is read through the context " + c.Context + ", with no cloud to ask."
+		} else if s.journal.clusterState(c) == healthy {
 			words = "The cloud reports no problem with the cluster itself."
 		}
 		page.Hang(s.lead(s.journal.clusterState(c)), s.Plain.Bold().Text(words))
 	}
 	s.drawGaps(page, c.Gaps)
+	if c.Unpooled.N > 0 {
+		page.Hang(s.lead(unknown), s.Plain.Text(backend.Counted(c.Unpooled.N, "node")+" in no pool: left out of the counts, and of a suspend."))
+	}
 	width := 0
 	for _, pool := range c.pools {
 		width = min(max(width, widgets.Clean(pool.Pool).Width()), 28)
 	}
 	worstFirst := func(a, b *backend.Pool) int { return sickness(a) - sickness(b) }
 	for _, pool := range slices.SortedStableFunc(slices.Values(c.pools), worstFirst) {
-		line := indent.With(widgets.Join(widgets.Space(2), s.Plain.Text(pool.Pool).Fit(width),
+		line := indent.With(widgets.Join(widgets.Space(2), s.nameCell(pool, width).Fit(width),
 			s.state(s.journal.poolState(pool)).Fit(12), s.nodesCell(pool, s.journal, 12).Fit(14)))
 		page.Line(line.With(s.whyCell(pool, s.journal, page.Width-line.Width())))
 	}

@@ -102,6 +102,46 @@ func (f *fixture) pool(name string, least, desired, most int) *backend.Pool {
 	}
 }
 
+// otherKinds puts a NodePool at its limit, a static one and a weighted group in place of the pools, but for web.
+func (f *fixture) otherKinds() (dynamic, static, weighted *backend.Pool) {
+	limits := func(pairs ...string) (all backend.Limits) {
+		for pair := range slices.Chunk(pairs, 2) {
+			all = all.With(pair[0], pair[1])
+		}
+		return all
+	}
+	ofKind := func(kind backend.PoolKind, name string, nodes int) *backend.Pool {
+		pool := f.pool(name, 0, nodes, 0)
+		pool.Kind, pool.Pool, pool.Settings = kind, kind.Prefix()+pool.Pool, nil
+		pool.Rules.Controlled, pool.Rules.TraitsOnNodes = kind == backend.InCluster, kind == backend.SelfManaged
+		return pool
+	}
+	dynamic, static, weighted = ofKind(backend.InCluster, "general", 4), ofKind(backend.InCluster, "fixed", 2), ofKind(backend.SelfManaged, "render", 0)
+	dynamic.Sizes = backend.Sizes{Mode: backend.Limited, Limits: limits("cpu", "64", "memory", "128Gi", "example.com/fpga"+f.tail, "2"+f.tail)}
+	dynamic.Makeup = &backend.Makeup{
+		Use: limits("cpu", "32", "memory", "128Gi", "nodes", "4"), Full: []string{"memory"},
+		Spot: 3, Drifted: 1, Budgets: []string{"10% at a time" + f.tail}, AnyType: true,
+	}
+	dynamic.Health, dynamic.Issues = backend.HealthFailing, []backend.Issue{{Severity: backend.HealthFailing, Cause: "It is at its limit."}}
+	static.Sizes = backend.Sizes{Mode: backend.Fixed, Desired: backend.Known(2), Limits: limits("nodes", "5")}
+	static.Makeup = &backend.Makeup{Use: limits("cpu", "8", "memory", "32Gi", "nodes", "2")}
+	weighted.Sizes = backend.Sizes{Mode: backend.Bounded, Min: backend.Known(4), Desired: backend.Known(12), Max: backend.Known(32), Unit: "unit"}
+	weighted.Units, weighted.Total, weighted.Machines, weighted.Ready = backend.Known(12), backend.Known(3), backend.Known(3), backend.Known(3)
+	weighted.ReadyFrom, weighted.Inside, weighted.Taints, weighted.Labels = backend.ByCloud, nil, nil, nil
+
+	f.snapshot.Pools = []*backend.Pool{weighted, static, dynamic, f.web}
+	f.snapshot.Clusters[0].Unpooled, f.snapshot.Clusters[0].Gaps = backend.Known(2), []string{"Its other groups cannot be seen." + f.tail}
+	return dynamic, static, weighted
+}
+
+// withOtherKinds is a scene of the fleet that has them.
+func withOtherKinds(scene func(f *fixture) view) func(f *fixture) view {
+	return func(f *fixture) view {
+		f.otherKinds()
+		return scene(f)
+	}
+}
+
 func (f *fixture) setup() Setup { return Setup{ConfigPath: "/home/ann/config.yaml" + f.tail} }
 
 func (f *fixture) failure() error { return errors.New("access denied" + f.tail) }

@@ -57,9 +57,15 @@ func (e *Env) preview(page *Page, targets Targets, request ops.Request) error {
 	var draft ops.Plan
 	request.Refs = make([]backend.Ref, 2) // as one of several
 	for _, pool := range targets.Pools {
-		draft.Steps = append(draft.Steps, ops.Draft(pool, request))
+		if len(targets.Clusters) == 0 || !pool.Kind.OptIn() {
+			draft.Steps = append(draft.Steps, ops.Draft(pool, request))
+		}
 	}
-	page.Hang(arrow, e.Plain.Text(draft.Totals(nil).String()))
+	totals := e.Plain.Text(draft.Totals(nil).String())
+	if more := len(targets.Pools) - len(draft.Steps); more > 0 {
+		totals = totals.With(e.Muted.Textf("; the plan offers %d more", more))
+	}
+	page.Hang(arrow, totals)
 	for _, step := range draft.Steps {
 		if len(step.Refusals) > 0 {
 			page.Hang(e.lead(warning), e.Warning.Text(step.Ref.Pool+": "+asFields.Replace(step.Refusals[0].String())))

@@ -99,6 +99,11 @@ func editorForm(targets Targets, e editor) *Form {
 		}
 		return e.parse(append(removals, words...))
 	})
+	if pool := targets.Single(); pool != nil && pool.Rules.Controlled {
+		form.above = func(e *Env, page *Page) {
+			page.Hang(e.lead(warning), e.Plain.Text("A change replaces every node. The plan says at what pace."))
+		}
+	}
 	form.focusOn(more)
 	return form
 }

@@ -51,6 +51,17 @@ func NewCloneForm(targets Targets, listed []*backend.Pool) *Form {
 	types.input.Placeholder, subnets.input.Placeholder = "as the original's", "as the original's"
 	sizes := newSizeFields(ops.CloneSizes(pool), pool.Rules.Sizes)
 
+	if pool.Makeup != nil {
+		// The definition may allow more than what runs, and the copy must not be narrowed to that.
+		name.help = "Its node class, requirements, budgets, labels and taints are carried over."
+		capacity = choiceField("Capacity", "as the original's", "", onDemand, spot)
+		if pool.Makeup.AnyType {
+			types.input.Set("")
+			types.input.Placeholder = "any that fits, as the original's"
+		}
+	}
+	subnets.hidden = pool.Rules.Controlled
+
 	fields := append([]*field{name, types, capacity, subnets}, sizes.fields...)
 	return changeForm("Clone", targets, fields, func() (ops.Request, error) {
 		typed := sizes.read()
@@ -70,11 +81,11 @@ func freeName(pool *backend.Pool, listed []*backend.Pool) string {
 	taken := map[string]bool{}
 	for _, other := range listed {
 		if other.ClusterRef() == pool.ClusterRef() {
-			taken[other.Pool] = true
+			taken[other.Name()] = true
 		}
 	}
 	for n := 2; ; n++ {
-		if name := fmt.Sprintf("%s-%d", pool.Pool, n); !taken[name] {
+		if name := fmt.Sprintf("%s-%d", pool.Name(), n); !taken[name] {
 			return name
 		}
 	}

@@ -20,6 +20,8 @@ import (
 type sizeFields struct {
 	form   ops.SizeForm
 	fields []*field
+	// others takes limits of the resources that have no field. It is nil for a shape without limits.
+	others *field
 }
 
 func newSizeFields(from backend.Sizes, rules backend.SizeRules) *sizeFields {
@@ -31,6 +33,11 @@ func newSizeFields(from backend.Sizes, rules backend.SizeRules) *sizeFields {
 			f.replaces, f.step = true, func(by int) { f.input.Set(s.form.Step(size.Label, f.value(), by)) }
 		}
 		s.fields = append(s.fields, f)
+	}
+	if len(from.LimitNames()) > 0 && !from.HasDesired() {
+		s.others = textField("other limits", "", "")
+		s.others.input.Placeholder = "as in nvidia.com/gpu=8"
+		s.fields = append(s.fields, s.others)
 	}
 	return s
 }
@@ -59,11 +66,32 @@ func (s *sizeFields) read() ops.SizeReading {
 	if empty, ok := errors.AsType[ops.BlankFieldError](reading.Err); ok {
 		reading.Err = unfinished(empty.Error())
 	}
+	if s.others != nil && reading.Err == nil {
+		reading.Err = s.readOthers(&reading)
+	}
 	return reading
 }
 
+func (s *sizeFields) readOthers(reading *ops.SizeReading) error {
+	limits, err := ops.ParseLimits(s.others.list())
+	for _, resource := range limits.Resources() {
+		if s.named(limitLabel(resource)) != nil {
+			return fmt.Errorf("%s has a field of its own", resource)
+		}
+		if quantity := limits.Of(resource); quantity != "" {
+			reading.All.Limits, reading.Changed.Limits = reading.All.Limits.With(resource, quantity), reading.Changed.Limits.With(resource, quantity)
+		}
+	}
+	return err
+}
+
+func limitLabel(resource string) string { return resource + " limit" }
+
 func (s *sizeFields) named(label string) *field {
-	return s.fields[slices.IndexFunc(s.fields, func(f *field) bool { return f.label == label })]
+	if i := slices.IndexFunc(s.fields, func(f *field) bool { return f.label == label }); i >= 0 {
+		return s.fields[i]
+	}
+	return nil
 }
 
 var stepHint = saying(keymap.Step, "step")
@@ -96,8 +124,16 @@ func NewScaleForm(targets Targets, finding *backend.Issue) *Form {
 	case (heldAtMax || atMax && desired.hidden) && !most.hidden:
 		form.focusOn(most)
 	}
+	use, limited := pool.TightestLimit()
+	if full := sizes.named(limitLabel(use.Resource)); use.Full && full != nil && desired.hidden && !pool.Suspended() {
+		form.focusOn(full)
+	}
 	form.above = func(e *Env, page *Page) {
-		page.Add(widgets.Join(widgets.Space(2), e.state(form.journal.poolState(pool)), e.nodesCell(pool, form.journal, nodesWidth), e.Muted.Text(machines(pool))))
+		beside := machines(pool)
+		if limited && use.Used != "" && !pool.Suspended() {
+			beside = "uses " + use.String()
+		}
+		page.Add(widgets.Join(widgets.Space(2), e.state(form.journal.poolState(pool)), e.nodesCell(pool, form.journal, nodesWidth), e.Muted.Text(beside)))
 		if finding != nil {
 			page.Add(e.Of(severity(*finding).role).Text(finding.Headline()))
 		}
@@ -114,7 +150,7 @@ func NewScaleForm(targets Targets, finding *backend.Issue) *Form {
 func NewResumeForm(targets Targets, step *ops.Step) *Form {
 	pool, from := step.Pool, step.Pool.Sizes
 	if step.Offer != nil {
-		from = step.Offer.Sizes
+		from = pool.Sizes.Restored(step.Offer.Sizes)
 	}
 	sizes := newSizeFields(from, pool.Rules.Sizes)
 	form := changeForm("Resume", targets.only(pool), sizes.fields, func() (ops.Request, error) {
@@ -136,13 +172,15 @@ func newBulkScaleForm(targets Targets) *Form {
 	desired := textField("Desired", "", "A size for every pool, or +2 or -1 to count from each pool's own.")
 	least := textField("Min", "", "A bound that passes a pool's desired size carries it along.")
 	most := textField("Max", "", least.help)
-	fields := []*field{desired, least, most}
+	limits := textField("Limits", "", "For pools sized by limits, as in cpu=64 memory=256Gi. memory- removes one.")
+	limits.hidden = !slices.ContainsFunc(targets.Pools, func(pool *backend.Pool) bool { return len(pool.Sizes.LimitNames()) > 0 })
+	fields := []*field{desired, least, most, limits}
 	for _, field := range fields {
 		field.input.Placeholder = "no change"
 	}
 	return changeForm("Scale", targets, fields, func() (ops.Request, error) {
 		var resize backend.Resize
-		var faults [3]error
+		var faults [4]error
 		if desired.value() != "" {
 			resize.Desired, faults[0] = ops.ParseAmount(desired.value())
 		}
@@ -152,6 +190,7 @@ func newBulkScaleForm(targets Targets) *Form {
 		if most.value() != "" {
 			resize.Max, faults[2] = ops.ParseSize(most.value())
 		}
+		resize.Limits, faults[3] = ops.ParseLimits(limits.list())
 		err := cmp.Or(cmp.Or(faults[:]...), resize.Check())
 		if err == nil && resize.Empty() {
 			err = noChange

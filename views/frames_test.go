@@ -76,6 +76,30 @@ var scenes = map[string]func(f *fixture) view{
 		f.gpu.Sizes = backend.Sizes{Mode: backend.Limited, Limits: backend.Limits("").With("cpu", "64"+f.tail)}
 		return f.pools(keymap.NextPane)
 	},
+	"pools-kinds":         withOtherKinds(func(f *fixture) view { return f.pools() }),
+	"pane-scaling-makeup": withOtherKinds(func(f *fixture) view { return f.pools(keymap.NextPane) }),
+	"pane-scaling-units":  withOtherKinds(func(f *fixture) view { return f.pools(keymap.Down, keymap.NextPane) }),
+	"pane-scaling-static": withOtherKinds(func(f *fixture) view { return f.pools(keymap.Down, keymap.Down, keymap.NextPane) }),
+	"pane-taints-unseen":  withOtherKinds(func(f *fixture) view { return f.pools(keymap.Down, keymap.NextPane, keymap.NextPane) }),
+	"clusters-unpooled":   withOtherKinds(func(f *fixture) view { return f.screen(NewClusters(f.setup())) }),
+	"form-scale-full": func(f *fixture) view {
+		dynamic, _, _ := f.otherKinds()
+		return f.tell(NewScaleForm(f.targets(dynamic), &dynamic.Issues[0]), "256Gi\tnvidia.com/gpu=4")
+	},
+	"form-scale-static": func(f *fixture) view {
+		_, static, _ := f.otherKinds()
+		return f.tell(NewScaleForm(f.targets(static), nil), "+")
+	},
+	"form-clone-any-type": func(f *fixture) view {
+		dynamic, _, _ := f.otherKinds()
+		return f.tell(NewCloneForm(f.targets(dynamic), f.snapshot.Pools))
+	},
+	"plan-only-other-kinds": func(f *fixture) view {
+		dynamic, _, weighted := f.otherKinds()
+		targets := NewTargets(Subject{Clusters: f.snapshot.Clusters}, f.snapshot)
+		asked := Propose{Targets: targets, Request: targets.Aim(ops.Request{Action: backend.Suspend})}
+		return f.tell(NewPlan(), asked, Planned{Plan: &ops.Plan{OptIn: []backend.Ref{dynamic.Ref, weighted.Ref}}})
+	},
 	"form-resume": func(f *fixture) view {
 		return f.tell(NewResumeForm(f.targets(f.batch), &ops.Step{Pool: f.batch, Offer: f.batch.Suspension.Record}))
 	},

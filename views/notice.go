@@ -43,6 +43,9 @@ func (a Apply) LeftOut() string {
 	if refused := a.Plan.Totals(a.Said.Force).Refused; refused > 0 {
 		parts = append(parts, backend.Counted(refused, "pool")+" refused")
 	}
+	if alone := leftAlone(a.Plan); alone > 0 {
+		parts = append(parts, backend.Counted(alone, "pool")+" left alone")
+	}
 	for _, failure := range a.Plan.Unread {
 		places = append(places, failure.Place())
 	}

@@ -83,28 +83,6 @@ func (e *Env) drawPoolDetails(page *Page, pool *backend.Pool, _ int) {
 	e.drawDetails(page, overview, pool.Details, pool.Tags)
 }
 
-func (p *Pools) drawScaling(page *Page, pool *backend.Pool, height int) {
-	p.withAside(page, height, func(page *Page) {
-		figures := []backend.Field{{Name: "min", Value: pool.Sizes.Min.String()}, {Name: "desired", Value: pool.DesiredSize().String()}, {Name: "max", Value: pool.Sizes.Max.String()}}
-		if len(pool.Sizes.LimitNames()) > 0 {
-			figures = pool.Sizes.Figures()
-		} else if pool.Sizes.Unit != "" {
-			figures = append(figures, backend.Field{Name: "in", Value: pool.Sizes.Unit + "s"})
-		}
-		figures = append(figures, backend.Field{Name: "ready", Value: readyText(pool)}, backend.Field{Name: "existing", Value: pool.Total.String()})
-		page.Add(widgets.Join(widgets.Space(4), backend.Map(figures, func(figure backend.Field) Text {
-			return p.Muted.Text(figure.Name + " ").With(p.Plain.Bold().Text(figure.Value))
-		})...))
-		if most := max(pool.Sizes.InNodes(pool.Sizes.Max).N, target(pool).N, pool.Ready.N); pool.Ready.Known && most > 0 {
-			page.Add(p.Gauge(p.journal.poolState(pool).role, pool.Ready.N, most, min(most, page.Width-16, 50)).
-				With(p.Muted.Textf("  %s of %d", readyText(pool), most)))
-		}
-		page.Add(p.Muted.Text(pool.HowSized()))
-		p.drawSuspension(page, pool)
-		p.drawSections(page, sectionOf("Settings", pool.Settings))
-	}, func(page *Page) { p.drawChart(page, pool, min(height, 12)) })
-}
-
 func (e *Env) taintLine(taint backend.Taint) Text {
 	effect := e.Accent
 	if taint.Effect == backend.NoExecute {
@@ -116,12 +94,24 @@ func (e *Env) taintLine(taint backend.Taint) Text {
 func (e *Env) drawTaints(page *Page, pool *backend.Pool, _ int) {
 	heading := func(title string, count int, key keymap.Action, action backend.Action) {
 		line := e.Accent.Bold().Text(title)
-		if count == 0 {
+		switch unseen := pool.TraitsUnseen(); {
+		case unseen && count == 0:
+			line = line.With(e.Muted.Text("  unknown: only its nodes tell, and no Ready one is seen"))
+		case unseen:
+			line = line.With(e.Muted.Text("  not confirmed by a Ready node"))
+		case pool.Rules.TraitsOnNodes && count == 0:
+			line = line.With(e.Muted.Text("  none on its nodes"))
+		case pool.Rules.TraitsOnNodes:
+			line = line.With(e.Muted.Text("  as on its nodes"))
+		case count == 0:
 			line = line.With(e.Muted.Text("  none"))
 		}
-		if reason := pool.Rules.WhyNot(action); reason != "" {
+		switch reason := pool.Rules.WhyNot(action); {
+		case pool.Rules.TraitsOnNodes:
+			page.Add(line) // the key gives the reason, which is long
+		case reason != "":
 			page.Add(e.dotted(line, e.Muted.Text(reason)))
-		} else {
+		default:
 			page.Add(line.With(widgets.Space(2), e.offer(key, "edit")))
 		}
 	}

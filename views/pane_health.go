@@ -69,9 +69,16 @@ func (e *Env) drawCounts(page *Page, pool *backend.Pool) {
 			counts = append(counts, style.Text(text))
 		}
 	}
-	add(target(pool).Known, e.Muted, target(pool).String()+" wanted")
+	if pool.Sizes.Unit != "" {
+		add(pool.Sizes.Desired.Known, e.Muted, sizeText(pool, pool.Sizes.Desired)+" wanted")
+	} else if pool.Sizes.CountsNodes() {
+		add(target(pool).Known, e.Muted, target(pool).String()+" wanted")
+	}
 	add(pool.Machines.Known, e.Muted, backend.Counted(pool.Machines.N, "machine"))
 	add(pool.Ready.Known, e.Plain, readyText(pool)+" Ready")
+	if use, limited := pool.TightestLimit(); limited && use.Used != "" && !pool.Suspended() {
+		add(true, e.Muted, use.String())
+	}
 	if inside := pool.Inside; inside != nil {
 		add(inside.JoiningCount() > 0, e.Busy, fmt.Sprintf("%d joining", inside.JoiningCount()))
 		add(inside.Cordoned > 0, e.Suspended, fmt.Sprintf("%d cordoned", inside.Cordoned))

@@ -138,7 +138,7 @@ func (p *Plan) showPlan(plan *ops.Plan, err error) {
 	if p.focused() == nil {
 		p.focus = ""
 	}
-	if len(plan.Going(nil)) == 0 && len(plan.Overrides()) > 0 {
+	if len(plan.Going(nil)) == 0 && len(plan.Overrides())+leftAlone(plan) > 0 {
 		p.focus = p.controls()[0].label
 	}
 }

@@ -3,6 +3,7 @@ package views
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -30,7 +31,7 @@ func (p *Plan) controls() []control {
 	if p.plan == nil {
 		return nil
 	}
-	controls := p.throughOwner()
+	controls := slices.Concat(p.otherKinds(), p.throughOwner())
 	for _, override := range p.plan.Overrides() {
 		controls = append(controls, p.overrideBox(override))
 	}
@@ -53,6 +54,35 @@ func (p *Plan) overrideBox(override backend.Override) control {
 	}}
 }
 
+// otherKinds is the box that plans again, with or without the pools that a bulk write takes only when asked to.
+func (p *Plan) otherKinds() []control {
+	var kinds []string
+	for _, kind := range backend.PoolKinds() {
+		if slices.ContainsFunc(p.plan.OptIn, func(ref backend.Ref) bool { return ref.Kind == kind }) {
+			kinds = append(kinds, kind.Plural())
+		}
+	}
+	if len(kinds) == 0 {
+		return nil
+	}
+	other := p.asked
+	other.Request.AllKinds = !other.Request.AllKinds
+	label := fmt.Sprintf("Include %s (%d)", strings.Join(kinds, " and "), len(p.plan.OptIn))
+	return []control{{label: label, isBox: true, ticked: p.asked.Request.AllKinds, press: func() tea.Msg { return other }}}
+}
+
+// leftAlone counts the pools that a plan was not asked to include.
+func leftAlone(plan *ops.Plan) int {
+	planned := map[backend.Ref]bool{}
+	for _, step := range plan.Steps {
+		planned[step.Ref] = true
+	}
+	return len(slices.DeleteFunc(slices.Clone(plan.OptIn), func(ref backend.Ref) bool { return planned[ref] }))
+}
+
+// needsDraining is false of a pool whose controller drains each node that goes.
+func needsDraining(step *ops.Step) bool { return step.Pool != nil && !step.Pool.Rules.Controlled }
+
 // throughOwner offers the same change on the pool's definition, where it will last.
 func (p *Plan) throughOwner() []control {
 	other, pool, twin := p.asked, p.asked.Targets.Single(), p.asked.Targets.twin
@@ -74,7 +104,7 @@ func (p *Plan) alternatives() []control {
 			other.WholeBatch = !other.WholeBatch
 			return []control{{label: fmt.Sprintf("Undo the whole batch of %d", other.BatchSize), isBox: true, ticked: p.asked.WholeBatch, press: propose}}
 		}
-	case request.Drain || request.Action == backend.Suspend && p.plan.Disrupts():
+	case request.Drain || request.Action == backend.Suspend && p.plan.Disrupts() && slices.ContainsFunc(p.plan.Steps, needsDraining):
 		other.Request.Drain = !request.Drain
 		return []control{{label: "Drain first, within disruption budgets", isBox: true, ticked: request.Drain, press: propose}}
 	case request.Action == backend.Replace:

@@ -50,6 +50,8 @@ func (p *Plan) drawAnswer(page *Page) {
 		page.Hang(p.lead(failing), p.Plain.Bold().Text("Refused. Nothing will be sent."))
 	case !p.goes() && len(p.plan.Unread) > 0:
 		page.Hang(p.lead(warning), p.Plain.Bold().Text("Nothing to do in what could be read."))
+	case !p.goes() && leftAlone(p.plan) > 0:
+		page.Hang(p.lead(warning), p.Plain.Bold().Text("Nothing to do unless the box is ticked."))
 	case !p.goes():
 		page.Hang(p.lead(succeeded), p.Plain.Bold().Text("Nothing to do."))
 	case !p.asksName():

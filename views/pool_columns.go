@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"path"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 
 // Columns of the pools' table, by position.
 const (
+	nameColumn   = 0
 	sourceColumn = 2
 	regionColumn = 3
 	healthColumn = 4
@@ -42,7 +44,7 @@ const (
 func (p *Pools) columns() []widgets.Column[*backend.Pool] {
 	type row = *backend.Pool
 	return []widgets.Column[row]{
-		{Title: "POOL", Text: func(r row) string { return r.Pool }, Bold: true, Least: 12, Most: 28},
+		{Title: "POOL", Text: func(r row) string { return r.Pool }, Cell: p.nameCell, Least: leastName(p.Width), Most: 28},
 		{
 			Title: "CLUSTER", Text: func(r row) string { return r.Cluster }, Least: 10, Most: 22, Drop: dropCluster,
 			Cell: func(r row, width int) Text { return p.clusterNames.shorten(p.Plain.Text(r.Cluster), r.Cluster, width) },
@@ -51,12 +53,12 @@ func (p *Pools) columns() []widgets.Column[*backend.Pool] {
 		{Title: "REGION", Text: func(r row) string { return backend.OrAbsent(r.Region) }, Role: themes.Muted, Most: 16},
 		{Title: "HEALTH", Least: 12, Most: 13, Rank: sickness, Cell: func(r row, _ int) Text { return p.state(p.journal.poolState(r)) }},
 		{Title: "NODES", Least: 10, Most: nodesWidth, Rank: func(r row) int { return rankOf(r.Ready) }, Cell: func(r row, width int) Text { return p.nodesCell(r, p.journal, width) }},
-		countColumn(&p.Env, "MIN", dropMin, func(r row) backend.Count { return r.Sizes.Min }),
-		countColumn(&p.Env, "MAX", dropMax, func(r row) backend.Count { return r.Sizes.Max }),
+		{Title: "MIN", Text: floorText, Role: themes.Muted, Right: true, Drop: dropMin, Rank: func(r row) int { return rankOf(r.Sizes.Min) }},
+		{Title: "MAX", Text: ceilingText, Role: themes.Muted, Right: true, Least: 9, Most: 16, Drop: dropMax, Rank: func(r row) int { return rankOf(r.Sizes.Max) }},
 		{Title: "TYPE", Text: firstType, Cell: p.typeCell, Least: 12, Most: 20, Drop: dropType},
 		{
-			Title: "TAINTS", Right: true, Drop: dropTaints, Rank: func(r row) int { return len(r.Taints) },
-			Cell: func(r row, _ int) Text { return p.figureCell(backend.Known(len(r.Taints)), "", p.Plain) },
+			Title: "TAINTS", Right: true, Drop: dropTaints, Rank: func(r row) int { return rankOf(r.TaintCount()) },
+			Cell: func(r row, _ int) Text { return p.figureCell(r.TaintCount(), "", p.Plain) },
 		},
 		{Title: "CPU", Right: true, Drop: dropCPU, Rank: func(r row) int { return rankOf(cpuPercent(r)) }, Cell: p.cpuCell},
 		{
@@ -75,6 +77,50 @@ func sickness(pool *backend.Pool) int {
 		left = min(all*pool.Ready.N/target(pool).N, all)
 	}
 	return rank*(all+1) + left
+}
+
+// leastName is how far names are squeezed. Only a wide window can spare room for the prefix of a kind.
+func leastName(window int) int {
+	if window >= 140 {
+		return 20
+	}
+	return 12
+}
+
+// nameCell cuts the prefix of a kind to its first letter before it cuts the name.
+func (e *Env) nameCell(pool *backend.Pool, width int) Text {
+	prefix, name := strings.TrimSuffix(pool.Pool, pool.Name()), e.Plain.Bold().Text(pool.Name())
+	if prefix == "" {
+		return name
+	}
+	if len(prefix)+name.Width() > width && len(prefix) > 4 {
+		prefix = prefix[:1] + "…:"
+	}
+	return e.Muted.Text(prefix).With(name)
+}
+
+// sizeText names the unit of a size that does not count nodes.
+func sizeText(pool *backend.Pool, size backend.Count) string {
+	if pool.Sizes.Unit == "" || !size.Known {
+		return size.String()
+	}
+	return backend.Counted(size.N, pool.Sizes.Unit)
+}
+
+func floorText(pool *backend.Pool) string { return sizeText(pool, pool.Sizes.Min) }
+
+// ceilingText is max or, for a pool with limits, the tightest.
+func ceilingText(pool *backend.Pool) string {
+	switch use, limited := pool.TightestLimit(); {
+	case !limited:
+		return sizeText(pool, pool.Sizes.Max)
+	case use.Limit == "":
+		return "no limit"
+	case use.Resource == "memory":
+		return use.Limit
+	default:
+		return use.Limit + " " + path.Base(use.Resource)
+	}
 }
 
 func countColumn[R any](e *Env, title string, drop int, count func(R) backend.Count) widgets.Column[R] {
@@ -189,6 +235,9 @@ func (e *Env) whyCell(pool *backend.Pool, journal *Journal, width int) Text {
 		return e.Muted.Textf("%d joining", pool.Inside.JoiningCount())
 	case pool.Owner != nil:
 		return e.Muted.Text("managed by " + pool.Owner.Kind)
+	}
+	if use, limited := pool.TightestLimit(); limited && use.Used != "" {
+		return e.Muted.Text("uses " + use.String())
 	}
 	return blank
 }

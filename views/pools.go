@@ -64,6 +64,8 @@ func NewPools(setup Setup) *Pools {
 // Update implements [Screen].
 func (p *Pools) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
+	case Env:
+		p.table.Columns[nameColumn].Least = leastName(msg.Width)
 	case FleetChanged:
 		p.setPools(msg.Snapshot)
 	case SamplesRead:

@@ -96,7 +96,16 @@ func drawPool(to io.Writer, pool *backend.Pool) {
 	drawIssues(to, pool.Issues, gapsOf(pool.Gaps, pool))
 
 	scaling := backend.Section{Title: "Scaling"}
+	if pool.Kind != backend.Managed {
+		scaling.Add("Kind", pool.Kind.String())
+	}
 	scaling.Add("Sizes", pool.Sizes.String())
+	if pool.Makeup != nil {
+		scaling.Add("In use", strings.Join(backend.Map(pool.LimitUses(), useText), "; "))
+	}
+	if pool.Sizes.Unit != "" {
+		scaling.Add("In use", pool.Units.String()+" "+pool.Sizes.Unit+"s")
+	}
 	scaling.Add("Nodes", fmt.Sprintf("%s ready of %s", backend.ReadyText(pool.Ready, pool.ReadyFrom), pool.Wanted().Or(pool.Total)))
 	scaling.Add("Machines", fmt.Sprintf("%s running of %s", pool.Machines, pool.Total))
 	if inside := pool.Inside; inside != nil {
@@ -108,7 +117,10 @@ func drawPool(to io.Writer, pool *backend.Pool) {
 			scaling.Add("Pending, for other pools too", fmt.Sprint(inside.Shared))
 		}
 	}
-	scaling.Add("Instance types", strings.Join(pool.InstanceTypes, ", "))
+	if pool.Makeup == nil {
+		scaling.Add("Instance types", strings.Join(pool.InstanceTypes, ", "))
+	}
+	scaling.Fields = append(scaling.Fields, pool.MakeupFields()...)
 	scaling.Add("Status", pool.Status)
 	if suspension := pool.Suspension; suspension != nil && suspension.Record != nil {
 		kept, name := suspension.Record, "Resumes to"
@@ -131,8 +143,8 @@ func drawPool(to io.Writer, pool *backend.Pool) {
 	scaling.Add("Writes refused", pool.Rules.Blocked)
 	scaling.Add("Cloud console", pool.ConsoleURL)
 
-	taints := listSection("Taints", backend.Map(pool.Taints, backend.Taint.String))
-	labels := listSection("Labels", backend.Map(slices.Sorted(maps.Keys(pool.Labels)), func(key string) string { return key + "=" + pool.Labels[key] }))
+	taints := traitSection(pool, "Taints", backend.Map(pool.Taints, backend.Taint.String))
+	labels := traitSection(pool, "Labels", backend.Map(slices.Sorted(maps.Keys(pool.Labels)), func(key string) string { return key + "=" + pool.Labels[key] }))
 	settings := backend.Section{Title: "Settings (pooldeck set)"}
 	for _, setting := range pool.Rules.Settings {
 		settings.Add(setting.Key, backend.OrAbsent(pool.Settings[setting.Key]))
@@ -145,7 +157,22 @@ func gapsOf(fromCloud []string, pools ...*backend.Pool) []string {
 	return append(listOf(fromCloud), backend.Map(fleet.Obstacles(pools), fleet.Obstacle.String)...)
 }
 
-func listSection(title string, items []string) backend.Section {
+func useText(use backend.LimitUse) string {
+	if use.Full {
+		return use.String() + ", at its limit"
+	}
+	return use.String()
+}
+
+func traitSection(pool *backend.Pool, title string, items []string) backend.Section {
+	switch {
+	case pool.TraitsUnseen() && len(items) == 0:
+		items = []string{"unknown: only its nodes tell, and no Ready one was seen"}
+	case pool.TraitsUnseen():
+		title += " (not confirmed by a Ready node)"
+	case pool.Rules.TraitsOnNodes:
+		title += " (as on its nodes)"
+	}
 	return backend.Section{Title: title, Fields: backend.Map(items, func(item string) backend.Field { return backend.Field{Name: item} })}
 }
 
@@ -214,6 +241,10 @@ func (p *program) describeCluster(ctx context.Context, pools *fleet.Fleet, name 
 		drawIssues(to, cluster.Issues, described.Gaps)
 		line(to, "")
 		drawPools(to, listing.Pools)
+		if cluster.Unpooled.N > 0 {
+			line(to, "")
+			line(to, "In no pool: %s", backend.Counted(cluster.Unpooled.N, "node"))
+		}
 		drawSections(to, cluster.Details)
 	})
 	return cmp.Or(err, p.reportUnread(listing.Failures))

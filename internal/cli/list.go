@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -81,11 +80,27 @@ func drawPools(to io.Writer, pools []*backend.Pool) {
 		}
 		rows = append(rows, []string{
 			pool.String(), string(pool.Health), stateWord(pool.State, pool.Status), backend.ReadyText(pool.Ready, pool.ReadyFrom),
-			pool.Sizes.Desired.String(), pool.Sizes.Min.String(), pool.Sizes.Max.String(),
-			backend.OrAbsent(strings.Join(pool.InstanceTypes, ",")), fmt.Sprint(len(pool.Taints)), pool.PendingPods().String(), why,
+			sizeCell(pool, pool.Sizes.Desired), sizeCell(pool, pool.Sizes.Min), ceilingCell(pool),
+			backend.OrAbsent(strings.Join(pool.InstanceTypes, ",")), pool.TaintCount().String(), pool.PendingPods().String(), why,
 		})
 	}
 	table(to, rows)
+}
+
+// sizeCell names a unit that is not nodes. It stays one word, for scripts that split on spaces.
+func sizeCell(pool *backend.Pool, size backend.Count) string {
+	if pool.Sizes.Unit == "" || !size.Known {
+		return size.String()
+	}
+	return pool.Sizes.Unit + "s:" + size.String()
+}
+
+// ceilingCell is max or, for a pool with limits, its use of the tightest.
+func ceilingCell(pool *backend.Pool) string {
+	if use, limited := pool.TightestLimit(); limited {
+		return use.Resource + ":" + backend.OrAbsent(use.Used) + "/" + cmp.Or(use.Limit, backend.Unlimited)
+	}
+	return sizeCell(pool, pool.Sizes.Max)
 }
 
 // stateWord shows a status that we do not know as the cloud gave it.
@@ -114,11 +129,11 @@ func (p *program) clustersCommand() *cobra.Command {
 }
 
 func drawClusters(to io.Writer, clusters []clusterRow) {
-	rows := [][]string{{"ADDRESS", "PROVIDER", "HEALTH", "STATE", "VERSION", "POOLS", "READY"}}
+	rows := [][]string{{"ADDRESS", "PROVIDER", "HEALTH", "STATE", "VERSION", "POOLS", "READY", "UNPOOLED"}}
 	for _, c := range clusters {
 		rows = append(rows, []string{
 			c.Address, c.Provider, string(c.Health), stateWord(c.State, textOf(c.Status)), backend.OrAbsent(textOf(c.Version)), c.Pools.String(),
-			backend.ReadyText(c.Ready, textOf(c.ReadyFrom)),
+			backend.ReadyText(c.Ready, textOf(c.ReadyFrom)), c.UnpooledNodes.String(),
 		})
 	}
 	table(to, rows)

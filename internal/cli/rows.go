@@ -98,6 +98,12 @@ func rowOfPool(pool *backend.Pool) poolRow {
 	if pool.Owner != nil {
 		row.Owner = new(pool.Owner.String())
 	}
+	if pool.TraitsUnseen() && len(pool.Taints) == 0 {
+		row.Taints = nil
+	}
+	if pool.TraitsUnseen() && len(pool.Labels) == 0 {
+		row.Labels = nil
+	}
 	if makeup := pool.Makeup; makeup != nil {
 		row.makeupRow = makeupRow{
 			Use: quantitiesOf(makeup.Use), AtLimit: listOf(makeup.Full),

@@ -1,0 +1,59 @@
+package views
+
+import (
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/themes"
+	"pooldeck/views/widgets"
+)
+
+func (p *Pools) drawScaling(page *Page, pool *backend.Pool, height int) {
+	p.withAside(page, height, func(page *Page) {
+		p.drawFigures(page, pool)
+		uses := pool.LimitUses()
+		if most := max(pool.Sizes.InNodes(pool.Sizes.Max).N, target(pool).N, pool.Ready.N); len(uses) == 0 && pool.Ready.Known && most > 0 {
+			page.Add(p.Gauge(p.journal.poolState(pool).role, pool.Ready.N, most, min(most, page.Width-16, 50)).
+				With(p.Muted.Textf("  %s of %d", readyText(pool), most)))
+		}
+		p.drawUses(page, uses)
+		p.drawFields(page, pool.MakeupFields(), blank)
+		page.Add(p.Muted.Text(pool.HowSized()))
+		p.drawSuspension(page, pool)
+		p.drawSections(page, sectionOf("Settings", pool.Settings))
+	}, func(page *Page) { p.drawChart(page, pool, min(height, 12)) })
+}
+
+// drawFigures leaves limits to [Env.drawUses], and keeps weighted units and nodes on lines of their own.
+func (e *Env) drawFigures(page *Page, pool *backend.Pool) {
+	figure := func(name, value string) Text { return e.Muted.Text(name + " ").With(e.Plain.Bold().Text(value)) }
+	line := func(figures ...Text) { page.Add(widgets.Join(widgets.Space(4), figures...)) }
+	least, desired, most := figure("min", sizeText(pool, pool.Sizes.Min)), figure("desired", sizeText(pool, pool.DesiredSize())), figure("max", sizeText(pool, pool.Sizes.Max))
+	ready, existing := figure("ready", readyText(pool)), figure("existing", pool.Total.String())
+	switch {
+	case !pool.Sizes.HasDesired() && !pool.Sizes.HasBounds():
+		line(ready, existing)
+	case pool.Makeup != nil:
+		line(desired, ready, existing)
+	case pool.Sizes.Unit != "":
+		line(least, desired, most, figure("has", sizeText(pool, pool.Units)))
+		line(figure("nodes ready", readyText(pool)), existing)
+	default:
+		line(least, desired, most, ready, existing)
+	}
+}
+
+func (e *Env) drawUses(page *Page, uses []backend.LimitUse) {
+	const barWidth = 14
+	for _, use := range uses {
+		bar, words := e.Border.Text(strings.Repeat("·", barWidth)), e.Plain.Text(use.String())
+		role := themes.OK
+		if use.Full {
+			role, words = themes.Warning, words.With(e.Warning.Text("  at its limit"))
+		}
+		if percent := use.Percent(); percent.Known {
+			bar = e.Gauge(role, percent.N, 100, barWidth)
+		}
+		page.Hang(bar.With(indent), words)
+	}
+}
