@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [integration]
+  build-tags: [integration, karpenter]
   allow-serial-runners: true
   timeout: 30m
 linters:

@@ -6,9 +6,10 @@ TOOLS ?= $(CURDIR)/.tools
 GO = CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -gcflags=all=-dwarf=false" go
 STAMP = -ldflags "-w -X pooldeck/internal/cli.release=$(shell git describe --tags --always --dirty 2>/dev/null)"
 GORELEASER = github.com/goreleaser/goreleaser/v2@v2.17.0
+KARPENTER = v1.14.1
 CONDA = micromamba create --yes --quiet --override-channels --channel conda-forge --prefix
 
-.PHONY: build demo install test race integration vet lint soak fuzz bench docs picture dist clean
+.PHONY: build demo install test race integration karpenter vet lint soak fuzz bench docs picture dist clean
 
 build:
 	$(GO) build $(STAMP) -o bin/pooldeck .
@@ -30,9 +31,17 @@ integration: $(TOOLS)/servers/bin
 	PATH="$(TOOLS)/servers/bin:$$PATH" go test -tags integration -count 1 -p 1 -timeout 30m \
 		$$(git grep -l '^//go:build integration' -- '*_test.go' | sed 's|/[^/]*$$||; s|^|./|' | sort -u)
 
+# The controller's ports bind every interface, so it runs where there is only loopback. Nothing can be fetched there.
+karpenter: $(TOOLS)/servers/bin $(TOOLS)/karpenter/$(KARPENTER)/kwok
+	go mod download
+	go -C $(TOOLS)/karpenter mod download sigs.k8s.io/karpenter@$(KARPENTER)
+	PATH="$(TOOLS)/servers/bin:$(TOOLS)/karpenter/$(KARPENTER):$$PATH" \
+		$(GO) test -tags integration,karpenter -vet=off -count 1 -parallel 16 -timeout 30m -v -run '$(or $(RUN),RealKarpenter)' \
+		-exec "unshare --map-root-user --net sh -c 'ip link set lo up && exec \"\$$@\"' sh" ./internal/e2e
+
 vet:
 	go build ./...
-	go vet -tags integration ./...
+	go vet -tags integration,karpenter ./...
 
 lint: $(TOOLS)/lint/bin
 	$(TOOLS)/lint/bin/golangci-lint run ./...
@@ -46,9 +55,9 @@ fuzz:
 	go test ./backend/ops -run '^$$' -fuzz FuzzTaint -fuzztime 30s
 	go test ./backend/record -run '^$$' -fuzz FuzzRecord -fuzztime 30s
 
-bench: $(TOOLS)/servers/bin $(TOOLS)/peers/bin
-	PATH="$(TOOLS)/servers/bin:$(TOOLS)/peers/bin:$$PATH" \
-		CGO_ENABLED=0 go test -tags integration -p 1 -timeout 60m -run '^$$' -bench . ./...
+bench: $(TOOLS)/servers/bin $(TOOLS)/peers/bin $(TOOLS)/kubectl/bin
+	PATH="$(TOOLS)/servers/bin:$(TOOLS)/peers/bin:$(TOOLS)/kubectl/bin:$$PATH" \
+		CGO_ENABLED=0 go test -tags integration -p 1 -timeout 60m -run '^$$' -bench '$(or $(RUN),.)' ./...
 
 docs:
 	UPDATE_DOCS=1 go test -count 1 -run Docs ./internal/cli ./internal/config ./keymap
@@ -71,3 +80,10 @@ $(TOOLS)/lint/bin:
 
 $(TOOLS)/peers/bin:
 	$(CONDA) $(@D) k9s=0.50.18 awscli
+
+$(TOOLS)/kubectl/bin:
+	$(CONDA) $(@D) kubernetes-client=1.34
+
+# Karpenter's own controllers, with a provider that makes Node objects in place of machines.
+$(TOOLS)/karpenter/$(KARPENTER)/kwok:
+	CGO_ENABLED=0 GOBIN=$(@D) go install sigs.k8s.io/karpenter/kwok@$(KARPENTER)

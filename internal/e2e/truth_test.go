@@ -6,8 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net"
-	"os/exec"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -67,15 +65,6 @@ func newRealOrders(t *testing.T) *realOrders {
 	return r
 }
 
-func (r *realOrders) eventually(what string, holds func() bool) {
-	r.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.Fatalf("waited in vain for %s", what)
-		}
-	}
-}
-
 func (r *realOrders) machines(pool string) []sim.Instance {
 	return r.clouds.AWS.Machines(sim.Key{Region: "eu-west-1", Cluster: "orders", Name: pool})
 }
@@ -111,30 +100,6 @@ func (r *realOrders) addPod(name string, spec corev1.PodSpec, status corev1.PodS
 	made.Status.Phase, made.Status.Conditions = status.Phase, status.Conditions
 	_, err = pods.UpdateStatus(r.Context(), made, metav1.UpdateOptions{})
 	r.check(err)
-}
-
-// expect runs a command, which must exit with code and print all the patterns.
-func (r *realOrders) expect(code int, line string, patterns ...string) {
-	r.Helper()
-	r.expectOf(r.begin(line), code, patterns...)
-}
-
-func (r *realOrders) begin(line string) *exec.Cmd {
-	command, output := r.command(binary, strings.Fields(line)...), &strings.Builder{}
-	command.Stdout, command.Stderr = output, output
-	r.check(command.Start())
-	return command
-}
-
-func (r *realOrders) expectOf(command *exec.Cmd, code int, patterns ...string) {
-	r.Helper()
-	_ = command.Wait() // the exit code is looked at
-	output := fmt.Sprint(command.Stdout)
-	for _, pattern := range patterns {
-		if !regexp.MustCompile(pattern).MatchString(output) || command.ProcessState.ExitCode() != code {
-			r.Fatalf("%v: exit %d, want %d and %q:\n%s", command.Args[1:], command.ProcessState.ExitCode(), code, pattern, output)
-		}
-	}
 }
 
 type poolFacts struct {

@@ -27,17 +27,28 @@ var crdResource = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Ver
 // t ends, so that subtests can take turns on one server.
 func (s *Server) InstallCRDs(t testing.TB, files ...[]byte) {
 	t.Helper()
-	client, err := dynamic.NewForConfig(s.Config)
-	check(t, err)
-	crds := client.Resource(crdResource)
+	for _, name := range s.KeepCRDs(t, files...) {
+		t.Cleanup(func() { remove(t, s.crds(), name) })
+	}
+}
+
+// KeepCRDs installs them for the server's life, which suits objects that have
+// finalizers. It returns their names.
+func (s *Server) KeepCRDs(t testing.TB, files ...[]byte) (names []string) {
+	t.Helper()
 	for _, file := range files {
 		for _, crd := range documents(t, file) {
-			_, err := crds.Create(context.Background(), crd, metav1.CreateOptions{})
+			_, err := s.crds().Create(context.Background(), crd, metav1.CreateOptions{})
 			check(t, err)
-			t.Cleanup(func() { remove(t, crds, crd.GetName()) })
 			await(t, crd.GetName()+" to be served", func(context.Context) error { return s.serves(crd) })
+			names = append(names, crd.GetName())
 		}
 	}
+	return names
+}
+
+func (s *Server) crds() dynamic.ResourceInterface {
+	return dynamic.NewForConfigOrDie(s.Config).Resource(crdResource)
 }
 
 func documents(t testing.TB, file []byte) (objects []*unstructured.Unstructured) {

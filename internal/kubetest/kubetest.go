@@ -1,7 +1,7 @@
 //go:build integration
 
 // Package kubetest runs a real etcd and kube-apiserver on loopback for tests.
-// Nothing else of a cluster runs: no controller, scheduler or kubelet.
+// No controller, scheduler or kubelet runs until a test asks for it.
 package kubetest
 
 import (

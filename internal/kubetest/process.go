@@ -18,14 +18,21 @@ const (
 	tailBytes = 4 << 10
 )
 
-type process struct {
+// Process is a program that runs until it is killed, or its test ends.
+type Process struct {
 	name, log string
+	running   *os.Process
 	ended     chan struct{}
 }
 
-func run(t testing.TB, dir, name string, args ...string) *process {
+func run(t testing.TB, dir, name string, args ...string) *Process {
 	t.Helper()
-	p := &process{name: name, log: filepath.Join(dir, name+".log"), ended: make(chan struct{})}
+	return runWith(t, dir, nil, name, args...)
+}
+
+func runWith(t testing.TB, dir string, env []string, name string, args ...string) *Process {
+	t.Helper()
+	p := &Process{name: name, log: filepath.Join(dir, name+".log"), ended: make(chan struct{})}
 	log, err := os.Create(p.log)
 	check(t, err)
 	defer func() { _ = log.Close() }()
@@ -33,28 +40,32 @@ func run(t testing.TB, dir, name string, args ...string) *process {
 	command := exec.Command(name, args...)
 	command.Stdout, command.Stderr = log, log
 	// A bare environment leaves no proxy, and no ETCD_ variable to override a flag.
-	command.Env = []string{"HOME=" + dir}
+	command.Env = append([]string{"HOME=" + dir}, env...)
 	if err := command.Start(); err != nil {
-		t.Fatalf("%v; install etcd and kube-apiserver, and put them on PATH", err)
+		t.Fatalf("%v; the make targets install it, and put it on PATH", err)
 	}
+	p.running = command.Process
 	go func() {
 		_ = command.Wait()
 		close(p.ended)
 	}()
-	t.Cleanup(func() {
-		_ = command.Process.Kill()
-		<-p.ended
-	})
+	t.Cleanup(p.Kill)
 	return p
 }
 
-func (p *process) tail() string {
+// Kill gives the program no time to tidy up.
+func (p *Process) Kill() {
+	_ = p.running.Kill()
+	<-p.ended
+}
+
+func (p *Process) tail() string {
 	text, _ := os.ReadFile(p.log)
 	return "\n" + p.name + " said:\n" + string(text[max(0, len(text)-tailBytes):])
 }
 
 // await polls until probe passes, and gives up early if a process has ended.
-func await(t testing.TB, what string, probe func(context.Context) error, needed ...*process) {
+func await(t testing.TB, what string, probe func(context.Context) error, needed ...*Process) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
