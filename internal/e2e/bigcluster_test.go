@@ -178,18 +178,26 @@ func (c contender) machinesOf(pool string) (machines []machineRow) {
 	return machines
 }
 
-// join does the work of a kubelet and of the scheduler for one machine.
-func (c *bigCluster) join(number int, name string, machine machineRow) error {
-	address := fmt.Sprintf("10.0.%d.%d", number/256, number%256)
+func readyNode(name string, machine machineRow, address string) (*corev1.Node, error) {
 	var node corev1.Node
 	if err := yaml.Unmarshal(fmt.Appendf(nil, eksNode, name, machine.Pool, machine.Zone, machine.Instance, machine.Type, address), &node); err != nil {
-		return err
+		return nil, err
 	}
 	for i := range imagesOnNode {
 		image := fmt.Sprintf("registry.example/shop/app-%d", i)
 		node.Status.Images = append(node.Status.Images, corev1.ContainerImage{Names: []string{fmt.Sprintf("%s@sha256:%064x", image, i), image + ":1.42.0"}, SizeBytes: 100 << 20})
 	}
-	if _, err := c.api.CoreV1().Nodes().Create(c.Context(), &node, metav1.CreateOptions{}); err != nil {
+	return &node, nil
+}
+
+// join does the work of a kubelet and of the scheduler for one machine.
+func (c *bigCluster) join(number int, name string, machine machineRow) error {
+	address := fmt.Sprintf("10.0.%d.%d", number/256, number%256)
+	node, err := readyNode(name, machine, address)
+	if err != nil {
+		return err
+	}
+	if _, err := c.api.CoreV1().Nodes().Create(c.Context(), node, metav1.CreateOptions{}); err != nil {
 		return err
 	}
 	for i := range podsOnNode {
