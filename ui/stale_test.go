@@ -132,7 +132,7 @@ func TestMarkingEveryRowOfAPartialListingIsSaid(t *testing.T) {
 		c.find("source:aws-dev")
 		c.unlist()
 		c.keys("ctrl+a Z")
-		c.see("2 pools to change", "Not every pool of aws-dev had been listed")
+		c.see("3 pools to change", "Not every pool of aws-dev had been listed")
 	})
 }
 

@@ -46,11 +46,11 @@ func TestOneFailureDoesNotStopTheOthers(t *testing.T) {
 		f.AWS.FailNextUpdate(f.dev("system").Key, "InternalFailure", "it broke")
 		all := matching(f.t, backend.Suspend, "source:aws-dev")
 		plan := f.Plan(all)
-		if got := plan.Totals(nil).String(); got != "5 pools to change (12 → 0 nodes)" {
+		if got := plan.Totals(nil).String(); got != "6 pools to change (14 → 0 nodes)" {
 			f.t.Errorf("totals: %s", got)
 		}
 		f.Apply(plan, ops.Confirmation{})
-		if got := f.Plan(all).Totals(nil); got.Going != 1 || got.Skipped != 4 {
+		if got := f.Plan(all).Totals(nil); got.Going != 1 || got.Skipped != 5 {
 			f.t.Errorf("left to do: %s", got)
 		}
 		f.Do(all)

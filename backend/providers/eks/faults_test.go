@@ -109,7 +109,7 @@ func TestEverySpellingOfThrottlingSlowsTheCalls(t *testing.T) {
 			listAll(t.Context(), f)
 			return time.Since(started)
 		}
-		equal(t, timed(), 0)
+		equal(t, timed(), shortestGathering) // for the cluster that has one group
 		change := changeOf(backend.Delete, f.pool(web), nil)
 		f.strike(sim.Throttle, true, always)
 		codes := map[string]bool{}
@@ -119,7 +119,7 @@ func TestEverySpellingOfThrottlingSlowsTheCalls(t *testing.T) {
 			codes[failure.Code] = failure.RequestID != ""
 		}
 		equal(t, codes, map[string]bool{"TooManyRequestsException": true, "InvalidRequestException": true, "ThrottlingException": true})
-		equal(t, timed() > 0, true)
+		equal(t, timed() > shortestGathering, true)
 	})
 }
 
