@@ -26,7 +26,8 @@ type KubeAPI interface {
 	// poll, so without it they learn of a change only when another call is made.
 	Wake(at time.Time)
 	// Deny refuses these requests, such as "list pods" or "create pods/eviction",
-	// and allows all others. A watch that is open runs on, as a real one does.
+	// and allows all others. "*" is every one but discovery.
+	// A watch that is open runs on, as a real one does.
 	Deny(requests ...string)
 	// Silence holds every request and watch unanswered, or lets them go on.
 	Silence(silent bool)

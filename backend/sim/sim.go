@@ -107,12 +107,14 @@ type Pool struct {
 	UID string
 	// A size that the pool's mode does not have is -1.
 	Min, Desired, Max int
-	Nodes             int // in service
-	Asleep            bool
-	Busy              bool     // a change is under way
-	Taints            []string // key=value:Effect or key:Effect, in Kubernetes' spelling, sorted
-	Labels            map[string]string
-	Record            string
+	// Limits are a pool's limits on resources, as they were written. It is nil if there are none.
+	Limits map[string]string
+	Nodes  int // in service
+	Asleep bool
+	Busy   bool     // a change is under way
+	Taints []string // key=value:Effect or key:Effect, in Kubernetes' spelling, sorted
+	Labels map[string]string
+	Record string
 	// Rest is every other configured field, in any form that is the same
 	// while they are.
 	Rest string

@@ -20,7 +20,28 @@ func (c *cluster) Silence(silent bool) {
 
 func (c *cluster) denies(verb, resource string) bool {
 	denied := c.denied.Load()
-	return denied != nil && slices.Contains(*denied, verb+" "+resource)
+	// Discovery, and asking what one may do, are open to all.
+	if denied == nil || resource == "" || resource == "selfsubjectaccessreviews" {
+		return false
+	}
+	return slices.Contains(*denied, verb+" "+resource) || slices.Contains(*denied, "*")
+}
+
+// unserved answers for a kind that the cluster lacks. A caller without the right is not told so.
+func (c *cluster) unserved(asked call) (any, error) {
+	verb := strings.ToLower(asked.Method)
+	switch {
+	case asked.Method == http.MethodPost:
+		verb = "create"
+	case isTrue(asked.URL.Query().Get("watch")):
+		verb = "watch"
+	case asked.Method == http.MethodGet && asked.PathValue("name") == "":
+		verb = "list"
+	}
+	if err := c.authorize(asked.Request, verb, asked.PathValue("resource")); err != nil {
+		return nil, err
+	}
+	return c.discover(asked)
 }
 
 func (c *cluster) authorize(request *http.Request, verb, resource string) error {

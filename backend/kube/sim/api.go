@@ -5,8 +5,10 @@ import (
 	"io"
 	"net/http"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"pooldeck/backend/sim"
 )
@@ -30,10 +32,12 @@ type route struct {
 	answer                  answer
 }
 
-func (c *cluster) routes() http.Handler {
-	const namespace = "/namespaces/{namespace}"
-	mux := http.NewServeMux()
-	for _, served := range []route{
+const namespace = "/namespaces/{namespace}"
+
+func (c *cluster) route() {
+	c.events = c.addTable(Resource{GroupVersion: corev1.SchemeGroupVersion, Kind: "Event", Plural: "events", Namespaced: true})
+	c.leases = c.addTable(Resource{GroupVersion: schema.GroupVersion{Group: "coordination.k8s.io", Version: "v1"}, Kind: "Lease", Plural: "leases", Namespaced: true})
+	c.handle([]route{
 		{"POST /apis/authorization.k8s.io/v1/selfsubjectaccessreviews", "create", "selfsubjectaccessreviews", c.reviewAccess},
 		{"GET /api/v1/namespaces", "list", "namespaces", c.listNamespaces},
 		{"GET /api/v1/nodes", "list", "nodes", c.listNodes},
@@ -46,16 +50,21 @@ func (c *cluster) routes() http.Handler {
 		{"GET /apis/apps/v1" + namespace + "/daemonsets/{name}", "get", "daemonsets", c.getDaemonSet},
 		{"GET /apis/policy/v1/poddisruptionbudgets", "list", "poddisruptionbudgets", c.listBudgets},
 		{"GET /apis/policy/v1" + namespace + "/poddisruptionbudgets", "list", "poddisruptionbudgets", c.listBudgets},
-		{pattern: "/", answer: discover},
-	} {
-		mux.HandleFunc(served.pattern, func(w http.ResponseWriter, request *http.Request) {
+		{pattern: "/apis/{group}/{version}/{resource}", answer: c.unserved},
+		{pattern: "/apis/{group}/{version}/{resource}/{name}", answer: c.unserved},
+		{pattern: "/", answer: c.discover},
+	}...)
+}
+
+func (c *cluster) handle(routes ...route) {
+	for _, served := range routes {
+		c.HandleFunc(served.pattern, func(w http.ResponseWriter, request *http.Request) {
 			if err := c.serve(w, request, served); err != nil {
 				status := statusOf(err)
 				sim.WriteJSON(w, int(status.Code), status)
 			}
 		})
 	}
-	return mux
 }
 
 func (c *cluster) serve(w http.ResponseWriter, request *http.Request, served route) error {
@@ -99,7 +108,8 @@ func (c *cluster) run(asked call, answer answer) (any, error) {
 // commit shows a caller's change, and has the controllers act on it.
 func (c *cluster) commit() {
 	c.publish()
-	c.Wake(c.now)
+	c.due = c.now
+	c.alarm.set(c.now)
 }
 
 var statusType = metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}

@@ -17,16 +17,52 @@ const defaultToleration = 5 * time.Minute
 // catchUp does what the cluster's controllers would have done by now, and sets
 // the alarm for the next thing that they will do.
 func (c *cluster) catchUp() {
+	_, woken := c.woken.next()
+	c.woken.clear()
 	c.alarm.clear()
-	machines := c.machines()
-	c.now = time.Now()
-	if !c.begun {
-		c.begin(machines)
+	machines, now := c.machines(), time.Now()
+	if c.extension != nil && c.begun {
+		c.replay(machines, woken, now)
 	}
-	c.reconcile(machines)
+	c.advance(machines, now)
+	c.lastMachines = machines
+	if !c.due.IsZero() {
+		c.alarm.set(c.due)
+	}
+}
+
+// replay goes through the moments at which nobody looked, since each step of an extension's work
+// starts when the last has ended. A machine that has vanished ended when the cloud first stirred.
+func (c *cluster) replay(machines []sim.Machine, woken, now time.Time) {
+	machines = slices.Clone(machines)
+	for _, former := range c.lastMachines {
+		if !slices.ContainsFunc(machines, func(m sim.Machine) bool { return m.ProviderID == former.ProviderID }) {
+			former.Gone = cmp.Or(former.Gone, woken, now)
+			machines = append(machines, former)
+		}
+	}
+	if !woken.IsZero() {
+		c.due = c.now
+	}
+	for !c.due.IsZero() && c.due.Before(now) {
+		c.advance(machines, c.due)
+	}
+}
+
+// advance brings the cluster to one moment, and finds the next at which something is due.
+func (c *cluster) advance(ofCloud []sim.Machine, now time.Time) {
+	c.now, c.due = now, time.Time{}
+	if !c.begun {
+		c.begin(ofCloud)
+	}
+	var machines []sim.Machine
+	for again := true; again; again = c.extension != nil && c.extension.Reconcile() {
+		machines = c.withExtension(ofCloud)
+		c.reconcile(machines)
+	}
 	c.publish()
 	if !c.begun {
-		c.begun, c.nodeHistory.oldest, c.podHistory.oldest = true, c.version, c.version
+		c.begun, c.firstVersion = true, c.version
 	}
 	for _, machine := range machines {
 		c.expect(machine.Registers, machine.Ready, machine.DeadSince, machine.DeadSince.Add(defaultToleration), machine.Gone)
@@ -38,8 +74,8 @@ func (c *cluster) catchUp() {
 
 func (c *cluster) expect(times ...time.Time) {
 	for _, at := range times {
-		if at.After(c.now) {
-			c.alarm.set(at)
+		if at.After(c.now) && (c.due.IsZero() || at.Before(c.due)) {
+			c.due = at
 		}
 	}
 }
@@ -54,12 +90,15 @@ func (c *cluster) reconcile(machines []sim.Machine) {
 
 // begin places the first pods as they would have been long ago, before any node fell sick.
 func (c *cluster) begin(machines []sim.Machine) {
-	sound := slices.Clone(machines)
+	c.workloads = daemons()
+	if c.extension != nil {
+		c.extension.Begin()
+	}
+	sound := slices.Clone(c.withExtension(machines))
 	for i := range sound {
 		sound[i].DeadSince, sound[i].DiskFullSince = time.Time{}, time.Time{}
 	}
 	c.syncNodes(sound)
-	c.workloads = daemons()
 	if c.name == shopCluster && len(c.nodesOf("gpu")) == 0 {
 		c.workloads, c.settled["gpu"] = append(c.workloads, awaitedGPUs()), true
 	}

@@ -1,6 +1,7 @@
 package kubesim
 
 import (
+	"maps"
 	"net/http"
 	"path"
 	"slices"
@@ -13,10 +14,9 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 )
 
-var documents = map[string]any{
+var builtIn = map[string]any{
 	"/version": version.Info{Major: "1", Minor: "33", GitVersion: "v1.33.0-sandbox"},
 	"/api":     metav1.APIVersions{TypeMeta: metav1.TypeMeta{Kind: "APIVersions"}, Versions: []string{"v1"}},
-	"/apis":    metav1.APIGroupList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroupList"}, Groups: []metav1.APIGroup{group("apps"), group("policy")}},
 	"/api/v1": resources("v1",
 		metav1.APIResource{Name: "namespaces", Kind: "Namespace", ShortNames: []string{"ns"}, Verbs: []string{"list"}},
 		metav1.APIResource{Name: "nodes", Kind: "Node", ShortNames: []string{"no"}, Verbs: []string{"get", "list", "patch", "watch"}},
@@ -40,9 +40,28 @@ func resources(groupVersion string, served ...metav1.APIResource) metav1.APIReso
 	return metav1.APIResourceList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIResourceList"}, GroupVersion: groupVersion, APIResources: served}
 }
 
+// documents adds the tables to what is built in.
+func (c *cluster) documents() map[string]any {
+	documents := maps.Clone(builtIn)
+	groups := []metav1.APIGroup{group("apps"), group("policy")}
+	for _, table := range c.tables {
+		listed, known := documents[table.root()].(metav1.APIResourceList)
+		if !known {
+			named := group(table.Group)
+			groups = append(groups, named)
+			named.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroup"}
+			documents["/apis/"+table.Group] = named
+		}
+		documents[table.root()] = resources(table.GroupVersion.String(), append(slices.Clone(listed.APIResources),
+			metav1.APIResource{Name: table.Plural, Kind: table.Kind, Namespaced: table.Namespaced, Verbs: table.verbs})...)
+	}
+	documents["/apis"] = metav1.APIGroupList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroupList"}, Groups: groups}
+	return documents
+}
+
 // discover answers for every path that is not a resource's.
-func discover(asked call) (any, error) {
-	if document, ok := documents[asked.URL.Path]; ok && asked.Method == http.MethodGet {
+func (c *cluster) discover(asked call) (any, error) {
+	if document, ok := c.documents()[asked.URL.Path]; ok && asked.Method == http.MethodGet {
 		return document, nil
 	}
 	return nil, apierrors.NewGenericServerResponse(http.StatusNotFound, asked.Method, schema.GroupResource{}, "", "", 0, false)
@@ -57,7 +76,7 @@ func (c *cluster) reviewAccess(asked call) (any, error) {
 	}
 	review.SetGroupVersionKind(*kind)
 	wanted := review.Spec.ResourceAttributes
-	for _, document := range documents {
+	for _, document := range c.documents() {
 		if list, ok := document.(metav1.APIResourceList); ok && wanted != nil {
 			review.Status.Allowed = review.Status.Allowed || slices.ContainsFunc(list.APIResources, func(served metav1.APIResource) bool {
 				return served.Name == path.Join(wanted.Resource, wanted.Subresource) && slices.Contains(served.Verbs, wanted.Verb)

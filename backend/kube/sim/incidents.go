@@ -32,7 +32,7 @@ func (c *cluster) stageIncidents() {
 func awaitedGPUs() *workload {
 	return &workload{
 		kind: deployment, namespace: "ml", name: "gpu-inference", replicas: 3, home: "gpu", waited: sim.GPUShortage,
-		request:     size{cpu: 2000, memory: 8192, gpus: 1},
+		request:     Size{CPU: 2000, Memory: 8192, GPUs: 1},
 		tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists, Key: gpuResource}},
 	}
 }

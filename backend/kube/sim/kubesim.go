@@ -1,6 +1,7 @@
 // Package kubesim serves the Kubernetes APIs of the sandbox's clusters: nodes,
 // pods, watches, disruption budgets, cordon and eviction, with a scheduler and
 // controllers that catch up whenever the API is called or a watch is woken.
+// An [Extension] adds kinds and a controller of its own.
 package kubesim
 
 import (
@@ -22,18 +23,20 @@ type host struct {
 }
 
 func (h host) Cluster(name string, machines func() []sim.Machine) sim.KubeAPI {
-	served := &cluster{host: h, name: name, machines: machines, settled: map[string]bool{}, version: 1}
-	served.Handler = served.routes()
+	served := &cluster{host: h, name: name, machines: machines, settled: map[string]bool{}, version: 1, ServeMux: http.NewServeMux()}
+	served.route()
 	return served
 }
 
 type cluster struct {
 	host
-	http.Handler
+	*http.ServeMux
 	name     string
 	machines func() []sim.Machine
 
-	alarm  alarm
+	alarm alarm
+	// woken has only the times that the cloud has named.
+	woken  alarm
 	denied atomic.Pointer[[]string]
 	silent atomic.Bool
 
@@ -46,8 +49,18 @@ type cluster struct {
 	settled   map[string]bool // the pools that have been given their workloads
 	serial    int
 
-	version                 int
+	due          time.Time // of the controllers' next step
+	lastMachines []sim.Machine
+
+	extension      Extension
+	tables         []*Table
+	events, leases *Table
+
+	version, firstVersion   int
 	nodeHistory, podHistory history
 }
 
-func (c *cluster) Wake(at time.Time) { c.alarm.set(at) }
+func (c *cluster) Wake(at time.Time) {
+	c.woken.set(at)
+	c.alarm.set(at)
+}

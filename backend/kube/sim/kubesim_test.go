@@ -136,14 +136,14 @@ func TestKubectlDrainsANode(t *testing.T) {
 }
 
 func TestAllocatableFollowsTheInstanceType(t *testing.T) {
-	for instanceType, want := range map[string]size{
+	for instanceType, want := range map[string]Size{
 		"m6i.large":             {1930, 7292, 0},
 		"c6i.2xlarge":           {7930, 15484, 0},
 		"g5.xlarge":             {3930, 15484, 1},
 		"ecs.g7.large":          {1930, 7292, 0},
 		"ecs.gn7i-c8g1.2xlarge": {7930, 31868, 1},
 	} {
-		if got := allocatable(instanceType); got != want {
+		if got := Allocatable(instanceType); got != want {
 			t.Errorf("%s has %v, want %v", instanceType, got, want)
 		}
 	}

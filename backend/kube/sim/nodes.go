@@ -18,7 +18,7 @@ import (
 // nodeState is all that a Node is built from.
 type nodeState struct {
 	sim.Machine
-	capacity         size
+	capacity         Size
 	ready            corev1.ConditionStatus
 	cordoned         bool
 	memoryShortSince time.Time
@@ -49,7 +49,7 @@ func (c *cluster) syncNodes(machines []sim.Machine) {
 		}
 		n := c.node(machine.Name)
 		if n == nil || n.ProviderID != machine.ProviderID {
-			n = &node{nodeState: nodeState{capacity: allocatable(machine.Type)}}
+			n = &node{nodeState: nodeState{capacity: Allocatable(machine.Type)}}
 		}
 		if !n.dead() {
 			n.aliveAt = c.now
@@ -106,8 +106,8 @@ func (n *nodeState) object() metav1.Object {
 		corev1.LabelInstanceTypeStable: n.Type, corev1.LabelTopologyZone: n.Zone,
 	}
 	maps.Copy(labels, n.Labels)
-	offered := n.capacity.resources()
-	offered[corev1.ResourcePods] = *resource.NewQuantity(podsPerNode, resource.DecimalSI)
+	offered := n.capacity.Resources()
+	offered[corev1.ResourcePods] = *resource.NewQuantity(PodsPerNode, resource.DecimalSI)
 	return &corev1.Node{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Node"},
 		ObjectMeta: metav1.ObjectMeta{Name: n.Name, UID: types.UID(n.ProviderID), Labels: labels, CreationTimestamp: metav1.NewTime(n.registered())},

@@ -78,13 +78,11 @@ func (c *cluster) evict(asked call) (any, error) {
 	if found == nil {
 		return nil, notFound("pods", asked)
 	}
-	w := found.owner
-	// A pod that runs without being ready may go only while its budget is met.
-	if healthy := c.healthy(w); found.ready() && healthy <= w.minAvailable || found.running() && !found.stopping() && healthy < w.minAvailable {
+	if w := found.owner; c.guarded(found) {
 		refusal := apierrors.NewTooManyRequests("Cannot evict pod as it would violate the pod's disruption budget.", 0)
 		refusal.ErrStatus.Details.Causes = []metav1.StatusCause{{
 			Type:    policyv1.DisruptionBudgetCause,
-			Message: fmt.Sprintf("The disruption budget %s needs %d healthy pods and has %d currently", w.name, w.minAvailable, healthy),
+			Message: fmt.Sprintf("The disruption budget %s needs %d healthy pods and has %d currently", w.name, w.minAvailable, c.healthy(w)),
 		}}
 		return nil, refusal
 	}

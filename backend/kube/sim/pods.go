@@ -101,7 +101,7 @@ func (w *workload) meta() metav1.ObjectMeta {
 func (p *podState) meta() metav1.ObjectMeta {
 	w := p.owner
 	meta := metav1.ObjectMeta{
-		Namespace: w.namespace, Name: p.name, Labels: w.labels(), CreationTimestamp: metav1.NewTime(p.created),
+		Namespace: w.namespace, Name: p.name, Labels: w.labels(), Annotations: w.annotations, CreationTimestamp: metav1.NewTime(p.created),
 		UID: types.UID(fmt.Sprintf("00000000-0000-4000-8000-%012d", p.serial)),
 		OwnerReferences: []metav1.OwnerReference{
 			{APIVersion: "apps/v1", Kind: w.kind, Name: w.controllerName(), UID: types.UID(w.templateHash()), Controller: new(true)},
@@ -123,7 +123,7 @@ func (p *podState) object() metav1.Object {
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
 		ObjectMeta: p.meta(),
 		Spec: corev1.PodSpec{NodeName: p.node, NodeSelector: w.selector, Tolerations: w.admittedTolerations(), Containers: []corev1.Container{{
-			Name: w.name, Image: "registry.example/" + w.name + ":1.4.2", Resources: corev1.ResourceRequirements{Requests: w.request.resources()},
+			Name: w.name, Image: "registry.example/" + w.name + ":1.4.2", Resources: corev1.ResourceRequirements{Requests: w.request.Resources()},
 		}}},
 		Status: corev1.PodStatus{Phase: p.phase, Conditions: []corev1.PodCondition{
 			{Type: corev1.PodScheduled, Status: truth(p.node != ""), Message: p.unschedulable, LastTransitionTime: metav1.NewTime(p.placed)},
@@ -156,6 +156,17 @@ func (w *workload) admittedTolerations() []corev1.Toleration {
 
 func (c *cluster) healthy(w *workload) int {
 	return sim.Count(c.pods, func(p *pod) bool { return p.owner == w && p.ready() })
+}
+
+// guarded reports whether a pod's budget forbids its eviction. One that runs
+// without being ready may go only while the budget is met.
+func (c *cluster) guarded(p *pod) bool {
+	w := p.owner
+	if w.minAvailable == 0 {
+		return false
+	}
+	healthy := c.healthy(w)
+	return p.ready() && healthy <= w.minAvailable || p.running() && !p.stopping() && healthy < w.minAvailable
 }
 
 func (c *cluster) budget(w *workload) policyv1.PodDisruptionBudget {

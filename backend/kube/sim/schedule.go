@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -20,13 +21,16 @@ func (c *cluster) bind(p *pod, n *node) {
 func (c *cluster) schedule() {
 	// Once one replica has found no room, neither will the next.
 	stuck := map[*workload]string{}
+	homes := sync.OnceValue(c.nodesByPool)
 	for _, p := range c.pods {
 		if p.node != nil || p.stopping() {
 			continue
 		}
 		if stuck[p.owner] == "" {
-			var best *node
-			best, stuck[p.owner] = c.choose(p.owner)
+			best, _ := choose(p.owner, homes()[p.owner.home])
+			if best == nil {
+				best, stuck[p.owner] = choose(p.owner, c.nodes)
+			}
 			if best != nil {
 				c.bind(p, best)
 			}
@@ -35,18 +39,19 @@ func (c *cluster) schedule() {
 	}
 }
 
-// choose spreads a workload over its home pool, then over the rest. Failing
-// that, it explains as the scheduler does.
-func (c *cluster) choose(w *workload) (best *node, explanation string) {
-	refusals := map[string]int{}
-	rank := func(n *node) []int {
-		away := 1
-		if n.Pool == w.home {
-			away = 0
-		}
-		return []int{away, n.running(w), len(n.pods)}
-	}
+func (c *cluster) nodesByPool() map[string][]*node {
+	pools := map[string][]*node{}
 	for _, n := range c.nodes {
+		pools[n.Pool] = append(pools[n.Pool], n)
+	}
+	return pools
+}
+
+// choose spreads a workload over the nodes. Failing that, it explains as the scheduler does.
+func choose(w *workload, nodes []*node) (best *node, explanation string) {
+	refusals := map[string]int{}
+	rank := func(n *node) []int { return []int{n.running(w), len(n.pods)} }
+	for _, n := range nodes {
 		if why := n.refuses(w); why != "" {
 			refusals[why]++
 		} else if best == nil || slices.Compare(rank(n), rank(best)) < 0 {
@@ -57,20 +62,20 @@ func (c *cluster) choose(w *workload) (best *node, explanation string) {
 		return best, ""
 	}
 	var reasons []string
-	for why, nodes := range refusals {
-		reasons = append(reasons, fmt.Sprintf("%d %s", nodes, why))
+	for why, count := range refusals {
+		reasons = append(reasons, fmt.Sprintf("%d %s", count, why))
 	}
 	if len(reasons) == 0 {
 		return nil, "no nodes available to schedule pods"
 	}
 	slices.Sort(reasons)
-	return nil, fmt.Sprintf("0/%d nodes are available: %s.", len(c.nodes), strings.Join(reasons, ", "))
+	return nil, fmt.Sprintf("0/%d nodes are available: %s.", len(nodes), strings.Join(reasons, ", "))
 }
 
 func (n *node) refuses(w *workload) string {
 	needed := w.request
 	for _, p := range n.pods {
-		needed = needed.plus(p.owner.request)
+		needed = needed.Plus(p.owner.request)
 	}
 	taints := n.taints()
 	switch {
@@ -80,13 +85,13 @@ func (n *node) refuses(w *workload) string {
 		return "node(s) had untolerated taint(s)"
 	case !labels.SelectorFromValidatedSet(w.selector).Matches(labels.Set(n.Labels)):
 		return "node(s) didn't match Pod's node affinity/selector"
-	case len(n.pods) >= podsPerNode:
+	case len(n.pods) >= PodsPerNode:
 		return "Too many pods"
-	case needed.gpus > n.capacity.gpus:
+	case needed.GPUs > n.capacity.GPUs:
 		return "Insufficient " + gpuResource
-	case needed.cpu > n.capacity.cpu:
+	case needed.CPU > n.capacity.CPU:
 		return "Insufficient cpu"
-	case needed.memory > n.capacity.memory:
+	case needed.Memory > n.capacity.Memory:
 		return "Insufficient memory"
 	}
 	return ""

@@ -3,10 +3,12 @@ package kubesim
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strconv"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/labels"
@@ -19,7 +21,16 @@ const (
 	phaseField         = "status.phase"
 )
 
-var selectable = map[string][]string{"Node": {unschedulableField}, "Pod": {nodeNameField, phaseField}}
+var selectable = map[string][]string{"Node": {unschedulableField}, "Pod": {nodeNameField, phaseField}, "Event": slices.Collect(maps.Keys(eventFields(&corev1.Event{})))}
+
+func eventFields(e *corev1.Event) fields.Set {
+	about := e.InvolvedObject
+	return fields.Set{
+		"type": e.Type, "reason": e.Reason, "source": e.Source.Component, "reportingComponent": e.ReportingController,
+		"involvedObject.apiVersion": about.APIVersion, "involvedObject.kind": about.Kind, "involvedObject.namespace": about.Namespace,
+		"involvedObject.name": about.Name, "involvedObject.uid": string(about.UID),
+	}
+}
 
 // entry is one version of an object, which is built only if it is selected.
 type entry struct {

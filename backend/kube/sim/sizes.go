@@ -9,25 +9,27 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 )
 
-const (
-	gpuResource = "nvidia.com/gpu"
-	podsPerNode = 58
-)
+const gpuResource = "nvidia.com/gpu"
 
-// size is in millicores, MiB and devices.
-type size struct{ cpu, memory, gpus int64 }
+// PodsPerNode is the same for every instance type.
+const PodsPerNode = 58
 
-func (s size) plus(more size) size {
-	return size{s.cpu + more.cpu, s.memory + more.memory, s.gpus + more.gpus}
+// Size is in millicores, MiB and devices.
+type Size struct{ CPU, Memory, GPUs int64 }
+
+// Plus adds two sizes.
+func (s Size) Plus(more Size) Size {
+	return Size{s.CPU + more.CPU, s.Memory + more.Memory, s.GPUs + more.GPUs}
 }
 
-func (s size) resources() corev1.ResourceList {
+// Resources spells a size as Kubernetes does.
+func (s Size) Resources() corev1.ResourceList {
 	list := corev1.ResourceList{
-		corev1.ResourceCPU:    *resource.NewMilliQuantity(s.cpu, resource.DecimalSI),
-		corev1.ResourceMemory: *resource.NewQuantity(s.memory<<20, resource.BinarySI),
+		corev1.ResourceCPU:    *resource.NewMilliQuantity(s.CPU, resource.DecimalSI),
+		corev1.ResourceMemory: *resource.NewQuantity(s.Memory<<20, resource.BinarySI),
 	}
-	if s.gpus > 0 {
-		list[gpuResource] = *resource.NewQuantity(s.gpus, resource.DecimalSI)
+	if s.GPUs > 0 {
+		list[gpuResource] = *resource.NewQuantity(s.GPUs, resource.DecimalSI)
 	}
 	return list
 }
@@ -37,8 +39,13 @@ var (
 	gpuFamily  = regexp.MustCompile(`^([gp]\d|ecs\.v?gn)`)
 )
 
-// allocatable reads an instance type's name, and keeps back the system's share.
-func allocatable(instanceType string) size {
+// Allocatable keeps back the system's share of an instance type.
+func Allocatable(instanceType string) Size {
+	return Capacity(instanceType).Plus(Size{CPU: -70, Memory: -900})
+}
+
+// Capacity reads an instance type's name.
+func Capacity(instanceType string) Size {
 	cores, gibPerCore := int64(2), int64(4)
 	if match := extraLarge.FindStringSubmatch(instanceType); match != nil {
 		times, _ := strconv.ParseInt(match[1], 10, 16)
@@ -50,14 +57,14 @@ func allocatable(instanceType string) size {
 	case strings.HasPrefix(family, "r"):
 		gibPerCore = 8
 	}
-	capacity := size{cpu: cores*1000 - 70, memory: cores*gibPerCore*1024 - 900}
+	capacity := Size{CPU: cores * 1000, Memory: cores * gibPerCore * 1024}
 	if gpuFamily.MatchString(instanceType) {
-		capacity.gpus = 1
+		capacity.GPUs = 1
 	}
 	return capacity
 }
 
 // share is a request for that percentage of the node, in round numbers.
-func (n *node) share(percent int64) size {
-	return size{cpu: n.capacity.cpu * percent / 1000 * 10, memory: n.capacity.memory * percent / 800 * 8}
+func (n *node) share(percent int64) Size {
+	return Size{CPU: n.capacity.CPU * percent / 1000 * 10, Memory: n.capacity.Memory * percent / 800 * 8}
 }

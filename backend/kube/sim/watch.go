@@ -13,6 +13,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
+
+	"pooldeck/backend/sim"
 )
 
 const usualWatchSeconds = 1800
@@ -25,12 +27,16 @@ type event struct {
 // watcher is one open watch.
 type watcher struct {
 	selection
-	kind    string
+	apiVersion, kind string
+	// table is nil for nodes and pods.
+	table   *Table
 	history *history
 	current func() []*entry
 	// version is the last that the caller has been told of.
-	version   int
-	lasts     time.Duration
+	version int
+	lasts   time.Duration
+	// beat is when its table next changes by itself, if it does.
+	beat      time.Time
 	bookmarks bool
 	// initial starts with the present objects, and marksInitial says when they end.
 	initial, marksInitial bool
@@ -38,11 +44,13 @@ type watcher struct {
 
 func (c *cluster) newWatcher(request *http.Request, resource string) (*watcher, error) {
 	var w watcher
-	switch resource {
-	case "nodes":
-		w = watcher{kind: "Node", history: &c.nodeHistory, current: c.shownNodes}
-	case "pods":
-		w = watcher{kind: "Pod", history: &c.podHistory, current: c.shownPods}
+	switch table := sim.Find(c.tables, func(t *Table) bool { return t.Plural == resource }); {
+	case table != nil:
+		w = watcher{apiVersion: table.GroupVersion.String(), kind: table.Kind, history: &table.history, current: table.shown, table: table}
+	case resource == "nodes":
+		w = watcher{apiVersion: "v1", kind: "Node", history: &c.nodeHistory, current: c.shownNodes}
+	case resource == "pods":
+		w = watcher{apiVersion: "v1", kind: "Pod", history: &c.podHistory, current: c.shownPods}
 	default:
 		return nil, apierrors.NewMethodNotSupported(schema.GroupResource{Resource: resource}, "watch")
 	}
@@ -91,6 +99,9 @@ func (c *cluster) stream(reply http.ResponseWriter, request *http.Request, w *wa
 		if due.IsZero() || due.After(ends) {
 			due = ends
 		}
+		if !w.beat.IsZero() && w.beat.Before(due) {
+			due = w.beat
+		}
 		timer.Reset(time.Until(due))
 		select {
 		case <-rung:
@@ -108,6 +119,10 @@ func (c *cluster) unheard(w *watcher) (events []event, expired error) {
 	if _, due := c.alarm.next(); !c.begun || !due.IsZero() && !time.Now().Before(due) {
 		c.catchUp()
 	}
+	if w.table != nil {
+		w.beat = w.table.beat()
+	}
+	oldest := max(w.history.oldest, c.firstVersion)
 	var changes []change
 	switch {
 	case w.initial:
@@ -115,8 +130,8 @@ func (c *cluster) unheard(w *watcher) (events []event, expired error) {
 			changes = append(changes, change{after: present})
 		}
 	case w.version == 0:
-	case w.version < w.history.oldest:
-		return nil, apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", w.version, w.history.oldest))
+	case w.version < oldest:
+		return nil, apierrors.NewResourceExpired(fmt.Sprintf("too old resource version: %d (%d)", w.version, oldest))
 	case w.version > c.version:
 		return nil, apierrors.NewResourceExpired(fmt.Sprintf("unknown resource version: %d (%d)", w.version, c.version))
 	default:
@@ -145,7 +160,7 @@ func (c *cluster) unheard(w *watcher) (events []event, expired error) {
 
 func (w *watcher) bookmark(annotations map[string]string) event {
 	return event{watch.Bookmark, metav1.PartialObjectMetadata{
-		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: w.kind},
+		TypeMeta:   metav1.TypeMeta{APIVersion: w.apiVersion, Kind: w.kind},
 		ObjectMeta: metav1.ObjectMeta{ResourceVersion: strconv.Itoa(w.version), Annotations: annotations},
 	}}
 }

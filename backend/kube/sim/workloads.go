@@ -19,12 +19,13 @@ const (
 type workload struct {
 	kind, namespace, name string
 	replicas              int
-	request               size
+	request               Size
 	// home is the pool that its pods prefer, and selector may tie them to it.
 	home        string
 	selector    map[string]string
 	tolerations []corev1.Toleration
-	scratch     bool // it has an emptyDir
+	annotations map[string]string // of its pods
+	scratch     bool              // it has an emptyDir
 	// minAvailable, if not zero, is its disruption budget.
 	minAvailable int
 	// waited is how long its pods had been without a node when the sandbox started.
@@ -36,8 +37,8 @@ type workload struct {
 func daemons() []*workload {
 	everywhere := []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
 	return []*workload{
-		{kind: daemonSet, namespace: "kube-system", name: "kube-proxy", request: size{cpu: 100, memory: 64}, tolerations: everywhere},
-		{kind: daemonSet, namespace: "monitoring", name: "node-exporter", request: size{cpu: 50, memory: 96}, tolerations: everywhere},
+		{kind: daemonSet, namespace: "kube-system", name: "kube-proxy", request: Size{CPU: 100, Memory: 64}, tolerations: everywhere},
+		{kind: daemonSet, namespace: "monitoring", name: "node-exporter", request: Size{CPU: 50, Memory: 96}, tolerations: everywhere},
 	}
 }
 
@@ -69,8 +70,8 @@ func (c *cluster) workloadsFor(first *node, nodes int) []*workload {
 	switch {
 	case first.Pool == "system":
 		return []*workload{
-			{kind: deployment, namespace: "kube-system", name: "coredns", replicas: 2, request: size{cpu: 100, memory: 70}},
-			{kind: deployment, namespace: "kube-system", name: "cluster-autoscaler", replicas: 1, request: size{cpu: 100, memory: 600}},
+			{kind: deployment, namespace: "kube-system", name: "coredns", replicas: 2, request: Size{CPU: 100, Memory: 70}},
+			{kind: deployment, namespace: "kube-system", name: "cluster-autoscaler", replicas: 1, request: Size{CPU: 100, Memory: 600}},
 			{kind: statefulSet, namespace: "monitoring", name: "prometheus", replicas: 1, request: share(35), scratch: true},
 		}
 	case first.Pool == "web":
@@ -83,8 +84,8 @@ func (c *cluster) workloadsFor(first *node, nodes int) []*workload {
 			{kind: deployment, namespace: "shop", name: "storefront", replicas: 2 * nodes, request: share(18), scratch: true},
 			{kind: statefulSet, namespace: "shop", name: "sessions", replicas: min(nodes, 3), request: share(10)},
 		}
-	case first.capacity.gpus > 0:
-		inference := &workload{kind: deployment, namespace: "ml", name: first.Pool + "-inference", replicas: nodes, request: share(60).plus(size{gpus: 1})}
+	case first.capacity.GPUs > 0:
+		inference := &workload{kind: deployment, namespace: "ml", name: first.Pool + "-inference", replicas: nodes, request: share(60).Plus(Size{GPUs: 1})}
 		if troubled && first.Pool == "gpu" {
 			inference.replicas, inference.waited = nodes+3, sim.GPUShortage
 		}
