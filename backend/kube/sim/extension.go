@@ -131,9 +131,6 @@ func (p Pod) Reference() corev1.ObjectReference {
 	return corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID}
 }
 
-// Created is when the pod was made.
-func (p Pod) Created() time.Time { return p.pod.created }
-
 // Annotation reads one of the pod's annotations.
 func (p Pod) Annotation(key string) string { return p.pod.owner.annotations[key] }
 
