@@ -20,9 +20,9 @@ import (
 const failureShelfLife = 15 * time.Minute
 
 // activities reads a group's latest scaling activities, newest first.
-func (c *client) activities(ctx context.Context, g *group, most int) ([]scaling.Activity, error) {
+func (c *client) activities(ctx context.Context, names []string, most int) ([]scaling.Activity, error) {
 	var all []scaling.Activity
-	for _, name := range g.scalingNames() {
+	for _, name := range names {
 		if c.scaling == nil {
 			return nil, errNoAutoScaling
 		}
@@ -94,11 +94,11 @@ func failureIn(newestFirst []scaling.Activity) *launchFailure {
 }
 
 // launchFailure is nil unless a group's launches are failing.
-func (c *client) launchFailure(ctx context.Context, g *group, recent []scaling.Activity) *launchFailure {
+func (c *client) launchFailure(ctx context.Context, id string, names []string, recent []scaling.Activity) *launchFailure {
 	failure := failureIn(recent)
 	if failure != nil {
-		failure.Streak = c.streaks.Date(g.id(), launchesAmong(recent, pageSize), func() streak.History {
-			all, _ := c.activities(ctx, g, streak.Pages*pageSize) // without them the age is said to be a bound
+		failure.Streak = c.streaks.Date(id, launchesAmong(recent, pageSize), func() streak.History {
+			all, _ := c.activities(ctx, names, streak.Pages*pageSize) // without them the age is said to be a bound
 			return launchesAmong(all, streak.Pages*pageSize)
 		})
 	}

@@ -102,15 +102,19 @@ var states = map[string]backend.State{
 
 func stateOf(status string) backend.State { return cmp.Or(states[status], backend.StateUnknown) }
 
-func awsConsoleURL(at backend.Address) string {
+func awsConsole(service, region string) string {
 	host := "console.aws.amazon.com"
 	switch {
-	case strings.HasPrefix(at.Region, "cn-"):
+	case strings.HasPrefix(region, "cn-"):
 		host = "console.amazonaws.cn"
-	case strings.HasPrefix(at.Region, "us-gov-"):
+	case strings.HasPrefix(region, "us-gov-"):
 		host = "console.amazonaws-us-gov.com"
 	}
-	link := "https://" + host + "/eks/home?region=" + url.QueryEscape(at.Region) + "#/clusters/" + url.PathEscape(at.Cluster)
+	return "https://" + host + "/" + service + "/home?region=" + url.QueryEscape(region)
+}
+
+func awsConsoleURL(at backend.Address) string {
+	link := awsConsole("eks", at.Region) + "#/clusters/" + url.PathEscape(at.Cluster)
 	if at.Pool != "" {
 		link += "/nodegroups/" + url.PathEscape(at.Pool)
 	}

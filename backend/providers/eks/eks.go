@@ -1,5 +1,5 @@
-// Package eks is the provider for Amazon EKS managed node groups, and for
-// K2 Cloud, which speaks a dialect of the same API.
+// Package eks is the provider for Amazon EKS managed node groups and self-managed
+// Auto Scaling groups, and for K2 Cloud, which speaks a dialect of the same API.
 package eks
 
 import (
@@ -52,6 +52,7 @@ var (
 	} = (*provider)(nil)
 	_ interface {
 		backend.RecordKeeper
+		backend.GroupOwner
 		backend.Surveyor
 		backend.KubeGateway
 		backend.Exporter

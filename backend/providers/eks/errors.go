@@ -44,6 +44,10 @@ func (c *client) classify(err error, seen exchange, writes bool) *backend.Error 
 	if failure.Code == "" {
 		failure.Message = describeStatus(err, seen.status)
 	}
+	// Auto Scaling gives this refusal the status of a fault, which would leave a write in doubt.
+	if writes && failure.Code == "ResourceContention" {
+		failure.Kind = backend.KindBusy
+	}
 	if failure.Kind == "" {
 		failure.Kind = kindOfStatus(seen.status, failure.Code != "", writes)
 	}

@@ -20,19 +20,7 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 	if err != nil {
 		return nil, err
 	}
-	var events []backend.Event
-	activities, err := c.activities(ctx, g, pageSize)
-	if err != nil {
-		err = fmt.Errorf("scaling activities: %w", err)
-	}
-	for _, activity := range activities {
-		// A failure's description repeats its message.
-		summary, _, _ := strings.Cut(aws.ToString(activity.Description), ".  Status Reason:")
-		events = append(events, backend.Event{
-			At: aws.ToTime(activity.StartTime), Origin: "Auto Scaling", Status: string(activity.StatusCode), Failed: failed(activity),
-			Summary: summary, Detail: mask.Text(cmp.Or(aws.ToString(activity.StatusMessage), aws.ToString(activity.Cause))),
-		})
-	}
+	events, err := c.scalingEvents(ctx, g.scalingNames())
 	if p.hasUpdates {
 		updates, updatesErr := p.readUpdates(ctx, c, g, updatesWithEvents)
 		if err == nil && updatesErr != nil {
@@ -42,6 +30,22 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 	}
 	slices.SortStableFunc(events, func(a, b backend.Event) int { return b.At.Compare(a.At) })
 	return events, err
+}
+
+func (c *client) scalingEvents(ctx context.Context, names []string) (events []backend.Event, err error) {
+	activities, err := c.activities(ctx, names, pageSize)
+	if err != nil {
+		return nil, fmt.Errorf("scaling activities: %w", err)
+	}
+	for _, activity := range activities {
+		// A failure's description repeats its message.
+		summary, _, _ := strings.Cut(aws.ToString(activity.Description), ".  Status Reason:")
+		events = append(events, backend.Event{
+			At: aws.ToTime(activity.StartTime), Origin: "Auto Scaling", Status: string(activity.StatusCode), Failed: failed(activity),
+			Summary: summary, Detail: mask.Text(cmp.Or(aws.ToString(activity.StatusMessage), aws.ToString(activity.Cause))),
+		})
+	}
+	return events, nil
 }
 
 func (p *provider) eventOf(one update) backend.Event {

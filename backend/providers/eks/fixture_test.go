@@ -150,6 +150,11 @@ func (f *fixture) truth(key sim.Key) sim.Pool {
 	return sim.Pool{}
 }
 
+// nodeGroups is the truth without the self-managed groups.
+func (f *fixture) nodeGroups() []sim.Pool {
+	return slices.DeleteFunc(f.cloud.Pools(), func(pool sim.Pool) bool { return strings.HasPrefix(pool.Name, "asg:") })
+}
+
 func listAll(ctx context.Context, provider backend.Provider) (pools []backend.Pool) {
 	for _, region := range must(provider.Regions(ctx)) {
 		for _, cluster := range must(provider.Clusters(ctx, region)) {

@@ -19,13 +19,7 @@ import (
 type group struct {
 	*types.Nodegroup
 	body []byte
-	// live is nil unless its Auto Scaling groups were read.
-	live *capacity
-	// failure is why its launches fail, if they do.
-	failure *launchFailure
-	// pinned is true where an autoscaler has taken it to its max.
-	pinned bool
-	gaps   []string
+	scaled
 }
 
 func (p *provider) Pools(ctx context.Context, cluster backend.Cluster) ([]backend.Pool, error) {
@@ -123,9 +117,11 @@ func (c *client) describeGroups(ctx context.Context, cluster string) ([]*group, 
 	}
 	// K2 may list a name twice, if a deleted group had it too.
 	slices.Sort(names)
-	return describeEach("node group", slices.Compact(names), func(name string) (*group, error) {
+	groups, err := describeEach("node group", slices.Compact(names), func(name string) (*group, error) {
 		return c.describeGroup(ctx, cluster, name, "")
 	})
+	c.taken.note(cluster, groups, err == nil)
+	return groups, err
 }
 
 // describeGroup reads a group by name. Given an id, it will have no other group of that name.

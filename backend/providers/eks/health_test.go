@@ -118,7 +118,9 @@ func TestWhichLaunchFailuresCount(t *testing.T) {
 }
 
 func TestAFailedLaunchThatIsBeingRetriedIsAWarning(t *testing.T) {
-	g := &group{Nodegroup: &types.Nodegroup{}, live: &capacity{desired: 2, ready: 1, starting: 1}, failure: &launchFailure{message: "VcpuLimitExceeded"}}
+	g := &group{Nodegroup: &types.Nodegroup{}, scaled: scaled{
+		live: &capacity{desired: 2, ready: amount{1, 1}, starting: amount{1, 1}}, failure: &launchFailure{message: "VcpuLimitExceeded"},
+	}}
 	equal(t, g.issues()[0].Severity, backend.HealthWarning)
 	equal(t, g.issues()[0].Cause, "A launch failed, and another is under way: the account has reached its EC2 quota.")
 }
@@ -129,7 +131,7 @@ func TestOnlyHealthyInstancesInServiceAreReady(t *testing.T) {
 		state, health, _ := strings.Cut(text, " ")
 		found.Instances = append(found.Instances, scaling.Instance{LifecycleState: scaling.LifecycleState(state), HealthStatus: &health, InstanceType: new("m5.large")})
 	}
-	g := &group{Nodegroup: &types.Nodegroup{Status: "HIBERNATING"}, live: &capacity{}}
+	g := &group{Nodegroup: &types.Nodegroup{Status: "HIBERNATING"}, scaled: scaled{live: &capacity{}}}
 	g.live.add(found)
 	pool := New(backend.Connection{}, Options{}).(amazon).poolOf(backend.Ref{}, g)
 	equal(t, []backend.Count{pool.Ready, pool.Total, pool.Sizes.Min}, []backend.Count{backend.Known(1), backend.Known(4), {}})

@@ -5,6 +5,9 @@ package eks
 import (
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -67,6 +70,75 @@ func TestAgainstMoto(t *testing.T) {
 	left := listAll(ctx, provider)
 	equal(t, len(left), 1)
 	equal(t, left[0].Pool+" "+left[0].Sizes.String(), "copy "+pool.Sizes.String())
+}
+
+// Moto has no instance refreshes, so this also meets a secondary call that fails.
+func TestSelfManagedGroupsAgainstMoto(t *testing.T) {
+	ctx := t.Context()
+	useProfiles(t, "", "testing")
+	provider := New(backend.Connection{Source: "moto", Endpoint: mototest.Start(t)}, Options{Regions: []string{"us-east-1"}}).(amazon)
+	c, groups := must(provider.in(ctx, "us-east-1")), provider.Groups().(selfManaged)
+	must(write(ctx, c, nil, c.scaling.CreateLaunchConfiguration, &autoscaling.CreateLaunchConfigurationInput{
+		LaunchConfigurationName: new("nodes"), ImageId: new("ami-12c6146b"), InstanceType: new("m5.large"),
+	}))
+	const name = "blue/green nodes"
+	for name, keys := range map[string][]string{
+		name: {clusterTagPrefix + "shop"}, "elsewhere": {clusterTagPrefix + "other"}, "no-cluster": nil,
+		"eks-web-1": {clusterTagPrefix + "shop", "eks:nodegroup-name", "eks:cluster-name"},
+	} {
+		must(write(ctx, c, nil, c.scaling.CreateAutoScalingGroup, &autoscaling.CreateAutoScalingGroupInput{
+			AutoScalingGroupName: &name, LaunchConfigurationName: new("nodes"), AvailabilityZones: []string{"us-east-1a"},
+			MinSize: aws.Int32(1), DesiredCapacity: aws.Int32(3), MaxSize: aws.Int32(5),
+			Tags: backend.Map(keys, func(key string) scaling.Tag {
+				return scaling.Tag{Key: &key, Value: new("owned"), PropagateAtLaunch: new(true)}
+			}),
+		}))
+	}
+	must(write(ctx, c, nil, c.scaling.PutScheduledUpdateGroupAction, &autoscaling.PutScheduledUpdateGroupActionInput{
+		AutoScalingGroupName: new(name), ScheduledActionName: new("mornings"), Recurrence: new("0 8 * * *"), MaxSize: aws.Int32(9),
+	}))
+
+	pools := must(groups.GroupsOf(ctx, []backend.Cluster{{Ref: backend.Ref{Address: backend.Address{Source: "moto", Region: "us-east-1", Cluster: "shop"}}}}))
+	if len(pools) != 1 {
+		t.Fatalf("%+v", pools)
+	}
+	pool := pools[0]
+	equal(t, textOf([]any{pool.Pool, pool.Sizes, pool.Machines, pool.InstanceTypes}), textOf([]any{"asg:" + name, sizes(1, 3, 5), 3, []string{"m5.large"}}))
+	holds(t, must(groups.Document(ctx, pool.Ref)), `"MaxSize": 5`)
+
+	carryOut := func(change backend.Change, want backend.Sizes) backend.Preview {
+		t.Helper()
+		preview := must(groups.Preview(ctx, change))
+		equal(t, preview.Refusals, nil)
+		equal(t, must(groups.Task(ctx, sentOf(change, must(groups.Apply(ctx, change))))).State, backend.TaskUnseen)
+		pool = must(groups.Pool(ctx, pool.Ref))
+		equal(t, pool.Sizes, want)
+		equal(t, pool.Total, want.Desired)
+		return preview
+	}
+	preview := carryOut(resize(backend.Scale, pool, sizes(1, 4, 6)), sizes(1, 4, 6))
+	holds(t, preview.Warnings, "The scheduled action mornings sets MaxSize=9", "Instance refreshes were not checked")
+	equal(t, groups.KeepRecord(ctx, pool, "v=1 min=1"), nil)
+	carryOut(resize(backend.Suspend, pool, sizes(0, 0, 0)), sizes(0, 0, 0))
+	equal(t, pool.RecordText, "v=1 min=1")
+	equal(t, groups.KeepRecord(ctx, pool, ""), nil)
+	carryOut(resize(backend.Resume, pool, sizes(1, 4, 6)), sizes(1, 4, 6))
+	equal(t, pool.RecordText, "")
+	for _, shrink := range []bool{false, true} {
+		change, want := changeOf(backend.Replace, pool, nil), pool.Sizes
+		change.Machines, change.Shrink = []string{pool.Members[0].ID}, shrink
+		if shrink {
+			want.Desired.N--
+		}
+		carryOut(change, want)
+		lacks(t, pool.Members, change.Machines[0])
+	}
+	must(write(ctx, c, nil, c.scaling.SuspendProcesses, &autoscaling.SuspendProcessesInput{AutoScalingGroupName: new(name), ScalingProcesses: []string{"Terminate"}}))
+	must(write(ctx, c, nil, c.scaling.SetInstanceProtection, &autoscaling.SetInstanceProtectionInput{
+		AutoScalingGroupName: new(name), InstanceIds: []string{pool.Members[0].ID}, ProtectedFromScaleIn: new(true),
+	}))
+	pool = must(groups.Pool(ctx, pool.Ref))
+	holds(t, pool.Holds(), "scale-in protection on 1 machine", "suspended Terminate process")
 }
 
 func TestTheRealCRDAcceptsEveryExport(t *testing.T) {

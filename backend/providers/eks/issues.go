@@ -29,10 +29,7 @@ func (g *group) issues() (issues []backend.Issue) {
 	}
 	// Scaling activities tell of a failure up to ten minutes before EKS does.
 	if g.failure != nil && !explained {
-		issue := issueFrom(eksrules.GroupHints, "AsgInstanceLaunchFailures", g.failure.message, nil)
-		issue.Code = "LaunchFailed"
-		g.explainLaunches(&issue)
-		issues = append(issues, issue)
+		issues = append(issues, g.launchIssue())
 	}
 	if len(issues) == 0 && g.Status == types.NodegroupStatusDegraded {
 		issues = append(issues, backend.Issue{
@@ -40,18 +37,30 @@ func (g *group) issues() (issues []backend.Issue) {
 			Cause: "The cloud calls the group degraded, and gives no reason.", Hint: "Look through its events.",
 		})
 	}
-	if g.pinned {
+	return append(issues, g.scalingIssues()...)
+}
+
+func (s *scaled) launchIssue() backend.Issue {
+	issue := issueFrom(eksrules.GroupHints, "AsgInstanceLaunchFailures", s.failure.message, nil)
+	issue.Code = "LaunchFailed"
+	s.explainLaunches(&issue)
+	return issue
+}
+
+// scalingIssues are what keeps a group from moving, besides failed launches.
+func (s *scaled) scalingIssues() (issues []backend.Issue) {
+	if s.pinned {
 		issues = append(issues, backend.Issue{
 			Severity: backend.HealthWarning, Code: "PinnedAtMax", Brief: "at max", Hint: "If pods are pending, raise max.", Fix: backend.Scale,
-			Cause: fmt.Sprintf("The pool has been autoscaled to its maximum of %d nodes, and cannot grow further.", g.live.desired),
+			Cause: fmt.Sprintf("The pool has been autoscaled to its maximum of %s, and cannot grow further.", backend.Counted(s.live.desired, s.live.noun())),
 		})
 	}
 	for _, process := range []string{"Launch", "Terminate"} {
-		if slices.Contains(orZero(g.live).paused, process) {
+		if slices.Contains(orZero(s.live).paused, process) {
 			issues = append(issues, backend.Issue{
 				Severity: backend.HealthWarning, Code: process + "Suspended", StopsLaunches: process == "Launch",
 				Cause: "The Auto Scaling group's " + process + " process is suspended, so its nodes do not follow its size.",
-				Hint:  "Run `aws autoscaling resume-processes` on " + strings.Join(g.scalingNames(), ", ") + ".",
+				Hint:  "Run `aws autoscaling resume-processes` on " + strings.Join(s.live.names, ", ") + ".",
 			})
 		}
 	}
@@ -59,21 +68,21 @@ func (g *group) issues() (issues []backend.Issue) {
 }
 
 // explainLaunches puts the particular reason, and how many nodes it keeps away, in place of the general one.
-func (g *group) explainLaunches(issue *backend.Issue) {
-	if g.failure != nil {
-		issue.Message = cmp.Or(g.failure.message, issue.Message)
-		issue.Since, issue.Latest, issue.OrEarlier = g.failure.First, g.failure.Last, g.failure.OrEarlier
+func (s *scaled) explainLaunches(issue *backend.Issue) {
+	if s.failure != nil {
+		issue.Message = cmp.Or(s.failure.message, issue.Message)
+		issue.Since, issue.Latest, issue.OrEarlier = s.failure.First, s.failure.Last, s.failure.OrEarlier
 	}
-	if g.live != nil && g.live.ready >= g.live.desired {
+	if s.live != nil && s.live.ready.units >= s.live.desired {
 		issue.Severity, issue.Fix = backend.HealthWarning, ""
 		issue.Cause = "Launches failed earlier. The group has the nodes it asks for, and stays degraded until a launch succeeds."
 		issue.Hint = "Expect the next scale-up to fail unless the cause in the message has been mended."
 		return
 	}
 	subject := "Nodes cannot launch"
-	if g.live != nil {
-		subject = fmt.Sprintf("%d of %d nodes cannot launch", g.live.desired-g.live.ready, g.live.desired)
-		if g.live.ready+g.live.starting >= g.live.desired {
+	if s.live != nil && !s.live.unweighed {
+		subject = fmt.Sprintf("%d of %d %ss cannot launch", s.live.desired-s.live.ready.units, s.live.desired, s.live.noun())
+		if s.live.ready.units+s.live.starting.units >= s.live.desired {
 			// Auto Scaling often succeeds in a second zone, so a scale-up has not failed yet.
 			subject, issue.Severity = "A launch failed, and another is under way", backend.HealthWarning
 		}

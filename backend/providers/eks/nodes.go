@@ -20,15 +20,22 @@ func (p *provider) Nodes(ctx context.Context, pool backend.Pool) ([]backend.Node
 	if err := c.readCapacity(ctx, []*group{g}); err != nil {
 		return nil, err
 	}
-	if g.live == nil || len(g.live.instances) == 0 {
+	if g.live == nil {
 		return nil, nil
 	}
-	launches, _ := c.launches(ctx, g) // the machines are of use without their ages
-	nodes := g.live.machines(pool.Spot)
-	for i := range nodes {
-		nodes[i].Launched = launches.ByMachine[nodes[i].ID]
+	return c.dated(ctx, g.live.names, g.live.machines(pool.Spot)), nil
+}
+
+// dated gives machines their ages, if those can be read: they are of use without.
+func (c *client) dated(ctx context.Context, names []string, machines []backend.Node) []backend.Node {
+	if len(machines) == 0 {
+		return nil
 	}
-	return nodes, nil
+	launches, _ := c.launches(ctx, names)
+	for i := range machines {
+		machines[i].Launched = launches.ByMachine[machines[i].ID]
+	}
+	return machines
 }
 
 func (c *capacity) machines(spot bool) []backend.Node {
@@ -42,7 +49,7 @@ func (c *capacity) machines(spot bool) []backend.Node {
 			node.Phase = backend.Starting
 		case strings.HasPrefix(node.State, "Terminating"), node.State == string(scaling.LifecycleStateDetaching):
 			node.Phase = backend.Leaving
-		case strings.HasSuffix(node.State, "Standby"):
+		case onStandby(node.State):
 			node.Hold = "standby"
 		case aws.ToBool(instance.ProtectedFromScaleIn):
 			node.Hold = "scale-in protection"
@@ -59,12 +66,12 @@ func (p *provider) Launches(ctx context.Context, pool backend.Pool) (backend.Lau
 	if err != nil {
 		return backend.Launches{}, err
 	}
-	return c.launches(ctx, g)
+	return c.launches(ctx, g.scalingNames())
 }
 
 // launches gives the ages that recent activities tell, which spares a permission for EC2.
-func (c *client) launches(ctx context.Context, g *group) (backend.Launches, error) {
-	newestFirst, err := c.activities(ctx, g, pageSize)
+func (c *client) launches(ctx context.Context, names []string) (backend.Launches, error) {
+	newestFirst, err := c.activities(ctx, names, pageSize)
 	launches := backend.Launches{ByMachine: map[string]time.Time{}}
 	for _, activity := range slices.Backward(newestFirst) {
 		if failed(activity) {

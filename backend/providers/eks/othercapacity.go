@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
-	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/eks"
 
 	"pooldeck/backend"
@@ -20,9 +17,9 @@ func (a amazon) OtherCapacity(ctx context.Context, cluster backend.Cluster) []st
 		look    func(*client, context.Context, string) ([]string, error)
 	}
 	surveys := []survey{
-		{"Auto Mode, hybrid or Karpenter nodes", (*client).clusterCapacity},
+		{"hybrid nodes", (*client).hybridCapacity},
 		{"Fargate pods", (*client).fargateCapacity},
-		{"self-managed groups or warm pools", (*client).scalingCapacity},
+		{"warm pools", (*client).scalingCapacity},
 	}
 	return slices.Concat(spawn.Map(surveys, 0, func(s survey) (found []string) {
 		c, err := a.in(ctx, cluster.Region)
@@ -36,21 +33,12 @@ func (a amazon) OtherCapacity(ctx context.Context, cluster backend.Cluster) []st
 	})...)
 }
 
-func (c *client) clusterCapacity(ctx context.Context, name string) (found []string, err error) {
+func (c *client) hybridCapacity(ctx context.Context, name string) ([]string, error) {
 	cluster, err := c.describeCluster(ctx, name)
-	if err != nil {
+	if err != nil || len(orZero(cluster.RemoteNetworkConfig).RemoteNodeNetworks) == 0 {
 		return nil, err
 	}
-	if aws.ToBool(orZero(cluster.ComputeConfig).Enabled) {
-		found = append(found, "Auto Mode nodes")
-	}
-	if len(orZero(cluster.RemoteNetworkConfig).RemoteNodeNetworks) > 0 {
-		found = append(found, "hybrid nodes")
-	}
-	if _, tagged := cluster.Tags["karpenter.sh/discovery"]; tagged {
-		found = append(found, "Karpenter's nodes (the cluster has its discovery tag)")
-	}
-	return found, nil
+	return []string{"hybrid nodes"}, nil
 }
 
 func (c *client) fargateCapacity(ctx context.Context, cluster string) ([]string, error) {
@@ -65,17 +53,12 @@ func (c *client) fargateCapacity(ctx context.Context, cluster string) ([]string,
 }
 
 func (c *client) scalingCapacity(ctx context.Context, cluster string) (found []string, err error) {
-	groups, err := c.scalingGroups(ctx, autoscaling.DescribeAutoScalingGroupsInput{
-		Filters: []scaling.Filter{{Name: new("tag-key"), Values: []string{"kubernetes.io/cluster/" + cluster}}},
-	})
-	for _, one := range groups {
-		name := aws.ToString(one.AutoScalingGroupName)
-		managed := slices.ContainsFunc(one.Tags, func(tag scaling.TagDescription) bool { return aws.ToString(tag.Key) == "eks:nodegroup-name" })
-		if !managed && aws.ToInt32(one.MaxSize) > 0 {
-			found = append(found, fmt.Sprintf("the self-managed group %s (desired %d)", name, aws.ToInt32(one.DesiredCapacity)))
-		}
-		if one.WarmPoolConfiguration != nil {
-			found = append(found, "the warm pool of "+name)
+	groups, err := c.scalingGroupsOf(ctx, []string{cluster})
+	for _, g := range groups {
+		if home := g.home(); home != cluster {
+			found = append(found, fmt.Sprintf("the group %s, which is tagged for this cluster too but listed under %s", g.name(), home))
+		} else if g.WarmPoolConfiguration != nil {
+			found = append(found, "the warm pool of "+g.name())
 		}
 	}
 	return found, err

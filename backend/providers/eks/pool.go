@@ -2,7 +2,6 @@ package eks
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/eks/types"
@@ -29,14 +28,7 @@ func (p *provider) poolOf(cluster backend.Ref, g *group) backend.Pool {
 	}
 	if g.live != nil {
 		pool.Sizes.Desired = backend.Known(g.live.desired)
-		pool.Machines, pool.Ready, pool.Total = backend.Known(g.live.running), backend.Known(g.live.ready), backend.Known(len(g.live.instances))
-		pool.Members = g.live.machines(pool.Spot)
-		if slices.Contains(g.live.paused, "Terminate") {
-			pool.Hold = "the Auto Scaling group's suspended Terminate process"
-		}
-		if len(pool.InstanceTypes) == 0 {
-			pool.InstanceTypes = g.live.instanceTypes() // the launch template's
-		}
+		g.live.countInto(&pool)
 	}
 	if p.rules.Memory == backend.MemoryTag {
 		pool.RecordText = g.Tags[recordTag]

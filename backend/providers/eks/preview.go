@@ -24,7 +24,7 @@ func (p *provider) Preview(ctx context.Context, change backend.Change) (backend.
 	case backend.Clone:
 		err = p.reviewClone(ctx, &r, change)
 	case backend.Replace:
-		p.reviewTermination(&r, change)
+		r.reviewTermination(change)
 	case backend.Delete:
 		p.reviewDeletion(&r, change.Pool)
 	default:

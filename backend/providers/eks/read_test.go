@@ -16,7 +16,7 @@ func TestListingMatchesTheCloud(t *testing.T) {
 		onCloud(t, k2, sim.Options{}, func(t *testing.T, f *fixture) {
 			f.cloud.ShortenPages(2)
 			pools := listAll(t.Context(), f)
-			equal(t, len(pools), len(f.cloud.Pools()))
+			equal(t, len(pools), len(f.nodeGroups()))
 			for _, pool := range pools {
 				key := sim.Key{Region: pool.Region, Cluster: pool.Cluster, Name: pool.Pool}
 				truth := f.truth(key)
@@ -116,7 +116,7 @@ func TestALaterGroupOfTheSameNameIsAnotherPool(t *testing.T) {
 func TestDeniedCallsLeaveGaps(t *testing.T) {
 	onAWS(t, func(t *testing.T, f *fixture) {
 		f.cloud.Deny("autoscaling:DescribeAutoScalingGroups", "eks:DescribeCluster")
-		equal(t, len(listAll(t.Context(), f)), len(f.cloud.Pools()))
+		equal(t, len(listAll(t.Context(), f)), len(f.nodeGroups()))
 		holds(t, must(f.Clusters(t.Context(), web.Region))[0].Gaps, "eks:DescribeCluster")
 
 		pool := f.pool(web)
@@ -210,10 +210,10 @@ func TestOtherCapacity(t *testing.T) {
 		}
 		equal(t, survey(web), nil)
 		holds(t, survey(ledger), "[Fargate pods (cron-jobs) the warm pool of eks-api-")
-		equal(t, survey(etl), []string{"Karpenter's nodes (the cluster has its discovery tag)"})
+		equal(t, survey(etl), nil)
 
 		f.answer("/shop", http.StatusOK, `{"cluster":{"name":"shop","computeConfig":{"enabled":true},"remoteNetworkConfig":{"remoteNodeNetworks":[{"cidrs":["10.8.0.0/16"]}]}}}`)
 		f.cloud.Deny("eks:ListFargateProfiles")
-		holds(t, survey(web), "Auto Mode nodes", "hybrid nodes", "any Fargate pods (not checked")
+		holds(t, survey(web), "[hybrid nodes any Fargate pods (not checked")
 	})
 }

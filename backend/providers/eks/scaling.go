@@ -17,37 +17,80 @@ import (
 
 var errNoAutoScaling = backend.Errorf(backend.KindUnsupported, "the login has no AUTO_SCALING_URL")
 
-// capacity sums up a node group's Auto Scaling groups, of which there is nearly always one.
+// scaled is what Auto Scaling tells of a pool of either kind.
+type scaled struct {
+	// live is nil unless its Auto Scaling groups were read.
+	live *capacity
+	// failure is why its launches fail, if they do.
+	failure *launchFailure
+	// pinned is true where an autoscaler has taken it to its max.
+	pinned bool
+	gaps   []string
+}
+
+// capacity sums up a pool's Auto Scaling groups, of which there is nearly always one.
 type capacity struct {
+	names   []string
+	desired int
+	// unit is what desired counts, where that is not machines. Unweighed is then true if some machine's share is unknown.
+	unit      string
+	unweighed bool
 	// running are in service, and ready those of them that Auto Scaling finds healthy.
-	desired, running, ready, starting int
-	instances                         []scaling.Instance
+	all, running, ready, starting, standby amount
+	instances                              []scaling.Instance
 	// paused lists the suspended processes.
 	paused []string
 	warm   *scaling.WarmPoolConfiguration
 }
 
+// amount is some machines, and what they count for in their group's sizes.
+type amount struct{ machines, units int }
+
+func (a *amount) add(weight int) { a.machines, a.units = a.machines+1, a.units+weight }
+
 func (c *capacity) add(found scaling.AutoScalingGroup) {
+	c.names = append(c.names, aws.ToString(found.AutoScalingGroupName))
 	c.desired += int(aws.ToInt32(found.DesiredCapacity))
-	c.warm = cmp.Or(c.warm, found.WarmPoolConfiguration)
+	c.warm, c.unit = cmp.Or(c.warm, found.WarmPoolConfiguration), cmp.Or(c.unit, unitOf(found))
 	for _, instance := range found.Instances {
-		switch state := instance.LifecycleState; {
-		case state == scaling.LifecycleStateTerminated, state == scaling.LifecycleStateDetached, strings.HasPrefix(string(state), "Warmed"):
+		state := instance.LifecycleState
+		if state == scaling.LifecycleStateTerminated || state == scaling.LifecycleStateDetached || strings.HasPrefix(string(state), "Warmed") {
 			continue
+		}
+		weight, known := weightOf(found, instance)
+		c.unweighed = c.unweighed || c.unit != "" && !known
+		switch {
 		case state == scaling.LifecycleStateInService:
-			c.running++
+			c.running.add(weight)
 			if !unhealthy(instance) {
-				c.ready++
+				c.ready.add(weight)
 			}
 		case strings.HasPrefix(string(state), "Pending"):
-			c.starting++
+			c.starting.add(weight)
+		case onStandby(string(state)):
+			c.standby.add(weight)
 		}
+		c.all.add(weight)
 		c.instances = append(c.instances, instance)
 	}
 	for _, process := range found.SuspendedProcesses {
 		c.paused = append(c.paused, aws.ToString(process.ProcessName))
 	}
 }
+
+// countInto gives a pool its machines.
+func (c *capacity) countInto(pool *backend.Pool) {
+	pool.Machines, pool.Ready, pool.Total = backend.Known(c.running.machines), backend.Known(c.ready.machines), backend.Known(c.all.machines)
+	pool.Members = c.machines(pool.Spot)
+	if slices.Contains(c.paused, "Terminate") {
+		pool.Hold = "the Auto Scaling group's suspended Terminate process"
+	}
+	if len(pool.InstanceTypes) == 0 {
+		pool.InstanceTypes = c.instanceTypes() // the launch template's
+	}
+}
+
+func onStandby(state string) bool { return strings.HasSuffix(state, "Standby") }
 
 func unhealthy(instance scaling.Instance) bool {
 	return strings.EqualFold(aws.ToString(instance.HealthStatus), "Unhealthy")
@@ -77,24 +120,27 @@ func (g *group) scalingNames() (names []string) {
 func (c *client) readCapacityAndCauses(ctx context.Context, groups []*group) error {
 	err := c.readCapacity(ctx, groups)
 	toExplain := slices.DeleteFunc(slices.Clone(groups), func(g *group) bool { return !g.short() && !g.atMax() })
-	spawn.Each(toExplain, defaultBudget.InFlight, func(g *group) {
-		recent, err := c.activities(ctx, g, pageSize)
-		unknown := "Whether an autoscaler took it to its max"
-		if g.short() {
-			g.failure, unknown = c.launchFailure(ctx, g, recent), "Why nodes are missing"
-		}
-		if err != nil {
-			g.gaps = append(g.gaps, unknown+" is unknown, because scaling activities could not be read: "+err.Error())
-		}
-		g.pinned = g.atMax() && autoscaledTo(recent, g.live.desired)
-	})
+	spawn.Each(toExplain, defaultBudget.InFlight, func(g *group) { c.readCauses(ctx, &g.scaled, g.id(), g.atMax()) })
 	if withheld(err) {
 		return nil
 	}
 	return err
 }
 
-func (g *group) short() bool { return g.live != nil && g.live.ready < g.live.desired }
+// readCauses is for a pool that is short of nodes or at max.
+func (c *client) readCauses(ctx context.Context, s *scaled, id string, atMax bool) {
+	recent, err := c.activities(ctx, s.live.names, pageSize)
+	unknown := "Whether an autoscaler took it to its max"
+	if s.short() {
+		s.failure, unknown = c.launchFailure(ctx, id, s.live.names, recent), "Why nodes are missing"
+	}
+	if err != nil {
+		s.gaps = append(s.gaps, unknown+" is unknown, because scaling activities could not be read: "+err.Error())
+	}
+	s.pinned = atMax && autoscaledTo(recent, s.live.desired)
+}
+
+func (s *scaled) short() bool { return s.live != nil && s.live.ready.units < s.live.desired }
 
 // atMax is false during an update, which moves the Auto Scaling group by itself.
 func (g *group) atMax() bool {

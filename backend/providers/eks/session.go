@@ -69,6 +69,7 @@ type client struct {
 	// expire has the next call read the login again.
 	expire  func()
 	streaks streak.Log
+	taken   takenNames
 }
 
 // refresh reads the login again, and drops the clients of a former identity.

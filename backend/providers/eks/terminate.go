@@ -10,7 +10,7 @@ import (
 	"pooldeck/backend"
 )
 
-func (p *provider) reviewTermination(r *review, change backend.Change) {
+func (r *review) reviewTermination(change backend.Change) {
 	r.Calls = []string{fmt.Sprintf("TerminateInstanceInAutoScalingGroup ShouldDecrementDesiredCapacity=%t", change.Shrink)}
 	for _, machine := range change.Pool.Members {
 		if machine.Hold != "" && slices.Contains(change.Machines, machine.ID) {

@@ -5,21 +5,30 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
 	"pooldeck/backend"
 )
 
 // warmPool prefers Auto Scaling's account, which also has one that was attached behind EKS's back.
 func (g *group) warmPool() *backend.WarmPool {
-	var least, prepared *int32
-	var state string
 	if attached := orZero(g.live).warm; attached != nil {
-		least, prepared, state = attached.MinSize, attached.MaxGroupPreparedCapacity, string(attached.PoolState)
-	} else if own := orZero(g.WarmPoolConfig); aws.ToBool(own.Enabled) {
-		least, prepared, state = own.MinSize, own.MaxGroupPreparedCapacity, string(own.PoolState)
-	} else {
+		return attachedWarmPool(attached)
+	}
+	if own := orZero(g.WarmPoolConfig); aws.ToBool(own.Enabled) {
+		return warmPoolOf(own.MinSize, own.MaxGroupPreparedCapacity, string(own.PoolState))
+	}
+	return nil
+}
+
+func attachedWarmPool(attached *scaling.WarmPoolConfiguration) *backend.WarmPool {
+	if attached == nil {
 		return nil
 	}
+	return warmPoolOf(attached.MinSize, attached.MaxGroupPreparedCapacity, string(attached.PoolState))
+}
+
+func warmPoolOf(least, prepared *int32, state string) *backend.WarmPool {
 	warm := &backend.WarmPool{Least: int(aws.ToInt32(least)), State: cmp.Or(strings.ToLower(state), "stopped")}
 	// -1 takes the limit off again.
 	if aws.ToInt32(prepared) >= 0 {
