@@ -59,7 +59,7 @@ func TestFilterSortAndDrillDown(t *testing.T) {
 		c.keys("enter")
 		c.see("2 of 28 pools · in staging")
 		c.keys("esc")
-		c.see("1 of 7 clusters")
+		c.see("1 of 8 clusters")
 		c.keys("1 o o o o o o g")
 		c.see("POOL↑")
 		if c.cursor() != "payments/api" {

@@ -48,7 +48,10 @@ func waiting(t *testing.T, api sim.KubeAPI) map[string]int {
 }
 
 func TestOnlyTheIncidentsLeavePodsWaiting(t *testing.T) {
-	want := map[string]map[string]int{"shop": {"gpu-inference 42m0s": 3}, "orders": {"queue-consumer 1h0m0s": 12}}
+	want := map[string]map[string]int{
+		"shop": {"gpu-inference 42m0s": 3}, "orders": {"queue-consumer 1h0m0s": 12},
+		"studio": {"builds-worker 35m0s": 3, "previews-worker 50m0s": 2},
+	}
 	for _, options := range []Options{{}, {Pools: 60}} {
 		inSandbox(t, options, func(t *testing.T, s *Sandbox) {
 			for cloud, kube := range map[sim.Cloud]func(string) sim.KubeAPI{s.AWS: s.AWS.Kube, s.K2: s.K2.Kube, s.ACK: s.ACK.Kube} {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	karpentersim "pooldeck/backend/providers/karpenter/sim"
 	"pooldeck/backend/sim"
 )
 
@@ -22,6 +23,8 @@ type cluster struct {
 	// soldOut is an instance type that cannot be had, and fullSubnet has no free address.
 	soldOut, fullSubnet string
 	kube                sim.KubeLink
+	karpenter           *karpentersim.Karpenter
+	autoMode            bool
 }
 
 func (c *Cloud) addCluster(region, name, version, env string) *cluster {
@@ -122,6 +125,7 @@ func (c *Cloud) describeCluster(asked *call, home *cluster) (any, *refusal) {
 	network["endpointPublicAccess"], network["endpointPrivateAccess"] = true, true
 	network["publicAccessCidrs"] = []string{"203.0.113.0/24"}
 	shape["status"], shape["platformVersion"] = "ACTIVE", "eks.12"
+	home.describeAutoMode(shape)
 	shape["endpoint"] = c.options.KubeAddress(home.name)
 	shape["roleArn"] = "arn:aws:iam::" + account + ":role/" + home.name + "-cluster"
 	shape["accessConfig"] = object{"authenticationMode": "API_AND_CONFIG_MAP"}

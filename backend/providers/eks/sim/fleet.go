@@ -69,6 +69,7 @@ func (c *Cloud) seedAWS() {
 
 	c.seedOrders()
 	c.seedStudio()
+	c.seedNodePools()
 }
 
 func (c *Cloud) seedEurope() {

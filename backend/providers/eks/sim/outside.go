@@ -13,8 +13,11 @@ import (
 
 const recordTag = "pooldeck/suspended"
 
-// Pools is the truth about every node group and self-managed group. Desired is the Auto Scaling group's.
-func (c *Cloud) Pools() (pools []sim.Pool) {
+// Pools is the truth about every node group and self-managed group, and then every NodePool.
+// A group's Desired is its Auto Scaling group's.
+func (c *Cloud) Pools() []sim.Pool { return append(c.groupPools(), c.nodePools()...) }
+
+func (c *Cloud) groupPools() (pools []sim.Pool) {
 	c.Lock()
 	defer c.Unlock()
 	now := time.Now()
@@ -76,6 +79,9 @@ func (c *Cloud) editNow(g *group, change edits, now time.Time, step time.Duratio
 
 // Resize changes a group's sizes and nodes at once.
 func (c *Cloud) Resize(key sim.Key, minSize, desired, maxSize int) (allowed bool) {
+	if k, name := c.nodePool(key); k != nil {
+		return k.Resize(name, desired)
+	}
 	c.withGroup(key, func(g *group, now time.Time) {
 		allowed = g.pending == nil && c.editNow(g, edits{Scaling: new(sized(minSize, desired, maxSize))}, now, 0) == nil
 	})
@@ -120,11 +126,19 @@ func (c *Cloud) Autoscale(key sim.Key, desired int) (allowed bool) {
 
 // Remove deletes a group at once.
 func (c *Cloud) Remove(key sim.Key) {
+	if k, name := c.nodePool(key); k != nil {
+		k.Remove(name)
+		return
+	}
 	c.withGroup(key, func(g *group, _ time.Time) { g.phase, g.instances, g.pending, g.failure = deleted, nil, nil, nil })
 }
 
 // SetRecord edits a group's suspend tag. K2 holds none.
 func (c *Cloud) SetRecord(key sim.Key, text string) {
+	if k, name := c.nodePool(key); k != nil {
+		k.SetRecord(name, text)
+		return
+	}
 	c.withGroup(key, func(g *group, _ time.Time) {
 		delete(g.Tags, recordTag)
 		if text != "" && !c.k2 {
@@ -135,6 +149,10 @@ func (c *Cloud) SetRecord(key sim.Key, text string) {
 
 // PlantSecret tags a group and its cluster.
 func (c *Cloud) PlantSecret(key sim.Key, secret string) {
+	if k, name := c.nodePool(key); k != nil {
+		k.PlantSecret(name, secret)
+		return
+	}
 	c.withGroup(key, func(g *group, _ time.Time) { g.Tags["db-password"], g.cluster.tags["api-token"] = secret, secret })
 }
 

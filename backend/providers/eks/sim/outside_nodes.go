@@ -10,6 +10,9 @@ import (
 
 // Machines lists a group's instances, oldest first. State is Pending, InService or Terminating.
 func (c *Cloud) Machines(key sim.Key) (machines []sim.Instance) {
+	if k, name := c.nodePool(key); k != nil {
+		return k.Machines(name)
+	}
 	c.withGroup(key, func(g *group, now time.Time) {
 		for _, node := range g.instances {
 			machines = append(machines, c.machine(g, node).Instance(node.id, node.state(now), now))

@@ -171,7 +171,11 @@ const (
 	registrationFailed = "RegistrationFailed"
 )
 
-var messages = map[string]string{classNotFound: "NodeClass not found on cluster", registrationFailed: "Failed to register node"}
+// messages go with reasons. A class that lacks something says so in its Ready condition, which a pool copies.
+var messages = map[string]string{
+	classNotFound: "NodeClass not found on cluster", registrationFailed: "Failed to register node",
+	"UnhealthyDependents": "ValidationSucceeded=False, AMIsReady=False",
+}
 
 // report writes the status, if it has changed.
 func (k *Karpenter) report(p *pool, at time.Time) {
