@@ -141,4 +141,6 @@ type Task struct {
 	// Detail is the current stage, the reason for failing, or why the task
 	// could not be seen if a permission would mend that.
 	Detail string
+	// Repeat is true where the step has more to do than when it was sent, and is safe to send again.
+	Repeat bool
 }

@@ -8,6 +8,9 @@ func (s Sizes) HasDesired() bool { return s.Mode != Autoscaled && s.Mode != Limi
 // HasBounds reports whether the shape has a min and a max.
 func (s Sizes) HasBounds() bool { return s.Mode != Fixed && s.Mode != Limited }
 
+// OnDemand reports whether a node comes only when a pod needs one.
+func (s Sizes) OnDemand() bool { return s.Mode == Limited }
+
 // Given is false of the sizes of a pool that does not exist, or has none.
 func (s Sizes) Given() bool { return s.Mode != "" }
 

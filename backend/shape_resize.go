@@ -63,7 +63,7 @@ func ResizeTo(sizes, from Sizes) Resize {
 	if sizes.Mode != from.Mode {
 		resize.Autoscaling, resize.autoscaler = sizes.Autoscaling(), sizes.Autoscaler
 	}
-	for _, resource := range sizes.LimitNames(from.Limits.Resources()...) {
+	for _, resource := range slices.Concat(sizes.Limits.Resources(), from.Limits.Resources()) {
 		if quantity := sizes.Limits.Of(resource); quantity != from.Limits.Of(resource) {
 			resize.Limits = resize.Limits.With(resource, quantity)
 		}
@@ -132,13 +132,18 @@ func (z Resize) Apply(base Sizes, pool *Pool) (Sizes, error) {
 		}
 		after.Limits = base.Limits.edited(z.Limits)
 		return after, base.Limits.checkEdits(z.Limits)
-	case z.Limits != "":
+	case z.Limits != "" && !rules.CapsNodes:
 		return base, errors.New("the pool has no limits; use " + after.FlagNames())
+	case z.Limits != "" && !slices.Equal(z.Limits.Resources(), []string{Nodes}):
+		return base, errors.New("the pool has a desired size, so its only limit is on nodes; use --desired, or --limit nodes=N")
 	case after.Mode == Fixed:
 		if z.Min.Known || z.Max.Known {
 			return base, noBounds(rules)
 		}
-		after.Desired = desired.Or(base.Desired)
+		if err := base.Limits.checkEdits(z.Limits); err != nil {
+			return base, err
+		}
+		after.Desired, after.Limits = desired.Or(base.Desired), base.Limits.edited(z.Limits)
 		if switches {
 			after.Desired = desired.Or(pool.Present())
 		}

@@ -13,7 +13,7 @@ func (r SizeRules) Suspended(sizes Sizes) Sizes {
 	case sizes.Mode == Autoscaled && r.LeastMin == 0 && !r.SwitchesAlone:
 		sizes.Min, sizes.Max = zero, zero
 	default:
-		return Sizes{Mode: Fixed, Desired: zero, Unit: sizes.Unit}
+		return Sizes{Mode: Fixed, Desired: zero, Unit: sizes.Unit, Limits: sizes.Limits}
 	}
 	return sizes
 }
@@ -22,6 +22,8 @@ func (r SizeRules) Suspended(sizes Sizes) Sizes {
 func (s Sizes) Restored(remembered Sizes) Sizes {
 	if remembered.Mode == Limited {
 		remembered.Limits = s.Limits.edited(remembered.Limits.cpuAlone())
+	} else if s.Mode != Limited {
+		remembered.Limits = s.Limits
 	}
 	return remembered
 }
@@ -78,7 +80,7 @@ func (p *Pool) Halfway() bool {
 	switch {
 	case p.Asleep || !p.Suspended():
 		return false
-	case p.Sizes.Mode == Limited:
+	case p.Sizes.Mode == Limited, p.Rules.Controlled:
 		return p.Total.N > 0
 	}
 	return !p.Sizes.AtZero() && p.Rules.Sizes.suspendsInTwo(p.Suspension.Record.Sizes)

@@ -29,12 +29,13 @@ func (s Sizes) Figures(resources ...string) []Field {
 	return figures.Fields
 }
 
-// LimitNames lists cpu and the resources that are limited, also in others. It is empty for a shape without limits.
+// LimitNames lists the resources that are limited, also in others, and for a pool sized by limits, cpu.
 func (s Sizes) LimitNames(others ...string) []string {
+	names := slices.Concat([]string{CPU}, s.Limits.Resources(), others)
 	if s.Mode != Limited {
-		return nil
+		names = slices.DeleteFunc(names, func(name string) bool { return name != Nodes })
 	}
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat([]string{CPU}, s.Limits.Resources(), others))))
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 func (s Sizes) String() string {
@@ -99,6 +100,8 @@ func (p *Pool) HowSized() string {
 	switch {
 	case len(p.Rules.Sizes.Only) > 0:
 		return "Its size is one of " + p.Rules.Sizes.choices() + "."
+	case p.Sizes.Mode == Fixed && p.Rules.Controlled:
+		return "It is static: it keeps the desired size, whatever pods are pending."
 	case p.Sizes.Mode == Fixed:
 		return "Autoscaling is off: it keeps the desired size."
 	case p.Sizes.Mode == Autoscaled:

@@ -106,6 +106,8 @@ type SizeRules struct {
 	CanSwitch bool
 	// SwitchesAlone is true where that switch and the count take a write each.
 	SwitchesAlone bool
+	// CapsNodes is true where a pool with a desired size can also have a limit on nodes.
+	CapsNodes bool
 	// ZeroesMax has a suspend set max to 0 too, which keeps an autoscaler from undoing it.
 	ZeroesMax bool
 	// StopHidesSize is true where a pool that the cloud has stopped shows a count of 0.

@@ -95,3 +95,11 @@ var (
 	// VariableName is the Pattern of a key that names a variable, so that its secret is not pasted instead.
 	VariableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
 )
+
+// Context is the key of a source that is a kubeconfig context.
+func Context(help string) Key {
+	return Key{
+		Name: "context", Help: help,
+		IfMissing: "this source has no context, and the current one is never followed; add `context:` with a name from `kubectl config get-contexts`",
+	}
+}

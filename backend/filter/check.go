@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -22,9 +23,9 @@ type Scope struct {
 
 // The fields that rows other than pools lack.
 var (
-	NotOfClusters   = []string{"taint"}
+	NotOfClusters   = []string{"taint", "kind"}
 	NotOfOperations = []string{"health", "state"}
-	NotOfSources    = []string{"region", "cluster", "health", "state", "taint"}
+	NotOfSources    = []string{"region", "cluster", "health", "state", "taint", "kind"}
 )
 
 func badField(suggestion, format string, args ...any) error {
@@ -105,6 +106,9 @@ func (t term) meant(values vocabulary) string {
 	}
 	name = strings.ToLower(name)
 	near := backend.Nearest(name, fields)
+	if near == fieldKind && !values.takes(near, cmp.Or(rest, t.value.pattern)) {
+		near = "" // many a name or tag is as near to so short a word
+	}
 	switch {
 	case t.field == plainText && hasColon && near != "" && (!t.negated || values.takes(near, rest)):
 		return not + string(near) + ":" + rest

@@ -26,9 +26,10 @@ const (
 	fieldHealth   field = "health"
 	fieldState    field = "state"
 	fieldTaint    field = "taint"
+	fieldKind     field = "kind"
 )
 
-var fields = []field{fieldSource, fieldProvider, fieldRegion, fieldCluster, fieldName, fieldHealth, fieldState, fieldTaint}
+var fields = []field{fieldSource, fieldProvider, fieldRegion, fieldCluster, fieldName, fieldHealth, fieldState, fieldTaint, fieldKind}
 
 // vocabulary has the values of the fields that take only some. A misspelt one
 // would match nothing or, negated, everything.
@@ -71,6 +72,7 @@ func Parse(text string, sourceTypes []string) (Filter, error) {
 	}
 	filter := Filter{values: vocabulary{
 		fieldProvider: sourceTypes,
+		fieldKind:     backend.Map(backend.PoolKinds(), backend.PoolKind.String),
 		fieldHealth:   {"ok", "warning", "failing", "unknown"},
 		fieldState:    {"active", "creating", "updating", "deleting", "suspended", "failed", "unknown"},
 	}}
@@ -107,7 +109,8 @@ func parseTerm(word string, values vocabulary) (term, error) {
 	switch {
 	case body == "":
 		return term{}, fmt.Errorf(`"!" needs a word right after it, as in !health:ok`)
-	case hasColon && slices.Contains(fields, named):
+	// A tag's key may start with "kind:".
+	case hasColon && slices.Contains(fields, named) && (named != fieldKind || !hasEquals):
 		if value == "" {
 			return term{}, fmt.Errorf("%s needs a value right after the colon", word)
 		}

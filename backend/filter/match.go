@@ -46,6 +46,16 @@ func (f Filter) MayMatch(provider string, place backend.Ref) bool {
 	return true
 }
 
+// NamesKind reports whether the filter has a kind: word.
+func (f Filter) NamesKind() bool {
+	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == fieldKind })
+}
+
+// MayMatchKind reports whether a pool of the kind could pass the filter.
+func (f Filter) MayMatchKind(kind backend.PoolKind) bool {
+	return !slices.ContainsFunc(f.terms, func(t term) bool { return t.field == fieldKind && t.value.matches(kind.String()) == t.negated })
+}
+
 func (t *term) matches(pool *backend.Pool, text string, more []string) bool {
 	is := t.value.matches
 	switch t.field {
@@ -58,7 +68,9 @@ func (t *term) matches(pool *backend.Pool, text string, more []string) bool {
 	case fieldCluster:
 		return is(pool.Cluster) || pool.ClusterID != "" && strings.EqualFold(t.value.pattern, pool.ClusterID)
 	case fieldName:
-		return is(pool.Pool) || pool.PoolID != "" && strings.EqualFold(t.value.pattern, pool.PoolID)
+		return is(pool.Pool) || pool.Kind != backend.Managed && (is(pool.Name()) || pool.Alias != "" && is(pool.Alias)) || pool.PoolID != "" && strings.EqualFold(t.value.pattern, pool.PoolID)
+	case fieldKind:
+		return is(pool.Kind.String())
 	case fieldHealth:
 		return is(string(pool.Health))
 	case fieldState:

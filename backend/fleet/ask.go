@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"pooldeck/backend"
@@ -49,6 +50,11 @@ type clusterState struct {
 	asking chan struct{}
 	// watch is set while [Fleet.Run] keeps the answer current.
 	watch *clusterWatch
+	// residents is nil until the watch has told of them. showing keeps two showings of it in order.
+	residents *residentsHeard
+	showing   sync.Mutex
+	// signIn is set while a sign-in is under way.
+	signIn *signIn
 	// twinSought is when other sources were last searched for its pools.
 	twinSought time.Time
 }

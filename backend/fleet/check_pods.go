@@ -19,6 +19,7 @@ const (
 	beingDeleted
 	launchesFail
 	atMax
+	atLimit
 )
 
 func growthLimitOf(pool *backend.Pool) growthLimit {
@@ -29,8 +30,15 @@ func growthLimitOf(pool *backend.Pool) growthLimit {
 		return launchesFail
 	case pool.AtMax():
 		return atMax
+	case pool.Makeup != nil && len(pool.Makeup.Full) > 0:
+		return atLimit
 	}
 	return noLimit
+}
+
+// turnedAway is true of a pod whose node would not fit whole below the pool's limit.
+func turnedAway(pool *backend.Pool, pod kube.PendingPod) bool {
+	return pool.Makeup != nil && slices.Contains(pool.Makeup.TurnedAway, pod.Name)
 }
 
 // pendingShare is the unschedulable pods that would fit one pool.
@@ -44,7 +52,7 @@ type pendingShare struct {
 func sharePending(pools []*backend.Pool, inventory *kube.Inventory) []pendingShare {
 	fitting, takers, hasRoom := make([][]kube.PendingPod, len(pools)), map[string]int{}, map[string]bool{}
 	for i, pool := range pools {
-		if pool.Suspended() {
+		if pool.Suspended() || traitsUnknown(pool) {
 			continue
 		}
 		fitting[i] = inventory.Pending(*pool, pool.Members)
@@ -52,7 +60,7 @@ func sharePending(pools []*backend.Pool, inventory *kube.Inventory) []pendingSha
 		canGrow := growthLimitOf(pool) == noLimit && pool.Sizes.Autoscaling() != backend.Off
 		for _, pod := range fitting[i] {
 			takers[pod.Name]++
-			hasRoom[pod.Name] = hasRoom[pod.Name] || canGrow
+			hasRoom[pod.Name] = hasRoom[pod.Name] || canGrow && !turnedAway(pool, pod)
 		}
 	}
 	return backend.Map(fitting, func(pods []kube.PendingPod) pendingShare {
@@ -68,9 +76,12 @@ func checkPending(pool *backend.Pool, own []kube.PendingPod, c *clock) []finding
 		return nil
 	}
 	oldest, limit := slices.MinFunc(overdue, func(a, b kube.PendingPod) int { return a.Since.Compare(b.Since) }), growthLimitOf(pool)
+	if limit == noLimit && slices.ContainsFunc(overdue, func(pod kube.PendingPod) bool { return turnedAway(pool, pod) }) {
+		limit = atLimit
+	}
 	return []finding{podsUnschedulable{
 		nodeFault: nodeFault{severity: severityOf(limit != noLimit), since: oldest.Since},
 		pods:      backend.Map(overdue, func(pod kube.PendingPod) string { return pod.Name }),
-		reason:    oldest.Reason, limit: limit, max: pool.Sizes.Max,
+		reason:    oldest.Reason, limit: limit, sizes: pool.Sizes, makeup: pool.Makeup,
 	}}
 }

@@ -17,6 +17,8 @@ type Confirmed struct {
 	*backend.Pool
 	// ReadyNodes leaves out the nodes whose machines are leaving or gone.
 	ReadyNodes []kube.Node
+	// Pending are the unschedulable pods that a new node of the pool would take.
+	Pending []kube.PendingPod
 }
 
 // Confirm asks a pool's cluster about a pool that has just been read. It does
@@ -41,12 +43,13 @@ func (f *Fleet) confirm(ctx context.Context, pool *backend.Pool, dated bool) Con
 		if twin := f.readTwin(ctx, evaluated); twin != nil {
 			through := f.confirm(ctx, twin, dated)
 			if through.Inside != nil {
-				return Confirmed{withTwinsNodes(evaluated, through.Pool), through.ReadyNodes}
+				return Confirmed{withTwinsNodes(evaluated, through.Pool), through.ReadyNodes, through.Pending}
 			}
 			evaluated.Unasked = cmp.Or(through.Unasked, evaluated.Unasked)
 		}
 	}
-	return Confirmed{evaluated, tallyNodes(pool, answer.inventoryFor(pool)).ready}
+	inventory := answer.inventoryFor(pool)
+	return Confirmed{evaluated, tallyNodes(pool, inventory).ready, inventory.Pending(*evaluated, pool.Members)}
 }
 
 // evaluateAll gives the pools of whole clusters the word of those clusters, which it asks all at once.
@@ -83,14 +86,34 @@ func (f *Fleet) evaluateListing(ctx context.Context, listing *Listing, since tim
 	linkTwins(pools)
 	listing.Pools = pools[:listed]
 
-	unread := map[backend.Address]bool{}
-	for _, failure := range listing.Failures {
-		unread[backend.Address{Source: failure.Source, Region: failure.Region, Cluster: failure.Cluster}] = true
-	}
 	inCluster := ByCluster(listing.Pools)
-	for i, cluster := range listing.Clusters {
-		listing.Clusters[i] = withPools(cluster, inCluster[cluster.Ref], !unread[cluster.Address])
+	listing.Clusters = spawn.Map(listing.Clusters, 0, func(cluster *backend.Cluster) *backend.Cluster {
+		source, _ := f.source(cluster.Source) // it has just listed the cluster
+		return source.summed(listing.rowsOf(cluster), inCluster[cluster.Ref], unpooledIn(f.askCluster(ctx, source, cluster.Ref, since), inCluster[cluster.Ref]))
+	})
+	// A cluster with other pools has those to say that it is out of reach.
+	listing.Unentered = slices.DeleteFunc(listing.Unentered, func(failure Failure) bool {
+		unsaid := failure.Err.Kind != backend.KindUnsupported && !slices.ContainsFunc(listing.Pools, func(pool *backend.Pool) bool { return failure.covers(pool.Ref) })
+		if unsaid {
+			listing.Unseen = append(listing.Unseen, failure)
+		}
+		return unsaid
+	})
+}
+
+// rowsOf says how each kind of pool was read in a cluster.
+func (l Listing) rowsOf(cluster *backend.Cluster) *clusterRows {
+	rows := &clusterRows{cluster: cluster, reads: map[backend.PoolKind]kindRead{backend.SelfManaged: {}, backend.InCluster: {}}}
+	for i, failure := range slices.Concat(l.Unentered, l.Unseen, l.Failures) {
+		switch {
+		case !failure.covers(cluster.Ref):
+		case failure.Kind != backend.Managed:
+			rows.reads[failure.Kind] = kindRead{failure: failure.Err, present: i >= len(l.Unentered) && failure.Cluster != ""}
+		case failure.Cluster != "":
+			rows.partial = true
+		}
 	}
+	return rows
 }
 
 // ByCluster groups pools by their cluster.

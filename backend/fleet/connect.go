@@ -20,9 +20,10 @@ const (
 )
 
 type kubeSession struct {
-	client *kube.Client
-	login  string
-	opened time.Time
+	client  *kube.Client
+	cluster backend.Cluster
+	login   string
+	opened  time.Time
 }
 
 // Kube connects to the cluster that ref is or is in. A pool that only defines
@@ -51,12 +52,49 @@ func (f *Fleet) connect(ctx context.Context, ref backend.Ref) (*kube.Client, err
 		return nil, ErrCloudOnly
 	}
 	login := source.Provider.Login().Fingerprint
-	f.mu.Lock()
-	session := f.clients[ref]
-	f.mu.Unlock()
-	if session.client != nil && session.login == login && time.Since(session.opened) < kubeSessionLife {
-		return session.client, nil
+	for {
+		f.mu.Lock()
+		session, known := f.clients[ref], f.stateOf(ref)
+		open := session.client != nil && session.login == login && time.Since(session.opened) < kubeSessionLife
+		shared, own := known.signIn, &signIn{ended: make(chan struct{})}
+		if !open && shared == nil {
+			known.signIn = own
+		}
+		f.mu.Unlock()
+		switch {
+		case open:
+			return session.client, nil
+		case shared == nil:
+			return f.leadSignIn(ctx, source, ref, known, login)
+		}
+		select {
+		case <-shared.ended:
+		case <-ctx.Done():
+			return nil, backend.Errorf(backend.KindUnreachable, "the login to Kubernetes did not finish in time").WithRemedy("try again")
+		}
+		if shared.failure != nil {
+			return nil, shared.failure
+		}
 	}
+}
+
+// signIn is one try at a way into a cluster, which callers share, since it may run a plugin.
+type signIn struct {
+	ended chan struct{}
+	// failure is nil if it succeeded, or was only given up.
+	failure error
+}
+
+func (f *Fleet) leadSignIn(ctx context.Context, source *source, ref backend.Ref, known *clusterState, login string) (client *kube.Client, err error) {
+	defer func() {
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		if ctx.Err() == nil || errors.Is(context.Cause(ctx), kubeauth.ErrTooSlow) && backend.KindOf(err) == backend.KindLogin {
+			known.signIn.failure = err
+		}
+		close(known.signIn.ended)
+		known.signIn = nil
+	}()
 
 	cluster, err := f.ClusterOf(ctx, ref)
 	if err != nil {
@@ -70,15 +108,30 @@ func (f *Fleet) connect(ctx context.Context, ref backend.Ref) (*kube.Client, err
 		}
 		f.noteSignIn(ctx)
 	}
-	client, err := kube.Connect(ctx, source.Kube, *cluster, gateway)
+	client, err = kube.Connect(ctx, source.Kube, *cluster, gateway)
 	f.noteSignIn(ctx)
 	if err != nil {
 		return nil, err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.clients[ref] = kubeSession{client: client, login: login, opened: time.Now()}
+	f.clients[ref] = kubeSession{client: client, cluster: *cluster, login: login, opened: time.Now()}
 	return client, nil
+}
+
+// connectedCluster is [Fleet.ClusterOf], without a call for a cluster that has been connected to.
+func (f *Fleet) connectedCluster(ctx context.Context, ref backend.Ref) (backend.Cluster, error) {
+	f.mu.Lock()
+	session := f.clients[ref]
+	f.mu.Unlock()
+	if session.client != nil {
+		return session.cluster, nil
+	}
+	cluster, err := f.ClusterOf(ctx, ref)
+	if err != nil {
+		return backend.Cluster{}, err
+	}
+	return *cluster, nil
 }
 
 // disconnect has the next connection look for a way in afresh.

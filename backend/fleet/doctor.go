@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/spawn"
@@ -31,12 +32,34 @@ func (f *Fleet) Diagnose(ctx context.Context) []Check {
 			return check.Health == backend.HealthFailing && check.Source == place.Source && (check.Region == "" || check.Region == place.Region)
 		})
 	}
-	pools := f.listAndEvaluate(ctx, usable).Pools
+	listing := f.listAndEvaluate(ctx, usable)
+	pools := listing.Pools
 	for i, source := range f.sources {
 		own := slices.DeleteFunc(slices.Clone(pools), func(pool *backend.Pool) bool { return pool.Source != source.Name })
-		checks[i] = append(checks[i], clusterChecks(source, own)...)
+		checks[i] = append(checks[i], slices.Concat(clusterChecks(source, own), kindChecks(source, listing, own))...)
 	}
 	return slices.Concat(checks...)
+}
+
+// kindChecks cover the kinds of pool other than managed.
+func kindChecks(source *source, listing Listing, pools []*backend.Pool) (checks []Check) {
+	for _, kind := range []backend.PoolKind{backend.SelfManaged, backend.InCluster} {
+		doctor := regionCheck{source: source}
+		if found := slices.DeleteFunc(slices.Clone(pools), func(pool *backend.Pool) bool { return pool.Kind != kind }); len(found) > 0 {
+			doctor.note("list "+kind.Plural(), backend.HealthOK, nil, fmt.Sprintf("%d found", len(found)))
+			for _, gap := range found[0].Gaps {
+				doctor.note("read in full", backend.HealthWarning, backend.Errorf(backend.KindDenied, "%s", gap), "")
+			}
+		}
+		for i, failure := range slices.Concat(listing.Failures, listing.Unseen) {
+			if failure.Source == source.Name && failure.Kind == kind {
+				doctor.region = failure.Region
+				doctor.note(strings.TrimSuffix("list "+kind.Plural()+" in "+failure.Cluster, " in "), severityOf(i < len(listing.Failures)), failure.Err, "")
+			}
+		}
+		checks = append(checks, doctor.checks...)
+	}
+	return checks
 }
 
 func clusterChecks(source *source, pools []*backend.Pool) (checks []Check) {
@@ -88,6 +111,10 @@ func (c *regionCheck) run(ctx context.Context) {
 		return
 	case backend.KindUnreachable:
 		c.note("reach", backend.HealthFailing, err, "")
+		return
+	}
+	if len(clusters) > 0 && clusters[0].Context != "" {
+		c.note("read the kubeconfig", backend.HealthFailing, nil, provider.Login().Label) // the cluster is tried with its pools
 		return
 	}
 	c.note("login and reach", backend.HealthFailing, nil, provider.Login().Label)

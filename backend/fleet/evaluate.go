@@ -13,6 +13,7 @@ type evaluation struct {
 	pools []*backend.Pool
 	// toRecheck are the pools that the cloud should be asked about again.
 	toRecheck []backend.Ref
+	unpooled  backend.Count
 	clock
 }
 
@@ -33,7 +34,6 @@ func (c *clock) past(since time.Time, grace time.Duration) bool {
 // Pending pods are shared out among those given.
 func (f *Fleet) evaluate(source *source, read []*backend.Pool, answer clusterAnswer) *evaluation {
 	e := &evaluation{pools: slices.Clone(read), clock: clock{now: time.Now()}}
-	_, datable := source.Provider.(backend.LaunchDater)
 	var confirmed []*backend.Pool
 	for i, pool := range read {
 		if pool.Stale {
@@ -42,7 +42,9 @@ func (f *Fleet) evaluate(source *source, read []*backend.Pool, answer clusterAns
 		history, inventory := f.historyOf(pool.Ref), answer.inventoryFor(pool)
 		tally := tallyNodes(pool, inventory)
 		mismatch := tally.mismatch(e.now)
-		if mismatch.none() && (inventory != nil || answer.failure != nil) || !datable {
+		if _, datable := source.apiOf(pool.Kind).(backend.LaunchDater); !datable {
+			history.launches = &launchDates{Launches: ownDates(pool), explains: mismatch, read: e.now}
+		} else if mismatch.none() && (inventory != nil || answer.failure != nil) {
 			history.launches = &launchDates{explains: mismatch, read: e.now}
 		}
 		if !mismatch.none() && !history.launches.cover(mismatch, e.now) {
@@ -58,7 +60,16 @@ func (f *Fleet) evaluate(source *source, read []*backend.Pool, answer clusterAns
 			addPending(confirmed[i], share, &e.clock)
 		}
 	}
+	e.unpooled = unpooledIn(answer, read)
 	return e
+}
+
+// unpooledIn is unknown unless the cluster can tell the nodes of every one of its pools.
+func unpooledIn(answer clusterAnswer, pools []*backend.Pool) backend.Count {
+	if answer.inventory == nil || slices.ContainsFunc(pools, func(pool *backend.Pool) bool { return pool.Stale || answer.inventoryFor(pool) == nil }) {
+		return backend.Count{}
+	}
+	return backend.Known(answer.inventory.Unpooled(pools))
 }
 
 // withNodes is a pool with the counts and findings that its nodes give. The inventory is nil if it cannot speak for the pool.
@@ -67,6 +78,9 @@ func withNodes(pool backend.Pool, answer clusterAnswer, inventory *kube.Inventor
 	switch {
 	case inventory != nil:
 		pool.Ready, pool.ReadyFrom, pool.Inside = backend.Known(len(tally.ready)), backend.ByCluster, factsOf(tally, short, inventory)
+		if pool.Rules.TraitsOnNodes {
+			takeTraits(&pool, slices.Concat(tally.ready, tally.notReady))
+		}
 	case !pool.HasNodes():
 		pool.Unasked = errNoNodes(&pool)
 	case answer.inventory != nil:
@@ -87,6 +101,9 @@ func withNodes(pool backend.Pool, answer clusterAnswer, inventory *kube.Inventor
 }
 
 func addPending(pool *backend.Pool, share pendingShare, c *clock) {
+	if traitsUnknown(pool) {
+		return
+	}
 	pool.Inside.Pending, pool.Inside.Shared = backend.Known(len(share.own)), share.shared
 	if found := checkPending(pool, share.own, c); len(found) > 0 {
 		dropIssue(pool, codePinned) // it only guessed at pending pods

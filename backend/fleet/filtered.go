@@ -23,7 +23,9 @@ func (f *Fleet) listFor(ctx context.Context, match filter.Filter, lacks []string
 		return may
 	})
 	// A word is no slip if it matches in a place that another word rules out.
-	all := sync.OnceValue(func() Listing { return f.list(ctx, scope{includes: everywhere}) })
+	all := sync.OnceValue(func() Listing {
+		return f.list(ctx, scope{includes: everywhere, managed: true, groups: true, residents: true})
+	})
 	rows.Partial = len(listing.Failures) > 0
 	rows.Any = func(word filter.Filter) bool { return listing.has(word) || spared.Load() && all().has(word) }
 	if err := match.Check(rows); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"pooldeck/backend"
 )
@@ -38,8 +39,8 @@ func (f *Fleet) FindCluster(ctx context.Context, name string) (Found, error) {
 }
 
 type candidate struct {
-	ref backend.Ref
-	uid string
+	ref        backend.Ref
+	uid, alias string
 }
 
 func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found, error) {
@@ -62,7 +63,7 @@ func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found,
 		return found, nil
 	}
 
-	listing := f.list(ctx, scope{noPools: !ofPool, includes: func(_ *source, place backend.Ref) bool {
+	listing := f.list(ctx, scope{managed: ofPool, includes: func(_ *source, place backend.Ref) bool {
 		for _, parsed := range sought {
 			if f.mayHold(parsed, place) {
 				return true
@@ -71,6 +72,8 @@ func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found,
 		return false
 	}})
 	candidates := listing.candidates(ofPool)
+	// Another kind of pool is looked for only by a name that no managed one has.
+	others := sync.OnceValue(func() Listing { return f.listOptIn(ctx, listing.Clusters) })
 	var faults []error
 	for i := range texts {
 		if parsed, ok := sought[i]; ok {
@@ -78,12 +81,27 @@ func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found,
 				// A failure knows its cluster by name alone, and the name sought may be an id.
 				return !f.mayHold(parsed, placeOf(failure.Source, failure.Region))
 			})
+			among := candidates
+			if ofPool && len(matching(parsed, candidates)) == 0 {
+				among, found[i].Unread = slices.Concat(candidates, others().candidates(true)), append(found[i].Unread, f.unseenFor(parsed, listing.Clusters, others())...)
+			}
 			var err error
-			found[i].Ref, err = pick(parsed, candidates, found[i].Unread)
+			found[i].Ref, err = pick(parsed, among, found[i].Unread)
 			faults = append(faults, err)
 		}
 	}
 	return found, errors.Join(faults...)
+}
+
+// unseenFor lists where a pool of another kind than managed may have the name, and could be written to.
+func (f *Fleet) unseenFor(parsed name, clusters []*backend.Cluster, others Listing) []Failure {
+	return slices.DeleteFunc(slices.Concat(others.Failures, others.Unseen, others.Unentered), func(failure Failure) bool {
+		_, kind := parsed.withoutPrefix()
+		return failure.Err.Kind == backend.KindUnsupported || kind != backend.Managed && kind != failure.Kind ||
+			!slices.ContainsFunc(clusters, func(cluster *backend.Cluster) bool {
+				return failure.covers(cluster.Ref) && f.mayHold(parsed, cluster.Ref)
+			})
+	})
 }
 
 // mayHold is mayBeIn, knowing that a first part which names a source is not a region.
@@ -124,6 +142,11 @@ func (f *Fleet) readNamed(ctx context.Context, parsed name) (backend.Ref, error)
 		ref = cluster.Ref
 	} else {
 		pool, err := f.ReadPool(ctx, ref)
+		// A cloud may refuse the prefix as it would any name that none of its own pools can have.
+		if bare, kind := parsed.withoutPrefix(); kind != backend.Managed && source.apiOf(kind) != nil && err != nil && !backend.KindOf(err).Transient() {
+			ref.Pool, ref.Kind = kind.Prefix()+bare, kind
+			pool, err = f.ReadPool(ctx, ref)
+		}
 		if err != nil {
 			return backend.Ref{}, err
 		}
@@ -137,28 +160,35 @@ func (f *Fleet) readNamed(ctx context.Context, parsed name) (backend.Ref, error)
 
 func (l Listing) candidates(ofPool bool) []candidate {
 	if ofPool {
-		return backend.Map(l.Pools, func(pool *backend.Pool) candidate { return candidate{pool.Ref, pool.UID} })
+		return backend.Map(l.Pools, func(pool *backend.Pool) candidate { return candidate{pool.Ref, pool.UID, pool.Alias} })
 	}
-	return backend.Map(l.Clusters, func(cluster *backend.Cluster) candidate { return candidate{cluster.Ref, cluster.ClusterID} })
+	return backend.Map(l.Clusters, func(cluster *backend.Cluster) candidate { return candidate{ref: cluster.Ref, uid: cluster.ClusterID} })
 }
 
-// pick prefers a name in the letter case that was typed.
-func pick(parsed name, candidates []candidate, unread []Failure) (backend.Ref, error) {
+// matching prefers a name in the letter case that was typed.
+func matching(parsed name, candidates []candidate) (matches []backend.Ref) {
 	for _, equal := range []equality{exactly, strings.EqualFold} {
-		var matches []backend.Ref
 		for _, candidate := range candidates {
-			if parsed.names(candidate.ref, candidate.uid, equal) {
+			if parsed.names(candidate, equal) {
 				matches = append(matches, candidate.ref)
 			}
 		}
-		if len(matches) == 1 {
-			return matches[0], nil
-		}
-		if len(matches) > 1 {
-			return backend.Ref{}, fmt.Errorf("%q is ambiguous; use one of:\n  %s", parsed.text, strings.Join(distinctAddresses(matches), "\n  "))
+		if len(matches) > 0 {
+			break
 		}
 	}
-	return backend.Ref{}, unknownName(parsed, candidates, unread)
+	return matches
+}
+
+func pick(parsed name, candidates []candidate, unread []Failure) (backend.Ref, error) {
+	switch matches := matching(parsed, candidates); len(matches) {
+	case 0:
+		return backend.Ref{}, unknownName(parsed, candidates, unread)
+	case 1:
+		return matches[0], nil
+	default:
+		return backend.Ref{}, fmt.Errorf("%q is ambiguous; use one of:\n  %s", parsed.text, strings.Join(distinctAddresses(matches), "\n  "))
+	}
 }
 
 // distinctAddresses falls back on ids for things that share a whole address.

@@ -67,13 +67,16 @@ type (
 		count int
 		// machinesGone is true where only the cluster still shows them.
 		machinesGone, stopping bool
-		holds                  string
+		// halfway is true where nothing has yet told some of them to go.
+		halfway bool
+		holds   string
 	}
 	podsUnschedulable struct {
 		nodeFault
 		pods   []string
 		reason string
 		limit  growthLimit
-		max    backend.Count
+		sizes  backend.Sizes
+		makeup *backend.Makeup
 	}
 )

@@ -35,6 +35,8 @@ type Source struct {
 	// Defines is true of a source whose pools define those of other sources.
 	Defines bool
 	Kube    kube.Options
+	// Resident, if set, makes the API of the pools that its clusters define themselves.
+	Resident func(kube.Connector) kube.Resident
 }
 
 // Fleet is the sources and what is known of them.
@@ -62,6 +64,10 @@ type Fleet struct {
 // source is a Source with what is known of it, which Fleet.mu guards.
 type source struct {
 	Source
+	// These are nil where the source cannot have such pools.
+	groups   backend.GroupAPI
+	resident kube.Resident
+
 	login backend.Login
 	// regions has a single entry, named "", until the provider has named them.
 	regions      []*region
@@ -77,7 +83,14 @@ func New(sources []Source, state *store.Store, refresh time.Duration) *Fleet {
 		clusters: map[backend.Ref]*clusterState{}, watchesStale: spawn.NewSignal(),
 	}
 	for _, configured := range sources {
-		f.sources = append(f.sources, &source{Source: configured, regions: []*region{newRegion("")}, wake: spawn.NewSignal()})
+		added := &source{Source: configured, regions: []*region{newRegion("")}, wake: spawn.NewSignal()}
+		if owner, ok := configured.Provider.(backend.GroupOwner); ok {
+			added.groups = owner.Groups()
+		}
+		if configured.Resident != nil {
+			added.resident = configured.Resident(f.connector)
+		}
+		f.sources = append(f.sources, added)
 	}
 	return f
 }

@@ -15,22 +15,22 @@ const journalEventsShown = 50
 
 // Document is the cloud's own JSON for a pool or cluster, with secrets masked.
 func (f *Fleet) Document(ctx context.Context, ref backend.Ref) ([]byte, error) {
-	source, err := f.source(ref.Source)
+	api, err := f.APIOf(ref)
 	if err != nil {
 		return nil, err
 	}
-	return source.Provider.Document(ctx, ref)
+	return api.Document(ctx, ref)
 }
 
 // Events merges the cloud's account of a pool with the journal's, newest
 // first. If one cannot be read, the other comes with the error.
 func (f *Fleet) Events(ctx context.Context, pool *backend.Pool) ([]backend.Event, error) {
-	source, err := f.source(pool.Source)
+	api, err := f.APIOf(pool.Ref)
 	if err != nil {
 		return nil, err
 	}
 	var events []backend.Event
-	if historian, ok := source.Provider.(backend.Historian); ok {
+	if historian, ok := api.(backend.Historian); ok {
 		events, err = historian.Events(ctx, *pool)
 	}
 	operations, journalErr := f.store.Operations(store.Query{Pool: store.KeyOf(pool), Limit: journalEventsShown})
@@ -47,7 +47,7 @@ func (f *Fleet) Events(ctx context.Context, pool *backend.Pool) ([]backend.Event
 
 // Export writes a pool as code, and says what it had to leave out.
 func (f *Fleet) Export(ctx context.Context, ref backend.Ref) (file []byte, omitted []string, err error) {
-	source, err := f.source(ref.Source)
+	api, err := f.APIOf(ref)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -55,7 +55,7 @@ func (f *Fleet) Export(ctx context.Context, ref backend.Ref) (file []byte, omitt
 	if err != nil {
 		return nil, nil, err
 	}
-	exporter, ok := source.Provider.(backend.Exporter)
+	exporter, ok := api.(backend.Exporter)
 	reason := pool.Rules.WhyNot(backend.Export)
 	if reason != "" || !ok {
 		return nil, nil, backend.Errorf(backend.KindUnsupported, "%s", cmp.Or(reason, "this source has no form to export to"))

@@ -64,9 +64,22 @@ func (d *launchDates) cover(asked mismatch, now time.Time) bool {
 	return !slices.ContainsFunc(asked.machines, func(key string) bool { return !slices.Contains(d.explains.machines, key) })
 }
 
+// ownDates are for a pool whose machines come dated, or whose cloud cannot be asked.
+func ownDates(pool *backend.Pool) (dates backend.Launches) {
+	for _, machine := range pool.Members {
+		if !machine.Launched.IsZero() {
+			if dates.ByMachine == nil {
+				dates.ByMachine = make(map[string]time.Time, len(pool.Members))
+			}
+			dates.ByMachine[machine.ID] = machine.Launched
+		}
+	}
+	return dates
+}
+
 // dateLaunches asks the cloud about the mismatch in a pool that has just been read, unless it has answered it.
 func (f *Fleet) dateLaunches(ctx context.Context, source *source, pool *backend.Pool, answer clusterAnswer) {
-	dater, ok := source.Provider.(backend.LaunchDater)
+	dater, ok := source.apiOf(pool.Kind).(backend.LaunchDater)
 	if !ok {
 		return
 	}

@@ -24,6 +24,9 @@ type Listing struct {
 	Pools    []*backend.Pool
 	// Failures are the places that could not be read and might have held more.
 	Failures []Failure
+	// Unseen are where a kind of pool other than managed could not be listed. Unentered are
+	// the clusters that could not be asked whether they have any. Neither fails a listing.
+	Unseen, Unentered []Failure
 	// BadFilter is why the filter cannot mean what it says. There are then no rows.
 	BadFilter error
 }
@@ -31,7 +34,9 @@ type Listing struct {
 // Failure is a source, or a region or cluster of it, that could not be read.
 type Failure struct {
 	Source, Region, Cluster string
-	Err                     *backend.Error
+	// Kind is set where only the pools of that kind could not be.
+	Kind backend.PoolKind
+	Err  *backend.Error
 }
 
 // FailureAt is the failure to read a cluster or a region.
@@ -39,17 +44,27 @@ func FailureAt(place backend.Ref, err error) Failure {
 	return Failure{Source: place.Source, Region: place.Region, Cluster: place.Cluster, Err: asFailure(err)}
 }
 
+func (f Failure) covers(ref backend.Ref) bool {
+	return f.Source == ref.Source && f.Region == ref.Region && (f.Cluster == "" || f.Cluster == ref.Cluster)
+}
+
 // Place names what failed.
 func (f Failure) Place() string {
 	return strings.Join(slices.DeleteFunc([]string{f.Source, f.Region, f.Cluster}, func(part string) bool { return part == "" }), "/")
 }
 
-func (f Failure) Error() string { return f.Place() + ": " + f.Err.Error() }
+func (f Failure) Error() string {
+	if f.Kind != backend.Managed {
+		return f.Place() + ": cannot see its " + f.Kind.Plural() + ": " + f.Err.Error()
+	}
+	return f.Place() + ": " + f.Err.Error()
+}
 
 // scope says which places to read. The parts of place that are empty are not known yet.
 type scope struct {
 	includes func(source *source, place backend.Ref) bool
-	noPools  bool
+	// These are the kinds of pool to list.
+	managed, groups, residents bool
 	// found, if set, hears of each cluster as soon as it is listed.
 	found func(*source, backend.Cluster)
 }
@@ -63,9 +78,9 @@ func (f *Fleet) listAndEvaluate(ctx context.Context, includes func(*source, back
 	var asking spawn.Group
 	defer asking.Wait()
 	defer cancel()
-	listing := f.list(ctx, scope{includes: includes, found: func(source *source, cluster backend.Cluster) {
+	listing := f.list(ctx, scope{includes: includes, managed: true, groups: true, residents: true, found: func(source *source, cluster backend.Cluster) {
 		// Another provider's pools may turn out to have no nodes to ask about.
-		if _, hasMachines := source.Provider.(backend.NodeLister); hasMachines {
+		if _, hasMachines := source.Provider.(backend.NodeLister); hasMachines || cluster.Context != "" {
 			asking.Go(func() { f.askCluster(early, source, cluster.Ref, began) })
 		}
 	}})
@@ -78,6 +93,7 @@ func merge(parts []Listing) (all Listing) {
 		all.Clusters = append(all.Clusters, part.Clusters...)
 		all.Pools = append(all.Pools, part.Pools...)
 		all.Failures = append(all.Failures, part.Failures...)
+		all.Unseen, all.Unentered = append(all.Unseen, part.Unseen...), append(all.Unentered, part.Unentered...)
 	}
 	return all
 }
@@ -202,24 +218,19 @@ func (f *Fleet) listRegion(ctx context.Context, source *source, region *region, 
 			within.found(source, cluster)
 		}
 	}
-	found := merge(spawn.Map(wanted, clustersAtOnce, func(cluster backend.Cluster) (listing Listing) {
-		if !within.noPools {
-			listing = f.listCluster(ctx, source, cluster)
-		}
-		listing.Clusters = []*backend.Cluster{&cluster}
-		return listing
-	}))
+	found := f.listKinds(ctx, source, wanted, within)
+	found.Clusters = backend.Map(wanted, func(cluster backend.Cluster) *backend.Cluster { return &cluster })
 	if err != nil {
 		found.Failures = slices.Insert(found.Failures, 0, FailureAt(placeOf(source.Name, region.name), err))
 	}
-	if len(wanted) == len(clusters) && !within.noPools {
+	if len(wanted) == len(clusters) && within.managed {
 		f.finishRegion(source, region, login, found.Failures)
 		slog.Debug("listed", "source", source.Name, "region", region.name, "pools", len(found.Pools), "failures", len(found.Failures), "took", time.Since(started))
 	}
 	return found
 }
 
-func (f *Fleet) listCluster(ctx context.Context, source *source, cluster backend.Cluster) Listing {
+func (f *Fleet) listManaged(ctx context.Context, source *source, cluster backend.Cluster) Listing {
 	started := time.Now()
 	read, err := source.Provider.Pools(ctx, cluster)
 	if backend.KindOf(err) == backend.KindNotFound && len(read) == 0 {
@@ -231,7 +242,7 @@ func (f *Fleet) listCluster(ctx context.Context, source *source, cluster backend
 	}
 	f.update(func() {
 		if rows := source.rowsOf(cluster.Ref); rows != nil {
-			rows.setPools(listing.Pools, started, err == nil)
+			rows.setPools(backend.Managed, listing.Pools, started, err == nil)
 		}
 	})
 	return listing
@@ -246,7 +257,7 @@ func (f *Fleet) finishRegion(source *source, region *region, login backend.Login
 		switch {
 		case len(failures) == 0:
 			region.read = time.Now()
-		case failures[0].Cluster == "":
+		case failures[0].Cluster == "", failures[0].Kind != backend.Managed:
 			region.failure = failures[0].Err
 		default:
 			region.failure = asFailure(fmt.Errorf("cluster %s: %w", failures[0].Cluster, failures[0].Err))

@@ -93,11 +93,24 @@ func (n name) fitsCluster(ref backend.Ref, equal equality) bool {
 	return n.cluster == "" || equal(n.cluster, ref.Cluster) || equal(n.cluster, ref.ClusterID)
 }
 
-// names reports whether the name is that of the pool or cluster at ref.
-func (n name) names(ref backend.Ref, uid string, equal equality) bool {
-	if n.uid != "" {
-		return equal(n.uid, uid)
+// withoutPrefix is the pool's part of the name, and the kind that its prefix asks for, if it has one.
+func (n name) withoutPrefix() (string, backend.PoolKind) {
+	for _, kind := range backend.PoolKinds() {
+		if prefix := kind.Prefix(); prefix != "" && len(n.pool) > len(prefix) && strings.EqualFold(n.pool[:len(prefix)], prefix) {
+			return n.pool[len(prefix):], kind
+		}
 	}
+	return n.pool, backend.Managed
+}
+
+// names reports whether the name is that of a pool or cluster.
+func (n name) names(it candidate, equal equality) bool {
+	if n.uid != "" {
+		return equal(n.uid, it.uid)
+	}
+	ref := it.ref
+	own := func(typed string) bool { return equal(typed, ref.Name()) || equal(typed, it.alias) }
+	bare, kind := n.withoutPrefix()
 	return n.fitsAbove(ref, true) && n.fitsCluster(ref, equal) &&
-		(n.pool == "" || equal(n.pool, ref.Pool) || equal(n.pool, ref.PoolID) || equal(n.pool, uid))
+		(n.pool == "" || own(n.pool) || kind == ref.Kind && own(bare) || equal(n.pool, ref.PoolID) || equal(n.pool, it.uid))
 }

@@ -51,10 +51,16 @@ func (f *Fleet) CheckReachable(ctx context.Context, pool *backend.Pool) error {
 func (f *Fleet) AwaitNodes(ctx context.Context, pool *backend.Pool) NodeReport {
 	machines, cloudErr := f.Machines(ctx, pool)
 	client, inventory, err := f.readInventory(ctx, pool)
+	if pool.Rules.TraitsOnNodes {
+		told := *pool
+		tally := tallyNodes(pool, inventory)
+		takeTraits(&told, slices.Concat(tally.ready, tally.notReady))
+		pool = &told
+	}
 	report := NodeReport{Nodes: inventory.Nodes(*pool, machines), CloudErr: cloudErr, KubeErr: err}
 	if err == nil {
 		report.Via, report.Pending, report.PodsErr = client.Via(), inventory.Pending(*pool, machines), inventory.PodsErr
-		report.Matched = inventory.CanMatch(*pool) && (client.Proven() || inventory.HasAny(machines) || f.holdsOtherPools(ctx, pool, inventory))
+		report.Matched = inventory.CanMatch(*pool) && (client.Proven() || pool.Kind == backend.InCluster || inventory.HasAny(machines) || f.holdsOtherPools(ctx, pool, inventory))
 	}
 	return report
 }
@@ -83,11 +89,11 @@ func (f *Fleet) Machines(ctx context.Context, pool *backend.Pool) ([]backend.Nod
 	if pool.Manages != "" {
 		pool = cmp.Or(f.twinOf(ctx, pool), pool)
 	}
-	source, err := f.source(pool.Source)
+	api, err := f.APIOf(pool.Ref)
 	if err != nil {
 		return nil, err
 	}
-	if lister, ok := source.Provider.(backend.NodeLister); ok {
+	if lister, ok := api.(backend.NodeLister); ok {
 		return lister.Nodes(ctx, *pool)
 	}
 	return nil, nil

@@ -15,11 +15,16 @@ type Obstacle struct {
 	Clusters []string
 	// Partial is true where the nodes were read all the same.
 	Partial bool
-	cause   string
+	// Unseen is set where what is lost is all the pools of a kind.
+	Unseen backend.PoolKind
+	cause  string
 }
 
 // Effect says, in a sentence, what is lost by it and where.
 func (o Obstacle) Effect() string {
+	if o.Unseen != backend.Managed {
+		return "Cannot see the " + o.Unseen.Plural() + " of " + backend.Some(o.Clusters) + "."
+	}
 	if o.Partial {
 		return "Not all is read in " + backend.Some(o.Clusters) + "."
 	}
@@ -36,14 +41,7 @@ func Obstacles(pools []*backend.Pool) (obstacles []Obstacle) {
 			return
 		}
 		noted[err] = pool.ClusterRef()
-		cause := causeOf(err, pool.Cluster)
-		i := slices.IndexFunc(obstacles, func(o Obstacle) bool { return o.cause == cause })
-		if i < 0 {
-			i, obstacles = len(obstacles), append(obstacles, Obstacle{Err: err, Partial: partial, cause: cause})
-		}
-		if !slices.Contains(obstacles[i].Clusters, pool.Cluster) {
-			obstacles[i].Clusters = append(obstacles[i].Clusters, pool.Cluster)
-		}
+		obstacles = withObstacle(obstacles, Obstacle{Err: err, Partial: partial}, pool.Cluster)
 	}
 	for _, pool := range pools {
 		if pool.Stale {
@@ -55,6 +53,36 @@ func Obstacles(pools []*backend.Pool) (obstacles []Obstacle) {
 				note(pool, err, true)
 			}
 		}
+	}
+	return obstacles
+}
+
+// unseenKinds leaves out the clusters whose other pools already say that they are out of reach. It needs Fleet.mu.
+func (s *source) unseenKinds() (obstacles []Obstacle) {
+	for _, region := range s.regions {
+		for _, rows := range region.clusters {
+			for _, kind := range []backend.PoolKind{backend.SelfManaged, backend.InCluster} {
+				read := rows.reads[kind]
+				switch {
+				case read.failure == nil, rows.cluster.Context != "" && read.failure != ErrCloudOnly:
+				case kind == backend.SelfManaged, read.hides(rows.cluster), len(rows.pools) == 0 && read.failure.Kind != backend.KindUnsupported:
+					obstacles = withObstacle(obstacles, Obstacle{Err: read.failure, Partial: true, Unseen: kind}, rows.cluster.Cluster)
+				}
+			}
+		}
+	}
+	return obstacles
+}
+
+// withObstacle adds a cluster to the obstacle that has the same cause, or else to a new one.
+func withObstacle(obstacles []Obstacle, met Obstacle, cluster string) []Obstacle {
+	met.cause = string(met.Unseen) + causeOf(met.Err, cluster)
+	i := slices.IndexFunc(obstacles, func(o Obstacle) bool { return o.cause == met.cause })
+	if i < 0 {
+		i, obstacles = len(obstacles), append(obstacles, met)
+	}
+	if !slices.Contains(obstacles[i].Clusters, cluster) {
+		obstacles[i].Clusters = append(obstacles[i].Clusters, cluster)
 	}
 	return obstacles
 }

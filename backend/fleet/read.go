@@ -20,7 +20,11 @@ func (f *Fleet) ReadPool(ctx context.Context, ref backend.Ref) (*backend.Pool, e
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	started := time.Now()
-	read, err := source.Provider.Pool(ctx, ref)
+	api, err := f.APIOf(ref)
+	if err != nil {
+		return nil, err
+	}
+	read, err := api.Pool(ctx, ref)
 	f.showChallenge(source, err)
 	if backend.KindOf(err) == backend.KindNotFound {
 		f.update(func() {
@@ -85,13 +89,13 @@ func (f *Fleet) ReadCluster(ctx context.Context, ref backend.Ref) (*backend.Clus
 	return &cluster, nil
 }
 
-// PoolsOf reads, live, the pools of a cluster from its cloud alone.
+// PoolsOf reads, live, the pools of a cluster, of every kind, without what its nodes and pods add.
 func (f *Fleet) PoolsOf(ctx context.Context, cluster *backend.Cluster) Listing {
 	source, err := f.source(cluster.Source)
 	if err != nil {
 		return Listing{Failures: []Failure{{Source: cluster.Source, Err: asFailure(err)}}}
 	}
-	listing := f.listCluster(ctx, source, *cluster)
+	listing := f.listKinds(ctx, source, []backend.Cluster{*cluster}, scope{managed: true, groups: true, residents: true})
 	sortPools(listing.Pools)
 	return listing
 }

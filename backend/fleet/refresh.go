@@ -111,14 +111,17 @@ func (f *Fleet) showFirstRows(ctx context.Context, source *source, region *regio
 	f.update(func() {
 		region.setClusters(clusters, false)
 		for i, cluster := range clusters {
-			region.rowsOf(cluster.Ref).setPools(pools[i], seen, false)
+			region.rowsOf(cluster.Ref).setPools(backend.Managed, pools[i], seen, false)
 		}
 	})
 }
 
 func (f *Fleet) followRegion(ctx context.Context, source *source, region *region, watched bool) {
 	for failures := 0; ctx.Err() == nil; {
-		listing := f.listRegion(ctx, source, region, scope{includes: everywhere})
+		listing := f.listRegion(ctx, source, region, scope{includes: everywhere, managed: true, groups: true})
+		for _, cluster := range listing.Clusters {
+			f.showResidents(source, cluster.Ref)
+		}
 		interval := min(max(f.refresh*time.Duration(len(listing.Pools))/poolsPerRefresh, f.refresh), f.refresh*mostRefreshes)
 		if len(listing.Failures) == 0 {
 			failures = 0
@@ -144,7 +147,7 @@ func (f *Fleet) retryAfter(failures int) time.Duration {
 	return min(firstRetry<<min(failures, 10), f.refresh)
 }
 
-// duePools picks a round's pools, longest unread first.
+// duePools picks a round's pools, longest unread first. A cluster's own are watched.
 func (f *Fleet) duePools(source *source, region *region) []*backend.Pool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -153,7 +156,7 @@ func (f *Fleet) duePools(source *source, region *region) []*backend.Pool {
 		for _, pool := range f.evaluated(source, rows).pools {
 			age := time.Since(pool.Seen)
 			watchedClosely := pool.Health == backend.HealthFailing || f.onScreen[pool.Ref]
-			if !pool.Stale && (changing(pool) && age >= roundEvery/2 || watchedClosely && age >= f.refresh) {
+			if !pool.Stale && pool.Kind != backend.InCluster && (changing(pool) && age >= roundEvery/2 || watchedClosely && age >= f.refresh) {
 				due = append(due, pool)
 			}
 		}

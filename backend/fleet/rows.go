@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -30,6 +31,8 @@ type clusterRows struct {
 	pools []*backend.Pool
 	// partial is true until they are listed, and if that listing was not whole.
 	partial bool
+	// reads has the other kinds whose listing has ended.
+	reads map[backend.PoolKind]kindRead
 	// evaluation is nil when out of date.
 	evaluation    *evaluation
 	lastEvaluated []*backend.Pool
@@ -117,9 +120,9 @@ func (r *region) setClusters(clusters []backend.Cluster, complete bool) {
 	r.clusters = current
 }
 
-// setPools takes in a listing that began at started. A row that was read
+// setPools takes in a listing of one kind that began at started. A row that was read
 // since then is newer than the listing's, and stays.
-func (c *clusterRows) setPools(pools []*backend.Pool, started time.Time, complete bool) {
+func (c *clusterRows) setPools(kind backend.PoolKind, pools []*backend.Pool, started time.Time, complete bool) {
 	pools = slices.Clone(pools)
 	position := make(map[backend.Ref]int, len(pools))
 	for i, pool := range pools {
@@ -129,6 +132,8 @@ func (c *clusterRows) setPools(pools []*backend.Pool, started time.Time, complet
 		i, listed := position[former.Ref]
 		newer := !former.Stale && former.Seen.After(started)
 		switch {
+		case former.Kind != kind:
+			pools = append(pools, former)
 		case listed && newer:
 			pools[i] = former
 		case newer:
@@ -137,7 +142,18 @@ func (c *clusterRows) setPools(pools []*backend.Pool, started time.Time, complet
 			pools = append(pools, c.stale(former))
 		}
 	}
-	c.pools, c.partial, c.evaluation = pools, !complete, nil
+	slices.SortStableFunc(pools, func(a, b *backend.Pool) int { return cmp.Compare(a.Kind, b.Kind) })
+	c.pools, c.evaluation = pools, nil
+	if kind == backend.Managed {
+		c.partial = !complete
+	}
+}
+
+func (c *clusterRows) setRead(kind backend.PoolKind, read kindRead) {
+	if c.reads == nil {
+		c.reads = map[backend.PoolKind]kindRead{}
+	}
+	c.reads[kind] = read
 }
 
 func (c *clusterRows) setPool(pool *backend.Pool) {
@@ -175,4 +191,21 @@ func (c *clusterRows) stale(pool *backend.Pool) *backend.Pool {
 	}
 	marked.Stale = true
 	return &marked
+}
+
+// contextFailure is why a source that is only a kubeconfig context has no pools to show.
+func (r *region) contextFailure() *backend.Error {
+	for _, rows := range r.clusters {
+		if failure := rows.reads[backend.InCluster].failure; rows.cluster.Context != "" && failure != ErrCloudOnly {
+			return failure
+		}
+	}
+	return nil
+}
+
+func (r *region) awaitsContext() bool {
+	return slices.ContainsFunc(r.clusters, func(rows *clusterRows) bool {
+		_, ended := rows.reads[backend.InCluster]
+		return rows.cluster.Context != "" && !rows.cluster.Stale && !ended
+	})
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"time"
 
 	"pooldeck/backend"
@@ -46,17 +47,18 @@ func (f *Fleet) Snapshot() *Snapshot {
 	}
 	snapshot := &Snapshot{}
 	var all []*clusterRows
-	bounds := []int{0} // of each source's pools
+	var sources []*source // of each of those
+	bounds := []int{0}    // of each source's pools
 	for _, source := range f.sources {
 		status := SourceStatus{Name: source.Name, Type: source.Type, Login: source.login.Label, ReadOnly: source.ReadOnly, Protected: source.Protected}
 		for _, region := range source.regions {
 			status.Regions = append(status.Regions, RegionStatus{
-				Name: region.name, Loading: region.loading, Read: region.read, Failure: region.failure,
+				Name: region.name, Loading: region.loading || region.awaitsContext(), Read: region.read, Failure: cmp.Or(region.failure, region.contextFailure()),
 				Clusters: len(region.clusters), Pools: region.poolCount(),
 			})
 			for _, rows := range region.clusters {
 				snapshot.Pools = append(snapshot.Pools, f.evaluated(source, rows).pools...)
-				all = append(all, rows)
+				all, sources = append(all, rows), append(sources, source)
 			}
 		}
 		snapshot.Sources, bounds = append(snapshot.Sources, status), append(bounds, len(snapshot.Pools))
@@ -64,13 +66,13 @@ func (f *Fleet) Snapshot() *Snapshot {
 	linkTwins(snapshot.Pools)
 	// A source's pools lie together, and within those a cluster's.
 	rest := snapshot.Pools
-	for _, rows := range all {
-		snapshot.Clusters = append(snapshot.Clusters, withPools(rows.cluster, rest[:len(rows.pools)], !rows.partial))
+	for i, rows := range all {
+		snapshot.Clusters = append(snapshot.Clusters, sources[i].summed(rows, rest[:len(rows.pools)], rows.evaluation.unpooled))
 		rest = rest[len(rows.pools):]
 	}
 	for i := range snapshot.Sources {
 		own := snapshot.Pools[bounds[i]:bounds[i+1]]
-		snapshot.Sources[i].Obstacles, snapshot.Sources[i].Awaited = Obstacles(own), awaited(own)
+		snapshot.Sources[i].Obstacles, snapshot.Sources[i].Awaited = append(Obstacles(own), f.sources[i].unseenKinds()...), awaited(own)
 	}
 	f.snapshot = snapshot
 	return snapshot

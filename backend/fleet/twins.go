@@ -25,7 +25,7 @@ const (
 func (f *Fleet) Definers(ctx context.Context) map[string]*backend.Pool {
 	ctx, cancel := context.WithTimeout(ctx, definersTimeout)
 	defer cancel()
-	pools := f.list(ctx, scope{includes: func(source *source, _ backend.Ref) bool { return source.Defines }}).Pools
+	pools := f.list(ctx, scope{managed: true, includes: func(source *source, _ backend.Ref) bool { return source.Defines }}).Pools
 	definers := map[string]*backend.Pool{}
 	for uid, i := range indexDefiners(pools) {
 		definers[uid] = pools[i]
@@ -134,7 +134,7 @@ func (f *Fleet) searchTwins(ctx context.Context, wanting []*backend.Pool, spare 
 	// One cloud's listing must not wait long on another.
 	ctx, cancel := context.WithTimeout(ctx, kube.SilenceLimit)
 	defer cancel()
-	return f.list(ctx, scope{includes: func(source *source, place backend.Ref) bool {
+	return f.list(ctx, scope{managed: true, includes: func(source *source, place backend.Ref) bool {
 		return !source.Defines && !spare(source, place) && slices.ContainsFunc(wanting, func(pool *backend.Pool) bool {
 			if place.Region == "" {
 				return strings.Contains(pool.Manages, ":"+source.Type+":")

@@ -20,8 +20,8 @@ const (
 
 // clusterWatch is a goroutine that watches a cluster.
 type clusterWatch struct {
-	stop context.CancelFunc
-	wake spawn.Signal
+	stop                context.CancelFunc
+	wake, wakeResidents spawn.Signal
 }
 
 // SetClusterInView tells the fleet which cluster is in view, and so has all its pods read.
@@ -68,8 +68,8 @@ func (k *watchKeeper) round(ctx context.Context) time.Time {
 			for _, rows := range region.clusters {
 				known := k.stateOf(rows.cluster.Ref)
 				listed[known] = true
-				if known.watch == nil && !source.CloudOnly && rows.hasNodes() {
-					k.startWatch(ctx, source, rows.cluster.Ref, known)
+				if known.watch == nil && !source.CloudOnly && (rows.hasNodes() || !rows.partial && !rows.cluster.Stale) {
+					k.startWatch(ctx, source, *rows.cluster, known)
 				}
 				evaluated := k.evaluated(source, rows)
 				next = earliest(next, evaluated.next, k.recheck(ctx, source, evaluated.toRecheck))
@@ -97,16 +97,25 @@ func (f *Fleet) forget(cluster backend.Ref) {
 // wakeWatches has a source's clusters that failed tried again, and needs Fleet.mu.
 func (f *Fleet) wakeWatches(source *source) {
 	for ref, known := range f.clusters {
-		if ref.Source == source.Name && known.watch != nil && known.failure != nil {
+		if ref.Source != source.Name || known.watch == nil {
+			continue
+		}
+		if known.failure != nil {
 			known.watch.wake.Notify()
+		}
+		if heard := known.residents; heard != nil && (heard.failure != nil || !heard.present) {
+			known.watch.wakeResidents.Notify()
 		}
 	}
 }
 
-func (k *watchKeeper) startWatch(ctx context.Context, source *source, ref backend.Ref, known *clusterState) {
+func (k *watchKeeper) startWatch(ctx context.Context, source *source, cluster backend.Cluster, known *clusterState) {
 	ctx, stop := context.WithCancel(kubeauth.InBackground(ctx))
-	wake := spawn.NewSignal()
-	known.watch = &clusterWatch{stop: stop, wake: wake}
+	ref, wake, wakeResidents := cluster.Ref, spawn.NewSignal(), spawn.NewSignal()
+	known.watch = &clusterWatch{stop: stop, wake: wake, wakeResidents: wakeResidents}
+	if source.resident != nil {
+		k.group.Go(func() { k.watchResidents(ctx, source, cluster, known, wakeResidents) })
+	}
 	publish := func(answer clusterAnswer) {
 		answer.began, answer.ended = time.Now(), time.Now()
 		k.update(func() {

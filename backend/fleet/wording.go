@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"pooldeck/backend"
 )
@@ -132,8 +133,10 @@ func (f nodesOutliveSuspend) issue() backend.Issue {
 	}
 	issue := f.start(codeOutlives, left+" left running")
 	switch {
+	case f.halfway:
+		issue.Hint, issue.Fix = "A suspend stopped half-way. Suspend it again to finish that, or resume it.", backend.Suspend
 	case f.holds != "":
-		left, issue.Hint = left+", kept by "+f.holds, "Lift that in the cloud, and they go; until then they are billed."
+		left, issue.Hint = left+", kept by "+f.holds, "Lift that, and they go; until then they are billed."
 	case f.machinesGone:
 		issue.Hint = "Their machines are stuck or have left the pool: find them in the cloud, by the instance ids among its nodes."
 	case f.stopping:
@@ -153,16 +156,33 @@ func (f podsUnschedulable) issue() backend.Issue {
 	case noLimit:
 		why = "would fit a new node of this pool"
 		issue.Hint, issue.Fix = "Scale it up or, if an autoscaler should have, look at the autoscaler's log.", backend.Scale
+		if f.makeup != nil && !f.sizes.HasDesired() {
+			issue.Hint, issue.Fix = "The pool is below its limits: see that its controller is running, then look at the pods' events.", ""
+		}
+	case atLimit:
+		why, issue.Brief = "the pool is at its limit: "+f.limitsReached(), "at limit, "+issue.Brief
+		issue.Hint, issue.Fix = "To let it grow, raise the limit. A new node must fit whole below it.", backend.Scale
 	case beingDeleted:
 		why, issue.Hint = "the pool is being deleted", mend
 	case launchesFail:
 		why, issue.Hint = "the pool cannot launch nodes", mend
 	case atMax:
-		why, issue.Brief = "the pool is at its max of "+f.max.String(), "at max, "+issue.Brief
+		why, issue.Brief = "the pool is at its max of "+f.sizes.Max.String(), "at max, "+issue.Brief
 		issue.Hint, issue.Fix = "To let it grow, raise max; if no autoscaler runs, raise desired too.", backend.Scale
 	}
 	issue.Cause, issue.Message, issue.Pods = pods+" cannot be scheduled, and "+why+".", f.reason, f.pods
 	return issue
+}
+
+// limitsReached names all the limits where none is reached, and one has no room for a node.
+func (f podsUnschedulable) limitsReached() string {
+	resources := f.makeup.Full
+	if len(resources) == 0 {
+		resources = f.sizes.Limits.Resources()
+	}
+	return strings.Join(backend.Map(resources, func(resource string) string {
+		return fmt.Sprintf("%s %s of %s", resource, backend.OrAbsent(f.makeup.Use.Of(resource)), f.sizes.Limits.Of(resource))
+	}), ", ")
 }
 
 // start begins the issue of a finding about nodes or pods.

@@ -33,7 +33,7 @@ func (inv *Inventory) drawOnBudgets(footprints []footprint) *budgetLedger {
 func (l *budgetLedger) eachCharge(f footprint, visit func(*pod, *budget)) {
 	for _, p := range f.pods {
 		for _, covering := range l.covers(p.identity) {
-			if p.ready || f.drain && p.started && covering.holdsUnready {
+			if p.ready || (f.drain || f.controlled) && p.started && covering.holdsUnready {
 				visit(p, covering)
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
@@ -42,6 +43,8 @@ type Client struct {
 	api func() kubernetes.Interface
 	// core makes single calls, and streams watches, whose replies never end.
 	core, streams rest.Interface
+	// These do the same for resources that client-go has no types for.
+	dynamic, dynamicStreams dynamic.Interface
 }
 
 // Connect finds a way into a cluster: the context that options name for it,
@@ -73,13 +76,16 @@ func Connect(ctx context.Context, options Options, cluster backend.Cluster, gate
 	if err != nil {
 		return nil, unusableLogin(err)
 	}
-	streams, err := corev1client.NewForConfigAndClient(config, &http.Client{Transport: pinned.Transport, CheckRedirect: calls.CheckRedirect})
+	endless := &http.Client{Transport: pinned.Transport, CheckRedirect: calls.CheckRedirect}
+	streams, err := corev1client.NewForConfigAndClient(config, endless)
 	if err != nil {
 		return nil, unusableLogin(err)
 	}
 	client.core, client.streams = core.RESTClient(), streams.RESTClient()
+	client.dynamic, _ = dynamic.NewForConfigAndClient(config, calls) // the same config has just been accepted
+	client.dynamicStreams, _ = dynamic.NewForConfigAndClient(config, endless)
 	client.api = sync.OnceValue(func() kubernetes.Interface {
-		all, _ := kubernetes.NewForConfigAndClient(config, calls) // the same config has just been accepted
+		all, _ := kubernetes.NewForConfigAndClient(config, calls)
 		return all
 	})
 	return client, nil

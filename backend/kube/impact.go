@@ -24,6 +24,9 @@ type footprint struct {
 	worstCase bool
 	drain     bool
 	taints    []corev1.Taint // if any, the nodes stay
+	// controlled is true where a controller drains, and leaves the pods that have annotation.
+	controlled bool
+	annotation string
 }
 
 // Impact gives one result for each target, all of this cluster. They are
@@ -59,6 +62,7 @@ func (inv *Inventory) Impact(targets []Target) ([]Impact, error) {
 	for i, footprint := range footprints {
 		impacts[i] = footprint.summary(homeless)
 		impacts[i].Budgets, impacts[i].BudgetsUnread = ledger.overdrawn(footprint), inv.budgetsUnread
+		impacts[i].Spill = inv.spill(footprint, targets[i])
 		if targets[i].Disruption.Remove > 0 || impacts[i].Homeless > 0 {
 			impacts[i].Autoscaler = inv.autoscaler
 		}
@@ -74,7 +78,7 @@ func (inv *Inventory) footprintOf(target Target) (footprint, error) {
 		return footprint{}, backend.Errorf(backend.KindNotFound, "none of the nodes of %s is among the %s in Kubernetes", pool.Pool, backend.Counted(len(inv.nodes), "node")).
 			WithRemedy("check that they have joined, and that the kubeconfig context is this cluster's")
 	}
-	var affected footprint
+	affected := footprint{controlled: pool.Rules.Controlled && len(change.Drain) == 0, annotation: pool.Rules.HoldAnnotation}
 	switch {
 	case len(change.Drain) > 0:
 		affected.drain = true
@@ -105,6 +109,15 @@ func (inv *Inventory) footprintOf(target Target) (footprint, error) {
 		}
 	}
 	return affected, nil
+}
+
+func (inv *Inventory) spill(affected footprint, target Target) (names []string) {
+	for _, open := range target.Disruption.Open {
+		if open.Ref != target.Pool.Ref && slices.ContainsFunc(affected.pods, inv.fitsNewNode(*open, open.Members)) {
+			names = append(names, open.Pool)
+		}
+	}
+	return names
 }
 
 // roomsAfter is the capacity that can take pods once every change has been made.
@@ -144,7 +157,7 @@ func withTaints(held, added []corev1.Taint) []corev1.Taint {
 }
 
 func (f footprint) summary(homeless map[*pod]bool) Impact {
-	impact := Impact{Nodes: len(f.nodes), Pods: len(f.pods), WorstCase: f.worstCase, Drain: f.drain}
+	impact := Impact{Nodes: len(f.nodes), Pods: len(f.pods), WorstCase: f.worstCase, Drain: f.drain, Controlled: f.controlled, Holding: f.holding()}
 	position := map[string]int{}
 	for _, p := range f.pods {
 		i, seen := position[p.workload]

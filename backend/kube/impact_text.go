@@ -13,6 +13,16 @@ func (i Impact) Lines() []string {
 		lines = append(lines, i.estimate())
 		lines = append(lines, i.budgetLines()...)
 	}
+	if len(i.Holding) > 0 {
+		fate := "will be evicted all the same"
+		if i.Controlled {
+			fate = backend.Plural(len(i.Holding), "will block its node", "will block their nodes")
+		}
+		lines = append(lines, fmt.Sprintf("%s %s: %s.", backend.Counted(len(i.Holding), "do-not-disrupt pod"), fate, backend.Some(i.Holding)))
+	}
+	if len(i.Spill) > 0 {
+		lines = append(lines, fmt.Sprintf("Pods would spill to %s left open, and may stay there: %s.", backend.Counted(len(i.Spill), "pool"), backend.Some(i.Spill)))
+	}
 	if len(i.Unmanaged) > 0 {
 		fate := "will not come back"
 		if i.Drain {
@@ -46,6 +56,9 @@ func (i Impact) estimate() string {
 	if i.Homeless == 0 {
 		return basis + "there is room for them elsewhere."
 	}
+	if i.Controlled || len(i.Spill) > 0 {
+		return fmt.Sprintf("%s%s would not fit on the nodes that are left.", basis, backend.Counted(i.Homeless, "pod"))
+	}
 	var stranded []string
 	for _, workload := range i.Workloads {
 		if workload.Homeless > 0 {
@@ -59,6 +72,8 @@ func (i Impact) budgetLines() []string {
 	verdict := "would be broken"
 	if i.Drain {
 		verdict = "would stall the drain"
+	} else if i.Controlled {
+		verdict = "will block nodes until its pods run elsewhere"
 	}
 	var lines []string
 	for _, over := range i.Budgets[:min(len(i.Budgets), backend.NamesShown)] {

@@ -61,6 +61,7 @@ type pod struct {
 	unmanaged bool
 	started   bool
 	ready     bool
+	hold      string    // see holdOf
 	reason    string    // why it has no node
 	refused   time.Time // when the scheduler first found none
 	requests  resourceAmounts
@@ -138,6 +139,7 @@ func (known placements) reduce(from *corev1.Pod, requests resourceAmounts) *pod 
 		unmanaged: metav1.GetControllerOfNoCopy(from) == nil,
 		started:   from.Status.Phase != corev1.PodPending,
 		requests:  requests,
+		hold:      holdOf(from),
 	}
 	for _, condition := range from.Status.Conditions {
 		switch condition.Type {

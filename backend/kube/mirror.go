@@ -39,6 +39,8 @@ type mirror[Object metav1.Object, Kept any] struct {
 	client   *Client
 	resource string
 	options  metav1.ListOptions
+	// custom takes the place of options where Object is not a type of client-go.
+	custom *Query
 	// reduce reports false for an object that is of no interest.
 	reduce func(Object) (Kept, bool)
 
@@ -79,15 +81,27 @@ func keyOf(object metav1.Object) string { return object.GetNamespace() + "/" + o
 
 func (m *mirror[Object, Kept]) list(ctx context.Context) (err error) {
 	kept := map[string]Kept{}
-	m.version, err = eachObject(ctx, m.client, m.resource, m.options, m.page, func(object Object) {
+	keep := func(object Object) {
 		if reduced, wanted := m.reduce(object); wanted {
 			kept[keyOf(object)] = reduced
 		}
-	})
+	}
+	if m.custom != nil {
+		m.version, err = eachCustom(ctx, m.client, *m.custom, keep)
+	} else {
+		m.version, err = eachObject(ctx, m.client, m.resource, m.options, m.page, keep)
+	}
 	if err == nil {
 		m.change(func(state *mirrorState[Kept]) { state.kept, state.failure = kept, nil })
 	}
 	return err
+}
+
+// load lists once, and keeps the failure of a cluster that is silent for [SilenceLimit].
+func (m *mirror[Object, Kept]) load(ctx context.Context) {
+	if err := m.client.unlessSilent(ctx, "list "+m.resource, m.list); err != nil {
+		m.fail(err)
+	}
 }
 
 func (m *mirror[Object, Kept]) page(ctx context.Context, options metav1.ListOptions) (listPage, error) {
@@ -130,6 +144,21 @@ func (m *mirror[Object, Kept]) report(ctx context.Context, settle time.Duration,
 	}
 }
 
+// retriesSkipped starts the pauses after a failed listing, which has had its own retries, at seconds.
+const retriesSkipped = 4
+
+// followOn follows again after each failure, until ctx ends.
+func (m *mirror[Object, Kept]) followOn(ctx context.Context, changed func()) {
+	for tries := 0; ctx.Err() == nil; tries++ {
+		m.follow(ctx, changed)
+		pause := wire.Backoff(tries + retriesSkipped)
+		if failure := m.current().failure; failure != nil && !failure.Kind.Transient() {
+			pause = RefusalRetry
+		}
+		_ = wire.Sleep(ctx, pause)
+	}
+}
+
 // follow keeps the mirror current until ctx ends or the cluster cannot be listed.
 func (m *mirror[Object, Kept]) follow(ctx context.Context, changed func()) {
 	defer changed()
@@ -169,7 +198,7 @@ func (m *mirror[Object, Kept]) watch(ctx context.Context, changed func()) error 
 		Watch: true, FieldSelector: m.options.FieldSelector, ResourceVersion: m.version,
 		AllowWatchBookmarks: true, TimeoutSeconds: new(int64(watchLength.Seconds())),
 	}
-	stream, err := m.client.streams.Get().Resource(m.resource).VersionedParams(&options, scheme.ParameterCodec).MaxRetries(0).Watch(ctx)
+	stream, err := m.open(ctx, options)
 	if err != nil && ctx.Err() == nil {
 		return m.client.failure("watch "+m.resource, err, false)
 	} else if err != nil {
@@ -178,7 +207,7 @@ func (m *mirror[Object, Kept]) watch(ctx context.Context, changed func()) error 
 	defer stream.Stop()
 	m.change(func(state *mirrorState[Kept]) { state.watchErr = nil })
 	for event := range stream.ResultChan() {
-		object, ok := event.Object.(Object)
+		object, ok := m.objectOf(event)
 		if !ok {
 			return cmp.Or(ctx.Err(), errListAgain)
 		}
@@ -191,6 +220,23 @@ func (m *mirror[Object, Kept]) watch(ctx context.Context, changed func()) error 
 		return errListAgain
 	}
 	return ctx.Err()
+}
+
+func (m *mirror[Object, Kept]) open(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+	if query := m.custom; query != nil {
+		options.FieldSelector, options.LabelSelector = query.Fields, query.Labels
+		return m.client.dynamicStreams.Resource(query.Resource).Namespace(query.Namespace).Watch(ctx, options)
+	}
+	return m.client.streams.Get().Resource(m.resource).VersionedParams(&options, scheme.ParameterCodec).MaxRetries(0).Watch(ctx)
+}
+
+func (m *mirror[Object, Kept]) objectOf(event watch.Event) (Object, bool) {
+	if m.custom != nil && event.Type != watch.Error {
+		object, err := Decode[Object](event.Object)
+		return object, err == nil
+	}
+	object, ok := event.Object.(Object)
+	return object, ok
 }
 
 // apply reports whether the mirror differs now. After a heartbeat it does not.

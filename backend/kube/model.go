@@ -77,7 +77,7 @@ type PendingPod struct {
 	Since time.Time `json:"-"`
 }
 
-// Disruption is a change to a pool's nodes. One of its fields is set.
+// Disruption is a change to a pool's nodes. One of its first three fields is set.
 type Disruption struct {
 	// Remove is how many nodes go, chosen by the cloud.
 	Remove int
@@ -85,6 +85,8 @@ type Disruption struct {
 	Drain []string
 	// Taints are new NoExecute taints on every node.
 	Taints []backend.Taint
+	// Open, with any of those, are the pools to check for where the pods would go.
+	Open []*backend.Pool
 }
 
 // Impact is what a [Disruption] would hit. DaemonSet and mirror pods, which
@@ -96,7 +98,12 @@ type Impact struct {
 	WorstCase bool
 	// Drain is true where pods are asked to leave, so that a budget stalls the
 	// change and is not broken by it.
-	Drain     bool
+	Drain bool
+	// Controlled is true where a controller asks them, and never evicts those that are Holding.
+	Controlled bool
+	Holding    []string
+	// Spill names the pools that stay open, and would take some of Pods.
+	Spill     []string
 	Workloads []Workload // most pods first
 	// Homeless estimates, by requests, selectors and tolerations, how many of
 	// Pods fit on no node that is left.

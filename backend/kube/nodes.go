@@ -120,3 +120,14 @@ func (inv *Inventory) labelled(wanted map[string]string) []*node {
 	selector := labels.SelectorFromValidatedSet(wanted)
 	return slices.DeleteFunc(slices.Clone(index.byKey[key][wanted[key]]), func(n *node) bool { return !selector.Matches(labels.Set(n.object.Labels)) })
 }
+
+// Unpooled counts the nodes that belong to none of the pools.
+func (inv *Inventory) Unpooled(pools []*backend.Pool) int {
+	pooled := map[*node]bool{}
+	for _, pool := range pools {
+		for _, member := range inv.joined(*pool, pool.Members) {
+			pooled[member] = true
+		}
+	}
+	return len(inv.nodes) - len(pooled)
+}

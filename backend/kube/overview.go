@@ -11,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pooldeck/backend/internal/spawn"
-	"pooldeck/backend/internal/wire"
 )
 
 const (
@@ -77,11 +76,7 @@ func (inv *Inventory) KnowsPods() bool { return inv.PodsErr == nil && !inv.podsA
 func (c *Client) Overview(ctx context.Context) (*Inventory, error) {
 	taken := c.newOverview()
 	var pods spawn.Group
-	pods.Go(func() {
-		if err := c.unlessSilent(ctx, "list pods", taken.waiting.list); err != nil {
-			taken.waiting.fail(err)
-		}
-	})
+	pods.Go(func() { taken.waiting.load(ctx) })
 	err := c.unlessSilent(ctx, "list nodes", taken.nodes.list)
 	pods.Wait()
 	if err != nil {
@@ -95,21 +90,8 @@ func (c *Client) Overview(ctx context.Context) (*Inventory, error) {
 func (c *Client) WatchOverview(ctx context.Context, tell func(*Inventory)) error {
 	taken := c.newOverview()
 	// The nodes are of use without the pods, so those are tried again.
-	followPods := func(ctx context.Context, changed func()) {
-		for tries := 0; ctx.Err() == nil; tries++ {
-			taken.waiting.follow(ctx, changed)
-			pause := wire.Backoff(tries + retriesSkipped)
-			if failure := taken.waiting.current().failure; failure != nil && !failure.Kind.Transient() {
-				pause = RefusalRetry
-			}
-			_ = wire.Sleep(ctx, pause)
-		}
-	}
-	return taken.nodes.report(ctx, overviewSettle, func(nodes mirrorState[*node]) { tell(inventoryOf(nodes, taken.waiting.current())) }, followPods)
+	return taken.nodes.report(ctx, overviewSettle, func(nodes mirrorState[*node]) { tell(inventoryOf(nodes, taken.waiting.current())) }, taken.waiting.followOn)
 }
-
-// retriesSkipped starts the pauses after a failed listing, which has had its own retries, at seconds.
-const retriesSkipped = 4
 
 // CPURequests are the millicores that pods ask of each node.
 type CPURequests map[string]int64

@@ -16,12 +16,7 @@ func (inv *Inventory) Pending(pool backend.Pool, machines []backend.Node) []Pend
 	if inv == nil || len(inv.waiting) == 0 {
 		return nil
 	}
-	var fits func(*pod) bool
-	if nodes := inv.joined(pool, machines); len(nodes) > 0 {
-		fits = fitsOneLike(nodes, pool)
-	} else {
-		fits = inv.fitsDefinition(pool)
-	}
+	fits := inv.fitsNewNode(pool, machines)
 	var pending []PendingPod
 	for _, waiting := range inv.waiting {
 		if waiting.wantsANewNode() && fits(waiting) {
@@ -29,6 +24,26 @@ func (inv *Inventory) Pending(pool backend.Pool, machines []backend.Node) []Pend
 		}
 	}
 	return pending
+}
+
+func (inv *Inventory) fitsNewNode(pool backend.Pool, machines []backend.Node) func(*pod) bool {
+	nodes := inv.joined(pool, machines)
+	switch {
+	case pool.Makeup != nil && !pool.Sizes.HasDesired():
+		// Few pools have devices. Believe in them only where one of its nodes has, or the pod is steered here.
+		fits, like := fitsMakeup(pool), fitsOneLike(nodes, pool)
+		return func(p *pod) bool { return fits(p) && (!asksForDevice(p) || like(p) || steeredTo(pool, p)) }
+	case len(nodes) > 0:
+		return fitsOneLike(nodes, pool)
+	case pool.Makeup != nil:
+		return fitsMakeup(pool)
+	}
+	return inv.fitsDefinition(pool)
+}
+
+// steeredTo is true, of a pod that fits a pool, where it would not go to just any.
+func steeredTo(pool backend.Pool, p *pod) bool {
+	return len(pool.Taints) > 0 || !p.placement.allows(newNodeTraits("", likelyLabels(backend.Pool{}, "", p.placement), nil))
 }
 
 // wantsANewNode is false of a pod that is tied to a node that exists, or that
@@ -69,8 +84,7 @@ func (inv *Inventory) fitsDefinition(pool backend.Pool) func(*pod) bool {
 				return size.holds(&p.requests)
 			}
 			// Few pools have devices. Believe in them only where the pod is steered here.
-			steered := len(taints) > 0 || !p.placement.allows(newNodeTraits("", likelyLabels(backend.Pool{}, "", p.placement), nil))
-			return steered || !asksForDevice(p)
+			return steeredTo(pool, p) || !asksForDevice(p)
 		})
 	}
 }

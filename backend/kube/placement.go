@@ -73,11 +73,18 @@ func placementKey(spec *corev1.PodSpec) string {
 	return key.String()
 }
 
-func (p *placement) allows(where nodeTraits) bool {
-	for i := range where.taints {
-		if taint := &where.taints[i]; taint.Effect != corev1.TaintEffectPreferNoSchedule && !tolerates(p.tolerations, taint) {
+func (p *placement) toleratesAll(taints []corev1.Taint) bool {
+	for i := range taints {
+		if taint := &taints[i]; taint.Effect != corev1.TaintEffectPreferNoSchedule && !tolerates(p.tolerations, taint) {
 			return false
 		}
+	}
+	return true
+}
+
+func (p *placement) allows(where nodeTraits) bool {
+	if !p.toleratesAll(where.taints) {
+		return false
 	}
 	object := where.object
 	if p.byName {

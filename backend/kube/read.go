@@ -42,10 +42,25 @@ type listPage interface {
 	metav1.ListInterface
 }
 
-// eachObject holds one page at a time, since whole pods are large. It returns the version to watch from.
+// eachObject is [eachPage] for the types of client-go.
 func eachObject[Page listPage, Object any](
 	ctx context.Context, c *Client, what string, options metav1.ListOptions,
 	list func(context.Context, metav1.ListOptions) (Page, error), keep func(Object),
+) (version string, err error) {
+	return eachPage(ctx, c, what, options, list, func(page Page) {
+		_ = meta.EachListItem(page, func(item runtime.Object) error { // it is a list, and this never fails
+			if object, ok := item.(Object); ok {
+				keep(object)
+			}
+			return nil
+		})
+	})
+}
+
+// eachPage holds one page at a time, since whole pods are large. It returns the version to watch from.
+func eachPage[Page metav1.ListInterface](
+	ctx context.Context, c *Client, what string, options metav1.ListOptions,
+	list func(context.Context, metav1.ListOptions) (Page, error), keep func(Page),
 ) (version string, err error) {
 	options.Limit = pageSize
 	err = wire.Pages("", func(token string) (string, error) {
@@ -56,12 +71,7 @@ func eachObject[Page listPage, Object any](
 		if err != nil {
 			return "", err
 		}
-		_ = meta.EachListItem(page, func(item runtime.Object) error { // it is a list, and this never fails
-			if object, ok := item.(Object); ok {
-				keep(object)
-			}
-			return nil
-		})
+		keep(page)
 		version = page.GetResourceVersion()
 		return page.GetContinue(), nil
 	})

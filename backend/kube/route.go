@@ -31,6 +31,9 @@ type route struct {
 }
 
 func findRoute(options Options, cluster backend.Cluster, gateway backend.KubeGateway) (route, error) {
+	if cluster.Context != "" {
+		return ownRoute(options, cluster)
+	}
 	config, unread := loadKubeconfig(options)
 	name := namedContext(options.Contexts, cluster)
 	// A broken file that nobody asked for should not bar the way through the cloud.
@@ -48,6 +51,15 @@ func findRoute(options Options, cluster backend.Cluster, gateway backend.KubeGat
 	}
 	return route{}, backend.Errorf(backend.KindUnsupported, "no kubeconfig context points at cluster %s, and this source cannot log in to it", cluster.Cluster).
 		WithRemedy(nameAContext(cluster))
+}
+
+// ownRoute is for a source that is only a context. Its endpoint, if it has one, replaces the context's server.
+func ownRoute(options Options, cluster backend.Cluster) (route, error) {
+	login, files, err := kubeauth.Context{Kubeconfig: options.Kubeconfig, Name: cluster.Context}.Load(options.Connection)
+	if err != nil {
+		return route{}, err
+	}
+	return route{cluster: cluster.Cluster, context: cluster.Context, files: files, proven: true, signIn: login.SignIn}, nil
 }
 
 func nameAContext(cluster backend.Cluster) string {

@@ -38,8 +38,10 @@ func (p *Plan) Names(typed string) bool {
 		return listsAll(typed, backend.Map(p.Steps, func(step *Step) string { return step.Ref.Source }))
 	}
 	step := p.Steps[0]
-	names := []string{nameOf(step.Ref), step.Ref.String(), nameOf(step.target.ref)}
-	return slices.ContainsFunc(names, func(name string) bool { return name != "" && strings.EqualFold(name, strings.TrimSpace(typed)) })
+	names := []string{nameOf(step.Ref), step.Ref.String(), nameOf(step.target.ref), step.Ref.Name()}
+	return slices.ContainsFunc(names, func(name string) bool {
+		return name != "" && name != backend.WholeCluster && strings.EqualFold(name, strings.TrimSpace(typed))
+	})
 }
 
 func separatesNames(r rune) bool { return r == ',' || unicode.IsSpace(r) }

@@ -59,7 +59,7 @@ func (p *planner) guardZeros(ctx context.Context) {
 
 // zeroedAt dates the write that left a pool at zero, as nearly as its cloud can.
 func (r *Runner) zeroedAt(ctx context.Context, pool *backend.Pool) (at time.Time, wasResized bool) {
-	dater, ok := r.providerOf(pool.Ref).(backend.ZeroDater)
+	dater, ok := r.apiOf(pool.Ref).(backend.ZeroDater)
 	if !ok {
 		return pool.Modified, pool.Modified.IsZero() || !pool.Modified.Equal(pool.Created)
 	}

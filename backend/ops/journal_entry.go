@@ -21,7 +21,9 @@ type entry struct {
 	store  *store.Store
 	fleet  *fleet.Fleet
 	source fleet.Source
-	show   func(store.Operation)
+	// api is that of the pool's kind, in the source.
+	api  backend.PoolAPI
+	show func(store.Operation)
 	// leaveQueue lets the next write in the pool's write queue go. It is safe to repeat.
 	leaveQueue func()
 }

@@ -12,6 +12,8 @@ import (
 // Progress.
 const (
 	awaitingPool      factOf[string]          = "waiting for %s"
+	awaitingLimit     factOf[string]          = "waiting for the limit of %s"
+	awaitingHomes     factOf2[string, string] = "waiting for a successor · %s pending · %s joining"
 	inQueue           fact                    = "queued"
 	awaitingIdle      fact                    = "waiting for the cloud to end another change"
 	countingNodes     fact                    = "looking at the nodes"
@@ -72,6 +74,7 @@ const (
 	unitsFailed      factOf3[backend.Count, string, string] = "the sizes are set, and its machines come to only %s of %s: %s"
 	unitsKept        factOf[reason]                         = "%s; the cloud may keep a machine whose loss would take the pool below that size"
 	stalledArrival   factOf2[reason, string]                = "the pool has the change, which has %s; the cloud may leave it to new nodes, so replace %s, or change them with kubectl"
+	rollingArrival   factOf[reason]                         = "the pool has the change, which has %s; its controller replaces the rest as its budgets allow"
 	notTakenBack     factOf2[error, string]                 = "its first step could not be taken back (%v), so %s"
 	notRaised        factOf2[backend.Count, int]            = "desired is %s, and not the %d that was asked for"
 	notShrunk        factOf3[string, backend.Count, int]    = "%s is gone, but desired is %s, and not %d"
@@ -190,6 +193,9 @@ func onMachine(turn *store.Replacement, status reason) reason {
 
 func (turns turnsDone) String() string {
 	return strings.Join(backend.Map(turns, func(turn store.Replacement) string {
+		if turn.Successor == "" && turn.OnDemand {
+			return turn.Label() + " is gone, and no pod waits for a successor"
+		}
 		if turn.Successor == "" {
 			return turn.Label() + " is gone"
 		}

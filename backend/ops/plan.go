@@ -176,11 +176,23 @@ func (s *Step) change() backend.Change {
 	return backend.Change{Action: s.Action, Pool: *s.Pool, After: s.After, New: s.New}
 }
 
-// stage orders the steps of one cluster. System pools sleep first, so that
-// their autoscaler cannot wake the rest.
+// drainsByController is true of a suspend whose nodes a controller in the cluster removes.
+func (s *Step) drainsByController() bool {
+	return s.Action == backend.Suspend && s.Pool != nil && s.Pool.Rules.Controlled
+}
+
+// capsFirst is true of such a suspend that sets a limit, and removes the nodes in a step of their own.
+func (s *Step) capsFirst() bool { return s.drainsByController() && !s.Pool.Sizes.HasDesired() }
+
+// stage orders the steps of one cluster. Pools with a controller sleep while it still runs,
+// and wake once it does. Then system pools sleep, so that their autoscaler cannot wake the rest.
 func (s *Step) stage() int {
 	hostsCluster := s.Pool != nil && s.Pool.Rules.HostsSystem
 	switch {
+	case s.drainsByController():
+		return -1
+	case s.Action == backend.Resume && s.Ref.Kind == backend.InCluster:
+		return 3
 	case s.Action == backend.Suspend && hostsCluster:
 		return 2
 	case s.Action == backend.Suspend && s.target.system, s.Action == backend.Resume && (s.target.system || hostsCluster):

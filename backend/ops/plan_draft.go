@@ -70,6 +70,9 @@ func (s *Step) skipUnchanged(why Note) {
 func (s *Step) draftTaints(edits []TaintEdit) {
 	s.After.Taints = editTaints(s.Before.Taints, edits)
 	s.skipUnchanged(skipTaintsSame)
+	if s.Pool.Rules.Controlled {
+		return // no running node takes the taint
+	}
 	for _, taint := range evicting(s.Before.Taints, s.After.Taints) {
 		s.warn(warnTaintEvicts.with(taint.String()))
 	}

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -44,6 +45,8 @@ func (s *Step) disruption() kube.Disruption {
 			}
 		}
 		return kube.Disruption{Drain: drained}
+	case s.Pool.Rules.Controlled && (s.Action == backend.SetTaints || s.Action == backend.SetLabels):
+		return kube.Disruption{} // each node gets a successor before it is drained
 	case s.Action == backend.SetTaints:
 		return kube.Disruption{Taints: evicting(s.Before.Taints, s.After.Taints)}
 	}
@@ -69,7 +72,7 @@ func (r *Runner) Impact(ctx context.Context, plan *Plan) []*Impact {
 	spawn.Each(clusters, mostClustersEntered, func(cluster backend.Ref) {
 		err := fmt.Errorf("the plan spans more than %d clusters", mostClustersEntered)
 		if len(clusters) <= mostClustersEntered {
-			err = r.estimateImpact(ctx, inCluster[cluster])
+			err = r.estimateImpact(ctx, inCluster[cluster], r.leftOpen(ctx, plan, cluster))
 		}
 		if err != nil {
 			for _, impact := range inCluster[cluster] {
@@ -80,8 +83,24 @@ func (r *Runner) Impact(ctx context.Context, plan *Plan) []*Impact {
 	return all
 }
 
+// leftOpen lists the pools that a suspend's pods can go to, in a cluster where a controller would start nodes for them.
+func (r *Runner) leftOpen(ctx context.Context, plan *Plan, cluster backend.Ref) []*backend.Pool {
+	refs, closed := slices.Clone(plan.OptIn), map[backend.Ref]bool{}
+	for _, step := range plan.Steps {
+		if step.Action != backend.Suspend && step.Action != backend.Delete {
+			return nil
+		}
+		refs, closed[cmp.Or(step.target.chosen, step.Ref)] = append(refs, step.Ref), step.Goes(nil)
+	}
+	if !slices.ContainsFunc(refs, func(ref backend.Ref) bool { return ref.Kind == backend.InCluster && ref.ClusterRef() == cluster }) {
+		return nil
+	}
+	listing, _ := r.fleet.DescribeCluster(ctx, cluster) // the estimate meets the same fault, and says so
+	return slices.DeleteFunc(listing.Pools, func(pool *backend.Pool) bool { return closed[pool.Ref] || pool.Suspended() || pool.AtZero() })
+}
+
 // estimateImpact takes the steps of one cluster together, since their pods compete for what is left.
-func (r *Runner) estimateImpact(ctx context.Context, impacts []*Impact) error {
+func (r *Runner) estimateImpact(ctx context.Context, impacts []*Impact, open []*backend.Pool) error {
 	targets := make([]kube.Target, len(impacts))
 	for i, impact := range impacts {
 		pool := impact.Step.Pool
@@ -94,6 +113,7 @@ func (r *Runner) estimateImpact(ctx context.Context, impacts []*Impact) error {
 		}
 		machines, _ := r.fleet.Machines(ctx, pool) // without them, the pool's labels pick its nodes
 		targets[i] = kube.Target{Pool: *pool, Machines: machines, Disruption: impact.Step.disruption()}
+		targets[i].Disruption.Open = open
 	}
 	if err := r.fleet.CheckReachable(ctx, &targets[0].Pool); err != nil {
 		return err

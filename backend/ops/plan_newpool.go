@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -27,14 +28,18 @@ func (s *Step) draftClone(changes Copy, resize backend.Resize) {
 		s.refuse(errored.with(err))
 		return
 	}
-	name := strings.TrimPrefix(strings.TrimSpace(changes.Name), namespaceOf(original))
+	name := strings.TrimPrefix(strings.TrimSpace(changes.Name), cmp.Or(original.Kind.Prefix(), namespaceOf(original)))
 	if rule := original.Rules.Names; rule != nil && name != "" && !regexp.MustCompile(rule.Pattern).MatchString(name) {
 		s.refuse(refuseBadName.with(shorten(name), rule.Wants))
 		return
 	}
+	types := original.InstanceTypes
+	if original.Makeup != nil && original.Makeup.AnyType {
+		types = nil
+	}
 	s.draftNewPool(&backend.NewPool{
 		Name: name, Sizes: sizes,
-		InstanceTypes: listOr(backend.Map(changes.InstanceTypes, strings.ToLower), original.InstanceTypes),
+		InstanceTypes: listOr(backend.Map(changes.InstanceTypes, strings.ToLower), types),
 		Subnets:       listOr(changes.Subnets, original.Subnets),
 		Spot:          changes.Spot == backend.On || changes.Spot == "" && original.Spot,
 	})
@@ -62,8 +67,11 @@ func listOr(typed, original []string) []string {
 func (s *Step) draftNewPool(pool *backend.NewPool) {
 	s.New, s.Before, s.After = pool, backend.Spec{}, backend.Spec{Sizes: pool.Sizes}
 	s.Ref = s.Pool.ClusterRef()
-	s.Ref.Pool = namespaceOf(s.Pool) + pool.Name
+	s.Ref.Pool, s.Ref.Kind = namespaceOf(s.Pool)+pool.Name, s.Pool.Kind
 	machines := strings.Join(pool.InstanceTypes, " ")
+	if machines == "" && s.Pool.Makeup != nil {
+		machines = "any type"
+	}
 	if pool.Spot {
 		machines += " spot"
 	} else if s.Pool.Spot {

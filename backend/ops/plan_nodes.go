@@ -102,6 +102,10 @@ func (r *Runner) planDrainFirst(ctx context.Context, step *Step) {
 		step.warn(warnNotDrained.with(reason))
 		return
 	}
+	if step.Pool.Rules.Controlled {
+		step.warn(warnNotDrained.with("its controller does that, once no new node can start"))
+		return
+	}
 	nodes, err := r.liveNodes(ctx, step.Pool)
 	if err != nil {
 		step.refuse(refuseUndrainable.with(err.Error()))

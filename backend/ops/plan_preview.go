@@ -37,7 +37,7 @@ func (r *Runner) preview(ctx context.Context, step *Step) {
 }
 
 func (r *Runner) previewChange(ctx context.Context, step *Step, change backend.Change) {
-	preview, err := r.providerOf(step.Ref).Preview(ctx, change)
+	preview, err := r.apiOf(step.Ref).Preview(ctx, change)
 	if err != nil {
 		step.refuse(errored.with(err))
 	}

@@ -187,7 +187,7 @@ func newTurn(step *Step, node kube.Node, former store.Replacement) store.Replace
 		former.Stage = store.Growing
 		return former
 	}
-	turn := store.Replacement{Machine: node.ID, Shrink: shrink}
+	turn := store.Replacement{Machine: node.ID, Shrink: shrink, OnDemand: step.Pool.Sizes.OnDemand()}
 	if node.Live != nil {
 		turn.Node = node.Name
 	}
@@ -200,7 +200,10 @@ func whyNotReplace(pool *backend.Pool, shrink bool, count int) Note {
 	switch {
 	case beingChanged(pool):
 		return refuseBeingChanged.with(pool.Status)
-	case !pool.Sizes.CountsNodes():
+	case pool.Sizes.OnDemand() && shrink:
+		return refuseNoSizeToShrink
+	case pool.Sizes.OnDemand() && !pool.Sizes.AtZero():
+	case !pool.Sizes.CountsNodes() && !pool.Sizes.OnDemand():
 		return refuseNotInNodes
 	case !size.Known || !pool.Machines.Known:
 		return refuseUncounted

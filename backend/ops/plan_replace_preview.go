@@ -66,7 +66,10 @@ func (r *Runner) previewReplace(ctx context.Context, step *Step, chosen []kube.N
 		step.refuse(why)
 		return
 	}
-	const successor = "wait for a Ready successor"
+	successor := "wait for a Ready successor"
+	if pool.Sizes.OnDemand() {
+		successor += ", if the pods need one"
+	}
 	growsFirst := pool.Rules.GrowsToReplace && !shrink
 	if len(step.replacements) > 1 {
 		step.Calls = []string{"for each node in turn, stopping at the first failure:"}

@@ -66,7 +66,7 @@ func (s *Step) leaving() int {
 	}
 	_, allowedBefore := s.Before.Sizes.Nodes()
 	_, allowed := s.After.Sizes.NodesAfter(s.Action)
-	if !s.Action.Resizes() || !allowed.Known || allowedBefore.Known && allowed.N >= allowedBefore.N {
+	if !s.Action.Resizes() || !allowed.Known || allowedBefore.Known && allowed.N >= allowedBefore.N && !s.drainsByController() {
 		return 0
 	}
 	return max(running.N-allowed.N, 0)
@@ -78,6 +78,10 @@ func (s *Step) warnOfShrinking() {
 	losesUnits := s.Before.Sizes.Unit != "" && asked.Known && asked.N < min(was.N, s.Pool.Present().Or(was).N)
 	leaving := s.leaving()
 	if leaving == 0 && !losesUnits {
+		return
+	}
+	if s.Pool.Rules.Controlled {
+		s.warn(warnNodesDrained.with(backend.Plural(leaving, "the node that goes", "the nodes that go")))
 		return
 	}
 	if holds := s.Pool.Holds(); holds != "" {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
 	"pooldeck/backend/store"
@@ -17,6 +18,8 @@ type planner struct {
 	*Runner
 	plan     *Plan
 	definers func() map[string]*backend.Pool
+	// unseen are where a kind of pool could not be listed, which is only worth a warning.
+	unseen []fleet.Failure
 }
 
 func (r *Runner) newPlanner(ctx context.Context, title string) *planner {
@@ -38,7 +41,8 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 		return nil, err
 	}
 	named := len(request.Names)+len(request.Refs) > 0
-	p.plan.several = request.several() && (len(choices) > 1 || !named && choices[0].ref.Pool != backend.WholeCluster)
+	choices = withoutRepeats(choices)
+	p.plan.several = request.several() && (len(choices) != 1 || !named && choices[0].ref.Pool != backend.WholeCluster)
 	for _, c := range choices {
 		c.several, c.system = p.plan.several, c.pool != nil && r.isSystem(c.pool)
 	}
@@ -46,6 +50,7 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 		choices = p.throughDefiners(choices)
 	}
 	p.planSteps(ctx, choices)
+	p.warnOfKinds(request)
 	if action == backend.Suspend && p.plan.several {
 		p.survey(ctx)
 	}
@@ -56,7 +61,12 @@ func (p *planner) planSteps(ctx context.Context, choices []*choice) {
 	p.plan.Steps = spawn.Map(choices, readsAtOnce, func(c *choice) *Step { return p.planStep(ctx, c) })
 	p.guardZeros(ctx)
 	slices.SortStableFunc(p.plan.Steps, func(a, b *Step) int { return a.stage() - b.stage() })
-	if going := p.plan.Going(Overrides()); len(going) > 1 && going[0].stage() != going[len(going)-1].stage() {
+	going := p.plan.Going(Overrides())
+	groups := slices.DeleteFunc(slices.Clone(going), func(step *Step) bool { return step.Ref.Kind == backend.InCluster })
+	if len(going) > max(len(groups), 1) && going[0].Action != backend.Scale && going[0].Action.Resizes() {
+		p.plan.Warnings = append(p.plan.Warnings, warnControlledOrder.with(backend.InCluster.Plural()))
+	}
+	if len(groups) > 1 && groups[0].stage() != groups[len(groups)-1].stage() {
 		p.plan.Warnings = append(p.plan.Warnings, warnOrder)
 	}
 }
@@ -78,7 +88,7 @@ func (r *Runner) readFacts(action backend.Action, pool *backend.Pool) (facts ste
 	if pool.Rules.WriteQueue != "" && pool.State == backend.StateUpdating {
 		facts.recent, _ = r.store.Operations(store.Query{Limit: recentOperations}) // without it, the pool is refused as busy
 	}
-	_, hasSteps := r.providerOf(pool.Ref).(backend.Stepper)
+	_, hasSteps := r.apiOf(pool.Ref).(backend.Stepper)
 	if hasSteps || action == backend.Resume && pool.Sizes.AtZero() && !pool.Suspended() {
 		facts.past = r.journalOf(pool)
 	}

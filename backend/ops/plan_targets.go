@@ -99,14 +99,14 @@ func (p *planner) chooseByFilter(ctx context.Context, request Request) ([]*choic
 	if listing.BadFilter != nil {
 		return nil, listing.BadFilter
 	}
+	listing.Pools = p.keepKinds(request, listing)
 	exact := request.Filter.CaseSensitive()
 	folded := slices.DeleteFunc(slices.Clone(listing.Pools), func(pool *backend.Pool) bool { return exact.Match(pool) })
 	if len(folded) > 0 && len(folded) < len(listing.Pools) {
 		return nil, fmt.Errorf("the filter %q is ambiguous: it matches some pools as typed, and %s only in another letter case; name the pools or their cluster instead",
 			request.Filter, folded[0].Address)
 	}
-	p.plan.Unread = listing.Failures
-	if len(listing.Pools) == 0 {
+	if len(listing.Pools)+len(p.plan.OptIn) == 0 {
 		return nil, p.noneFound(fmt.Sprintf("no pool matches %q; `pooldeck pools` lists them", request.Filter))
 	}
 	return choicesOf(request, listing.Pools), nil
@@ -120,7 +120,7 @@ func choicesOf(request Request, pools []*backend.Pool) []*choice {
 
 // noneFound says that a request has no targets, and where some may hide.
 func (p *planner) noneFound(reason string) error {
-	lines := backend.Map(p.plan.Unread, func(failure fleet.Failure) string { return "Not read: " + failure.Error() })
+	lines := backend.Map(slices.Concat(p.plan.Unread, p.unseen), func(failure fleet.Failure) string { return "Not read: " + failure.Error() })
 	return errors.New(strings.Join(append([]string{reason}, lines...), "\n"))
 }
 

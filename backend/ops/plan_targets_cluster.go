@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
@@ -15,7 +16,8 @@ const clustersAtOnce = 16
 type clusterChoice struct {
 	ref     backend.Ref
 	choices []*choice
-	unread  []fleet.Failure
+	// listing has the pools to choose from, where it is not the cluster itself that is chosen.
+	listing fleet.Listing
 	err     error
 }
 
@@ -35,29 +37,29 @@ func (p *planner) chooseInClusters(ctx context.Context, request Request) (choice
 		}
 		clusters = []*clusterChoice{{ref: found.Ref}}
 	}
-	spawn.Each(clusters, clustersAtOnce, func(c *clusterChoice) { c.choices, c.unread, c.err = p.chooseInCluster(ctx, request, c.ref) })
+	spawn.Each(clusters, clustersAtOnce, func(c *clusterChoice) { c.choices, c.listing, c.err = p.chooseInCluster(ctx, request, c.ref) })
 	for _, c := range clusters {
 		if c.err != nil && len(clusters) == 1 {
 			return nil, c.err
 		} else if c.err != nil {
-			c.unread = []fleet.Failure{fleet.FailureAt(c.ref, c.err)}
+			c.listing.Failures = []fleet.Failure{fleet.FailureAt(c.ref, c.err)}
 		}
-		choices, p.plan.Unread = append(choices, c.choices...), append(p.plan.Unread, c.unread...)
+		choices = slices.Concat(choices, c.choices, choicesOf(request, p.keepKinds(request, c.listing)))
 	}
-	if len(choices) == 0 {
+	if len(choices)+len(p.plan.OptIn) == 0 {
 		return nil, p.noneFound("no pool was found in " + backend.Some(backend.Map(clusters, func(c *clusterChoice) string { return c.ref.String() })))
 	}
 	return choices, nil
 }
 
-func (p *planner) chooseInCluster(ctx context.Context, request Request, ref backend.Ref) ([]*choice, []fleet.Failure, error) {
+func (p *planner) chooseInCluster(ctx context.Context, request Request, ref backend.Ref) ([]*choice, fleet.Listing, error) {
 	cluster, err := p.fleet.ClusterOf(ctx, ref)
 	if err != nil {
-		return nil, nil, err
+		return nil, fleet.Listing{}, err
 	}
 	if request.Action == backend.Create {
 		made, err := p.templateTarget(request, cluster)
-		return []*choice{{target: made, pool: &backend.Pool{Ref: cluster.Ref, Provider: cluster.Provider}}}, nil, err
+		return []*choice{{target: made, pool: &backend.Pool{Ref: cluster.Ref, Provider: cluster.Provider}}}, fleet.Listing{}, err
 	}
 	if cluster.SleepsWhole && request.Action != backend.Scale && request.Action.Resizes() {
 		whole := &choice{target: target{request: request, ref: cluster.Ref}}
@@ -65,9 +67,8 @@ func (p *planner) chooseInCluster(ctx context.Context, request Request, ref back
 		// A cluster that is awake may have groups that were suspended one by one.
 		p.read(ctx, []*choice{whole})
 		if whole.err != nil || whole.pool.Asleep || request.Action == backend.Suspend {
-			return []*choice{whole}, nil, nil
+			return []*choice{whole}, fleet.Listing{}, nil
 		}
 	}
-	listing := p.fleet.PoolsOf(ctx, cluster)
-	return choicesOf(request, listing.Pools), listing.Failures, nil
+	return nil, p.fleet.PoolsOf(ctx, cluster), nil
 }

@@ -116,7 +116,12 @@ func (r *Runner) queue(ctx context.Context, name string, places int) (leave func
 	}
 }
 
-// providerOf is for a ref that the fleet has just read.
+// apiOf and providerOf are for a ref that the fleet has just read.
+func (r *Runner) apiOf(ref backend.Ref) backend.PoolAPI {
+	api, _ := r.fleet.APIOf(ref)
+	return api
+}
+
 func (r *Runner) providerOf(ref backend.Ref) backend.Provider {
 	source, _ := r.fleet.Source(ref.Source)
 	return source.Provider

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +28,7 @@ func (s sender) run(ctx context.Context) verdict {
 		return found
 	}
 	close(s.ticket.sent)
-	found = s.watcher.await(ctx, s.watcher.observeWrite)
+	found = s.watcher.await(ctx, s.observeAndRepeat)
 	return sumUpSteps(&s.op, found, s.watcher.pool)
 }
 
@@ -58,7 +57,7 @@ func (s sender) send(ctx context.Context) verdict {
 	if err != nil {
 		return s.unsent(ctx, err)
 	}
-	return s.sendSteps(ctx, step)
+	return s.sendSteps(ctx, step, leave)
 }
 
 // unsent is the verdict on a write whose main step has not left.
@@ -73,21 +72,6 @@ func (e *entry) unsent(ctx context.Context, err error) verdict {
 		return failed(stoppedMidway)
 	}
 	return failed(interrupted)
-}
-
-func (s sender) waitForTurn(ctx context.Context) error {
-	for _, earlier := range s.follows {
-		s.progress(awaitingPool.with(nameOf(earlier.step.Ref)))
-		waitFor(ctx, earlier.sent)
-	}
-	stage, cancel := context.WithTimeout(ctx, longestStage)
-	defer cancel()
-	for _, earlier := range s.follows {
-		s.progress(awaitingPool.with(nameOf(earlier.step.Ref)))
-		waitFor(stage, earlier.ended)
-	}
-	s.progress(inQueue)
-	return cmp.Or(s.enterQueue(ctx), ctx.Err())
 }
 
 // enterQueue waits until the write is the only one in its write queue, and holds

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/backend/fleet"
 	"pooldeck/backend/internal/wire"
 	"pooldeck/backend/record"
 	"pooldeck/backend/store"
@@ -33,12 +32,12 @@ func (e *entry) localRecord() (store.LocalRecord, error) {
 }
 
 // keepInCloud makes one try to set the record of a pool that has just been read; "" removes it.
-func keepInCloud(ctx context.Context, source fleet.Source, pool *backend.Pool, text string) error {
-	keeper, ok := source.Provider.(backend.RecordKeeper)
+func (e *entry) keepInCloud(ctx context.Context, pool *backend.Pool, text string) error {
+	keeper, ok := e.api.(backend.RecordKeeper)
 	switch {
 	case !ok || pool.Rules.Memory == backend.MemoryLocal:
 		return backend.Errorf(backend.KindUnsupported, "this cloud has no place for a suspend record")
-	case source.ReadOnly:
+	case e.source.ReadOnly:
 		return errReadOnly
 	}
 	return keeper.KeepRecord(ctx, *pool, text)
@@ -131,7 +130,7 @@ func (r recorder) tagUntilShown(ctx context.Context, before *backend.Pool) (*bac
 	var refused, err error
 	for try := range recordTries {
 		if !taken {
-			refused = keepInCloud(ctx, r.source, pool, r.op.Record)
+			refused = r.keepInCloud(ctx, pool, r.op.Record)
 			taken = refused == nil
 			if !taken && !backend.KindOf(refused).Transient() {
 				return nil, refused

@@ -13,6 +13,8 @@ import (
 	"pooldeck/backend/store"
 )
 
+var errTaken = errors.New("something else has taken")
+
 // replacer gives each machine its turn, and stops at the first that does not succeed.
 type replacer struct{ *order }
 
@@ -63,7 +65,12 @@ func (r replacer) takeTurn(ctx context.Context, turn *store.Replacement) verdict
 // retire takes a machine as far as its removal, which has landed or may have if it returns nil.
 func (r replacer) retire(ctx context.Context, turn *store.Replacement) error {
 	r.progress(onMachine(turn, checkingPool))
-	pool, _, err := r.check(ctx, turn)
+	pool, all, err := r.check(ctx, turn)
+	if err == nil && turn.OnDemand {
+		// The drain itself asks for the successor.
+		notePeers(turn, pool, all)
+		turn.Waiting = backend.Map(r.fleet.Confirm(ctx, pool).Pending, func(pod kube.PendingPod) string { return pod.Name })
+	}
 	if err == nil && pool.Rules.GrowsToReplace && !turn.Shrink {
 		err = r.grow(ctx, turn)
 	}
@@ -74,16 +81,22 @@ func (r replacer) retire(ctx context.Context, turn *store.Replacement) error {
 		return err
 	}
 	drained := turn.Node
-	return r.sendStage(ctx, turn, store.Removing, func(pool *backend.Pool, all []kube.Node) (backend.Change, error) {
+	err = r.sendStage(ctx, turn, store.Removing, func(pool *backend.Pool, all []kube.Node) (backend.Change, error) {
 		node := all[slices.IndexFunc(all, func(node kube.Node) bool { return node.ID == turn.Machine })]
 		if node.Live != nil && (node.Name != drained || !node.Live.Cordoned) {
 			return backend.Change{}, fmt.Errorf("the machine was not removed, because its node %s is open to pods", node.Name)
 		}
-		if !turn.Grown {
+		if !turn.Grown && !turn.OnDemand {
 			notePeers(turn, pool, all)
 		}
 		return backend.Change{Action: backend.Replace, Pool: *pool, After: pool.Spec, Machines: []string{turn.Machine}, Shrink: turn.Shrink}, nil
 	})
+	// A controller removes a node that it finds empty.
+	if errors.Is(err, errTaken) && turn.OnDemand {
+		turn.Stage = store.Removed
+		return r.enter(store.Sending)
+	}
+	return err
 }
 
 // awaitRemoval first says that nothing is left to send, if this turn is the last.
@@ -121,7 +134,7 @@ func (r replacer) check(ctx context.Context, turn *store.Replacement) (*backend.
 	}
 	i := slices.IndexFunc(staying, func(node kube.Node) bool { return node.ID == turn.Machine })
 	if i < 0 {
-		return nil, nil, fmt.Errorf("something else has taken %s out of the pool", turn.Label())
+		return nil, nil, fmt.Errorf("%w %s out of the pool", errTaken, turn.Label())
 	}
 	turn.Node = ""
 	if staying[i].Live != nil {

@@ -48,7 +48,7 @@ func (o *order) sendStep(ctx context.Context, draft drafter) (accepted bool, err
 			*o.op.CurrentReceipt() = receipt
 			return o.store.Save(o.op)
 		}
-		accepted, err := o.noteAnswer(o.source.Provider.Apply(ctx, change))
+		accepted, err := o.noteAnswer(o.api.Apply(ctx, change))
 		if err == nil {
 			o.op.Deadline = time.Now().Add(o.timeout)
 			o.watcher.restart()
@@ -90,7 +90,7 @@ func (e *entry) noteAnswer(receipt backend.Receipt, err error) (accepted bool, r
 }
 
 // sendSteps sends the steps that the provider gives, waiting for each that comes before the main one.
-func (s sender) sendSteps(ctx context.Context, step *Step) verdict {
+func (s sender) sendSteps(ctx context.Context, step *Step, leaveSends func()) verdict {
 	if !step.sends() {
 		s.op.SentAt = time.Now()
 		s.op.Deadline = s.op.SentAt.Add(s.timeout)
@@ -110,6 +110,13 @@ func (s sender) sendSteps(ctx context.Context, step *Step) verdict {
 		if err != nil && (!early.Optional || backend.KindOf(err) == backend.KindThrottled || ctx.Err() != nil) {
 			return s.stopShort(ctx, fmt.Errorf("%s%w", early.Failure, err), unsent, unsure)
 		}
+		if s.confirmed.capsFirst() && !isClosed(s.ticket.capped) {
+			close(s.ticket.capped)
+			leaveSends() // the pools that it waits for may need the place
+			if err := s.waitForCaps(ctx); err != nil {
+				return s.stopShort(ctx, err, unsent, false)
+			}
+		}
 		s.op.Step++
 		accepted, err = s.sendStep(ctx, s.laterStep)
 	}
@@ -121,6 +128,20 @@ func (s sender) sendSteps(ctx context.Context, step *Step) verdict {
 	}
 	s.save()
 	return running(nil)
+}
+
+// observeAndRepeat sends the main step again whenever its provider finds more for it to do.
+func (s sender) observeAndRepeat(ctx context.Context) (verdict, error) {
+	found, err := s.watcher.observeWrite(ctx)
+	pool := s.watcher.pool
+	if err != nil || found.outcome != store.Running || !s.watcher.task.Repeat || pool == nil || !readsBack(&s.op, pool.Spec) {
+		return found, err
+	}
+	_, err = s.api.Apply(wire.Urgent(ctx), asCurrentStep(&s.op, backend.Change{Action: s.op.Action, Pool: *pool}))
+	if permanent(err) {
+		return failed(errored.with(err)), nil
+	}
+	return found, nil // the next look finds what is left
 }
 
 // firstStep drafts from the read that was just checked, and for each further try from a new one.
@@ -142,7 +163,7 @@ func (s sender) firstStep(step *Step) drafter {
 		if step.Pool.Rules.Memory == backend.MemoryInline {
 			change.Record = s.op.Record
 		}
-		s.op.Steps = backend.StepsOf(s.source.Provider, change)
+		s.op.Steps = backend.StepsOf(s.api, change)
 		if s.op.EarlyStep() == nil {
 			change.MayRepeat = func() bool { return s.mayRepeat(ctx, step) }
 		}

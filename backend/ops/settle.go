@@ -29,6 +29,9 @@ func (s settler) settle(ctx context.Context, found verdict) {
 	case found.outcome == store.Succeeded:
 		s.op.VerifiedBy, s.op.Evidence, s.op.Block = cmp.Or(found.by, backend.ByCloud), sentence(found.reason), nil
 		_, s.op.Unheard = found.reason.(cloudsWord)
+		if s.op.Ref.Kind == backend.InCluster && !s.op.Unheard {
+			s.op.VerifiedBy = backend.ByCluster // no cloud was asked
+		}
 		s.end(ctx, store.Succeeded, nil)
 	default:
 		s.end(ctx, found.outcome, found.reason)
@@ -63,7 +66,7 @@ func (s settler) sendCleanups(ctx context.Context) error {
 	change := backend.Change{Action: s.op.Action, Pool: backend.Pool{Ref: s.op.WrittenRef(), Spec: s.op.Before}, After: s.op.After}
 	steps := s.op.Steps
 	if len(steps) == 0 {
-		steps = backend.StepsOf(s.source.Provider, change)
+		steps = backend.StepsOf(s.api, change)
 	}
 	for _, step := range steps {
 		if !step.Cleanup {
@@ -73,7 +76,7 @@ func (s settler) sendCleanups(ctx context.Context) error {
 			return errReadOnly
 		}
 		change.Step = step.Name
-		if _, err := s.source.Provider.Apply(ctx, change); err != nil {
+		if _, err := s.api.Apply(ctx, change); err != nil {
 			return err
 		}
 	}
@@ -146,7 +149,7 @@ func (s settler) editRecords(ctx context.Context, outcome store.Outcome, pool *b
 func (s settler) apply(ctx context.Context, pool *backend.Pool, edits []recordEdit) (err error) {
 	for _, edit := range edits {
 		if edit.inCloud {
-			err = keepInCloud(ctx, s.source, pool, edit.to.Text)
+			err = s.keepInCloud(ctx, pool, edit.to.Text)
 		} else {
 			_, err = s.store.SwapRecord(s.op.Pool, edit.from, edit.to)
 		}

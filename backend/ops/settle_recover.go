@@ -93,7 +93,7 @@ func (r recoverer) checkLogin(ctx context.Context) error {
 	switch {
 	case r.op.Phase == store.Queued: // there is nothing to read
 		return nil
-	case r.source.Provider == nil:
+	case r.api == nil:
 		return fmt.Errorf("source %s is not in this config, so the pool cannot be read", r.op.Ref.Source)
 	case r.source.Provider.Login().Fingerprint == r.op.Login:
 		return nil

@@ -16,14 +16,19 @@ type ticket struct {
 	step *Step
 	// Each is closed when its event has happened, or no longer can. What is forgotten is a resume's record.
 	sent, forgotten, ended chan struct{}
+	// capped is closed only if a suspend's limit has been seen to take effect.
+	capped chan struct{}
+	// succeeded can be read once it has ended.
+	succeeded bool
 }
 
 // take gives an operation, whether started here or adopted, its entry and its watcher.
 func (r *Runner) take(operation store.Operation, step *Step) *watcher {
 	r.show(operation)
 	source, _ := r.fleet.Source(operation.Ref.Source) // a recovery checks for a source that is gone
-	t := &ticket{id: operation.ID, step: step, sent: make(chan struct{}), forgotten: make(chan struct{}), ended: make(chan struct{})}
-	return &watcher{entry: &entry{op: operation, ticket: t, store: r.store, fleet: r.fleet, source: source, show: r.show, leaveQueue: func() {}}}
+	api, _ := r.fleet.APIOf(operation.Ref)
+	t := &ticket{id: operation.ID, step: step, capped: make(chan struct{}), sent: make(chan struct{}), forgotten: make(chan struct{}), ended: make(chan struct{})}
+	return &watcher{entry: &entry{op: operation, ticket: t, store: r.store, fleet: r.fleet, source: source, api: api, show: r.show, leaveQueue: func() {}}}
 }
 
 // order is a step of a plan as it was confirmed, with the planner that checks it again.
@@ -34,8 +39,8 @@ type order struct {
 	confirmed *Step
 	force     []backend.Override
 	timeout   time.Duration
-	// follows are the operations that go before it.
-	follows []*ticket
+	// follows are the operations that go before it, and fences those whose limits must be set before it removes a node.
+	follows, fences []*ticket
 }
 
 // carryOut sends, watches and settles it.
@@ -105,6 +110,7 @@ func (r *Runner) release(e *entry) {
 	if r.tickets[t.id] == t {
 		delete(r.tickets, t.id)
 	}
+	t.succeeded = e.op.Outcome == store.Succeeded
 	close(t.ended)
 	r.changed.Notify()
 }

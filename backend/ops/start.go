@@ -55,16 +55,15 @@ func (r *Runner) Start(ctx context.Context, plan *Plan, said Confirmation) (*Bat
 		return nil, err
 	}
 	batch := &Batch{ID: operations[0].Batch, runner: r}
+	orders := make([]*order, len(steps))
 	for i, step := range steps {
 		taken := r.take(operations[i], step)
-		confirmed := &order{entry: taken.entry, watcher: taken, planner: r, confirmed: step, force: said.Force, timeout: cmp.Or(said.Timeout, timeoutOf(step.Pool))}
-		for _, earlier := range batch.tickets {
-			if earlier.step.stage() < step.stage() && earlier.step.target.cluster() == step.target.cluster() {
-				confirmed.follows = append(confirmed.follows, earlier)
-			}
-		}
+		orders[i] = &order{entry: taken.entry, watcher: taken, planner: r, confirmed: step, force: said.Force, timeout: cmp.Or(said.Timeout, timeoutOf(step.Pool))}
 		batch.tickets = append(batch.tickets, taken.ticket)
-		r.launch(taken.entry, confirmed.carryOut)
+	}
+	for _, confirmed := range orders {
+		confirmed.takePlace(batch.tickets)
+		r.launch(confirmed.entry, confirmed.carryOut)
 	}
 	return batch, nil
 }
@@ -122,7 +121,7 @@ func (r *Runner) recheck(ctx context.Context, plan *Plan, force []backend.Overri
 	r.read(ctx, choices)
 	p := r.newPlanner(ctx, plan.Title)
 	p.planSteps(ctx, choices)
-	p.plan.Warnings, p.plan.Unread, p.plan.several = plan.Warnings, plan.Unread, plan.several
+	p.plan.Warnings, p.plan.Unread, p.plan.OptIn, p.plan.several = plan.Warnings, plan.Unread, plan.OptIn, plan.several
 
 	fresh := map[backend.Ref]*Step{}
 	for _, step := range p.plan.Steps {

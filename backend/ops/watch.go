@@ -87,7 +87,8 @@ func (w *watcher) read(ctx context.Context) error {
 		w.landed = true
 		settler{w}.forgetRecord(ctx)
 	}
-	if pool == nil && !makesPool(w.op.Action) {
+	// A pool that its cluster defined is gone before its nodes are, and only the task tells of those.
+	if pool == nil && !makesPool(w.op.Action) && w.op.Ref.Kind != backend.InCluster {
 		return nil
 	}
 	return taskErr
@@ -102,7 +103,7 @@ func (w *watcher) askForTask(ctx context.Context) error {
 		w.task.State = backend.TaskDone // it had only a record to remove
 		return nil
 	}
-	task, err := w.source.Provider.Task(ctx, sentStep(op))
+	task, err := w.api.Task(ctx, sentStep(op))
 	switch {
 	case permanent(err):
 		task = backend.Task{State: backend.TaskUnseen}
@@ -165,6 +166,7 @@ func (w *watcher) observeTurn(turn *store.Replacement) observer {
 		if w.pool != nil && w.task.State != backend.TaskFailed {
 			confirmed := w.fleet.Confirm(ctx, w.pool)
 			seen.pool, seen.readyNodes, seen.machines = confirmed.Pool, confirmed.ReadyNodes, confirmed.Members
+			seen.pending = confirmed.Pending
 			if turn.Sent() && seen.machines == nil {
 				seen.machines, err = w.fleet.Machines(ctx, seen.pool)
 			}

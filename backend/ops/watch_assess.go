@@ -46,6 +46,7 @@ type look struct {
 	recent     []store.Operation
 	readyNodes []kube.Node
 	machines   []backend.Node
+	pending    []kube.PendingPod
 	cloudOnly  bool
 }
 
@@ -195,6 +196,9 @@ func (l look) otherAuthor() *store.Operation {
 func (l look) assessShown() verdict {
 	if later := l.otherAuthor(); later != nil {
 		return unknown(overtaken.with(later.ID))
+	}
+	if l.pool.Rules.Controlled && l.task.State == backend.TaskRunning {
+		return l.waiting(cloudApplying) // the nodes mean nothing until the controller has acted
 	}
 	found := l.assessNodes()
 	warning := found.warning

@@ -166,6 +166,9 @@ func (l look) assessArrival() verdict {
 	case len(found.without) == 0:
 		return verified(backend.ByCluster, found)
 	}
+	if l.pool.Rules.Controlled {
+		return verdict{outcome: store.Running, reason: found, overdue: rollingArrival.with(found)}
+	}
 	overdue := stalledArrival.with(found, backend.Some(found.without))
 	return verdict{outcome: store.Running, reason: found, overdue: overdue, stalled: l.now.Sub(l.arrivedAt) >= arrivalGrace}
 }

@@ -65,7 +65,11 @@ func (l look) assessRemoved(turn store.Replacement, stopping bool) (found verdic
 	if turn.Shrink {
 		expected--
 	} else {
-		found, turn = l.assessSuccessor(turn, expected)
+		if turn.OnDemand {
+			found, turn = l.assessRehoused(turn)
+		} else {
+			found, turn = l.assessSuccessor(turn, expected)
+		}
 		if found.outcome != store.Succeeded {
 			return found, turn
 		}
@@ -81,7 +85,7 @@ func (l look) assessRemoved(turn store.Replacement, stopping bool) (found verdic
 	case unshrunk && !turn.Acknowledged:
 		found = unknown(removalUnanswered.with(notShrunk.with(turn.Label(), size, expected)))
 	default:
-		found, turn.Stage, turn.Peers = verified(l.pool.ReadyFrom, nil), store.Replaced, nil
+		found, turn.Stage, turn.Peers, turn.Waiting = verified(l.pool.ReadyFrom, nil), store.Replaced, nil, nil
 	}
 	if size.Known && size.N != expected {
 		found.warning = sizeMoved.with(turn.Label(), size, expected)
@@ -113,4 +117,23 @@ func (l look) assessSuccessor(turn store.Replacement, wanted int) (verdict, stor
 	}
 	tally := nodeTally{l.pool, wanted, stillDown(l.pool, turn.Peers, 0)}
 	return verdict{outcome: store.Running, reason: awaitingSuccessor.with(tally), overdue: successorLate.with(turn.Label(), nodeShortfall(tally))}, turn
+}
+
+// assessRehoused is Succeeded once no pod has been left waiting by the turn, and no new machine is joining.
+func (l look) assessRehoused(turn store.Replacement) (verdict, store.Replacement) {
+	if !l.pool.PendingPods().Known {
+		return running(successorUnseen.with(clusterUnheard{l.pool.Unasked})), turn
+	}
+	waiting := slices.DeleteFunc(slices.Clone(l.pending), func(pod kube.PendingPod) bool { return slices.Contains(turn.Waiting, pod.Name) })
+	joining := slices.DeleteFunc(slices.Concat(l.pool.Inside.Joining, l.pool.Inside.Down), func(key string) bool { return slices.Contains(turn.Peers, key) })
+	if len(waiting)+len(joining) == 0 {
+		if i := slices.IndexFunc(l.readyNodes, func(node kube.Node) bool { return !slices.Contains(turn.Peers, node.Key()) }); i >= 0 {
+			turn.Successor = l.readyNodes[i].Name
+		}
+		return verified(backend.ByCluster, nil), turn
+	}
+	if cause := failingSince(l.pool, l.op.SentAt); cause != "" {
+		return failed(successorFailed.with(turn.Label(), cause)), turn
+	}
+	return running(awaitingHomes.with(backend.Counted(len(waiting), "pod"), backend.Counted(len(joining), "machine"))), turn
 }

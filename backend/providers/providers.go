@@ -3,9 +3,11 @@ package providers
 
 import (
 	"pooldeck/backend/descriptor"
+	"pooldeck/backend/kube"
 	"pooldeck/backend/providers/ack"
 	"pooldeck/backend/providers/crossplane"
 	"pooldeck/backend/providers/eks"
+	"pooldeck/backend/providers/karpenter"
 	"pooldeck/backend/providers/nubes"
 )
 
@@ -17,8 +19,12 @@ func All() []descriptor.Provider {
 		eks.DescribeK2(),
 		crossplane.Describe(),
 		nubes.Describe(),
+		karpenter.Describe(),
 	}
 }
+
+// Resident makes the API of the pools that any source's clusters define themselves.
+func Resident(connect kube.Connector) kube.Resident { return karpenter.Resident(connect) }
 
 // Facts lists one fact of each provider that has it.
 func Facts(fact func(descriptor.Provider) string) (facts []string) {

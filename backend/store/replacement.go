@@ -27,6 +27,9 @@ type Replacement struct {
 	Peers []string `json:"peers,omitempty"`
 	// ReadyPeers counts the other nodes that were Ready then.
 	ReadyPeers int `json:"readyPeers,omitempty"`
+	// OnDemand is true where a successor comes only if pods need one. Waiting are those that were pending before the turn.
+	OnDemand bool     `json:"onDemand,omitempty"`
+	Waiting  []string `json:"waiting,omitempty"`
 	// Acknowledged is true once the cloud has answered that it takes the removal.
 	Acknowledged bool `json:"acknowledged,omitempty"`
 	// Grown is true if the turn asks for its successor by raising desired.

@@ -114,6 +114,9 @@ func (k *Kubeconfig) Login(context, server string, trusted bool) (*Login, error)
 	return &Login{config: config, context: context, path: k.named}, nil
 }
 
+// Server is the address that the login is for.
+func (l *Login) Server() string { return mask.Text(l.config.Host) }
+
 // LoginError is a failure of [backend.KindLogin].
 func LoginError(remedy, format string, args ...any) *backend.Error {
 	return backend.Errorf(backend.KindLogin, format, args...).WithRemedy(remedy)

@@ -10,15 +10,13 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/eksrules"
+	"pooldeck/backend/internal/gitops"
 	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/wire"
 )
 
-// foreignKeys start the tags and labels by which a tool knows what is its own.
-var foreignKeys = []string{
-	"crossplane-", "crossplane.io/", "pooldeck", "aws:", "argocd.argoproj.io/", fluxPrefix, fluxHelm,
-	instanceLabel, "app.kubernetes.io/managed-by", "helm.sh/",
-}
+// foreignKeys start the tags and labels by which Crossplane and AWS know what is their own.
+var foreignKeys = []string{"crossplane-", "crossplane.io/", "aws:"}
 
 // replica is a NodeGroup made after another.
 type replica struct {
@@ -76,7 +74,7 @@ func (p *provider) replicate(ctx context.Context, v *backend.Preview, r *resourc
 
 func (c *replica) dropForeign(what string, pairs document) {
 	for _, key := range slices.Sorted(maps.Keys(pairs)) {
-		if mask.SecretTag(key) || slices.ContainsFunc(foreignKeys, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+		if mask.SecretTag(key) || gitops.IsMark(key) || slices.ContainsFunc(foreignKeys, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
 			delete(pairs, key)
 			c.omitted = append(c.omitted, what+" "+key)
 		}

@@ -3,21 +3,19 @@ package crossplane
 import (
 	"pooldeck/backend"
 	"pooldeck/backend/descriptor"
+	"pooldeck/backend/internal/kubeauth"
 )
 
 // Describe describes Crossplane. It has no Logins, since a context is never followed unasked.
 func Describe() descriptor.Provider {
-	context := descriptor.Key{
-		Name: "context", Help: "The kubeconfig context of the management cluster.",
-		IfMissing: "this source has no context, and the current one is never followed; add `context:` with a name from `kubectl config get-contexts`",
-	}
+	context := descriptor.Context("The kubeconfig context of the management cluster.")
 	return descriptor.Provider{
 		Type: "crossplane", Title: "Crossplane", NamePrefix: "crossplane", Defines: true, Keys: []descriptor.Key{context},
 		New: func(conn backend.Connection, s descriptor.Source) backend.Provider {
 			return New(conn, Options{Kubeconfig: s.Kubeconfig, Context: s.Values[context.Name]})
 		},
 		Candidates: func() (sources []descriptor.Source, err error) {
-			names, err := Contexts("")
+			names, err := kubeauth.Contexts("")
 			for _, name := range names {
 				sources = append(sources, descriptor.Source{Name: name, Values: descriptor.Values{context.Name: name}})
 			}

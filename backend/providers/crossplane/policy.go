@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/gitops"
 )
 
 // paused is true for that exact value alone, as it is for Crossplane.
@@ -72,14 +73,7 @@ func (r *resource) ignores(action backend.Action) string {
 	return cmp.Or(r.blocked(), "it has "+r.Spec.policyText()+", so Crossplane would ignore the change; allow "+needs)
 }
 
-const (
-	compositeLabel = "crossplane.io/composite"
-	argoTrackingID = "argocd.argoproj.io/tracking-id"
-	// instanceLabel is set by older Argo CD, but also by Helm and by hand.
-	instanceLabel = "app.kubernetes.io/instance"
-	fluxPrefix    = "kustomize.toolkit.fluxcd.io/"
-	fluxHelm      = "helm.toolkit.fluxcd.io/"
-)
+const compositeLabel = "crossplane.io/composite"
 
 func (r *resource) owner() *backend.Owner {
 	labels := r.Metadata.Labels
@@ -89,16 +83,12 @@ func (r *resource) owner() *backend.Owner {
 		}
 		return &backend.Owner{Kind: "composite", Name: composite}
 	}
-	if app := cmp.Or(r.argoApplication(), labels["argocd.argoproj.io/instance"]); app != "" {
-		return &backend.Owner{Kind: "Argo CD", Name: app}
-	}
-	disabled := cmp.Or(r.Metadata.Annotations[fluxPrefix+"reconcile"], labels[fluxPrefix+"reconcile"]) == "disabled"
-	for _, prefix := range []string{fluxPrefix, fluxHelm} {
-		if name := labels[prefix+"name"]; name != "" && (prefix == fluxHelm || !disabled) {
-			return &backend.Owner{Kind: "Flux", Name: objectName{labels[prefix+"namespace"], name}.String()}
-		}
-	}
-	return nil
+	return r.marks().Owner()
+}
+
+func (r *resource) marks() gitops.Object {
+	meta := r.Metadata
+	return gitops.Object{Group: r.kind.group, Kind: r.kind.name, Namespace: meta.Namespace, Name: meta.Name, Labels: meta.Labels, Annotations: meta.Annotations}
 }
 
 func (r *resource) composite() string {
@@ -108,15 +98,4 @@ func (r *resource) composite() string {
 		}
 	}
 	return r.Metadata.Labels[compositeLabel]
-}
-
-// argoApplication reads APP:GROUP/KIND:NAMESPACE/NAME. An id that names another
-// object was only copied from it. One without a namespace gets the application's.
-func (r *resource) argoApplication() string {
-	app, place, found := strings.Cut(r.Metadata.Annotations[argoTrackingID], ":"+r.kind.group+"/"+r.kind.name+":")
-	namespace, name, _ := strings.Cut(place, "/")
-	if !found || name != r.Metadata.Name || r.kind.namespaced && namespace != r.Metadata.Namespace {
-		return ""
-	}
-	return app
 }

@@ -66,8 +66,8 @@ func (v *preview) update(r *resource, change backend.Change) {
 	} else if r.pending() && r.blocked() == "" {
 		v.Warn("An earlier change to the spec has not yet been seen in AWS.")
 	}
-	if instance := r.Metadata.Labels[instanceLabel]; instance != "" && r.owner() == nil {
-		v.Warn("It has the label %s=%s. If Argo CD or Helm manages it, their next sync puts the spec back.", instanceLabel, instance)
+	if r.owner() == nil {
+		r.marks().WarnOfSync(&v.Preview)
 	}
 }
 

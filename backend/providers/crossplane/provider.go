@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/kubeauth"
 )
 
 // Options name the management cluster.
@@ -17,6 +18,10 @@ type Options struct {
 	Kubeconfig string
 	// Context is required: the current context is never followed.
 	Context string
+}
+
+func (o Options) context() kubeauth.Context {
+	return kubeauth.Context{Kubeconfig: o.Kubeconfig, Name: o.Context}
 }
 
 type provider struct {
@@ -42,6 +47,8 @@ func New(conn backend.Connection, options Options) backend.Provider {
 	return &provider{api: newClient(conn, options), recent: recentListing{lock: semaphore.NewWeighted(1)}}
 }
 
-func (p *provider) Login() backend.Login { return p.api.options.login(p.api.conn) }
+func (p *provider) Login() backend.Login {
+	return p.api.options.context().Identity("crossplane", p.api.conn)
+}
 
 func (p *provider) Regions(context.Context) ([]string, error) { return []string{""}, nil }

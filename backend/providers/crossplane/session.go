@@ -25,7 +25,7 @@ type session struct {
 }
 
 func (c *client) signIn(ctx context.Context) (open *session, expires time.Time, err error) {
-	login, err := c.options.load(c.conn)
+	login, _, err := c.options.context().Load(c.conn)
 	if err != nil {
 		return nil, expires, err
 	}

@@ -1,0 +1,66 @@
+package karpenter
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/backend/internal/mask"
+)
+
+func (r reading) details(makeup *backend.Makeup) []backend.Section {
+	template, disruption := r.template(), r.Spec.Disruption
+	pool := backend.Section{Title: "NodePool"}
+	pool.Add("Run by", r.flavour())
+	pool.Add("Node class", template.Class.String())
+	if r.Spec.Weight != nil {
+		pool.Add("Weight", fmt.Sprint(*r.Spec.Weight))
+	}
+	pool.Add("Startup taints", strings.Join(backend.Map(template.StartupTaints, backend.Taint.String), ", "))
+	pool.Add("Generation", fmt.Sprintf("%d, and the controller has seen %d", r.Generation, r.observed()))
+	if r.leaseErr != nil && !r.autoMode() {
+		pool.Add("Controller's lease", "not read: "+r.leaseErr.Error())
+	}
+
+	pace := backend.Section{Title: "Disruption"}
+	pace.Add("Budgets", strings.Join(makeup.Budgets, "; "))
+	pace.Add("Consolidation", disruption.Policy)
+	pace.Add("Consolidate after", disruption.After)
+	pace.Add("Expire after", template.ExpireAfter)
+	pace.Add("Termination grace period", cmp.Or(r.gracePeriod(), template.GracePeriod))
+
+	requirements := backend.Section{Title: "Requirements"}
+	for _, rule := range template.Requirements {
+		requirements.Add(rule.Key, strings.TrimSpace(rule.Operator+" "+strings.Join(rule.Values, ", ")))
+	}
+	told := backend.Section{Title: "Conditions"}
+	for _, condition := range r.Status.Conditions {
+		told.Add(condition.Type, strings.TrimSuffix(string(condition.Status)+": "+mask.Text(condition.Message), ": "))
+	}
+	labels := backend.Section{Title: "The NodePool's own labels"}
+	for _, key := range slices.Sorted(maps.Keys(r.Labels)) {
+		labels.Add(key, mask.Tag(key, r.Labels[key]))
+	}
+	return backend.Filled(pool, pace, requirements, told, labels)
+}
+
+func (n *nodePool) flavour() string {
+	switch {
+	case n.builtIn():
+		return "EKS Auto Mode, built in"
+	case n.autoMode():
+		return "EKS Auto Mode"
+	}
+	return "Karpenter (" + n.template().Class.Group + ")"
+}
+
+// gracePeriod is that of its claims: the pool's own does not reach those that exist, and Auto Mode gives them one.
+func (r reading) gracePeriod() string {
+	if i := slices.IndexFunc(r.claims, func(c claim) bool { return c.gracePeriod != "" }); i >= 0 {
+		return r.claims[i].gracePeriod
+	}
+	return ""
+}
