@@ -150,9 +150,9 @@ func (f *fixture) truth(key sim.Key) sim.Pool {
 	return sim.Pool{}
 }
 
-// nodeGroups is the truth without the self-managed groups.
+// nodeGroups is the truth without the other kinds of pool, whose names have a prefix.
 func (f *fixture) nodeGroups() []sim.Pool {
-	return slices.DeleteFunc(f.cloud.Pools(), func(pool sim.Pool) bool { return strings.HasPrefix(pool.Name, "asg:") })
+	return slices.DeleteFunc(f.cloud.Pools(), func(pool sim.Pool) bool { return strings.Contains(pool.Name, ":") })
 }
 
 func listAll(ctx context.Context, provider backend.Provider) (pools []backend.Pool) {
