@@ -4,6 +4,7 @@ import (
 	acksim "pooldeck/backend/providers/ack/sim"
 	crossplanesim "pooldeck/backend/providers/crossplane/sim"
 	awssim "pooldeck/backend/providers/eks/sim"
+	karpentersim "pooldeck/backend/providers/karpenter/sim"
 	nubessim "pooldeck/backend/providers/nubes/sim"
 	"pooldeck/backend/sim"
 )
@@ -15,6 +16,7 @@ var Clouds = []sim.Descriptor{
 	awssim.K2Descriptor,
 	crossplanesim.Descriptor,
 	nubessim.Descriptor,
+	karpentersim.Descriptor,
 }
 
 // Shorthands save tests of one cloud's own hooks a type assertion. A new cloud needs none.
@@ -23,6 +25,7 @@ type Shorthands struct {
 	ACK        *acksim.Cloud
 	Crossplane *crossplanesim.Cloud
 	Nubes      *nubessim.Cloud
+	Edge       *karpentersim.Cloud
 }
 
 func shorthands(built map[string]sim.Cloud) (s Shorthands) {
@@ -31,5 +34,6 @@ func shorthands(built map[string]sim.Cloud) (s Shorthands) {
 	s.ACK, _ = built["ack"].(*acksim.Cloud)
 	s.Crossplane, _ = built["crossplane"].(*crossplanesim.Cloud)
 	s.Nubes, _ = built["nubes"].(*nubessim.Cloud)
+	s.Edge, _ = built["karpenter"].(*karpentersim.Cloud)
 	return s
 }

@@ -50,7 +50,7 @@ func waiting(t *testing.T, api sim.KubeAPI) map[string]int {
 func TestOnlyTheIncidentsLeavePodsWaiting(t *testing.T) {
 	want := map[string]map[string]int{
 		"shop": {"gpu-inference 42m0s": 3}, "orders": {"queue-consumer 1h0m0s": 12},
-		"studio": {"builds-worker 35m0s": 3, "previews-worker 50m0s": 2},
+		"studio": {"compilers-worker 35m0s": 3, "previews-worker 50m0s": 2},
 	}
 	for _, options := range []Options{{}, {Pools: 60}} {
 		inSandbox(t, options, func(t *testing.T, s *Sandbox) {

@@ -19,7 +19,7 @@ func (c *Cloud) seedNodePools() {
 	cpu := func(limit string) map[string]string { return map[string]string{"cpu": limit} }
 	c.install(c.clusters["studio"], karpentersim.Options{Flavour: karpentersim.AWS, Host: "system", Pools: []karpentersim.PoolSpec{
 		{Name: "encoders", Class: "default", Nodes: 4, Pods: 7, MinAvailable: 2, Spot: true, Weight: 50, Limits: map[string]string{"cpu": "64", "memory": "256Gi"}},
-		{Name: "builds", Class: "default", Nodes: 2, Pods: 7, Waited: 35 * time.Minute, Limits: cpu("8"), Types: []string{"c6i.xlarge"}, Taints: []string{"dedicated=builds:NoSchedule"}},
+		{Name: "compilers", Class: "default", Nodes: 2, Pods: 7, Waited: 35 * time.Minute, Limits: cpu("8"), Types: []string{"c6i.xlarge"}, Taints: []string{"dedicated=compilers:NoSchedule"}},
 		{Name: "licensed", Class: "default", Nodes: 2, Pods: 2, Static: true, Types: []string{"r6i.xlarge"}, Taints: []string{"dedicated=licensed:NoSchedule"}},
 		{
 			Name: "telemetry", Class: "default", Nodes: 1, Pods: 2, Limits: cpu("16"), Labels: map[string]string{"role": "telemetry"}, Manager: "argocd-controller",

@@ -80,7 +80,7 @@ func (c *claim) object() nodeClaim {
 	}
 	if c.launched() {
 		object.Labels, object.Status.ProviderID, object.Status.ImageID = c.machine.Labels, c.machine.ProviderID, "ami-0c5e7d1f3b9a24680"
-		object.Status.Capacity, object.Status.Allocatable = kubesim.Capacity(c.machine.Type).Resources(), kubesim.Allocatable(c.machine.Type).Resources()
+		object.Status.Capacity, object.Status.Allocatable = usage{kubesim.Capacity(c.machine.Type), 1}.capacity(), usage{kubesim.Allocatable(c.machine.Type), 1}.capacity()
 	}
 	if !c.registered.IsZero() {
 		object.Status.NodeName = c.machine.Name

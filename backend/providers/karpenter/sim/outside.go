@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -15,19 +16,19 @@ import (
 // What tests, and other actors in the sandbox, see and do without the API.
 
 // Pools is the truth about every NodePool, by name. Nodes counts those that are being deleted too.
+// Busy lasts until the controller has seen the latest change; nodes come and go after that.
 func (k *Karpenter) Pools() (pools []sim.Pool) {
 	k.plane.Look(func() {
-		nodes, busy := map[string]int{}, map[string]bool{}
+		nodes := map[string]int{}
 		for _, c := range k.claims {
 			if c.hasNode(k.now()) {
 				nodes[c.pool]++
 			}
-			busy[c.pool] = busy[c.pool] || c.leaving() || c.initialized.IsZero()
 		}
 		for _, p := range k.pools {
 			truth := p.truth()
 			truth.Key = sim.Key{Region: k.options.Region, Cluster: k.options.Cluster, Name: k.options.Prefix + p.Name}
-			truth.Nodes, truth.Busy = nodes[p.Name], busy[p.Name] || p.view.observed != p.Generation
+			truth.Nodes, truth.Busy = nodes[p.Name], p.view.observed != p.Generation
 			pools = append(pools, truth)
 		}
 	})
@@ -84,7 +85,7 @@ func (k *Karpenter) Machines(pool string) (machines []sim.Instance) {
 		case c.Joined:
 			state = "Running"
 		}
-		machines = append(machines, sim.Instance{ID: c.Name, Node: c.Node, ProviderID: c.ProviderID, State: state, Joined: c.Joined, Dead: c.Dead})
+		machines = append(machines, sim.Instance{ID: path.Base(c.ProviderID), Node: c.Node, ProviderID: c.ProviderID, State: state, Joined: c.Joined, Dead: c.Dead})
 	}
 	return machines
 }

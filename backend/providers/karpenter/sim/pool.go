@@ -68,9 +68,15 @@ func (u usage) with(instanceType string) usage {
 	return usage{u.Plus(kubesim.Capacity(instanceType)), u.nodes + 1}
 }
 
+// resources are what a limit can bound.
 func (u usage) resources() corev1.ResourceList {
-	list := u.Resources()
+	list := u.capacity()
 	list["nodes"] = *resource.NewQuantity(int64(u.nodes), resource.DecimalSI)
+	return list
+}
+
+func (u usage) capacity() corev1.ResourceList {
+	list := u.Resources()
 	list[corev1.ResourcePods] = *resource.NewQuantity(int64(u.nodes)*kubesim.PodsPerNode, resource.DecimalSI)
 	list[corev1.ResourceEphemeralStorage] = *resource.NewQuantity(int64(u.nodes)*20<<30, resource.BinarySI)
 	return list
