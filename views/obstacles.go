@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -49,11 +50,12 @@ func (e *Env) drawObstacles(page *Page, source fleet.SourceStatus) {
 
 // obstacleNote sums up a source's obstacles for its row.
 func obstacleNote(source fleet.SourceStatus) string {
-	unasked := 0
+	unasked, unseen := 0, backend.Managed
 	for _, obstacle := range source.Obstacles {
 		if errors.Is(obstacle.Err, fleet.ErrCloudOnly) {
 			return "cloud only"
 		}
+		unseen = cmp.Or(unseen, obstacle.Unseen)
 		if !obstacle.Partial {
 			unasked += len(obstacle.Clusters)
 		}
@@ -63,6 +65,8 @@ func obstacleNote(source fleet.SourceStatus) string {
 		return backend.Counted(unasked, "cluster") + " not asked"
 	case len(source.Awaited) > 0:
 		return "asking " + backend.Counted(len(source.Awaited), "cluster")
+	case unseen != backend.Managed:
+		return "cannot see " + unseen.Plural()
 	case len(source.Obstacles) > 0:
 		return "not all is read"
 	}

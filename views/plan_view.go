@@ -225,7 +225,7 @@ func (p *Plan) drawWarnings(page *Page) {
 
 func (p *Plan) warnings() (said remarks) {
 	for _, text := range ops.Sentences(p.plan.Warnings) {
-		said.add(text, nil)
+		said.add(strings.Replace(text, "with --all-kinds", "if the box below is ticked", 1), nil)
 	}
 	for _, step := range p.plan.Going(ops.Overrides()) {
 		for _, text := range ops.Sentences(step.Warnings) {

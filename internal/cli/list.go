@@ -39,7 +39,11 @@ func (p *program) listing(ctx context.Context, words []string, list lister, show
 		if listing.BadFilter != nil {
 			return listing.BadFilter
 		}
-		return cmp.Or(show(listing, match), p.reportUnread(listing.Failures))
+		err := show(listing, match)
+		for _, failure := range listing.Unseen {
+			p.say("Not seen: %v", failure)
+		}
+		return cmp.Or(err, p.reportUnread(listing.Failures))
 	})
 }
 

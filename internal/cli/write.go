@@ -111,8 +111,7 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 
 // onlyOptIn is the failure of a bulk write that found only pools which it leaves alone.
 func onlyOptIn(plan *ops.Plan) error {
-	lines := []string{"no pool was found but those that a bulk write leaves alone: " +
-		backend.Some(backend.Map(plan.OptIn, backend.Ref.String)) + "; add --all-kinds to take them"}
+	lines := append([]string{"no pool was found to " + plan.Title + " without --all-kinds"}, ops.Sentences(plan.Warnings)...)
 	for _, failure := range plan.Unread {
 		lines = append(lines, "Not read: "+failure.Error())
 	}
