@@ -42,6 +42,9 @@ func (*resident) Steps(change backend.Change) []backend.WriteStep {
 }
 
 func (r *resident) Apply(ctx context.Context, change backend.Change) (backend.Receipt, error) {
+	if reason := change.Pool.Rules.WhyNot(change.Action); reason != "" {
+		return backend.Receipt{}, backend.Errorf(backend.KindUnsupported, "%s", reason)
+	}
 	ctx = wire.Urgent(ctx)
 	at, err := r.find(ctx, change.Pool.Ref)
 	switch {

@@ -58,7 +58,7 @@ func (r reading) pool(cluster backend.Cluster, c *clock) backend.Pool {
 		ref.Pool = backend.InCluster.Prefix() + r.Name
 	}
 	pool := backend.Pool{
-		Ref: ref, UID: string(r.UID), Status: r.status(), State: backend.StateActive,
+		Ref: ref, UID: string(r.UID),
 		Spec:    backend.Spec{Sizes: r.sizes(), Taints: r.template().Taints, Labels: r.Spec.Template.Metadata.Labels},
 		Members: backend.Map(r.claims, func(c claim) backend.Node { return c.machine(r.holds[c.node].String()) }),
 		Total:   backend.Known(len(r.claims) + len(r.strays)), Machines: backend.Known(len(r.running())),
@@ -66,6 +66,7 @@ func (r reading) pool(cluster backend.Cluster, c *clock) backend.Pool {
 		Owner: r.marks().Owner(), RecordText: r.Annotations[recordKey], NodeLabels: map[string]string{poolLabel: r.Name},
 		Rules: ordinaryRules, Makeup: r.makeup(c), InstanceTypes: r.named(corev1.LabelInstanceTypeStable), Gaps: r.gaps(),
 	}
+	pool.Status, pool.State = r.status()
 	if pool.Makeup.AnyType {
 		pool.InstanceTypes = r.runningTypes()
 	}
@@ -75,23 +76,21 @@ func (r reading) pool(cluster backend.Cluster, c *clock) backend.Pool {
 	if r.builtIn() {
 		pool.Rules = builtInRules
 	}
-	if r.DeletionTimestamp != nil {
-		pool.State = backend.StateDeleting
-	}
 	pool.Issues, pool.Details = r.issues(c), r.details(pool.Makeup)
 	return pool
 }
 
-func (n *nodePool) status() string {
-	switch ready := n.Status.Conditions.of("Ready").Status; {
+func (n *nodePool) status() (string, backend.State) {
+	ready := n.Status.Conditions.of("Ready").Status
+	switch {
 	case n.DeletionTimestamp != nil:
-		return "Terminating"
+		return "Terminating", backend.StateDeleting
 	case ready == "True":
-		return "Ready"
+		return "Ready", backend.StateActive
 	case ready == "False":
-		return "NotReady"
+		return "NotReady", backend.StateActive
 	}
-	return "Unknown"
+	return cmp.Or(string(ready), "Unknown"), backend.StateUnknown
 }
 
 // running are the claims that have a machine, and are not being deleted.
