@@ -37,16 +37,19 @@ var actions = map[backend.Action]func(f *fixture, pool *backend.Pool, want truth
 	},
 }
 
-// Each action is tried on a sound pool of the demo, for each kind of memory and way of being sized.
+// blocksItsSuspend are the healthy pools whose demo is that they cannot be emptied.
+var blocksItsSuspend = map[string]bool{"karpenter:encoders": true}
+
+// Each action is tried on a sound pool of the demo, for each kind of pool, kind of memory and way of being sized.
 func TestEachClaimedActionDoesThatAndNoMore(t *testing.T) {
-	eachProvider(t, func(t *testing.T, cloud sim.Descriptor) {
+	eachProvider(t, func(t *testing.T, cloud subject) {
 		var pools []*backend.Pool
 		run(t, "listing", cloud, demoFleet, func(f *fixture) { pools = f.list().Pools })
 		claimed, tried := map[string]bool{}, map[string]bool{}
 		for _, pool := range pools {
-			sound := pool.Health == backend.HealthOK && !pool.Suspended() && pool.Owner == nil && pool.Rules.Blocked == ""
+			sound := pool.Health == backend.HealthOK && !pool.Suspended() && pool.Owner == nil && pool.Rules.Blocked == "" && !blocksItsSuspend[pool.Pool]
 			for _, action := range pool.Rules.Actions {
-				trial := fmt.Sprint(action, " ", pool.Rules.Memory, " ", pool.Sizes.Mode)
+				trial := fmt.Sprint(action, " ", pool.Kind, " ", pool.Rules.Memory, " ", pool.Sizes.Mode)
 				if action == backend.Create {
 					trial = "create" // it is done to a cluster
 				} else if pool.Unpinned && action.Resizes() {
@@ -83,6 +86,10 @@ func (f *fixture) scale(pool *backend.Pool, want truth) {
 		was.Desired += 2
 		request.Resize.Desired = ops.Exactly(was.Desired)
 	}
+	if limited(was) {
+		request.Resize = resizeTo(was, 100)
+		setSize(&was, 100)
+	}
 	f.laptop.Do(request)
 	want[was.Key] = was
 }
@@ -92,16 +99,23 @@ func (f *fixture) suspend(pool *backend.Pool, want truth) {
 	now, memory := f.truth()[keyOf(pool.Ref)], pool.Rules.Memory
 	shared := memory == backend.MemoryTag || memory == backend.MemoryInline
 	f.equal("nodes, asleep, and a record in the cloud", []any{now.Nodes, now.Asleep, now.Record != ""}, []any{0, memory == backend.MemoryNative, shared})
+	remembered := pool.Sizes
+	if remembered.Mode == backend.Limited {
+		// The other limits are left alone, so they need no record.
+		remembered.Limits = backend.Limits("").With(backend.CPU, pool.Sizes.Limits.Of(backend.CPU))
+	}
 	for machine, knows := range map[string]bool{"laptop": true, "teammate": memory != backend.MemoryLocal} {
 		read := must(f.rig.Start(machine).Fleet.ReadPool(f.Context(), pool.Ref))
 		f.equal("suspended, as a new run on "+machine+" sees it", read.Suspended(), knows)
 		if knows && memory != backend.MemoryNative {
-			f.equal("remembered", []any{read.Suspension.Record.Sizes, read.Suspension.InCloud}, []any{pool.Sizes, shared})
+			f.equal("remembered", []any{read.Suspension.Record.Sizes, read.Suspension.InCloud}, []any{remembered, shared})
 		}
 	}
 	edit(want, pool.Ref, func(p *sim.Pool) {
 		p.Asleep, p.Record = now.Asleep, now.Record
-		if !now.Asleep {
+		if limited(*p) {
+			setSize(p, 0)
+		} else if !now.Asleep {
 			p.Min, p.Desired, p.Max = min(now.Min, 0), min(now.Desired, 0), now.Max
 		}
 	})
@@ -118,7 +132,7 @@ func (f *fixture) resume(pool *backend.Pool, want truth) {
 	later.Do(on(backend.Resume, pool.Ref))
 	read := must(later.Fleet.ReadPool(f.Context(), pool.Ref))
 	f.equal("suspended, record and unpinned", []any{read.Suspended(), read.Suspension != nil, read.Unpinned}, []any{false, false, pool.Unpinned})
-	if was := want[keyOf(pool.Ref)]; was.Desired >= 0 {
+	if was := want[keyOf(pool.Ref)]; was.Desired >= 0 && pool.Sizes.CountsNodes() {
 		f.equal("nodes", f.truth()[was.Key].Nodes, was.Desired)
 	}
 }
@@ -127,9 +141,12 @@ func (f *fixture) resume(pool *backend.Pool, want truth) {
 func (f *fixture) taint(pool *backend.Pool, want truth) {
 	request := on(backend.SetTaints, pool.Ref)
 	stays, goes := backend.Taint{Key: "zone", Value: "a", Effect: backend.PreferNoSchedule}, backend.Taint{Key: "brief", Effect: backend.NoSchedule}
+	if pool.Kind == backend.InCluster {
+		goes.Effect = backend.PreferNoSchedule // a node is replaced only if its pods can run on the new one
+	}
 	request.Taints = []ops.TaintEdit{{Taint: stays}, {Taint: goes}}
 	f.laptop.Do(request)
-	f.equal("the second is there", slices.Contains(f.truth()[keyOf(pool.Ref)].Taints, "brief:NoSchedule"), true)
+	f.equal("the second is there", slices.Contains(f.truth()[keyOf(pool.Ref)].Taints, "brief:"+string(goes.Effect)), true)
 	request.Taints = []ops.TaintEdit{{Taint: goes, Remove: true}}
 	f.laptop.Do(request)
 	edit(want, pool.Ref, func(p *sim.Pool) { p.Taints = append(p.Taints, "zone=a:PreferNoSchedule") })
@@ -180,7 +197,7 @@ func (f *fixture) wantMade(made backend.Ref, original sim.Pool, want truth) {
 
 func (f *fixture) clone(pool *backend.Pool, want truth) {
 	request := on(backend.Clone, pool.Ref)
-	request.Copy.Name = pool.Pool + "-2"
+	request.Copy.Name = pool.Name() + "-2"
 	f.wantMade(f.laptop.Do(request).Ref, want[keyOf(pool.Ref)], want)
 }
 
@@ -197,7 +214,7 @@ func (f *fixture) create(pool *backend.Pool, want truth) {
 
 func (f *fixture) export(pool *backend.Pool, _ truth) {
 	file, _, err := f.laptop.Fleet.Export(f.Context(), pool.Ref)
-	if err != nil || !strings.Contains(string(file), pool.Pool) || strings.Contains(string(file), backend.Masked) {
+	if err != nil || !strings.Contains(string(file), pool.Name()) || strings.Contains(string(file), backend.Masked) {
 		f.Errorf("got %v, and\n%s", err, file)
 	}
 	f.equal("writes", f.front.Writes(), "[]")
@@ -237,8 +254,8 @@ func (f *fixture) replace(pool *backend.Pool, _ truth) {
 	}
 	before := host.Machines(keyOf(pool.Ref))
 	request := on(backend.Replace, pool.Ref)
-	// Where an autoscaler decides the size, no successor is promised.
-	request.Nodes, request.Shrink = []string{before[0].ID}, !pool.Sizes.Desired.Known
+	// Where an autoscaler decides the size, no successor is promised. Under limits, the evicted pods bring one.
+	request.Nodes, request.Shrink = []string{before[0].ID}, pool.Sizes.Mode != backend.Limited && !pool.Sizes.Desired.Known
 	f.laptop.Do(request)
 	after := host.Machines(keyOf(pool.Ref))
 	if request.Shrink {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -16,6 +17,8 @@ import (
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/providers"
+	awssim "pooldeck/backend/providers/eks/sim"
+	karpentersim "pooldeck/backend/providers/karpenter/sim"
 	"pooldeck/backend/sim"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
@@ -33,14 +36,47 @@ var (
 // fixture is one provider before its simulated cloud, on a clock that never really waits.
 type fixture struct {
 	*testing.T
-	rig    *rig.Rig
-	laptop *rig.Process
-	front  *sim.Front
-	cloud  sim.Cloud
+	rig     *rig.Rig
+	laptop  *rig.Process
+	front   *sim.Front
+	cloud   sim.Cloud
+	subject subject
+}
+
+// subject is a simulated cloud and, in a small fleet, the pool of it that a test is about.
+type subject struct {
+	sim.Descriptor
+	// pool is "" for the first. add, if set, puts it in the fleet.
+	pool string
+	add  func(*rig.Rig)
+}
+
+const smallCluster = "cluster-001"
+
+// otherKinds are those that do not come first in any provider's small fleet.
+var otherKinds = map[string]subject{
+	"karpenter static": {Descriptor: karpentersim.Descriptor, pool: "pool-00002"},
+	"eks self-managed": {Descriptor: awssim.Descriptor, pool: "asg:own", add: func(clouds *rig.Rig) {
+		clouds.AWS.AddSelfManaged(smallCluster, "own", awssim.SelfManaged{Min: 1, Desired: 2, Max: 6})
+	}},
+	"eks karpenter": {Descriptor: awssim.Descriptor, pool: "karpenter:own", add: func(clouds *rig.Rig) {
+		clouds.AWS.InstallKarpenter(smallCluster, "pool-00001", karpentersim.PoolSpec{Name: "own", Nodes: 1, Pods: 2, Limits: map[string]string{"cpu": "32"}})
+	}},
+}
+
+// eachKind runs a test for every provider, and every other kind of pool.
+func eachKind(t *testing.T, test func(*testing.T, subject)) {
+	eachProvider(t, test)
+	for name, kind := range otherKinds {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			test(t, kind)
+		})
+	}
 }
 
 // eachProvider runs a test for every entry of the list.
-func eachProvider(t *testing.T, test func(*testing.T, sim.Descriptor)) {
+func eachProvider(t *testing.T, test func(*testing.T, subject)) {
 	t.Parallel()
 	for _, provider := range providers.All() {
 		t.Run(provider.Type, func(t *testing.T) {
@@ -49,17 +85,20 @@ func eachProvider(t *testing.T, test func(*testing.T, sim.Descriptor)) {
 			if i < 0 {
 				t.Fatal("the sandbox has no simulated cloud of this type")
 			}
-			test(t, sandbox.Clouds[i])
+			test(t, subject{Descriptor: sandbox.Clouds[i]})
 		})
 	}
 }
 
-func run(t *testing.T, name string, cloud sim.Descriptor, size sim.Options, test func(*fixture)) {
+func run(t *testing.T, name string, cloud subject, size sim.Options, test func(*fixture)) {
 	t.Run(name, func(t *testing.T) {
 		synctest.Test(t, func(t *testing.T) {
 			clouds := rig.New(t, sandbox.Options{Clouds: []string{cloud.Type}, Step: step, Pools: size.Pools, Clusters: size.Clusters})
+			if cloud.add != nil {
+				cloud.add(clouds)
+			}
 			front := clouds.Fronts[cloud.Type]
-			test(&fixture{T: t, rig: clouds, laptop: clouds.Start("laptop"), front: front, cloud: front.Cloud})
+			test(&fixture{T: t, rig: clouds, laptop: clouds.Start("laptop"), front: front, cloud: front.Cloud, subject: cloud})
 		})
 	})
 }
@@ -68,17 +107,32 @@ func run(t *testing.T, name string, cloud sim.Descriptor, size sim.Options, test
 func (f *fixture) list() fleet.Listing {
 	f.Helper()
 	listing := f.laptop.Fleet.Pools(f.Context(), filter.Filter{})
-	if len(listing.Failures) > 0 || len(listing.Pools) == 0 {
-		f.Fatalf("%d pools were listed, with the failures %v", len(listing.Pools), listing.Failures)
+	if len(listing.Failures)+len(listing.Unseen) > 0 || len(listing.Pools) == 0 {
+		f.Fatalf("%d pools were listed, with the failures %v", len(listing.Pools), slices.Concat(listing.Failures, listing.Unseen))
 	}
 	return listing
 }
 
-// first is a pool, with the provider that read it.
-func (f *fixture) first() (backend.Pool, backend.Provider) {
-	ref := f.list().Pools[0].Ref
-	provider := f.providerOf(ref)
-	return must(provider.Pool(f.Context(), ref)), provider
+// row is the subject's pool, as a listing has it.
+func (f *fixture) row() *backend.Pool {
+	return sim.Find(f.list().Pools, func(pool *backend.Pool) bool { return f.subject.pool == "" || f.subject.pool == pool.Pool })
+}
+
+// first is the subject's pool, with the API that read it.
+func (f *fixture) first() (backend.Pool, backend.PoolAPI) {
+	ref := f.row().Ref
+	api := f.apiOf(ref)
+	return must(api.Pool(f.Context(), ref)), api
+}
+
+func (f *fixture) apiOf(ref backend.Ref) backend.PoolAPI { return must(f.laptop.Fleet.APIOf(ref)) }
+
+// denyAll also reaches a cluster's own rules, where the pool is defined there.
+func (f *fixture) denyAll(pool backend.Pool) {
+	f.cloud.Deny("*")
+	if host, ok := f.cloud.(interface{ Kube(string) sim.KubeAPI }); ok && pool.Kind == backend.InCluster {
+		host.Kube(pool.Cluster).Deny("*")
+	}
 }
 
 func (f *fixture) providerOf(ref backend.Ref) backend.Provider {
@@ -131,11 +185,44 @@ func (f *fixture) equal(what string, got, want any) {
 }
 
 // scaling is a change as ops would hand it to a provider, for tests of the kinds of error that ops acts on.
-func scaling(pool backend.Pool, desired int) backend.Change {
+func scaling(pool backend.Pool, size int) backend.Change {
 	change := backend.Change{Action: backend.Scale, Pool: pool, After: pool.Spec, Token: uuid.NewString()}
-	change.After.Sizes.Desired, change.After.Labels = backend.Known(desired), maps.Clone(pool.Labels)
+	change.After.Labels = maps.Clone(pool.Labels)
+	if pool.Sizes.Mode == backend.Limited {
+		change.After.Sizes.Limits = pool.Sizes.Limits.With(backend.CPU, strconv.Itoa(size))
+	} else {
+		change.After.Sizes.Desired = backend.Known(size)
+	}
 	change.Checkpoint = func(backend.Receipt) error { return nil }
 	return change
+}
+
+// A pool's size is its desired one or, if it is sized by limits, its cpu limit.
+
+func limited(pool sim.Pool) bool { return pool.Desired < 0 && pool.Max < 0 }
+
+func sizeOf(pool sim.Pool) int {
+	if cpu, err := strconv.Atoi(pool.Limits[backend.CPU]); err == nil {
+		return cpu
+	}
+	return pool.Desired
+}
+
+func setSize(pool *sim.Pool, size int) {
+	if !limited(*pool) {
+		pool.Desired = size
+		return
+	}
+	limits := map[string]string{}
+	maps.Copy(limits, pool.Limits)
+	limits[backend.CPU], pool.Limits = strconv.Itoa(size), limits
+}
+
+func resizeTo(pool sim.Pool, size int) backend.Resize {
+	if limited(pool) {
+		return backend.Resize{Limits: backend.Limits("").With(backend.CPU, strconv.Itoa(size))}
+	}
+	return backend.Resize{Desired: ops.Exactly(size)}
 }
 
 func on(action backend.Action, ref backend.Ref) ops.Request {

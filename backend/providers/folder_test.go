@@ -20,11 +20,12 @@ var module = os.DirFS("../..")
 // homonyms are where a provider's name means the cloud's own product, and not its provider here.
 var homonyms = map[string][]string{
 	// Crossplane's resources define EKS node groups, whose rules the two providers share.
-	"eks": {"backend/providers/crossplane/", "backend/internal/eksrules/"},
+	// Auto Mode's NodePools are EKS's.
+	"eks": {"backend/providers/crossplane/", "backend/providers/karpenter/", "backend/internal/eksrules/"},
 	// An EKS group's tags name Crossplane as its Owner, and an export is a Crossplane manifest.
 	"crossplane": {"backend/providers/eks/", "backend/internal/eksrules/"},
-	// EKS names Karpenter among a cluster's other capacity, and one of Crossplane's API groups is GKE's.
-	"karpenter": {"backend/providers/eks/"}, "gke": {"backend/providers/crossplane/"},
+	// These name Karpenter among a cluster's other capacity, and one of Crossplane's API groups is GKE's.
+	"karpenter": {"backend/providers/eks/", "backend/providers/crossplane/find.go"}, "gke": {"backend/providers/crossplane/"},
 }
 
 // These split identifiers too: newEKSClient has EKS in it.
