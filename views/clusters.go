@@ -129,7 +129,7 @@ func (s *Clusters) drawHealth(page *Page, c *clusterRow, _ int) {
 	}
 	width := 0
 	for _, pool := range c.pools {
-		width = min(max(width, widgets.Clean(pool.Pool).Width()), 28)
+		width = min(max(width, widgets.Clean(pool.Pool).Width()), 28, page.Width/4)
 	}
 	worstFirst := func(a, b *backend.Pool) int { return sickness(a) - sickness(b) }
 	for _, pool := range slices.SortedStableFunc(slices.Values(c.pools), worstFirst) {

@@ -34,7 +34,7 @@ func newSizeFields(from backend.Sizes, rules backend.SizeRules) *sizeFields {
 		}
 		s.fields = append(s.fields, f)
 	}
-	if len(from.LimitNames()) > 0 && !from.HasDesired() {
+	if from.OnDemand() {
 		s.others = textField("other limits", "", "")
 		s.others.input.Placeholder = "as in nvidia.com/gpu=8"
 		s.fields = append(s.fields, s.others)

@@ -87,13 +87,16 @@ func leastName(window int) int {
 	return 12
 }
 
-// nameCell cuts the prefix of a kind to its first letter before it cuts the name.
+// nameCell falls back on a pool's alias, and cuts the prefix of its kind, before it cuts the name.
 func (e *Env) nameCell(pool *backend.Pool, width int) Text {
 	prefix, name := strings.TrimSuffix(pool.Pool, pool.Name()), e.Plain.Bold().Text(pool.Name())
 	if prefix == "" {
 		return name
 	}
-	if len(prefix)+name.Width() > width && len(prefix) > 4 {
+	if len(prefix)+name.Width() > width && pool.Alias != "" {
+		name = e.Plain.Bold().Text(pool.Alias)
+	}
+	if len(prefix)+name.Width() > width {
 		prefix = prefix[:1] + "…:"
 	}
 	return e.Muted.Text(prefix).With(name)

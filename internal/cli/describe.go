@@ -99,6 +99,7 @@ func drawPool(to io.Writer, pool *backend.Pool) {
 	if pool.Kind != backend.Managed {
 		scaling.Add("Kind", pool.Kind.String())
 	}
+	scaling.Add("Also named", pool.Alias)
 	scaling.Add("Sizes", pool.Sizes.String())
 	if pool.Makeup != nil {
 		scaling.Add("In use", strings.Join(backend.Map(pool.LimitUses(), useText), "; "))
