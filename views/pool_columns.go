@@ -186,7 +186,10 @@ func (e *Env) nodesCell(pool *backend.Pool, journal *Journal, width int) Text {
 	}
 	text := e.readyFigure(e.Suspended, pool.Ready, pool.ReadyFrom)
 	if pool.Suspension != nil && pool.Suspension.Record != nil {
-		text = text.With(e.Muted.Textf(" (was %s)", pool.Suspension.Record.Was()))
+		// A figure that is cut would read as another.
+		if whole := text.With(e.Muted.Textf(" (was %s)", pool.Suspension.Record.Was())); whole.Width() <= width {
+			text = whole
+		}
 	}
 	return withBar(e.Gauge(role, 0, 1, gaugeWidth(width)), text, width)
 }

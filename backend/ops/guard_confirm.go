@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,7 +15,7 @@ func (p *Plan) ConfirmName(force []backend.Override) string {
 	var sources []string
 	for _, step := range p.Going(force) {
 		if !p.several && (step.Protected || step.Action == backend.Delete) {
-			return nameOf(step.Ref)
+			return cmp.Or(step.alias(), nameOf(step.Ref))
 		}
 		sources = append(sources, step.protectedSources...)
 	}
@@ -38,10 +39,18 @@ func (p *Plan) Names(typed string) bool {
 		return listsAll(typed, backend.Map(p.Steps, func(step *Step) string { return step.Ref.Source }))
 	}
 	step := p.Steps[0]
-	names := []string{nameOf(step.Ref), step.Ref.String(), nameOf(step.target.ref), step.Ref.Name()}
+	names := []string{nameOf(step.Ref), step.Ref.String(), nameOf(step.target.ref), step.Ref.Name(), step.alias()}
 	return slices.ContainsFunc(names, func(name string) bool {
 		return name != "" && name != backend.WholeCluster && strings.EqualFold(name, strings.TrimSpace(typed))
 	})
+}
+
+// alias spares typing a generated name. It is "" for a pool that has none.
+func (s *Step) alias() string {
+	if s.Pool == nil || s.Pool.Ref != s.Ref {
+		return ""
+	}
+	return s.Pool.Alias
 }
 
 func separatesNames(r rune) bool { return r == ',' || unicode.IsSpace(r) }

@@ -109,7 +109,11 @@ func (f SizeForm) Read(typed map[string]string) SizeReading {
 }
 
 func (f SizeForm) readLimits(typed map[string]string, reading *SizeReading) {
-	for _, resource := range f.From.LimitNames("memory") {
+	offered := "memory"
+	if f.Rules.CapsNodes && f.From.HasDesired() {
+		offered = backend.Nodes
+	}
+	for _, resource := range f.From.LimitNames(offered) {
 		was := f.From.Limits.Of(resource)
 		field := SizeField{Label: resource + " limit", Value: was, Hint: "empty for no limit", Applies: true}
 		if text, edited := typed[field.Label]; edited && strings.TrimSpace(text) != was {

@@ -81,6 +81,14 @@ func cloud(ts *testscript.TestScript, _ bool, args []string) {
 		front.Cloud.SetLoginExpired(true)
 		return
 	}
+	if args[2] == "denies" {
+		clouds.AWS.Kube(args[1]).Deny(args[3:]...)
+		return
+	}
+	if args[2] == "holds" {
+		clouds.AWS.Karpenter(args[1]).SetDoNotDisrupt(args[3], true)
+		return
+	}
 	pools := front.Cloud.Pools()
 	i := slices.IndexFunc(pools, func(pool sim.Pool) bool { return pool.Cluster+"/"+pool.Name == args[1] })
 	if i < 0 {
