@@ -29,7 +29,7 @@ func TestOpensOnTheWorstPoolAndItsCause(t *testing.T) {
 			t.Fatalf("the cursor is on %s, which is %s", first.Pool, first.Health)
 		}
 		c.find("gpu")
-		c.see("1 of 28 pools", "✖ failing", "1/4", "aws-prod/eu-west-1/shop/gpu", "PROTECTED", "g5.xlarge", "Next:")
+		c.see("1 of 39 pools", "✖ failing", "1/4", "aws-prod/eu-west-1/shop/gpu", "PROTECTED", "g5.xlarge", "Next:")
 	})
 }
 
@@ -50,14 +50,14 @@ func TestFilterSortAndDrillDown(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
 		c.keys("/")
 		c.write("env=dev health:sick")
-		c.see("4 of 28 pools", "failing")
+		c.see("4 of 39 pools", "failing")
 		c.keys("esc !")
 		c.see("needing attention")
 		c.seeNo("● ok")
 		c.keys("esc 2")
 		c.find("staging")
 		c.keys("enter")
-		c.see("2 of 28 pools · in staging")
+		c.see("2 of 39 pools · in staging")
 		c.keys("esc")
 		c.see("1 of 8 clusters")
 		c.keys("1 o o o o o o g")
@@ -74,7 +74,7 @@ func TestCursorFollowsItsPool(t *testing.T) {
 		last := c.cursor()
 		c.cloud.AWS.Remove(c.truth("shop", "gpu").Key)
 		c.keys("r")
-		c.see("27 pools")
+		c.see("38 pools")
 		if c.cursor() != last {
 			t.Errorf("the cursor moved from %s to %s", last, c.cursor())
 		}
@@ -85,7 +85,7 @@ func TestAnExpiredLoginKeepsItsRowsAndRecovers(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
 		c.cloud.AWS.SetLoginExpired(true)
 		c.keys("r")
-		c.see("28 pools", "login needed", "as of")
+		c.see("39 pools", "login needed", "as of")
 		c.keys("4")
 		c.see("Next:")
 		c.cloud.AWS.SetLoginExpired(false)
@@ -100,7 +100,7 @@ func TestTheSavedSnapshotPaintsBeforeAnyAnswer(t *testing.T) {
 		time.Sleep(10 * time.Minute)
 		c.cloud.Fronts["eks"].Inject(func(sim.Call) sim.Fault { return sim.Hang })
 		c.start()
-		if text := c.words(); !strings.Contains(text, "28 pools") || !strings.Contains(text, "as of 10 min ago") {
+		if text := c.words(); !strings.Contains(text, "31 pools") || !strings.Contains(text, "as of 10 min ago") {
 			t.Fatalf("the first frame is:\n%s", c.text())
 		}
 		// No key waits for the cloud that hangs.

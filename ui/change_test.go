@@ -284,7 +284,7 @@ func TestTheHintLeadsToAClone(t *testing.T) {
 		c.keys("tab right enter")
 		c.see("g6.xlarge g4dn.xlarge spot")
 		c.confirmAs("gpu-2")
-		c.see("succeeded", "2 of 29 pools")
+		c.see("succeeded", "2 of 40 pools")
 		c.wantSizes("shop", "gpu-2", 1, 4, 8)
 	})
 }
