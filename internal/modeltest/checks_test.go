@@ -6,13 +6,14 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
+	karpentersim "pooldeck/backend/providers/karpenter/sim"
 	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
 )
 
 func sizesAsked(spec backend.Spec) sizes {
 	size := func(count backend.Count) int { return count.Or(backend.Known(-1)).N }
-	return sizes{size(spec.Sizes.Min), size(spec.Sizes.Desired), size(spec.Sizes.Max)}
+	return sizes{size(spec.Sizes.Min), size(spec.Sizes.Desired), size(spec.Sizes.Max), spec.Sizes.Limits}
 }
 
 func resizes(action backend.Action) bool {
@@ -49,7 +50,9 @@ func (w *world) checkOutcomes(operations []store.Operation, before map[sim.Key]s
 		switch {
 		case operation.Outcome == store.Succeeded && (!holds(operation, pool) || pool.Busy):
 			w.fail("operation %d succeeded in making %+v, and the cloud has %+v", operation.ID, operation.After, pool)
-		case operation.Outcome == store.Failed && !sameSpec(before[key], pool):
+		case operation.Outcome == store.Succeeded && slices.ContainsFunc(w.claims(key), belies(operation.Action)):
+			w.fail("the %s of %s succeeded as operation %d, and it has the claims %+v", operation.Action, key.Name, operation.ID, w.claims(key))
+		case operation.Outcome == store.Failed && !sameSpec(before[key], pool) && !saysHalfSuspended(operation, before[key], pool):
 			w.fail("operation %d failed (%s), and the pool went from %+v to %+v", operation.ID, operation.Error, before[key], pool)
 		}
 	}
@@ -156,7 +159,9 @@ func (w *world) checkSkip(plan *ops.Plan, step *ops.Step) {
 	pool := w.truth()[key]
 	owed, owes := w.owed[key]
 	asleep := pool.Asleep || sizesOf(pool).atZero() && w.pinned(key)
-	if plan.Title == string(backend.Suspend) && !asleep || plan.Title == string(backend.Resume) && asleep && owes && !owed.tampered {
+	// A limit of 0 removes no node by itself.
+	kept := w.limited(key) && slices.ContainsFunc(w.claims(key), func(claim karpentersim.Claim) bool { return !claim.Deleting })
+	if plan.Title == string(backend.Suspend) && (!asleep || kept) || plan.Title == string(backend.Resume) && asleep && owes && !owed.tampered {
 		w.fail("there is nothing to %s, and the cloud has %+v", plan.Title, pool)
 	}
 	count("nothing to do")
@@ -190,7 +195,7 @@ func (w *world) resumeAll() {
 			w.fail("%s resumed %s to %+v (%s %s), and it was suspended from %v", machine, pool.Name, resumed, operation.Outcome, operation.Error, owed.sizes)
 		}
 		w.checkResumed(owed, pool, resumed)
-		count("resumed at the end: " + w.kind + " " + shapeOf(plan.Steps[0].Pool))
+		count("resumed at the end: " + w.fleet + " " + shapeOf(plan.Steps[0].Pool))
 		process.Close()
 	}
 }

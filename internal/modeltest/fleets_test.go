@@ -8,18 +8,45 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	awssim "pooldeck/backend/providers/eks/sim"
+	karpentersim "pooldeck/backend/providers/karpenter/sim"
 	"pooldeck/backend/sim"
+	"pooldeck/internal/config"
 	"pooldeck/internal/rig"
 	"pooldeck/internal/sandbox"
 )
 
+// mixed is an EKS cluster with a self-managed group, and with NodePools whose controller runs on its one node group.
+const mixed = "mixed"
+
+var (
+	fleets = append(slices.Clone(config.Types), mixed)
+	host   = sim.Key{Region: "eu-west-1", Cluster: "cluster-001", Name: "pool-00001"}
+)
+
+func cloudOf(fleet string) string {
+	if fleet == mixed {
+		return "eks"
+	}
+	return fleet
+}
+
 // newFleet gives a cloud a few healthy pools, with one of each kind that it has.
-func newFleet(t *testing.T, kind string, step time.Duration) *rig.Rig {
+func newFleet(t *testing.T, fleet string, step time.Duration) *rig.Rig {
+	kind := cloudOf(fleet)
 	options := sandbox.Options{Clouds: []string{kind}, Pools: 3, Step: step}
-	if kind == "nubes" {
+	switch fleet {
+	case "nubes":
 		options.Pools = 0 // only the demo fleet has apps and an autoscaled group
+	case mixed:
+		options.Pools = 1
 	}
 	clouds, initial := rig.New(t, options), []string{`{}`, `{"scalingConfig": {"desiredSize": 1}}`}
+	if fleet == mixed {
+		clouds.AWS.AddSelfManaged(host.Cluster, "own", awssim.SelfManaged{Min: 1, Desired: 2, Max: 6})
+		clouds.AWS.InstallKarpenter(host.Cluster, host.Name,
+			karpentersim.PoolSpec{Name: "open", Nodes: 2, Pods: 3}, karpentersim.PoolSpec{Name: "static", Nodes: 1, Pods: 1, Static: true})
+	}
 	for i, pool := range clouds.Fronts[kind].Cloud.Pools() {
 		switch {
 		case kind == "nubes" && !slices.Contains([]string{"general", "burst", "storefront"}, pool.Name):
@@ -62,6 +89,8 @@ func shapeOf(pool *backend.Pool) string {
 		return "app"
 	case pool.Suspension == nil || pool.Suspension.Record == nil:
 		return "unrecorded"
+	case pool.Kind == backend.SelfManaged:
+		return pool.Kind.String()
 	case pool.Suspension.Record.Unpinned:
 		return "unpinned"
 	}

@@ -19,11 +19,14 @@ import (
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
-	"pooldeck/internal/config"
 	"pooldeck/internal/rig"
 )
 
-const movesInSequence = 8
+const (
+	movesInSequence = 8
+	// A move on NodePools takes several times the calls. One move of their own comes on top.
+	movesWithNodePools = 3
+)
 
 var (
 	sequences = flag.Int("sequences", 100, "how many sequences to run")
@@ -66,11 +69,13 @@ func TestModel(t *testing.T) {
 	}
 	wanted := []string{"crashes", "faults", "outside edits", "races", "outcome failed", "guarded", "nothing to do", "woken", "woken mid-watch",
 		"handed over", "left at zero", "throttled between steps", "tags denied", "neighbours scaled at once"}
-	for _, cloud := range config.Types {
+	wanted = append(wanted, "controller down", "kinds left alone", "whole cluster", lateLaunch, heldByPod)
+	for _, cloud := range fleets {
 		wanted = append(wanted, "succeeded on "+cloud)
 	}
 	for _, shape := range []string{
 		"eks bounded", "k2 bounded", "ack fixed", "ack autoscaled", "crossplane bounded", "crossplane unpinned", "nubes fixed", "nubes autoscaled", "nubes app",
+		"karpenter limited", "mixed self-managed", "mixed limited",
 	} {
 		wanted = append(wanted, "resumed at the end: "+shape)
 	}
@@ -87,9 +92,10 @@ type world struct {
 	t      *testing.T
 	seed   int
 	random *rand.Rand
-	kind   string
-	front  *sim.Front
-	refs   map[sim.Key]backend.Ref
+	// fleet is one of fleets, and kind the type of its cloud.
+	fleet, kind string
+	front       *sim.Front
+	refs        map[sim.Key]backend.Ref
 	// owed are the sizes that each suspended pool must be able to return to.
 	owed map[sim.Key]debt
 	// unresumed are the suspends, landed or lost, whose records no resume has removed.
@@ -121,21 +127,35 @@ func (d debt) grownTo(desired int) debt {
 	return d
 }
 
-type sizes struct{ min, desired, max int }
+type sizes struct {
+	min, desired, max int
+	limits            backend.Limits
+}
 
-func sizesOf(pool sim.Pool) sizes { return sizes{pool.Min, pool.Desired, pool.Max} }
+func counts(least, desired, most int) sizes { return sizes{min: least, desired: desired, max: most} }
 
-func (s sizes) atZero() bool { return s.desired == 0 || s.desired < 0 && s.max == 0 }
+func sizesOf(pool sim.Pool) sizes {
+	s := counts(pool.Min, pool.Desired, pool.Max)
+	for resource, quantity := range pool.Limits {
+		s.limits = s.limits.With(resource, quantity)
+	}
+	return s
+}
+
+func (s sizes) atZero() bool {
+	return s.desired == 0 || s.desired < 0 && s.max == 0 || s.limits.Of(backend.CPU) == "0"
+}
 
 var machines = []string{"laptop", "cron"}
 
 func newWorld(t *testing.T, seed int) *world {
 	w := &world{
-		t: t, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 1)), kind: config.Types[seed%len(config.Types)],
+		t: t, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 1)), fleet: fleets[seed%len(fleets)],
 		refs: map[sim.Key]backend.Ref{}, owed: map[sim.Key]debt{}, unresumed: map[sim.Key][]debt{}, wasPinned: map[sim.Key]bool{},
 	}
 	w.skew = map[string]time.Duration{"cron": pick(w, -3*time.Hour, -4*time.Minute, 4*time.Minute, 3*time.Hour)}
-	w.Rig = newFleet(t, w.kind, time.Duration(w.random.IntN(4))*time.Second)
+	w.kind = cloudOf(w.fleet)
+	w.Rig = newFleet(t, w.fleet, time.Duration(w.random.IntN(4))*time.Second)
 	w.front = w.Fronts[w.kind]
 	lister := w.Start("lister")
 	defer lister.Close()
@@ -160,7 +180,12 @@ func (w *world) Start(machine string, adjust ...func(*fleet.Source)) *rig.Proces
 }
 
 func (w *world) play() {
-	for range movesInSequence {
+	moves := movesInSequence
+	if w.controller() != nil {
+		moves = movesWithNodePools
+		w.playOwnMove()
+	}
+	for range moves {
 		switch roll := w.random.IntN(100); {
 		case roll < 12:
 			w.editOutside()
@@ -174,9 +199,12 @@ func (w *world) play() {
 			w.suspendAgainstAutoscaler()
 		case roll < 55:
 			pick(w, w.handOver, w.handOver, w.actWhileThrottled, w.actWhileThrottled, w.suspendWithoutTags, w.scaleNeighbours)()
+		case roll < 62 && w.controller() != nil:
+			w.whileControllerIsDown(w.write)
 		default:
 			w.write()
 		}
+		w.keepControllerUp()
 	}
 	w.resumeAll()
 }
@@ -185,7 +213,7 @@ func (w *world) note(format string, args ...any) { w.log = append(w.log, fmt.Spr
 
 func (w *world) fail(format string, args ...any) {
 	w.t.Helper()
-	w.t.Fatalf("%s, -seed %d -sequences 1: %s\n  %s", w.kind, w.seed, fmt.Sprintf(format, args...), strings.Join(w.log, "\n  "))
+	w.t.Fatalf("%s, -seed %d -sequences 1: %s\n  %s", w.fleet, w.seed, fmt.Sprintf(format, args...), strings.Join(w.log, "\n  "))
 }
 
 func pick[T any](w *world, items ...T) T { return items[w.random.IntN(len(items))] }

@@ -24,13 +24,19 @@ func (w *world) anyRequest() ops.Request {
 	key, value, remove := pick(w, "dedicated", "team"), pick(w, "a", "b"), w.random.IntN(3) == 0
 	switch request.Action {
 	case backend.Scale:
-		if w.random.IntN(3) == 0 || pool.Desired < 0 {
+		if w.limited(pool.Key) {
+			request.Resize.Limits = backend.Limits("").With(pick(w, backend.CPU, backend.CPU, "memory"), pick(w, "", "0", "16", "64G"))
+		} else if w.random.IntN(3) == 0 || pool.Desired < 0 {
 			request.Resize.Min, request.Resize.Max = backend.Known(w.random.IntN(3)), backend.Known(3+w.random.IntN(4))
 		} else {
 			request.Resize.Desired = ops.Exactly(w.random.IntN(6))
 		}
 	case backend.SetTaints:
-		request.Taints = []ops.TaintEdit{{Taint: backend.Taint{Key: key, Value: value, Effect: pick(w, backend.NoSchedule, backend.NoExecute)}, Remove: remove}}
+		effect := pick(w, backend.NoSchedule, backend.NoExecute)
+		if w.limited(pool.Key) && effect == backend.NoExecute {
+			effect = backend.PreferNoSchedule // the other two both keep its nodes from being replaced
+		}
+		request.Taints = []ops.TaintEdit{{Taint: backend.Taint{Key: key, Value: value, Effect: effect}, Remove: remove}}
 		return request
 	case backend.SetLabels:
 		request.Pairs = []ops.PairEdit{{Key: key, Value: value, Remove: remove}}
@@ -40,6 +46,10 @@ func (w *world) anyRequest() ops.Request {
 		request.Refs = nil
 		for _, pool := range w.front.Cloud.Pools() {
 			request.Refs = append(request.Refs, w.refs[pool.Key])
+		}
+		if w.controller() != nil && request.Action != backend.Scale && w.random.IntN(2) == 0 {
+			request.Clusters, request.AllKinds = []backend.Ref{request.Refs[0].ClusterRef()}, w.random.IntN(2) == 0
+			request.Refs = nil
 		}
 	}
 	return request
@@ -53,7 +63,10 @@ func (w *world) anyPlan(process *rig.Process) *ops.Plan {
 		undone := pick(w, done...)
 		plan, _ = process.Ops.PlanUndo(w.t.Context(), pick(w, undone.Batch, strconv.FormatInt(undone.ID, 10)))
 	} else {
-		plan, _ = process.Ops.Plan(w.t.Context(), w.anyRequest())
+		request := w.anyRequest()
+		if plan, _ = process.Ops.Plan(w.t.Context(), request); plan != nil {
+			w.checkKinds(request, plan)
+		}
 	}
 	if len(w.Writes()) != sent {
 		w.fail("planning wrote: %v", w.Writes()[sent:])
@@ -154,6 +167,7 @@ func (w *world) injectFaults() {
 func (w *world) restart(machine, batch string) []store.Operation {
 	process := w.Start(machine)
 	defer process.Close()
+	defer w.liftObstacles()()
 	time.Sleep(time.Duration(w.random.IntN(3)) * time.Second)
 	if _, err := process.Ops.Wait(w.t.Context(), "", 0); err != nil {
 		w.fail("wait: %v", err)
@@ -168,7 +182,7 @@ func (w *world) restart(machine, batch string) []store.Operation {
 		w.note("%s: %s %s: %s in phase %s: %s", machine, operation.Action, operation.Ref.Pool, operation.Outcome, operation.Phase, operation.Error)
 		count("outcome " + string(operation.Outcome))
 		if operation.Outcome == store.Succeeded {
-			count("succeeded on " + w.kind)
+			count("succeeded on " + w.fleet)
 		}
 		if !operation.Finished || operation.Outcome == store.Running {
 			w.fail("operation %d is not settled", operation.ID)
@@ -235,7 +249,7 @@ func (w *world) editOutside() {
 	pool := w.anyPool()
 	count("outside edits")
 	switch roll := w.random.IntN(10); {
-	case roll == 0 && len(w.front.Cloud.Pools()) > 1:
+	case roll == 0 && len(w.front.Cloud.Pools()) > 1 && !w.hostsController(pool.Key):
 		w.note("someone deletes %s", pool.Name)
 		w.front.Cloud.Remove(pool.Key)
 		delete(w.owed, pool.Key)
@@ -251,8 +265,8 @@ func (w *world) editOutside() {
 		}
 	default:
 		least := 1 + w.random.IntN(2)
-		to := sizes{least, least + w.random.IntN(3), 5 + w.random.IntN(3)}
-		if w.front.Cloud.Resize(pool.Key, to.min, to.desired, to.max) {
+		to := counts(least, least+w.random.IntN(3), 5+w.random.IntN(3))
+		if w.resize(pool.Key, to) {
 			w.note("someone resizes %s to %s", pool.Name, fmt.Sprint(to))
 			delete(w.owed, pool.Key)
 		}

@@ -22,9 +22,11 @@ import (
 
 var forced = ops.Confirmation{Force: ops.Overrides(), Unattended: true}
 
-// awakePool has someone give a pool that has a desired size new sizes, and no record.
+// awakePool has someone give a pool that has a desired size, or limits, new sizes, and no record.
 func (w *world) awakePool() (sim.Key, bool) {
-	pools := slices.DeleteFunc(w.front.Cloud.Pools(), func(pool sim.Pool) bool { return pool.Desired < 0 || pool.Name == "storefront" || !w.pinned(pool.Key) })
+	pools := slices.DeleteFunc(w.front.Cloud.Pools(), func(pool sim.Pool) bool {
+		return pool.Desired < 0 && !w.limited(pool.Key) || pool.Name == "storefront" || !w.pinned(pool.Key)
+	})
 	if len(pools) == 0 {
 		return sim.Key{}, false
 	}
@@ -33,21 +35,27 @@ func (w *world) awakePool() (sim.Key, bool) {
 }
 
 func (w *world) reset(key sim.Key) bool {
-	if !w.front.Cloud.Resize(key, 1, 2+w.random.IntN(2), 8) {
+	if !w.resize(key, counts(1, 2+w.random.IntN(2), 8)) {
 		return false
 	}
 	w.front.Cloud.SetRecord(key, "")
 	delete(w.owed, key)
 	time.Sleep(time.Minute)
-	for _, machine := range machines {
-		w.list(machine)
-	}
+	w.listEverywhere()
 	w.note("someone resets %s to %v", key.Name, w.sizesAt(key))
 	return true
 }
 
+// listEverywhere lets each machine see that its suspends have ended.
+func (w *world) listEverywhere() {
+	for _, machine := range machines {
+		w.list(machine)
+	}
+}
+
+// list stays out of the clusters, unless the pools are defined there.
 func (w *world) list(machine string) {
-	process := w.Start(machine, func(source *fleet.Source) { source.CloudOnly = true })
+	process := w.Start(machine, func(source *fleet.Source) { source.CloudOnly = w.controller() == nil })
 	defer process.Close()
 	process.Fleet.Pools(w.t.Context(), filter.Filter{})
 }
@@ -60,6 +68,10 @@ func (w *world) about(action backend.Action, key sim.Key) ops.Request {
 
 func (w *world) sized(action backend.Action, key sim.Key, to sizes) ops.Request {
 	request := w.about(action, key)
+	if w.limited(key) {
+		request.Resize.Limits = backend.Limits("").With(backend.CPU, cpuFor(to.desired))
+		return request
+	}
 	request.Resize.Desired = ops.Exactly(to.desired)
 	if w.sizesAt(key).max >= 0 {
 		request.Resize.Min, request.Resize.Max = backend.Known(to.min), backend.Known(to.max)
@@ -88,7 +100,7 @@ func (w *world) do(machine string, request ops.Request) bool {
 func (w *world) inBulkResume(machine string, key sim.Key) *ops.Step {
 	process := w.Start(machine)
 	defer process.Close()
-	steps := process.Plan(ops.Request{Action: backend.Resume, Clusters: []backend.Ref{w.refs[key].ClusterRef()}}).Steps
+	steps := process.Plan(ops.Request{Action: backend.Resume, Clusters: []backend.Ref{w.refs[key].ClusterRef()}, AllKinds: true}).Steps
 	return steps[slices.IndexFunc(steps, func(step *ops.Step) bool { return step.Ref == w.refs[key] })]
 }
 
@@ -112,7 +124,7 @@ func (w *world) handOver() {
 	}
 	defer w.reset(key)
 	inCloud := w.truth()[key].Record != ""
-	if !w.do(second, w.sized(backend.Resume, key, sizes{4, 5 + w.random.IntN(2), 8})) {
+	if !w.do(second, w.sized(backend.Resume, key, counts(4, 5+w.random.IntN(2), 8))) {
 		w.fail("%s cannot resume %s to sizes of its own", second, key.Name)
 	}
 	later := w.sizesAt(key)
@@ -123,7 +135,7 @@ func (w *world) handOver() {
 		return
 	}
 	w.list(first)
-	if w.do(second, w.sized(backend.Scale, key, sizes{0, 0, 8})) {
+	if w.do(second, w.sized(backend.Scale, key, counts(0, 0, 8))) {
 		if step := w.inBulkResume(first, key); step.Goes(ops.Overrides()) {
 			w.fail("%s saw its suspend of %s end, and would wake it: %s", first, key.Name, step.Summary)
 		}
@@ -150,7 +162,7 @@ func (w *world) actWhileThrottled() {
 		time.Sleep(12 * time.Second) // for the pool to settle, within the time that the call is given
 		if action == backend.Suspend && w.autoscale(w.truth()[key], owed.desired+2) {
 			owed.desired += 2
-		} else if action == backend.Resume && !w.sizesAt(key).atZero() && w.front.Cloud.Resize(key, 4, 5, 8) {
+		} else if action == backend.Resume && !w.sizesAt(key).atZero() && w.resize(key, counts(4, 5, 8)) {
 			owed, machine = w.sizesAt(key), other
 			w.do(other, w.about(backend.Suspend, key))
 		}
@@ -176,7 +188,7 @@ func (w *world) suspendWithoutTags() {
 	}
 	switch w.kind {
 	case "eks":
-		w.AWS.Deny("eks:TagResource", "eks:UntagResource")
+		w.AWS.Deny("eks:TagResource", "eks:UntagResource", "autoscaling:CreateOrUpdateTags", "autoscaling:DeleteTags")
 		defer w.AWS.Deny()
 	case "ack":
 		w.ACK.Deny("cs:TagResources", "cs:UntagResources")
@@ -202,12 +214,17 @@ func (w *world) scaleNeighbours() {
 		return
 	}
 	neighbour, machine := pools[i].Key, pick(w, machines...)
-	requests := []ops.Request{w.sized(backend.Scale, key, sizes{1, 5, 8}), w.sized(backend.Scale, neighbour, sizes{1, 5, 8})}
-	wanted := w.sizesAt(neighbour)
-	if wanted.desired < 0 {
-		requests[1].Resize, wanted.max = backend.Resize{Max: backend.Known(9)}, 9
-	} else {
-		wanted.desired = 5
+	requests := []ops.Request{w.sized(backend.Scale, key, counts(1, 5, 8)), w.sized(backend.Scale, neighbour, counts(1, 5, 8))}
+	wanted := []sizes{w.sizesAt(key), w.sizesAt(neighbour)}
+	for i, scaled := range []sim.Key{key, neighbour} {
+		switch {
+		case w.limited(scaled):
+			wanted[i].limits = wanted[i].limits.With(backend.CPU, cpuFor(5))
+		case wanted[i].desired < 0:
+			requests[i].Resize, wanted[i].max = backend.Resize{Max: backend.Known(9)}, 9
+		default:
+			wanted[i].desired = 5
+		}
 	}
 	w.front.Latency = 50 * time.Millisecond
 	var commands sync.WaitGroup
@@ -221,7 +238,7 @@ func (w *world) scaleNeighbours() {
 	}
 	commands.Wait()
 	w.front.Latency = 0
-	if done != [2]bool{true, true} || w.sizesAt(key).desired != 5 || w.sizesAt(neighbour) != wanted {
+	if done != [2]bool{true, true} || w.sizesAt(key) != wanted[0] || w.sizesAt(neighbour) != wanted[1] {
 		w.fail("%s and %s, scaled at once (succeeded: %v), have %v and %v", key.Name, neighbour.Name, done, w.sizesAt(key), w.sizesAt(neighbour))
 	}
 	count("neighbours scaled at once")

@@ -131,6 +131,9 @@ func (p Pod) Reference() corev1.ObjectReference {
 	return corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: meta.Namespace, Name: meta.Name, UID: meta.UID}
 }
 
+// Owner names the pod's workload, all of whose pods need the same.
+func (p Pod) Owner() string { return p.pod.owner.namespace + "/" + p.pod.owner.name }
+
 // Annotation reads one of the pod's annotations.
 func (p Pod) Annotation(key string) string { return p.pod.owner.annotations[key] }
 

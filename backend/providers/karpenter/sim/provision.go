@@ -65,23 +65,27 @@ func (k *Karpenter) provision(pools []*pool) {
 			rooms = append(rooms, k.plane.RoomOn(c.machine))
 		}
 	}
+	// Once one replica has found no pool, neither will the next.
+	refused := map[string]string{}
 	for _, pod := range pending {
 		if slices.ContainsFunc(rooms, func(room kubesim.Room) bool { return room.Take(pod) }) {
 			continue
 		}
-		p, offered, refusals := k.place(pod, pools)
-		if p == nil {
-			if len(refusals) > 0 {
-				k.emit(pod.Reference(), corev1.EventTypeWarning, "FailedScheduling", "Failed to schedule pod, "+strings.Join(refusals, "; "))
+		if _, known := refused[pod.Owner()]; !known {
+			p, offered, refusals := k.place(pod, pools)
+			if p != nil {
+				if c := k.launch(p, offered); c == nil || !c.launched() {
+					return
+				}
+				rooms = append(rooms, k.plane.RoomOn(offered.Machine))
+				rooms[len(rooms)-1].Take(pod)
+				continue
 			}
-			continue
+			refused[pod.Owner()] = strings.Join(refusals, "; ")
 		}
-		if c := k.launch(p, offered); c == nil || !c.launched() {
-			return
+		if why := refused[pod.Owner()]; why != "" {
+			k.emit(pod.Reference(), corev1.EventTypeWarning, "FailedScheduling", "Failed to schedule pod, "+why)
 		}
-		room := k.plane.RoomOn(offered.Machine)
-		room.Take(pod)
-		rooms = append(rooms, room)
 	}
 }
 
