@@ -23,6 +23,7 @@ func TestMatch(t *testing.T) {
 		"source:aws-* provider:eks region:eu-*": true, "!health:ok": true, "state:suspended": false,
 		"env=prod": true, "env=pro": false, "!env=prod": false, "*/team=*": true, "owner=*": false,
 		"taint:gpu": true, "taint:gpu=1:NoSchedule": true, "taint:NoExecute": false,
+		"kind:managed": true, "KIND:self*": false, "!kind:karpenter": true, "kind:of=tag": false,
 	} {
 		filter, err := Parse(text, sourceTypes)
 		if err != nil || filter.Match(gpu) != want {

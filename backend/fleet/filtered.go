@@ -43,7 +43,29 @@ func (l Listing) has(match filter.Filter) bool {
 func (f *Fleet) Pools(ctx context.Context, match filter.Filter) Listing {
 	listing := f.listFor(ctx, match, nil)
 	listing.Pools = slices.DeleteFunc(listing.Pools, func(pool *backend.Pool) bool { return !match.Match(pool) })
+	listing.failFor(match)
 	return listing
+}
+
+// failFor makes a kind that could not be seen a failure if the filter asks for it by name, and nothing if it rules it out.
+func (l *Listing) failFor(match filter.Filter) {
+	if !match.NamesKind() {
+		return
+	}
+	settle := func(failures []Failure) []Failure {
+		return slices.DeleteFunc(failures, func(failure Failure) bool {
+			switch {
+			case !match.MayMatchKind(failure.Kind):
+			case failure.Err.Kind == backend.KindUnsupported:
+				return false
+			default:
+				l.Failures = append(l.Failures, failure)
+			}
+			return true
+		})
+	}
+	l.Failures = slices.DeleteFunc(l.Failures, func(failure Failure) bool { return failure.Kind.OptIn() && !match.MayMatchKind(failure.Kind) })
+	l.Unseen, l.Unentered = settle(l.Unseen), settle(l.Unentered)
 }
 
 // Clusters reads, live, the clusters that pass a filter, with all their pools.

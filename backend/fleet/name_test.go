@@ -20,7 +20,7 @@ func FuzzAddress(f *testing.F) {
 		}
 		address := backend.Address{Source: "aws", Cluster: cluster, Pool: pool}
 		parsed, err := parseName(address.String(), true)
-		if err != nil || !parsed.full() || parsed.ref().Address != address || !parsed.names(backend.Ref{Address: address}, "", exactly) {
+		if err != nil || !parsed.full() || parsed.ref().Address != address || !parsed.names(candidate{ref: backend.Ref{Address: address}}, exactly) {
 			t.Errorf("%s reads as %+v, %v", address, parsed, err)
 		}
 	})

@@ -132,7 +132,7 @@ func (c *clusterRows) setPools(kind backend.PoolKind, pools []*backend.Pool, sta
 		i, listed := position[former.Ref]
 		newer := !former.Stale && former.Seen.After(started)
 		switch {
-		case former.Kind != kind:
+		case former.Kind != kind && (former.Kind.OptIn() || kind.OptIn()): // a provider lists its apps with its managed pools
 			pools = append(pools, former)
 		case listed && newer:
 			pools[i] = former
@@ -142,7 +142,7 @@ func (c *clusterRows) setPools(kind backend.PoolKind, pools []*backend.Pool, sta
 			pools = append(pools, c.stale(former))
 		}
 	}
-	slices.SortStableFunc(pools, func(a, b *backend.Pool) int { return cmp.Compare(a.Kind, b.Kind) })
+	slices.SortStableFunc(pools, func(a, b *backend.Pool) int { return cmp.Compare(a.Kind.Prefix(), b.Kind.Prefix()) })
 	c.pools, c.evaluation = pools, nil
 	if kind == backend.Managed {
 		c.partial = !complete

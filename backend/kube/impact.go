@@ -63,7 +63,7 @@ func (inv *Inventory) Impact(targets []Target) ([]Impact, error) {
 		impacts[i] = footprint.summary(homeless)
 		impacts[i].Budgets, impacts[i].BudgetsUnread = ledger.overdrawn(footprint), inv.budgetsUnread
 		impacts[i].Spill = inv.spill(footprint, targets[i])
-		if targets[i].Disruption.Remove > 0 || impacts[i].Homeless > 0 {
+		if !footprint.controlled && (targets[i].Disruption.Remove > 0 || impacts[i].Homeless > 0) {
 			impacts[i].Autoscaler = inv.autoscaler
 		}
 	}

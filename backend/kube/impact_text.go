@@ -2,6 +2,7 @@ package kube
 
 import (
 	"fmt"
+	"strings"
 
 	"pooldeck/backend"
 )
@@ -21,7 +22,7 @@ func (i Impact) Lines() []string {
 		lines = append(lines, fmt.Sprintf("%s %s: %s.", backend.Counted(len(i.Holding), "do-not-disrupt pod"), fate, backend.Some(i.Holding)))
 	}
 	if len(i.Spill) > 0 {
-		lines = append(lines, fmt.Sprintf("Pods would spill to %s left open, and may stay there: %s.", backend.Counted(len(i.Spill), "pool"), backend.Some(i.Spill)))
+		lines = append(lines, fmt.Sprintf("Pods would spill to %s left open, and may stay there: %s.", backend.Counted(len(i.Spill), "pool"), strings.Join(i.Spill, ", ")))
 	}
 	if len(i.Unmanaged) > 0 {
 		fate := "will not come back"

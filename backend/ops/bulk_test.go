@@ -74,6 +74,7 @@ func TestAFilterMustBeExactAndMatch(t *testing.T) {
 func TestWhatABulkPlanCannotReachIsNamed(t *testing.T) {
 	withFixture(t, func(f *fixture) {
 		f.K2.SetLoginExpired(true)
+		f.AWS.Kube("analytics").Silence(true)
 		plan := f.Plan(matching(f.t, backend.Suspend, "cluster:analytics"))
 		if len(plan.Unread) != 1 || plan.Unread[0].Source != "msk" || len(plan.Going(nil)) == 0 {
 			f.t.Errorf("unread %v, totals %s", plan.Unread, plan.Totals(nil))

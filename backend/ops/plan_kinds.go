@@ -16,9 +16,8 @@ func (p *planner) keepKinds(request Request, listing fleet.Listing) []*backend.P
 	for i, failure := range slices.Concat(listing.Failures, listing.Unseen, listing.Unentered) {
 		noWayIn := failure.Err.Kind == backend.KindUnsupported
 		switch {
-		case failure.Kind == backend.Managed, all && !noWayIn && request.Filter.MayMatchKind(failure.Kind):
+		case failure.Kind == backend.Managed, all && !noWayIn:
 			p.plan.Unread = append(p.plan.Unread, failure)
-		case !request.Filter.MayMatchKind(failure.Kind):
 		case all, i < len(listing.Failures)+len(listing.Unseen), request.Action == backend.Suspend && (!noWayIn || failure.Err == fleet.ErrCloudOnly):
 			p.unseen = append(p.unseen, failure)
 		}

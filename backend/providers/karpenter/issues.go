@@ -114,9 +114,11 @@ func (r reading) shortage(c *clock) []backend.Issue {
 		if one.pool != r.Name || !one.last.After(launched) || edited {
 			continue
 		}
-		if one.last.After(sum.last) {
-			sum.reason, sum.message, sum.last = one.reason, one.message, one.last
+		// Once every offering has run out, Karpenter says only that none is compatible.
+		if sum.reason == "" || one.reason == noCapacity && (sum.reason != noCapacity || one.last.After(sum.last)) {
+			sum.reason, sum.message = one.reason, one.message
 		}
+		sum.last = later(sum.last, one.last)
 		if sum.count += one.count; sum.first.IsZero() || one.first.Before(sum.first) {
 			sum.first = one.first
 		}
@@ -127,7 +129,7 @@ func (r reading) shortage(c *clock) []backend.Issue {
 	issue := failing(sum.reason, "no capacity", "The cloud has no capacity for the machines that the pool allows.", sum.first)
 	issue.Hint, issue.Fix = "Allow more instance types, zones or capacity types, or clone it with other types. On AWS, also check the vCPU and Spot quotas, and for full subnets.", backend.Clone
 	if sum.reason == noCompatible {
-		issue.Brief, issue.Cause = "no instance type fits", "No instance type that is on offer meets the pool's requirements."
+		issue.Brief, issue.Cause = "no instance type fits", "No instance type meets the pool's requirements, or all that do are out of capacity."
 		issue.Hint = "Loosen its requirements, which Details lists, or clone it with other types."
 	}
 	issue.Message, issue.Latest = sum.message, sum.last

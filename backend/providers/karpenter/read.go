@@ -3,7 +3,6 @@ package karpenter
 import (
 	"context"
 	"slices"
-	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -91,19 +90,29 @@ func (r reading) holdOn(claims []claim) string {
 	return all.String()
 }
 
+// signalsOf shares one read among the callers of the next few seconds.
 func (r *resident) signalsOf(ctx context.Context, at place) signals {
 	r.mu.Lock()
 	recent := r.recent[at.cluster.Ref]
-	if time.Since(recent.at) >= signalsLast {
-		recent = recentSignals{time.Now(), sync.OnceValue(func() signals {
-			copies := newSignalCopies(at.Client)
-			load(ctx, copies.all())
-			return copies.current()
-		})}
+	due := recent == nil || time.Since(recent.at) >= signalsLast
+	if due {
+		recent = &recentSignals{at: time.Now(), read: make(chan struct{})}
 		r.recent[at.cluster.Ref] = recent
 	}
 	r.mu.Unlock()
-	return recent.read()
+	if due {
+		defer close(recent.read)
+		copies := newSignalCopies(at.Client)
+		load(ctx, copies.all())
+		recent.signals = copies.current()
+		return recent.signals
+	}
+	select {
+	case <-recent.read:
+		return recent.signals
+	case <-ctx.Done():
+		return signals{eventsErr: ctx.Err()}
+	}
 }
 
 func load(ctx context.Context, copies []follower) {

@@ -23,12 +23,14 @@ type resident struct {
 	connect kube.Connector
 
 	mu     sync.Mutex
-	recent map[backend.Ref]recentSignals
+	recent map[backend.Ref]*recentSignals
 }
 
 type recentSignals struct {
-	at   time.Time
-	read func() signals
+	at time.Time
+	// read is closed once signals is set.
+	read chan struct{}
+	signals
 }
 
 var _ interface {
@@ -41,7 +43,7 @@ var _ interface {
 
 // Resident makes the API of the NodePools in one source's clusters.
 func Resident(connect kube.Connector) kube.Resident {
-	return &resident{connect: connect, recent: map[backend.Ref]recentSignals{}}
+	return &resident{connect: connect, recent: map[backend.Ref]*recentSignals{}}
 }
 
 func (*resident) Installed(ctx context.Context, client *kube.Client) (bool, error) {

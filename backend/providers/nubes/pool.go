@@ -138,6 +138,7 @@ func (in *instance) blocked() string {
 
 func (in *instance) app(source string) backend.Pool {
 	pool := in.base(source, in.name(), string(in.UID), appRules)
+	pool.Kind = backend.App
 	resources := in.params().object(resourcesParam)
 	pool.Sizes = backend.Sizes{Mode: backend.Fixed, Desired: resources.text("replicas").count()}
 	if cpu, memory := resources.text(cpuSetting).count(), resources.text(memorySetting).count(); cpu.Known && memory.Known {

@@ -1,0 +1,233 @@
+package karpenter_test
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/filter"
+	"pooldeck/backend/ops"
+	karpentersim "pooldeck/backend/providers/karpenter/sim"
+	"pooldeck/backend/sim"
+	"pooldeck/backend/store"
+)
+
+func TestAnyoneResumesTheLimitAsItWasWritten(t *testing.T) {
+	for name, limits := range map[string]string{
+		"string": `{"cpu":"32","memory":"128Gi"}`, "number": `{"cpu":32,"memory":"128Gi"}`, "millicores": `{"cpu":"31500m","memory":"128Gi"}`, "absent": `{"memory":"128Gi"}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			onEdge(t, func(f *fixture) {
+				f.karpenter.SetLimit("kiosks", "cpu", "")
+				f.equal("patch", f.karpenter.Patch("kiosks", `{"spec":{"limits":`+limits+`}}`), nil)
+				before := f.truth("kiosks")
+				done := f.Do(f.on(backend.Suspend, "kiosks"))
+				f.equal("left", []any{len(f.karpenter.Claims("kiosks")), done.VerifiedBy, f.pool("kiosks").State}, "[0 cluster suspended]")
+				f.equal("patches", sim.Count(f.rig.Writes(), func(call sim.Call) bool { return call.Method == http.MethodPatch }), 1)
+
+				f.rig.Start("stranger").Do(f.on(backend.Resume, "kiosks"))
+				f.wantWords(string(f.karpenter.Manifest("kiosks")), `"limits":`+limits)
+				f.equal("record, and the rest", f.truth("kiosks").Record+f.truth("kiosks").Rest, before.Rest)
+			})
+		})
+	}
+}
+
+func TestADeadControllerLosesNoClaim(t *testing.T) {
+	onEdge(t, func(f *fixture) {
+		f.karpenter.SetDown(true)
+		f.wantOutcome(f.try(f.on(backend.Suspend, "kiosks"), 0), store.Failed, "no claim was deleted", "seems to be down", "finishes it")
+		// It sees the limit and dies again, so its word on that generation is old.
+		f.karpenter.SetDown(false)
+		time.Sleep(time.Minute)
+		f.wantIssue("kiosks", backend.HealthWarning, "stopped half-way")
+		f.karpenter.SetDown(true)
+		f.wantOutcome(f.try(f.on(backend.Suspend, "kiosks"), 0), store.Failed, "no claim was deleted")
+		f.equal("claims being deleted", f.deleting("kiosks"), 0)
+
+		f.karpenter.SetDown(false)
+		f.Do(f.on(backend.Suspend, "kiosks"))
+		f.Do(f.on(backend.Resume, "kiosks"))
+		f.wantWords(string(f.karpenter.Manifest("kiosks")), `"cpu":"32"`)
+	})
+}
+
+func TestAnUnansweredPatchIsNoSignOfLife(t *testing.T) {
+	onEdge(t, func(f *fixture) {
+		f.kube.Deny("delete nodeclaims")
+		f.wantOutcome(f.try(f.on(backend.Suspend, "kiosks"), 0), store.Failed, "forbidden", "nodes still run")
+		f.kube.Deny()
+		f.karpenter.SetDown(true)
+		f.rig.Fronts["karpenter"].Inject(func(call sim.Call) sim.Fault {
+			return map[bool]sim.Fault{true: sim.Reset}[call.Method == http.MethodPatch]
+		})
+		f.wantOutcome(f.try(f.on(backend.Suspend, "kiosks"), 0), store.Failed, "no claim was deleted")
+		f.equal("claims being deleted", f.deleting("kiosks"), 0)
+	})
+}
+
+func TestABlockedSuspendNamesItsBlocker(t *testing.T) {
+	for blocker, block := range map[string]func(*karpentersim.Karpenter, bool){
+		"apps/kiosks-worker": func(k *karpentersim.Karpenter, on bool) { k.SetBudget("kiosks", map[bool]int{true: 1}[on]) },
+		"apps/kiosks-job":    func(k *karpentersim.Karpenter, on bool) { k.SetDoNotDisrupt("kiosks", on) },
+	} {
+		t.Run(strings.TrimPrefix(blocker, "apps/"), func(t *testing.T) {
+			onEdge(t, func(f *fixture) {
+				block(f.karpenter, true)
+				time.Sleep(time.Minute)
+				f.wantWords(f.said(f.Plan(f.on(backend.Suspend, "kiosks"))), blocker, "will block")
+				blocked := f.try(f.on(backend.Suspend, "kiosks"), 5*time.Minute)
+				f.wantOutcome(blocked, store.Unknown, "blocked by", blocker)
+				f.wantIssue("kiosks", backend.HealthWarning, "deletion blocked", blocker)
+
+				block(f.karpenter, false)
+				f.wantOutcome(must(f.Ops.Wait(f.Context(), fmt.Sprint(blocked.ID), 0))[0], store.Succeeded)
+				f.equal("claims", len(f.karpenter.Claims("kiosks")), 0)
+			})
+		})
+	}
+}
+
+func TestALaunchThatWasUnderWayIsDeletedToo(t *testing.T) {
+	for _, pods := range []int{0, 5} {
+		t.Run(fmt.Sprint(pods, " pods"), func(t *testing.T) {
+			onEdge(t, func(f *fixture) {
+				f.karpenter.AddPool(karpentersim.PoolSpec{Name: "web", Nodes: (pods + 1) / 2, Pods: pods})
+				f.karpenter.LaunchLate("web", 3*time.Second)
+				f.Do(f.on(backend.Suspend, "web"))
+				time.Sleep(time.Minute)
+				f.equal("claims", len(f.karpenter.Claims("web")), 0)
+			})
+		})
+	}
+}
+
+func TestASuspendThatIsOvertakenDeletesNoNewClaim(t *testing.T) {
+	onEdge(t, func(f *fixture) {
+		f.karpenter.SetDoNotDisrupt("kiosks", true)
+		time.Sleep(time.Minute)
+		suspend := f.Begin(f.Plan(f.on(backend.Suspend, "kiosks")), ops.Confirmation{})
+		time.Sleep(time.Minute)
+		f.rig.Start("stranger").Do(f.on(backend.Resume, "kiosks"))
+		writes := len(f.rig.Writes())
+		suspend.Wait(f.Context())
+		f.wantOutcome(suspend.Operations()[0], store.Failed, "something else changed")
+		f.equal("later writes", f.rig.Writes()[writes:], "[]")
+		f.equal("record", f.truth("kiosks").Record, "")
+	})
+}
+
+func TestAStaticPoolSleepsByItsReplicas(t *testing.T) {
+	onEdge(t, func(f *fixture) {
+		f.Do(f.limit("relays", "nodes=4"))
+		f.karpenter.SetBudget("relays", 1)
+		f.wantOutcome(f.try(f.on(backend.Suspend, "relays"), time.Minute), store.Unknown, "apps/relays-worker")
+		f.wantOutcome(f.try(f.on(backend.Suspend, "relays"), time.Minute), store.Unknown, "apps/relays-worker")
+		f.wantWords(f.truth("relays").Record, "v=1 ", "desired=2 ")
+		f.karpenter.SetBudget("relays", 0)
+		f.Do(f.on(backend.Suspend, "relays"))
+		f.rig.Start("stranger").Do(f.on(backend.Resume, "relays"))
+		truth := f.truth("relays")
+		f.equal("replicas, nodes and limits", []any{truth.Desired, truth.Nodes, truth.Limits}, "[2 2 map[nodes:4]]")
+	})
+}
+
+func TestThePlanNamesThePoolsThatPodsWouldSpillTo(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		f.wantWords(f.said(f.Plan(ops.Request{Action: backend.Suspend, ClusterName: "studio"})), "would spill to", "karpenter:encoders")
+	})
+}
+
+// sleeper is a cluster whose every pool can be suspended.
+func sleeper(f *fixture) ops.Request {
+	f.karpenter.Remove("telemetry")
+	f.karpenter.SetBudget("encoders", 0)
+	for i := range 18 { // more than are sent at once
+		f.karpenter.AddPool(karpentersim.PoolSpec{Name: fmt.Sprint("extra-", i), Class: "default"})
+	}
+	return ops.Request{Action: backend.Suspend, ClusterName: "studio", AllKinds: true}
+}
+
+func TestAClusterSleepsLimitsThenClaimsThenGroups(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		request, claimsLeft := sleeper(f), -1
+		order := func(from int) (kinds []string) {
+			for _, call := range f.rig.Writes()[from:] {
+				switch {
+				case strings.Contains(call.Path, "nodeclaims"), strings.HasSuffix(call.Path, "/licensed"):
+					kinds = append(kinds, "nodes")
+				case strings.Contains(call.Path, "nodepools"):
+					kinds = append(kinds, "limit")
+				default:
+					kinds = append(kinds, "group")
+				}
+			}
+			return slices.Compact(kinds)
+		}
+		f.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+			if strings.HasSuffix(request.URL.Path, "/update-config") && claimsLeft < 0 {
+				claimsLeft = len(f.karpenter.Claims("encoders")) + len(f.karpenter.Claims("licensed"))
+			}
+			return send()
+		}
+		f.Do(request)
+		f.equal("order", order(0), "[limit nodes group]")
+		f.equal("claims when the controller's group was shrunk", claimsLeft, 0)
+		time.Sleep(time.Hour)
+		f.wantIssue("encoders", backend.HealthOK)
+
+		asleep := len(f.rig.Writes())
+		request.Action = backend.Resume
+		f.Do(request)
+		if woken := order(asleep); woken[0] != "group" || slices.Contains(woken[1:], "group") {
+			f.Errorf("it woke in the order %v", woken)
+		}
+	})
+}
+
+func TestGroupsStayWhileANodePoolIsBlocked(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		request := sleeper(f)
+		f.karpenter.SetBudget("encoders", 2)
+		operations := f.Apply(f.Plan(request), ops.Confirmation{Timeout: 12 * time.Minute})
+		system := sim.Find(operations, func(o store.Operation) bool { return o.Ref.Pool == "system" })
+		f.wantOutcome(system, store.Failed, "nothing was sent", "karpenter:encoders")
+		f.equal("the controller's group", f.rig.Truth("eks", "studio", "system").Desired, 2)
+	})
+}
+
+func TestNoNodeGoesWhileALimitIsNotSet(t *testing.T) {
+	onEdge(t, func(f *fixture) {
+		f.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+			if request.Method == http.MethodPatch && strings.HasSuffix(request.URL.Path, "/vision") {
+				return nil, http.ErrHandlerTimeout
+			}
+			return send()
+		}
+		for _, operation := range f.Apply(f.Plan(ops.Request{Action: backend.Suspend, ClusterName: "edge", AllKinds: true}), ops.Confirmation{}) {
+			f.wantOutcome(operation, store.Failed)
+		}
+		f.equal("claims being deleted, and replicas", []int{f.deleting("kiosks"), len(f.karpenter.Claims("kiosks")), f.truth("relays").Desired}, "[0 3 2]")
+	})
+}
+
+func TestABulkWriteLeavesTheNewKindsAlone(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		targets := func(request ops.Request) []string {
+			request.Action = backend.Suspend
+			return backend.Map(f.Plan(request).Steps, func(step *ops.Step) string { return step.Ref.Pool })
+		}
+		by := func(words string) ops.Request { return ops.Request{Filter: must(filter.Parse(words, nil))} }
+		f.equal("by cluster", targets(ops.Request{ClusterName: "studio"}), "[system]")
+		f.equal("by filter", targets(by("cluster:studio")), "[system]")
+		f.equal("by a name", targets(by("name:encoders")), "[]")
+		f.equal("by kind", targets(by("name:encoders kind:karpenter")), "[karpenter:encoders]")
+		f.equal("named", targets(ops.Request{Names: []string{"encoders", "studio/system"}}), "[karpenter:encoders system]")
+		f.equal("all kinds", len(targets(ops.Request{ClusterName: "studio", AllKinds: true})), 9)
+		f.wantWords(f.said(f.Plan(ops.Request{Action: backend.Suspend, ClusterName: "studio"})), "Left alone", "asg:builds", "karpenter:telemetry", "--all-kinds")
+	})
+}
