@@ -97,6 +97,8 @@ type Node struct {
 	Error    string
 	// Hold says what keeps it from leaving when its pool shrinks.
 	Hold string
+	// Aside is true of one that the pool keeps, and that its sizes do not count.
+	Aside bool
 }
 
 // Phase is where a machine is in its life. The zero Phase is running.

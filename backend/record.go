@@ -10,6 +10,8 @@ type Record struct {
 	Running Count
 	// Stopped is true of a record that stands beside the cloud's own stop.
 	Stopped bool
+	// Empty is true of a pool that had no nodes, and whose max alone is remembered.
+	Empty bool
 	// Unpinned is the pool's [Spec.Unpinned] at the time.
 	Unpinned bool
 	At       time.Time

@@ -30,7 +30,7 @@ func (s Sizes) Restored(remembered Sizes) Sizes {
 
 // ToRemember is the record that a suspend of the pool keeps, without its author and date.
 func (p *Pool) ToRemember() Record {
-	kept := Record{Sizes: p.Sizes, Unpinned: p.Unpinned, Stopped: p.Rules.Sizes.CanStop}
+	kept := Record{Sizes: p.Sizes, Unpinned: p.Unpinned, Stopped: p.Rules.Sizes.CanStop, Empty: p.Rules.Sizes.CanWake(p.Sizes)}
 	kept.Sizes.Desired = p.DesiredSize()
 	kept.Sizes.Limits = Limits("").edited(p.Sizes.Limits.cpuAlone())
 	if p.Rules.Sizes.suspendsInTwo(kept.Sizes) {
@@ -74,6 +74,9 @@ func (p *Pool) SizeHidden() bool { return p.Asleep && p.Rules.Sizes.StopHidesSiz
 
 // AtZero reports whether the pool asks for no nodes, by its sizes or by a stop that hides them.
 func (p *Pool) AtZero() bool { return p.Sizes.AtZero() || p.SizeHidden() }
+
+// CanWake reports whether sizes that ask for no nodes still have a max that a suspend would set to 0.
+func (r SizeRules) CanWake(sizes Sizes) bool { return r.ZeroesMax && sizes.AtZero() && sizes.Max.N > 0 }
 
 // Halfway reports whether a suspend or resume of several writes has made only some of them.
 func (p *Pool) Halfway() bool {

@@ -177,9 +177,13 @@ type residentsHeard struct {
 func (f *Fleet) watchResidents(ctx context.Context, source *source, cluster backend.Cluster, known *clusterState, wake spawn.Signal) {
 	publish := func(heard residentsHeard) {
 		f.mu.Lock()
+		first := len(heard.pools) > 0 && (known.residents == nil || len(known.residents.pools) == 0)
 		known.residents = &heard
 		f.mu.Unlock()
 		f.showResidents(source, cluster.Ref)
+		if first {
+			f.saveAgain(source, cluster.Ref)
+		}
 	}
 	for failures := 0; ; failures++ {
 		var read kindRead

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"log/slog"
+	"slices"
 	"time"
 
 	"pooldeck/backend"
@@ -45,6 +46,20 @@ func restoredRegion(listing store.Listing) *region {
 		restored.read = cluster.Seen
 	}
 	return restored
+}
+
+// saveAgain is for rows that a cluster has told of after its region was saved.
+func (f *Fleet) saveAgain(source *source, cluster backend.Ref) {
+	f.mu.Lock()
+	i := slices.IndexFunc(source.regions, func(r *region) bool { return !r.saved.IsZero() && r.failure == nil && r.rowsOf(cluster) != nil })
+	regions, login := source.regions, source.login
+	if i >= 0 {
+		regions[i].saved = time.Time{}
+	}
+	f.mu.Unlock()
+	if i >= 0 {
+		f.saveRegion(source, regions[i], login)
+	}
 }
 
 func (f *Fleet) saveRegion(source *source, region *region, login backend.Login) {

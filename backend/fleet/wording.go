@@ -157,7 +157,7 @@ func (f podsUnschedulable) issue() backend.Issue {
 		why = "would fit a new node of this pool"
 		issue.Hint, issue.Fix = "Scale it up or, if an autoscaler should have, look at the autoscaler's log.", backend.Scale
 		if f.makeup != nil && !f.sizes.HasDesired() {
-			issue.Hint, issue.Fix = "The pool is below its limits: see that its controller is running, then look at the pods' events.", ""
+			issue.Hint, issue.Fix = "No limit is known to stop it: see that its controller is running, then look at the pods' events.", ""
 		}
 	case atLimit:
 		why, issue.Brief = "the pool is at its limit: "+f.limitsReached(), "at limit, "+issue.Brief

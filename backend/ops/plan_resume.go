@@ -37,7 +37,7 @@ func (s *Step) draftResume(resize backend.Resize) {
 		}
 	case !resize.Empty() && (pool.Sizes.AtZero() || !s.target.several):
 		s.draftResumeWithoutRecord(resize)
-	case pool.Sizes.AtZero():
+	case pool.Sizes.AtZero() && !pool.Rules.Sizes.CanWake(pool.Sizes):
 		s.askForSizes(recordOf(pool))
 	case recordOf(pool) != nil && pool.State == backend.StateUpdating:
 		s.refuse(refuseSuspendUnderWay.with(pool.Status))
@@ -88,7 +88,7 @@ func (s *Step) resumeTo(base backend.Sizes, resize backend.Resize) {
 	switch {
 	case err != nil:
 		s.refuse(errored.with(err))
-	case sizes.AtZero() && !s.Pool.Asleep:
+	case sizes.AtZero() && !s.Pool.Asleep && !s.Pool.Rules.Sizes.CanWake(sizes):
 		s.refuse(refuseResumeToZero.with(sizes))
 	case s.Pool.Asleep, s.target.request.Action == backend.Scale:
 		s.After.Sizes = sizes

@@ -46,7 +46,7 @@ func (s *Step) draftScaleOfSuspended(resize backend.Resize) {
 	switch {
 	case s.target.several:
 		s.Skipped = skipBulkWakesNone
-	case resize.Empty(), resize.Desired == Exactly(0) && (s.Pool.Asleep || heldAtZero(s.Pool)):
+	case resize.Empty(), resize.Desired == Exactly(0) && (s.Pool.Asleep || heldAtZero(s.Pool) && (!s.Pool.Rules.Sizes.ZeroesMax || resize.Max.N == 0)):
 		s.Skipped = skipStaysSuspended
 	default:
 		s.Action = backend.Resume

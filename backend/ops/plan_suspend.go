@@ -26,8 +26,10 @@ func newerRecord(pool *backend.Pool) bool {
 	return errors.Is(err, record.ErrNewer)
 }
 
-// heldAtZero is false of a zero that was only observed, perhaps minutes ago.
-func heldAtZero(pool *backend.Pool) bool { return pool.AtZero() && !pool.Unpinned }
+// heldAtZero is false of a zero that was only observed, perhaps minutes ago, or that a suspend would make firmer.
+func heldAtZero(pool *backend.Pool) bool {
+	return pool.AtZero() && !pool.Unpinned && !pool.Rules.Sizes.CanWake(pool.Sizes)
+}
 
 // sizesMayLag is false for an inline record, which is written with the very sizes that it was read from.
 func sizesMayLag(pool *backend.Pool) bool {
@@ -79,7 +81,7 @@ func (s *Step) draftShrinkToZero() {
 		s.refuse(refuseSizesIncomplete.with(kept.Sizes))
 		return
 	}
-	if pool.Sizes.AtZero() {
+	if pool.Sizes.AtZero() && !kept.Empty {
 		kept.Sizes = kept.Sizes.GrownTo(backend.Known(1))
 		s.warn(warnObservedZero)
 	}

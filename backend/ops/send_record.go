@@ -147,7 +147,7 @@ func (r recorder) tagUntilShown(ctx context.Context, before *backend.Pool) (*bac
 			return nil, errors.New("its suspend record could not be read back: " + err.Error())
 		}
 		// A suspend that is being finished may have found the pool at zero already.
-		emptied := pool.AtZero() && !before.Halfway()
+		emptied := pool.AtZero() && !before.Halfway() && !pool.Rules.Sizes.CanWake(pool.Sizes)
 		if pool.UID != before.UID || !pool.Sizes.SameBounds(before.Sizes) || emptied || newerRecord(pool) {
 			return nil, errors.New("someone else changed it meanwhile, to " + pool.Sizes.String())
 		}

@@ -101,6 +101,11 @@ func (l look) assessCounts() verdict {
 	enough := pool.Machines.Or(pool.Total)
 	if grows(op) && pool.Ready.Known {
 		enough = backend.Known(pool.Ready.N + tally.excused)
+		for _, node := range l.readyNodes {
+			if node.Aside {
+				enough.N--
+			}
+		}
 	}
 	left := max(pool.Total.N, pool.Ready.N) - most.N
 	switch {

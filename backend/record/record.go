@@ -9,7 +9,7 @@
 // what only adds to an autoscaled pool's bounds: had, bounds and policy.
 //
 // Version 2 is written only with a key that changes what the rest means, which
-// an older reader must not skip: cpu, unit or stop.
+// an older reader must not skip: cpu, unit, stop or empty.
 package record
 
 import (
@@ -67,6 +67,7 @@ func sizeFields(record backend.Record) (fields string, version int) {
 	add(sizes.Mode == backend.Limited, "cpu", cmp.Or(sizes.Limits.Of(backend.CPU), unlimited))
 	add(sizes.Unit != "", "unit", sizes.Unit)
 	add(record.Stopped, "stop", "yes")
+	add(record.Empty, "empty", "yes")
 	if fields == ofVersion1 {
 		return fields, 1
 	}
@@ -82,7 +83,7 @@ func Decode(text, uid string) (backend.Record, error) {
 		key, value, _ := strings.Cut(field, "=")
 		fields[key] = value
 	}
-	version, err := checkSeal(text, fields["cpu"] != "" || fields["unit"] != "" || fields["stop"] == "yes")
+	version, err := checkSeal(text, fields["cpu"] != "" || fields["unit"] != "" || fields["stop"] == "yes" || fields["empty"] == "yes")
 	if err != nil {
 		return backend.Record{}, err
 	}
@@ -90,7 +91,7 @@ func Decode(text, uid string) (backend.Record, error) {
 	if version == 1 {
 		delete(fields, "cpu")
 	} else {
-		record.Sizes.Unit, record.Stopped = fields["unit"], fields["stop"] == "yes"
+		record.Sizes.Unit, record.Stopped, record.Empty = fields["unit"], fields["stop"] == "yes", fields["empty"] == "yes"
 	}
 	seconds, err := strconv.ParseInt(fields["at"], 10, 64)
 	if err != nil || !readSizes(fields, &record) {
@@ -156,6 +157,9 @@ func readSizes(fields map[string]string, record *backend.Record) bool {
 		sizes.Mode = backend.Fixed
 	default:
 		return false
+	}
+	if record.Empty {
+		return sizes.Mode == backend.Bounded && sizes.AtZero() && sizes.Max.N > 0
 	}
 	return !sizes.AtZero()
 }

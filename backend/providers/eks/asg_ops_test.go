@@ -200,3 +200,14 @@ func TestASuspendGoesOnWithoutTheRightToTag(t *testing.T) {
 		d.has("1/3/6, 3 nodes, record false")
 	})
 }
+
+func TestAnEmptyGroupIsSuspendedByItsMax(t *testing.T) {
+	atDesk(t, awssim.SelfManaged{Max: 6}, func(d *desk) {
+		d.Do(on(backend.Suspend))
+		d.has("0/0/0, 0 nodes, record true")
+		d.says(d.Plan(on(backend.Suspend)).Steps[0].Skipped, "already suspended")
+		d.Rig.Start("stranger").Do(on(backend.Resume))
+		d.has("0/0/6, 0 nodes, record false")
+		d.says(d.Plan(on(backend.Resume)).Steps[0].Skipped, "not suspended")
+	})
+}

@@ -50,7 +50,7 @@ func (c *capacity) machines(spot bool) []backend.Node {
 		case strings.HasPrefix(node.State, "Terminating"), node.State == string(scaling.LifecycleStateDetaching):
 			node.Phase = backend.Leaving
 		case onStandby(node.State):
-			node.Hold = "standby"
+			node.Hold, node.Aside = "standby", true
 		case aws.ToBool(instance.ProtectedFromScaleIn):
 			node.Hold = "scale-in protection"
 		}

@@ -22,6 +22,8 @@ const (
 	shortageFresh, shortageKept, refusalKept = 5 * time.Minute, 15 * time.Minute, 10 * time.Minute
 	// fallbackGrace lets Karpenter try another offering.
 	fallbackGrace = 30 * time.Second
+	// resetLag is how long after an edit the controller may reset a condition.
+	resetLag = 5 * time.Second
 
 	codeControllerDown = "ControllerDown"
 )
@@ -142,7 +144,7 @@ func (r reading) shortage(c *clock) []backend.Issue {
 // edited also goes by the condition that any edit resets, since the removal of a field leaves no date.
 func (r reading) edited() time.Time {
 	if registration := r.Status.Conditions.of("NodeRegistrationHealthy"); registration.Status == metav1.ConditionUnknown {
-		return later(r.modified(), registration.LastTransitionTime.Time)
+		return later(r.modified(), registration.LastTransitionTime.Add(-resetLag))
 	}
 	return r.modified()
 }

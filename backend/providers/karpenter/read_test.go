@@ -119,10 +119,7 @@ func TestWhyAPoolIsSick(t *testing.T) {
 				time.Sleep(time.Minute)
 				sick.cause(f)
 				f.karpenter.SetPods("web", 6)
-				for range sick.after / (10 * time.Second) {
-					time.Sleep(10 * time.Second)
-					f.karpenter.Pools()
-				}
+				time.Sleep(sick.after)
 				f.wantIssue("web", sick.health, sick.words...)
 				if !strings.HasPrefix(name, "controller") {
 					f.wantIssue("web-gpu", backend.HealthOK)

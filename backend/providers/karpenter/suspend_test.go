@@ -80,7 +80,7 @@ func TestABlockedSuspendNamesItsBlocker(t *testing.T) {
 				block(f.karpenter, true)
 				time.Sleep(time.Minute)
 				f.wantWords(f.said(f.Plan(f.on(backend.Suspend, "kiosks"))), blocker, "will block")
-				blocked := f.try(f.on(backend.Suspend, "kiosks"), 5*time.Minute)
+				blocked := f.try(f.on(backend.Suspend, "kiosks"), 3*time.Minute)
 				f.wantOutcome(blocked, store.Unknown, "blocked by", blocker)
 				f.wantIssue("kiosks", backend.HealthWarning, "deletion blocked", blocker)
 
@@ -146,9 +146,8 @@ func TestThePlanNamesThePoolsThatPodsWouldSpillTo(t *testing.T) {
 func sleeper(f *fixture) ops.Request {
 	f.karpenter.Remove("telemetry")
 	f.karpenter.SetBudget("encoders", 0)
-	for i := range 18 { // more than are sent at once
-		f.karpenter.AddPool(karpentersim.PoolSpec{Name: fmt.Sprint("extra-", i), Class: "default"})
-	}
+	f.karpenter.Remove("previews")
+	f.karpenter.SetPods("compilers", 2)
 	return ops.Request{Action: backend.Suspend, ClusterName: "studio", AllKinds: true}
 }
 
@@ -177,7 +176,7 @@ func TestAClusterSleepsLimitsThenClaimsThenGroups(t *testing.T) {
 		f.Do(request)
 		f.equal("order", order(0), "[limit nodes group]")
 		f.equal("claims when the controller's group was shrunk", claimsLeft, 0)
-		time.Sleep(time.Hour)
+		time.Sleep(4 * time.Minute)
 		f.wantIssue("encoders", backend.HealthOK)
 
 		asleep := len(f.rig.Writes())
@@ -189,11 +188,23 @@ func TestAClusterSleepsLimitsThenClaimsThenGroups(t *testing.T) {
 	})
 }
 
+func TestMorePoolsThanAreSentAtOnceDoNotWaitForEachOther(t *testing.T) {
+	onEdge(t, func(f *fixture) {
+		for i := range 17 {
+			f.karpenter.AddPool(karpentersim.PoolSpec{Name: fmt.Sprint("idle-", i), Taints: []string{"idle:NoSchedule"}})
+		}
+		f.karpenter.Remove("vision")
+		began := time.Now()
+		f.Do(ops.Request{Action: backend.Suspend, Filter: must(filter.Parse("kind:karpenter name:idle-*", nil))})
+		f.equal("well within the time-out", time.Since(began) < time.Minute, true)
+	})
+}
+
 func TestGroupsStayWhileANodePoolIsBlocked(t *testing.T) {
 	inStudio(t, func(f *fixture) {
 		request := sleeper(f)
 		f.karpenter.SetBudget("encoders", 2)
-		operations := f.Apply(f.Plan(request), ops.Confirmation{Timeout: 12 * time.Minute})
+		operations := f.Apply(f.Plan(request), ops.Confirmation{Timeout: 2 * time.Minute})
 		system := sim.Find(operations, func(o store.Operation) bool { return o.Ref.Pool == "system" })
 		f.wantOutcome(system, store.Failed, "nothing was sent", "karpenter:encoders")
 		f.equal("the controller's group", f.rig.Truth("eks", "studio", "system").Desired, 2)

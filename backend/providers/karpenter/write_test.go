@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	kubesim "pooldeck/backend/kube/sim"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
 )
@@ -79,7 +80,7 @@ func TestALabelIsDoneOnceEveryNodeIsReplaced(t *testing.T) {
 		f.equal("patch", f.karpenter.Patch("kiosks", `{"spec":{"disruption":{"budgets":[{"nodes":"0"}]}}}`), nil)
 		request.Pairs = must(ops.ParseLabels([]string{"tier=silver"}))
 		f.wantWords(f.said(f.Plan(request)), "only once its budget of 0 is raised")
-		f.wantOutcome(f.try(request, 5*time.Minute), store.Unknown, "0 of 3", "as its budgets allow")
+		f.wantOutcome(f.try(request, 3*time.Minute), store.Unknown, "0 of 3", "as its budgets allow")
 		f.equal("drifted", f.pool("kiosks").Makeup.Drifted, 3)
 	})
 }
@@ -118,7 +119,7 @@ func TestReplaceWaitsForThePodsOrForAStaticSuccessor(t *testing.T) {
 		f.wantRefusal(shrink, "scale --desired")
 
 		f.karpenter.SetNoCapacity("kiosks", true)
-		if stranded := f.try(replace("kiosks"), 5*time.Minute); stranded.Outcome == store.Succeeded {
+		if stranded := f.try(replace("kiosks"), 2*time.Minute); stranded.Outcome == store.Succeeded {
 			f.Errorf("pods are pending, and it says %q", stranded.Evidence)
 		}
 	})
@@ -144,7 +145,7 @@ func TestADeleteIsDoneOnlyWhenItsNodesAreGone(t *testing.T) {
 		f.karpenter.SetBudget("kiosks", 1)
 		blocked := f.try(f.on(backend.Delete, "kiosks"), time.Minute)
 		f.wantOutcome(blocked, store.Unknown, "apps/kiosks-worker")
-		f.karpenter.SetBudget("kiosks", 0)
+		f.karpenter.SetWorkload(kubesim.Workload{Namespace: "apps", Name: "kiosks-worker"})
 		f.wantOutcome(must(f.Ops.Wait(f.Context(), fmt.Sprint(blocked.ID), 0))[0], store.Succeeded)
 		f.equal("claims", len(f.karpenter.Claims("kiosks")), 0)
 	})
