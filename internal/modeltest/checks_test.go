@@ -114,7 +114,7 @@ func (w *world) keepAccounts(machine string, before map[sim.Key]sim.Pool, operat
 				}
 			}
 			w.owed[key] = owed
-		case owes && operation.Action == backend.Scale && asleep && !sameSpec(was, pool):
+		case owes && operation.Action == backend.Scale && asleep && !sameSpec(was, pool) && !w.limited(key):
 			owed.tampered = true // by a machine that could not see the record
 			w.owed[key] = owed
 		case !asleep && (operation.Outcome == store.Succeeded || !sameSpec(was, pool)):
@@ -143,6 +143,11 @@ func (w *world) checkResumed(owed debt, was, pool sim.Pool) {
 		if d.sizes.desired >= 0 {
 			d = d.grownTo(max(was.Desired, owed.sizes.desired))
 		}
+		// Only the cpu limit is put back. The others stay as the resume found them.
+		limits := map[string]string{}
+		maps.Copy(limits, was.Limits)
+		limits[backend.CPU] = d.sizes.limits.Of(backend.CPU)
+		d.sizes.limits = limitsOf(limits)
 		return sizesOf(pool) == d.sizes && w.pinned(pool.Key) == d.pinned
 	}
 	if !paid(owed) && !slices.ContainsFunc(owed.or, paid) {

@@ -91,7 +91,8 @@ func belies(action backend.Action) func(karpentersim.Claim) bool {
 func saysHalfSuspended(operation store.Operation, was, now sim.Pool) bool {
 	wanted := sizesOf(was)
 	wanted.limits = wanted.limits.With(backend.CPU, "0")
-	return operation.Action == backend.Suspend && sizesOf(now) == wanted && now.Record != "" && strings.Contains(operation.Error, "its cpu limit is 0")
+	said := strings.Contains(operation.Error, "its cpu limit is 0") || strings.Contains(operation.Error, "its cpu limit may be 0")
+	return operation.Action == backend.Suspend && sizesOf(now) == wanted && now.Record != "" && said
 }
 
 // liftObstacles lets an operation end that is rightly still open: the controller comes back, and the pods

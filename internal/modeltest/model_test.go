@@ -135,11 +135,16 @@ type sizes struct {
 func counts(least, desired, most int) sizes { return sizes{min: least, desired: desired, max: most} }
 
 func sizesOf(pool sim.Pool) sizes {
-	s := counts(pool.Min, pool.Desired, pool.Max)
-	for resource, quantity := range pool.Limits {
-		s.limits = s.limits.With(resource, quantity)
+	return sizes{pool.Min, pool.Desired, pool.Max, limitsOf(pool.Limits)}
+}
+
+func limitsOf(quantities map[string]string) (limits backend.Limits) {
+	for resource, quantity := range quantities {
+		if quantity != "" {
+			limits = limits.With(resource, quantity)
+		}
 	}
-	return s
+	return limits
 }
 
 func (s sizes) atZero() bool {
