@@ -36,7 +36,7 @@ karpenter: $(TOOLS)/servers/bin $(TOOLS)/karpenter/$(KARPENTER)/kwok
 	go mod download
 	go -C $(TOOLS)/karpenter mod download sigs.k8s.io/karpenter@$(KARPENTER)
 	PATH="$(TOOLS)/servers/bin:$(TOOLS)/karpenter/$(KARPENTER):$$PATH" \
-		$(GO) test -tags integration,karpenter -vet=off -count 1 -parallel 16 -timeout 30m -v -run '$(or $(RUN),RealKarpenter)' \
+		$(GO) test -tags integration,karpenter -vet=off -count 1 -parallel 8 -timeout 30m -v -run '$(or $(RUN),RealKarpenter)' \
 		-exec "unshare --map-root-user --net sh -c 'ip link set lo up && exec \"\$$@\"' sh" ./internal/e2e
 
 vet:

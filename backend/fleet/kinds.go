@@ -130,7 +130,15 @@ func (f *Fleet) listResidents(ctx context.Context, source *source, cluster backe
 	started := time.Now()
 	var pools []backend.Pool
 	var read kindRead
-	client, err := f.enter(ctx, source, cluster.Ref)
+	var client *kube.Client
+	var err error
+	if cluster.Context != "" {
+		// The cluster is all that the source has, so it gets as long as a cloud does.
+		ctx = kube.Patiently(ctx)
+		client, err = f.connect(ctx, cluster.Ref)
+	} else {
+		client, err = f.enter(ctx, source, cluster.Ref)
+	}
 	if err == nil {
 		read.present, err = source.resident.Installed(ctx, client)
 	}

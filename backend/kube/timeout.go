@@ -16,10 +16,21 @@ const SilenceLimit = 3 * time.Second
 
 var errSilence = errors.New("silence")
 
-type silenceKey struct{}
+type (
+	silenceKey  struct{}
+	patienceKey struct{}
+)
+
+// Patiently lifts [SilenceLimit], for a caller that cannot go on without the cluster.
+func Patiently(ctx context.Context) context.Context {
+	return context.WithValue(ctx, patienceKey{}, true)
+}
 
 // unlessSilent runs work with a context that ends once the cluster has sent nothing for [SilenceLimit].
 func (c *Client) unlessSilent(ctx context.Context, doing string, work func(context.Context) error) error {
+	if ctx.Value(patienceKey{}) != nil {
+		return work(ctx)
+	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	timer := time.AfterFunc(SilenceLimit, func() { cancel(errSilence) })

@@ -283,13 +283,17 @@ type nodePoolRow struct {
 	Desired                              *int
 	Limits                               map[string]string
 	InstanceTypes                        []string
-	Issues                               []struct{ Code, Message, Hint string }
+	Issues                               []struct{ Code, Cause, Message, Hint string }
 }
 
 func (k *karpenterCluster) row(pool string) nodePoolRow {
 	k.Helper()
-	output, err := k.command(binary, "pools", "-o", "json").Output()
-	k.check(err)
+	command, complaints := k.command(binary, "pools", "-o", "json"), &strings.Builder{}
+	command.Stderr = complaints
+	output, err := command.Output()
+	if err != nil {
+		k.Fatalf("pools: %v\n%s", err, complaints)
+	}
 	var rows []nodePoolRow
 	k.check(json.Unmarshal(output, &rows))
 	at := slices.IndexFunc(rows, func(row nodePoolRow) bool { return row.Name == pool })

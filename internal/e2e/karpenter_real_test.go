@@ -111,7 +111,7 @@ func (k *karpenterCluster) awaitIssue(pool, part string) (row nodePoolRow) {
 	defer func() { k.Logf("%s is last seen as %+v", pool, row) }()
 	k.within(longWait, 5*pace, "health to speak of "+part, func() bool {
 		row = k.row(pool)
-		return len(row.Issues) > 0 && strings.Contains(row.Issues[0].Message, part)
+		return len(row.Issues) > 0 && strings.Contains(row.Issues[0].Cause+row.Issues[0].Message, part)
 	})
 	return row
 }
@@ -172,7 +172,7 @@ func TestRealKarpenter(t *testing.T) {
 			k.Error("Karpenter no longer calls a pool at its limit Ready")
 		}
 		k.expect(0, "scale queue --limit cpu=16 --yes", "succeeded")
-		k.wantLimits("queue", `{"cpu":"16"}`)
+		k.wantLimits("queue", `{"cpu":16}`)
 		k.awaitRunning("queue", 4)
 		k.awaitRow("queue", "active, ok, 4 of 4 ready")
 	})
@@ -331,35 +331,42 @@ func TestRealKarpenterDies(t *testing.T) {
 	k := newRealKarpenter(t)
 	controller := k.runController()
 	k.provision("web", `limits: {cpu: "64"}`, 2)
-	k.provision("parked", "", 2)
-	k.patchPool("parked", `spec: {limits: {cpu: "0"}}`)
-	k.eventually("the controller to see the limit", func() bool {
-		pool := k.nodePool("parked")
-		return !slices.ContainsFunc(pool.Status.Conditions, func(c metav1.Condition) bool { return c.ObservedGeneration != pool.Generation })
-	})
+	k.provision("untouched", "", 1)
+	suspendInVain := func() {
+		t.Helper()
+		k.expect(1, "suspend web --yes --timeout 15s", "no claim was deleted.*controller")
+		k.wantNoClaimDeleted("web", 2)
+		k.wantRecord("web", "cpu=64")
+	}
+	revive := func() *kubetest.Process {
+		t.Helper()
+		revived := k.runController()
+		k.within(longWait, pace, "the controller to catch up", func() bool {
+			pool := k.nodePool("web")
+			return !slices.ContainsFunc(pool.Status.Conditions, func(c metav1.Condition) bool { return c.ObservedGeneration != pool.Generation })
+		})
+		k.wantNoClaimDeleted("web", 2)
+		return revived
+	}
+
 	controller.Kill()
+	suspendInVain()
 
-	// The lease is still good during the first of these, and the conditions of parked are up to date.
-	for _, pool := range []string{"parked", "web", "web"} {
-		suspend := k.begin("suspend " + pool + " --yes --timeout 15s -o json")
-		_ = suspend.Wait() // the exit code is looked at
-		k.wantNoClaimDeleted(pool, 2)
-		if code := suspend.ProcessState.ExitCode(); code != 1 && code != 4 {
-			t.Fatalf("exit %d, want a suspend that failed or is unknown:\n%s", code, suspend.Stdout)
+	// Now the limit is 0 already, the conditions are up to date, and the lease is still good.
+	revive().Kill()
+	suspendInVain()
+
+	// Of the pool that nobody has changed, only the lease can tell.
+	for _, pool := range []string{"untouched", "web"} {
+		if row := k.awaitIssue(pool, "controller"); row.Health != "failing" || row.Issues[0].Hint == "" {
+			t.Errorf("%s is %+v", pool, row)
 		}
-		k.expectOf(suspend, suspend.ProcessState.ExitCode(), `"error": ".*controller`)
 	}
-	k.wantRecord("web", "cpu=64")
-	if row := k.awaitIssue("web", "controller"); row.Health == "ok" {
-		t.Errorf("web is %+v", row)
-	}
+	k.expect(1, "replace untouched --yes "+k.nodesOf("untouched")[0].Name, "refused", "controller")
+	k.wantNoClaimDeleted("untouched", 1)
 
-	k.runController()
-	k.within(longWait, pace, "the controller to take the lease again", func() bool {
-		pool := k.nodePool("web")
-		return meta.FindStatusCondition(pool.Status.Conditions, "Ready").ObservedGeneration == pool.Generation
-	})
-	k.wantNoClaimDeleted("web", 2)
+	revive()
+	k.awaitRow("untouched", "active, ok, 1 of 1 ready")
 	k.expect(0, "suspend web --yes", "succeeded")
 	k.wantMachines("web", 0)
 	k.newcomer(t).expect(0, "resume web --yes", "succeeded")

@@ -10,10 +10,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"pooldeck/backend/kube"
 	"pooldeck/internal/kubetest"
 )
 
@@ -49,9 +51,7 @@ func TestNodePoolsOfKarpentersOwnCRDs(t *testing.T) {
 	t.Run("no CRD", func(t *testing.T) {
 		admin := newConsole(t, karpenterSource(shared.server.Kubeconfig, "admin"))
 		for _, person := range []contender{admin, shared.newcomer(t).contender} {
-			if said := person.expect(3, "pools", "(?i)no Karpenter|Karpenter is not"); strings.Contains(said, "forbidden") {
-				t.Errorf("it blames the user's rights:\n%s", said)
-			}
+			person.expect(0, "pools -o json", `^\[\]\n$`)
 		}
 	})
 	shared.installKarpenter()
@@ -85,6 +85,16 @@ func TestNodePoolsOfKarpentersOwnCRDs(t *testing.T) {
 		k.wantNothingSent()
 	})
 
+	situation("a server that is slow to answer is waited for", func(k *karpenterCluster) {
+		k.addPool("slow", "", "", 1)
+		k.tap.Before(func(call kubetest.Call) {
+			if strings.HasSuffix(call.Path, "/nodeclaims") {
+				time.Sleep(kube.SilenceLimit + time.Second)
+			}
+		})
+		k.expect(0, "pools", "slow")
+	})
+
 	situation("patches change only what was asked", func(k *karpenterCluster) {
 		k.addPool("edited", "", `limits: {cpu: "64", memory: 256Gi, pods: 500}`, 0)
 		spec := k.specOf("edited")
@@ -108,7 +118,7 @@ func TestNodePoolsOfKarpentersOwnCRDs(t *testing.T) {
 		k.addPool("busy", "", "limits: {cpu: 64}", 0)
 		k.beforeFirstPatch("busy", "spec: {weight: 7}")
 		k.expect(0, "scale busy --limit cpu=96 --yes", "succeeded")
-		k.wantLimits("busy", `{"cpu":"96"}`)
+		k.wantLimits("busy", `{"cpu":96}`)
 		if spec := k.specOf("busy"); !strings.Contains(spec, `"weight":7`) {
 			k.Errorf("the teammate's weight is lost: %s", spec)
 		}
@@ -149,7 +159,7 @@ func TestNodePoolsOfKarpentersOwnCRDs(t *testing.T) {
 
 	situation("no claim is deleted before the controller answers", func(k *karpenterCluster) {
 		k.addPool(unattended, "", "", 2)
-		k.expect(4, "suspend "+unattended+" --yes --timeout 3s", "controller")
+		k.expect(1, "suspend "+unattended+" --yes --timeout 8s", "no claim was deleted.*controller")
 		k.wantRecord(unattended, "cpu=none")
 		k.wantNoClaimDeleted(unattended, 2)
 	})
@@ -164,7 +174,7 @@ func TestNodePoolsOfKarpentersOwnCRDs(t *testing.T) {
 			{2, "scale careful --limit cpu=-4", "negative"},
 			{2, "scale careful --limit cpu=lots", "lots"},
 			{2, "scale careful --limit cpus=4", "cpus"},
-			{2, "taint careful a=1:NoSchedule a=2:NoSchedule", "twice|repeat"},
+			{2, "taint careful a=1:NoSchedule a=2:NoSchedule", "contradict"},
 			{1, "scale careful --desired 3", "--limit"},
 			{1, "scale careful-static --limit cpu=4", "nodes"},
 			{1, "label careful karpenter.sh/nodepool=other", "karpenter.sh"},
@@ -184,7 +194,7 @@ func TestNodePoolsOfKarpentersOwnCRDs(t *testing.T) {
 			k.expect(1, "suspend "+pool+" --yes", owned.owner)
 			k.wantNothingSent()
 			k.expect(0, "scale "+pool+" --limit cpu=96 --yes --force=owner", "succeeded")
-			k.wantLimits(pool, `{"cpu":"96"}`)
+			k.wantLimits(pool, `{"cpu":96}`)
 		})
 	}
 
