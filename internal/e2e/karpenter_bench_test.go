@@ -33,7 +33,7 @@ func BenchmarkNodePools(b *testing.B) {
 	k := newKarpenterCluster(b)
 	k.installKarpenter()
 	k.grantRights()
-	k.takeLease()
+	k.holdLease()
 	var launching errgroup.Group
 	launching.SetLimit(16)
 	for i := range pools {

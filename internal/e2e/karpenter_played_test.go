@@ -11,6 +11,7 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/yaml"
 )
 
@@ -112,24 +113,40 @@ status:
     - {<<: *condition, type: Consolidatable, reason: Consolidatable}
     - {<<: *condition, type: Ready, reason: Ready}`
 
-// leaderLease outlasts any test, so nothing has to renew it.
 const leaderLease = `
 apiVersion: coordination.k8s.io/v1
 kind: Lease
 metadata: {name: karpenter-leader-election, namespace: kube-system}
-spec: {holderIdentity: karpenter-0, leaseDurationSeconds: 86400, renewTime: %q}`
+spec: {holderIdentity: karpenter-0, leaseDurationSeconds: 15}`
 
 // candidateTypes are the 60 that a claim offers to the cloud.
 var candidateTypes = func() string {
-	var types []string
+	var names []string
 	for _, family := range []string{"c5", "c5a", "c6a", "c6i", "c7i", "m5", "m5a", "m6a", "m6i", "m7i", "r5", "r5a", "r6a", "r6i", "r7i"} {
-		types = append(types, family+".large", family+".xlarge", family+".2xlarge", family+".4xlarge")
+		names = append(names, family+".large", family+".xlarge", family+".2xlarge", family+".4xlarge")
 	}
-	return strings.Join(types, ", ")
+	return strings.Join(names, ", ")
 }()
 
-func (k *karpenterCluster) takeLease() {
-	k.create(leaderLease, time.Now().UTC().Format(metav1.RFC3339Micro))
+// repeat does work until the test ends. What fails in one round is tried in the next.
+func (k *karpenterCluster) repeat(pause time.Duration, work func(context.Context)) {
+	ctx, ended := k.Context(), make(chan struct{})
+	k.Cleanup(func() { <-ended })
+	go func() {
+		defer close(ended)
+		for ; ctx.Err() == nil; time.Sleep(pause) {
+			work(ctx)
+		}
+	}()
+}
+
+// holdLease renews it as often as Karpenter does.
+func (k *karpenterCluster) holdLease() {
+	k.create(leaderLease)
+	k.repeat(2*time.Second, func(ctx context.Context) {
+		renewal := fmt.Appendf(nil, `{"spec": {"renewTime": %q}}`, time.Now().UTC().Format(metav1.RFC3339Micro))
+		_, _ = k.api.CoordinationV1().Leases("kube-system").Patch(ctx, "karpenter-leader-election", types.MergePatchType, renewal, metav1.PatchOptions{})
+	})
 }
 
 // addPool makes a Ready pool with running machines. Its metadata and spec are added to those of awsPool.
@@ -166,17 +183,9 @@ func (k *karpenterCluster) launch(pool karpenterObject, number int) error {
 // playController does the little of Karpenter's work that a write waits for: it
 // shows that it has seen a pool's spec, and takes away the machine of a deleted claim.
 func (k *karpenterCluster) playController() {
-	k.takeLease()
-	ctx, ended := k.Context(), make(chan struct{})
-	k.Cleanup(func() { <-ended })
-	go func() {
-		defer close(ended)
-		// What fails in one round is tried in the next.
-		for ; ctx.Err() == nil; time.Sleep(pace / 4) {
-			k.observePools(ctx)
-			k.terminateClaims(ctx)
-		}
-	}()
+	k.holdLease()
+	k.repeat(pace/4, k.observePools)
+	k.repeat(pace/4, k.terminateClaims)
 }
 
 func (k *karpenterCluster) observePools(ctx context.Context) {

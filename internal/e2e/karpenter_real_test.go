@@ -279,6 +279,12 @@ func TestRealKarpenter(t *testing.T) {
 			k.Errorf("want %s and its node gone, and %s kept: %+v", claims[0].Name, claims[1].Name, now)
 		}
 		k.awaitRunning("cache", 2)
+
+		// No successor comes for a node without pods.
+		k.check(k.scaleWorkload("cache", 0))
+		k.eventually("the pods to stop", func() bool { return len(k.podsOf("cache", corev1.PodRunning)) == 0 })
+		k.expect(0, "replace cache --yes --timeout 5m "+claims[1].Status.NodeName, "succeeded")
+		k.wantMachines("cache", 1)
 	})
 
 	situation("a missing node class", func(k *karpenterCluster) {

@@ -3,6 +3,7 @@ package karpenter
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
@@ -29,8 +30,8 @@ type patch struct {
 }
 
 type specPatch struct {
-	Limits   map[string]*quantity `json:"limits,omitempty"`
-	Replicas *int                 `json:"replicas,omitempty"`
+	Limits   limitsPatch `json:"limits,omitzero"`
+	Replicas *int        `json:"replicas,omitempty"`
 	Template struct {
 		Metadata struct {
 			Labels map[string]*string `json:"labels,omitempty"`
@@ -40,6 +41,19 @@ type specPatch struct {
 			Taints *[]taintPatch `json:"taints,omitempty"`
 		} `json:"spec,omitzero"`
 	} `json:"template,omitzero"`
+}
+
+type limitsPatch struct {
+	changes map[string]*quantity
+	// noneLeft takes out the field itself, where an empty one would stay.
+	noneLeft bool
+}
+
+func (l limitsPatch) MarshalJSON() ([]byte, error) {
+	if l.noneLeft {
+		return []byte("null"), nil
+	}
+	return json.Marshal(l.changes)
 }
 
 type taintPatch struct {
@@ -86,11 +100,12 @@ func (n *nodePool) resize(p *patch, change backend.Change) {
 	}
 	for _, name := range slices.Concat(after.Limits.Resources(), n.sizes().Limits.Resources()) {
 		if text := after.Limits.Of(name); text == "" {
-			set(&p.Spec.Limits, name, nil)
+			set(&p.Spec.Limits.changes, name, nil)
 		} else if text != n.Spec.Limits[name].text {
-			set(&p.Spec.Limits, name, &quantity{text, n.keepsNumber(name)})
+			set(&p.Spec.Limits.changes, name, &quantity{text, n.keepsNumber(name)})
 		}
 	}
+	p.Spec.Limits.noneLeft = after.Limits == "" && len(n.Spec.Limits) > 0
 	if change.Record != "" {
 		set(&p.Metadata.Annotations, recordKey, &change.Record)
 	}
@@ -99,7 +114,7 @@ func (n *nodePool) resize(p *patch, change backend.Change) {
 	}
 	// 0 and "0" are one limit. Changing one for the other moves the generation, which only a live controller follows.
 	cpu := n.Spec.Limits[backend.CPU]
-	set(&p.Spec.Limits, backend.CPU, &quantity{"0", cpu == quantity{text: "0"}})
+	set(&p.Spec.Limits.changes, backend.CPU, &quantity{"0", cpu == quantity{text: "0"}})
 	if n.keepsNumber(backend.CPU) {
 		set(&p.Metadata.Annotations, numberKey, new("true"))
 	} else if n.Annotations[numberKey] != "" {
@@ -122,8 +137,8 @@ func (p patch) String() string {
 	if p.Spec.Replicas != nil {
 		parts = append(parts, fmt.Sprintf("replicas=%d", *p.Spec.Replicas))
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.Spec.Limits)) {
-		if limit := p.Spec.Limits[name]; limit == nil {
+	for _, name := range slices.Sorted(maps.Keys(p.Spec.Limits.changes)) {
+		if limit := p.Spec.Limits.changes[name]; limit == nil {
 			parts = append(parts, "remove limits."+name)
 		} else {
 			parts = append(parts, "limits."+name+"="+limit.text)
