@@ -59,7 +59,7 @@ func TestFilterSortAndDrillDown(t *testing.T) {
 		c.keys("enter")
 		c.see("2 of 39 pools · in staging")
 		c.keys("esc")
-		c.see("1 of 8 clusters")
+		c.see("1 of 9 clusters")
 		c.keys("1 o o o o o o g")
 		c.see("POOL↑")
 		if c.cursor() != "payments/api" {
@@ -96,11 +96,12 @@ func TestAnExpiredLoginKeepsItsRowsAndRecovers(t *testing.T) {
 
 func TestTheSavedSnapshotPaintsBeforeAnyAnswer(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
+		c.pass(2 * time.Minute) // for a save that has what the clusters said
 		c.stop()
 		time.Sleep(10 * time.Minute)
 		c.cloud.Fronts["eks"].Inject(func(sim.Call) sim.Fault { return sim.Hang })
 		c.start()
-		if text := c.words(); !strings.Contains(text, "31 pools") || !strings.Contains(text, "as of 10 min ago") {
+		if text := c.words(); !strings.Contains(text, "39 pools") || !strings.Contains(text, "as of 10 min ago") {
 			t.Fatalf("the first frame is:\n%s", c.text())
 		}
 		// No key waits for the cloud that hangs.

@@ -391,7 +391,7 @@ func TestPastedTextIsNeverKeys(t *testing.T) {
 
 func TestALongPlanPointsToItsWarningsAndItsUndoShowsEveryGuard(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
-		c.find("health:ok !cluster:platform !cluster:orders")
+		c.find("health:ok !cluster:platform !cluster:orders !cluster:studio !cluster:labs")
 		c.keys("ctrl+a Z")
 		c.see("Scroll past the list for", "Type aws-prod")
 		c.write("aws-prod")

@@ -188,9 +188,9 @@ func TestAKeyHintIsNeverSplit(t *testing.T) {
 func TestMarkedClustersAreListedAfreshForAPlan(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
 		c.keys("2")
-		c.find("source:aws-dev")
+		c.find("source:aws-dev !cluster:studio !cluster:labs")
 		c.unlist()
-		c.seeRow(`staging .* –/– +– `)
+		c.seeRow(`staging .* –/– +0 +– `)
 		c.keys("space space Z")
 		c.see("2 clusters", "5 pools to change")
 	})

@@ -60,15 +60,15 @@ func TestABlockedDrainStaysOnThePoolsRow(t *testing.T) {
 			nodes = append(nodes, machine.ID)
 		}
 		start(ops.Request{Action: backend.Drain, Nodes: nodes[:1]}, time.Minute)
-		c.seeRow(`▸ web .* draining .* blocked by budget shop/checkout`)
+		c.seeRow(`▸ web .* draining .* blocked by budget sho`)
 
 		// A later write on the pool does not take its place.
 		start(ops.Request{Action: backend.Cordon, Nodes: nodes[1:2]}, 0)
 		c.see("2 cordoned")
-		c.seeRow(`▸ web .* draining .* blocked by budget shop/checkout`)
+		c.seeRow(`▸ web .* draining .* blocked by budget sho`)
 
 		// Nor, once it has run out of time, does the pool's own warning.
-		c.seeRow(`▸ web .* warning .* drain blocked by budget shop/`)
+		c.seeRow(`▸ web .* warning .* drain blocked by budget sho`)
 		start(ops.Request{Action: backend.Uncordon, Nodes: nodes}, 0)
 		c.seeRow(`▸ web .* MemoryPressure`)
 	})

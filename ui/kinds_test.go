@@ -63,6 +63,7 @@ func TestAClustersOtherKindsAreOneTickBox(t *testing.T) {
 		c.keys("y")
 		c.see("succeeded")
 		c.keys("1")
+		c.find("cluster:labs")
 		c.seeRow(`karpenter:notebooks.*suspended`)
 	})
 }

@@ -114,7 +114,7 @@ func TestEveryBulkWriteOnClustersTakesThePoolsThatAreNotListedYet(t *testing.T) 
 	} {
 		drive(t, setup{}, func(c *console) {
 			c.keys("2")
-			c.find("source:aws-dev")
+			c.find("source:aws-dev !cluster:studio !cluster:labs")
 			c.unlist()
 			c.keys("space space " + strings.TrimSuffix(keys, " enter"))
 			if keys != "W" {
@@ -139,7 +139,7 @@ func TestMarkingEveryRowOfAPartialListingIsSaid(t *testing.T) {
 func TestABatchThatLeftAClusterOutIsNotCalledDone(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
 		c.keys("2")
-		c.find("source:aws-dev")
+		c.find("source:aws-dev !cluster:studio !cluster:labs")
 		c.cloud.Fronts["eks"].Inject(func(call sim.Call) sim.Fault {
 			if strings.Contains(call.Path, "/staging/") {
 				return sim.ServerError

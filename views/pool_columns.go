@@ -46,15 +46,21 @@ func (p *Pools) columns() []widgets.Column[*backend.Pool] {
 	return []widgets.Column[row]{
 		{Title: "POOL", Text: func(r row) string { return r.Pool }, Cell: p.nameCell, Least: leastName(p.Width), Most: 28},
 		{
-			Title: "CLUSTER", Text: func(r row) string { return r.Cluster }, Least: 10, Most: 22, Drop: dropCluster,
+			Title: "CLUSTER", Text: func(r row) string { return r.Cluster }, Least: 9, Most: 22, Drop: dropCluster,
 			Cell: func(r row, width int) Text { return p.clusterNames.shorten(p.Plain.Text(r.Cluster), r.Cluster, width) },
 		},
 		{Title: "SOURCE", Text: func(r row) string { return r.Source }, Most: 16},
 		{Title: "REGION", Text: func(r row) string { return backend.OrAbsent(r.Region) }, Role: themes.Muted, Most: 16},
 		{Title: "HEALTH", Least: 12, Most: 13, Rank: sickness, Cell: func(r row, _ int) Text { return p.state(p.journal.poolState(r)) }},
 		{Title: "NODES", Least: 10, Most: nodesWidth, Rank: func(r row) int { return rankOf(r.Ready) }, Cell: func(r row, width int) Text { return p.nodesCell(r, p.journal, width) }},
-		{Title: "MIN", Text: floorText, Role: themes.Muted, Right: true, Drop: dropMin, Rank: func(r row) int { return rankOf(r.Sizes.Min) }},
-		{Title: "MAX", Text: ceilingText, Role: themes.Muted, Right: true, Least: 9, Most: 16, Drop: dropMax, Rank: func(r row) int { return rankOf(r.Sizes.Max) }},
+		{
+			Title: "MIN", Text: floorText, Right: true, Least: 4, Drop: dropMin, Rank: func(r row) int { return rankOf(r.Sizes.Min) },
+			Cell: func(r row, width int) Text { return p.sizeCell(floorText(r), width) },
+		},
+		{
+			Title: "MAX", Text: ceilingText, Right: true, Least: 5, Most: 9, Drop: dropMax, Rank: func(r row) int { return rankOf(r.Sizes.Max) },
+			Cell: func(r row, width int) Text { return p.sizeCell(ceilingText(r), width) },
+		},
 		{Title: "TYPE", Text: firstType, Cell: p.typeCell, Least: 12, Most: 20, Drop: dropType},
 		{
 			Title: "TAINTS", Right: true, Drop: dropTaints, Rank: func(r row) int { return rankOf(r.TaintCount()) },
@@ -110,6 +116,18 @@ func sizeText(pool *backend.Pool, size backend.Count) string {
 	return backend.Counted(size.N, pool.Sizes.Unit)
 }
 
+// sizeCell shortens what a size counts before it cuts the figure.
+func (e *Env) sizeCell(text string, width int) Text {
+	figure, unit, _ := strings.Cut(text, " ")
+	if whole := e.Muted.Text(text); whole.Width() <= width || unit == "" {
+		return whole
+	}
+	if joined := e.Muted.Text(figure + unit); joined.Width() <= width {
+		return joined
+	}
+	return e.Muted.Text(figure).With(e.Muted.Text(unit).Cut(1))
+}
+
 func floorText(pool *backend.Pool) string { return sizeText(pool, pool.Sizes.Min) }
 
 // ceilingText is max or, for a pool with limits, the tightest.
@@ -118,7 +136,7 @@ func ceilingText(pool *backend.Pool) string {
 	case !limited:
 		return sizeText(pool, pool.Sizes.Max)
 	case use.Limit == "":
-		return "no limit"
+		return backend.Unlimited
 	case use.Resource == "memory":
 		return use.Limit
 	default:

@@ -62,7 +62,7 @@ func (p *program) root() *cobra.Command {
 	root.SetErr(p.stderr)
 	flags := root.PersistentFlags()
 	flags.StringVar(&p.configPath, "config", "", "the config `file`, in place of POOLDECK_CONFIG or the usual one")
-	flags.BoolVar(&p.demo, "demo", false, "use a throw-away sandbox of five simulated clouds")
+	flags.BoolVar(&p.demo, "demo", false, "use a throw-away sandbox of simulated clouds")
 	flags.BoolVar(&p.readOnly, "read-only", false, "refuse every write")
 	flags.BoolVar(&p.cloudOnly, "cloud-only", false, "stay out of the clusters, and go by the clouds' word")
 	flags.VarP(parsed(&p.format, parseFormat), "output", "o", "the `format` of results: table, json or yaml")
