@@ -87,7 +87,7 @@ func TestEachFindingAndItsSentences(t *testing.T) {
 
 		{outliving(poolOf(0, 0, suspended(0, 0, ""))), ""},
 		{outliving(poolOf(0, 2, suspended(2, 2, "a lock"))),
-			"warning NodesOutliveSuspend | 2 machines left running | The pool is suspended, yet still has 2 machines, kept by a lock. | Lift that in the cloud, and they go; until then they are billed. | "},
+			"warning NodesOutliveSuspend | 2 machines left running | The pool is suspended, yet still has 2 machines, kept by a lock. | Lift that, and they go; until then they are billed. | "},
 		{outliving(poolOf(0, 1, suspended(0, 0, ""))),
 			"warning NodesOutliveSuspend | 1 Ready node left running | The pool is suspended, yet still has 1 Ready node. | " +
 				"Their machines are stuck or have left the pool: find them in the cloud, by the instance ids among its nodes. | "},
