@@ -41,8 +41,10 @@ type NewPool struct {
 	Name          string   `json:"name"`
 	InstanceTypes []string `json:"instanceTypes,omitempty"`
 	Spot          bool     `json:"spot,omitempty"`
-	Subnets       []string `json:"subnets,omitempty"`
-	Sizes         Sizes    `json:"sizes"`
+	// SpotChosen is false where Spot is only the original's, which may also allow on-demand machines.
+	SpotChosen bool     `json:"-"`
+	Subnets    []string `json:"subnets,omitempty"`
+	Sizes      Sizes    `json:"sizes"`
 	// Definition is a Create's request body. It may hold secrets.
 	Definition []byte `json:"-"`
 	// Secrets are the hidden values in Definition, to mask if the cloud quotes one.

@@ -42,6 +42,7 @@ func (s *Step) draftClone(changes Copy, resize backend.Resize) {
 		InstanceTypes: listOr(backend.Map(changes.InstanceTypes, strings.ToLower), types),
 		Subnets:       listOr(changes.Subnets, original.Subnets),
 		Spot:          changes.Spot == backend.On || changes.Spot == "" && original.Spot,
+		SpotChosen:    changes.Spot != "",
 	})
 	s.After.Taints, s.After.Labels = original.Taints, original.Labels
 	s.Summary += ", copied from " + original.Pool
@@ -72,9 +73,11 @@ func (s *Step) draftNewPool(pool *backend.NewPool) {
 	if machines == "" && s.Pool.Makeup != nil {
 		machines = "any type"
 	}
-	if pool.Spot {
+	switch {
+	case s.Pool.Makeup != nil && !pool.SpotChosen:
+	case pool.Spot:
 		machines += " spot"
-	} else if s.Pool.Spot {
+	case s.Pool.Spot || s.Pool.Makeup != nil:
 		machines += " on-demand"
 	}
 	s.Summary = fmt.Sprintf("new pool %s: %s, %s", pool.Name, machines, pool.Sizes)

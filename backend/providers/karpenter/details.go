@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,10 +58,13 @@ func (n *nodePool) flavour() string {
 	return "Karpenter (" + n.template().Class.Group + ")"
 }
 
+// wholeUnits matches the end of 24h0m0s or 5m0s.
+var wholeUnits = regexp.MustCompile(`([hm])(0m)?0s$`)
+
 // gracePeriod is that of its claims: the pool's own does not reach those that exist, and Auto Mode gives them one.
 func (r reading) gracePeriod() string {
 	if i := slices.IndexFunc(r.claims, func(c claim) bool { return c.gracePeriod != "" }); i >= 0 {
-		return r.claims[i].gracePeriod
+		return wholeUnits.ReplaceAllString(r.claims[i].gracePeriod, "$1")
 	}
 	return ""
 }

@@ -100,7 +100,7 @@ func (p place) copyFor(ctx context.Context, change backend.Change) (*manifest, e
 	if len(chosen.InstanceTypes) > 0 && !slices.Equal(chosen.InstanceTypes, original.named(corev1.LabelInstanceTypeStable)) {
 		m.require(corev1.LabelInstanceTypeStable, chosen.InstanceTypes...)
 	}
-	if chosen.Spot != change.Pool.Spot {
+	if chosen.SpotChosen {
 		m.require(capacityTypeLabel, map[bool]string{true: "spot", false: "on-demand"}[chosen.Spot])
 	}
 	return m, nil

@@ -64,7 +64,7 @@ func TestOwnedAndBuiltInPoolsRefuseWrites(t *testing.T) {
 				f.Errorf("%s: %v", action, step.Refusals)
 			}
 		}
-		f.wantWords(f.said(f.Plan(f.on(backend.Suspend, "notebooks"))), "grace period of 24h")
+		f.wantWords(f.said(f.Plan(f.on(backend.Suspend, "notebooks"))), "grace period of 24h,")
 		f.Do(f.on(backend.Suspend, "notebooks"))
 	})
 }
@@ -137,6 +137,13 @@ func TestACloneIsNobodysAndPinsNoTypeUnasked(t *testing.T) {
 		f.Do(request)
 		f.equal("types and spot", []any{f.pool("cheap").InstanceTypes, f.pool("cheap").Spot}, "[[c6i.xlarge] true]")
 		f.wantRefusal(request, "already has a pool")
+
+		mixed := f.on(backend.Clone, "encoders")
+		for name, spot := range map[string]backend.Switch{"both": "", "spot": backend.On} {
+			mixed.Copy = ops.Copy{Name: name, Spot: spot}
+			f.Do(mixed)
+			f.equal(name+" allows on-demand", strings.Contains(string(f.karpenter.Manifest(name)), `"on-demand"`), spot == "")
+		}
 	})
 }
 
