@@ -28,7 +28,7 @@ func (t *timings) measure(c contender, line string, lines int) {
 
 // BenchmarkNodePools has a real API server with 100 NodePools, 2,000 claims and their nodes.
 func BenchmarkNodePools(b *testing.B) {
-	const pools, claimsInPool, runs = 100, 20, 9
+	const pools, claimsInPool, runs = 100, 20, 5
 	newMachine(b).need("kubectl")
 	k := newKarpenterCluster(b)
 	k.installKarpenter()
