@@ -59,6 +59,8 @@ const (
 	OverrideOwner   Override = "owner"   // a controller will revert the change
 	OverrideBilling Override = "billing" // the nodes go on billing
 	OverrideDrift   Override = "drift"   // the pool changed since the operation being undone
+	// OverrideController suspends a pool on which a controller may run, though that still has nodes to manage.
+	OverrideController Override = "controller"
 )
 
 // Refusal is a reason not to write, with its remedy.

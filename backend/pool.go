@@ -121,7 +121,7 @@ func (p *Pool) Suspended() bool {
 func (p *Pool) SeenAwake() bool {
 	doubted := p.State == StateUpdating && !p.AddingNodes || p.Suspension != nil && p.Suspension.Fault != ""
 	_, most := p.Sizes.Span()
-	asks := most.N > 0 || p.Sizes.Mode == Limited && !p.Sizes.AtZero() || p.Rules.Sizes.CanWake(p.Sizes)
+	asks := most.N > 0 || p.Sizes.Mode == Limited && !p.Sizes.AtZero() || p.IdlesAwake()
 	return asks && !doubted && !p.Suspended()
 }
 

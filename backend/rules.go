@@ -77,6 +77,8 @@ type Rules struct {
 	// Controlled is true where a controller in the cluster drains each node that
 	// goes, and brings a new taint or label by replacing every node.
 	Controlled bool
+	// HostedController is true where the cloud runs that controller, so it needs none of the cluster's pools.
+	HostedController bool
 	// HoldAnnotation, on a pod, keeps that controller from evicting it.
 	HoldAnnotation string
 	// TraitsOnNodes is true where only the nodes tell the pool's taints and labels.

@@ -78,6 +78,11 @@ func (p *Pool) AtZero() bool { return p.Sizes.AtZero() || p.SizeHidden() }
 // CanWake reports whether sizes that ask for no nodes still have a max that a suspend would set to 0.
 func (r SizeRules) CanWake(sizes Sizes) bool { return r.ZeroesMax && sizes.AtZero() && sizes.Max.N > 0 }
 
+// IdlesAwake reports whether the pool is empty by its autoscaler's choice, with no record of a larger size to doubt that.
+func (p *Pool) IdlesAwake() bool {
+	return p.Rules.Sizes.CanWake(p.Sizes) && (p.Suspension == nil || p.Suspension.Record != nil && p.Suspension.Record.Empty)
+}
+
 // Halfway reports whether a suspend or resume of several writes has made only some of them.
 func (p *Pool) Halfway() bool {
 	switch {

@@ -22,9 +22,10 @@ type control struct {
 }
 
 var overrideLabels = map[backend.Override]string{
-	backend.OverrideOwner:   "Write anyway, though its owner will revert it",
-	backend.OverrideBilling: "Go ahead, though the nodes go on billing",
-	backend.OverrideDrift:   "Undo anyway, over the later change",
+	backend.OverrideOwner:      "Write anyway, though its owner will revert it",
+	backend.OverrideBilling:    "Go ahead, though the nodes go on billing",
+	backend.OverrideDrift:      "Undo anyway, over the later change",
+	backend.OverrideController: "Suspend anyway, though nodes may lose their controller",
 }
 
 func (p *Plan) controls() []control {

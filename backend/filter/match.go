@@ -46,9 +46,34 @@ func (f Filter) MayMatch(provider string, place backend.Ref) bool {
 	return true
 }
 
-// NamesKind reports whether the filter has a kind: word.
+// NamesKind reports whether the filter asks for pools by their kind. To rule one out is not to ask for the rest, unless they are all that is left.
 func (f Filter) NamesKind() bool {
-	return slices.ContainsFunc(f.terms, func(t term) bool { return t.field == fieldKind })
+	return !f.MayMatchKind(backend.Managed) || slices.ContainsFunc(f.terms, func(t term) bool { return t.field == fieldKind && !t.negated })
+}
+
+// RestsOnTraits reports whether it takes a pool's labels or taints to tell if it passes.
+func (f Filter) RestsOnTraits(pool *backend.Pool) (rests bool) {
+	for i := range f.terms {
+		switch term := &f.terms[i]; {
+		case term.field == fieldTaint, term.field == labelOrTag && !term.namesKeyOf(pool.Tags):
+			rests = rests || !term.matches(pool, "", nil)
+			if term.negated && term.matches(pool, "", nil) {
+				return false
+			}
+		case term.matches(pool, pool.SearchText, nil) == term.negated:
+			return false
+		}
+	}
+	return rests
+}
+
+func (t *term) namesKeyOf(pairs map[string]string) bool {
+	for key := range pairs {
+		if t.key.matches(key) {
+			return true
+		}
+	}
+	return false
 }
 
 // MayMatchKind reports whether a pool of the kind could pass the filter.

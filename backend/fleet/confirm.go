@@ -93,7 +93,7 @@ func (f *Fleet) evaluateListing(ctx context.Context, listing *Listing, since tim
 	})
 	// A cluster with other pools has those to say that it is out of reach.
 	listing.Unentered = slices.DeleteFunc(listing.Unentered, func(failure Failure) bool {
-		unsaid := failure.Err.Kind != backend.KindUnsupported && !slices.ContainsFunc(listing.Pools, func(pool *backend.Pool) bool { return failure.covers(pool.Ref) })
+		unsaid := failure.Err.Kind != backend.KindUnsupported && !slices.ContainsFunc(listing.Pools, func(pool *backend.Pool) bool { return failure.Covers(pool.Ref) })
 		if unsaid {
 			listing.Unseen = append(listing.Unseen, failure)
 		}
@@ -104,11 +104,11 @@ func (f *Fleet) evaluateListing(ctx context.Context, listing *Listing, since tim
 // rowsOf says how each kind of pool was read in a cluster.
 func (l Listing) rowsOf(cluster *backend.Cluster) *clusterRows {
 	rows := &clusterRows{cluster: cluster, reads: map[backend.PoolKind]kindRead{backend.SelfManaged: {}, backend.InCluster: {}}}
-	for i, failure := range slices.Concat(l.Unentered, l.Unseen, l.Failures) {
+	for _, failure := range slices.Concat(l.Unentered, l.Unseen, l.Failures) {
 		switch {
-		case !failure.covers(cluster.Ref):
+		case !failure.Covers(cluster.Ref):
 		case failure.Kind != backend.Managed:
-			rows.reads[failure.Kind] = kindRead{failure: failure.Err, present: i >= len(l.Unentered) && failure.Cluster != ""}
+			rows.reads[failure.Kind] = kindRead{failure: failure.Err, present: failure.Present}
 		case failure.Cluster != "":
 			rows.partial = true
 		}

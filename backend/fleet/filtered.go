@@ -42,6 +42,7 @@ func (l Listing) has(match filter.Filter) bool {
 // or cluster that the filter rules out.
 func (f *Fleet) Pools(ctx context.Context, match filter.Filter) Listing {
 	listing := f.listFor(ctx, match, nil)
+	listing.Undecided = slices.DeleteFunc(slices.Clone(listing.Pools), func(pool *backend.Pool) bool { return !pool.TraitsUnseen() || !match.RestsOnTraits(pool) })
 	listing.Pools = slices.DeleteFunc(listing.Pools, func(pool *backend.Pool) bool { return !match.Match(pool) })
 	listing.failFor(match)
 	return listing
@@ -49,14 +50,11 @@ func (f *Fleet) Pools(ctx context.Context, match filter.Filter) Listing {
 
 // failFor makes a kind that could not be seen a failure if the filter asks for it by name, and nothing if it rules it out.
 func (l *Listing) failFor(match filter.Filter) {
-	if !match.NamesKind() {
-		return
-	}
 	settle := func(failures []Failure) []Failure {
 		return slices.DeleteFunc(failures, func(failure Failure) bool {
 			switch {
 			case !match.MayMatchKind(failure.Kind):
-			case failure.Err.Kind == backend.KindUnsupported:
+			case !match.NamesKind(), failure.Err.Kind == backend.KindUnsupported:
 				return false
 			default:
 				l.Failures = append(l.Failures, failure)

@@ -73,7 +73,7 @@ func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found,
 	}})
 	candidates := listing.candidates(ofPool)
 	// Another kind of pool is looked for only by a name that no managed one has.
-	others := sync.OnceValue(func() Listing { return f.listOptIn(ctx, listing.Clusters) })
+	others := sync.OnceValue(func() Listing { return f.OptInPools(ctx, listing.Clusters) })
 	var faults []error
 	for i := range texts {
 		if parsed, ok := sought[i]; ok {
@@ -83,7 +83,12 @@ func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found,
 			})
 			among := candidates
 			if ofPool && len(matching(parsed, candidates)) == 0 {
-				among, found[i].Unread = slices.Concat(candidates, others().candidates(true)), append(found[i].Unread, f.unseenFor(parsed, listing.Clusters, others())...)
+				// Where the managed pools were not read, one of those may have the name.
+				_, prefixed := parsed.withoutPrefix()
+				open := slices.DeleteFunc(others().candidates(true), func(other candidate) bool {
+					return prefixed == backend.Managed && slices.ContainsFunc(listing.Failures, func(failure Failure) bool { return failure.Covers(other.ref) })
+				})
+				among, found[i].Unread = slices.Concat(candidates, open), append(found[i].Unread, f.unseenFor(parsed, listing.Clusters, others())...)
 			}
 			var err error
 			found[i].Ref, err = pick(parsed, among, found[i].Unread)
@@ -99,7 +104,7 @@ func (f *Fleet) unseenFor(parsed name, clusters []*backend.Cluster, others Listi
 		_, kind := parsed.withoutPrefix()
 		return failure.Err.Kind == backend.KindUnsupported || kind != backend.Managed && kind != failure.Kind ||
 			!slices.ContainsFunc(clusters, func(cluster *backend.Cluster) bool {
-				return failure.covers(cluster.Ref) && f.mayHold(parsed, cluster.Ref)
+				return failure.Covers(cluster.Ref) && f.mayHold(parsed, cluster.Ref)
 			})
 	})
 }

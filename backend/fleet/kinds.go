@@ -59,7 +59,7 @@ func (r kindRead) hides(cluster *backend.Cluster) bool {
 
 // addTo files a failure by what it means for a listing.
 func (r kindRead) addTo(listing *Listing, cluster backend.Cluster) {
-	failure := Failure{Source: cluster.Source, Region: cluster.Region, Cluster: cluster.Cluster, Kind: backend.InCluster, Err: r.failure}
+	failure := Failure{Source: cluster.Source, Region: cluster.Region, Cluster: cluster.Cluster, Kind: backend.InCluster, Present: r.present, Err: r.failure}
 	switch {
 	case r.failure == nil:
 	case cluster.Context != "" && r.failure != ErrCloudOnly:
@@ -91,17 +91,19 @@ func (f *Fleet) listKinds(ctx context.Context, source *source, clusters []backen
 	return merge(append(parts, inside...))
 }
 
-// listOptIn reads the kinds other than managed, in clusters of any source.
-func (f *Fleet) listOptIn(ctx context.Context, clusters []*backend.Cluster) Listing {
+// OptInPools reads the kinds other than managed, in clusters of any source.
+func (f *Fleet) OptInPools(ctx context.Context, clusters []*backend.Cluster) Listing {
 	byRegion := map[backend.Ref][]backend.Cluster{}
 	for _, cluster := range clusters {
 		place := placeOf(cluster.Source, cluster.Region)
 		byRegion[place] = append(byRegion[place], *cluster)
 	}
-	return merge(spawn.Map(slices.SortedFunc(maps.Keys(byRegion), compareRefs), 0, func(place backend.Ref) Listing {
+	listing := merge(spawn.Map(slices.SortedFunc(maps.Keys(byRegion), compareRefs), 0, func(place backend.Ref) Listing {
 		source, _ := f.source(place.Source) // it has just listed them
 		return f.listKinds(ctx, source, byRegion[place], scope{groups: true, residents: true})
 	}))
+	sortPools(listing.Pools)
+	return listing
 }
 
 func (f *Fleet) listGroups(ctx context.Context, source *source, clusters []backend.Cluster) (listing Listing) {

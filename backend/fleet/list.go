@@ -27,6 +27,8 @@ type Listing struct {
 	// Unseen are where a kind of pool other than managed could not be listed. Unentered are
 	// the clusters that could not be asked whether they have any. Neither fails a listing.
 	Unseen, Unentered []Failure
+	// Undecided are the pools, among Pools or not, that the filter judged by labels or taints that no node has told.
+	Undecided []*backend.Pool
 	// BadFilter is why the filter cannot mean what it says. There are then no rows.
 	BadFilter error
 }
@@ -36,7 +38,9 @@ type Failure struct {
 	Source, Region, Cluster string
 	// Kind is set where only the pools of that kind could not be.
 	Kind backend.PoolKind
-	Err  *backend.Error
+	// Present is true where the cluster is known to have that kind.
+	Present bool
+	Err     *backend.Error
 }
 
 // FailureAt is the failure to read a cluster or a region.
@@ -44,7 +48,8 @@ func FailureAt(place backend.Ref, err error) Failure {
 	return Failure{Source: place.Source, Region: place.Region, Cluster: place.Cluster, Err: asFailure(err)}
 }
 
-func (f Failure) covers(ref backend.Ref) bool {
+// Covers reports whether ref is in the place that failed.
+func (f Failure) Covers(ref backend.Ref) bool {
 	return f.Source == ref.Source && f.Region == ref.Region && (f.Cluster == "" || f.Cluster == ref.Cluster)
 }
 

@@ -85,6 +85,15 @@ func (c *Client) Overview(ctx context.Context) (*Inventory, error) {
 	return inventoryOf(taken.nodes.current(), taken.waiting.current()), nil
 }
 
+// Waiting reads the unschedulable pods alone.
+func (c *Client) Waiting(ctx context.Context) (*Inventory, error) {
+	taken := c.newOverview()
+	if err := c.unlessSilent(ctx, "list pods", taken.waiting.list); err != nil {
+		return nil, err
+	}
+	return inventoryOf(mirrorState[*node]{}, taken.waiting.current()), nil
+}
+
 // WatchOverview gives a new overview whenever it would differ, on the caller's
 // goroutine, until ctx ends or the nodes cannot be read.
 func (c *Client) WatchOverview(ctx context.Context, tell func(*Inventory)) error {

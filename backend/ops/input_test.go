@@ -63,7 +63,7 @@ func TestDraftScale(t *testing.T) {
 func TestParseAmount(t *testing.T) {
 	for text, want := range map[string]string{
 		"3": "3", " 010 ": "10", "+2": "+2", "- 1": "-1", "10000": "10000",
-		"10001": "too large", "99999999999999999999": "too large",
+		"1000000001": "too large", "99999999999999999999": "too large",
 		"2.5": "whole number", "": "whole number", "1e3": "whole number", "0x10": "whole number", "+-1": "whole number", "1,000": "whole number",
 	} {
 		amount, err := ops.ParseAmount(text)

@@ -30,6 +30,7 @@ const (
 	refuseUnread        factOf[string]                  = "the pool could not be read: %s"
 	refuseUnsureName    factOf3[string, string, string] = "%q may also name something in %s, which could not be read (%s)"
 	useFullAddress      factOf2[Note, string]           = "%s; use the full address: %s"
+	refuseUndecided     fact                            = "no node tells its labels and taints, so the filter cannot be tried on it; choose it by name, cluster or tag"
 	refuseNotAWrite     factOf[string]                  = "%s is not a write"
 	refuseReadOnly      factOf[string]                  = "source %s is read-only; run without --read-only, and without readOnly in its config"
 	refuseDeleting      fact                            = "the pool is being deleted"
@@ -54,6 +55,10 @@ const (
 	refuseUnexplainedZero fact                            = "the pool was set to zero and has no suspend record here, though its tag may have been removed, or its suspend denied tags (if it is meant to stay at zero, leave it out of the resume)"
 	giveSizes             factOf2[Note, string]           = "%s; give the sizes with %s"
 	offerSizes            factOf3[Note, citation, string] = "%s; its last known sizes (%s) are restored by: %s"
+
+	refuseControllerNeeded factOf[string] = "%s cannot be suspended, and its controller may run on this pool; see to that one first, or leave it out with --filter"
+	refuseControllerUnseen factOf[string] = "the cluster's %s cannot be seen, and their controller may run on this pool"
+	refuseStillEmptying    factOf[string] = "the pool asks for no nodes, and has %s still to go; try again when it is empty"
 
 	refuseUndoOtherPool factOf[int64]            = "the pool that operation %d changed is gone; this is another with the same name"
 	refuseUndoDraining  factOf[int64]            = "operation %d is still draining; uncordon any of its nodes to call it off"
@@ -84,6 +89,8 @@ const (
 	warnOrder           fact                            = "In each cluster the pools go in the order shown: system pools sleep first and a default pool last, and both wake first."
 	warnControlledOrder factOf[string]                  = "In each cluster %s sleep first: every limit, then their nodes, and the other pools only once those are gone, since the controller may run there. They wake last."
 	warnLeftAlone       factOf2[string, string]         = "Left alone, %s that a bulk write takes only with --all-kinds: %s."
+	warnStayAwake       factOf[string]                  = "Not chosen, so these stay awake: %s."
+	warnUndecided       factOf[string]                  = "%s is left out: no node tells its labels and taints, so the filter could not be tried on it."
 	warnKindUnseen      factOf3[string, string, string] = "Cannot see the %s of %s, so any there are left alone: %s."
 	warnControllerStops factOf[string]                  = "If their controller runs on a pool that is suspended, nothing will start or remove the nodes of %s."
 	warnNotSurveyed     factOf2[string, string]         = "%s was not checked for capacity outside its pools: %s."

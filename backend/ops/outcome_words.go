@@ -12,6 +12,7 @@ import (
 // Progress.
 const (
 	awaitingPool      factOf[string]          = "waiting for %s"
+	replacementUnseen factOf[clusterUnheard]  = "the pool has the change, and its nodes cannot be seen to take it, since %s"
 	awaitingLimit     factOf[string]          = "waiting for the limit of %s"
 	awaitingHomes     factOf2[string, string] = "waiting for a successor · %s pending · %s joining"
 	inQueue           fact                    = "queued"

@@ -32,6 +32,10 @@ func (s *Step) draftRequest(request Request) {
 		s.refuse(verbatim.with(reason))
 		return
 	}
+	if err := checkNodeCounts(request.Resize); err != nil && s.Pool.Sizes.Unit == "" && s.target.undoes == nil {
+		s.refuse(errored.with(err))
+		return
+	}
 	switch s.Action {
 	case backend.Scale:
 		s.draftScale(request.Resize)

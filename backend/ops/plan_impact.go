@@ -90,7 +90,7 @@ func (r *Runner) leftOpen(ctx context.Context, plan *Plan, cluster backend.Ref) 
 		if step.Action != backend.Suspend && step.Action != backend.Delete {
 			return nil
 		}
-		refs, closed[cmp.Or(step.target.chosen, step.Ref)] = append(refs, step.Ref), step.Goes(nil)
+		refs, closed[cmp.Or(step.target.chosen, step.Ref)] = append(refs, cmp.Or(step.target.chosen, step.Ref)), step.Goes(nil)
 	}
 	if !slices.ContainsFunc(refs, func(ref backend.Ref) bool { return ref.Kind == backend.InCluster && ref.ClusterRef() == cluster }) {
 		return nil

@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"cmp"
+	"context"
 	"slices"
 
 	"pooldeck/backend"
@@ -13,6 +15,7 @@ func (r *Request) takesAllKinds() bool { return r.AllKinds || r.Filter.NamesKind
 // keepKinds leaves out the pools that a bulk request has not opted in to, and says what it leaves alone or cannot see.
 func (p *planner) keepKinds(request Request, listing fleet.Listing) []*backend.Pool {
 	all := request.takesAllKinds()
+	p.listed = append(p.listed, listing.Pools...)
 	for i, failure := range slices.Concat(listing.Failures, listing.Unseen, listing.Unentered) {
 		noWayIn := failure.Err.Kind == backend.KindUnsupported
 		switch {
@@ -41,27 +44,39 @@ func (p *planner) warnOfKinds(request Request) {
 			p.plan.Warnings = append(p.plan.Warnings, warnKindUnseen.with(kind.Plural(), backend.Some(backend.Map(unseen, fleet.Failure.Place)), unseen[0].Err.Error()))
 		}
 	}
-	if stranded := p.stranded(request); len(stranded) > 0 {
-		p.plan.Warnings = append(p.plan.Warnings, warnControllerStops.with(namesByCluster(stranded)))
-	}
 }
 
-// stranded are the pools that stay awake in a cluster whose groups, where their controller may run, are suspended.
-func (p *planner) stranded(request Request) (refs []backend.Ref) {
-	if !request.takesAllKinds() {
-		refs = slices.Clone(p.plan.OptIn)
+// warnOfAwake names the pools of the kinds that are opted in to, which a suspend leaves awake in its clusters.
+func (p *planner) warnOfAwake(ctx context.Context, request Request, clusters []*backend.Cluster) {
+	others := p.listed
+	if request.ClusterName == "" && len(request.Clusters) == 0 {
+		others = p.fleet.OptInPools(ctx, clusters).Pools
 	}
-	losesGroups := map[backend.Ref]bool{}
+	planned, losesGroups := map[string]bool{}, map[backend.Ref]bool{}
 	for _, step := range p.plan.Steps {
-		switch {
-		case step.Action != backend.Suspend || step.Skips():
-		case step.Ref.Kind == backend.InCluster && !step.Goes(nil):
-			refs = append(refs, step.Ref)
-		case step.Ref.Kind != backend.InCluster && step.possible():
-			losesGroups[step.target.cluster()] = true
+		if step.Pool != nil {
+			planned[step.Pool.UID] = true
+		}
+		losesGroups[step.target.cluster()] = losesGroups[step.target.cluster()] || step.Ref.Kind != backend.InCluster && step.possible()
+	}
+	var unnamed, stranded []backend.Ref
+	for _, pool := range others {
+		if !pool.Kind.OptIn() || planned[pool.UID] || pool.AtZero() && pool.Total.N == 0 {
+			continue
+		}
+		if !slices.Contains(p.plan.OptIn, pool.Ref) {
+			unnamed = append(unnamed, pool.Ref)
+		}
+		if pool.Rules.Controlled && !pool.Rules.HostedController && losesGroups[pool.ClusterRef()] {
+			stranded = append(stranded, pool.Ref)
 		}
 	}
-	return slices.DeleteFunc(refs, func(ref backend.Ref) bool { return ref.Kind != backend.InCluster || !losesGroups[ref.ClusterRef()] })
+	if len(unnamed) > 0 {
+		p.plan.Warnings = append(p.plan.Warnings, warnStayAwake.with(namesByCluster(unnamed)))
+	}
+	if len(stranded) > 0 {
+		p.plan.Warnings = append(p.plan.Warnings, warnControllerStops.with(namesByCluster(stranded)))
+	}
 }
 
 // namesByCluster reads like "a, b in aws/eu-west-1/shop; c in …". A cluster's pools lie together.
@@ -79,15 +94,45 @@ func namesByCluster(refs []backend.Ref) (text string) {
 	return text
 }
 
-// withoutRepeats keeps one choice of a pool that several sources show inside one cluster.
+// withoutRepeats makes one choice of a pool that several sources show inside one cluster. It
+// answers to the guards of both, and takes its place in the order among that cluster's groups.
 func withoutRepeats(choices []*choice) []*choice {
-	seen := map[string]bool{}
+	first, hasGroups := map[string]*choice{}, map[backend.Ref]bool{}
+	for _, c := range choices {
+		hasGroups[c.cluster()] = hasGroups[c.cluster()] || c.ref.Kind != backend.InCluster
+	}
 	return slices.DeleteFunc(choices, func(c *choice) bool {
 		if c.pool == nil || c.pool.Kind != backend.InCluster {
 			return false
 		}
-		twice := seen[c.pool.UID]
-		seen[c.pool.UID] = true
-		return twice
+		switch kept := first[c.pool.UID]; {
+		case kept == nil:
+			first[c.pool.UID] = c
+			return false
+		case hasGroups[kept.cluster()]:
+			kept.chosen, kept.ref, kept.pool = cmp.Or(kept.chosen, kept.ref), c.ref, c.pool
+		default:
+			kept.chosen = c.ref
+		}
+		return true
 	})
+}
+
+// holdUndecided keeps a filter from taking, or passing over in silence, a pool whose labels and taints no node has told.
+func (p *planner) holdUndecided(request Request, listing fleet.Listing, choices []*choice) {
+	if !request.takesAllKinds() {
+		return
+	}
+	for _, pool := range listing.Undecided {
+		i := slices.IndexFunc(choices, func(c *choice) bool { return c.ref == pool.Ref })
+		switch {
+		case i >= 0 && (request.Action == backend.Resume && !pool.Suspended() || request.Action == backend.Suspend && pool.Suspended()):
+		case i >= 0:
+			choices[i].refusals = []Refusal{{Note: refuseUndecided}}
+		case request.Action == backend.Resume && pool.Suspended():
+			p.plan.Unread = append(p.plan.Unread, fleet.FailureAt(pool.Ref, backend.Errorf(backend.KindUnsupported, "%s is suspended, and %s", pool.Pool, refuseUndecided)))
+		case request.Action != backend.Resume && !pool.Suspended():
+			p.plan.Warnings = append(p.plan.Warnings, warnUndecided.with(pool.String()))
+		}
+	}
 }

@@ -55,13 +55,18 @@ var recordPlaces = map[backend.Memory]string{
 }
 
 // survey names the capacity that a suspend does not reach.
-func (p *planner) survey(ctx context.Context) {
+func (p *planner) survey(ctx context.Context, request Request) {
 	var clusters []backend.Ref
 	for _, step := range p.plan.Steps {
 		if cluster := step.target.cluster(); !slices.Contains(clusters, cluster) {
 			clusters = append(clusters, cluster)
 		}
 	}
+	read := spawn.Map(clusters, readsAtOnce, func(ref backend.Ref) *backend.Cluster {
+		cluster, _ := p.fleet.ClusterOf(ctx, ref) // a cloud that surveys says so below
+		return cluster
+	})
+	p.warnOfAwake(ctx, request, slices.DeleteFunc(read, func(cluster *backend.Cluster) bool { return cluster == nil }))
 	found := spawn.Map(clusters, readsAtOnce, func(ref backend.Ref) Note {
 		surveyor, ok := p.providerOf(ref).(backend.Surveyor)
 		if !ok {

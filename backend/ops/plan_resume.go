@@ -37,7 +37,7 @@ func (s *Step) draftResume(resize backend.Resize) {
 		}
 	case !resize.Empty() && (pool.Sizes.AtZero() || !s.target.several):
 		s.draftResumeWithoutRecord(resize)
-	case pool.Sizes.AtZero() && !pool.Rules.Sizes.CanWake(pool.Sizes):
+	case pool.Sizes.AtZero() && !pool.IdlesAwake():
 		s.askForSizes(recordOf(pool))
 	case recordOf(pool) != nil && pool.State == backend.StateUpdating:
 		s.refuse(refuseSuspendUnderWay.with(pool.Status))

@@ -20,6 +20,8 @@ type planner struct {
 	definers func() map[string]*backend.Pool
 	// unseen are where a kind of pool could not be listed, which is only worth a warning.
 	unseen []fleet.Failure
+	// listed are the pools that a bulk request chose from.
+	listed []*backend.Pool
 }
 
 func (r *Runner) newPlanner(ctx context.Context, title string) *planner {
@@ -52,7 +54,7 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 	p.planSteps(ctx, choices)
 	p.warnOfKinds(request)
 	if action == backend.Suspend && p.plan.several {
-		p.survey(ctx)
+		p.survey(ctx, request)
 	}
 	return p.plan, ctx.Err()
 }
@@ -60,6 +62,7 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 func (p *planner) planSteps(ctx context.Context, choices []*choice) {
 	p.plan.Steps = spawn.Map(choices, readsAtOnce, func(c *choice) *Step { return p.planStep(ctx, c) })
 	p.guardZeros(ctx)
+	p.guardControllers()
 	slices.SortStableFunc(p.plan.Steps, func(a, b *Step) int { return a.stage() - b.stage() })
 	going := p.plan.Going(Overrides())
 	groups := slices.DeleteFunc(slices.Clone(going), func(step *Step) bool { return step.Ref.Kind == backend.InCluster })

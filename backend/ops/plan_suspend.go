@@ -52,6 +52,8 @@ func (s *Step) draftSuspend() {
 		s.After.Asleep = true
 	case heldAtZero(pool) && !mostNodes.Known && pool.Total.N > 0:
 		s.refuse(refuseZeroKeepsNodes.with(pool.Sizes, backend.Counted(pool.Total.N, "node")))
+	case heldAtZero(pool) && pool.Rules.Controlled && pool.Total.N > 0:
+		s.refuse(refuseStillEmptying.with(backend.Counted(pool.Total.N, "node")))
 	case heldAtZero(pool), !pool.Sizes.Desired.Known && pool.Wanted().Is(0):
 		s.Skipped = skipAlreadyAtZero
 	case newerRecord(pool):
@@ -91,6 +93,10 @@ func (s *Step) draftShrinkToZero() {
 		kept.Sizes = former.Sizes.GrownTo(pool.Sizes.Desired)
 		s.warn(warnStillRunning.with(kept.Sizes))
 	case former != nil:
+		// A tool that puts max back leaves desired at 0, which is nobody's choice.
+		if kept.Empty && !former.Empty && former.Sizes.Unit == kept.Sizes.Unit {
+			kept.Sizes.Desired.N, kept.Empty = min(former.Sizes.Desired.N, kept.Sizes.Max.N), false
+		}
 		s.warn(warnStaleReplaced.with(cited(former), kept.Sizes))
 	case recordFault(pool) != "":
 		s.warn(warnUnusableReplaced.with(recordFault(pool)))

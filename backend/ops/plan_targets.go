@@ -106,10 +106,12 @@ func (p *planner) chooseByFilter(ctx context.Context, request Request) ([]*choic
 		return nil, fmt.Errorf("the filter %q is ambiguous: it matches some pools as typed, and %s only in another letter case; name the pools or their cluster instead",
 			request.Filter, folded[0].Address)
 	}
-	if len(listing.Pools)+len(p.plan.OptIn) == 0 {
+	choices := choicesOf(request, listing.Pools)
+	p.holdUndecided(request, listing, choices)
+	if len(choices)+len(p.plan.OptIn) == 0 {
 		return nil, p.noneFound(fmt.Sprintf("no pool matches %q; `pooldeck pools` lists them", request.Filter))
 	}
-	return choicesOf(request, listing.Pools), nil
+	return choices, nil
 }
 
 func choicesOf(request Request, pools []*backend.Pool) []*choice {

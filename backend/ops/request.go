@@ -79,7 +79,7 @@ func CheckReason(reason string) error {
 
 // Overrides lists the refusals that can be forced.
 func Overrides() []backend.Override {
-	return []backend.Override{backend.OverrideOwner, backend.OverrideBilling, backend.OverrideDrift}
+	return []backend.Override{backend.OverrideOwner, backend.OverrideBilling, backend.OverrideDrift, backend.OverrideController}
 }
 
 // several reports whether the request is for more than one named pool.

@@ -3,14 +3,36 @@ package ops
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"pooldeck/backend"
 )
 
-// largestSize is twice the nodes that Kubernetes supports in a whole cluster.
-const largestSize = 10000
+const (
+	// largestSize is twice the nodes that Kubernetes supports in a whole cluster.
+	largestSize = 10000
+	// mostUnits allows for a size in MiB.
+	mostUnits = 1_000_000_000
+)
+
+// checkNodeCounts is for sizes that count nodes.
+func checkNodeCounts(resize backend.Resize) error {
+	if largest := max(resize.Min.N, resize.Max.N, resize.Desired.N, -resize.Desired.N); largest > largestSize {
+		return fmt.Errorf("%d is too large; the limit is %d nodes", largest, largestSize)
+	}
+	return nil
+}
+
+// CheckSizes refuses, before any call, the sizes that none of the request's pools could have.
+func (r *Request) CheckSizes() error {
+	mayCountUnits := r.takesAllKinds() || slices.ContainsFunc(r.Names, func(name string) bool { return strings.Contains(name, backend.SelfManaged.Prefix()) })
+	if err := checkNodeCounts(r.Resize); err != nil && !mayCountUnits {
+		return fmt.Errorf("%w (name a group that is sized in other units as %sNAME)", err, backend.SelfManaged.Prefix())
+	}
+	return r.Resize.Check()
+}
 
 // Exactly is the amount n.
 func Exactly(n int) backend.Amount { return backend.Amount{N: n, Given: true} }
@@ -25,7 +47,7 @@ func ParseAmount(text string) (backend.Amount, error) {
 	}
 	n, err := strconv.ParseUint(digits, 10, 32)
 	switch {
-	case errors.Is(err, strconv.ErrRange), n > largestSize:
+	case errors.Is(err, strconv.ErrRange), n > mostUnits:
 		return backend.Amount{}, fmt.Errorf("%s is too large; the limit is %d nodes", shorten(text), largestSize)
 	case err != nil:
 		return backend.Amount{}, fmt.Errorf("%q is not a whole number of nodes, such as 3", shorten(text))

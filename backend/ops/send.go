@@ -43,21 +43,33 @@ func (s sender) send(ctx context.Context) verdict {
 		}
 	}
 	s.noteMachinesDown(ctx)
-	leave, err := s.planner.queue(ctx, "send "+s.op.Ref.Source+"/"+s.op.Ref.Region, sendsAtOnce)
-	if err != nil {
+	if err := s.hold(ctx); err != nil {
 		return s.unsent(ctx, err)
 	}
-	defer leave()
-	unlock, err := s.lockPool(ctx)
-	if err != nil {
-		return s.unsent(ctx, err)
-	}
-	defer unlock()
+	defer func() { s.letGo() }()
 	step, err := s.prepare(ctx)
 	if err != nil {
 		return s.unsent(ctx, err)
 	}
-	return s.sendSteps(ctx, step, leave)
+	return s.sendSteps(ctx, step)
+}
+
+// hold takes a place among the region's sends, and the pool's lock, until letGo.
+func (s sender) hold(ctx context.Context) error {
+	leave, err := s.planner.queue(ctx, "send "+s.op.Ref.Source+"/"+s.op.Ref.Region, sendsAtOnce)
+	if err != nil {
+		return err
+	}
+	unlock, err := s.lockPool(ctx)
+	if err != nil {
+		leave()
+		return err
+	}
+	s.letGo = sync.OnceFunc(func() {
+		unlock()
+		leave()
+	})
+	return nil
 }
 
 // unsent is the verdict on a write whose main step has not left.
@@ -181,6 +193,9 @@ func (s sender) replan(ctx context.Context, confirmed *Step, pool *backend.Pool)
 		return fresh, nil
 	}
 	if how := differs(confirmed, fresh, s.force); how != "" {
+		if confirmed.capsFirst() && fresh.Skips() && !isClosed(s.ticket.capped) {
+			close(s.ticket.capped) // someone else has, and no pod can spill there
+		}
 		return nil, errors.New("nothing was sent, because the pool changed after it was planned: " + how)
 	}
 	return fresh, nil
@@ -189,8 +204,11 @@ func (s sender) replan(ctx context.Context, confirmed *Step, pool *backend.Pool)
 // sameSuspend is true of a suspend that is still the one confirmed, though it may have a newer size
 // to remember: while it waits for other pools or drains, an autoscaler moves desired.
 func sameSuspend(confirmed, fresh *Step) bool {
-	return confirmed.remembered != nil && fresh.remembered != nil && confirmed.Pool.UID == fresh.Pool.UID &&
-		confirmed.Before.Sizes.SameBounds(fresh.Before.Sizes) && confirmed.After.Asleep == fresh.After.Asleep
+	if confirmed.remembered == nil || fresh.remembered == nil || confirmed.Pool.UID != fresh.Pool.UID {
+		return false
+	}
+	begunByAnother := fresh.drainsByController() && fresh.Pool.Halfway() && confirmed.remembered.Sizes == fresh.remembered.Sizes
+	return begunByAnother || confirmed.Before.Sizes.SameBounds(fresh.Before.Sizes) && confirmed.After.Asleep == fresh.After.Asleep
 }
 
 // follow makes the operation that of a step planned again.

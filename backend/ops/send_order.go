@@ -26,7 +26,7 @@ func (s sender) waitForTurn(ctx context.Context) error {
 	for _, earlier := range s.follows {
 		s.progress(awaitingPool.with(nameOf(earlier.step.Ref)))
 		waitFor(ctx, earlier.sent)
-		if !earlier.step.drainsByController() {
+		if !earlier.step.drainsByController() || earlier.step.Pool.Rules.HostedController {
 			continue
 		}
 		// Without its controller, which may run here, the nodes that it has left would never go.

@@ -90,7 +90,7 @@ func (e *entry) noteAnswer(receipt backend.Receipt, err error) (accepted bool, r
 }
 
 // sendSteps sends the steps that the provider gives, waiting for each that comes before the main one.
-func (s sender) sendSteps(ctx context.Context, step *Step, leaveSends func()) verdict {
+func (s sender) sendSteps(ctx context.Context, step *Step) verdict {
 	if !step.sends() {
 		s.op.SentAt = time.Now()
 		s.op.Deadline = s.op.SentAt.Add(s.timeout)
@@ -112,8 +112,12 @@ func (s sender) sendSteps(ctx context.Context, step *Step, leaveSends func()) ve
 		}
 		if s.confirmed.capsFirst() && !isClosed(s.ticket.capped) {
 			close(s.ticket.capped)
-			leaveSends() // the pools that it waits for may need the place
-			if err := s.waitForCaps(ctx); err != nil {
+			// Those that it waits for may need its place, or wait on another process that needs its lock.
+			s.letGo()
+			if err = s.waitForCaps(ctx); err == nil {
+				err = s.hold(ctx)
+			}
+			if err != nil {
 				return s.stopShort(ctx, err, unsent, false)
 			}
 		}

@@ -41,6 +41,7 @@ type order struct {
 	timeout   time.Duration
 	// follows are the operations that go before it, and fences those whose limits must be set before it removes a node.
 	follows, fences []*ticket
+	letGo           func()
 }
 
 // carryOut sends, watches and settles it.

@@ -120,8 +120,9 @@ func (r *Runner) recheck(ctx context.Context, plan *Plan, force []backend.Overri
 	}
 	r.read(ctx, choices)
 	p := r.newPlanner(ctx, plan.Title)
+	p.plan.Unread = plan.Unread
 	p.planSteps(ctx, choices)
-	p.plan.Warnings, p.plan.Unread, p.plan.OptIn, p.plan.several = plan.Warnings, plan.Unread, plan.OptIn, plan.several
+	p.plan.Warnings, p.plan.OptIn, p.plan.several = plan.Warnings, plan.OptIn, plan.several
 
 	fresh := map[backend.Ref]*Step{}
 	for _, step := range p.plan.Steps {

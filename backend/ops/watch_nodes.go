@@ -16,7 +16,7 @@ const arrivalGrace = 2 * time.Minute
 func ShowsOnNodes(op *store.Operation) bool {
 	fewestBefore, mostBefore := op.Before.Sizes.Span()
 	fewest, most := askedFor(op)
-	moves := fewest != fewestBefore || most != mostBefore || op.Before.Asleep
+	moves := fewest != fewestBefore || most != mostBefore || op.Before.Asleep || op.Action == backend.Suspend
 	return editsNodes(op) || (op.Action.Resizes() || makesPool(op.Action)) && moves && !op.After.Asleep
 }
 
@@ -81,7 +81,7 @@ func (l look) assessCounts() verdict {
 	if op.Before.Asleep && !fewest.Known {
 		fewest, most = pool.Sizes.Span() // the stop had hidden them
 	}
-	shrinks := most.Known && (!mostBefore.Known || most.N < mostBefore.N)
+	shrinks := most.Known && (!mostBefore.Known || most.N < mostBefore.N || op.Action == backend.Suspend)
 	if unit := op.After.Sizes.Unit; unit != "" && !most.Is(0) {
 		switch {
 		case !pool.Units.Known:
@@ -96,6 +96,11 @@ func (l look) assessCounts() verdict {
 			return verdict{outcome: store.Running, reason: going, overdue: unitsKept.with(going)}
 		}
 		fewest, most = pool.Total, pool.Total // the machines that make up those units
+		for _, machine := range pool.Members {
+			if machine.Phase == backend.Leaving || machine.Aside {
+				fewest.N--
+			}
+		}
 	}
 	tally := nodeTally{pool, fewest.N, stillDown(pool, op.Down, op.UnnamedDown)}
 	enough := pool.Machines.Or(pool.Total)
@@ -164,6 +169,8 @@ func (l look) timeArrival() timers {
 func (l look) assessArrival() verdict {
 	found := l.arrival()
 	switch {
+	case l.pool.Inside == nil && l.pool.Rules.Controlled && l.pool.Machines.N > 0:
+		return running(replacementUnseen.with(clusterUnheard{l.pool.Unasked}))
 	case l.pool.Inside == nil:
 		return verified(backend.ByCloud, nil)
 	case found.live == 0:

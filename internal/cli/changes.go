@@ -162,5 +162,5 @@ func (c change) complete(request *ops.Request, rest []string, filterText string)
 			return err
 		}
 	}
-	return request.Resize.Check()
+	return request.CheckSizes()
 }

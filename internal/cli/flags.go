@@ -95,7 +95,7 @@ func parseForce(names []string) ([]backend.Override, error) {
 		case slices.Contains(ops.Overrides(), override):
 			force = append(force, override)
 		case override != "false":
-			return nil, fmt.Errorf("--force has no override named %q; use owner, billing or drift, or --force alone for all", name)
+			return nil, fmt.Errorf("--force has no override named %q; use owner, billing, drift or controller, or --force alone for all", name)
 		}
 	}
 	return force, nil

@@ -35,7 +35,7 @@ func addWriteFlags(command *cobra.Command) *writeFlags {
 	flags.BoolVarP(&w.yes, "yes", "y", false, "apply the plan without asking")
 	flags.StringVar(&w.said.Name, "confirm", "", "confirm by `NAME`, as a protected source and a delete need: the pool's or, for several pools, the source's")
 	flags.BoolVar(&w.dryRun, "dry-run", false, "show the plan and its impact, and write nothing")
-	flags.StringSliceVar(&w.force, "force", nil, "override refusals: all, or those `NAMES` of owner, billing and drift")
+	flags.StringSliceVar(&w.force, "force", nil, "override refusals: all, or those `NAMES` of owner, billing, drift and controller")
 	flags.Lookup("force").NoOptDefVal = forceAll
 	flags.BoolVar(&w.noWait, "no-wait", false, "return once the cloud has accepted every write")
 	flags.Var(parsed(&w.said.Timeout, parseTimeout), "timeout", "stop watching after this `time` (default 20m; 60m for "+anyOf(func(p descriptor.Provider) string { return p.Slow })+")")

@@ -28,6 +28,8 @@ type scalingGroup struct {
 	scaling.AutoScalingGroup
 	scaled
 	tags map[string]string
+	// defunct are the clusters that its tags name, and that do not exist.
+	defunct []string
 }
 
 func newScalingGroup(found scaling.AutoScalingGroup) *scalingGroup {
@@ -54,9 +56,11 @@ func (g *scalingGroup) id() string {
 func (g *scalingGroup) clusters() []string {
 	var owning, sharing []string
 	for key, value := range g.tags {
-		if name, found := strings.CutPrefix(key, clusterTagPrefix); found && value == "owned" {
+		if name, found := strings.CutPrefix(key, clusterTagPrefix); !found || slices.Contains(g.defunct, name) {
+			continue
+		} else if value == "owned" {
 			owning = append(owning, name)
-		} else if found {
+		} else {
 			sharing = append(sharing, name)
 		}
 	}
@@ -67,6 +71,21 @@ func (g *scalingGroup) clusters() []string {
 
 // home is the one cluster that lists it, so that it is never two pools.
 func (g *scalingGroup) home() string { return cmp.Or(g.clusters()...) }
+
+// forgetDefunct keeps a tag that is left from a deleted cluster from hiding the group.
+func (c *client) forgetDefunct(ctx context.Context, groups ...*scalingGroup) {
+	shared := slices.DeleteFunc(slices.Clone(groups), func(g *scalingGroup) bool { return len(g.clusters()) < 2 })
+	if len(shared) == 0 {
+		return
+	}
+	existing, err := c.clusterNames(ctx)
+	if err != nil {
+		return // every tag then counts
+	}
+	for _, g := range shared {
+		g.defunct = slices.DeleteFunc(g.clusters(), func(name string) bool { return slices.Contains(existing, name) })
+	}
+}
 
 // scalingGroupsOf lists the groups, managed ones too, that are tagged for any of the clusters.
 func (c *client) scalingGroupsOf(ctx context.Context, clusters []string) (groups []*scalingGroup, err error) {
@@ -81,6 +100,7 @@ func (c *client) scalingGroupsOf(ctx context.Context, clusters []string) (groups
 			groups = append(groups, newScalingGroup(one))
 		}
 	}
+	c.forgetDefunct(ctx, groups...)
 	return groups, err
 }
 
@@ -106,6 +126,7 @@ func (s selfManaged) find(ctx context.Context, ref backend.Ref) (*client, *scali
 	}
 	found, there := byName[name]
 	g := newScalingGroup(found)
+	c.forgetDefunct(ctx, g)
 	switch {
 	case !there, g.home() != cluster:
 		return nil, nil, missing
@@ -130,7 +151,7 @@ func (c *client) isManaged(ctx context.Context, g *scalingGroup) (bool, error) {
 		return taken, nil
 	}
 	_, err := c.describeGroups(ctx, g.home())
-	if taken, _ = c.taken.has(g.home(), g.name()); taken || err == nil || withheld(err) {
+	if taken, _ = c.taken.has(g.home(), g.name()); taken || err == nil {
 		return taken, nil
 	}
 	return false, fmt.Errorf("checking that %s is no node group's own: %w", g.name(), err)

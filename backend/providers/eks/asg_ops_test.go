@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 	awssim "pooldeck/backend/providers/eks/sim"
 	"pooldeck/backend/sim"
@@ -209,5 +211,71 @@ func TestAnEmptyGroupIsSuspendedByItsMax(t *testing.T) {
 		d.Rig.Start("stranger").Do(on(backend.Resume))
 		d.has("0/0/6, 0 nodes, record false")
 		d.says(d.Plan(on(backend.Resume)).Steps[0].Skipped, "not suspended")
+	})
+}
+
+func TestMachinesAtDesiredZeroHoldASuspend(t *testing.T) {
+	atDesk(t, awssim.SelfManaged{Desired: 3, Max: 6}, func(d *desk) {
+		d.AWS.SetProtected(d.key, true)
+		d.AWS.Resize(d.key, 0, 0, 6)
+		d.says(d.Plan(on(backend.Suspend)).Steps[0].Warnings, "scale-in protection")
+		d.ends(on(backend.Suspend), store.Unknown, "3 nodes still to go")
+	})
+}
+
+func TestAMaxThatIsPutBackLosesNoSize(t *testing.T) {
+	atDesk(t, awssim.SelfManaged{Desired: 3, Max: 6}, func(d *desk) {
+		d.Do(on(backend.Suspend))
+		d.AWS.Resize(d.key, 0, 0, 6)
+		d.AWS.SetRecord(d.key, "")
+		time.Sleep(time.Minute)
+		d.says(ops.Explain(d.Plan(on(backend.Resume)).Steps[0].Refusals), "--desired 3")
+		d.Do(on(backend.Suspend))
+		d.Do(on(backend.Resume))
+		d.has("0/3/6, 3 nodes, record false")
+	})
+}
+
+func TestAFilterOnTraitsThatNoNodeTellsDecidesNothing(t *testing.T) {
+	atDesk(t, plain, func(d *desk) {
+		by := func(action backend.Action, words string) ops.Request {
+			match, err := filter.Parse("cluster:dev kind:self-managed "+words, nil)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return ops.Request{Action: action, Filter: match}
+		}
+		blind := d.Rig.Start("blind", func(source *fleet.Source) { source.CloudOnly = true })
+		d.says(ops.Explain(blind.Plan(by(backend.Suspend, "!taint:dedicated")).Steps[0].Refusals), "no node tells")
+		d.Do(by(backend.Suspend, "role=workers"))
+		_, err := d.Ops.Plan(t.Context(), by(backend.Resume, "role=workers"))
+		d.says(err, "asg:workers is suspended, and no node tells")
+	})
+}
+
+func TestAnUntaggedSuspendOfAnEmptyGroupIsNotPassedOver(t *testing.T) {
+	atDesk(t, awssim.SelfManaged{Max: 6}, func(d *desk) {
+		d.AWS.Deny("autoscaling:CreateOrUpdateTags")
+		d.Do(on(backend.Suspend))
+		plan := d.Rig.Start("runner").Plan(ops.Request{Action: backend.Resume, ClusterName: "dev", AllKinds: true})
+		d.says(sim.Find(plan.Steps, func(step *ops.Step) bool { return step.Ref.Pool == d.key.Name }).Refusals, "no suspend record here")
+	})
+}
+
+func TestADeletedClustersTagHidesNoGroup(t *testing.T) {
+	atDesk(t, awssim.SelfManaged{Desired: 1, Max: 6, Tags: map[string]string{"kubernetes.io/cluster/blue": "owned"}}, func(d *desk) {
+		d.Do(scaleTo(2))
+		d.has("0/2/6, 2 nodes, record false")
+	})
+}
+
+func TestAGroupInMiBTakesItsRealSize(t *testing.T) {
+	atDesk(t, awssim.SelfManaged{Desired: 16384, Max: 65536, Weight: 8192, Unit: "memory-mib", TerminationWait: time.Hour}, func(d *desk) {
+		d.ends(scaleTo(8192), store.Unknown, "still to go")
+		request := scaleTo(24576)
+		if err := request.CheckSizes(); err != nil {
+			t.Fatal(err)
+		}
+		d.Do(request)
 	})
 }

@@ -37,7 +37,7 @@ func (s selfManaged) ZeroedAt(ctx context.Context, pool backend.Pool) (time.Time
 			updated = updated || move[1] != "" && move[2] == "0"
 		}
 		switch {
-		case updated:
+		case updated && pool.Sizes.Max.N > 0:
 			return aws.ToTime(activity.StartTime), nil
 		case moves[len(moves)-1][2] == "0" && pool.Sizes.Max.N > 0: // no autoscaler lowers max
 			return time.Time{}, nil
@@ -46,7 +46,7 @@ func (s selfManaged) ZeroedAt(ctx context.Context, pool backend.Pool) (time.Time
 	}
 	forgotten := time.Now().Add(-activitiesKeptFor)
 	switch {
-	case len(newestFirst) > 0:
+	case len(newestFirst) > 0, pool.Sizes.Max.Is(0): // a change of max alone leaves no activity
 		return time.Time{}, untold
 	case pool.Created.Before(forgotten):
 		return forgotten, nil // or earlier

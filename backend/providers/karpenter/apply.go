@@ -15,6 +15,7 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
+	"pooldeck/backend/kube"
 )
 
 // The steps of a suspend of a pool that is sized by limits.
@@ -57,7 +58,8 @@ func (r *resident) Apply(ctx context.Context, change backend.Change) (backend.Re
 	case change.Action == backend.Replace:
 		return backend.Receipt{}, at.removeMachine(ctx, change.Machines[0])
 	case change.Step == stepClaims:
-		return backend.Receipt{}, at.deleteClaims(ctx, change.Pool)
+		receipt := at.forecast(ctx, change)
+		return receipt, at.deleteClaims(ctx, change.Pool)
 	}
 	return at.edit(ctx, change)
 }
@@ -124,11 +126,24 @@ func (p place) removeMachine(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(claims, func(c claim) bool { return c.id() == id })
-	if i < 0 {
-		return backend.Errorf(backend.KindNotFound, "the pool has no claim for %s", id)
+	claims = slices.DeleteFunc(claims, func(c claim) bool { return c.id() != id })
+	if len(claims) != 1 {
+		return backend.Errorf(backend.KindRejected, "the pool has %s for the machine %s", backend.Counted(len(claims), "claim"), id).WithRemedy("delete the right one with kubectl")
 	}
-	return p.delete(ctx, nodeClaims, claims[i].name, claims[i].uid)
+	return p.delete(ctx, nodeClaims, claims[0].name, claims[0].uid)
+}
+
+// forecast notes whether pods were waiting for the pool when its limit fell, so that Karpenter may be deciding on a node for them.
+func (p place) forecast(ctx context.Context, change backend.Change) backend.Receipt {
+	if change.Checkpoint == nil {
+		return backend.Receipt{} // a repeat
+	}
+	waiting, err := p.Waiting(ctx)
+	before := func(pod kube.PendingPod) bool { return !pod.Since.After(change.Pool.Modified) }
+	if err != nil || slices.ContainsFunc(waiting.Pending(change.Pool, nil), before) {
+		return backend.Receipt{TaskID: podsWaited}
+	}
+	return backend.Receipt{}
 }
 
 // deleteClaims is safe to repeat. It reads the pool after its claims, so that it never deletes one that a resume has brought.
@@ -141,7 +156,7 @@ func (p place) deleteClaims(ctx context.Context, suspended backend.Pool) error {
 	if err != nil {
 		return err
 	}
-	if string(now.UID) != suspended.UID || !now.sizes().AtZero() {
+	if string(now.UID) != suspended.UID || !now.suspended() {
 		return errChanged
 	}
 	results := spawn.Map(slices.DeleteFunc(claims, claim.leaving), deletionsAtOnce, func(c claim) error {

@@ -26,7 +26,8 @@ type slimMeta struct {
 type nodeClaim struct {
 	slimMeta `json:"metadata"`
 	Spec     struct {
-		GracePeriod string `json:"terminationGracePeriod"`
+		Class       nodeClassRef `json:"nodeClassRef"`
+		GracePeriod string       `json:"terminationGracePeriod"`
 	} `json:"spec"`
 	Status struct {
 		NodeName   string              `json:"nodeName"`
@@ -39,7 +40,8 @@ type nodeClaim struct {
 // claim is all that is kept of a NodeClaim, which is one machine.
 type claim struct {
 	name, pool, node, providerID string
-	uid                          types.UID
+	uid, poolUID                 types.UID
+	class                        nodeClassRef
 	instanceType, zone           string
 	spot, drifted                bool
 	capacity                     map[string]quantity
@@ -58,6 +60,12 @@ func reduceClaim(from *nodeClaim) (claim, bool) {
 		instanceType: from.Labels[corev1.LabelInstanceTypeStable], zone: from.Labels[corev1.LabelTopologyZone],
 		spot: from.Labels[capacityTypeLabel] == "spot", drifted: told.of("Drifted").Status == metav1.ConditionTrue,
 		capacity: from.Status.Capacity, created: from.CreationTimestamp.Time, gracePeriod: from.Spec.GracePeriod,
+	}
+	kept.class = from.Spec.Class
+	for _, owner := range from.OwnerReferences {
+		if owner.Kind == "NodePool" {
+			kept.poolUID = owner.UID
+		}
 	}
 	// A launch that fails leaves the condition Unknown, as one that has not been tried does.
 	if launch := told.of("Launched"); launch.Status != metav1.ConditionTrue && launch.Reason != "" && launch.Reason != "AwaitingReconciliation" {

@@ -13,6 +13,9 @@ import (
 )
 
 func (r reading) details(makeup *backend.Makeup) []backend.Section {
+	if r.gone {
+		return nil
+	}
 	template, disruption := r.template(), r.Spec.Disruption
 	pool := backend.Section{Title: "NodePool"}
 	pool.Add("Run by", r.flavour())
@@ -22,9 +25,6 @@ func (r reading) details(makeup *backend.Makeup) []backend.Section {
 	}
 	pool.Add("Startup taints", strings.Join(backend.Map(template.StartupTaints, backend.Taint.String), ", "))
 	pool.Add("Generation", fmt.Sprintf("%d, and the controller has seen %d", r.Generation, r.observed()))
-	if r.leaseErr != nil && !r.autoMode() {
-		pool.Add("Controller's lease", "not read: "+r.leaseErr.Error())
-	}
 
 	pace := backend.Section{Title: "Disruption"}
 	pace.Add("Budgets", strings.Join(makeup.Budgets, "; "))

@@ -23,7 +23,9 @@ func (r *resident) Events(ctx context.Context, pool backend.Pool) (events []back
 		return nil, err
 	}
 	definition, err := at.definition(ctx)
-	if err != nil {
+	if backend.KindOf(err) == backend.KindNotFound {
+		definition = &nodePool{} // its claims may still have events
+	} else if err != nil {
 		return nil, err
 	}
 	for _, condition := range definition.Status.Conditions {

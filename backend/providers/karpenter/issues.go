@@ -29,7 +29,7 @@ const (
 )
 
 func (r reading) issues(c *clock) []backend.Issue {
-	issues := slices.Concat(r.controllerDown(c), r.notReady(c), r.launchFailure(), r.shortage(c), r.neverRegister(), r.stuckDeletions(c))
+	issues := slices.Concat(r.controllerDown(c), r.notReady(c), r.launchFailure(), r.shortage(c), r.neverRegister(), r.stuckDeletions(c), r.orphans())
 	return append(issues, r.staticShortfall(c, len(issues) > 0)...)
 }
 
@@ -191,6 +191,17 @@ func (r reading) stuckDeletions(c *clock) []backend.Issue {
 	}
 	issue.Cause, issue.Hint = issue.Cause+".", issue.Hint+" Never remove the finalizer: the machine would run on unseen."
 	return []backend.Issue{issue}
+}
+
+func (r reading) orphans() []backend.Issue {
+	if !r.gone || len(r.running()) == 0 {
+		return nil
+	}
+	return []backend.Issue{{
+		Severity: backend.HealthWarning, Code: "ClaimsOutlivePool", Brief: "deleted, with nodes left",
+		Cause: fmt.Sprintf("The NodePool has been deleted, and %s of it not.", backend.Counted(len(r.running()), "claim")),
+		Hint:  "Kubernetes deletes them within seconds, unless they were orphaned: then make the pool again, or delete them with kubectl.",
+	}}
 }
 
 // staticShortfall finds the two ways in which a static pool is Ready, silent and short.

@@ -3,6 +3,7 @@ package karpenter
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -76,6 +77,11 @@ func (l *listing) current(ctx context.Context, c *clock) ([]backend.Pool, error)
 	byPool, signals := map[string][]claim{}, l.signals.current()
 	for _, machine := range claims {
 		byPool[machine.pool] = append(byPool[machine.pool], machine)
+	}
+	for _, name := range slices.Sorted(maps.Keys(byPool)) {
+		if !slices.ContainsFunc(definitions, func(definition *nodePool) bool { return definition.Name == name }) {
+			definitions = append(definitions, remainsOf(byPool[name]))
+		}
 	}
 	return backend.Map(definitions, func(definition *nodePool) backend.Pool {
 		return reading{nodePool: definition, claims: byPool[definition.Name], signals: signals, holds: l.holds, holdsErr: l.holdsErr}.pool(l.cluster, c)

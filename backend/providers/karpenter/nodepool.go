@@ -1,6 +1,7 @@
 package karpenter
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strconv"
@@ -53,6 +54,17 @@ type nodePool struct {
 
 	// seenToChange is when a watch heard of its generation, if it knew the one before.
 	seenToChange time.Time
+	// gone is true of what stands in for a pool that has been deleted, while its claims last.
+	gone bool
+}
+
+// remainsOf stands in for the pool of some claims. A NodePool goes at once, and its nodes may be held for days.
+func remainsOf(claims []claim) *nodePool {
+	first := claims[0]
+	remains := &nodePool{gone: true}
+	remains.Name, remains.UID, remains.DeletionTimestamp = first.pool, cmp.Or(first.poolUID, first.uid), &metav1.Time{}
+	remains.template().Class = first.class
+	return remains
 }
 
 type nodeTemplate struct {
@@ -114,6 +126,9 @@ func (n *nodePool) observed() (generation int64) {
 func (n *nodePool) template() *nodeTemplate { return &n.Spec.Template.Spec }
 
 func (n *nodePool) static() bool { return n.Spec.Replicas != nil }
+
+// suspended is false of a limit of 0 that someone has only set, which is to remove no node.
+func (n *nodePool) suspended() bool { return n.sizes().AtZero() && n.Annotations[recordKey] != "" }
 
 func (n *nodePool) autoMode() bool { return n.template().Class.Group == autoModeGroup }
 

@@ -124,7 +124,7 @@ func (n *nodePool) resize(p *patch, change backend.Change) {
 
 // keepsNumber reports whether the pool's owner writes a limit as a number.
 func (n *nodePool) keepsNumber(name string) bool {
-	if name == backend.CPU && n.Annotations[recordKey] != "" && n.sizes().AtZero() {
+	if name == backend.CPU && n.suspended() {
 		return n.Annotations[numberKey] != ""
 	}
 	return n.Spec.Limits[name].isNumber

@@ -30,14 +30,20 @@ var ordinaryRules = backend.Rules{
 	},
 }
 
-var builtInRules = func() backend.Rules {
+var (
+	builtInRules = rulesOnly("it is built into EKS Auto Mode, which lets it be switched on or off, and not edited; clone it and change the copy, or switch it off in the cluster's compute settings",
+		backend.Clone, backend.Export, backend.Cordon)
+	goneRules = rulesOnly("the NodePool has been deleted, and only its nodes are left", backend.Cordon)
+)
+
+func rulesOnly(whyNot string, actions ...backend.Action) backend.Rules {
 	rules := ordinaryRules
-	rules.Actions, rules.Unsupported = []backend.Action{backend.Clone, backend.Export, backend.Cordon}, maps.Clone(rules.Unsupported)
+	rules.Actions, rules.Unsupported = actions, maps.Clone(rules.Unsupported)
 	for _, action := range ordinaryRules.Actions {
-		rules.Unsupported[action] = "it is built into EKS Auto Mode, which lets it be switched on or off, and not edited; clone it and change the copy, or switch it off in the cluster's compute settings"
+		rules.Unsupported[action] = whyNot
 	}
 	return rules
-}()
+}
 
 // reading is all that a pool is made from.
 type reading struct {
@@ -75,7 +81,10 @@ func (r reading) pool(cluster backend.Cluster, c *clock) backend.Pool {
 	pool.Spot = slices.Contains(capacityTypes, "spot") || capacityTypes == nil && pool.Makeup.Spot > 0
 	if r.builtIn() {
 		pool.Rules = builtInRules
+	} else if r.gone {
+		pool.Rules = goneRules
 	}
+	pool.Rules.HostedController = r.autoMode()
 	pool.Issues, pool.Details = r.issues(c), r.details(pool.Makeup)
 	return pool
 }
@@ -160,6 +169,9 @@ func rounded(amount resource.Quantity) string {
 func (r reading) gaps() (gaps []string) {
 	if r.eventsErr != nil {
 		gaps = append(gaps, "Its events could not be read, and only they tell of a lack of capacity: "+r.eventsErr.Error())
+	}
+	if r.leaseErr != nil && !r.autoMode() {
+		gaps = append(gaps, "Its controller's lease could not be read, so one that is down shows only after a change: "+r.leaseErr.Error())
 	}
 	if r.holdsErr != nil && slices.ContainsFunc(r.claims, claim.leaving) {
 		gaps = append(gaps, "What holds up its deletions could not be read: "+r.holdsErr.Error())

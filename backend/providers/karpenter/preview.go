@@ -151,6 +151,9 @@ func (v *preview) removal() {
 	if down := v.controllerFault(); down != "" && len(v.claims) > 0 {
 		v.Refuse("the deletion would wait for the controller, and could not be taken back; mend that first. %s", down)
 	}
+	for _, gap := range v.change.Pool.Gaps {
+		v.Warn("%s", gap)
+	}
 	v.warnOfGrace()
 }
 

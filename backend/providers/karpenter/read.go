@@ -25,13 +25,18 @@ func (r *resident) Pool(ctx context.Context, ref backend.Ref) (backend.Pool, err
 	if err != nil {
 		return backend.Pool{}, err
 	}
-	definition, err := at.definition(ctx)
-	if err != nil {
-		return backend.Pool{}, err
+	definition, missing := at.definition(ctx)
+	if missing != nil && backend.KindOf(missing) != backend.KindNotFound {
+		return backend.Pool{}, missing
 	}
 	read, err := at.machines(ctx)
-	if err != nil {
+	switch {
+	case missing != nil && len(read.claims) == 0 && !backend.KindOf(err).Transient():
+		return backend.Pool{}, missing
+	case err != nil:
 		return backend.Pool{}, err
+	case missing != nil:
+		definition = remainsOf(read.claims)
 	}
 	read.nodePool, read.signals = definition, r.signalsOf(ctx, at)
 	return read.pool(at.cluster, newClock()), nil

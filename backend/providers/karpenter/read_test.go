@@ -83,6 +83,11 @@ func TestAManagedPoolKeepsItsName(t *testing.T) {
 				f.Errorf("%s: got %v, %v", typed, found, err)
 			}
 		}
+		f.rig.AWS.Deny("eks:ListNodegroups")
+		if found, err := f.Fleet.FindPools(f.Context(), []string{"studio/system"}); err == nil {
+			f.Errorf("with the managed pools unread, their name found %v", found)
+		}
+		f.rig.AWS.Deny()
 		if found, err := f.Fleet.FindPools(f.Context(), []string{"asg:encoders"}); err == nil {
 			f.Errorf("another kind's prefix found %v", found)
 		}

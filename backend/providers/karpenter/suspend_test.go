@@ -242,3 +242,81 @@ func TestABulkWriteLeavesTheNewKindsAlone(t *testing.T) {
 		f.wantWords(f.said(f.Plan(ops.Request{Action: backend.Suspend, ClusterName: "studio"})), "Left alone", "asg:builds", "karpenter:telemetry", "--all-kinds")
 	})
 }
+
+func TestGroupsAreRefusedWhileANodePoolCannotSleep(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		request := ops.Request{Action: backend.Suspend, ClusterName: "studio", AllKinds: true}
+		goes := func(force ...backend.Override) bool {
+			return sim.Find(f.Plan(request).Steps, func(step *ops.Step) bool { return step.Ref.Pool == "system" }).Goes(force)
+		}
+		f.equal("with an owned pool, and forced", []bool{goes(), goes(backend.OverrideOwner)}, "[false true]")
+		f.karpenter.Remove("telemetry")
+		f.equal("without it", goes(), true)
+
+		f.karpenter.SetBudget("licensed", 1)
+		empty := f.on(backend.Scale, "licensed")
+		empty.Resize.Desired = ops.Exactly(0)
+		f.wantOutcome(f.try(empty, time.Minute), store.Unknown)
+		f.wantRefusal(f.on(backend.Suspend, "licensed"), "1 node still to go")
+		f.equal("with a pool that is emptying", []bool{goes(backend.OverrideOwner), goes(backend.OverrideController)}, "[false true]")
+		f.karpenter.Remove("licensed")
+
+		f.kube.Deny("list nodepools")
+		f.equal("with pools that cannot be seen", []bool{goes(), goes(backend.OverrideController)}, "[false true]")
+	})
+}
+
+func TestASuspendByFilterNamesWhatStaysAwake(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		for _, words := range []string{"name:sys*", "kind:managed", "!kind:karpenter"} {
+			plan := f.Plan(ops.Request{Action: backend.Suspend, Filter: must(filter.Parse("cluster:studio "+words, nil))})
+			f.equal("steps of "+words, len(plan.Steps), 1)
+			f.wantWords(strings.Join(ops.Sentences(plan.Warnings), " "), "asg:builds", "nothing will start or remove the nodes of karpenter:compilers")
+		}
+	})
+}
+
+func TestAnOldSuspendLeavesALimitOfZeroAlone(t *testing.T) {
+	onEdge(t, func(f *fixture) {
+		f.karpenter.SetDoNotDisrupt("kiosks", true)
+		time.Sleep(time.Minute)
+		suspend := f.Begin(f.Plan(f.on(backend.Suspend, "kiosks")), ops.Confirmation{Timeout: 3 * time.Minute})
+		time.Sleep(time.Minute)
+		stranger := f.rig.Start("stranger")
+		stranger.Do(f.on(backend.Resume, "kiosks"))
+		time.Sleep(10 * time.Second)
+		stranger.Do(f.limit("kiosks", "cpu=0"))
+		writes := len(f.rig.Writes())
+		suspend.Wait(f.Context())
+		f.equal("later writes", f.rig.Writes()[writes:], "[]")
+	})
+}
+
+func TestWaitingPodsKeepASuspendLookingForALateLaunch(t *testing.T) {
+	onEdge(t, func(f *fixture) {
+		f.karpenter.AddPool(karpentersim.PoolSpec{Name: "web", Nodes: 1, Pods: 4, Waited: time.Minute, Limits: map[string]string{"cpu": "4"}, Taints: []string{"web:NoSchedule"}})
+		f.karpenter.LaunchLate("web", 45*time.Second)
+		f.Do(f.on(backend.Suspend, "web"))
+		time.Sleep(time.Minute)
+		f.equal("claims", len(f.karpenter.Claims("web")), 0)
+	})
+}
+
+func TestTwoSuspendsOfAClusterDoNotWaitForEachOthersLocks(t *testing.T) {
+	onEdge(t, func(f *fixture) {
+		for i := range 5 {
+			f.karpenter.AddPool(karpentersim.PoolSpec{Name: fmt.Sprint("web-", i), Nodes: 1, Pods: 1})
+		}
+		f.karpenter.Remove("vision")
+		request, other := ops.Request{Action: backend.Suspend, Filter: must(filter.Parse("kind:karpenter name:web-*", nil))}, f.rig.Start("laptop")
+		first, second, began := f.Plan(request), other.Plan(request), time.Now()
+		for _, batch := range []*ops.Batch{f.Begin(first, ops.Confirmation{Unattended: true}), other.Begin(second, ops.Confirmation{Unattended: true})} {
+			batch.Wait(f.Context())
+		}
+		f.equal("before a lock's time ran out", time.Since(began) < 4*time.Minute, true)
+		for i := range 5 {
+			pool := f.pool(fmt.Sprint("web-", i))
+			f.equal(pool.Pool, []any{pool.Total, pool.Suspended()}, "[0 true]")
+		}
+	})
+}

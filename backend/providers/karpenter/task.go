@@ -13,8 +13,12 @@ import (
 	"pooldeck/backend/internal/mask"
 )
 
-// launchUnderWay is how long a claim can still appear that was decided on before the limit fell.
-const launchUnderWay = 5 * time.Second
+const (
+	// A claim that was decided on before the limit fell can still appear: soon as a rule, and
+	// where pods were waiting, as late as the minute that Karpenter allows a round of scheduling.
+	launchUnderWay, roundUnderWay = 5 * time.Second, 70 * time.Second
+	podsWaited                    = "pods were waiting"
+)
 
 var (
 	done   = backend.Task{State: backend.TaskDone}
@@ -102,8 +106,10 @@ func (r reading) suspension(sent backend.Sent) backend.Task {
 	case r.static():
 	case task == done && time.Since(sent.At) < launchUnderWay:
 		return running("checking that no launch was under way")
+	case task == done && sent.Receipt.TaskID == podsWaited && time.Since(sent.At) < roundUnderWay:
+		return running("no node is left; pods were waiting, so a launch may be under way for up to a minute")
 	default:
-		task.Repeat = slices.ContainsFunc(r.claims, func(c claim) bool { return !c.leaving() })
+		task.Repeat = r.suspended() && slices.ContainsFunc(r.claims, func(c claim) bool { return !c.leaving() })
 	}
 	return task
 }

@@ -82,6 +82,11 @@ func TestALabelIsDoneOnceEveryNodeIsReplaced(t *testing.T) {
 		f.wantWords(f.said(f.Plan(request)), "only once its budget of 0 is raised")
 		f.wantOutcome(f.try(request, 3*time.Minute), store.Unknown, "0 of 3", "as its budgets allow")
 		f.equal("drifted", f.pool("kiosks").Makeup.Drifted, 3)
+
+		f.kube.Deny("list nodes", "list leases")
+		request.Pairs = must(ops.ParseLabels([]string{"tier=bronze"}))
+		f.wantOutcome(f.try(request, time.Minute), store.Unknown, "cannot be seen")
+		f.wantWords(fmt.Sprint(f.pool("kiosks").Gaps), "lease could not be read")
 	})
 }
 
@@ -152,6 +157,9 @@ func TestADeleteIsDoneOnlyWhenItsNodesAreGone(t *testing.T) {
 		f.karpenter.SetBudget("kiosks", 1)
 		blocked := f.try(f.on(backend.Delete, "kiosks"), time.Minute)
 		f.wantOutcome(blocked, store.Unknown, "apps/kiosks-worker")
+		time.Sleep(2 * time.Minute)
+		f.wantIssue("kiosks", backend.HealthWarning, "deletion blocked")
+		f.wantRefusal(f.on(backend.Suspend, "kiosks"), "has been deleted")
 		f.karpenter.SetWorkload(kubesim.Workload{Namespace: "apps", Name: "kiosks-worker"})
 		f.wantOutcome(must(f.Ops.Wait(f.Context(), fmt.Sprint(blocked.ID), 0))[0], store.Succeeded)
 		f.equal("claims", len(f.karpenter.Claims("kiosks")), 0)
