@@ -52,7 +52,7 @@ type pendingShare struct {
 func sharePending(pools []*backend.Pool, inventory *kube.Inventory) []pendingShare {
 	fitting, takers, hasRoom := make([][]kube.PendingPod, len(pools)), map[string]int{}, map[string]bool{}
 	for i, pool := range pools {
-		if pool.Suspended() || traitsUnknown(pool) {
+		if pool.Suspended() || traitsUnknown(pool) || pool.Rules.Controlled && pool.State == backend.StateDeleting {
 			continue
 		}
 		fitting[i] = inventory.Pending(*pool, pool.Members)

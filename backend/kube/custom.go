@@ -24,6 +24,8 @@ type Query struct {
 	// Namespace is empty for all of them.
 	Namespace      string
 	Fields, Labels string
+	// FromCache takes the API server's own copy, which may be a moment behind, and costs it far less.
+	FromCache bool
 }
 
 func (q Query) path() string {
@@ -98,6 +100,9 @@ type customPage[Object any] struct {
 // eachCustom decodes a page once, into the fields that are used. The dynamic client would first make maps of it all.
 func eachCustom[Object any](ctx context.Context, c *Client, query Query, keep func(Object)) (version string, err error) {
 	options := metav1.ListOptions{FieldSelector: query.Fields, LabelSelector: query.Labels}
+	if query.FromCache {
+		options.ResourceVersion = "0"
+	}
 	return eachPage(ctx, c, query.Resource.Resource, options, func(ctx context.Context, options metav1.ListOptions) (*customPage[Object], error) {
 		page := &customPage[Object]{}
 		err := c.getJSON(ctx, query.path(), options, page)

@@ -49,7 +49,7 @@ func (c *Client) refusal(err *apierrors.StatusError) *backend.Error {
 		failure.Kind, failure.Message = backend.KindLogin, "Kubernetes does not accept "+c.Via()
 		failure.Remedy = "log in again, or have this identity given access to the cluster"
 	case http.StatusForbidden:
-		failure.Kind, failure.Remedy = backend.KindDenied, "have the cluster's admin grant it, or name another context under contexts: in the config"
+		failure.Kind, failure.Remedy = backend.KindDenied, "have the cluster's admin grant it, or name another context in the config"
 	case http.StatusNotFound:
 		failure.Kind, failure.Remedy = backend.KindNotFound, fmt.Sprintf("check the name, and that %s leads to this cluster", c.Via())
 	case http.StatusTooManyRequests:

@@ -32,6 +32,9 @@ func Urgent(ctx context.Context) context.Context {
 	return context.WithValue(ctx, urgentKey{}, true)
 }
 
+// IsUrgent reports whether a write is waiting for the calls of ctx.
+func IsUrgent(ctx context.Context) bool { return ctx.Value(urgentKey{}) != nil }
+
 // Gate admits calls within a budget, urgent ones first.
 type Gate struct {
 	budget backend.Budget
@@ -65,7 +68,7 @@ func NewGate(budget, defaults backend.Budget) *Gate {
 func (g *Gate) Enter(ctx context.Context) (leave func(), err error) {
 	w := &waiter{ctx: ctx, admitted: make(chan struct{})}
 	g.mu.Lock()
-	if ctx.Value(urgentKey{}) != nil {
+	if IsUrgent(ctx) {
 		g.urgent = append(g.urgent, w)
 	} else {
 		g.routine = append(g.routine, w)

@@ -3,6 +3,7 @@ package eks
 import (
 	"context"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -37,7 +38,7 @@ func (s selfManaged) ZeroedAt(ctx context.Context, pool backend.Pool) (time.Time
 			updated = updated || move[1] != "" && move[2] == "0"
 		}
 		switch {
-		case updated && pool.Sizes.Max.N > 0:
+		case updated && (pool.Sizes.Max.N > 0 || strings.Contains(aws.ToString(activity.Cause), "max: 0,")):
 			return aws.ToTime(activity.StartTime), nil
 		case moves[len(moves)-1][2] == "0" && pool.Sizes.Max.N > 0: // no autoscaler lowers max
 			return time.Time{}, nil

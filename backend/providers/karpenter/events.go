@@ -44,6 +44,9 @@ func (r *resident) Events(ctx context.Context, pool backend.Pool) (events []back
 		}
 		for _, e := range listed {
 			refused, _ := reduceRefusal(e)
+			if e.InvolvedObject.Kind == "NodePool" && definition.Status.Conditions.of(e.Reason).LastTransitionTime.Sub(lastSeen(e)).Abs() <= resetLag {
+				continue // the condition has just said so
+			}
 			if slices.Contains(refused.pools, at.name) || query == ownEvents && poolOf(e.InvolvedObject) == at.name {
 				events = append(events, eventOf(e))
 			}

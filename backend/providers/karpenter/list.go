@@ -37,7 +37,8 @@ type listing struct {
 	holdsErr error
 }
 
-func newListing(client *kube.Client, cluster backend.Cluster) *listing {
+// newListing takes the claims from the server's cache, unless a write will go by them.
+func newListing(ctx context.Context, client *kube.Client, cluster backend.Cluster) *listing {
 	former := map[types.UID]*nodePool{}
 	reducePool := func(from *nodePool) (*nodePool, bool) {
 		if was := former[from.UID]; was != nil && was.Generation == from.Generation {
@@ -53,7 +54,7 @@ func newListing(client *kube.Client, cluster backend.Cluster) *listing {
 	return &listing{
 		client: client, cluster: cluster, signals: newSignalCopies(client),
 		pools:  kube.NewCopy(client, kube.Query{Resource: nodePools}, reducePool),
-		claims: kube.NewCopy(client, kube.Query{Resource: nodeClaims}, reduceClaim),
+		claims: kube.NewCopy(client, kube.Query{Resource: nodeClaims, FromCache: !wire.IsUrgent(ctx)}, reduceClaim),
 	}
 }
 
@@ -89,14 +90,14 @@ func (l *listing) current(ctx context.Context, c *clock) ([]backend.Pool, error)
 }
 
 func (*resident) Pools(ctx context.Context, client *kube.Client, cluster backend.Cluster) ([]backend.Pool, error) {
-	taken := newListing(client, cluster)
+	taken := newListing(ctx, client, cluster)
 	load(ctx, taken.copies())
 	return taken.current(ctx, newClock())
 }
 
 func (*resident) Watch(ctx context.Context, client *kube.Client, cluster backend.Cluster, tell func([]backend.Pool)) error {
 	ctx, stop := context.WithCancel(ctx)
-	followers, changed, followed := spawn.Group{OnPanic: stop}, spawn.NewSignal(), newListing(client, cluster)
+	followers, changed, followed := spawn.Group{OnPanic: stop}, spawn.NewSignal(), newListing(ctx, client, cluster)
 	defer followers.Wait()
 	defer stop()
 	for _, one := range followed.copies() {
