@@ -80,17 +80,23 @@ func CheckLimit(resource, quantity string) error {
 	if quantity == "" {
 		return nil
 	}
+	inBytes := resource == "memory" || resource == "ephemeral-storage" || strings.HasPrefix(resource, "hugepages-")
 	switch err := checkResource(resource); {
 	case err != nil:
 		return err
 	case len(quantity) > longestQuantity || !IsQuantity(quantity):
-		return fmt.Errorf("%.40q is not a quantity of %s, such as 64 or 512Gi", quantity, resource)
+		return fmt.Errorf("%.40q is not a quantity of %s, such as %s", quantity, resource, map[bool]string{true: "512Gi", false: "64"}[inBytes])
 	case strings.HasPrefix(quantity, "-"):
 		return fmt.Errorf("a limit is never negative; give %s 0 or more, or remove its limit", resource)
 	case strings.HasPrefix(quantity, "+"):
 		return fmt.Errorf("a limit is never relative; give %s the whole quantity, without a sign", resource)
-	case resource == "memory" && strings.HasSuffix(quantity, "m"):
-		return fmt.Errorf("%s of memory is thousandths of a byte; did you mean %sMi?", quantity, strings.TrimSuffix(quantity, "m"))
+	case isZeroQuantity(quantity):
+	case inBytes && strings.HasSuffix(quantity, "m"):
+		return fmt.Errorf("%s of %s is thousandths of a byte; did you mean %sMi?", quantity, resource, strings.TrimSuffix(quantity, "m"))
+	case inBytes && len(quantity) < len("1048576") && strings.Trim(quantity, "0123456789.") == "":
+		return fmt.Errorf("%s of %s is that many bytes; did you mean %[1]sGi?", quantity, resource)
+	case resource == CPU && strings.ContainsAny(quantity[len(quantity)-1:], "iMGTPE"):
+		return fmt.Errorf("%s is a size of memory; cpu is counted in cores, such as 64", quantity)
 	case resource == Nodes && strings.Trim(quantity, "0123456789") != "":
 		return fmt.Errorf("%q is not a whole number of nodes", quantity)
 	}

@@ -29,8 +29,9 @@ func newSizeFields(from backend.Sizes, rules backend.SizeRules) *sizeFields {
 	for _, size := range s.form.Read(nil).Fields {
 		f := textField(size.Label, size.Value, "")
 		f.choices, f.hidden = size.Choices, !size.Applies
-		if size.Choices == nil {
-			f.replaces, f.step = true, func(by int) { f.input.Set(s.form.Step(size.Label, f.value(), by)) }
+		f.replaces = size.Choices == nil
+		if f.replaces && !size.IsLimit {
+			f.step = func(by int) { f.input.Set(s.form.Step(size.Label, f.value(), by)) }
 		}
 		s.fields = append(s.fields, f)
 	}

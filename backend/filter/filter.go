@@ -116,7 +116,11 @@ func parseTerm(word string, values vocabulary) (term, error) {
 		}
 		parsed.field, parsed.value = named, newGlob(value)
 		if words := values[named]; words != nil && !slices.ContainsFunc(words, parsed.value.matches) {
-			return term{}, &Error{Problem: fmt.Sprintf("%s: %s is one of %s", word, named, strings.Join(words, ", ")), Suggestion: backend.Nearest(value, words)}
+			meant := backend.Nearest(value, words)
+			if named == fieldKind && strings.EqualFold(value+":", backend.SelfManaged.Prefix()) {
+				meant = backend.SelfManaged.String()
+			}
+			return term{}, &Error{Problem: fmt.Sprintf("%s: %s is one of %s", word, named, strings.Join(words, ", ")), Suggestion: meant}
 		}
 	case hasEquals && (key == "" || strings.HasSuffix(key, "!")):
 		return term{}, fmt.Errorf("%q is not key=value; to negate it, write !key=value", word)

@@ -80,7 +80,8 @@ func checkSuspended(pool *backend.Pool, strayNodes int, c *clock) []finding {
 	if left.count == 0 && pool.ReadyFrom == backend.ByCluster {
 		left.count, left.machinesGone = pool.Ready.N+strayNodes, true
 	}
-	staying := pool.Machines.N > 0 && pool.State != backend.StateUpdating
+	// The nodes that a controller is draining run on, with their pods, and are in no other count.
+	staying := pool.Machines.N > 0 && pool.State != backend.StateUpdating || pool.Rules.Controlled
 	if left.count == 0 || !staying && !c.past(left.since, leavingGrace) {
 		return nil
 	}

@@ -54,7 +54,7 @@ func (l *Listing) failFor(match filter.Filter) {
 		return slices.DeleteFunc(failures, func(failure Failure) bool {
 			switch {
 			case !match.MayMatchKind(failure.Kind):
-			case !match.NamesKind(), failure.Err.Kind == backend.KindUnsupported:
+			case !match.NamesKind(), failure.Err.Kind == backend.KindUnsupported && failure.Err != ErrCloudOnly:
 				return false
 			default:
 				l.Failures = append(l.Failures, failure)

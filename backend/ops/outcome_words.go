@@ -75,7 +75,7 @@ const (
 	unitsFailed      factOf3[backend.Count, string, string] = "the sizes are set, and its machines come to only %s of %s: %s"
 	unitsKept        factOf[reason]                         = "%s; the cloud may keep a machine whose loss would take the pool below that size"
 	stalledArrival   factOf2[reason, string]                = "the pool has the change, which has %s; the cloud may leave it to new nodes, so replace %s, or change them with kubectl"
-	rollingArrival   factOf[reason]                         = "the pool has the change, which has %s; its controller replaces the rest as its budgets allow"
+	rollingArrival   factOf[reason]                         = "the pool has the change, which has %s; its controller replaces the rest as its budgets allow, and its events say if one is blocked"
 	notTakenBack     factOf2[error, string]                 = "its first step could not be taken back (%v), so %s"
 	notRaised        factOf2[backend.Count, int]            = "desired is %s, and not the %d that was asked for"
 	notShrunk        factOf3[string, backend.Count, int]    = "%s is gone, but desired is %s, and not %d"

@@ -37,6 +37,10 @@ func (p *planner) keepKinds(request Request, listing fleet.Listing) []*backend.P
 func (p *planner) warnOfKinds(request Request) {
 	if left := p.plan.OptIn; len(left) > 0 && !request.takesAllKinds() {
 		p.plan.Warnings = append(p.plan.Warnings, warnLeftAlone.with(backend.Counted(len(left), "pool"), namesByCluster(left)))
+		asleep := slices.DeleteFunc(slices.Clone(p.listed), func(pool *backend.Pool) bool { return !pool.Kind.OptIn() || !pool.Suspended() })
+		if len(asleep) > 0 && request.Action == backend.Resume {
+			p.plan.Warnings = append(p.plan.Warnings, warnStaySuspended.with(namesByCluster(backend.Map(asleep, func(pool *backend.Pool) backend.Ref { return pool.Ref }))))
+		}
 	}
 	for _, kind := range backend.PoolKinds() {
 		unseen := slices.DeleteFunc(slices.Clone(p.unseen), func(failure fleet.Failure) bool { return failure.Kind != kind })
@@ -71,7 +75,7 @@ func (p *planner) warnOfAwake(ctx context.Context, request Request, clusters []*
 			stranded = append(stranded, pool.Ref)
 		}
 	}
-	if len(unnamed) > 0 {
+	if len(unnamed) > 0 && p.plan.several {
 		p.plan.Warnings = append(p.plan.Warnings, warnStayAwake.with(namesByCluster(unnamed)))
 	}
 	if len(stranded) > 0 {

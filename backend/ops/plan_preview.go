@@ -62,11 +62,17 @@ func (p *planner) survey(ctx context.Context, request Request) {
 			clusters = append(clusters, cluster)
 		}
 	}
+	if !p.plan.several && (p.plan.Steps[0].Ref.Kind == backend.InCluster || !p.plan.Steps[0].disrupts()) {
+		return
+	}
 	read := spawn.Map(clusters, readsAtOnce, func(ref backend.Ref) *backend.Cluster {
 		cluster, _ := p.fleet.ClusterOf(ctx, ref) // a cloud that surveys says so below
 		return cluster
 	})
 	p.warnOfAwake(ctx, request, slices.DeleteFunc(read, func(cluster *backend.Cluster) bool { return cluster == nil }))
+	if !p.plan.several {
+		return
+	}
 	found := spawn.Map(clusters, readsAtOnce, func(ref backend.Ref) Note {
 		surveyor, ok := p.providerOf(ref).(backend.Surveyor)
 		if !ok {

@@ -53,7 +53,7 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 	}
 	p.planSteps(ctx, choices)
 	p.warnOfKinds(request)
-	if action == backend.Suspend && p.plan.several {
+	if action == backend.Suspend {
 		p.survey(ctx, request)
 	}
 	return p.plan, ctx.Err()
@@ -66,7 +66,7 @@ func (p *planner) planSteps(ctx context.Context, choices []*choice) {
 	slices.SortStableFunc(p.plan.Steps, func(a, b *Step) int { return a.stage() - b.stage() })
 	going := p.plan.Going(Overrides())
 	groups := slices.DeleteFunc(slices.Clone(going), func(step *Step) bool { return step.Ref.Kind == backend.InCluster })
-	if len(going) > max(len(groups), 1) && going[0].Action != backend.Scale && going[0].Action.Resizes() {
+	if len(going) > max(len(groups), 1) && (going[0].Action == backend.Suspend || going[0].Action == backend.Resume && len(groups) > 0) {
 		p.plan.Warnings = append(p.plan.Warnings, warnControlledOrder.with(backend.InCluster.Plural()))
 	}
 	if len(groups) > 1 && groups[0].stage() != groups[len(groups)-1].stage() {

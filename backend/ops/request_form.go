@@ -30,7 +30,9 @@ type SizeField struct {
 	// Value is what to show in a field that has not been typed in.
 	Value string
 	// Hint gives the unit or the zones, and is empty for plain nodes.
-	Hint    string
+	Hint string
+	// IsLimit is true of a quantity, which cannot be stepped: it has units, and empty is not 0.
+	IsLimit bool
 	Choices []string // nil for a field that is typed in
 	// Applies is false of a field that the pool lacks with autoscaling as it is switched.
 	Applies bool
@@ -115,7 +117,7 @@ func (f SizeForm) readLimits(typed map[string]string, reading *SizeReading) {
 	}
 	for _, resource := range f.From.LimitNames(offered) {
 		was := f.From.Limits.Of(resource)
-		field := SizeField{Label: resource + " limit", Value: was, Hint: "empty for no limit", Applies: true}
+		field := SizeField{Label: resource + " limit", Value: was, Hint: "empty for no limit", IsLimit: true, Applies: true}
 		if text, edited := typed[field.Label]; edited && strings.TrimSpace(text) != was {
 			field.Value, field.Was = strings.TrimSpace(text), cmp.Or(was, backend.Unlimited)
 		}

@@ -248,7 +248,7 @@ func TestAFilterOnTraitsThatNoNodeTellsDecidesNothing(t *testing.T) {
 		blind := d.Rig.Start("blind", func(source *fleet.Source) { source.CloudOnly = true })
 		d.says(ops.Explain(blind.Plan(by(backend.Suspend, "!taint:dedicated")).Steps[0].Refusals), "no node tells")
 		d.Do(by(backend.Suspend, "role=workers"))
-		_, err := d.Ops.Plan(t.Context(), by(backend.Resume, "role=workers"))
+		_, err := d.Ops.Plan(d.t.Context(), by(backend.Resume, "role=workers"))
 		d.says(err, "asg:workers is suspended, and no node tells")
 	})
 }

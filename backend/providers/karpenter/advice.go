@@ -16,7 +16,7 @@ func (n *nodePool) controllerAdvice() string {
 	if n.autoMode() {
 		return "AWS runs this controller: check that Auto Mode is on for the cluster, and the cluster's own health."
 	}
-	return "Look at the karpenter Deployment, and at the node group that it runs on. It acts only on pools whose node class it serves."
+	return "Look at the karpenter Deployment, and at the node group that it runs on: resume that, if it is suspended. It acts only on pools whose node class it serves."
 }
 
 // causes are tried in order, on a condition's reason and message.

@@ -170,12 +170,20 @@ func (r reading) neverRegister() []backend.Issue {
 	return []backend.Issue{issue}
 }
 
+// patienceFor is how long a node may be held. In a pool that is awake, its pods are getting a new node meanwhile.
+func patienceFor(suspended bool) time.Duration {
+	if suspended {
+		return drainStart
+	}
+	return heldGrace
+}
+
 func (r reading) stuckDeletions(c *clock) []backend.Issue {
 	issue := backend.Issue{Severity: backend.HealthWarning, Code: "DeletionStuck", Brief: "deletion stuck"}
 	var stuck []claim
 	for _, machine := range r.claims {
 		held := r.holds[machine.node].String() != ""
-		if machine.leaving() && (held && c.past(machine.deleted, heldGrace) || c.past(machine.deleted, slowGrace)) {
+		if machine.leaving() && (held && c.past(machine.deleted, patienceFor(r.suspended())) || c.past(machine.deleted, slowGrace)) {
 			stuck, issue.Nodes = append(stuck, machine), append(issue.Nodes, cmp.Or(machine.node, machine.id()))
 		}
 	}

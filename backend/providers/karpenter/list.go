@@ -66,7 +66,12 @@ func (l *listing) current(ctx context.Context, c *clock) ([]backend.Pool, error)
 	if err := cmp.Or(poolsErr, claimsErr); err != nil {
 		return nil, err
 	}
-	if held := draining(claims, c, heldGrace); !slices.Equal(held, l.held) || len(held) > 0 && !c.now.Before(l.heldAt.Add(holdsLast)) {
+	asleep := map[string]bool{}
+	for _, definition := range definitions {
+		asleep[definition.Name] = definition.suspended()
+	}
+	patience := func(one claim) time.Duration { return patienceFor(asleep[one.pool]) }
+	if held := draining(claims, c, patience); !slices.Equal(held, l.held) || len(held) > 0 && !c.now.Before(l.heldAt.Add(holdsLast)) {
 		brief, cancel := context.WithTimeout(ctx, kube.SilenceLimit)
 		defer cancel()
 		l.held, l.heldAt = held, c.now

@@ -134,7 +134,7 @@ func (r reading) makeup(c *clock) *backend.Makeup {
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(r.sizes().Limits.Resources(), backend.CPU, "memory", backend.Nodes)))) {
 		use := useOf(running, name)
 		makeup.Use = makeup.Use.With(name, rounded(use))
-		if limit, err := resource.ParseQuantity(r.Spec.Limits[name].text); err == nil && use.Cmp(limit) >= 0 && !r.static() {
+		if limit, err := resource.ParseQuantity(r.Spec.Limits[name].text); err == nil && use.Cmp(limit) >= 0 && !r.static() && !r.suspended() {
 			makeup.Full = append(makeup.Full, name)
 		}
 	}

@@ -62,6 +62,11 @@ func (v *preview) edit() {
 	}
 	if v.change.Action == backend.Suspend {
 		v.warnOfGrace()
+		for _, issue := range v.change.Pool.Issues {
+			if issue.StopsLaunches && issue.Code != codeControllerDown && len(v.claims) > 0 {
+				v.Warn("A resume may not bring its nodes back. %s", issue.Cause)
+			}
+		}
 	}
 	if down := v.controllerFault(); down != "" {
 		v.Warn("%s", down)
@@ -111,7 +116,7 @@ func (v *preview) checkTaints() {
 		if slices.ContainsFunc(all[i+1:], taint.SameSlot) {
 			v.Refuse("%s:%s would be twice among its taints and startup taints, which makes the pool invalid; leave one of them", taint.Key, taint.Effect)
 		}
-		if taint.Effect == backend.NoExecute && !slices.Contains(v.template().Taints, taint) {
+		if taint.Effect != backend.PreferNoSchedule && !slices.Contains(v.template().Taints, taint) {
 			v.Warn("A node is replaced only if its pods can run elsewhere, so one whose pods do not tolerate %s may stay, untainted.", taint)
 		}
 	}
@@ -124,6 +129,12 @@ func (v *preview) checkLabels() {
 		if was, had := v.Spec.Template.Metadata.Labels[key]; reserved && (!had || was != value) {
 			v.Refuse("Karpenter keeps the label %s for itself; choose another key", key)
 		}
+		for _, rule := range v.template().Requirements {
+			listed := slices.Contains(rule.Values, value)
+			if rule.Key == key && v.Spec.Template.Metadata.Labels[key] != value && (rule.Operator == "In" && !listed || rule.Operator == "NotIn" && listed) {
+				v.Refuse("%s=%s contradicts the pool's requirement %s %s, so no node could be made", key, value, rule.Operator, strings.Join(rule.Values, ", "))
+			}
+		}
 	}
 }
 
@@ -134,6 +145,9 @@ func (v *preview) drift() {
 		return
 	}
 	v.Warn("Every node will be replaced, since a running one never takes this. It has %d, and they go %s.", nodes, v.driftPace(nodes))
+	if drifted := v.change.Pool.Makeup.Drifted; drifted > 0 {
+		v.Warn("%s drifted already. If this takes back the edit that did that, those stay.", backend.Counted(drifted, "node")+backend.Plural(drifted, " has", " have"))
+	}
 	if v.static() && v.Spec.Limits[backend.Nodes].text == v.sizes().Desired.String() {
 		v.Warn("Its nodes limit equals its size, which leaves no room for a replacement: raise the limit, or that never ends.")
 	}

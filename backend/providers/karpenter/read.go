@@ -66,13 +66,13 @@ func (p place) machines(ctx context.Context) (read reading, err error) {
 			read.strays = append(read.strays, one.Metadata.Name)
 		}
 	}
-	read.holds, read.holdsErr = holdsOf(ctx, p.Client, draining(read.claims, newClock(), drainStart))
+	read.holds, read.holdsErr = holdsOf(ctx, p.Client, draining(read.claims, newClock(), func(claim) time.Duration { return drainStart }))
 	return read, nil
 }
 
 // draining names the nodes whose claims were deleted some time ago, the longest first.
-func draining(claims []claim, c *clock, atLeast time.Duration) []string {
-	old := slices.DeleteFunc(slices.Clone(claims), func(one claim) bool { return !one.leaving() || one.node == "" || !c.past(one.deleted, atLeast) })
+func draining(claims []claim, c *clock, patience func(claim) time.Duration) []string {
+	old := slices.DeleteFunc(slices.Clone(claims), func(one claim) bool { return !one.leaving() || one.node == "" || !c.past(one.deleted, patience(one)) })
 	slices.SortStableFunc(old, func(a, b claim) int { return a.deleted.Compare(b.deleted) })
 	return backend.Map(old[:min(len(old), mostHoldsRead)], func(one claim) string { return one.node })
 }

@@ -80,7 +80,7 @@ func TestABlockedSuspendNamesItsBlocker(t *testing.T) {
 				block(f.karpenter, true)
 				time.Sleep(time.Minute)
 				f.wantWords(f.said(f.Plan(f.on(backend.Suspend, "kiosks"))), blocker, "will block")
-				blocked := f.try(f.on(backend.Suspend, "kiosks"), 3*time.Minute)
+				blocked := f.try(f.on(backend.Suspend, "kiosks"), 30*time.Second)
 				f.wantOutcome(blocked, store.Unknown, "blocked by", blocker)
 				f.wantIssue("kiosks", backend.HealthWarning, "deletion blocked", blocker)
 
@@ -268,6 +268,9 @@ func TestGroupsAreRefusedWhileANodePoolCannotSleep(t *testing.T) {
 
 func TestASuspendByFilterNamesWhatStaysAwake(t *testing.T) {
 	inStudio(t, func(f *fixture) {
+		f.wantWords(f.said(f.Plan(f.on(backend.Suspend, "system"))), "nothing will start or remove")
+		f.Do(f.on(backend.Suspend, "licensed"))
+		f.wantWords(f.said(f.Plan(ops.Request{Action: backend.Resume, ClusterName: "studio"})), "stay suspended: karpenter:licensed")
 		for _, words := range []string{"name:sys*", "kind:managed", "!kind:karpenter"} {
 			plan := f.Plan(ops.Request{Action: backend.Suspend, Filter: must(filter.Parse("cluster:studio "+words, nil))})
 			f.equal("steps of "+words, len(plan.Steps), 1)

@@ -35,6 +35,7 @@ func TestWhatKarpenterWouldAcceptAndBreakOnIsRefused(t *testing.T) {
 	for word, says := range map[string]string{
 		"cpu=-1": "never negative", "cpu=+8": "never relative", "cpus=8": "did you mean cpu", "memroy=1Gi": "did you mean memory", "gpu=1": "nvidia.com/gpu",
 		"memory=512GB": "not a quantity", "memory=512m": "512Mi", "nodes=1.5": "whole number", "cpu": "resource=quantity", "cpu=": "resource=quantity", "cpu=1e999999": "not a quantity",
+		"cpu=16Gi": "counted in cores", "memory=64": "did you mean 64Gi",
 	} {
 		if _, err := ops.ParseLimits([]string{word}); err == nil || !strings.Contains(err.Error(), says) {
 			t.Errorf("%s: got %v, want %q", word, err, says)
@@ -46,6 +47,8 @@ func TestWhatKarpenterWouldAcceptAndBreakOnIsRefused(t *testing.T) {
 		taint.Taints, label.Pairs = must(ops.ParseTaints([]string{"boot=1:NoSchedule"})), must(ops.ParseLabels([]string{"karpenter.sh/mine=1"}))
 		f.wantRefusal(taint, "twice")
 		f.wantRefusal(label, "keeps the label")
+		label.Pairs = must(ops.ParseLabels([]string{"kubernetes.io/arch=arm64"}))
+		f.wantRefusal(label, "contradicts")
 		f.wantRefusal(f.limit("kiosks", "memroy-"), "did you mean memory")
 		f.wantRefusal(f.limit("relays", "cpu=8"), "only limit is on nodes")
 		f.karpenter.SetLimit("relays", "nodes", "3")

@@ -28,6 +28,7 @@ package karpentersim
 import (
 	"cmp"
 	"fmt"
+	"hash/crc32"
 	"slices"
 	"time"
 
@@ -125,5 +126,10 @@ func (k *Karpenter) claimsOf(pool string) []*claim {
 
 func (k *Karpenter) newUID() types.UID {
 	k.serial++
-	return types.UID(fmt.Sprintf("%08x-7a3e-4c52-b1d6-%012x", uint32(k.serial)*2654435761, k.serial))
+	return types.UID(fmt.Sprintf("%08x-7a3e-4c52-b1d6-%012x", uint32(k.serial)*2654435761, k.unique()))
+}
+
+// unique is the latest serial, made to differ from any other cluster's.
+func (k *Karpenter) unique() uint64 {
+	return uint64(crc32.ChecksumIEEE([]byte(k.options.Region+"/"+k.options.Cluster))>>8)<<24 + uint64(k.serial)
 }

@@ -73,7 +73,7 @@ func machinePool(name string) string { return poolKind + "/" + name }
 
 // named gives an offer the names that go with the latest serial.
 func (k *Karpenter) named(offered offer) sim.Machine {
-	machine, id := offered.Machine, fmt.Sprintf("i-0%016x", uint64(k.serial)*0xc2b2ae3d27d4eb4f)
+	machine, id := offered.Machine, fmt.Sprintf("i-0%016x", k.unique()*0xc2b2ae3d27d4eb4f)
 	machine.ProviderID = "aws:///" + machine.Zone + "/" + id
 	switch k.options.Flavour.classGroup {
 	case AutoMode.classGroup:
