@@ -114,7 +114,7 @@ func TestEachShapeIsScaledAndUndone(t *testing.T) {
 		{limited, backend.Resize{Limits: limitsOf("cpu=-1")}, "refused: a limit is never negative; give cpu 0 or more, or remove its limit"},
 		{limited, backend.Resize{Limits: limitsOf("memroy=1Gi")}, `refused: "memroy" is not a resource; did you mean memory?`},
 		{limited, backend.Resize{Limits: limitsOf("nvidia.com/gpus=1")}, `refused: "nvidia.com/gpus" is not a resource; did you mean nvidia.com/gpu?`},
-		{limited, backend.Resize{Limits: limitsOf("memory=1GB")}, `refused: "1GB" is not a quantity of memory, such as 64 or 512Gi`},
+		{limited, backend.Resize{Limits: limitsOf("memory=1GB")}, `refused: "1GB" is not a quantity of memory, such as 512Gi`},
 		{limited, backend.Resize{Desired: Exactly(3)}, "refused: the pool is sized by limits, so it has no min, desired or max; use --limit"},
 		{limited, backend.Resize{Autoscaling: backend.Off}, "refused: this pool has no autoscaling switch; leave out --autoscaling"},
 		{zonal, backend.Resize{Limits: limitsOf("cpu=1")}, "refused: the pool has no limits; use --desired"},

@@ -52,7 +52,7 @@ func (c *cluster) documents() map[string]any {
 			named.TypeMeta = metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroup"}
 			documents["/apis/"+table.Group] = named
 		}
-		documents[table.root()] = resources(table.GroupVersion.String(), append(slices.Clone(listed.APIResources),
+		documents[table.root()] = resources(table.String(), append(slices.Clone(listed.APIResources),
 			metav1.APIResource{Name: table.Plural, Kind: table.Kind, Namespaced: table.Namespaced, Verbs: table.verbs})...)
 	}
 	documents["/apis"] = metav1.APIGroupList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "APIGroupList"}, Groups: groups}

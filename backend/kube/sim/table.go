@@ -105,7 +105,7 @@ func (t *Table) shown() []*entry { return slices.Collect(maps.Values(t.entries))
 
 func (t *Table) list(asked call) (any, error) {
 	t.beat()
-	return t.cluster.page(asked, t.GroupVersion.String(), t.Kind, t.shown())
+	return t.cluster.page(asked, t.String(), t.Kind, t.shown())
 }
 
 func (t *Table) get(asked call) (any, error) {

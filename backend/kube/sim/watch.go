@@ -46,7 +46,7 @@ func (c *cluster) newWatcher(request *http.Request, resource string) (*watcher, 
 	var w watcher
 	switch table := sim.Find(c.tables, func(t *Table) bool { return t.Plural == resource }); {
 	case table != nil:
-		w = watcher{apiVersion: table.GroupVersion.String(), kind: table.Kind, history: &table.history, current: table.shown, table: table}
+		w = watcher{apiVersion: table.String(), kind: table.Kind, history: &table.history, current: table.shown, table: table}
 	case resource == "nodes":
 		w = watcher{apiVersion: "v1", kind: "Node", history: &c.nodeHistory, current: c.shownNodes}
 	case resource == "pods":

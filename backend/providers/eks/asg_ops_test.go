@@ -208,7 +208,7 @@ func TestAnEmptyGroupIsSuspendedByItsMax(t *testing.T) {
 		d.Do(on(backend.Suspend))
 		d.has("0/0/0, 0 nodes, record true")
 		d.says(d.Plan(on(backend.Suspend)).Steps[0].Skipped, "already suspended")
-		d.Rig.Start("stranger").Do(on(backend.Resume))
+		d.Start("stranger").Do(on(backend.Resume))
 		d.has("0/0/6, 0 nodes, record false")
 		d.says(d.Plan(on(backend.Resume)).Steps[0].Skipped, "not suspended")
 	})
@@ -245,7 +245,7 @@ func TestAFilterOnTraitsThatNoNodeTellsDecidesNothing(t *testing.T) {
 			}
 			return ops.Request{Action: action, Filter: match}
 		}
-		blind := d.Rig.Start("blind", func(source *fleet.Source) { source.CloudOnly = true })
+		blind := d.Start("blind", func(source *fleet.Source) { source.CloudOnly = true })
 		d.says(ops.Explain(blind.Plan(by(backend.Suspend, "!taint:dedicated")).Steps[0].Refusals), "no node tells")
 		d.Do(by(backend.Suspend, "role=workers"))
 		_, err := d.Ops.Plan(d.t.Context(), by(backend.Resume, "role=workers"))
@@ -257,7 +257,7 @@ func TestAnUntaggedSuspendOfAnEmptyGroupIsNotPassedOver(t *testing.T) {
 	atDesk(t, awssim.SelfManaged{Max: 6}, func(d *desk) {
 		d.AWS.Deny("autoscaling:CreateOrUpdateTags")
 		d.Do(on(backend.Suspend))
-		plan := d.Rig.Start("runner").Plan(ops.Request{Action: backend.Resume, ClusterName: "dev", AllKinds: true})
+		plan := d.Start("runner").Plan(ops.Request{Action: backend.Resume, ClusterName: "dev", AllKinds: true})
 		d.says(sim.Find(plan.Steps, func(step *ops.Step) bool { return step.Ref.Pool == d.key.Name }).Refusals, "no suspend record here")
 	})
 }
