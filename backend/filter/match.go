@@ -52,10 +52,11 @@ func (f Filter) NamesKind() bool {
 }
 
 // RestsOnTraits reports whether it takes a pool's labels or taints to tell if it passes.
+// A tag with another value is taken to answer key=value, but never to let a pool pass !key=value.
 func (f Filter) RestsOnTraits(pool *backend.Pool) (rests bool) {
 	for i := range f.terms {
 		switch term := &f.terms[i]; {
-		case term.field == fieldTaint, term.field == labelOrTag && !term.namesKeyOf(pool.Tags):
+		case term.field == fieldTaint, term.field == labelOrTag && (term.negated || !term.namesKeyOf(pool.Tags)):
 			rests = rests || !term.matches(pool, "", nil)
 			if term.negated && term.matches(pool, "", nil) {
 				return false

@@ -12,7 +12,8 @@ import (
 // guard adds the refusals that hold for every cloud. A write that goes through
 // a twin answers to both sources. definers may be nil.
 func (r *Runner) guard(step *Step, definers func() map[string]*backend.Pool) {
-	for _, name := range slices.Compact([]string{step.Ref.Source, cmp.Or(step.target.chosen, step.Ref).Source}) {
+	through := append([]backend.Ref{step.Ref, cmp.Or(step.target.chosen, step.Ref)}, step.target.repeats...)
+	for _, name := range slices.Compact(backend.Map(through, func(ref backend.Ref) string { return ref.Source })) {
 		switch source, err := r.fleet.Source(name); {
 		case err != nil:
 			step.refuse(errored.with(err))

@@ -15,6 +15,8 @@ type Refusal struct {
 	Note
 	// Override is empty when nothing lifts the refusal.
 	Override backend.Override
+	// behind, if set, is a step whose going lifts it too.
+	behind *Step
 }
 
 // citation is as much of a record as a note shows.

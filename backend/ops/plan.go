@@ -72,7 +72,9 @@ type target struct {
 	request Request
 	ref     backend.Ref
 	// chosen is the pool that was asked for, where the write goes to its twin.
-	chosen  backend.Ref
+	chosen backend.Ref
+	// repeats are the same pool as other sources show it. The write answers to their guards too.
+	repeats []backend.Ref
 	several bool
 	system  bool
 	undoes  *store.Operation
@@ -85,7 +87,7 @@ type target struct {
 // Blockers lists the refusals that force does not lift.
 func (s *Step) Blockers(force []backend.Override) []Refusal {
 	return slices.DeleteFunc(slices.Clone(s.Refusals), func(refusal Refusal) bool {
-		return refusal.Override != "" && slices.Contains(force, refusal.Override)
+		return refusal.Override != "" && slices.Contains(force, refusal.Override) || refusal.behind != nil && refusal.behind.Goes(force)
 	})
 }
 

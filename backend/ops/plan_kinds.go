@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -19,7 +18,7 @@ func (p *planner) keepKinds(request Request, listing fleet.Listing) []*backend.P
 	for i, failure := range slices.Concat(listing.Failures, listing.Unseen, listing.Unentered) {
 		noWayIn := failure.Err.Kind == backend.KindUnsupported
 		switch {
-		case failure.Kind == backend.Managed, all && !noWayIn:
+		case failure.Kind == backend.Managed, all && !noWayIn, request.Filter.NamesKind() && failure.Err == fleet.ErrCloudOnly:
 			p.plan.Unread = append(p.plan.Unread, failure)
 		case all, i < len(listing.Failures)+len(listing.Unseen), request.Action == backend.Suspend && (!noWayIn || failure.Err == fleet.ErrCloudOnly):
 			p.unseen = append(p.unseen, failure)
@@ -98,28 +97,29 @@ func namesByCluster(refs []backend.Ref) (text string) {
 	return text
 }
 
-// withoutRepeats makes one choice of a pool that several sources show inside one cluster. It
-// answers to the guards of both, and takes its place in the order among that cluster's groups.
+// withoutRepeats makes one choice of a pool that several sources show inside one cluster.
 func withoutRepeats(choices []*choice) []*choice {
-	first, hasGroups := map[string]*choice{}, map[backend.Ref]bool{}
-	for _, c := range choices {
-		hasGroups[c.cluster()] = hasGroups[c.cluster()] || c.ref.Kind != backend.InCluster
-	}
+	first := map[string]*choice{}
 	return slices.DeleteFunc(choices, func(c *choice) bool {
 		if c.pool == nil || c.pool.Kind != backend.InCluster {
 			return false
 		}
-		switch kept := first[c.pool.UID]; {
-		case kept == nil:
+		kept := first[c.pool.UID]
+		if kept == nil {
 			first[c.pool.UID] = c
-			return false
-		case hasGroups[kept.cluster()]:
-			kept.chosen, kept.ref, kept.pool = cmp.Or(kept.chosen, kept.ref), c.ref, c.pool
-		default:
-			kept.chosen = c.ref
+		} else {
+			kept.repeats = append(kept.repeats, c.ref)
 		}
-		return true
+		return kept != nil
 	})
+}
+
+// sharesCluster also goes by the other sources that show either pool.
+func (t target) sharesCluster(other target) bool {
+	in := func(t target, cluster backend.Ref) bool {
+		return t.cluster() == cluster || slices.ContainsFunc(t.repeats, func(ref backend.Ref) bool { return ref.ClusterRef() == cluster })
+	}
+	return in(t, other.cluster()) || in(other, t.cluster())
 }
 
 // holdUndecided keeps a filter from taking, or passing over in silence, a pool whose labels and taints no node has told.
@@ -129,12 +129,12 @@ func (p *planner) holdUndecided(request Request, listing fleet.Listing, choices 
 	}
 	for _, pool := range listing.Undecided {
 		i := slices.IndexFunc(choices, func(c *choice) bool { return c.ref == pool.Ref })
-		switch {
-		case i >= 0 && (request.Action == backend.Resume && !pool.Suspended() || request.Action == backend.Suspend && pool.Suspended()):
+		switch asleep := pool.Suspended() || pool.AtZero() && !pool.IdlesAwake(); {
+		case i >= 0 && (request.Action == backend.Resume && !asleep && request.Resize.Empty() || request.Action == backend.Suspend && pool.Suspended()):
 		case i >= 0:
 			choices[i].refusals = []Refusal{{Note: refuseUndecided}}
-		case request.Action == backend.Resume && pool.Suspended():
-			p.plan.Unread = append(p.plan.Unread, fleet.FailureAt(pool.Ref, backend.Errorf(backend.KindUnsupported, "%s is suspended, and %s", pool.Pool, refuseUndecided)))
+		case request.Action == backend.Resume && asleep:
+			p.plan.Unread = append(p.plan.Unread, fleet.FailureAt(pool.Ref, backend.Errorf(backend.KindUnsupported, "%s is at zero, and %s", pool.Pool, refuseUndecided)))
 		case request.Action != backend.Resume && !pool.Suspended():
 			p.plan.Warnings = append(p.plan.Warnings, warnUndecided.with(pool.String()))
 		}

@@ -10,7 +10,7 @@ import (
 func (o *order) takePlace(batch []*ticket) {
 	own := o.confirmed
 	for _, other := range batch {
-		if other == o.ticket || other.step.target.cluster() != own.target.cluster() {
+		if other == o.ticket || !other.step.target.sharesCluster(own.target) {
 			continue
 		}
 		if other.step.stage() < own.stage() {

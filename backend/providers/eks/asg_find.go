@@ -72,19 +72,21 @@ func (g *scalingGroup) clusters() []string {
 // home is the one cluster that lists it, so that it is never two pools.
 func (g *scalingGroup) home() string { return cmp.Or(g.clusters()...) }
 
-// forgetDefunct keeps a tag that is left from a deleted cluster from hiding the group.
-func (c *client) forgetDefunct(ctx context.Context, groups ...*scalingGroup) {
-	shared := slices.DeleteFunc(slices.Clone(groups), func(g *scalingGroup) bool { return len(g.clusters()) < 2 })
+// forgetDefunct keeps a tag that is left from a deleted cluster from hiding a group of the clusters that are wanted.
+func (c *client) forgetDefunct(ctx context.Context, wanted []string, groups ...*scalingGroup) error {
+	isWanted := func(cluster string) bool { return slices.Contains(wanted, cluster) }
+	shared := slices.DeleteFunc(slices.Clone(groups), func(g *scalingGroup) bool { return isWanted(g.home()) || !slices.ContainsFunc(g.clusters(), isWanted) })
 	if len(shared) == 0 {
-		return
+		return nil
 	}
 	existing, err := c.clusterNames(ctx)
 	if err != nil {
-		return // every tag then counts
+		return fmt.Errorf("finding which of its clusters has %s: %w", shared[0].name(), err)
 	}
 	for _, g := range shared {
 		g.defunct = slices.DeleteFunc(g.clusters(), func(name string) bool { return slices.Contains(existing, name) })
 	}
+	return nil
 }
 
 // scalingGroupsOf lists the groups, managed ones too, that are tagged for any of the clusters.
@@ -100,8 +102,7 @@ func (c *client) scalingGroupsOf(ctx context.Context, clusters []string) (groups
 			groups = append(groups, newScalingGroup(one))
 		}
 	}
-	c.forgetDefunct(ctx, groups...)
-	return groups, err
+	return groups, cmp.Or(err, c.forgetDefunct(ctx, clusters, groups...))
 }
 
 // find describes the group that ref names, by its name or its ARN.
@@ -126,7 +127,9 @@ func (s selfManaged) find(ctx context.Context, ref backend.Ref) (*client, *scali
 	}
 	found, there := byName[name]
 	g := newScalingGroup(found)
-	c.forgetDefunct(ctx, g)
+	if err := c.forgetDefunct(ctx, []string{cluster}, g); err != nil {
+		return nil, nil, err
+	}
 	switch {
 	case !there, g.home() != cluster:
 		return nil, nil, missing

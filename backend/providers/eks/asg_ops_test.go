@@ -247,9 +247,12 @@ func TestAFilterOnTraitsThatNoNodeTellsDecidesNothing(t *testing.T) {
 		}
 		blind := d.Start("blind", func(source *fleet.Source) { source.CloudOnly = true })
 		d.says(ops.Explain(blind.Plan(by(backend.Suspend, "!taint:dedicated")).Steps[0].Refusals), "no node tells")
+		grow := by(backend.Resume, "!taint:dedicated")
+		grow.Resize.Desired = ops.Exactly(5)
+		d.says(ops.Explain(blind.Plan(grow).Steps[0].Refusals), "no node tells")
 		d.Do(by(backend.Suspend, "role=workers"))
 		_, err := d.Ops.Plan(d.t.Context(), by(backend.Resume, "role=workers"))
-		d.says(err, "asg:workers is suspended, and no node tells")
+		d.says(err, "asg:workers is at zero, and no node tells")
 	})
 }
 
@@ -266,6 +269,8 @@ func TestADeletedClustersTagHidesNoGroup(t *testing.T) {
 	atDesk(t, awssim.SelfManaged{Desired: 1, Max: 6, Tags: map[string]string{"kubernetes.io/cluster/blue": "owned"}}, func(d *desk) {
 		d.Do(scaleTo(2))
 		d.has("0/2/6, 2 nodes, record false")
+		d.AWS.Deny("eks:ListClusters")
+		d.says(d.Plan(ops.Request{Action: backend.Resume, ClusterName: "aws-dev/eu-central-1/dev", AllKinds: true}).Unread, "which of its clusters has workers")
 	})
 }
 

@@ -10,10 +10,12 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 	karpentersim "pooldeck/backend/providers/karpenter/sim"
 	"pooldeck/backend/sim"
 	"pooldeck/backend/store"
+	"pooldeck/internal/config"
 )
 
 func TestAnyoneResumesTheLimitAsItWasWritten(t *testing.T) {
@@ -249,7 +251,7 @@ func TestGroupsAreRefusedWhileANodePoolCannotSleep(t *testing.T) {
 		goes := func(force ...backend.Override) bool {
 			return sim.Find(f.Plan(request).Steps, func(step *ops.Step) bool { return step.Ref.Pool == "system" }).Goes(force)
 		}
-		f.equal("with an owned pool, and forced", []bool{goes(), goes(backend.OverrideOwner)}, "[false true]")
+		f.equal("with an owned pool, and forced", []bool{goes(), goes(backend.OverrideOwner), goes(backend.OverrideController)}, "[false true true]")
 		f.karpenter.Remove("telemetry")
 		f.equal("without it", goes(), true)
 
@@ -321,5 +323,18 @@ func TestTwoSuspendsOfAClusterDoNotWaitForEachOthersLocks(t *testing.T) {
 			pool := f.pool(fmt.Sprint("web-", i))
 			f.equal(pool.Pool, []any{pool.Total, pool.Suspended()}, "[0 true]")
 		}
+	})
+}
+
+func TestAPoolThatTwoSourcesShowAnswersToBoth(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		f.karpenter.Remove("telemetry")
+		again := sim.Find(f.rig.Config.Sources, func(source config.Source) bool { return source.Name == "aws-dev" })
+		again.Name = "twice"
+		f.rig.Config.Sources = append(f.rig.Config.Sources, again)
+		both := f.rig.Start("both", func(source *fleet.Source) { source.ReadOnly = source.Name == "aws-dev" })
+		plan := both.Plan(ops.Request{Action: backend.Suspend, Filter: must(filter.Parse("cluster:studio", nil)), AllKinds: true})
+		f.equal("NodePool steps", sim.Count(plan.Steps, func(step *ops.Step) bool { return step.Ref.Kind == backend.InCluster }), 4)
+		f.equal("steps that go, and forced", []int{len(plan.Going(nil)), len(plan.Going([]backend.Override{backend.OverrideController}))}, "[0 4]")
 	})
 }
