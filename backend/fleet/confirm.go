@@ -93,7 +93,7 @@ func (f *Fleet) evaluateListing(ctx context.Context, listing *Listing, since tim
 	})
 	// A cluster with other pools has those to say that it is out of reach.
 	listing.Unentered = slices.DeleteFunc(listing.Unentered, func(failure Failure) bool {
-		unsaid := (failure.Err.Kind != backend.KindUnsupported || failure.Err == ErrCloudOnly) && !slices.ContainsFunc(listing.Pools, func(pool *backend.Pool) bool { return failure.Covers(pool.Ref) })
+		unsaid := failure.Err.Kind != backend.KindUnsupported && !slices.ContainsFunc(listing.Pools, func(pool *backend.Pool) bool { return failure.Covers(pool.Ref) })
 		if unsaid {
 			listing.Unseen = append(listing.Unseen, failure)
 		}
