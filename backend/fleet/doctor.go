@@ -43,7 +43,7 @@ func (f *Fleet) Diagnose(ctx context.Context) []Check {
 
 // kindChecks cover the kinds of pool other than managed.
 func kindChecks(source *source, listing Listing, pools []*backend.Pool) (checks []Check) {
-	for _, kind := range []backend.PoolKind{backend.SelfManaged, backend.InCluster} {
+	for _, kind := range kindsListedApart {
 		doctor := regionCheck{source: source}
 		if found := slices.DeleteFunc(slices.Clone(pools), func(pool *backend.Pool) bool { return pool.Kind != kind }); len(found) > 0 {
 			doctor.note("list "+kind.Plural(), backend.HealthOK, nil, fmt.Sprintf("%d found", len(found)))

@@ -12,6 +12,9 @@ import (
 	"pooldeck/backend/kube"
 )
 
+// kindsListedApart are those whose listing can fail while a cluster's own pools are read.
+var kindsListedApart = []backend.PoolKind{backend.SelfManaged, backend.InCluster}
+
 // APIOf is whom to ask about the pool at ref.
 func (f *Fleet) APIOf(ref backend.Ref) (backend.PoolAPI, error) {
 	source, err := f.source(ref.Source)
@@ -245,7 +248,7 @@ func (f *Fleet) showResidents(source *source, ref backend.Ref) {
 // summed is a cluster with what its rows say of it. It needs Fleet.mu.
 func (s *source) summed(rows *clusterRows, pools []*backend.Pool, unpooled backend.Count) *backend.Cluster {
 	cluster, whole := *rows.cluster, !rows.partial
-	for _, kind := range []backend.PoolKind{backend.SelfManaged, backend.InCluster} {
+	for _, kind := range kindsListedApart {
 		read, ended := rows.reads[kind]
 		if s.apiOf(kind) == nil {
 			continue

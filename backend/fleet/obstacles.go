@@ -61,7 +61,7 @@ func Obstacles(pools []*backend.Pool) (obstacles []Obstacle) {
 func (s *source) unseenKinds() (obstacles []Obstacle) {
 	for _, region := range s.regions {
 		for _, rows := range region.clusters {
-			for _, kind := range []backend.PoolKind{backend.SelfManaged, backend.InCluster} {
+			for _, kind := range kindsListedApart {
 				read := rows.reads[kind]
 				switch {
 				case read.failure == nil, rows.cluster.Context != "" && read.failure != ErrCloudOnly:

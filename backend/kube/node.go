@@ -28,17 +28,20 @@ type node struct {
 	movable   []*pod
 }
 
+// InstanceOf reads a provider id, which ends with /INSTANCE or, on Alibaba Cloud, .INSTANCE.
+func InstanceOf(providerID string) string {
+	return providerID[strings.LastIndexAny(providerID, "/.")+1:]
+}
+
 func newNode(from *corev1.Node) *node {
 	// Labels are most of a node's memory, and most of them are the same on every node.
 	labels := make(map[string]string, len(from.Labels))
 	for key, value := range from.Labels {
 		labels[unique.Make(key).Value()] = unique.Make(value).Value()
 	}
-	// Providers end the id with /INSTANCE or, on Alibaba Cloud, .INSTANCE.
-	providerID := from.Spec.ProviderID
 	made := &node{
 		nodeTraits:  newNodeTraits(from.Name, labels, from.Spec.Taints),
-		instance:    providerID[strings.LastIndexAny(providerID, "/.")+1:],
+		instance:    InstanceOf(from.Spec.ProviderID),
 		created:     from.CreationTimestamp.Time,
 		cordoned:    from.Spec.Unschedulable,
 		allocatable: amountsOf(from.Status.Allocatable),

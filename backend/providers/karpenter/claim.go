@@ -2,7 +2,6 @@ package karpenter
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +11,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/mask"
+	"pooldeck/backend/kube"
 )
 
 var nodeClaims = schema.GroupVersionResource{Group: group, Version: version, Resource: "nodeclaims"}
@@ -95,7 +95,7 @@ func (c claim) leaving() bool { return !c.deleted.IsZero() }
 
 // id ends its provider id, as a node's does. Until it is launched, it is the claim's name.
 func (c claim) id() string {
-	return cmp.Or(c.providerID[strings.LastIndexAny(c.providerID, "/.")+1:], c.name)
+	return cmp.Or(kube.InstanceOf(c.providerID), c.name)
 }
 
 func (c claim) machine(hold string) backend.Node {
