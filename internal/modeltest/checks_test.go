@@ -175,32 +175,37 @@ func (w *world) checkSkip(plan *ops.Plan, step *ops.Step) {
 // resumeAll checks that every pool that was suspended can get its sizes back.
 func (w *world) resumeAll() {
 	for _, pool := range w.front.Cloud.Pools() {
-		owed, ok := w.owed[pool.Key]
-		if !ok {
-			continue
+		if _, owed := w.owed[pool.Key]; owed {
+			w.resumeOwed(pool.Key)
+			count("resumed at the end")
 		}
-		machine := owed.machine
-		if (pool.Record != "" || pool.Asleep) && !owed.tampered {
-			machine = "stranger"
-		}
-		process := w.Start(machine)
-		request := ops.Request{Action: backend.Resume, Refs: []backend.Ref{w.refs[pool.Key]}}
-		plan := process.Plan(request)
-		if step := plan.Steps[0]; owed.tampered && step.Offer != nil {
-			request.Resize = backend.ResizeTo(step.Offer.Sizes, step.Pool.Sizes)
-			owed.pinned = true // as any size that is typed
-			plan = process.Plan(request)
-		}
-		if step := plan.Steps[0]; !step.Goes(ops.Overrides()) {
-			w.fail("%s cannot resume %s to %v: %s %s", machine, pool.Name, owed.sizes, step.Skipped, ops.Explain(step.Refusals))
-		}
-		operation := process.Apply(plan, ops.Confirmation{Force: ops.Overrides()})[0]
-		resumed := w.truth()[pool.Key]
-		if operation.Outcome != store.Succeeded || resumed.Asleep || resumed.Record != "" {
-			w.fail("%s resumed %s to %+v (%s %s), and it was suspended from %v", machine, pool.Name, resumed, operation.Outcome, operation.Error, owed.sizes)
-		}
-		w.checkResumed(owed, pool, resumed)
-		count("resumed at the end: " + w.fleet + " " + shapeOf(plan.Steps[0].Pool))
-		process.Close()
 	}
+}
+
+// resumeOwed returns the pool as the resume's plan saw it.
+func (w *world) resumeOwed(key sim.Key) *backend.Pool {
+	pool, owed := w.truth()[key], w.owed[key]
+	machine := owed.machine
+	if (pool.Record != "" || pool.Asleep) && !owed.tampered {
+		machine = "stranger"
+	}
+	process := w.Start(machine)
+	defer process.Close()
+	request := w.about(backend.Resume, key)
+	plan := process.Plan(request)
+	if step := plan.Steps[0]; owed.tampered && step.Offer != nil {
+		request.Resize = backend.ResizeTo(step.Offer.Sizes, step.Pool.Sizes)
+		owed.pinned = true // as any size that is typed
+		plan = process.Plan(request)
+	}
+	if step := plan.Steps[0]; !step.Goes(ops.Overrides()) {
+		w.fail("%s cannot resume %s to %v: %s %s", machine, pool.Name, owed.sizes, step.Skipped, ops.Explain(step.Refusals))
+	}
+	operation := process.Apply(plan, ops.Confirmation{Force: ops.Overrides()})[0]
+	resumed := w.truth()[key]
+	if operation.Outcome != store.Succeeded || resumed.Asleep || resumed.Record != "" {
+		w.fail("%s resumed %s to %+v (%s %s), and it was suspended from %v", machine, pool.Name, resumed, operation.Outcome, operation.Error, owed.sizes)
+	}
+	w.checkResumed(owed, pool, resumed)
+	return plan.Steps[0].Pool
 }

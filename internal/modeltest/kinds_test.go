@@ -120,21 +120,6 @@ func (w *world) liftObstacles() (restore func()) {
 	}
 }
 
-// playOwnMove takes the moves that are about NodePools by turns, so that a short run has them all.
-func (w *world) playOwnMove() {
-	moves := []func(){
-		func() { w.whileControllerIsDown(w.suspendLimited) },
-		func() { w.suspendCluster(true) },
-		func() { w.suspendAgainst(lateLaunch) },
-		func() { w.whileControllerIsDown(w.write) },
-		func() { w.suspendCluster(false) },
-		func() { w.suspendAgainst(heldByPod) },
-		w.suspendTwice,
-	}
-	moves[w.seed/len(fleets)%len(moves)]()
-	w.keepControllerUp()
-}
-
 // whileControllerIsDown has it down until the next start of pooldeck.
 func (w *world) whileControllerIsDown(move func()) {
 	w.note("the controller dies")
@@ -146,10 +131,7 @@ func (w *world) whileControllerIsDown(move func()) {
 }
 
 func (w *world) suspendLimited() {
-	machine, before := pick(w, machines...), w.snapshot()
-	operations := w.runAll(machine, w.about(backend.Suspend, w.firstLimited()), before)
-	w.keepAccounts(machine, before, operations)
-	if len(operations) > 0 {
+	if len(w.suspend(w.firstLimited())) > 0 {
 		count("controller down")
 	}
 }

@@ -22,9 +22,10 @@ import (
 	"pooldeck/internal/rig"
 )
 
+// The random moves that follow a sequence's opening.
 const (
-	movesInSequence = 8
-	// A move on NodePools takes several times the calls. One move of their own comes on top.
+	movesInSequence = 7
+	// A move on NodePools takes several times the calls.
 	movesWithNodePools = 3
 )
 
@@ -67,17 +68,19 @@ func TestModel(t *testing.T) {
 	if *sequences < 100 {
 		return
 	}
-	wanted := []string{"crashes", "faults", "outside edits", "races", "outcome failed", "guarded", "nothing to do", "woken", "woken mid-watch",
+	// Runs of one seed can differ, so chance is trusted only with what happens in many sequences.
+	wanted := []string{"crashes", "faults", "outside edits", "races", "outcome failed", "guarded", "nothing to do", "resumed at the end",
 		"handed over", "left at zero", "throttled between steps", "tags denied", "neighbours scaled at once"}
-	wanted = append(wanted, "controller down", "kinds left alone", "whole cluster", lateLaunch, heldByPod)
 	for _, cloud := range fleets {
 		wanted = append(wanted, "succeeded on "+cloud)
 	}
+	// The openings make sure of the rest.
+	wanted = append(wanted, "woken", "woken mid-watch", "controller down", "kinds left alone", "whole cluster", lateLaunch, heldByPod)
 	for _, shape := range []string{
 		"eks bounded", "k2 bounded", "ack fixed", "ack autoscaled", "crossplane bounded", "crossplane unpinned", "nubes fixed", "nubes autoscaled", "nubes app",
-		"karpenter limited", "mixed self-managed", "mixed limited",
+		"karpenter limited", "karpenter fixed", "mixed self-managed", "mixed limited",
 	} {
-		wanted = append(wanted, "resumed at the end: "+shape)
+		wanted = append(wanted, "round trip: "+shape)
 	}
 	for _, event := range wanted {
 		if tally.counts[event] == 0 {
@@ -188,8 +191,8 @@ func (w *world) play() {
 	moves := movesInSequence
 	if w.controller() != nil {
 		moves = movesWithNodePools
-		w.playOwnMove()
 	}
+	w.open()
 	for range moves {
 		switch roll := w.random.IntN(100); {
 		case roll < 12:

@@ -274,9 +274,10 @@ func (w *world) editOutside() {
 	time.Sleep(time.Minute)
 }
 
-// autoscaleOutside moves a pool's desired size, which may wake it.
-func (w *world) autoscaleOutside() {
-	pool, desired := w.anyPool(), w.random.IntN(6)
+func (w *world) autoscaleOutside() { w.autoscaleTo(w.anyPool(), w.random.IntN(6)) }
+
+// autoscaleTo moves a pool's desired size, which may wake it.
+func (w *world) autoscaleTo(pool sim.Pool, desired int) {
 	if owed, suspended := w.owed[pool.Key]; !owed.tampered && w.autoscale(pool, desired) {
 		w.note("an autoscaler takes %s to %d", pool.Name, desired)
 		if suspended {
