@@ -55,6 +55,8 @@ type Pool struct {
 	Machines Count // those that the cloud calls running
 	Total    Count // machines that exist, whether starting, running or stopping
 	Units    Count // what those machines add up to, where the sizes have a Unit
+	// SpentUnits are those of Units whose machines are leaving or set aside, and so add to no growth.
+	SpentUnits int
 	// Ready is a provider's best figure, which package fleet replaces with the cluster's.
 	Ready Count
 	// Members are the machines, where the cloud lists them with the pool. They

@@ -83,14 +83,15 @@ func (l look) assessCounts() verdict {
 	}
 	shrinks := most.Known && (!mostBefore.Known || most.N < mostBefore.N || op.Action == backend.Suspend)
 	if unit := op.After.Sizes.Unit; unit != "" && !most.Is(0) {
+		serving := backend.Known(pool.Units.N - pool.SpentUnits)
 		switch {
 		case !pool.Units.Known:
 			return verdict{outcome: store.Succeeded, by: backend.ByCloud, warning: nodesUncounted}
-		case pool.Units.N < fewest.N:
+		case serving.N < fewest.N:
 			if cause := failingSince(pool, op.SentAt); cause != "" {
-				return failed(unitsFailed.with(pool.Units, backend.Counted(fewest.N, unit), cause))
+				return failed(unitsFailed.with(serving, backend.Counted(fewest.N, unit), cause))
 			}
-			return running(awaitingUnits.with(pool.Units))
+			return running(awaitingUnits.with(serving))
 		case shrinks && pool.Units.N > most.N:
 			going := stillToGo(pool, pool.Units.N-most.N, unit)
 			return verdict{outcome: store.Running, reason: going, overdue: unitsKept.with(going)}

@@ -170,6 +170,11 @@ func TestMachinesThatDoNotComeAreNeverDone(t *testing.T) {
 		d.AWS.SetNeverJoins(d.key, true)
 		d.ends(scaleTo(4), store.Unknown, "")
 	})
+	atDesk(t, awssim.SelfManaged{Desired: 8, Max: 32, Weight: 4, TerminationWait: time.Hour}, func(d *desk) {
+		d.ends(scaleTo(4), store.Unknown, "still to go")
+		d.AWS.SellOut("dev", "m6i.large")
+		d.ends(scaleTo(8), store.Failed, "only 4 of 8")
+	})
 }
 
 func TestAScheduledActionWakesASuspendedGroup(t *testing.T) {

@@ -61,7 +61,7 @@ func (g *scalingGroup) pool(cluster backend.Ref) backend.Pool {
 	if g.live.unweighed {
 		pool.Gaps = append(slices.Clone(pool.Gaps), "Auto Scaling does not say how many "+g.live.unit+"s each machine counts for.")
 	} else if g.live.unit != "" {
-		pool.Units = backend.Known(g.live.all.units)
+		pool.Units, pool.SpentUnits = backend.Known(g.live.all.units), g.live.all.units-g.live.running.units-g.live.starting.units
 	}
 	return pool
 }
