@@ -48,7 +48,7 @@ func ParseAmount(text string) (backend.Amount, error) {
 	n, err := strconv.ParseUint(digits, 10, 32)
 	switch {
 	case errors.Is(err, strconv.ErrRange), n > mostUnits:
-		return backend.Amount{}, fmt.Errorf("%s is too large; the limit is %d nodes", shorten(text), largestSize)
+		return backend.Amount{}, fmt.Errorf("%s is too large; the limit is %d nodes, or %d weighted units", shorten(text), largestSize, mostUnits)
 	case err != nil:
 		return backend.Amount{}, fmt.Errorf("%q is not a whole number of nodes, such as 3", shorten(text))
 	case strings.HasPrefix(text, "-"):

@@ -59,6 +59,15 @@ func TestA403IsSaidAndNoCRDIsNot(t *testing.T) {
 	})
 }
 
+func TestASourceOnAClusterWithoutKarpenterSaysSo(t *testing.T) {
+	run(t, "crossplane", func(f *fixture) {
+		f.rig.Config.Sources[0].Type = "karpenter"
+		listing := f.rig.Start("mistaken").Fleet.Pools(f.Context(), filter.Filter{})
+		f.equal("pools and failures", []int{len(listing.Pools), len(listing.Failures)}, "[0 0]")
+		f.wantWords(fmt.Sprint(listing.Clusters[0].Gaps), "no API for Karpenter NodePools")
+	})
+}
+
 func TestCloudOnlyStaysOut(t *testing.T) {
 	onEdge(t, func(f *fixture) {
 		listing := f.rig.Start("other", func(source *fleet.Source) { source.CloudOnly = true }).Fleet.Pools(f.Context(), filter.Filter{})
