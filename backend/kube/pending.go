@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -24,6 +25,13 @@ func (inv *Inventory) Pending(pool backend.Pool, machines []backend.Node) []Pend
 		}
 	}
 	return pending
+}
+
+// MayLaunchFor reports whether a pod that was waiting by some time could have a node made for it from the pool's
+// makeup. Unlike [Inventory.Pending], it believes that any pool may have devices.
+func (inv *Inventory) MayLaunchFor(pool backend.Pool, by time.Time) bool {
+	fits := fitsMakeup(pool)
+	return slices.ContainsFunc(inv.waiting, func(p *pod) bool { return !p.refused.After(by) && p.wantsANewNode() && fits(p) })
 }
 
 func (inv *Inventory) fitsNewNode(pool backend.Pool, machines []backend.Node) func(*pod) bool {

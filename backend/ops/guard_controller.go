@@ -16,7 +16,7 @@ func (p *planner) guardControllers() {
 			continue
 		}
 		for _, failure := range p.plan.Unread {
-			if failure.Present && failure.Covers(step.target.cluster()) {
+			if failure.Kind == backend.InCluster && failure.Covers(step.target.cluster()) {
 				step.Refusals = append(step.Refusals, Refusal{Note: refuseControllerUnseen.with(failure.Kind.Plural()), Override: backend.OverrideController})
 			}
 		}

@@ -57,7 +57,7 @@ const (
 	offerSizes            factOf3[Note, citation, string] = "%s; its last known sizes (%s) are restored by: %s"
 
 	refuseControllerNeeded factOf[string] = "%s cannot be suspended, and its controller may run on this pool; see to that one first, or leave it out with --filter"
-	refuseControllerUnseen factOf[string] = "the cluster's %s cannot be seen, and their controller may run on this pool"
+	refuseControllerUnseen factOf[string] = "the cluster's %s cannot be seen, and if it has any, their controller may run on this pool"
 	refuseStillEmptying    factOf[string] = "the pool asks for no nodes, and has %s still to go; try again when it is empty"
 
 	refuseUndoOtherPool factOf[int64]            = "the pool that operation %d changed is gone; this is another with the same name"

@@ -41,6 +41,10 @@ func (p *planner) warnOfKinds(request Request) {
 			p.plan.Warnings = append(p.plan.Warnings, warnStaySuspended.with(namesByCluster(backend.Map(asleep, func(pool *backend.Pool) backend.Ref { return pool.Ref }))))
 		}
 	}
+}
+
+// warnOfUnseen says where a kind of pool could not be listed.
+func (p *planner) warnOfUnseen() {
 	for _, kind := range backend.PoolKinds() {
 		unseen := slices.DeleteFunc(slices.Clone(p.unseen), func(failure fleet.Failure) bool { return failure.Kind != kind })
 		if len(unseen) > 0 {
@@ -53,7 +57,14 @@ func (p *planner) warnOfKinds(request Request) {
 func (p *planner) warnOfAwake(ctx context.Context, request Request, clusters []*backend.Cluster) {
 	others := p.listed
 	if request.ClusterName == "" && len(request.Clusters) == 0 {
-		others = p.fleet.OptInPools(ctx, clusters).Pools
+		listing := p.fleet.OptInPools(ctx, clusters)
+		others = listing.Pools
+		for _, failure := range listing.Unseen {
+			same := func(known fleet.Failure) bool { return known.Kind == failure.Kind && known.Place() == failure.Place() }
+			if (p.plan.several || failure.Kind == backend.InCluster) && !slices.ContainsFunc(slices.Concat(p.unseen, p.plan.Unread), same) {
+				p.unseen = append(p.unseen, failure)
+			}
+		}
 	}
 	planned, losesGroups := map[string]bool{}, map[backend.Ref]bool{}
 	for _, step := range p.plan.Steps {

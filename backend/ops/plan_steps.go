@@ -56,6 +56,7 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if action == backend.Suspend {
 		p.survey(ctx, request)
 	}
+	p.warnOfUnseen()
 	return p.plan, ctx.Err()
 }
 

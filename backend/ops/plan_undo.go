@@ -53,7 +53,7 @@ func (r *Runner) PlanUndo(ctx context.Context, id string) (*Plan, error) {
 		if !ok {
 			return nil, fmt.Errorf("operation %d is a %s, which cannot be undone%s", operation.ID, operation.Action, insteadOfUndo[operation.Action])
 		}
-		choices[i] = &choice{target: target{request: request, ref: operation.Ref, chosen: operation.Chosen, undoes: &operation}}
+		choices[i] = &choice{target: target{request: request, ref: operation.Ref, chosen: operation.Chosen, repeats: r.stillConfigured(operation.Repeats), undoes: &operation}}
 	}
 	r.read(ctx, choices)
 	for _, c := range choices {
@@ -61,6 +61,11 @@ func (r *Runner) PlanUndo(ctx context.Context, id string) (*Plan, error) {
 	}
 	p.planSteps(ctx, choices)
 	return p.plan, ctx.Err()
+}
+
+// stillConfigured drops the refs whose source has left the config, and its guards with it.
+func (r *Runner) stillConfigured(refs []backend.Ref) []backend.Ref {
+	return slices.DeleteFunc(slices.Clone(refs), func(ref backend.Ref) bool { return !slices.Contains(r.fleet.SourceNames(), ref.Source) })
 }
 
 var insteadOfUndo = map[backend.Action]string{

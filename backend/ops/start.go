@@ -91,7 +91,8 @@ func (r *Runner) begin(ctx context.Context, plan *Plan, steps []*Step, said Conf
 		}
 		operations[i] = store.Operation{
 			Pool: store.KeyOf(step.Pool), At: time.Now(), Actor: r.actor, Reason: said.Reason,
-			Action: step.Action, Ref: step.Ref, Chosen: step.target.chosen, Provider: step.Pool.Provider, Login: logins[step.Ref.Source],
+			Action: step.Action, Ref: step.Ref, Chosen: step.target.chosen, Repeats: step.target.repeats,
+			Provider: step.Pool.Provider, Login: logins[step.Ref.Source],
 			Command: confirmedCommand(step, said), Before: step.Before, After: step.After, Summary: step.Summary, Nodes: step.Nodes,
 			Replacements: slices.Clone(step.replacements), WriteQueue: step.Pool.Rules.WriteQueue,
 			Token: uuid.NewString(), Phase: store.Queued, Outcome: store.Running, Warnings: Sentences(step.Warnings),

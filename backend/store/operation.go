@@ -63,6 +63,8 @@ type Operation struct {
 	Provider string         `json:"provider"`
 	// Chosen is the pool that was asked for, where the write went to its twin.
 	Chosen backend.Ref `json:"chosen,omitzero"`
+	// Repeats are the same pool as the other sources showed it, whose guards hold for an undo too.
+	Repeats []backend.Ref `json:"repeats,omitempty"`
 	// Login is the fingerprint of the login that wrote.
 	Login string `json:"login"`
 	// Command is the equivalent command line.

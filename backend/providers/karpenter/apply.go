@@ -15,7 +15,6 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
-	"pooldeck/backend/kube"
 )
 
 // The steps of a suspend of a pool that is sized by limits.
@@ -139,8 +138,7 @@ func (p place) forecast(ctx context.Context, change backend.Change) backend.Rece
 		return backend.Receipt{} // a repeat
 	}
 	waiting, err := p.Waiting(ctx)
-	before := func(pod kube.PendingPod) bool { return !pod.Since.After(change.Pool.Modified) }
-	if err != nil || slices.ContainsFunc(waiting.Pending(change.Pool, nil), before) {
+	if err != nil || waiting.MayLaunchFor(change.Pool, change.Pool.Modified) {
 		return backend.Receipt{TaskID: podsWaited}
 	}
 	return backend.Receipt{}

@@ -11,6 +11,7 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
+	kubesim "pooldeck/backend/kube/sim"
 	"pooldeck/backend/ops"
 	karpentersim "pooldeck/backend/providers/karpenter/sim"
 	"pooldeck/backend/sim"
@@ -265,6 +266,10 @@ func TestGroupsAreRefusedWhileANodePoolCannotSleep(t *testing.T) {
 
 		f.kube.Deny("list nodepools")
 		f.equal("with pools that cannot be seen", []bool{goes(), goes(backend.OverrideController)}, "[false true]")
+		f.kube.Silence(true)
+		f.equal("with a cluster that does not answer", []bool{goes(), goes(backend.OverrideController)}, "[false true]")
+		request.AllKinds = false
+		f.equal("as a released script asks", goes(), true)
 	})
 }
 
@@ -277,6 +282,14 @@ func TestASuspendByFilterNamesWhatStaysAwake(t *testing.T) {
 			plan := f.Plan(ops.Request{Action: backend.Suspend, Filter: must(filter.Parse("cluster:studio "+words, nil))})
 			f.equal("steps of "+words, len(plan.Steps), 1)
 			f.wantWords(strings.Join(ops.Sentences(plan.Warnings), " "), "asg:builds", "nothing will start or remove the nodes of karpenter:compilers")
+		}
+		f.kube.Deny("list nodepools")
+		for _, words := range []string{"", "name:sys*", "kind:managed"} {
+			request := f.on(backend.Suspend, "system")
+			if words != "" {
+				request = ops.Request{Action: backend.Suspend, Filter: must(filter.Parse("cluster:studio "+words, nil))}
+			}
+			f.equal("times that a 403 is said for "+words, strings.Count(f.said(f.Plan(request)), "Cannot see the Karpenter"), 1)
 		}
 	})
 }
@@ -304,6 +317,19 @@ func TestWaitingPodsKeepASuspendLookingForALateLaunch(t *testing.T) {
 		f.Do(f.on(backend.Suspend, "web"))
 		time.Sleep(time.Minute)
 		f.equal("claims", len(f.karpenter.Claims("web")), 0)
+	})
+}
+
+func TestPodsThatAskForADeviceKeepASuspendLookingToo(t *testing.T) {
+	onEdge(t, func(f *fixture) {
+		f.karpenter.Remove("vision")
+		f.karpenter.AddPool(karpentersim.PoolSpec{Name: "gpu", Nodes: 1, Types: []string{"g5.xlarge"}, Limits: map[string]string{"cpu": "4"}})
+		f.karpenter.SetWorkload(kubesim.Workload{Namespace: "apps", Name: "train", Replicas: 3, Request: kubesim.Size{CPU: 100, Memory: 100, GPUs: 1}, Waited: time.Minute})
+		time.Sleep(20 * time.Second)
+		f.karpenter.LaunchLate("gpu", 45*time.Second)
+		f.Do(f.on(backend.Suspend, "gpu"))
+		time.Sleep(time.Minute)
+		f.equal("claims", len(f.karpenter.Claims("gpu")), 0)
 	})
 }
 
@@ -336,5 +362,24 @@ func TestAPoolThatTwoSourcesShowAnswersToBoth(t *testing.T) {
 		plan := both.Plan(ops.Request{Action: backend.Suspend, Filter: must(filter.Parse("cluster:studio", nil)), AllKinds: true})
 		f.equal("NodePool steps", sim.Count(plan.Steps, func(step *ops.Step) bool { return step.Ref.Kind == backend.InCluster }), 4)
 		f.equal("steps that go, and forced", []int{len(plan.Going(nil)), len(plan.Going([]backend.Override{backend.OverrideController}))}, "[0 4]")
+	})
+}
+
+func TestAnUndoAnswersToEverySourceThatShowedThePool(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		once := f.rig.Config.Sources
+		again := sim.Find(once, func(source config.Source) bool { return source.Name == "aws-dev" })
+		again.Name = "twice"
+		f.rig.Config.Sources = append(slices.Clip(once), again)
+		both := f.rig.Start("both", func(source *fleet.Source) { source.Protected = source.Name == "twice" })
+		request := ops.Request{Action: backend.Scale, Filter: must(filter.Parse("cluster:studio kind:karpenter name:encoders", nil))}
+		request.Resize.Limits = must(ops.ParseLimits([]string{"cpu=96"}))
+		scaled := both.Apply(both.Plan(request), ops.Confirmation{Name: "twice"})[0]
+		f.equal("the name to type", must(both.Ops.PlanUndo(f.Context(), scaled.Batch)).ConfirmName(nil) != "", true)
+
+		both.Close()
+		f.rig.Config.Sources = once
+		undo := must(f.rig.Start("both").Ops.PlanUndo(f.Context(), scaled.Batch))
+		f.equal("once that source is gone", []any{len(undo.Going(nil)), undo.ConfirmName(nil) == ""}, "[1 true]")
 	})
 }
