@@ -1,9 +1,12 @@
 # build, demo, install, test and soak need only Go. The other targets install
 # their programs from conda-forge into TOOLS, with micromamba.
 TOOLS ?= $(CURDIR)/.tools
-# build, install and test compile alike, so each reuses the others' work. The
+# The build and the checks compile alike, so each reuses the others' work. The
 # debugger's tables are left out because they are slow to make; stack traces keep their lines.
-GO = CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -gcflags=all=-dwarf=false" go
+ALIKE = CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -gcflags=all=-dwarf=false"
+GO = $(ALIKE) go
+# -race also checks unsafe pointers, which is slow, and which only libraries have on Unix.
+RACE_TEST = $(ALIKE) CGO_ENABLED=1 go test -race -gcflags='all=-dwarf=false -d=checkptr=0'
 STAMP = -ldflags "-w -X pooldeck/internal/cli.release=$(shell git describe --tags --always --dirty 2>/dev/null)"
 GORELEASER = github.com/goreleaser/goreleaser/v2@v2.17.0
 KARPENTER = v1.14.1
@@ -22,13 +25,13 @@ install:
 
 # The vet target makes the checks that go test would repeat.
 test:
-	$(if $(RACE),go,$(GO)) test $(RACE) -vet=off -timeout 30m ./...
+	$(if $(RACE),$(RACE_TEST),$(GO) test) -vet=off -timeout 30m ./...
 
 race:
 	$(MAKE) test RACE=-race
 
 integration: $(TOOLS)/servers/bin
-	PATH="$(TOOLS)/servers/bin:$$PATH" go test -tags integration -count 1 -p 1 -timeout 30m \
+	PATH="$(TOOLS)/servers/bin:$$PATH" $(GO) test -tags integration -vet=off -count 1 -p 1 -timeout 30m \
 		$$(git grep -l '^//go:build integration' -- '*_test.go' | sed 's|/[^/]*$$||; s|^|./|' | sort -u)
 
 # The controller's ports bind every interface, so it runs where there is only loopback. Nothing can be fetched there.
@@ -40,11 +43,11 @@ karpenter: $(TOOLS)/servers/bin $(TOOLS)/karpenter/$(KARPENTER)/kwok
 		-exec "unshare --map-root-user --net sh -c 'ip link set lo up && exec \"\$$@\"' sh" ./internal/e2e
 
 vet:
-	go build ./...
-	go vet -tags integration,karpenter ./...
+	$(GO) build ./...
+	$(GO) vet -tags integration,karpenter ./...
 
 lint: $(TOOLS)/lint/bin
-	$(TOOLS)/lint/bin/golangci-lint run ./...
+	$(ALIKE) $(TOOLS)/lint/bin/golangci-lint run ./...
 
 soak:
 	cd internal/modeltest && GOGC=400 go test -timeout 0 -sequences 10000

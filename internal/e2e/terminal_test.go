@@ -34,6 +34,7 @@ func TestMain(m *testing.M) {
 	defer func() { _ = os.RemoveAll(dir) }()
 	binary = filepath.Join(dir, "pooldeck")
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "pooldeck")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // as it is released, also under the race detector
 	if output, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v\n%s", err, output))
 	}
