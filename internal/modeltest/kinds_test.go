@@ -90,9 +90,21 @@ func belies(action backend.Action) func(karpentersim.Claim) bool {
 // and kept its record, went no further, and says so.
 func saysHalfSuspended(operation store.Operation, was, now sim.Pool) bool {
 	wanted := sizesOf(was)
+	if operation.Undoes != 0 {
+		wanted = sizesAsked(operation.After) // with the other limits that the resume found
+	}
 	wanted.limits = wanted.limits.With(backend.CPU, "0")
 	said := strings.Contains(operation.Error, "its cpu limit is 0") || strings.Contains(operation.Error, "its cpu limit may be 0")
 	return operation.Action == backend.Suspend && sizesOf(now) == wanted && now.Record != "" && said
+}
+
+// stillAwaitsController is true of a write that may rightly stay open, whatever obstacles are lifted: the controller
+// has lost its host, or has nowhere to put the pods of a node that it is to replace.
+func (w *world) stillAwaitsController(operation store.Operation) bool {
+	key, _ := w.keyOf(operation)
+	homeless := w.fleet == mixed && w.truth()[host].Nodes == 0
+	unreplaced := !resizes(operation.Action) && slices.ContainsFunc(w.claims(key), belies(operation.Action))
+	return operation.Outcome == store.Unknown && operation.Ref.Kind == backend.InCluster && (homeless || unreplaced)
 }
 
 // liftObstacles lets an operation end that is rightly still open: the controller comes back, and the pods

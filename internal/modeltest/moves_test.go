@@ -184,7 +184,7 @@ func (w *world) restart(machine, batch string) []store.Operation {
 		if operation.Outcome == store.Succeeded {
 			count("succeeded on " + w.fleet)
 		}
-		if !operation.Finished || operation.Outcome == store.Running {
+		if !operation.Finished && !w.stillAwaitsController(operation) || operation.Outcome == store.Running {
 			w.fail("operation %d is not settled", operation.ID)
 		}
 	}
