@@ -115,6 +115,10 @@ func (t *term) matches(pool *backend.Pool, text string, more []string) bool {
 // SearchText is all of a pool that plain text is looked for in.
 func SearchText(pool *backend.Pool) string {
 	parts := append([]string{pool.String(), pool.Provider, string(pool.Health), string(pool.State)}, pool.InstanceTypes...)
+	if bare := pool.Address; pool.Name() != pool.Pool {
+		bare.Pool = pool.Name()
+		parts = append(parts, bare.String())
+	}
 	return strings.ToLower(strings.Join(parts, " "))
 }
 

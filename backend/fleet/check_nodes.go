@@ -74,7 +74,7 @@ func checkSuspended(pool *backend.Pool, strayNodes int, c *clock) []finding {
 	}
 	left := nodesOutliveSuspend{
 		nodeFault: nodeFault{severity: backend.HealthWarning, since: pool.Suspension.Record.At},
-		count:     pool.Total.N, stopping: pool.Machines.Is(0), holds: pool.Holds(),
+		count:     pool.Total.N, stopping: pool.Machines.Is(0), holds: pool.Holds(), controlled: pool.Rules.Controlled,
 		halfway: pool.Halfway() && pool.Machines.N > 0 && !pool.Sizes.HasDesired(),
 	}
 	if left.count == 0 && pool.ReadyFrom == backend.ByCluster {

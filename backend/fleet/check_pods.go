@@ -82,6 +82,6 @@ func checkPending(pool *backend.Pool, own []kube.PendingPod, c *clock) []finding
 	return []finding{podsUnschedulable{
 		nodeFault: nodeFault{severity: severityOf(limit != noLimit), since: oldest.Since},
 		pods:      backend.Map(overdue, func(pod kube.PendingPod) string { return pod.Name }),
-		reason:    oldest.Reason, limit: limit, sizes: pool.Sizes, makeup: pool.Makeup,
+		reason:    oldest.Reason, limit: limit, sizes: pool.Sizes, makeup: pool.Makeup, joining: len(pool.Inside.Joining),
 	}}
 }

@@ -68,8 +68,9 @@ type (
 		// machinesGone is true where only the cluster still shows them.
 		machinesGone, stopping bool
 		// halfway is true where nothing has yet told some of them to go.
-		halfway bool
-		holds   string
+		halfway    bool
+		controlled bool
+		holds      string
 	}
 	podsUnschedulable struct {
 		nodeFault
@@ -78,5 +79,7 @@ type (
 		limit  growthLimit
 		sizes  backend.Sizes
 		makeup *backend.Makeup
+		// joining counts the nodes that are on their way, and may take the pods.
+		joining int
 	}
 )

@@ -194,9 +194,6 @@ func (s *source) summed(rows *clusterRows, pools []*backend.Pool, unpooled backe
 		if read.hides(&cluster) || !ended && cluster.Context != "" {
 			whole = false
 		}
-		if ended && read.failure == nil && !read.present && cluster.Context != "" {
-			cluster.Gaps = append(slices.Clip(cluster.Gaps), "It serves no API for "+kind.Plural()+"; check the source's context.")
-		}
 		if read.failure != nil && (read.failure.Kind != backend.KindUnsupported || read.hides(&cluster)) {
 			cluster.Gaps = append(slices.Clip(cluster.Gaps), "Cannot see its "+kind.Plural()+": "+read.failure.Error())
 		}

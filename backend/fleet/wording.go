@@ -141,6 +141,8 @@ func (f nodesOutliveSuspend) issue() backend.Issue {
 		issue.Hint = "Their machines are stuck or have left the pool: find them in the cloud, by the instance ids among its nodes."
 	case f.stopping:
 		issue.Hint = "They are stopping, and a lifecycle hook or a drain holds them: look through its events."
+	case f.controlled:
+		issue.Hint = "See that its controller is running, then look through its events."
 	default:
 		issue.Hint = "The cloud gives no reason: look through its events."
 	}
@@ -169,6 +171,9 @@ func (f podsUnschedulable) issue() backend.Issue {
 	case atMax:
 		why, issue.Brief = "the pool is at its max of "+f.sizes.Max.String(), "at max, "+issue.Brief
 		issue.Hint, issue.Fix = "To let it grow, raise max; if no autoscaler runs, raise desired too.", backend.Scale
+	}
+	if f.joining > 0 && (f.limit == atLimit || f.limit == atMax) {
+		issue.Hint = "Wait for " + backend.Counted(f.joining, "joining node") + ", which may take them. " + issue.Hint
 	}
 	issue.Cause, issue.Message, issue.Pods = pods+" cannot be scheduled, and "+why+".", f.reason, f.pods
 	return issue

@@ -39,6 +39,7 @@ func TestEachFindingAndItsSentences(t *testing.T) {
 	}
 	outliving := func(pool *backend.Pool) []finding { return checkSuspended(pool, 0, &clock{now: noon}) }
 	pending := func(pool *backend.Pool, waited time.Duration) []finding {
+		pool.Inside = &backend.ClusterFacts{}
 		return checkPending(pool, []kube.PendingPod{{Name: "shop/cart", Since: noon.Add(-waited)}}, &clock{now: noon})
 	}
 	nodes := func(count int) []kube.Node { return nodesOf(kube.LiveNode{}, count) }

@@ -170,9 +170,9 @@ func (r reading) neverRegister() []backend.Issue {
 	return []backend.Issue{issue}
 }
 
-// patienceFor is how long a node may be held. In a pool that is awake, its pods are getting a new node meanwhile.
-func patienceFor(suspended bool) time.Duration {
-	if suspended {
+// patienceFor is how long a node may be held. In a pool that is awake, its pods are getting a new node meanwhile. Nil is a pool that is gone.
+func patienceFor(pool *nodePool) time.Duration {
+	if pool == nil || pool.DeletionTimestamp != nil || pool.suspended() {
 		return drainStart
 	}
 	return heldGrace
@@ -183,7 +183,7 @@ func (r reading) stuckDeletions(c *clock) []backend.Issue {
 	var stuck []claim
 	for _, machine := range r.claims {
 		held := r.holds[machine.node].String() != ""
-		if machine.leaving() && (held && c.past(machine.deleted, patienceFor(r.suspended())) || c.past(machine.deleted, slowGrace)) {
+		if machine.leaving() && (held && c.past(machine.deleted, patienceFor(r.nodePool)) || c.past(machine.deleted, slowGrace)) {
 			stuck, issue.Nodes = append(stuck, machine), append(issue.Nodes, cmp.Or(machine.node, machine.id()))
 		}
 	}

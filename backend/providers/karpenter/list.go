@@ -66,11 +66,11 @@ func (l *listing) current(ctx context.Context, c *clock) ([]backend.Pool, error)
 	if err := cmp.Or(poolsErr, claimsErr); err != nil {
 		return nil, err
 	}
-	asleep := map[string]bool{}
+	byName := map[string]*nodePool{}
 	for _, definition := range definitions {
-		asleep[definition.Name] = definition.suspended()
+		byName[definition.Name] = definition
 	}
-	patience := func(one claim) time.Duration { return patienceFor(asleep[one.pool]) }
+	patience := func(one claim) time.Duration { return patienceFor(byName[one.pool]) }
 	if held := draining(claims, c, patience); !slices.Equal(held, l.held) || len(held) > 0 && !c.now.Before(l.heldAt.Add(holdsLast)) {
 		brief, cancel := context.WithTimeout(ctx, kube.SilenceLimit)
 		defer cancel()
@@ -85,7 +85,7 @@ func (l *listing) current(ctx context.Context, c *clock) ([]backend.Pool, error)
 		byPool[machine.pool] = append(byPool[machine.pool], machine)
 	}
 	for _, name := range slices.Sorted(maps.Keys(byPool)) {
-		if !slices.ContainsFunc(definitions, func(definition *nodePool) bool { return definition.Name == name }) {
+		if byName[name] == nil {
 			definitions = append(definitions, remainsOf(byPool[name]))
 		}
 	}

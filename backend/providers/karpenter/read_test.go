@@ -59,12 +59,15 @@ func TestA403IsSaidAndNoCRDIsNot(t *testing.T) {
 	})
 }
 
-func TestASourceOnAClusterWithoutKarpenterSaysSo(t *testing.T) {
-	run(t, "crossplane", func(f *fixture) {
-		f.rig.Config.Sources[0].Type = "karpenter"
-		listing := f.rig.Start("mistaken").Fleet.Pools(f.Context(), filter.Filter{})
-		f.equal("pools and failures", []int{len(listing.Pools), len(listing.Failures)}, "[0 0]")
-		f.wantWords(fmt.Sprint(listing.Clusters[0].Gaps), "no API for Karpenter NodePools")
+func TestASoundSourceHasNoGaps(t *testing.T) {
+	onEdge(t, func(f *fixture) { f.equal("gaps", f.list("").Clusters[0].Gaps, "[]") })
+}
+
+func TestTextFindsAPoolByItsBareName(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		for text, want := range map[string]string{"studio/compilers": "[karpenter:compilers]", "Studio/Transcode": "[asg:transcode]", "studio/asg:builds": "[asg:builds]"} {
+			f.equal(text, backend.Map(f.list(text).Pools, func(pool *backend.Pool) string { return pool.Pool }), want)
+		}
 	})
 }
 
@@ -195,5 +198,15 @@ func TestTheConsoleFollowsByWatchesAlone(t *testing.T) {
 		f.kube.Silence(false)
 		time.Sleep(time.Minute)
 		f.equal("stale once it answers", row("kiosks").Stale, false)
+	})
+}
+
+func TestAPoolThatFillsItsNewLimitSaysThatNodesAreJoining(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		f.Do(f.limit("compilers", "cpu=16"))
+		for len(f.pool("compilers").Inside.Joining) == 0 && f.pool("compilers").Health != backend.HealthOK {
+			time.Sleep(time.Second)
+		}
+		f.wantIssue("compilers", backend.HealthFailing, "Wait for 2 joining nodes")
 	})
 }

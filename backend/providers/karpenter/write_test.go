@@ -160,7 +160,6 @@ func TestADeleteIsDoneOnlyWhenItsNodesAreGone(t *testing.T) {
 		f.karpenter.SetBudget("kiosks", 1)
 		blocked := f.try(f.on(backend.Delete, "kiosks"), time.Minute)
 		f.wantOutcome(blocked, store.Unknown, "apps/kiosks-worker")
-		time.Sleep(2 * time.Minute)
 		f.wantIssue("kiosks", backend.HealthWarning, "deletion blocked")
 		f.wantRefusal(f.on(backend.Suspend, "kiosks"), "has been deleted")
 		f.karpenter.SetWorkload(kubesim.Workload{Namespace: "apps", Name: "kiosks-worker"})
