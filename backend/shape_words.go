@@ -64,6 +64,9 @@ func (s Sizes) ChangesTo(after Sizes) []string {
 			changes = append(changes, fmt.Sprintf("%s %s → %s", was.Name, was.Value, now[i].Value))
 		}
 	}
+	if s.Unit != "" && len(changes) > 0 {
+		changes[len(changes)-1] += " (in " + s.Unit + "s)"
+	}
 	if s.Autoscaler != after.Autoscaler {
 		changes = append(changes, "other settings of the autoscaler")
 	}

@@ -3,6 +3,9 @@ package ui
 import (
 	"strings"
 	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
 )
 
 func TestAPoolAtItsLimitLeadsToAHigherOne(t *testing.T) {
@@ -65,6 +68,21 @@ func TestAClustersOtherKindsAreOneTickBox(t *testing.T) {
 		c.keys("1")
 		c.find("cluster:labs")
 		c.seeRow(`karpenter:notebooks.*suspended`)
+	})
+}
+
+func TestTickingAnOverrideBringsThePlanUpToDate(t *testing.T) {
+	drive(t, setup{}, func(c *console) {
+		c.send(tea.WindowSizeMsg{Width: 160, Height: 150})
+		c.find("cluster:studio")
+		c.keys("ctrl+a Z")
+		c.see("telemetry cannot be suspended", "left open")
+		c.keys("tab space")
+		c.see("[x] Write anyway", "9 pools to change")
+		c.pass(time.Second)
+		c.seeNo("cannot be suspended")
+		c.seeNo("left open")
+		c.wantNoWrite()
 	})
 }
 

@@ -135,6 +135,8 @@ func (m *model) carryOut(msg tea.Msg) tea.Cmd {
 		return m.save(msg)
 	case views.Propose:
 		return m.propose(msg)
+	case views.ReadImpact:
+		return m.readImpact(m.dialog(), msg)
 	case views.Apply:
 		return m.apply(msg)
 	case views.SignIn:

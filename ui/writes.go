@@ -81,7 +81,7 @@ func (m *model) showPlan(result planned) tea.Cmd {
 		open.Dialog = views.NewResumeForm(targets, result.Plan.Steps[0])
 		return nil
 	}
-	return tea.Batch(m.tell(open, result.Planned), m.readImpact(open, result.Plan))
+	return tea.Batch(m.tell(open, result.Planned), m.readImpact(open, views.ReadImpact{Plan: result.Plan}))
 }
 
 // plan also names the hidden parameters of a template that have no value.
@@ -119,12 +119,12 @@ func (m *model) planTemplate(ctx context.Context, request ops.Request, typed map
 	return plan, missing, err
 }
 
-func (m *model) readImpact(open *dialog, plan *ops.Plan) tea.Cmd {
-	if !plan.Disrupts() {
+func (m *model) readImpact(open *dialog, asked views.ReadImpact) tea.Cmd {
+	if open == nil || !asked.Plan.Disrupts() {
 		return nil
 	}
 	return open.read(func(ctx context.Context) tea.Msg {
-		return views.ImpactRead{Plan: plan, Impacts: m.options.Ops.Impact(ctx, plan)}
+		return views.ImpactRead{ReadImpact: asked, Impacts: m.options.Ops.Impact(ctx, asked.Plan, asked.Force...)}
 	})
 }
 
@@ -147,7 +147,7 @@ func (m *model) takeStart(start started) tea.Cmd {
 	case start.err != nil:
 		m.tell(open, views.Failed{Err: start.err})
 		if changed, ok := errors.AsType[*ops.ChangedError](start.err); ok {
-			return m.readImpact(open, changed.Plan)
+			return m.readImpact(open, views.ReadImpact{Plan: changed.Plan})
 		}
 		return nil
 	case open == nil:

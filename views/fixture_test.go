@@ -177,7 +177,7 @@ func (f *fixture) plan(request ops.Request, pools ...*backend.Pool) *Plan {
 	}
 	dialog := NewPlan()
 	impact := &ops.Impact{Step: plan.Steps[0], Checked: true, Lines: []string{"3 pods of Deployment web lose their nodes." + f.tail}}
-	f.tell(dialog, Propose{Targets: targets, Request: request}, Planned{Plan: plan}, ImpactRead{plan, []*ops.Impact{impact}})
+	f.tell(dialog, Propose{Targets: targets, Request: request}, Planned{Plan: plan}, ImpactRead{ReadImpact{Plan: plan}, []*ops.Impact{impact}})
 	return dialog
 }
 

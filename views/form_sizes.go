@@ -77,7 +77,7 @@ func (s *sizeFields) readOthers(reading *ops.SizeReading) error {
 	limits, err := ops.ParseLimits(s.others.list())
 	for _, resource := range limits.Resources() {
 		if s.named(limitLabel(resource)) != nil {
-			return fmt.Errorf("%s has a field of its own", resource)
+			return fmt.Errorf("the limit on %s has a field of its own", resource)
 		}
 		if quantity := limits.Of(resource); quantity != "" {
 			reading.All.Limits, reading.Changed.Limits = reading.All.Limits.With(resource, quantity), reading.Changed.Limits.With(resource, quantity)

@@ -43,9 +43,15 @@ type Planned struct {
 	Err  error
 }
 
-// ImpactRead brings what a plan would do to pods.
+// ReadImpact asks what a plan, so forced, would do to pods.
+type ReadImpact struct {
+	Plan  *ops.Plan
+	Force []backend.Override
+}
+
+// ImpactRead answers a [ReadImpact].
 type ImpactRead struct {
-	Plan    *ops.Plan
+	ReadImpact
 	Impacts []*ops.Impact
 }
 
@@ -94,7 +100,7 @@ func (p *Plan) Update(msg tea.Msg) tea.Cmd {
 	case Failed:
 		p.showRefusal(msg.Err)
 	case ImpactRead:
-		if msg.Plan == p.plan {
+		if msg.Plan == p.plan && slices.Equal(msg.Force, p.force) {
 			p.impacts, p.impactRead, p.body = msg.Impacts, true, nil
 		}
 	case tea.PasteMsg:

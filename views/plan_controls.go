@@ -51,7 +51,7 @@ func (p *Plan) overrideBox(override backend.Override) control {
 		} else {
 			p.force = append(p.force, override)
 		}
-		return nil
+		return ReadImpact{p.plan, slices.Clone(p.force)}
 	}}
 }
 

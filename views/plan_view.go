@@ -152,7 +152,7 @@ func (p *Plan) drawStep(page *Page, step *ops.Step) {
 func (e *Env) rowLabel(name string) Text { return e.Muted.Bold().Text(name).Fit(9) }
 
 func (p *Plan) drawRefusals(page *Page, lead Text, step *ops.Step) {
-	for _, refusal := range step.Refusals {
+	for _, refusal := range step.Standing(p.force) {
 		if slices.Contains(p.force, refusal.Override) {
 			page.Text(lead.With(p.lead(warning)), p.Warning, "Overridden: "+refusal.String())
 		} else {

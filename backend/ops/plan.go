@@ -84,11 +84,14 @@ type target struct {
 	refusals []Refusal
 }
 
+// Standing lists the refusals, forced or not, but for those made behind another step that force lets go.
+func (s *Step) Standing(force []backend.Override) []Refusal {
+	return slices.DeleteFunc(slices.Clone(s.Refusals), func(refusal Refusal) bool { return refusal.behind != nil && refusal.behind.Goes(force) })
+}
+
 // Blockers lists the refusals that force does not lift.
 func (s *Step) Blockers(force []backend.Override) []Refusal {
-	return slices.DeleteFunc(slices.Clone(s.Refusals), func(refusal Refusal) bool {
-		return refusal.Override != "" && slices.Contains(force, refusal.Override) || refusal.behind != nil && refusal.behind.Goes(force)
-	})
+	return slices.DeleteFunc(s.Standing(force), func(refusal Refusal) bool { return refusal.Override != "" && slices.Contains(force, refusal.Override) })
 }
 
 // Goes reports whether the step would be carried out.
@@ -186,12 +189,17 @@ func (s *Step) drainsByController() bool {
 // capsFirst is true of such a suspend that sets a limit, and removes the nodes in a step of their own.
 func (s *Step) capsFirst() bool { return s.drainsByController() && !s.Pool.Sizes.HasDesired() }
 
+// savesNodes is true of a resume whose nodes a controller would remove, if it woke before the write.
+func (s *Step) savesNodes() bool {
+	return s.Action == backend.Resume && s.Pool != nil && s.Pool.Rules.Controlled && s.Pool.Sizes.HasDesired() && s.Pool.Halfway()
+}
+
 // stage orders the steps of one cluster. Pools with a controller sleep while it still runs,
 // and wake once it does. Then system pools sleep, so that their autoscaler cannot wake the rest.
 func (s *Step) stage() int {
 	hostsCluster := s.Pool != nil && s.Pool.Rules.HostsSystem
 	switch {
-	case s.drainsByController():
+	case s.drainsByController(), s.savesNodes():
 		return -1
 	case s.Action == backend.Resume && s.Ref.Kind == backend.InCluster:
 		return 3

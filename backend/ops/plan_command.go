@@ -88,7 +88,7 @@ func resumeCommand(pool *backend.Pool, sizes backend.Sizes) string {
 func confirmedCommand(step *Step, said Confirmation) string {
 	command := step.Command
 	var forced []string
-	for _, refusal := range step.Refusals {
+	for _, refusal := range step.Standing(said.Force) {
 		if !slices.Contains(forced, string(refusal.Override)) {
 			forced = append(forced, string(refusal.Override))
 		}

@@ -54,8 +54,8 @@ func (s *Step) disruption() kube.Disruption {
 }
 
 // Impact looks inside the clusters that a plan disrupts. It can be slow, and
-// confirming does not wait for it.
-func (r *Runner) Impact(ctx context.Context, plan *Plan) []*Impact {
+// confirming does not wait for it. Force decides which pools stay open to pods.
+func (r *Runner) Impact(ctx context.Context, plan *Plan, force ...backend.Override) []*Impact {
 	var all []*Impact
 	var clusters []backend.Ref
 	inCluster := map[backend.Ref][]*Impact{}
@@ -72,7 +72,7 @@ func (r *Runner) Impact(ctx context.Context, plan *Plan) []*Impact {
 	spawn.Each(clusters, mostClustersEntered, func(cluster backend.Ref) {
 		err := fmt.Errorf("the plan spans more than %d clusters", mostClustersEntered)
 		if len(clusters) <= mostClustersEntered {
-			err = r.estimateImpact(ctx, inCluster[cluster], r.leftOpen(ctx, plan, cluster))
+			err = r.estimateImpact(ctx, inCluster[cluster], r.leftOpen(ctx, plan, force, cluster))
 		}
 		if err != nil {
 			for _, impact := range inCluster[cluster] {
@@ -84,13 +84,13 @@ func (r *Runner) Impact(ctx context.Context, plan *Plan) []*Impact {
 }
 
 // leftOpen lists the pools that a suspend's pods can go to, in a cluster where a controller would start nodes for them.
-func (r *Runner) leftOpen(ctx context.Context, plan *Plan, cluster backend.Ref) []*backend.Pool {
+func (r *Runner) leftOpen(ctx context.Context, plan *Plan, force []backend.Override, cluster backend.Ref) []*backend.Pool {
 	refs, closed := slices.Clone(plan.OptIn), map[backend.Ref]bool{}
 	for _, step := range plan.Steps {
 		if step.Action != backend.Suspend && step.Action != backend.Delete {
 			return nil
 		}
-		refs, closed[cmp.Or(step.target.chosen, step.Ref)] = append(refs, cmp.Or(step.target.chosen, step.Ref)), step.Goes(nil)
+		refs, closed[cmp.Or(step.target.chosen, step.Ref)] = append(refs, cmp.Or(step.target.chosen, step.Ref)), step.Goes(force)
 	}
 	if !slices.ContainsFunc(refs, func(ref backend.Ref) bool { return ref.Kind == backend.InCluster && ref.ClusterRef() == cluster }) {
 		return nil

@@ -134,6 +134,10 @@ func (s *Step) draftUndo(operation *store.Operation) {
 	if restoresSizes && operation.Before.Unpinned {
 		s.After.Unpinned = true
 	}
+	// A suspend touches only the cpu limit, and the resume may have changed others.
+	if operation.Action == backend.Resume && s.After.Sizes.Mode == backend.Limited && s.remembered != nil && !pool.Suspended() {
+		s.After.Sizes.Limits = operation.Before.Sizes.Limits.With(backend.CPU, s.After.Sizes.Limits.Of(backend.CPU))
+	}
 	if drift := driftSince(operation, pool); drift != nil && !s.Skips() {
 		s.Refusals = append(s.Refusals, Refusal{Note: drift, Override: backend.OverrideDrift})
 	}

@@ -37,6 +37,9 @@ func (s sender) waitForTurn(ctx context.Context) error {
 	stage, cancel := context.WithTimeout(ctx, longestStage)
 	defer cancel()
 	for _, earlier := range s.follows {
+		if earlier.step.savesNodes() {
+			continue // it ends only once its controller runs, which may be here
+		}
 		s.progress(awaitingPool.with(nameOf(earlier.step.Ref)))
 		waitFor(stage, earlier.ended)
 	}

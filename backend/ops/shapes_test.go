@@ -124,7 +124,7 @@ func TestEachShapeIsScaledAndUndone(t *testing.T) {
 		{zonalBounds, backend.Resize{Max: known(12)}, "max 9 → 12"},
 		{zonalBounds, backend.Resize{Max: known(10)}, "refused: max 10 cannot be shared evenly by the pool's 3 zones; the nearest are 9 and 12"},
 		{zonalBounds, backend.Resize{Autoscaling: backend.Off}, "autoscaled, min 3, max 9 → desired 6"},
-		{weighted, backend.Resize{Desired: backend.Amount{N: 8, Given: true, Relative: true}}, "desired 16 → 24"},
+		{weighted, backend.Resize{Desired: backend.Amount{N: 8, Given: true, Relative: true}}, "desired 16 → 24 (in vCPUs)"},
 		{shapedPool(fixedAt(2), stopRules, 2), backend.Resize{Desired: Exactly(3)}, "desired 2 → 3"},
 	} {
 		step := Draft(c.pool, Request{Action: backend.Scale, Resize: c.resize})

@@ -39,7 +39,7 @@ func (p *program) confirm(ctx context.Context, runner *ops.Runner, plan *ops.Pla
 	if name != "" {
 		question = "Type " + backend.Printable(name) + " to apply: "
 	}
-	said.Name = p.ask(ctx, runner, plan, question)
+	said.Name = p.ask(ctx, runner, plan, said.Force, question)
 	if name == "" && !strings.EqualFold(said.Name, "y") && !strings.EqualFold(said.Name, "yes") || !plan.Confirms(said) {
 		return said, errDeclined
 	}
@@ -47,13 +47,13 @@ func (p *program) confirm(ctx context.Context, runner *ops.Runner, plan *ops.Pla
 }
 
 // ask fills in the plan's impact while it waits for an answer.
-func (p *program) ask(ctx context.Context, runner *ops.Runner, plan *ops.Plan, question string) string {
+func (p *program) ask(ctx context.Context, runner *ops.Runner, plan *ops.Plan, force []backend.Override, question string) string {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	impacts, answer := make(chan []*ops.Impact, 1), make(chan string, 1)
 	if plan.Disrupts() {
 		p.say("Impact on pods: not checked yet.")
-		go func() { impacts <- runner.Impact(ctx, plan) }()
+		go func() { impacts <- runner.Impact(ctx, plan, force...) }()
 	}
 	go func() {
 		text, _ := bufio.NewReader(p.stdin).ReadString('\n') // no answer is a no

@@ -64,7 +64,7 @@ func drawStep(to io.Writer, step *ops.Step, force []backend.Override, shared []o
 			line(to, "      warning: %s", warning)
 		}
 	}
-	for _, refusal := range step.Refusals {
+	for _, refusal := range step.Standing(force) {
 		line(to, "      forced:  %s", refusal)
 	}
 }

@@ -85,7 +85,7 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 		said, err := p.confirm(ctx, s.ops, plan, flags)
 		var impacts []*ops.Impact
 		if err == nil && unattended {
-			impacts = readImpacts(ctx, s.ops, plan, unattendedImpactTime)
+			impacts = readImpacts(ctx, s.ops, plan, said.Force, unattendedImpactTime)
 			drawImpacts(p.stderr, impacts)
 		}
 		var batch *ops.Batch
@@ -118,10 +118,10 @@ func onlyOptIn(plan *ops.Plan) error {
 	return errors.New(strings.Join(lines, "\n"))
 }
 
-func readImpacts(ctx context.Context, runner *ops.Runner, plan *ops.Plan, limit time.Duration) []*ops.Impact {
+func readImpacts(ctx context.Context, runner *ops.Runner, plan *ops.Plan, force []backend.Override, limit time.Duration) []*ops.Impact {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	return runner.Impact(ctx, plan)
+	return runner.Impact(ctx, plan, force...)
 }
 
 // addImpacts takes a row for each of the plan's steps.
@@ -132,7 +132,7 @@ func addImpacts(results []resultRow, plan *ops.Plan, impacts []*ops.Impact) {
 }
 
 func (p *program) dryRun(ctx context.Context, runner *ops.Runner, plan *ops.Plan, flags *writeFlags) error {
-	results, impacts := stepRows(plan, flags), readImpacts(ctx, runner, plan, dryRunImpactTime)
+	results, impacts := stepRows(plan, flags), readImpacts(ctx, runner, plan, flags.said.Force, dryRunImpactTime)
 	addImpacts(results, plan, impacts)
 	err := emit(p, results, func(to io.Writer) {
 		drawPlan(to, plan, flags.said.Force)

@@ -171,6 +171,7 @@ func TestMachinesThatDoNotComeAreNeverDone(t *testing.T) {
 		d.ends(scaleTo(4), store.Unknown, "")
 	})
 	atDesk(t, awssim.SelfManaged{Desired: 8, Max: 32, Weight: 4, TerminationWait: time.Hour}, func(d *desk) {
+		d.says(d.Plan(scaleTo(4)).Steps[0].Summary, "desired 8 → 4 (in units)")
 		d.ends(scaleTo(4), store.Unknown, "still to go")
 		d.AWS.SellOut("dev", "m6i.large")
 		d.ends(scaleTo(8), store.Failed, "only 4 of 8")

@@ -55,6 +55,8 @@ func (v *preview) edit() {
 		v.drift()
 	case v.static():
 		v.checkReplicas(v.change.After.Sizes)
+	case action == backend.Suspend && len(v.claims) == 0:
+		v.Calls = append(v.Calls, "DELETE any claim that a launch under way adds")
 	case action == backend.Suspend:
 		v.Calls = append(v.Calls, "DELETE its "+backend.Counted(len(v.claims), "claim")+", once the controller has shown that it is alive")
 	default:
@@ -89,7 +91,7 @@ func (v *preview) limits() {
 	for _, name := range after.Resources() {
 		limit, err := resource.ParseQuantity(after.Of(name))
 		if use := useOf(v.running(), name); err == nil && after.Of(name) != before.Of(name) && use.Cmp(limit) > 0 {
-			v.Warn("Its nodes have %s of %s, which is above the new limit. A limit stops launches, and removes no node.", rounded(use), name)
+			v.Warn("Its use of %s is %s, which is above the new limit. A limit stops launches, and removes no node.", name, rounded(use))
 		}
 	}
 	if nodes := after.Of(backend.Nodes); nodes != "" && nodes != before.Of(backend.Nodes) {
@@ -105,7 +107,8 @@ func (v *preview) limits() {
 
 func (v *preview) checkReplicas(sizes backend.Sizes) {
 	if most, err := strconv.Atoi(sizes.Limits.Of(backend.Nodes)); err == nil && sizes.Desired.N > most {
-		v.Refuse("desired %d is above the pool's limit of %d nodes, at which Karpenter would stop in silence; add --limit nodes=%[1]d", sizes.Desired.N, most)
+		v.Refuse("desired %d is above the limit of %s, at which Karpenter would stop in silence; lower desired, or use --limit nodes=%[1]d",
+			sizes.Desired.N, backend.Counted(most, "node"))
 	}
 }
 

@@ -383,3 +383,46 @@ func TestAnUndoAnswersToEverySourceThatShowedThePool(t *testing.T) {
 		f.equal("once that source is gone", []any{len(undo.Going(nil)), undo.ConfirmName(nil) == ""}, "[1 true]")
 	})
 }
+
+func TestAForcedPlanSpeaksOfWhatItThenDoes(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		plan, force := f.Plan(ops.Request{Action: backend.Suspend, ClusterName: "studio", AllKinds: true}), []backend.Override{backend.OverrideOwner}
+		spills := func(force ...backend.Override) bool {
+			return slices.ContainsFunc(f.Ops.Impact(f.Context(), plan, force...), func(impact *ops.Impact) bool { return strings.Contains(fmt.Sprint(impact.Lines), "left open") })
+		}
+		f.equal("pods spill as it is, and forced", []bool{spills(), spills(force...)}, "[true false]")
+		for _, operation := range f.Begin(plan, ops.Confirmation{Force: force}).Operations() {
+			_, forced, _ := strings.Cut(operation.Command, "--force=")
+			f.equal("forced on "+operation.Ref.Pool, forced, map[string]string{"karpenter:telemetry": "owner"}[operation.Ref.Pool])
+		}
+	})
+}
+
+func TestAResumeKeepsTheNodesOfAStaticPoolThatNoControllerEmptied(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		names := func() []string {
+			return backend.Map(f.karpenter.Claims("licensed"), func(claim karpentersim.Claim) string { return claim.Name })
+		}
+		before := names()
+		f.Do(f.on(backend.Suspend, "system"))
+		f.wantOutcome(f.try(f.on(backend.Suspend, "licensed"), time.Minute), store.Unknown)
+		f.wantIssue("licensed", backend.HealthWarning, "See that its controller is running")
+		began := time.Now()
+		for _, operation := range f.Apply(f.Plan(ops.Request{Action: backend.Resume, ClusterName: "studio", AllKinds: true}), ops.Confirmation{}) {
+			f.wantOutcome(operation, store.Succeeded)
+		}
+		f.equal("claims", names(), before)
+		f.equal("with no wait for a controller that was asleep", time.Since(began) < time.Minute, true)
+	})
+}
+
+func TestTheUndoOfAResumePutsBackEveryLimit(t *testing.T) {
+	onEdge(t, func(f *fixture) {
+		f.Do(f.limit("kiosks", "cpu=24", "memory=32Gi"))
+		f.Do(f.on(backend.Suspend, "kiosks"))
+		woken := f.try(f.limit("kiosks", "memory=8Gi", "nodes=4"), 0)
+		f.wantOutcome(f.Apply(must(f.Ops.PlanUndo(f.Context(), woken.Batch)), ops.Confirmation{})[0], store.Succeeded)
+		f.Do(f.on(backend.Resume, "kiosks"))
+		f.equal("limits", f.pool("kiosks").Sizes, "cpu limit 24, memory limit 32Gi")
+	})
+}
