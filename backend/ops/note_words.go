@@ -56,7 +56,7 @@ const (
 	giveSizes             factOf2[Note, string]           = "%s; give the sizes with %s"
 	offerSizes            factOf3[Note, citation, string] = "%s; its last known sizes (%s) are restored by: %s"
 
-	refuseControllerNeeded factOf[string] = "the pool %s cannot be suspended, and its controller may run on this pool; see to that one first, or leave it out with --filter"
+	refuseControllerNeeded factOf[string] = "the pool %s cannot be suspended, and its controller may run on this pool; see to that one first, or choose the pools without it"
 	refuseControllerUnseen factOf[string] = "the cluster's %s cannot be seen, and if it has any, their controller may run on this pool"
 	refuseStillEmptying    factOf[string] = "the pool asks for no nodes, and has %s still to go; try again when it is empty"
 
