@@ -48,6 +48,12 @@ func (l Limits) edited(edits Limits) Limits {
 	return Limits(values.Encode())
 }
 
+// Reverted takes back what a write changed between two limits, but for cpu, which a suspend and a resume see to.
+func (l Limits) Reverted(before, after Limits) Limits {
+	edits := ResizeTo(Sizes{Limits: before}, Sizes{Limits: after}).Limits
+	return l.edited(edits.With(CPU, l.Of(CPU)))
+}
+
 // cpuAlone is the edit that gives other limits this one's cpu, or its absence.
 func (l Limits) cpuAlone() Limits { return Limits("").With(CPU, l.Of(CPU)) }
 

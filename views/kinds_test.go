@@ -72,3 +72,13 @@ func TestABadLimitStopsTheForm(t *testing.T) {
 		}
 	}
 }
+
+func TestAnImpactIsNotShownForOtherOverrides(t *testing.T) {
+	f := newFixture(newEnv(120, 50, colorprofile.TrueColor), "")
+	dialog := f.plan(ops.Request{Action: backend.Suspend}, f.web)
+	dialog.overrideBox(backend.OverrideOwner).press()
+	frame := f.frame(f.tell(dialog, ImpactRead{ReadImpact: ReadImpact{Plan: dialog.plan}}))
+	if !strings.Contains(frame, "Not checked yet") || strings.Contains(frame, "lose their nodes") {
+		t.Errorf("after a tick, the plan reads\n%s", frame)
+	}
+}

@@ -51,6 +51,7 @@ func (p *Plan) overrideBox(override backend.Override) control {
 		} else {
 			p.force = append(p.force, override)
 		}
+		p.impacts, p.impactRead, p.body = nil, false, nil
 		return ReadImpact{p.plan, slices.Clone(p.force)}
 	}}
 }

@@ -65,6 +65,7 @@ const (
 	refuseUndoUnsent    factOf[int64]            = "operation %d has not been sent yet; try again when it has"
 	refuseUndoUnset     factOf[int64]            = "the pool had no value of its own before operation %d, and the cloud cannot unset one; set the value that you want"
 	refuseUndoDrift     factOf2[int64, string]   = "the pool has changed since operation %d: %s"
+	refuseUndoLimits    factOf2[int64, string]   = "the pool is at zero, with limits that operation %d set; when you resume it, put them back: %s"
 	refuseUndoSuspended factOf2[int64, citation] = "the pool has changed since operation %d: it was suspended again, from %s"
 
 	refuseBadName       factOf2[string, string] = "%q cannot name a pool here; use %s"
@@ -87,7 +88,7 @@ const (
 	warnQueued          factOf[int64]                   = "The cloud takes one change at a time here, so this waits for operation %d."
 	warnHalfDone        factOf2[int64, string]          = "Operation %d is half done: %s."
 	warnOrder           fact                            = "In each cluster the pools go in the order shown: system pools sleep first and a default pool last, and both wake first."
-	warnControlledOrder factOf[string]                  = "In each cluster %s sleep first: every limit, then their nodes, and the other pools only once those are gone, since the controller may run there: one blocked node keeps them all awake. They wake last."
+	warnControlledOrder factOf[string]                  = "In each cluster %s sleep first: every limit, then their nodes, and the other pools only once those are gone, since the controller may run there: one blocked node keeps them all awake. They wake last, but for a static one that still has nodes."
 	warnLeftAlone       factOf2[string, string]         = "Left alone, %s that a bulk write takes only with --all-kinds: %s."
 	warnStaySuspended   factOf[string]                  = "Of those, these stay suspended: %s."
 	warnStayAwake       factOf[string]                  = "Not chosen, so these stay awake: %s."

@@ -134,12 +134,24 @@ func (s *Step) draftUndo(operation *store.Operation) {
 	if restoresSizes && operation.Before.Unpinned {
 		s.After.Unpinned = true
 	}
-	// A suspend touches only the cpu limit, and the resume may have changed others.
-	if operation.Action == backend.Resume && s.After.Sizes.Mode == backend.Limited && s.remembered != nil && !pool.Suspended() {
-		s.After.Sizes.Limits = operation.Before.Sizes.Limits.With(backend.CPU, s.After.Sizes.Limits.Of(backend.CPU))
+	if operation.Action.Resizes() && !restoresSizes && s.After.Sizes.Mode == backend.Limited {
+		s.revertOtherLimits(operation)
 	}
 	if drift := driftSince(operation, pool); drift != nil && !s.Skips() {
 		s.Refusals = append(s.Refusals, Refusal{Note: drift, Override: backend.OverrideDrift})
+	}
+}
+
+// revertOtherLimits is for a resume that changed more than the cpu limit, and for the suspend that undid one.
+func (s *Step) revertOtherLimits(operation *store.Operation) {
+	reverted := s.After
+	reverted.Sizes.Limits = reverted.Sizes.Limits.Reverted(operation.Before.Sizes.Limits, operation.After.Sizes.Limits)
+	switch {
+	case reverted.Sizes == s.After.Sizes:
+	case s.Skips():
+		s.refuseInstead(refuseUndoLimits.with(operation.ID, describeChanges(s.After, reverted)))
+	default:
+		s.After, s.Summary = reverted, ""
 	}
 }
 

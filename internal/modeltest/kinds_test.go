@@ -90,8 +90,8 @@ func belies(action backend.Action) func(karpentersim.Claim) bool {
 // and kept its record, went no further, and says so.
 func saysHalfSuspended(operation store.Operation, was, now sim.Pool) bool {
 	wanted := sizesOf(was)
-	if operation.Undoes != 0 {
-		wanted = sizesAsked(operation.After) // with the other limits that the resume found
+	if operation.Undoes != 0 && strings.Contains(operation.Error, "its other limits put back") {
+		wanted = sizesAsked(operation.After)
 	}
 	wanted.limits = wanted.limits.With(backend.CPU, "0")
 	said := strings.Contains(operation.Error, "its cpu limit is 0") || strings.Contains(operation.Error, "its cpu limit may be 0")

@@ -31,11 +31,14 @@ func (*resident) Steps(change backend.Change) []backend.WriteStep {
 	if change.Action != backend.Suspend || change.After.Sizes.HasDesired() {
 		return nil
 	}
+	rest := ", with the old one in its record, and nodes still run"
+	if after := change.After.Sizes.Limits; after != change.Pool.Sizes.Limits.With(backend.CPU, after.Of(backend.CPU)) {
+		rest = ", with the old one in its record and its other limits put back, and nodes still run"
+	}
 	return []backend.WriteStep{
 		{
 			Name: stepLimit, After: change.After, Failure: "no claim was deleted: ",
-			Leaves:   "its cpu limit is 0, with the old one in its record, and nodes still run",
-			MayLeave: "its cpu limit may be 0, with the old one in its record, and nodes still run",
+			Leaves: "its cpu limit is 0" + rest, MayLeave: "its cpu limit may be 0" + rest,
 		},
 		{Name: stepClaims},
 	}

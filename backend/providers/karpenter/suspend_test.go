@@ -415,14 +415,3 @@ func TestAResumeKeepsTheNodesOfAStaticPoolThatNoControllerEmptied(t *testing.T) 
 		f.equal("with no wait for a controller that was asleep", time.Since(began) < time.Minute, true)
 	})
 }
-
-func TestTheUndoOfAResumePutsBackEveryLimit(t *testing.T) {
-	onEdge(t, func(f *fixture) {
-		f.Do(f.limit("kiosks", "cpu=24", "memory=32Gi"))
-		f.Do(f.on(backend.Suspend, "kiosks"))
-		woken := f.try(f.limit("kiosks", "memory=8Gi", "nodes=4"), 0)
-		f.wantOutcome(f.Apply(must(f.Ops.PlanUndo(f.Context(), woken.Batch)), ops.Confirmation{})[0], store.Succeeded)
-		f.Do(f.on(backend.Resume, "kiosks"))
-		f.equal("limits", f.pool("kiosks").Sizes, "cpu limit 24, memory limit 32Gi")
-	})
-}
