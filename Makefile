@@ -6,7 +6,9 @@ TOOLS ?= $(CURDIR)/.tools
 ALIKE = CGO_ENABLED=0 GOFLAGS="$$(go env GOFLAGS) -gcflags=all=-dwarf=false"
 GO = $(ALIKE) go
 # -race also checks unsafe pointers, which is slow, and which only libraries have on Unix.
-RACE_TEST = $(ALIKE) CGO_ENABLED=1 go test -race -gcflags='all=-dwarf=false -d=checkptr=0'
+# Go 1.26's detector crashes if two threads fire timers of one synctest bubble at once, so a
+# package gets one thread. It finds races by what orders accesses, so they need not overlap.
+RACE_TEST = $(ALIKE) CGO_ENABLED=1 go test -race -cpu 1 -gcflags='all=-dwarf=false -d=checkptr=0'
 STAMP = -ldflags "-w -X pooldeck/internal/cli.release=$(shell git describe --tags --always --dirty 2>/dev/null)"
 GORELEASER = github.com/goreleaser/goreleaser/v2@v2.17.0
 KARPENTER = v1.14.1
