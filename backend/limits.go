@@ -48,10 +48,19 @@ func (l Limits) edited(edits Limits) Limits {
 	return Limits(values.Encode())
 }
 
+// editsTo are the edits that make other limits of these.
+func (l Limits) editsTo(other Limits) (edits Limits) {
+	for _, resource := range slices.Concat(other.Resources(), l.Resources()) {
+		if quantity := other.Of(resource); quantity != l.Of(resource) {
+			edits = edits.With(resource, quantity)
+		}
+	}
+	return edits
+}
+
 // Reverted takes back what a write changed between two limits, but for cpu, which a suspend and a resume see to.
 func (l Limits) Reverted(before, after Limits) Limits {
-	edits := ResizeTo(Sizes{Limits: before}, Sizes{Limits: after}).Limits
-	return l.edited(edits.With(CPU, l.Of(CPU)))
+	return l.edited(after.editsTo(before).With(CPU, l.Of(CPU)))
 }
 
 // cpuAlone is the edit that gives other limits this one's cpu, or its absence.

@@ -63,11 +63,7 @@ func ResizeTo(sizes, from Sizes) Resize {
 	if sizes.Mode != from.Mode {
 		resize.Autoscaling, resize.autoscaler = sizes.Autoscaling(), sizes.Autoscaler
 	}
-	for _, resource := range slices.Concat(sizes.Limits.Resources(), from.Limits.Resources()) {
-		if quantity := sizes.Limits.Of(resource); quantity != from.Limits.Of(resource) {
-			resize.Limits = resize.Limits.With(resource, quantity)
-		}
-	}
+	resize.Limits = from.Limits.editsTo(sizes.Limits)
 	return resize
 }
 

@@ -32,7 +32,7 @@ func (*resident) Steps(change backend.Change) []backend.WriteStep {
 		return nil
 	}
 	rest := ", with the old one in its record, and nodes still run"
-	if after := change.After.Sizes.Limits; after != change.Pool.Sizes.Limits.With(backend.CPU, after.Of(backend.CPU)) {
+	if change.After.Sizes.Limits != change.Pool.Rules.Sizes.Suspended(change.Pool.Sizes).Limits {
 		rest = ", with the old one in its record and its other limits put back, and nodes still run"
 	}
 	return []backend.WriteStep{

@@ -17,7 +17,7 @@ func (f *fixture) wakeKiosksWith(limits ...string) store.Operation {
 }
 
 func (f *fixture) undo(operation store.Operation, force ...backend.Override) store.Operation {
-	undone := f.Apply(must(f.Ops.PlanUndo(f.Context(), operation.Batch)), ops.Confirmation{Force: force})[0]
+	undone := f.Apply(must(f.Ops.PlanUndo(f.Context(), fmt.Sprint(operation.ID))), ops.Confirmation{Force: force})[0]
 	f.wantOutcome(undone, store.Succeeded)
 	return undone
 }

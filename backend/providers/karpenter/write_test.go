@@ -17,7 +17,7 @@ func TestALimitIsRaisedRemovedAndUndone(t *testing.T) {
 	inStudio(t, func(f *fixture) {
 		done := f.Do(f.limit("encoders", " CPU = 96 ", "memory-", "nvidia.com/gpu=2"))
 		f.equal("limits", f.truth("encoders").Limits, "map[cpu:96 nvidia.com/gpu:2]")
-		f.wantOutcome(f.Apply(must(f.Ops.PlanUndo(f.Context(), fmt.Sprint(done.ID))), ops.Confirmation{})[0], store.Succeeded)
+		f.undo(done)
 		f.equal("limits", f.truth("encoders").Limits, "map[cpu:64 memory:256Gi]")
 		f.wantWords(f.said(f.Plan(f.limit("encoders", "cpu=8"))), "removes no node")
 	})
