@@ -49,6 +49,8 @@ type Issue struct {
 	Nodes, Pods []string
 	// StopsLaunches is true of what keeps new machines from starting.
 	StopsLaunches bool
+	// Shortages are the types and places that a clone should avoid.
+	Shortages []Shortage
 	// OfNodes marks the findings that package fleet makes of a pool's nodes and pods.
 	OfNodes bool
 	// LessSpecific marks a cloud's count of what the cluster can name, so it comes after its equals.
@@ -82,6 +84,8 @@ type Event struct {
 	Summary string    `json:"summary"`
 	Detail  string    `json:"detail,omitempty"`
 	Failed  bool      `json:"failed"`
+	// By is who or what made the change, where that is known.
+	By string `json:"by,omitempty"`
 }
 
 // Node is a machine as its cloud sees it.

@@ -75,6 +75,7 @@ type Pool struct {
 	Created       time.Time
 	Modified      time.Time
 	Tags          map[string]string
+	Billing       Billing
 
 	Issues []Issue
 	// Gaps say, a sentence each, what could not be read and why.
@@ -111,6 +112,8 @@ type Pool struct {
 	Suspension *Suspension
 	// Twin is the same node group seen through another source.
 	Twin *Ref
+	// Cost is the list price of its machines by the hour, and nil where that is unknown.
+	Cost *Money
 }
 
 // Suspended reports whether the pool is asleep, by its record or natively.

@@ -74,6 +74,13 @@ type Login struct {
 	Fingerprint string
 }
 
+// Signer is a provider that can ask its cloud who its calls are signed as.
+type Signer interface {
+	// Identity is the cloud's own name for the login, such as an ARN. It asks once
+	// for each login, and fails with [KindUnsupported] where the cloud cannot say.
+	Identity(ctx context.Context) (string, error)
+}
+
 // Connection is what every provider is made with.
 type Connection struct {
 	Source string

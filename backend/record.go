@@ -15,8 +15,10 @@ type Record struct {
 	// Unpinned is the pool's [Spec.Unpinned] at the time.
 	Unpinned bool
 	At       time.Time
-	Actor    string
-	Note     string
+	// Until is when `resume --due` may wake the pool, and zero if never.
+	Until time.Time
+	Actor string
+	Note  string
 }
 
 // Suspension is what is known of a pool's suspend record.

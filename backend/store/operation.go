@@ -67,6 +67,10 @@ type Operation struct {
 	Repeats []backend.Ref `json:"repeats,omitempty"`
 	// Login is the fingerprint of the login that wrote.
 	Login string `json:"login"`
+	// Identity is the cloud's own name for that login, where it would say.
+	Identity string `json:"identity,omitempty"`
+	// Until is the time that a suspend's record gives for its end.
+	Until time.Time `json:"until,omitzero"`
 	// Command is the equivalent command line.
 	Command string       `json:"command"`
 	Undoes  int64        `json:"undoes,omitempty"`

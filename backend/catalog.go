@@ -1,0 +1,40 @@
+package backend
+
+import "context"
+
+// Catalog is a provider that can say where else, and as what else, a pool's
+// machines could start. It answers for every kind of pool in its clusters, and
+// fails with [KindUnsupported] where its cloud cannot be asked.
+type Catalog interface {
+	// Subnets lists those of the pool's cluster, and the pool's own.
+	Subnets(ctx context.Context, pool Pool) ([]Subnet, error)
+	// InstanceTypes describes types by name in the pool's region, leaving out those that it lacks.
+	InstanceTypes(ctx context.Context, pool Pool, names []string) ([]InstanceType, error)
+	// TypesLike lists the region's types with the architecture and vCPUs of one.
+	TypesLike(ctx context.Context, pool Pool, like InstanceType) ([]InstanceType, error)
+}
+
+// Subnet is a subnet or vSwitch.
+type Subnet struct {
+	ID, Name, Zone string
+	FreeAddresses  Count
+}
+
+// InstanceType is a type of machine.
+type InstanceType struct {
+	Name string
+	// Arch is as Kubernetes names it: amd64 or arm64.
+	Arch            string
+	CPUs, MemoryMiB int
+	// GPUs counts accelerators, and GPUMaker says whose drivers they need, in lower case.
+	GPUs     int
+	GPUMaker string
+	// Zones are those that offer it. It is nil where the cloud did not say.
+	Zones []string
+}
+
+// Shortage is where machines have just failed to start. An empty field stands for
+// all that the pool has: no type for a full subnet, and no place for a quota.
+type Shortage struct {
+	Type, Zone, Subnet string
+}

@@ -1,0 +1,72 @@
+package backend
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+)
+
+// Money is an amount in one currency, which is an ISO 4217 code.
+type Money struct {
+	Amount   float64
+	Currency string
+}
+
+// String gives cents up to 100, and three places where cents would hide the amount.
+func (m Money) String() string {
+	size, places, sign := math.Abs(m.Amount), 2, ""
+	switch {
+	case size >= 100:
+		places = 0
+	case size > 0 && size < 0.1:
+		places = 3
+	}
+	if m.Amount < 0 {
+		sign = "-"
+	}
+	if m.Currency == "USD" {
+		return fmt.Sprintf("%s$%.*f", sign, places, size)
+	}
+	return fmt.Sprintf("%s%.*f%s", sign, places, size, m.Currency)
+}
+
+// Hourly words a rate. It stays one word, for scripts that split on spaces.
+func Hourly(rate *Money) string {
+	if rate == nil {
+		return Absent
+	}
+	return rate.String() + "/h"
+}
+
+// CostTotal is what some pools cost by the hour.
+type CostTotal struct {
+	// Sums has one for each currency, in order.
+	Sums []Money
+	// Unpriced counts the pools that it leaves out.
+	Unpriced int
+}
+
+// TotalCost adds up each currency by itself.
+func TotalCost(pools []*Pool) (total CostTotal) {
+	sums := map[string]float64{}
+	for _, pool := range pools {
+		if pool.Cost == nil {
+			total.Unpriced++
+		} else {
+			sums[pool.Cost.Currency] += pool.Cost.Amount
+		}
+	}
+	total.Sums = Map(slices.Sorted(maps.Keys(sums)), func(currency string) Money { return Money{sums[currency], currency} })
+	return total
+}
+
+// String is "" where no pool has a price.
+func (t CostTotal) String() string {
+	text := strings.Join(Map(t.Sums, func(sum Money) string { return Hourly(&sum) }), " and ")
+	if text != "" && t.Unpriced > 0 {
+		text += fmt.Sprintf(" (%d unpriced)", t.Unpriced)
+	}
+	return text
+}
