@@ -41,7 +41,11 @@ type Request struct {
 	Shrink bool
 	// Drain has a Suspend empty the nodes first.
 	Drain bool
-	Copy  Copy
+	// Until is when a Suspend's pools fall due, in the zone that it was typed for.
+	Until time.Time
+	// Due has a Resume take only the pools whose time has come. It needs no targets.
+	Due  bool
+	Copy Copy
 	// Template is for Create. TemplatePath only appears in the journal.
 	Template     backend.Template
 	TemplatePath string
