@@ -36,14 +36,16 @@ func badField(suggestion, format string, args ...any) error {
 // which passes for "all is well", or, negated, everything.
 func (f Filter) Check(scope Scope) error {
 	for _, term := range f.terms {
-		switch {
-		// A listing that is shared between configs may rule out a source that this one lacks.
-		case term.namesNone(scope.Sources) && (!term.negated || backend.Nearest(term.value.pattern, scope.Sources) != ""):
-			return term.noSuchSource(scope.Sources)
-		case slices.Contains(scope.Lacks, string(term.field)):
+		for _, name := range term.unknownSources(scope.Sources) {
+			// A listing that is shared between configs may rule out a source that this one lacks.
+			if !term.negated || backend.Nearest(name, scope.Sources) != "" {
+				return noSuchSource(name, scope.Sources)
+			}
+		}
+		if slices.Contains(scope.Lacks, string(term.field)) {
 			return badField("", "%s: these rows have no %s; try plain text", term.word, term.field)
 		}
-		if err := term.checkField(scope, f.values); err != nil {
+		if err := cmp.Or(term.checkField(scope, f.values), term.checkComma(scope)); err != nil {
 			return err
 		}
 	}
@@ -52,19 +54,26 @@ func (f Filter) Check(scope Scope) error {
 
 // CheckSources is for a write, which must not go on without a source that it meant to spare.
 func (f Filter) CheckSources(sources []string) error {
-	if i := slices.IndexFunc(f.terms, func(t term) bool { return t.namesNone(sources) }); i >= 0 {
-		return f.terms[i].noSuchSource(sources)
+	for _, term := range f.terms {
+		if unknown := term.unknownSources(sources); len(unknown) > 0 {
+			return noSuchSource(unknown[0], sources)
+		}
 	}
 	return nil
 }
 
-func (t term) namesNone(sources []string) bool {
-	return t.field == fieldSource && !slices.ContainsFunc(sources, t.value.matches)
+func (t term) unknownSources(sources []string) (names []string) {
+	for _, alternative := range t.alternatives {
+		if t.field == fieldSource && !slices.ContainsFunc(sources, alternative.matches) {
+			names = append(names, alternative.pattern)
+		}
+	}
+	return names
 }
 
-func (t term) noSuchSource(sources []string) error {
-	problem := "there is no source named " + t.value.pattern
-	if near := backend.Nearest(t.value.pattern, sources); near != "" {
+func noSuchSource(name string, sources []string) error {
+	problem := "there is no source named " + name
+	if near := backend.Nearest(name, sources); near != "" {
 		return &Error{Problem: problem, Suggestion: near}
 	}
 	if len(sources) == 0 {
@@ -125,5 +134,5 @@ func (t term) meant(values vocabulary) string {
 }
 
 func (v vocabulary) takes(f field, value string) bool {
-	return v[f] == nil || slices.Contains(v[f], strings.ToLower(value))
+	return v[f] == nil || !slices.ContainsFunc(strings.Split(strings.ToLower(value), ","), func(one string) bool { return !slices.Contains(v[f], one) })
 }

@@ -1,5 +1,5 @@
 // Package filter picks pools by words that must all match: plain text,
-// field:value, key=value for labels and tags, and any of them after "!".
+// field:value or field:one,other, key=value for labels and tags, and any of them after "!".
 package filter
 
 import (
@@ -63,6 +63,8 @@ type term struct {
 	field   field
 	key     glob // of a label or tag
 	value   glob
+	// alternatives are the parts of a field's value.
+	alternatives []glob
 }
 
 // Parse reads a filter. Its provider: field takes only sourceTypes, or anything if that is nil.
@@ -77,6 +79,9 @@ func Parse(text string, sourceTypes []string) (Filter, error) {
 		fieldState:    {"active", "creating", "updating", "deleting", "suspended", "failed", "unknown"},
 	}}
 	for word := range strings.FieldsSeq(text) {
+		if last := len(filter.terms) - 1; last >= 0 && filter.terms[last].alternatives != nil && word[0] == ',' {
+			return Filter{}, fmt.Errorf("%s has a space before its comma; %s", filter.terms[last].word, noSpaces)
+		}
 		parsed, err := parseTerm(word, filter.values)
 		if err != nil {
 			return Filter{}, err
@@ -115,12 +120,8 @@ func parseTerm(word string, values vocabulary) (term, error) {
 			return term{}, fmt.Errorf("%s needs a value right after the colon", word)
 		}
 		parsed.field, parsed.value = named, newGlob(value)
-		if words := values[named]; words != nil && !slices.ContainsFunc(words, parsed.value.matches) {
-			meant := backend.Nearest(value, words)
-			if named == fieldKind && strings.EqualFold(value+":", backend.SelfManaged.Prefix()) {
-				meant = backend.SelfManaged.String()
-			}
-			return term{}, &Error{Problem: fmt.Sprintf("%s: %s is one of %s", word, named, strings.Join(words, ", ")), Suggestion: meant}
+		if err := parsed.parseAlternatives(values); err != nil {
+			return term{}, err
 		}
 	case hasEquals && (key == "" || strings.HasSuffix(key, "!")):
 		return term{}, fmt.Errorf("%q is not key=value; to negate it, write !key=value", word)
@@ -151,13 +152,21 @@ func (f Filter) String() string {
 	return strings.Join(words, " ")
 }
 
-// CaseSensitive is f with names, labels and taints compared letter for letter.
-func (f Filter) CaseSensitive() Filter {
+// CaseSensitive is f with names, labels and taints compared letter for letter. Of several
+// alternatives, one that no pool has in that spelling can be taken for no other, and stays as it is.
+func (f Filter) CaseSensitive(pools []*backend.Pool) Filter {
 	terms := slices.Clone(f.terms)
 	for i, term := range terms {
-		if slices.Contains([]field{fieldCluster, fieldName, fieldTaint, labelOrTag}, term.field) {
-			terms[i].key, terms[i].value = term.key.caseSensitive(), term.value.caseSensitive()
+		if !slices.Contains([]field{fieldCluster, fieldName, fieldTaint, labelOrTag}, term.field) {
+			continue
 		}
+		terms[i].key, terms[i].value = term.key.caseSensitive(), term.value.caseSensitive()
+		terms[i].alternatives = backend.Map(term.alternatives, func(alternative glob) glob {
+			if exact := alternative.caseSensitive(); term.with(exact).matchesAny(pools) {
+				return exact
+			}
+			return alternative
+		})
 	}
 	return Filter{terms, f.values}
 }

@@ -49,7 +49,7 @@ func TestRefusalsForAWrite(t *testing.T) {
 }
 
 func FuzzFilter(f *testing.F) {
-	for _, seed := range []string{"cluster:sh* !env=dev", "!source:*a*a* region:-", "taint:a=b:c", "!!x", "İ=\xff"} {
+	for _, seed := range []string{"cluster:sh* !env=dev", "!source:*a*a* region:-", "taint:a=b:c", "!!x", "!cluster:a,sh* region:x,eu*", "İ=\xff"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

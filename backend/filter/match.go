@@ -79,11 +79,11 @@ func (t *term) namesKeyOf(pairs map[string]string) bool {
 
 // MayMatchKind reports whether a pool of the kind could pass the filter.
 func (f Filter) MayMatchKind(kind backend.PoolKind) bool {
-	return !slices.ContainsFunc(f.terms, func(t term) bool { return t.field == fieldKind && t.value.matches(kind.String()) == t.negated })
+	return !slices.ContainsFunc(f.terms, func(t term) bool { return t.field == fieldKind && t.is(kind.String()) == t.negated })
 }
 
 func (t *term) matches(pool *backend.Pool, text string, more []string) bool {
-	is := t.value.matches
+	is := t.is
 	switch t.field {
 	case fieldSource:
 		return is(pool.Source)
@@ -92,9 +92,9 @@ func (t *term) matches(pool *backend.Pool, text string, more []string) bool {
 	case fieldRegion:
 		return is(cmp.Or(pool.Region, "-"))
 	case fieldCluster:
-		return is(pool.Cluster) || pool.ClusterID != "" && strings.EqualFold(t.value.pattern, pool.ClusterID)
+		return is(pool.Cluster) || t.isID(pool.ClusterID)
 	case fieldName:
-		return is(pool.Pool) || pool.Kind != backend.Managed && (is(pool.Name()) || pool.Alias != "" && is(pool.Alias)) || pool.PoolID != "" && strings.EqualFold(t.value.pattern, pool.PoolID)
+		return is(pool.Pool) || pool.Kind != backend.Managed && (is(pool.Name()) || pool.Alias != "" && is(pool.Alias)) || t.isID(pool.PoolID)
 	case fieldKind:
 		return is(pool.Kind.String())
 	case fieldHealth:
@@ -123,7 +123,7 @@ func SearchText(pool *backend.Pool) string {
 }
 
 func (t *term) matchesTaint(taint backend.Taint) bool {
-	is, effect := t.value.matches, string(taint.Effect)
+	is, effect := t.is, string(taint.Effect)
 	return is(taint.Key) || is(effect) || is(taint.Key+"="+taint.Value) || is(taint.Key+":"+effect) || is(taint.String())
 }
 

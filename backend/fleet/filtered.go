@@ -42,6 +42,7 @@ func (l Listing) has(match filter.Filter) bool {
 // or cluster that the filter rules out.
 func (f *Fleet) Pools(ctx context.Context, match filter.Filter) Listing {
 	listing := f.listFor(ctx, match, nil)
+	match = match.Among(listing.Pools)
 	listing.Undecided = slices.DeleteFunc(slices.Clone(listing.Pools), func(pool *backend.Pool) bool { return !pool.TraitsUnseen() || !match.RestsOnTraits(pool) })
 	listing.Pools = slices.DeleteFunc(listing.Pools, func(pool *backend.Pool) bool { return !match.Match(pool) })
 	listing.failFor(match)

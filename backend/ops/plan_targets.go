@@ -100,7 +100,7 @@ func (p *planner) chooseByFilter(ctx context.Context, request Request) ([]*choic
 		return nil, listing.BadFilter
 	}
 	listing.Pools = p.keepKinds(request, listing)
-	exact := request.Filter.CaseSensitive()
+	exact := request.Filter.CaseSensitive(listing.Pools)
 	folded := slices.DeleteFunc(slices.Clone(listing.Pools), func(pool *backend.Pool) bool { return exact.Match(pool) })
 	if len(folded) > 0 && len(folded) < len(listing.Pools) {
 		return nil, fmt.Errorf("the filter %q is ambiguous: it matches some pools as typed, and %s only in another letter case; name the pools or their cluster instead",

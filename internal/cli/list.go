@@ -17,7 +17,7 @@ import (
 )
 
 const filterHelp = "A filter is words that must all match: plain text, field:value (source, provider, region, cluster, name, " +
-	"kind, health, state, taint) with * as a wildcard, key=value for labels and tags, and ! before any of them to negate it. " +
+	"kind, health, state, taint) with * as a wildcard and commas between alternatives, key=value for labels and tags, and ! before any of them to negate it. " +
 	"Clusters have no kind or taint, and the journal has no health or state."
 
 func parseFilter(words []string) (filter.Filter, error) {
