@@ -86,6 +86,10 @@ type Event struct {
 	Failed  bool      `json:"failed"`
 	// By is who or what made the change, where that is known.
 	By string `json:"by,omitempty"`
+	// Task is the [Receipt.TaskID] of the write that it tells of, where the cloud says.
+	Task string `json:"-"`
+	// OldestRead is true where the cloud may have earlier events of this origin that were not read.
+	OldestRead bool `json:"-"`
 }
 
 // Node is a machine as its cloud sees it.
