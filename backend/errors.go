@@ -34,6 +34,8 @@ type Error struct {
 	Remedy  string
 	// Command, if set, is a program and its arguments that mend a login.
 	Command []string
+	// Login, if set, is the same in all the failures that one new login mends, in any source. It is never shown.
+	Login string
 	// Challenge, if set, mends a login once it is answered.
 	Challenge *Challenge `json:"-"`
 	RequestID string
@@ -60,6 +62,12 @@ func (e *Error) WithRemedy(remedy string) *Error {
 	remedied := *e
 	remedied.Remedy = remedy
 	return &remedied
+}
+
+// ErrorIn is the Error in err's chain, or nil.
+func ErrorIn(err error) *Error {
+	failure, _ := errors.AsType[*Error](err)
+	return failure
 }
 
 // KindOf is the kind of the Error in err's chain, or "" if there is none.

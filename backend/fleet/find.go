@@ -227,8 +227,5 @@ func unknownName(parsed name, candidates []candidate, unread []Failure) error {
 	if len(similar) > 0 {
 		message += "\nSimilar:\n  " + strings.Join(similar, "\n  ")
 	}
-	for _, failure := range unread {
-		message += "\nIt may be where nothing could be read: " + failure.Error()
-	}
-	return errors.New(message)
+	return errors.New(strings.Join(append([]string{message}, Lines("It may be in a place that could not be read: ", unread)...), "\n"))
 }

@@ -2,8 +2,6 @@ package fleet
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"pooldeck/backend"
 )
@@ -17,7 +15,6 @@ type Obstacle struct {
 	Partial bool
 	// Unseen is set where what is lost is all the pools of a kind.
 	Unseen backend.PoolKind
-	cause  string
 }
 
 // Effect says, in a sentence, what is lost by it and where.
@@ -34,14 +31,15 @@ func (o Obstacle) Effect() string {
 func (o Obstacle) String() string { return o.Effect() + " Why: " + o.Err.Error() }
 
 // Obstacles gives each cause once, however many of the pools' clusters it stops.
-func Obstacles(pools []*backend.Pool) (obstacles []Obstacle) {
+func Obstacles(pools []*backend.Pool) []Obstacle {
+	var met []stopped
 	noted := map[*backend.Error]backend.Ref{}
 	note := func(pool *backend.Pool, err *backend.Error, partial bool) {
 		if err == nil || noted[err] == pool.ClusterRef() {
 			return
 		}
 		noted[err] = pool.ClusterRef()
-		obstacles = withObstacle(obstacles, Obstacle{Err: err, Partial: partial}, pool.Cluster)
+		met = append(met, stopped{pool.ClusterRef().Address, Obstacle{Err: err, Partial: partial}})
 	}
 	for _, pool := range pools {
 		if pool.Stale {
@@ -54,11 +52,12 @@ func Obstacles(pools []*backend.Pool) (obstacles []Obstacle) {
 			}
 		}
 	}
-	return obstacles
+	return gather(met)
 }
 
 // unseenKinds leaves out the clusters whose other pools already say that they are out of reach. It needs Fleet.mu.
-func (s *source) unseenKinds() (obstacles []Obstacle) {
+func (s *source) unseenKinds() []Obstacle {
+	var met []stopped
 	for _, region := range s.regions {
 		for _, rows := range region.clusters {
 			for _, kind := range kindsListedApart {
@@ -66,23 +65,33 @@ func (s *source) unseenKinds() (obstacles []Obstacle) {
 				switch {
 				case read.failure == nil, rows.cluster.Context != "" && read.failure != ErrCloudOnly:
 				case kind == backend.SelfManaged, read.hides(rows.cluster), len(rows.pools) == 0 && read.failure.Kind != backend.KindUnsupported:
-					obstacles = withObstacle(obstacles, Obstacle{Err: read.failure, Partial: true, Unseen: kind}, rows.cluster.Cluster)
+					met = append(met, stopped{rows.cluster.Address, Obstacle{Err: read.failure, Partial: true, Unseen: kind}})
 				}
 			}
 		}
 	}
-	return obstacles
+	return gather(met)
 }
 
-// withObstacle adds a cluster to the obstacle that has the same cause, or else to a new one.
-func withObstacle(obstacles []Obstacle, met Obstacle, cluster string) []Obstacle {
-	met.cause = string(met.Unseen) + causeOf(met.Err, cluster)
-	i := slices.IndexFunc(obstacles, func(o Obstacle) bool { return o.cause == met.cause })
-	if i < 0 {
-		i, obstacles = len(obstacles), append(obstacles, met)
-	}
-	if !slices.Contains(obstacles[i].Clusters, cluster) {
-		obstacles[i].Clusters = append(obstacles[i].Clusters, cluster)
+// stopped is one cluster's part in an obstacle.
+type stopped struct {
+	place backend.Address
+	Obstacle
+}
+
+// gather makes one obstacle of those that have one cause and one effect.
+func gather(met []stopped) (obstacles []Obstacle) {
+	for _, cause := range backend.ByCause(met, func(one stopped) (backend.Address, *backend.Error) { return one.place, one.Err }) {
+		first := len(obstacles)
+		for _, one := range cause.Stopped {
+			i := slices.IndexFunc(obstacles[first:], func(o Obstacle) bool { return o.Unseen == one.Unseen })
+			if i < 0 {
+				i, obstacles = len(obstacles)-first, append(obstacles, one.Obstacle)
+			}
+			if same := &obstacles[first+i]; !slices.Contains(same.Clusters, one.place.Cluster) {
+				same.Clusters = append(same.Clusters, one.place.Cluster)
+			}
+		}
 	}
 	return obstacles
 }
@@ -96,12 +105,4 @@ func awaited(pools []*backend.Pool) (clusters []string) {
 		}
 	}
 	return clusters
-}
-
-// causeOf is a failure without the names and addresses that differ from cluster to cluster.
-func causeOf(err *backend.Error, cluster string) string {
-	words := slices.DeleteFunc(strings.Fields(err.Message), func(word string) bool {
-		return strings.Trim(word, `,;:"`) == cluster || strings.ContainsFunc(word, unicode.IsDigit)
-	})
-	return string(err.Kind) + " " + err.Code + " " + strings.Join(words, " ")
 }

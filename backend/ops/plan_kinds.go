@@ -47,8 +47,8 @@ func (p *planner) warnOfKinds(request Request) {
 func (p *planner) warnOfUnseen() {
 	for _, kind := range backend.PoolKinds() {
 		unseen := slices.DeleteFunc(slices.Clone(p.unseen), func(failure fleet.Failure) bool { return failure.Kind != kind })
-		if len(unseen) > 0 {
-			p.plan.Warnings = append(p.plan.Warnings, warnKindUnseen.with(kind.Plural(), backend.Some(backend.Map(unseen, fleet.Failure.Place)), unseen[0].Err.Error()))
+		for _, cause := range fleet.Causes(unseen) {
+			p.plan.Warnings = append(p.plan.Warnings, warnKindUnseen.with(kind.Plural(), cause.Places(), cause.Why()))
 		}
 	}
 }

@@ -81,8 +81,9 @@ func (r *Runner) sized(ctx context.Context, t target, pool *backend.Pool) *backe
 func byName(request Request, found fleet.Found) target {
 	named := target{request: request, ref: found.Ref}
 	if len(found.Unread) > 0 {
-		places := strings.Join(backend.Map(found.Unread, fleet.Failure.Place), ", ")
-		named.refusals = []Refusal{{Note: useFullAddress.with(refuseUnsureName.with(found.Name, places, found.Unread[0].Err.Error()), named.command())}}
+		causes := fleet.Causes(found.Unread)
+		places := strings.Join(backend.Map(causes, fleet.Cause.Places), ", ")
+		named.refusals = []Refusal{{Note: useFullAddress.with(refuseUnsureName.with(found.Name, places, causes[0].Why()), named.command())}}
 	}
 	return named
 }
@@ -122,7 +123,7 @@ func choicesOf(request Request, pools []*backend.Pool) []*choice {
 
 // noneFound says that a request has no targets, and where some may hide.
 func (p *planner) noneFound(reason string) error {
-	lines := backend.Map(slices.Concat(p.plan.Unread, p.unseen), func(failure fleet.Failure) string { return "Not read: " + failure.Error() })
+	lines := fleet.Lines("Not read: ", slices.Concat(p.plan.Unread, p.unseen))
 	return errors.New(strings.Join(append([]string{reason}, lines...), "\n"))
 }
 

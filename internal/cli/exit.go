@@ -57,10 +57,19 @@ func (p *program) exit(command *cobra.Command, err error) int {
 
 // reportUnread names what a listing lacks.
 func (p *program) reportUnread(failures []fleet.Failure) error {
-	for _, failure := range failures {
-		p.say("Not read: %v", failure)
+	return p.reportMissing(fleet.Listing{Failures: failures})
+}
+
+// reportMissing also names the kinds of pool that a listing could not see, which do not make it incomplete.
+func (p *program) reportMissing(listing fleet.Listing) error {
+	unread, unseen := listing.Causes()
+	for _, cause := range unseen {
+		p.say("Not seen: %s", cause)
 	}
-	if len(failures) > 0 {
+	for _, cause := range unread {
+		p.say("Not read: %s", cause)
+	}
+	if len(unread) > 0 {
 		return exitIncomplete
 	}
 	return nil

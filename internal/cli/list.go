@@ -39,11 +39,7 @@ func (p *program) listing(ctx context.Context, words []string, list lister, show
 		if listing.BadFilter != nil {
 			return listing.BadFilter
 		}
-		err := show(listing, match)
-		for _, failure := range listing.Unseen {
-			p.say("Not seen: %v", failure)
-		}
-		return cmp.Or(err, p.reportUnread(listing.Failures))
+		return cmp.Or(show(listing, match), p.reportMissing(listing))
 	})
 }
 

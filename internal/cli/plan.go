@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 )
 
@@ -20,8 +21,8 @@ func drawPlan(to io.Writer, plan *ops.Plan, force []backend.Override) {
 	for _, warning := range plan.Warnings {
 		line(to, "Warning: %s", warning)
 	}
-	for _, failure := range plan.Unread {
-		line(to, "Not read, so any pools there are left out: %v", failure)
+	for _, cause := range fleet.Causes(plan.Unread) {
+		line(to, "Not read, so any pools there are left out: %s", cause)
 	}
 	if len(plan.Steps) > 1 {
 		line(to, "%s.", plan.Totals(force))

@@ -13,6 +13,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/descriptor"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
 )
@@ -112,10 +113,7 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 // onlyOptIn is the failure of a bulk write that found only pools which it leaves alone.
 func onlyOptIn(plan *ops.Plan) error {
 	lines := append([]string{"no pool was found to " + plan.Title + " without --all-kinds"}, ops.Sentences(plan.Warnings)...)
-	for _, failure := range plan.Unread {
-		lines = append(lines, "Not read: "+failure.Error())
-	}
-	return errors.New(strings.Join(lines, "\n"))
+	return errors.New(strings.Join(append(lines, fleet.Lines("Not read: ", plan.Unread)...), "\n"))
 }
 
 func readImpacts(ctx context.Context, runner *ops.Runner, plan *ops.Plan, force []backend.Override, limit time.Duration) []*ops.Impact {

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -19,6 +20,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd/api"
 
+	"pooldeck/backend/internal/awssso"
 	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/internal/wire"
@@ -130,11 +132,17 @@ func (l *Login) pluginFailure(plugin *api.ExecConfig, cause error, timedOut bool
 	if l.path != "" {
 		command = slices.Insert(command, 1, "--kubeconfig="+l.path)
 	}
+	// Contexts that run a plugin alike share its login. Those of AWS differ by their cluster's name too.
+	login := "plugin " + wire.Fingerprint(fmt.Sprint(plugin.Command, plugin.Args, plugin.Env)) // arguments may be secret
+	if name == "aws" {
+		login = "plugin aws " + awsProfile(plugin) + " " + mask.Text(said)
+	}
 	if name == "aws" && strings.Contains(strings.ToLower(said), "sso") {
-		command = []string{"aws", "sso", "login", "--profile", awsProfile(plugin)}
+		sso := awssso.Named(awsProfile(plugin), PluginVariable(plugin, "AWS_CONFIG_FILE"))
+		command, login = sso.Command, cmp.Or(sso.Name, login)
 	}
 	failure := LoginError("log in with `"+shellquote.Join(command...)+"`", "the login plugin %s failed: %.300s", name, mask.Text(said))
-	failure.Command = command
+	failure.Command, failure.Login = command, login
 	return failure
 }
 

@@ -32,7 +32,7 @@ func (l login) failure(format string, args ...any) *backend.Error {
 
 // withRemedy adds the way to log in again.
 func (l login) withRemedy(failure *backend.Error) *backend.Error {
-	failure.Remedy, failure.Command = l.remedy, l.command
+	failure.Remedy, failure.Command, failure.Login = l.remedy, l.command, "ack "+l.remedy
 	return failure
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/awssso"
 	"pooldeck/backend/internal/wire"
 )
 
@@ -70,6 +71,9 @@ func (o Options) read(conn backend.Connection) *login {
 		chosen.profile, identity = &profile, identityOf(&profile)
 		found.account = accountOf(&profile)
 		found.remedy, found.command = o.remedyFor(root)
+		if !root.Credentials.HasKeys() {
+			found.sso = awssso.Of(root).Name
+		}
 		found.fault = chosen.check(found, root)
 		for link := &profile; link != nil; link = link.Source {
 			found.hasMFA = found.hasMFA || asksForCode(link)
@@ -145,7 +149,7 @@ func (o Options) remedyFor(root *config.SharedConfig) (remedy string, command []
 	case root.Credentials.HasKeys():
 		return "renew the keys of profile " + root.Profile + " in " + o.profilePaths()[1], nil
 	case root.SSOStartURL != "" || root.SSOSessionName != "":
-		command = []string{"aws", "sso", "login", "--profile", root.Profile}
+		command = awssso.Of(root).Command
 	case root.LoginSession != "":
 		command = []string{"aws", "login", "--profile", root.Profile}
 	case root.CredentialProcess != "":

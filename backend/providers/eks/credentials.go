@@ -13,6 +13,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/credentials/ec2rolecreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/processcreds"
+	"github.com/aws/aws-sdk-go-v2/credentials/ssocreds"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/feature/ec2/imds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -150,10 +151,12 @@ func (l *login) credentialFailure(err error) *backend.Error {
 	}
 	if process, ok := errors.AsType[*processcreds.ProviderError](err); ok {
 		// The SDK's error can quote the process's output, keys and all.
+		failure := l.failure("its credential_process gave no usable credentials")
 		if exit, ok := errors.AsType[*exec.ExitError](process.Err); ok {
-			return l.failure("its credential_process ended with " + exit.String())
+			failure = l.failure("its credential_process ended with " + exit.String())
 		}
-		return l.failure("its credential_process gave no usable credentials")
+		l.refused(failure)
+		return failure
 	}
 	refusal := refusalIn(err)
 	answer, answered := errors.AsType[*smithyhttp.ResponseError](err)
@@ -166,11 +169,23 @@ func (l *login) credentialFailure(err error) *backend.Error {
 		failure := wire.Unanswered(err, false)
 		failure.Message = "logging in with " + l.label + ": " + failure.Message
 		return failure
+	case l.sso != "" && (refusal.Code == "UnauthorizedException" || lacksSSOToken(err)):
+		failure := l.failure(l.sso + " has expired, or is not logged in")
+		l.refused(failure)
+		return failure
 	}
 	failure := l.failure(cmp.Or(refusal.Message, innermost(err).Error()))
 	failure.Code = refusal.Code
 	if strings.Contains(refusal.Message, "sts:AssumeRole") {
 		failure.Remedy, failure.Command = "let this identity assume the role, in its own policy and in the role's trust policy", nil
+	} else if refusal.Kind == backend.KindLogin {
+		l.refused(failure)
 	}
 	return failure
+}
+
+// lacksSSOToken goes by the text too, since the SDK has a type for it only where the profile names no sso-session.
+func lacksSSOToken(err error) bool {
+	_, invalid := errors.AsType[*ssocreds.InvalidTokenError](err)
+	return invalid || strings.Contains(err.Error(), "cached SSO token")
 }

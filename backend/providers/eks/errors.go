@@ -55,10 +55,7 @@ func (c *client) classify(err error, seen exchange, writes bool) *backend.Error 
 	case failure.Kind == backend.KindLogin && (failure.Code == "RequestExpired" || strings.HasPrefix(failure.Message, "Signature ")):
 		failure.Remedy = "set this machine's clock right"
 	case failure.Kind == backend.KindLogin:
-		failure.Remedy, failure.Command = c.login.remedy, c.login.command
-		if failure.Code == "UnrecognizedClientException" {
-			failure.Remedy += ", and check that the account has enabled " + c.region
-		}
+		c.login.refused(failure)
 	case failure.Kind == backend.KindBusy:
 		failure.Remedy = "read the pool again once its present change has ended"
 	}

@@ -30,7 +30,9 @@ type login struct {
 	// remedy and command mend the login when it is refused.
 	remedy  string
 	command []string
-	hasMFA  bool
+	// sso names the sign-in that it shares with other profiles, if it has one.
+	sso    string
+	hasMFA bool
 	// inEnvironment is true of AWS credentials that variables hold.
 	inEnvironment bool
 	// fault is why it cannot be used. It is set if regions is empty.
@@ -43,6 +45,15 @@ type login struct {
 
 func (l *login) failure(message string) *backend.Error {
 	return &backend.Error{Kind: backend.KindLogin, Message: l.label + ": " + message, Remedy: l.remedy, Command: l.command}
+}
+
+// refused gives a refusal of the login's keys its remedy.
+func (l *login) refused(failure *backend.Error) {
+	failure.Remedy, failure.Command, failure.Login = l.remedy, l.command, cmp.Or(l.sso, "aws "+l.remedy)
+	if failure.Code == "UnrecognizedClientException" {
+		failure.Remedy += ", and check that the account has enabled the region"
+		failure.Login += " unrecognized"
+	}
 }
 
 // sessions keeps a source's clients for as long as its login is good and the same.

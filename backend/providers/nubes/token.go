@@ -18,6 +18,7 @@ func (o Options) origin() string { return cmp.Or(o.TokenFile, o.TokenEnv, "NUBES
 
 func (o Options) loginError(format string, args ...any) *backend.Error {
 	failure := backend.Errorf(backend.KindLogin, format, args...).WithRemedy("put a current API token in " + o.origin())
+	failure.Login = "nubes " + o.origin()
 	if o.TokenFile == "" {
 		failure.Remedy += ", and start pooldeck again"
 	}
