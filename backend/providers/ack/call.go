@@ -21,6 +21,8 @@ type service struct {
 var (
 	cs  = service{name: "cs", host: "cs", version: "2015-12-15"}
 	ess = service{name: "ess", host: "ess", version: "2014-08-28"}
+	ecs = service{name: "ecs", host: "ecs", version: "2014-05-26"}
+	vpc = service{name: "vpc", host: "vpc", version: "2016-04-28"}
 	sts = service{name: "sts", host: "sts", version: "2015-04-01"}
 )
 
@@ -32,6 +34,10 @@ var (
 		"ap-southeast-1", "cn-beijing", "cn-hangzhou", "cn-hangzhou-finance", "cn-hongkong", "cn-north-2-gov-1", "cn-qingdao",
 		"cn-shanghai", "cn-shanghai-finance-1", "cn-shenzhen", "cn-shenzhen-finance-1", "us-east-1", "us-west-1",
 	}
+	ecsInHangzhou = []string{"cn-hangzhou", "cn-shanghai-finance-1", "cn-shenzhen-finance-1"}
+	ecsCentral    = []string{"cn-hangzhou-finance", "cn-north-2-gov-1"}
+	vpcCentral    = slices.Concat(ecsInHangzhou, ecsCentral)
+	central       = map[service][]string{cs: csCentral, ess: essCentral, ecs: ecsCentral, vpc: vpcCentral}
 )
 
 func (s service) address(region string) string {
@@ -39,8 +45,10 @@ func (s service) address(region string) string {
 	switch {
 	case s.fixed != "":
 		return s.fixed
-	case region == "", s == ess && slices.Contains(essCentral, region), s == cs && slices.Contains(csCentral, region):
+	case region == "", slices.Contains(central[s], region):
 		host = s.host
+	case s == ecs && slices.Contains(ecsInHangzhou, region):
+		host = "ecs-cn-hangzhou"
 	case s == cs && slices.Contains(csOnlyInVPC, region):
 		host = "cs-vpc." + region
 	}
@@ -65,6 +73,11 @@ type call struct {
 
 func csCall(action, method, region string, path ...string) call {
 	return call{service: cs, action: action, method: method, region: region, path: path, query: map[string]string{}}
+}
+
+func rpcCall(of service, action, region string, query map[string]string) call {
+	query["RegionId"] = region
+	return call{service: of, action: action, region: region, method: http.MethodGet, query: query}
 }
 
 func (c call) expecting(keys ...string) call {

@@ -34,7 +34,8 @@ func (c *client) send(ctx context.Context, call call) (wire.Reply, error) {
 		return wire.Reply{}, err
 	}
 	reply, err := c.sendAs(ctx, caller, call)
-	if backend.KindOf(err) == backend.KindLogin {
+	// What ECS says of a price must not cost the listings their sign-in, which may have needed a person.
+	if backend.KindOf(err) == backend.KindLogin && call.service != ecs {
 		c.session.Drop(caller)
 	}
 	return reply, err

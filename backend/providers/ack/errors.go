@@ -3,6 +3,7 @@ package ack
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strings"
@@ -87,6 +88,12 @@ func classify(code string, status int, write bool) (kind backend.Kind, remedy st
 		return backend.KindRejected, ""
 	}
 	return wire.KindOfStatus(status, write), ""
+}
+
+// refusedFor reports a call that the cloud found fault with, by a code that has one of the parts.
+func refusedFor(err error, parts ...string) bool {
+	failure, ok := errors.AsType[*backend.Error](err)
+	return ok && (failure.Kind == backend.KindRejected || failure.Kind == backend.KindDenied) && wire.Mentions(failure.Code, parts...)
 }
 
 // outOfReach reports a call that this login cannot make, however often it tries.

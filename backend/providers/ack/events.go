@@ -42,8 +42,9 @@ const activitiesPerPage = 50
 
 // activities returns some pages of a group's latest activities, newest first.
 func (p *provider) activities(ctx context.Context, region, groupID string, pages int) (found []activity, err error) {
-	list := call{service: ess, action: "DescribeScalingActivities", region: region, method: http.MethodGet}.expecting("ScalingActivities")
-	list.query = map[string]string{"RegionId": region, "ScalingGroupId": groupID, "PageSize": strconv.Itoa(activitiesPerPage)}
+	list := rpcCall(ess, "DescribeScalingActivities", region, map[string]string{
+		"ScalingGroupId": groupID, "PageSize": strconv.Itoa(activitiesPerPage),
+	}).expecting("ScalingActivities")
 	err = wire.Pages(1, func(number int) (int, error) {
 		list.query["PageNumber"] = strconv.Itoa(number)
 		reply, err := read[struct {

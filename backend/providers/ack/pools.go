@@ -44,6 +44,7 @@ func poolFrom(cluster *backend.Cluster, r *poolReply) backend.Pool {
 		Created:       r.Info.Created.Time,
 		Modified:      r.Info.Updated.Time,
 		Tags:          pairMap(r.Group.Tags),
+		Billing:       billingOf(r),
 		Issues:        statusIssues(&r.Status),
 		RecordText:    recordIn(cluster.Tags, r.Info.ID),
 		NodeLabels:    map[string]string{poolLabel: r.Info.ID},

@@ -35,6 +35,8 @@ var _ interface {
 	backend.RecordKeeper
 	backend.Stepper
 	backend.Historian
+	backend.Pricer
+	backend.Signer
 	backend.NodeLister
 	backend.Surveyor
 	backend.KubeGateway

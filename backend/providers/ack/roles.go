@@ -31,6 +31,10 @@ func (o Options) roleCall(action string, step profile) call {
 	if step.Policy != "" {
 		form["Policy"] = step.Policy
 	}
+	return call{service: o.stsFor(step), action: action, region: step.STSRegion, method: http.MethodPost, form: form, expect: []string{"Credentials"}}
+}
+
+func (o Options) stsFor(step profile) service {
 	service := sts
 	if step.STSInVPC && step.STSRegion != "" {
 		service.host = "sts-vpc"
@@ -39,7 +43,7 @@ func (o Options) roleCall(action string, step profile) call {
 	if service.fixed != "" && !strings.Contains(service.fixed, "://") {
 		service.fixed = "https://" + service.fixed
 	}
-	return call{service: service, action: action, region: step.STSRegion, method: http.MethodPost, form: form, expect: []string{"Credentials"}}
+	return service
 }
 
 func (c *client) assumeRole(ctx context.Context, caller *session, step profile) (keys, error) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/wire"
 )
 
 // renewAhead leaves time for a signed call to wait at its gate.
@@ -27,6 +28,8 @@ type session struct {
 	login
 	keys
 	account string
+	// arn is who STS says that the keys belong to.
+	arn *wire.Session[string]
 	// programs counts the External commands that have led here.
 	programs int
 }
@@ -44,7 +47,7 @@ func (c *client) signIn(ctx context.Context) (opened *session, renewAt time.Time
 	if err != nil {
 		return nil, renewAt, err
 	}
-	opened = &session{login: found, account: found.fingerprint(c.conn.Endpoint)}
+	opened = &session{login: found, account: found.fingerprint(c.conn.Endpoint), arn: wire.NewSession[string]()}
 	opened.keys, err = c.keysThrough(ctx, *opened, found.steps)
 	if err != nil {
 		return nil, renewAt, found.explain(err)

@@ -1,4 +1,4 @@
-// Package acksim simulates Alibaba Cloud's ACK, with the parts of ESS and STS that go with it.
+// Package acksim simulates Alibaba Cloud's ACK, with the parts of ESS, ECS, VPC and STS that go with it.
 package acksim
 
 import (
@@ -22,6 +22,7 @@ type Cloud struct {
 	byGroup map[string]*pool
 	tasks   map[string]*task
 	keys    map[string]accessKey
+	calls   map[string]int
 
 	modifiesFailed bool
 }
@@ -31,7 +32,7 @@ func New(options sim.Options) *Cloud {
 	c := &Cloud{
 		options: options, routes: http.NewServeMux(),
 		byID: map[string]*cluster{}, byGroup: map[string]*pool{}, tasks: map[string]*task{},
-		keys: map[string]accessKey{KeyID: {secret: KeySecret}},
+		keys: map[string]accessKey{KeyID: {secret: KeySecret, owner: UserARN}}, calls: map[string]int{},
 	}
 	c.route()
 	if options.Pools > 0 {
@@ -81,7 +82,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 // Regions lists the regions that hold clusters.
 func (c *Cloud) Regions() []string { return slices.Clone(c.regions) }
 
-// IsWrite reports whether a request asks for a change. ESS and STS, at the root, change nothing, nor does a sign-in.
+// IsWrite reports whether a request asks for a change. The other services, at the root, change nothing, nor does a sign-in.
 func (c *Cloud) IsWrite(request *http.Request) bool {
 	return request.Method != http.MethodGet && !slices.Contains([]string{"/", "/cloud-credentials", "/v1/exchange"}, request.URL.Path)
 }

@@ -26,11 +26,19 @@ const (
 	SignInToken = "sandbox-sign-in-token"
 )
 
+const (
+	accountID = "1234567890123456"
+	// UserARN is who owns KeyID.
+	UserARN     = "acs:ram::" + accountID + ":user/on-call"
+	signedInARN = "acs:ram::" + accountID + ":assumed-role/sign-in/on-call"
+)
+
 const clockTolerance = 15 * time.Minute
 
 // accessKey has a token and an end if STS issued it.
 type accessKey struct {
 	secret, token string
+	owner         string
 	expires       time.Time
 }
 
@@ -120,12 +128,21 @@ func (c *Cloud) assumeRole(asked *call) (object, *refusal) {
 	case seconds < 900 || seconds > 3600:
 		return nil, atGateway(http.StatusBadRequest, "InvalidParameter.DurationSeconds", "The Min/Max value of DurationSeconds is 15min/1hr.")
 	}
-	return object{"RequestId": asked.id, "Credentials": c.issueKeys(asked.now.Add(time.Duration(seconds) * time.Second))}, nil
+	owner := strings.Replace(asked.params.Get("RoleArn"), ":role/", ":assumed-role/", 1) + "/" + asked.params.Get("RoleSessionName")
+	return object{"RequestId": asked.id, "Credentials": c.issueKeys(owner, asked.now.Add(time.Duration(seconds)*time.Second))}, nil
 }
 
-func (c *Cloud) issueKeys(expires time.Time) object {
+func (c *Cloud) callerIdentity(asked *call) object {
+	key, kind := c.keys[asked.params.Get("AccessKeyId")], "RAMUser"
+	if key.token != "" {
+		kind = "AssumedRoleUser"
+	}
+	return object{"RequestId": asked.id, "AccountId": accountID, "IdentityType": kind, "Arn": key.owner}
+}
+
+func (c *Cloud) issueKeys(owner string, expires time.Time) object {
 	id := c.newID("STS.", 24)
-	key := accessKey{secret: c.newID("", 32), token: c.newID("CAIS+/", 32), expires: expires}
+	key := accessKey{secret: c.newID("", 32), token: c.newID("CAIS+/", 32), owner: owner, expires: expires}
 	c.keys[id] = key
 	return object{"AccessKeyId": id, "AccessKeySecret": key.secret, "SecurityToken": key.token, "Expiration": expires.UTC().Format(time.RFC3339)}
 }
@@ -146,7 +163,7 @@ func (c *Cloud) cloudCredentials(asked *call) (object, *refusal) {
 	if json.Unmarshal(asked.body, &wanted) != nil || wanted["AccountId"] == "" || wanted["AccessConfigurationId"] == "" {
 		return nil, atGateway(http.StatusBadRequest, "MissingParameter", "AccountId and AccessConfigurationId are mandatory.")
 	}
-	return object{"RequestId": asked.id, "CloudCredential": c.issueKeys(asked.now.Add(time.Hour))}, nil
+	return object{"RequestId": asked.id, "CloudCredential": c.issueKeys(signedInARN, asked.now.Add(time.Hour))}, nil
 }
 
 // exchange is the OAuth service, whose names start in lower case.
@@ -155,7 +172,7 @@ func (c *Cloud) exchange(asked *call) (object, *refusal) {
 		return nil, refused
 	}
 	reply := object{"requestId": asked.id}
-	for name, value := range c.issueKeys(asked.now.Add(time.Hour)) {
+	for name, value := range c.issueKeys(signedInARN, asked.now.Add(time.Hour)) {
 		reply[strings.ToLower(name[:1])+name[1:]] = value
 	}
 	return reply, nil

@@ -111,6 +111,12 @@ func (c *Cloud) serveRPC(asked *call) (object, *refusal) {
 	switch action {
 	case "DescribeScalingActivities 2014-08-28":
 		return c.ifAllowed(asked, "ess:DescribeScalingActivities", (*Cloud).listActivities)
+	case "DescribePrice 2014-05-26":
+		return c.ifAllowed(asked, "ecs:DescribePrice", (*Cloud).describePrice)
+	case "DescribeSpotPriceHistory 2014-05-26":
+		return c.ifAllowed(asked, "ecs:DescribeSpotPriceHistory", (*Cloud).describeSpotPrices)
+	case "GetCallerIdentity 2015-04-01": // needs no permission
+		return c.callerIdentity(asked), nil
 	case "AssumeRole 2015-04-01":
 		return c.ifAllowed(asked, "sts:AssumeRole", (*Cloud).assumeRole)
 	}
@@ -118,10 +124,17 @@ func (c *Cloud) serveRPC(asked *call) (object, *refusal) {
 }
 
 func (c *Cloud) ifAllowed(asked *call, permission string, serve operation) (object, *refusal) {
+	c.calls[permission]++
 	if c.Denies(permission) {
 		return nil, atGateway(http.StatusForbidden, "Forbidden.RAM", "User not authorized to operate on the specified resource, or this API doesn't support RAM.")
 	}
 	return serve(c, asked)
+}
+
+// Calls counts the signed calls that have needed a permission, such as "ecs:DescribePrice".
+func (c *Cloud) Calls(permission string) (count int) {
+	c.Locked(func() { count = c.calls[permission] })
+	return count
 }
 
 // paging names an action's parameters, which the API spells in three ways.
