@@ -90,8 +90,8 @@ func ResourceName(typed string) string {
 	return typed
 }
 
-// CheckLimit refuses a limit that a cluster would accept, and then ignore or never meet. It lets any be removed.
-func CheckLimit(resource, quantity string) error {
+// checkLimit refuses a limit that a cluster would accept, and then ignore or never meet. It lets any be removed.
+func checkLimit(resource, quantity string) error {
 	if quantity == "" {
 		return nil
 	}
@@ -99,12 +99,8 @@ func CheckLimit(resource, quantity string) error {
 	switch err := checkResource(resource); {
 	case err != nil:
 		return err
-	case len(quantity) > longestQuantity || !IsQuantity(quantity):
+	case len(quantity) > longestQuantity || !IsQuantity(quantity) || isRelative(quantity):
 		return fmt.Errorf("%.40q is not a quantity of %s, such as %s", quantity, resource, map[bool]string{true: "512Gi", false: "64"}[inBytes])
-	case strings.HasPrefix(quantity, "-"):
-		return fmt.Errorf("a limit is never negative; give %s 0 or more, or remove its limit", resource)
-	case strings.HasPrefix(quantity, "+"):
-		return fmt.Errorf("a limit is never relative; give %s the whole quantity, without a sign", resource)
 	case isZeroQuantity(quantity):
 	case inBytes && strings.HasSuffix(quantity, "m"):
 		return fmt.Errorf("%s of %s is thousandths of a byte; did you mean %sMi?", quantity, resource, strings.TrimSuffix(quantity, "m"))
@@ -133,7 +129,7 @@ func checkResource(resource string) error {
 // checkEdits lets a limit that the pool has be removed, however it is spelt.
 func (l Limits) checkEdits(edits Limits) error {
 	for _, resource := range edits.Resources() {
-		err := CheckLimit(resource, edits.Of(resource))
+		err := checkLimit(resource, edits.Of(resource))
 		if edits.Of(resource) == "" && l.Of(resource) == "" {
 			err = checkResource(resource)
 		}

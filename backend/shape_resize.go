@@ -4,22 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 )
-
-// Amount is a desired size as typed: N, +N or -N. The zero Amount is no change.
-type Amount struct {
-	N        int
-	Given    bool
-	Relative bool
-}
-
-func (a Amount) String() string {
-	if a.Relative {
-		return fmt.Sprintf("%+d", a.N)
-	}
-	return strconv.Itoa(a.N)
-}
 
 // Switch turns something on or off. The zero Switch leaves it as it is.
 type Switch string
@@ -32,10 +18,9 @@ const (
 
 // Resize names the sizes to change. The zero Resize changes none.
 type Resize struct {
-	Min, Max    Count
-	Desired     Amount
-	Autoscaling Switch
-	Limits      Limits
+	Min, Desired, Max Amount
+	Autoscaling       Switch
+	Limits            Limits
 	// autoscaler comes back with the autoscaling that [ResizeTo] switches on.
 	autoscaler Autoscaler
 }
@@ -45,13 +30,12 @@ func (z Resize) Empty() bool { return z == Resize{} }
 
 // Check refuses sizes that are out of order whatever the pool.
 func (z Resize) Check() error {
-	absolute := z.Desired.Given && !z.Desired.Relative
 	switch {
-	case z.Min.Known && z.Max.Known && z.Min.N > z.Max.N:
+	case z.Min.absolute() && z.Max.absolute() && z.Min.N > z.Max.N:
 		return fmt.Errorf("min %d is above max %d; lower --min or raise --max", z.Min.N, z.Max.N)
-	case absolute && z.Min.Known && z.Desired.N < z.Min.N:
+	case z.Desired.absolute() && z.Min.absolute() && z.Desired.N < z.Min.N:
 		return fmt.Errorf("desired %d is below min %d; lower --min or raise --desired", z.Desired.N, z.Min.N)
-	case absolute && z.Max.Known && z.Desired.N > z.Max.N:
+	case z.Desired.absolute() && z.Max.absolute() && z.Desired.N > z.Max.N:
 		return fmt.Errorf("desired %d is above max %d; raise --max or lower --desired", z.Desired.N, z.Max.N)
 	}
 	return nil
@@ -59,11 +43,15 @@ func (z Resize) Check() error {
 
 // ResizeTo is the Resize that takes a pool from some sizes to exactly these.
 func ResizeTo(sizes, from Sizes) Resize {
-	resize := Resize{Min: sizes.Min, Max: sizes.Max, Desired: Amount{N: sizes.Desired.N, Given: sizes.Desired.Known}}
+	resize := Resize{Min: amountOf(sizes.Min), Desired: amountOf(sizes.Desired), Max: amountOf(sizes.Max)}
 	if sizes.Mode != from.Mode {
 		resize.Autoscaling, resize.autoscaler = sizes.Autoscaling(), sizes.Autoscaler
 	}
-	resize.Limits = from.Limits.editsTo(sizes.Limits)
+	edits := from.Limits.editsTo(sizes.Limits)
+	for _, resource := range edits.Resources() {
+		// A manifest may write a whole quantity with a plus, which here would be relative.
+		resize.Limits = resize.Limits.With(resource, strings.TrimPrefix(edits.Of(resource), "+"))
+	}
 	return resize
 }
 
@@ -73,13 +61,13 @@ func (z Resize) Flags() []string {
 	if z.Autoscaling != "" {
 		words = append(words, "--autoscaling", string(z.Autoscaling))
 	}
-	if z.Min.Known {
+	if z.Min.Given {
 		words = append(words, "--min", z.Min.String())
 	}
 	if z.Desired.Given {
 		words = append(words, "--desired", z.Desired.String())
 	}
-	if z.Max.Known {
+	if z.Max.Given {
 		words = append(words, "--max", z.Max.String())
 	}
 	for _, resource := range z.Limits.Resources() {
@@ -118,12 +106,15 @@ func (z Resize) Apply(base Sizes, pool *Pool) (Sizes, error) {
 	if switches && !rules.HasSwitch(base) {
 		return base, errors.New("this pool has no autoscaling switch; leave out --autoscaling")
 	}
-	desired, err := z.desiredOf(pool)
+	least, desired, most, err := z.counts(base, after, pool)
+	if err == nil && (after.Mode == Limited || rules.CapsNodes) {
+		z.Limits, err = base.Limits.Resolved(z.Limits)
+	}
 	switch {
 	case err != nil:
 		return base, err
 	case after.Mode == Limited:
-		if desired.Known || z.Min.Known || z.Max.Known {
+		if desired.Known || least.Known || most.Known {
 			return base, errors.New("the pool is sized by limits, so it has no min, desired or max; use --limit")
 		}
 		after.Limits = base.Limits.edited(z.Limits)
@@ -133,7 +124,7 @@ func (z Resize) Apply(base Sizes, pool *Pool) (Sizes, error) {
 	case z.Limits != "" && !slices.Equal(z.Limits.Resources(), []string{Nodes}):
 		return base, errors.New("the pool has a desired size, so its only limit is on nodes; use --desired, or --limit nodes=N")
 	case after.Mode == Fixed:
-		if z.Min.Known || z.Max.Known {
+		if least.Known || most.Known {
 			return base, noBounds(rules)
 		}
 		if err := base.Limits.checkEdits(z.Limits); err != nil {
@@ -150,13 +141,13 @@ func (z Resize) Apply(base Sizes, pool *Pool) (Sizes, error) {
 		if desired.Known {
 			return base, errors.New("the pool is autoscaled, so it has no desired size; raise its floor with --min, or add --autoscaling off")
 		}
-		after.Min, after.Max = z.Min.Or(base.Min), z.Max.Or(base.Max)
+		after.Min, after.Max = least.Or(base.Min), most.Or(base.Max)
 		if switches {
 			after.Autoscaler = z.autoscaler
 		}
 	default:
-		after.Min, after.Max, after.Desired = z.Min.Or(base.Min), z.Max.Or(base.Max), desired.Or(base.Desired)
-		if !desired.Known && after.Complete() && z.Min.Or(z.Max).Known {
+		after.Min, after.Max, after.Desired = least.Or(base.Min), most.Or(base.Max), desired.Or(base.Desired)
+		if !desired.Known && after.Complete() && least.Or(most).Known {
 			after.Desired.N = min(max(after.Desired.N, after.Min.N), after.Max.N)
 		}
 	}
@@ -176,25 +167,32 @@ func noBounds(rules SizeRules) error {
 	return errors.New("the pool has no min or max; use --desired")
 }
 
-func (z Resize) desiredOf(pool *Pool) (Count, error) {
-	if !z.Desired.Relative {
-		return Count{N: z.Desired.N, Known: z.Desired.Given}, nil
+// counts are the sizes that the resize names, as numbers, for a pool that takes the shape of after.
+// Those that the shape lacks are only known or not, for the caller to refuse.
+func (z Resize) counts(base, after Sizes, pool *Pool) (least, desired, most Count, err error) {
+	from := pool.DesiredSize()
+	switch {
+	case !pool.Sizes.HasDesired():
+		from = pool.Present()
+	case z.Desired.Percent && pool.Suspended():
+		from = base.Desired // no share of 0 wakes a pool
 	}
-	now := pool.DesiredSize()
-	if !pool.Sizes.HasDesired() {
-		if z.Autoscaling != Off {
-			return Known(0), nil // refused by the caller, which names --min
+	count := func(amount Amount, now Count, applies, perZone bool) Count {
+		if !applies || err != nil {
+			return Count{Known: amount.Given}
 		}
-		now = pool.Present()
+		stride := 1
+		if perZone {
+			stride = max(pool.Rules.Sizes.Zones, 1)
+		}
+		var size Count
+		size, err = amount.From(now, stride)
+		return size
 	}
-	switch n := now.N + z.Desired.N; {
-	case !now.Known:
-		return now, fmt.Errorf("the pool's size is unknown, so %s has nothing to count from; give a whole size", z.Desired)
-	case n < 0:
-		return now, fmt.Errorf("%d %s would be a negative size; the most that can go is %d", now.N, z.Desired, now.N)
-	default:
-		return Known(n), nil
-	}
+	perZone := after.Autoscaler.PerZone
+	least, most = count(z.Min, base.Min, after.HasBounds(), perZone), count(z.Max, base.Max, after.HasBounds(), perZone)
+	desired = count(z.Desired, from, after.HasDesired(), true)
+	return least, desired, most, err
 }
 
 func checkSizes(sizes Sizes, rules SizeRules) error {

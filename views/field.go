@@ -1,7 +1,6 @@
 package views
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"pooldeck/backend"
+	"pooldeck/backend/ops"
 	"pooldeck/keymap"
 	"pooldeck/themes"
 	"pooldeck/views/widgets"
@@ -90,25 +90,40 @@ func (f *field) press(key tea.KeyPressMsg) {
 }
 
 // stepKey steps by one at a sign, and by as many as the digits right after it
-// say: whoever types -1 does not mean a size of 1.
+// say: whoever types -1 does not mean a size of 1. A % after them makes that a share.
 func (f *field) stepKey(typed string) bool {
 	switch {
 	case typed == "+" || typed == "=" || typed == "-":
 		f.amount, f.steppedFrom = strings.Replace(typed, "=", "+", 1), f.input.Value()
-	case f.amount != "" && len(typed) == 1 && typed >= "0" && typed <= "9":
+	case f.amount != "" && len(typed) == 1 && (typed >= "0" && typed <= "9" || typed == "%") && !strings.HasSuffix(f.amount, "%"):
 		f.amount += typed
 	default:
 		f.amount = ""
 		return false
 	}
-	by, err := strconv.ParseInt(f.amount, 10, 32)
-	if errors.Is(err, strconv.ErrSyntax) {
-		by, _ = strconv.ParseInt(f.amount+"1", 10, 32)
+	f.stepByAmount()
+	return true
+}
+
+// stepByAmount leaves an amount that is no step as it was typed, for the form to say why.
+func (f *field) stepByAmount() {
+	amount := f.amount
+	if len(amount) == 1 {
+		amount += "1"
+	}
+	by, err := ops.ParseAmount(amount)
+	if err != nil {
+		f.input.Set(amount)
+		return
+	}
+	if by.Percent {
+		from, _ := strconv.Atoi(f.steppedFrom)
+		to, _ := by.From(backend.Known(from), 1)
+		by.N = to.N - from
 	}
 	f.input.Set(f.steppedFrom)
-	f.step(int(by))
+	f.step(by.N)
 	f.input.Select()
-	return true
 }
 
 func (f *field) view(e *Env, labels, width int, focused bool) Text {

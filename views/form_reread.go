@@ -90,8 +90,12 @@ func (f *field) takeOver(old *field) {
 		from := f.value()
 		f.step(number(old.steppedFrom) - number(old.start))
 		f.start, f.steppedFrom, f.amount = from, f.value(), old.amount
-		f.step(number(old.value()) - number(old.steppedFrom))
-		f.input.Select()
+		if f.amount == "" {
+			f.step(number(old.value()) - number(old.steppedFrom))
+			f.input.Select()
+		} else {
+			f.stepByAmount()
+		}
 	default:
 		f.input, f.typedIn = old.input, true
 	}

@@ -75,6 +75,9 @@ func (s *sizeFields) read() ops.SizeReading {
 
 func (s *sizeFields) readOthers(reading *ops.SizeReading) error {
 	limits, err := ops.ParseLimits(s.others.list())
+	if err == nil {
+		limits, err = s.form.From.Limits.Resolved(limits)
+	}
 	for _, resource := range limits.Resources() {
 		if s.named(limitLabel(resource)) != nil {
 			return fmt.Errorf("the limit on %s has a field of its own", resource)
@@ -170,8 +173,8 @@ func NewResumeForm(targets Targets, step *ops.Step) *Form {
 }
 
 func newBulkScaleForm(targets Targets) *Form {
-	desired := textField("Desired", "", "A size for every pool, or +2 or -1 to count from each pool's own.")
-	least := textField("Min", "", "A bound that passes a pool's desired size carries it along.")
+	desired := textField("Desired", "", "A size for every pool, or +2, -1 or +50% to count from each pool's own.")
+	least := textField("Min", "", "It may be relative too. A bound that passes a pool's desired size carries it along.")
 	most := textField("Max", "", least.help)
 	limits := textField("Limits", "", "For pools sized by limits, as in cpu=64 memory=256Gi. memory- removes one.")
 	limits.hidden = !slices.ContainsFunc(targets.Pools, func(pool *backend.Pool) bool { return len(pool.Sizes.LimitNames()) > 0 })
@@ -186,10 +189,10 @@ func newBulkScaleForm(targets Targets) *Form {
 			resize.Desired, faults[0] = ops.ParseAmount(desired.value())
 		}
 		if least.value() != "" {
-			resize.Min, faults[1] = ops.ParseSize(least.value())
+			resize.Min, faults[1] = ops.ParseAmount(least.value())
 		}
 		if most.value() != "" {
-			resize.Max, faults[2] = ops.ParseSize(most.value())
+			resize.Max, faults[2] = ops.ParseAmount(most.value())
 		}
 		resize.Limits, faults[3] = ops.ParseLimits(limits.list())
 		err := cmp.Or(cmp.Or(faults[:]...), resize.Check())

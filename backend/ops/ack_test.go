@@ -176,7 +176,7 @@ func TestAnACKPoolThatIsNotDeletedKeepsItsMin(t *testing.T) {
 func TestAnACKDeleteGoesOnWhereMinCannotSettle(t *testing.T) {
 	t.Run("while launches fail", func(t *testing.T) {
 		withFixture(t, func(f *fixture) {
-			grow := ops.Request{Action: backend.Scale, Names: []string{"shop-sg/transcode"}, Resize: backend.Resize{Min: backend.Known(3), Max: backend.Known(5), Autoscaling: backend.On}}
+			grow := ops.Request{Action: backend.Scale, Names: []string{"shop-sg/transcode"}, Resize: backend.Resize{Min: ops.Exactly(3), Max: ops.Exactly(5), Autoscaling: backend.On}}
 			f.Begin(f.Plan(grow), ops.Confirmation{}).WaitSent(f.t.Context())
 			time.Sleep(time.Minute)
 			f.Do(on(backend.Delete, "shop-sg/transcode"))

@@ -88,7 +88,7 @@ func TestAChangedPoolGivesANewPlan(t *testing.T) {
 
 func TestAnAutoscalerDoesNotSpoilAChangeOfBounds(t *testing.T) {
 	withFixture(t, func(f *fixture) {
-		plan := f.Plan(ops.Request{Action: backend.Scale, Names: []string{apps}, Resize: backend.Resize{Max: backend.Known(12)}})
+		plan := f.Plan(ops.Request{Action: backend.Scale, Names: []string{apps}, Resize: backend.Resize{Max: ops.Exactly(12)}})
 		f.AWS.Autoscale(appsKey, 6)
 		f.wantOutcome(f.Apply(plan, ops.Confirmation{})[0], store.Succeeded, "")
 		f.wantSizes(f.dev("apps"), "1/6/12")

@@ -29,19 +29,19 @@ func TestDraftScale(t *testing.T) {
 		want   string
 	}{
 		{bounded, backend.Resize{Desired: by(2)}, "desired 4 → 6"},
-		{bounded, backend.Resize{Min: known(5)}, "min 2 → 5, desired 4 → 5"},
-		{bounded, backend.Resize{Max: known(3)}, "desired 4 → 3, max 6 → 3"},
+		{bounded, backend.Resize{Min: ops.Exactly(5)}, "min 2 → 5, desired 4 → 5"},
+		{bounded, backend.Resize{Max: ops.Exactly(3)}, "desired 4 → 3, max 6 → 3"},
 		{bounded, backend.Resize{Desired: ops.Exactly(4)}, "skipped: it already has min 2, desired 4, max 6"},
 		{bounded, backend.Resize{Desired: ops.Exactly(9)}, "refused: desired 9 is above max 6; add --max 9"},
 		{bounded, backend.Resize{Desired: ops.Exactly(0)}, "refused: desired 0 is below min 2; add --min 0"},
-		{bounded, backend.Resize{Min: known(7)}, "refused: min 7 would be above max 6; add --max 7, or lower --min"},
+		{bounded, backend.Resize{Min: ops.Exactly(7)}, "refused: min 7 would be above max 6; add --max 7, or lower --min"},
 		{bounded, backend.Resize{Desired: by(-5)}, "refused: 4 -5 would be a negative size; the most that can go is 4"},
-		{bounded, backend.Resize{Min: known(0), Max: known(0)}, "refused: this cloud's smallest max is 1; raise --max, or suspend the pool"},
-		{bounded, backend.Resize{Max: known(451)}, "refused: 451 is above this cloud's limit of 450; choose a smaller size"},
+		{bounded, backend.Resize{Min: ops.Exactly(0), Max: ops.Exactly(0)}, "refused: this cloud's smallest max is 1; raise --max, or suspend the pool"},
+		{bounded, backend.Resize{Max: ops.Exactly(451)}, "refused: 451 is above this cloud's limit of 450; choose a smaller size"},
 		{bounded, backend.Resize{Autoscaling: backend.Off}, "refused: this pool has no autoscaling switch; leave out --autoscaling"},
-		{fixed, backend.Resize{Min: known(1)}, "refused: the pool is not autoscaled, so it has no min or max; use --desired, or add --autoscaling on"},
-		{fixed, backend.Resize{Autoscaling: backend.On, Min: known(1)}, "refused: the pool needs both bounds; add --min and --max"},
-		{fixed, backend.Resize{Autoscaling: backend.On, Min: known(1), Max: known(5)}, "desired 4 → autoscaled, min 1, max 5"},
+		{fixed, backend.Resize{Min: ops.Exactly(1)}, "refused: the pool is not autoscaled, so it has no min or max; use --desired, or add --autoscaling on"},
+		{fixed, backend.Resize{Autoscaling: backend.On, Min: ops.Exactly(1)}, "refused: the pool needs both bounds; add --min and --max"},
+		{fixed, backend.Resize{Autoscaling: backend.On, Min: ops.Exactly(1), Max: ops.Exactly(5)}, "desired 4 → autoscaled, min 1, max 5"},
 		{legacy, backend.Resize{Desired: by(1)}, "desired – → 5"},
 		{autoscaled, backend.Resize{Desired: by(1)}, "refused: the pool is autoscaled, so it has no desired size; raise its floor with --min, or add --autoscaling off"},
 		{autoscaled, backend.Resize{Autoscaling: backend.Off}, "autoscaled, min 1, max 9 → desired 4"},
@@ -62,7 +62,8 @@ func TestDraftScale(t *testing.T) {
 
 func TestParseAmount(t *testing.T) {
 	for text, want := range map[string]string{
-		"3": "3", " 010 ": "10", "+2": "+2", "- 1": "-1", "10000": "10000",
+		"3": "3", " 010 ": "10", "+2": "+2", "- 1": "-1", "10000": "10000", "+50%": "+50%", " - 25 % ": "-25%",
+		"50%": "write +50% or -50%", "-101%": "whole percentage", "+12.5%": "whole percentage", "+%": "whole percentage", "+10000%": "whole percentage",
 		"1000000001": "too large", "99999999999999999999": "too large",
 		"2.5": "whole number", "": "whole number", "1e3": "whole number", "0x10": "whole number", "+-1": "whole number", "1,000": "whole number",
 	} {
@@ -70,9 +71,6 @@ func TestParseAmount(t *testing.T) {
 		if err != nil && !strings.Contains(err.Error(), want) || err == nil && amount.String() != want {
 			t.Errorf("%q: got %s, %v; want %s", text, amount, err, want)
 		}
-	}
-	if _, err := ops.ParseSize("-1"); err == nil {
-		t.Error("a negative bound was read")
 	}
 }
 

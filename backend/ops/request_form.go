@@ -65,18 +65,19 @@ func (f SizeForm) Read(typed map[string]string) SizeReading {
 	shape := f.From.Switched(position)
 	reading := SizeReading{All: shape}
 	all, changed := &reading.All, shape
-	parse := func(label string, applies bool) (size backend.Count) {
+	parse := func(label string, applies bool, from backend.Count) (size backend.Count) {
 		text, edited := typed[label]
 		switch {
 		case !edited || !applies || reading.Err != nil:
 		case strings.TrimSpace(text) == "":
 			reading.Err = BlankFieldError(label)
 		default:
-			size, reading.Err = ParseSize(text)
+			size, reading.Err = f.readSize(label, text, from)
 		}
 		return size
 	}
-	desired, least, most := parse(DesiredField, shape.HasDesired()), parse(MinField, shape.HasBounds()), parse(MaxField, shape.HasBounds())
+	desired := parse(DesiredField, shape.HasDesired(), f.From.Desired)
+	least, most := parse(MinField, shape.HasBounds(), f.From.Min), parse(MaxField, shape.HasBounds(), f.From.Max)
 	add := func(label string, applies bool, size, was, floor, ceiling backend.Count) backend.Count {
 		_, edited := typed[label]
 		if !edited {
@@ -110,6 +111,14 @@ func (f SizeForm) Read(typed map[string]string) SizeReading {
 	return reading
 }
 
+func (f SizeForm) readSize(label, text string, from backend.Count) (backend.Count, error) {
+	amount, err := ParseAmount(text)
+	if err != nil {
+		return backend.Count{}, err
+	}
+	return amount.From(from, f.stride(label))
+}
+
 func (f SizeForm) readLimits(typed map[string]string, reading *SizeReading) {
 	offered := "memory"
 	if f.Rules.CapsNodes && f.From.HasDesired() {
@@ -119,7 +128,8 @@ func (f SizeForm) readLimits(typed map[string]string, reading *SizeReading) {
 		was := f.From.Limits.Of(resource)
 		field := SizeField{Label: resource + " limit", Value: was, Hint: "empty for no limit", IsLimit: true, Applies: true}
 		if text, edited := typed[field.Label]; edited && strings.TrimSpace(text) != was {
-			field.Value, field.Was = strings.TrimSpace(text), cmp.Or(was, backend.Unlimited)
+			whole, err := f.From.Limits.Resolved(backend.Limits("").With(resource, strings.TrimSpace(text)))
+			field.Value, field.Was, reading.Err = whole.Of(resource), cmp.Or(was, backend.Unlimited), cmp.Or(reading.Err, err)
 		}
 		if field.Value != "" {
 			reading.All.Limits = reading.All.Limits.With(resource, field.Value)
@@ -166,8 +176,8 @@ func (f SizeForm) hint(label string) string {
 // Step adds by to a field's text, and goes on to the next size that the pool
 // can have. Text that is not a size is left as it is.
 func (f SizeForm) Step(label, text string, by int) string {
-	size, err := ParseSize(cmp.Or(strings.TrimSpace(text), "0"))
-	if err != nil {
+	size, err := ParseAmount(cmp.Or(strings.TrimSpace(text), "0"))
+	if err != nil || size.Relative {
 		return text
 	}
 	next, onward := max(size.N+by, 0), cmp.Compare(by, 0)

@@ -14,12 +14,13 @@ const (
 	// largestSize is twice the nodes that Kubernetes supports in a whole cluster.
 	largestSize = 10000
 	// mostUnits allows for a size in MiB.
-	mostUnits = 1_000_000_000
+	mostUnits      = 1_000_000_000
+	largestPercent = 9999
 )
 
 // checkNodeCounts is for sizes that count nodes.
 func checkNodeCounts(resize backend.Resize) error {
-	if largest := max(resize.Min.N, resize.Max.N, resize.Desired.N, -resize.Desired.N); largest > largestSize {
+	if largest := max(resize.Min.N, resize.Max.N, resize.Desired.N, -resize.Min.N, -resize.Max.N, -resize.Desired.N); largest > largestSize {
 		return fmt.Errorf("%d is too large; the limit is %d nodes", largest, largestSize)
 	}
 	return nil
@@ -37,36 +38,30 @@ func (r *Request) CheckSizes() error {
 // Exactly is the amount n.
 func Exactly(n int) backend.Amount { return backend.Amount{N: n, Given: true} }
 
-// ParseAmount reads N, +N or -N.
+// ParseAmount reads N, +N, -N, +N% or -N%.
 func ParseAmount(text string) (backend.Amount, error) {
 	text = strings.TrimSpace(text)
+	digits, percent := strings.CutSuffix(text, "%")
 	relative := strings.HasPrefix(text, "+") || strings.HasPrefix(text, "-")
-	digits := text
 	if relative {
-		digits = strings.TrimSpace(text[1:])
+		digits = digits[1:]
 	}
-	n, err := strconv.ParseUint(digits, 10, 32)
+	n, err := strconv.ParseUint(strings.TrimSpace(digits), 10, 32)
+	amount := backend.Amount{N: int(n), Given: true, Relative: relative, Percent: percent}
+	if strings.HasPrefix(text, "-") {
+		amount.N = -amount.N
+	}
 	switch {
+	case percent && (err != nil || amount.N < -100 || amount.N > largestPercent):
+		return backend.Amount{}, fmt.Errorf("%q is not a whole percentage from -100%% to +%d%%, such as +50%%", shorten(text), largestPercent)
+	case percent && !relative:
+		return backend.Amount{}, fmt.Errorf("%s could mean more or fewer; write +%[1]s or -%[1]s", shorten(text))
 	case errors.Is(err, strconv.ErrRange), n > mostUnits:
 		return backend.Amount{}, fmt.Errorf("%s is too large; the limit is %d nodes, or %d weighted units", shorten(text), largestSize, mostUnits)
 	case err != nil:
-		return backend.Amount{}, fmt.Errorf("%q is not a whole number of nodes, such as 3", shorten(text))
-	case strings.HasPrefix(text, "-"):
-		return backend.Amount{N: -int(n), Given: true, Relative: true}, nil
+		return backend.Amount{}, fmt.Errorf("%q is not a whole number of nodes, such as 3, or a change, such as +2 or +50%%", shorten(text))
 	}
-	return backend.Amount{N: int(n), Given: true, Relative: relative}, nil
-}
-
-// ParseSize reads a min or a max.
-func ParseSize(text string) (backend.Count, error) {
-	amount, err := ParseAmount(text)
-	if err != nil {
-		return backend.Count{}, err
-	}
-	if amount.Relative {
-		return backend.Count{}, fmt.Errorf("%s has a sign; a bound is a whole number, 0 or more, and never negative or relative", amount)
-	}
-	return backend.Known(amount.N), nil
+	return amount, nil
 }
 
 // ParseSwitch reads on or off, in their usual spellings.
@@ -89,7 +84,7 @@ func shorten(text string) string {
 	return strings.ToValidUTF8(text[:most], "") + "…"
 }
 
-// ParseLimits reads edits of limits: resource=quantity, and resource- to remove one.
+// ParseLimits reads edits of limits: resource=quantity, where that may be relative, and resource- to remove one.
 func ParseLimits(words []string) (backend.Limits, error) {
 	edits, err := parseEdits("limit", words, PairEdit.sameKey, func(word string) (PairEdit, error) {
 		resource, quantity, sets := strings.Cut(word, "=")
@@ -98,7 +93,7 @@ func ParseLimits(words []string) (backend.Limits, error) {
 		if edit.Key == "" || sets == removes || sets && edit.Value == "" {
 			return edit, errors.New("write resource=quantity, as in cpu=64, or resource- to remove the limit")
 		}
-		return edit, backend.CheckLimit(edit.Key, edit.Value)
+		return edit, backend.CheckLimitEdit(edit.Key, edit.Value)
 	})
 	var limits backend.Limits
 	for _, edit := range edits {

@@ -99,7 +99,6 @@ func wantSizes(t *testing.T, what string, step *Step, want backend.Sizes) {
 }
 
 func TestEachShapeIsScaledAndUndone(t *testing.T) {
-	known := backend.Known
 	limited := shapedPool(limitedTo("cpu=32", "memory=1Ti", "cpus=1"), backend.SizeRules{}, 3)
 	zonal, zonalBounds := shapedPool(fixedAt(6), zonalRules, 6), shapedPool(autoscaledIn(3, 9, perZone), zonalRules, 6)
 	weighted := shapedPool(inVCPUs(8, 16, 64), weightedRules, 2)
@@ -120,9 +119,9 @@ func TestEachShapeIsScaledAndUndone(t *testing.T) {
 		{zonal, backend.Resize{Limits: limitsOf("cpu=1")}, "refused: the pool has no limits; use --desired"},
 		{zonal, backend.Resize{Desired: Exactly(9)}, "desired 6 → 9"},
 		{zonal, backend.Resize{Desired: backend.Amount{N: 1, Given: true, Relative: true}}, "refused: desired 7 cannot be shared evenly by the pool's 3 zones; the nearest are 6 and 9"},
-		{zonal, backend.Resize{Autoscaling: backend.On, Min: known(1), Max: known(10)}, "desired 6 → autoscaled, min 1, max 10"},
-		{zonalBounds, backend.Resize{Max: known(12)}, "max 9 → 12"},
-		{zonalBounds, backend.Resize{Max: known(10)}, "refused: max 10 cannot be shared evenly by the pool's 3 zones; the nearest are 9 and 12"},
+		{zonal, backend.Resize{Autoscaling: backend.On, Min: Exactly(1), Max: Exactly(10)}, "desired 6 → autoscaled, min 1, max 10"},
+		{zonalBounds, backend.Resize{Max: Exactly(12)}, "max 9 → 12"},
+		{zonalBounds, backend.Resize{Max: Exactly(10)}, "refused: max 10 cannot be shared evenly by the pool's 3 zones; the nearest are 9 and 12"},
 		{zonalBounds, backend.Resize{Autoscaling: backend.Off}, "autoscaled, min 3, max 9 → desired 6"},
 		{weighted, backend.Resize{Desired: backend.Amount{N: 8, Given: true, Relative: true}}, "desired 16 → 24 (in vCPUs)"},
 		{shapedPool(fixedAt(2), stopRules, 2), backend.Resize{Desired: Exactly(3)}, "desired 2 → 3"},
@@ -233,7 +232,7 @@ func TestACountThatNoWriteLeavesIsNotHalfway(t *testing.T) {
 }
 
 func TestAResumeWithoutARecordFinishesItsTwoWrites(t *testing.T) {
-	request := Request{Action: backend.Resume, Resize: backend.Resize{Autoscaling: backend.On, Min: backend.Known(4), Max: backend.Known(5)}}
+	request := Request{Action: backend.Resume, Resize: backend.Resize{Autoscaling: backend.On, Min: Exactly(4), Max: Exactly(5)}}
 	for _, count := range []int{0, 6} {
 		step := Draft(shapedPool(fixedAt(count), zonalRules, count), request)
 		wantSizes(t, fmt.Sprint("from ", count), step, autoscaledIn(4, 5, backend.Autoscaler{}))

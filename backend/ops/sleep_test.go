@@ -100,7 +100,7 @@ func TestAScaleDoesNotReviveAStaleRecord(t *testing.T) {
 	withFixture(t, func(f *fixture) {
 		f.Do(on(backend.Suspend, apps))
 		f.AWS.Resize(appsKey, 2, 4, 8)
-		f.Do(ops.Request{Action: backend.Scale, Names: []string{apps}, Resize: backend.Resize{Min: backend.Known(0)}})
+		f.Do(ops.Request{Action: backend.Scale, Names: []string{apps}, Resize: backend.Resize{Min: ops.Exactly(0)}})
 		if pool := f.Plan(on(backend.Resume, apps)).Steps[0].Pool; pool.Suspension != nil {
 			f.t.Errorf("suspension: %+v", pool.Suspension)
 		}
@@ -177,7 +177,7 @@ func TestARecordThatCannotBeReadIsNotGuessedAt(t *testing.T) {
 
 func TestTheJournalOffersSizesForAPoolScaledToZero(t *testing.T) {
 	withFixture(t, func(f *fixture) {
-		f.Do(ops.Request{Action: backend.Scale, Names: []string{apps}, Resize: backend.Resize{Min: backend.Known(0), Desired: ops.Exactly(0)}})
+		f.Do(ops.Request{Action: backend.Scale, Names: []string{apps}, Resize: backend.Resize{Min: ops.Exactly(0), Desired: ops.Exactly(0)}})
 		f.wantRefusal(f.Plan(on(backend.Resume, apps)), "--min 1 --desired 3 --max 8")
 		for _, step := range f.Plan(ops.Request{Action: backend.Resume, ClusterName: "dev"}).Steps {
 			if !step.Skips() {
@@ -224,7 +224,7 @@ func TestAPoolWokenMidWatchKeepsItsRecord(t *testing.T) {
 
 func resumeTo(name string, least, desired, most int) ops.Request {
 	request := on(backend.Resume, name)
-	request.Resize = backend.Resize{Min: backend.Known(least), Desired: ops.Exactly(desired), Max: backend.Known(most)}
+	request.Resize = backend.Resize{Min: ops.Exactly(least), Desired: ops.Exactly(desired), Max: ops.Exactly(most)}
 	return request
 }
 
@@ -239,7 +239,7 @@ func TestAResumeWithSizesNeverShrinks(t *testing.T) {
 		wantText(f.t, f.Plan(resumeTo(apps, 1, 3, 8)).Steps[0].Skipped.String(), "never shrinks")
 
 		fixedAtFour := on(backend.Resume, "edge/general")
-		fixedAtFour.Resize = backend.Resize{Autoscaling: backend.On, Min: backend.Known(1), Max: backend.Known(2)}
+		fixedAtFour.Resize = backend.Resize{Autoscaling: backend.On, Min: ops.Exactly(1), Max: ops.Exactly(2)}
 		wantText(f.t, f.Plan(fixedAtFour).Steps[0].Skipped.String(), "never shrinks")
 	}, "nubes")
 }

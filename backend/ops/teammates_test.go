@@ -212,7 +212,7 @@ func TestTwoMachinesOnOneNubesClusterBothHold(t *testing.T) {
 			withFixture(t, func(f *fixture) {
 				f.Fronts["nubes"].Latency = 50 * time.Millisecond
 				desk := f.Start("desk")
-				theirs := desk.Plan(ops.Request{Action: backend.Scale, Names: []string{"edge/burst"}, Resize: backend.Resize{Max: backend.Known(9)}})
+				theirs := desk.Plan(ops.Request{Action: backend.Scale, Names: []string{"edge/burst"}, Resize: backend.Resize{Max: ops.Exactly(9)}})
 				ours := f.Begin(f.Plan(scaleTo("edge/general", 6)), ops.Confirmation{Unattended: true})
 				time.Sleep(later)
 				f.wantOutcome(desk.Apply(theirs, ops.Confirmation{Unattended: true})[0], store.Succeeded, "")
@@ -403,7 +403,7 @@ func TestTwoCommandsOnOneNubesClusterBothHold(t *testing.T) {
 				commands.Go(func() { f.wantOutcome(f.try(scaleTo("edge/general", 6)), store.Succeeded, "") })
 				time.Sleep(later)
 				second := f.Start("laptop")
-				second.Do(ops.Request{Action: backend.Scale, Names: []string{"edge/burst"}, Resize: backend.Resize{Max: backend.Known(9)}})
+				second.Do(ops.Request{Action: backend.Scale, Names: []string{"edge/burst"}, Resize: backend.Resize{Max: ops.Exactly(9)}})
 				commands.Wait()
 				if general, burst := f.Truth("nubes", "edge", "general"), f.Truth("nubes", "edge", "burst"); general.Desired != 6 || burst.Max != 9 {
 					f.t.Errorf("%+v\n%+v", general, burst)

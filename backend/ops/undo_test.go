@@ -24,7 +24,7 @@ func TestUndoRestoresThePool(t *testing.T) {
 	taints, _ := ops.ParseTaints([]string{"ci-", "new=1:NoExecute"})
 	labels, _ := ops.ParseLabels([]string{"role=other", "extra=1"})
 	for name, request := range map[string]ops.Request{
-		"scale":   {Action: backend.Scale, Names: []string{"dev/ci"}, Resize: backend.Resize{Min: backend.Known(4)}},
+		"scale":   {Action: backend.Scale, Names: []string{"dev/ci"}, Resize: backend.Resize{Min: ops.Exactly(4)}},
 		"taint":   {Action: backend.SetTaints, Names: []string{"dev/ci"}, Taints: taints},
 		"label":   {Action: backend.SetLabels, Names: []string{"dev/ci"}, Pairs: labels},
 		"set":     {Action: backend.Tune, Names: []string{"dev/ci"}, Pairs: []ops.PairEdit{{Key: "MAXUNAVAILABLE", Value: "3"}}},

@@ -80,7 +80,7 @@ func (f *fixture) scale(pool *backend.Pool, want truth) {
 	request, was := on(backend.Scale, pool.Ref), want[keyOf(pool.Ref)]
 	if was.Max >= 0 {
 		was.Max += 2
-		request.Resize.Max = backend.Known(was.Max)
+		request.Resize.Max = ops.Exactly(was.Max)
 	}
 	if was.Desired >= 0 {
 		was.Desired += 2

@@ -76,11 +76,11 @@ func (f *limitsFlag) Type() string   { return "value" }
 
 func (p *program) addResizeFlags(command *cobra.Command, resize *backend.Resize) {
 	flags := command.Flags()
-	flags.Var(parsed(&resize.Desired, ops.ParseAmount), "desired", "the desired size: `N`, +N or -N")
-	flags.Var(parsed(&resize.Min, ops.ParseSize), "min", "the smallest size, `N`")
-	flags.Var(parsed(&resize.Max, ops.ParseSize), "max", "the largest size, `N`")
+	flags.Var(parsed(&resize.Desired, ops.ParseAmount), "desired", "the desired size: `N`, or a change such as +2, -1 or +50%, rounded up")
+	flags.Var(parsed(&resize.Min, ops.ParseAmount), "min", "the smallest size: `N`, or a change")
+	flags.Var(parsed(&resize.Max, ops.ParseAmount), "max", "the largest size: `N`, or a change")
 	flags.Var(parsed(&resize.Autoscaling, ops.ParseSwitch), "autoscaling", "switch the cloud's autoscaling `on|off`")
-	flags.Var(&limitsFlag{into: &resize.Limits}, "limit", "a limit, as `RESOURCE=QUANTITY`, or RESOURCE- to remove one; may be repeated")
+	flags.Var(&limitsFlag{into: &resize.Limits}, "limit", "a limit, as `RESOURCE=QUANTITY`, where that may be a change, or RESOURCE- to remove one; may be repeated")
 	_ = command.RegisterFlagCompletionFunc("limit", p.completeLimit)
 }
 

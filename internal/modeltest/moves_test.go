@@ -27,7 +27,7 @@ func (w *world) anyRequest() ops.Request {
 		if w.limited(pool.Key) {
 			request.Resize.Limits = backend.Limits("").With(pick(w, backend.CPU, backend.CPU, "memory"), pick(w, "", "0", "16", "64G"))
 		} else if w.random.IntN(3) == 0 || pool.Desired < 0 {
-			request.Resize.Min, request.Resize.Max = backend.Known(w.random.IntN(3)), backend.Known(3+w.random.IntN(4))
+			request.Resize.Min, request.Resize.Max = ops.Exactly(w.random.IntN(3)), ops.Exactly(3+w.random.IntN(4))
 		} else {
 			request.Resize.Desired = ops.Exactly(w.random.IntN(6))
 		}

@@ -74,7 +74,7 @@ func (w *world) sized(action backend.Action, key sim.Key, to sizes) ops.Request 
 	}
 	request.Resize.Desired = ops.Exactly(to.desired)
 	if w.sizesAt(key).max >= 0 {
-		request.Resize.Min, request.Resize.Max = backend.Known(to.min), backend.Known(to.max)
+		request.Resize.Min, request.Resize.Max = ops.Exactly(to.min), ops.Exactly(to.max)
 	}
 	return request
 }
@@ -221,7 +221,7 @@ func (w *world) scaleNeighbours() {
 		case w.limited(scaled):
 			wanted[i].limits = wanted[i].limits.With(backend.CPU, cpuFor(5))
 		case wanted[i].desired < 0:
-			requests[i].Resize, wanted[i].max = backend.Resize{Max: backend.Known(9)}, 9
+			requests[i].Resize, wanted[i].max = backend.Resize{Max: ops.Exactly(9)}, 9
 		default:
 			wanted[i].desired = 5
 		}
