@@ -45,6 +45,8 @@ type NewPool struct {
 	SpotChosen bool     `json:"-"`
 	Subnets    []string `json:"subnets,omitempty"`
 	Sizes      Sizes    `json:"sizes"`
+	// Billing is a Create's. A Clone is billed as its original is.
+	Billing Billing `json:"-"`
 	// Definition is a Create's request body. It may hold secrets.
 	Definition []byte `json:"-"`
 	// Secrets are the hidden values in Definition, to mask if the cloud quotes one.

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -12,6 +13,11 @@ import (
 type Money struct {
 	Amount   float64
 	Currency string
+}
+
+// NewMoney rounds off the noise of binary fractions, and the sign of a zero, which JSON would show.
+func NewMoney(amount float64, currency string) Money {
+	return Money{float64(int64(math.Round(amount*1e6))) / 1e6, currency}
 }
 
 // String gives cents up to 100, and three places where cents would hide the amount.
@@ -48,17 +54,31 @@ type CostTotal struct {
 	Unpriced int
 }
 
-// TotalCost adds up each currency by itself.
-func TotalCost(pools []*Pool) (total CostTotal) {
-	sums := map[string]float64{}
+// TotalCost counts once a node group that several sources show.
+func TotalCost(pools []*Pool) CostTotal {
+	costs, places := make([]*Money, 0, len(pools)), make(map[string]int, len(pools))
 	for _, pool := range pools {
-		if pool.Cost == nil {
-			total.Unpriced++
+		group := cmp.Or(pool.Manages, pool.UID)
+		if i, seen := places[group]; seen && group != "" {
+			costs[i] = cmp.Or(costs[i], pool.Cost)
 		} else {
-			sums[pool.Cost.Currency] += pool.Cost.Amount
+			places[group], costs = len(costs), append(costs, pool.Cost)
 		}
 	}
-	total.Sums = Map(slices.Sorted(maps.Keys(sums)), func(currency string) Money { return Money{sums[currency], currency} })
+	return SumCosts(costs)
+}
+
+// SumCosts adds up each currency by itself. A nil cost is unknown.
+func SumCosts(costs []*Money) (total CostTotal) {
+	sums := map[string]float64{}
+	for _, cost := range costs {
+		if cost == nil {
+			total.Unpriced++
+		} else {
+			sums[cost.Currency] += cost.Amount
+		}
+	}
+	total.Sums = Map(slices.Sorted(maps.Keys(sums)), func(currency string) Money { return NewMoney(sums[currency], currency) })
 	return total
 }
 

@@ -114,6 +114,8 @@ type Pool struct {
 	Twin *Ref
 	// Cost is the list price of its machines by the hour, and nil where that is unknown.
 	Cost *Money
+	// Unpriced then says why, unless the price was not asked for or is still awaited.
+	Unpriced string
 }
 
 // Suspended reports whether the pool is asleep, by its record or natively.

@@ -62,8 +62,8 @@ func run(ctx context.Context, options Options, terminal ...tea.ProgramOption) er
 	program := tea.NewProgram(newModel(shown, options), append(terminal, tea.WithContext(shown))...)
 
 	var workers sync.WaitGroup
-	var panics [2]error
-	for i, work := range []func(context.Context){options.Fleet.Run, options.Ops.Run} {
+	var panics [3]error
+	for i, work := range []func(context.Context){options.Fleet.Run, options.Fleet.KeepPrices, options.Ops.Run} {
 		workers.Go(func() {
 			// The panic is reported once the terminal is fit to show it.
 			defer func() {
@@ -84,5 +84,5 @@ func run(ctx context.Context, options Options, terminal ...tea.ProgramOption) er
 	}
 	stop()
 	workers.Wait()
-	return errors.Join(err, panics[0], panics[1])
+	return errors.Join(err, errors.Join(panics[:]...))
 }

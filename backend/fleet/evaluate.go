@@ -14,6 +14,7 @@ type evaluation struct {
 	// toRecheck are the pools that the cloud should be asked about again.
 	toRecheck []backend.Ref
 	unpooled  backend.Count
+	priced    pricedRows
 	clock
 }
 
@@ -78,6 +79,11 @@ func withNodes(pool backend.Pool, answer clusterAnswer, inventory *kube.Inventor
 	switch {
 	case inventory != nil:
 		pool.Ready, pool.ReadyFrom, pool.Inside = backend.Known(len(tally.ready)), backend.ByCluster, factsOf(tally, short, inventory)
+		if pool.Members == nil {
+			pool.Inside.Hardware = backend.Map(slices.Concat(tally.ready, tally.notReady), func(node kube.Node) backend.Node {
+				return backend.Node{Type: node.Type, Zone: node.Zone, Spot: node.Spot}
+			})
+		}
 		if pool.Rules.TraitsOnNodes {
 			takeTraits(&pool, slices.Concat(tally.ready, tally.notReady))
 		}

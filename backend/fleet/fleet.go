@@ -17,6 +17,7 @@ import (
 	"pooldeck/backend/filter"
 	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/kube"
+	"pooldeck/backend/prices"
 	"pooldeck/backend/store"
 )
 
@@ -49,6 +50,7 @@ type Fleet struct {
 	watchesStale spawn.Signal
 	lists        sync.Map
 	ask          Asker
+	prices       *prices.Book
 
 	mu        sync.Mutex
 	snapshot  *Snapshot // nil when out of date
@@ -58,7 +60,8 @@ type Fleet struct {
 	clusters  map[backend.Ref]*clusterState
 	inView    []backend.Ref
 	// signedIn is when a sign-in to any cluster last got further.
-	signedIn time.Time
+	signedIn    time.Time
+	keepsPrices bool
 }
 
 // source is a Source with what is known of it, which Fleet.mu guards.
@@ -73,6 +76,11 @@ type source struct {
 	regions      []*region
 	regionsKnown bool
 	wake         spawn.Signal
+
+	prices *prices.Client
+	// wantedPrices are those that snapshots have looked for. wakePrices tells [Fleet.KeepPrices] of a new one.
+	wantedPrices map[backend.PriceQuery]bool
+	wakePrices   spawn.Signal
 }
 
 // New makes a fleet without any I/O. A refresh of zero takes the default.
@@ -82,8 +90,13 @@ func New(sources []Source, state *store.Store, refresh time.Duration) *Fleet {
 		histories: map[backend.Ref]*poolHistory{}, clients: map[backend.Ref]kubeSession{},
 		clusters: map[backend.Ref]*clusterState{}, watchesStale: spawn.NewSignal(),
 	}
+	f.prices = prices.NewBook(state.PricesDir(), func() { f.update(func() {}) })
 	for _, configured := range sources {
-		added := &source{Source: configured, regions: []*region{newRegion("")}, wake: spawn.NewSignal()}
+		pricer, _ := configured.Provider.(backend.Pricer)
+		added := &source{
+			Source: configured, regions: []*region{newRegion("")}, wake: spawn.NewSignal(),
+			prices: f.prices.Client(pricer, configured.Kube.Connection.Endpoint), wantedPrices: map[backend.PriceQuery]bool{}, wakePrices: spawn.NewSignal(),
+		}
 		if owner, ok := configured.Provider.(backend.GroupOwner); ok {
 			added.groups = owner.Groups()
 		}

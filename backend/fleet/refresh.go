@@ -44,6 +44,8 @@ func (f *Fleet) Refresh(name string) {
 				continue
 			}
 			source.wake.Notify()
+			source.prices.Retry()
+			source.wakePrices.Notify()
 			f.wakeWatches(source)
 			for _, region := range source.regions {
 				region.loading = true

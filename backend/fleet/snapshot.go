@@ -57,7 +57,7 @@ func (f *Fleet) Snapshot() *Snapshot {
 				Clusters: len(region.clusters), Pools: region.poolCount(),
 			})
 			for _, rows := range region.clusters {
-				snapshot.Pools = append(snapshot.Pools, f.evaluated(source, rows).pools...)
+				snapshot.Pools = append(snapshot.Pools, f.priced(source, f.evaluated(source, rows))...)
 				all, sources = append(all, rows), append(sources, source)
 			}
 		}

@@ -60,6 +60,9 @@ func linkTwins(pools []*backend.Pool) {
 			continue
 		}
 		pools[i], pools[j] = withTwin(pool, pools[j].Ref), withTwin(pools[j], pool.Ref)
+		if !pools[j].Stale {
+			pools[j].Cost, pools[j].Unpriced = pools[i].Cost, pools[i].Unpriced
+		}
 		if pools[j].Suspended() {
 			clearPending(pools[i])
 		}

@@ -58,6 +58,9 @@ type Store struct {
 // cannot be used fails each call that needs it, and nothing else.
 func New(dir string) *Store { return &Store{dir: dir} }
 
+// PricesDir is where quotes are cached.
+func (s *Store) PricesDir() string { return filepath.Join(s.dir, "prices") }
+
 // Close lets other processes take over this one's unfinished operations.
 func (s *Store) Close() error {
 	s.mu.Lock()
