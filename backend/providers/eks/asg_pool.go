@@ -49,10 +49,15 @@ func (g *scalingGroup) pool(cluster backend.Ref) backend.Pool {
 		ConsoleURL: awsConsole("ec2", ref.Region) + "#AutoScalingGroupDetails:id=" + strings.ReplaceAll(url.QueryEscape(g.name()), "+", "%20"),
 		Rules:      g.rules(), Details: g.details(),
 	}
-	if g.live == nil {
-		return pool
+	if g.live != nil {
+		g.countInto(&pool)
 	}
-	g.live.countInto(&pool)
+	pool.Billing = g.billing(pool)
+	return pool
+}
+
+func (g *scalingGroup) countInto(pool *backend.Pool) {
+	g.live.countInto(pool)
 	for i, machine := range pool.Members {
 		if machine.State == string(scaling.LifecycleStateTerminatingWait) {
 			pool.Members[i].Hold = "a lifecycle hook"
@@ -63,7 +68,6 @@ func (g *scalingGroup) pool(cluster backend.Ref) backend.Pool {
 	} else if g.live.unit != "" {
 		pool.Units, pool.SpentUnits = backend.Known(g.live.all.units), g.live.all.units-g.live.running.units-g.live.starting.units
 	}
-	return pool
 }
 
 func (g *scalingGroup) sizes() backend.Sizes {

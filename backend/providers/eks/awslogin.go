@@ -119,7 +119,7 @@ func (o Options) read(conn backend.Connection) *login {
 		endpoint = cmp.Or(endpoint, variable("AWS_ENDPOINT_URL_EKS", "AWS_ENDPOINT_URL"))
 	}
 	found.fingerprint = wire.Fingerprint(append(identity, "eks", found.label, endpoint, profile.BaseEndpoint)...)
-	found.account = cmp.Or(found.account, found.fingerprint)
+	found.account, found.endpoint = cmp.Or(found.account, found.fingerprint), cmp.Or(endpoint, profile.BaseEndpoint)
 	return found
 }
 

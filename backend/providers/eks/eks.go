@@ -41,8 +41,11 @@ type provider struct {
 	updates *updateLog
 }
 
-// amazon adds what only AWS has: tags, STS, and a Crossplane provider.
-type amazon struct{ *provider }
+// amazon adds what only AWS has: tags, STS, a price list, and a Crossplane provider.
+type amazon struct {
+	*provider
+	identity *callerIdentity
+}
 
 var (
 	_ interface {
@@ -57,6 +60,8 @@ var (
 		backend.KubeGateway
 		backend.Exporter
 		backend.Challenger
+		backend.Pricer
+		backend.Signer
 	} = amazon{}
 )
 
@@ -64,7 +69,10 @@ var (
 func New(conn backend.Connection, options Options) backend.Provider {
 	options.Profile, options.MFA = strings.TrimSpace(options.Profile), cmp.Or(options.MFA, &MFASessions{})
 	options.Regions = wire.Regions(options.Regions)
-	return amazon{&provider{dialect: &awsDialect, sessions: &sessions{conn: conn, read: options.read}, updates: newUpdateLog()}}
+	return amazon{
+		provider: &provider{dialect: &awsDialect, sessions: &sessions{conn: conn, read: options.read}, updates: newUpdateLog()},
+		identity: &callerIdentity{turn: make(chan struct{}, 1)},
+	}
 }
 
 // NewK2 makes the provider for one K2 Cloud project. It reads nothing until it is used.

@@ -30,6 +30,7 @@ func (p *provider) poolOf(cluster backend.Ref, g *group) backend.Pool {
 		pool.Sizes.Desired = backend.Known(g.live.desired)
 		g.live.countInto(&pool)
 	}
+	pool.Billing = g.billing(pool)
 	if p.rules.Memory == backend.MemoryTag {
 		pool.RecordText = g.Tags[recordTag]
 	}

@@ -26,7 +26,9 @@ type login struct {
 	label, fingerprint string
 	// account is whose call budget it spends.
 	account string
-	regions []string
+	// endpoint is what stands in for AWS, if anything is known to.
+	endpoint string
+	regions  []string
 	// remedy and command mend the login when it is refused.
 	remedy  string
 	command []string
@@ -71,6 +73,8 @@ type sessions struct {
 // client calls one region.
 type client struct {
 	region      string
+	conn        backend.Connection
+	config      aws.Config
 	eks         *eks.Client
 	scaling     *autoscaling.Client // nil if the login names no address for it
 	credentials aws.CredentialsProvider
@@ -160,6 +164,7 @@ func (s *sessions) connect(region string) *client {
 	config.HTTPClient = recorder{wire.Client(conn, c.gate), conn.UserAgent}
 	// The SDK would repeat writes by itself, and misses one of EKS's spellings of throttling.
 	config.Retryer, config.RetryMaxAttempts = func() aws.Retryer { return aws.NopRetryer{} }, 0
+	c.conn, c.config = conn, config
 
 	eksURL, scalingURL := conn.Endpoint, conn.Endpoint
 	ownAddresses := current.endpoints != nil && conn.Endpoint == ""

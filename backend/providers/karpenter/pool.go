@@ -79,6 +79,9 @@ func (r reading) pool(cluster backend.Cluster, c *clock) backend.Pool {
 	// Karpenter takes spot machines wherever it may.
 	capacityTypes := r.named(capacityTypeLabel)
 	pool.Spot = slices.Contains(capacityTypes, "spot") || capacityTypes == nil && pool.Makeup.Spot > 0
+	if slices.Contains(r.named(corev1.LabelOSStable), "windows") {
+		pool.Billing.Unlisted = "its nodes can run Windows"
+	}
 	if r.builtIn() {
 		pool.Rules = builtInRules
 	} else if r.gone {

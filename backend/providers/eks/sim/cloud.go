@@ -31,6 +31,7 @@ type Cloud struct {
 	byScalingName map[string]*group
 	answered      map[string]answer
 	sessions      map[string]roleSession
+	calls         map[string]int
 	// lastCode is when the MFA code that was last taken was shown.
 	lastCode   time.Time
 	refuseZero bool
@@ -49,7 +50,7 @@ func newCloud(options sim.Options, k2 bool) *Cloud {
 		options: options, k2: k2,
 		clusters: map[string]*cluster{}, inRegion: map[string][]*cluster{},
 		byID: map[string]*group{}, byScalingName: map[string]*group{}, answered: map[string]answer{},
-		sessions: map[string]roleSession{},
+		sessions: map[string]roleSession{}, calls: map[string]int{},
 	}
 	switch {
 	case options.Pools > 0:
@@ -64,6 +65,13 @@ func newCloud(options sim.Options, k2 bool) *Cloud {
 
 // Regions lists the regions that hold clusters.
 func (c *Cloud) Regions() []string { return slices.Clone(c.regions) }
+
+// Calls counts the signed requests for a permission, such as pricing:GetProducts, whether it was denied or not.
+func (c *Cloud) Calls(permission string) int {
+	c.Lock()
+	defer c.Unlock()
+	return c.calls[permission]
+}
 
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if isKube(request) {
@@ -94,7 +102,9 @@ func (c *Cloud) answer(asked *call) (any, *refusal) {
 	if !found {
 		return nil, unknownOperation(asked)
 	}
-	if c.Denies(route.action) {
+	c.calls[route.action]++
+	// No policy can deny a caller its own name.
+	if c.Denies(route.action) && route.action != "sts:GetCallerIdentity" {
 		return nil, accessDenied(asked, route.action)
 	}
 	asked.now = time.Now()
@@ -106,7 +116,7 @@ var scalingWrites = []string{terminateAction, "UpdateAutoScalingGroup", "CreateO
 // IsWrite reports whether a request asks for a change. Auto Scaling posts its reads too, so there the form decides.
 func (c *Cloud) IsWrite(request *http.Request) bool {
 	if !isQuery(request) {
-		return request.Method != http.MethodGet
+		return request.Method != http.MethodGet && !isPricing(request)
 	}
 	asked, err := readCall(request)
 	if asked != nil {
@@ -135,13 +145,10 @@ func (c *Cloud) Throttle(w http.ResponseWriter, request *http.Request) {
 	c.Lock()
 	refused, requestID := sim.ByTurns(&c.Controls, spellings...), c.newUUID()
 	c.Unlock()
-	refused.encode(isQuery(request), requestID).send(w)
+	refused.encode(request, requestID).send(w)
 }
 
 func isKube(request *http.Request) bool { return strings.HasPrefix(request.URL.Path, "/k8s/") }
-
-// isQuery tells Auto Scaling's form-and-XML protocol from EKS's REST and JSON.
-func isQuery(request *http.Request) bool { return request.URL.Path == "/" || request.URL.Path == "" }
 
 func (c *Cloud) newUUID() string {
 	n := c.Scrambled()

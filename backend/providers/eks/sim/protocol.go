@@ -14,7 +14,23 @@ import (
 	"pooldeck/backend/sim"
 )
 
-const maxRequestBytes = 1 << 20
+const (
+	maxRequestBytes = 1 << 20
+	// targetHeader names the operation in Pricing's JSON protocol.
+	targetHeader = "X-Amz-Target"
+)
+
+// isQuery tells the form-and-XML protocol of Auto Scaling, STS and EC2 from the JSON of EKS and Pricing.
+func isQuery(request *http.Request) bool {
+	return (request.URL.Path == "/" || request.URL.Path == "") && !isPricing(request)
+}
+
+func isPricing(request *http.Request) bool { return request.Header.Get(targetHeader) != "" }
+
+// isEC2 goes by the signature, since EC2 shares its address here with Auto Scaling, and has envelopes of its own.
+func isEC2(request *http.Request) bool {
+	return strings.Contains(request.Header.Get("Authorization"), "/ec2/aws4_request")
+}
 
 // call is one request, with what has been learnt of it.
 type call struct {
@@ -25,6 +41,7 @@ type call struct {
 	// names fill the wildcards of the route's path.
 	names           []string
 	region, service string
+	keyID           string
 	now             time.Time
 }
 
@@ -71,6 +88,9 @@ var routes = []route{
 	{"eks:TagResource", "POST", "/tags/*", false, (*Cloud).tagGroup},
 	{"eks:UntagResource", "DELETE", "/tags/*", false, (*Cloud).untagGroup},
 	{"sts:AssumeRole", "POST", "/", false, (*Cloud).assumeRole},
+	{"sts:GetCallerIdentity", "POST", "/", false, (*Cloud).getCallerIdentity},
+	{"pricing:GetProducts", "POST", "/", false, (*Cloud).getProducts},
+	{"ec2:DescribeSpotPriceHistory", "POST", "/", false, (*Cloud).describeSpotPrices},
 	{"autoscaling:DescribeAutoScalingGroups", "POST", "/", true, (*Cloud).describeScalingGroups},
 	{"autoscaling:DescribeScalingActivities", "POST", "/", true, onScalingGroup((*Cloud).describeActivities)},
 	{"autoscaling:" + terminateAction, "POST", "/", true, (*Cloud).terminateInstance},
@@ -90,6 +110,9 @@ func (c *Cloud) route(asked *call) (route, bool) {
 			continue
 		}
 		if isQuery(asked.Request) && asked.params.Get("Action") != operation {
+			continue
+		}
+		if service == "pricing" && asked.Header.Get(targetHeader) != "AWSPriceListService."+operation {
 			continue
 		}
 		if names, ok := matchPath(candidate.path, segments); ok {
@@ -135,10 +158,15 @@ func (r reply) send(w http.ResponseWriter) {
 func encode(asked *call, requestID string, answer func(*call) (any, *refusal)) reply {
 	result, refused := answer(asked)
 	if refused != nil {
-		return refused.encode(isQuery(asked.Request), requestID)
+		return refused.encode(asked.Request, requestID)
 	}
 	if !isQuery(asked.Request) {
 		return reply{http.StatusOK, "application/json", "", requestID, sim.JSON(result)}
+	}
+	if page, ok := result.(ec2Result); ok {
+		list, _ := xml.Marshal(page.list)
+		return reply{http.StatusOK, "text/xml", "", requestID, fmt.Appendf(nil, `<%[1]sResponse xmlns="http://ec2.amazonaws.com/doc/2016-11-15/">`+
+			`<requestId>%[2]s</requestId>%[3]s<nextToken>%[4]s</nextToken></%[1]sResponse>`, asked.params.Get("Action"), requestID, list, page.nextToken)}
 	}
 	inner, _ := xml.Marshal(result)
 	return reply{http.StatusOK, "text/xml", "", requestID, fmt.Appendf(nil, `<%[1]sResponse xmlns="http://autoscaling.amazonaws.com/doc/2011-01-01/">%[2]s`+
@@ -153,9 +181,20 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.code + ": " + r.message }
 
-func (r *refusal) encode(query bool, requestID string) reply {
-	if !query {
+func (r *refusal) encode(request *http.Request, requestID string) reply {
+	switch {
+	case isPricing(request):
+		return reply{http.StatusBadRequest, "application/x-amz-json-1.1", "", requestID, sim.JSON(object{"__type": r.code, "Message": r.message})}
+	case !isQuery(request):
 		return reply{r.status, "application/json", r.code, requestID, sim.JSON(object{"message": r.message})}
+	case isEC2(request):
+		body, _ := xml.Marshal(struct {
+			XMLName   xml.Name `xml:"Response"`
+			Code      string   `xml:"Errors>Error>Code"`
+			Message   string   `xml:"Errors>Error>Message"`
+			RequestID string
+		}{Code: r.code, Message: r.message, RequestID: requestID})
+		return reply{r.status, "text/xml", "", requestID, body}
 	}
 	body, _ := xml.Marshal(struct {
 		XMLName   xml.Name `xml:"ErrorResponse"`
@@ -188,8 +227,11 @@ func forbidden(asked *call, restCode, queryCode, message string) *refusal {
 }
 
 func accessDenied(asked *call, action string) *refusal {
-	return forbidden(asked, "AccessDeniedException", "AccessDenied",
-		"User: arn:aws:iam::"+account+":user/sandbox is not authorized to perform: "+action)
+	message := "User: " + UserARN + " is not authorized to perform: " + action
+	if isEC2(asked.Request) {
+		return &refusal{http.StatusForbidden, "UnauthorizedOperation", "You are not authorized to perform this operation. " + message}
+	}
+	return forbidden(asked, "AccessDeniedException", "AccessDenied", message)
 }
 
 func unknownOperation(asked *call) *refusal {

@@ -90,7 +90,7 @@ func (c *Cloud) authenticate(asked *call) *refusal {
 	case c.LoginExpired, expired:
 		return forbidden(asked, "ExpiredTokenException", "ExpiredToken", "The security token included in the request is expired")
 	}
-	asked.region, asked.service = region, service
+	asked.keyID, asked.region, asked.service = keyID, region, service
 	// K2 does not look at the region that a request is signed for.
 	if c.k2 && c.inRegion[region] == nil {
 		asked.region = c.regions[0]

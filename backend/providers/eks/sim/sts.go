@@ -13,6 +13,8 @@ import (
 )
 
 const (
+	// UserARN is who the profile "sandbox" signs as.
+	UserARN = "arn:aws:iam::" + account + ":user/sandbox"
 	// MFAProfile is in the login file too. Its role trusts only a caller with a code.
 	MFAProfile = "sandbox-mfa"
 	// mfaDevicePath is no part of AWS. It stands in for the phone in its user's hand.
@@ -26,6 +28,7 @@ var sixDigits = regexp.MustCompile(`^\d{6}$`)
 
 // roleSession is what STS issued under a key's id.
 type roleSession struct {
+	name    string
 	token   string
 	expires time.Time
 }
@@ -62,7 +65,7 @@ func (c *Cloud) assumeRole(asked *call) (any, *refusal) {
 	case !c.spend(code, asked.now):
 		return nil, &refusal{http.StatusForbidden, "AccessDenied", "MultiFactorAuthentication failed with invalid MFA one time pass code. "}
 	}
-	keyID, session := fmt.Sprintf("ASIA%016X", c.Scrambled()), roleSession{token: c.newUUID(), expires: asked.now.Add(time.Duration(seconds) * time.Second)}
+	keyID, session := fmt.Sprintf("ASIA%016X", c.Scrambled()), roleSession{name: asked.params.Get("RoleSessionName"), token: c.newUUID(), expires: asked.now.Add(time.Duration(seconds) * time.Second)}
 	c.sessions[keyID] = session
 	return struct {
 		XMLName    xml.Name `xml:"AssumeRoleResult"`
@@ -71,6 +74,17 @@ func (c *Cloud) assumeRole(asked *call) (any, *refusal) {
 		Token      string   `xml:"Credentials>SessionToken"`
 		Expiration string   `xml:"Credentials>Expiration"`
 	}{KeyID: keyID, Secret: secretKey, Token: session.token, Expiration: session.expires.UTC().Format(time.RFC3339)}, nil
+}
+
+func (c *Cloud) getCallerIdentity(asked *call) (any, *refusal) {
+	caller := UserARN
+	if session, issued := c.sessions[asked.keyID]; issued {
+		caller = "arn:aws:sts::" + account + ":assumed-role/oncall/" + session.name
+	}
+	return struct {
+		XMLName      xml.Name `xml:"GetCallerIdentityResult"`
+		Arn, Account string
+	}{Arn: caller, Account: account}, nil
 }
 
 // spend takes the device's present code or the one before, each once.
