@@ -6,7 +6,7 @@ import "context"
 // machines could start. It answers for every kind of pool in its clusters, and
 // fails with [KindUnsupported] where its cloud cannot be asked.
 type Catalog interface {
-	// Subnets lists those of the pool's cluster, and the pool's own.
+	// Subnets lists those of the pool's cluster, and those of Pool.Subnets that exist, which may be as someone typed them.
 	Subnets(ctx context.Context, pool Pool) ([]Subnet, error)
 	// InstanceTypes describes types by name in the pool's region, leaving out those that it lacks.
 	InstanceTypes(ctx context.Context, pool Pool, names []string) ([]InstanceType, error)
@@ -18,6 +18,8 @@ type Catalog interface {
 type Subnet struct {
 	ID, Name, Zone string
 	FreeAddresses  Count
+	// Foreign is true of one outside the cluster's network, and Public of one that gives machines public addresses.
+	Foreign, Public bool
 }
 
 // InstanceType is a type of machine.

@@ -78,6 +78,8 @@ type Preview struct {
 	Calls    []string
 	Warnings []string
 	Refusals []Refusal
+	// ChangesArch is true of a Clone that is given an image for another architecture than its original's.
+	ChangesArch bool
 }
 
 // Warn adds a warning.

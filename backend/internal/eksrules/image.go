@@ -100,6 +100,7 @@ func (o Original) ImageFor(v *backend.Preview, instanceTypes []string) string {
 	}
 	v.Warn("The image type changes from %s to %s, to suit %s.", image, chosen, strings.Join(instanceTypes, ", "))
 	if strings.Contains(image, "_ARM_") != (wanted[0].architecture == arm) {
+		v.ChangesArch = true
 		v.Warn("The clone has the original's labels and taints, so it takes the same pods: their images must run on %s.", wanted[0].architecture)
 	}
 	return chosen

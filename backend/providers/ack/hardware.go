@@ -48,7 +48,7 @@ func (d *draft) matchImage(original, wanted []string) {
 			imageOf(group), architecture(wasARM), architecture(!wasARM))
 	default:
 		group.drop("image_id", "platform")
-		group["image_type"] = counterparts[kind]
+		group["image_type"], d.ChangesArch = counterparts[kind], true
 		d.Warn("The instance types are %s, so the clone gets the newest %s image in place of %s. Its pods' images and its user data must suit %[1]s too.",
 			architecture(!wasARM), counterparts[kind], cmp.Or(id, kind))
 	}
