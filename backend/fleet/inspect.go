@@ -3,15 +3,10 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"slices"
+	"time"
 
 	"pooldeck/backend"
-	"pooldeck/backend/store"
 )
-
-const journalEventsShown = 50
 
 // Document is the cloud's own JSON for a pool or cluster, with secrets masked.
 func (f *Fleet) Document(ctx context.Context, ref backend.Ref) ([]byte, error) {
@@ -22,27 +17,13 @@ func (f *Fleet) Document(ctx context.Context, ref backend.Ref) ([]byte, error) {
 	return api.Document(ctx, ref)
 }
 
-// Events merges the cloud's account of a pool with the journal's, newest
-// first. If one cannot be read, the other comes with the error.
-func (f *Fleet) Events(ctx context.Context, pool *backend.Pool) ([]backend.Event, error) {
-	api, err := f.APIOf(pool.Ref)
-	if err != nil {
-		return nil, err
+// Events is [Fleet.PoolTimeline] as bare events.
+func (f *Fleet) Events(ctx context.Context, pool *backend.Pool) (_ []backend.Event, err error) {
+	timeline := f.PoolTimeline(ctx, pool, time.Time{})
+	if timeline.Gaps.Incomplete() {
+		err = timeline.Gaps.Causes()[0].Err
 	}
-	var events []backend.Event
-	if historian, ok := api.(backend.Historian); ok {
-		events, err = historian.Events(ctx, *pool)
-	}
-	operations, journalErr := f.store.Operations(store.Query{Pool: store.KeyOf(pool), Limit: journalEventsShown})
-	for _, operation := range operations {
-		events = append(events, backend.Event{
-			At: operation.At, Origin: "pooldeck", Status: string(operation.Outcome), Failed: operation.Outcome == store.Failed,
-			Summary: fmt.Sprintf("%s by %s: %s", operation.Action, operation.Actor, operation.Summary),
-			Detail:  cmp.Or(operation.Error, operation.Reason),
-		})
-	}
-	slices.SortStableFunc(events, func(a, b backend.Event) int { return b.At.Compare(a.At) })
-	return events, errors.Join(err, journalErr)
+	return backend.Map(timeline.Entries, func(entry Entry) backend.Event { return entry.Event }), err
 }
 
 // Export writes a pool as code, and says what it had to leave out.

@@ -34,7 +34,9 @@ type LiveNode struct {
 	Readiness
 	Registered time.Time
 	Cordoned   bool
-	Pressure   []string // the conditions that are true and should not be
+	// CordonedSince is zero unless the node controller has dated its taint.
+	CordonedSince time.Time
+	Pressure      []string // the conditions that are true and should not be
 	// PressureSince is when the first of them began.
 	PressureSince time.Time
 	Labels        map[string]string

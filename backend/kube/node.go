@@ -102,6 +102,9 @@ func (inv *Inventory) report(n *node, poolTaints []backend.Taint) *LiveNode {
 		live.CPU = backend.Usage{Requested: inv.cpuRequested[n.name], Allocatable: n.allocatable.cpu}
 	}
 	for _, from := range n.taints {
+		if n.cordoned && from.Key == corev1.TaintNodeUnschedulable && from.TimeAdded != nil {
+			live.CordonedSince = from.TimeAdded.Time
+		}
 		taint := backend.Taint{Key: from.Key, Value: from.Value, Effect: backend.Effect(from.Effect)}
 		live.Taints = append(live.Taints, LiveTaint{Taint: taint, Differs: !slices.Contains(poolTaints, taint)})
 	}

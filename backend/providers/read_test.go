@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/sim"
 )
 
@@ -127,13 +128,14 @@ func TestAPlantedSecretIsNeverShown(t *testing.T) {
 				provider, api := f.providerOf(row.Ref), f.apiOf(row.Ref)
 				pool := must(api.Pool(f.Context(), row.Ref))
 				cluster := must(provider.Cluster(f.Context(), row.ClusterRef()))
-				events, unread := f.laptop.Fleet.Events(f.Context(), &pool)
+				timeline := f.laptop.Fleet.PoolTimeline(f.Context(), &pool, time.Time{})
+				events := backend.Map(timeline.Entries, func(entry fleet.Entry) backend.Event { return entry.Event })
 				document := string(must(api.Document(f.Context(), row.Ref)))
 				clusterDocument, unshown := provider.Document(f.Context(), row.ClusterRef())
 				refused := errorOf(api.Apply(f.Context(), scaling(pool, -1)))
 				for what, shown := range map[string]any{
 					"document": document, "details": []any{row.Details, pool.Details}, "findings": []any{pool.Issues, pool.Gaps}, "events": events,
-					"cluster's document": string(clusterDocument), "cluster's details": cluster.Details, "errors": []error{unread, unshown, refused},
+					"cluster's document": string(clusterDocument), "cluster's details": cluster.Details, "errors": []any{timeline.Gaps, unshown, refused},
 				} {
 					text := fmt.Sprint(shown)
 					if strings.Contains(text, secret) || strings.Contains(text, base64.StdEncoding.EncodeToString([]byte(secret))) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"time"
 )
 
 // Begin journals operations as one batch, all or none, and gives them their
@@ -103,8 +104,16 @@ type Query struct {
 	Batch      string
 	Pool       PoolKey
 	Unfinished bool
+	// Since picks those begun at that time or later.
+	Since time.Time
+	// LastOfPool picks each pool's latest.
+	LastOfPool bool
 	Limit      int
 }
+
+// leadingTime cuts "at" from the front of a body, which is far quicker than to parse it. Ids cannot
+// stand in for time, since a clock may be set back. A body that starts otherwise is judged once decoded.
+const leadingTime = `substr(body, 8, instr(substr(body, 8, 40), '"') - 1)`
 
 // Operations reads the journal, newest first.
 func (s *Store) Operations(query Query) ([]Operation, error) {
@@ -124,6 +133,12 @@ func (s *Store) Operations(query Query) ([]Operation, error) {
 	if query.Unfinished {
 		statement += ` AND finished = 0`
 	}
+	if !query.Since.IsZero() {
+		statement += ` AND coalesce(unixepoch(` + leadingTime + `) >= :since, true)`
+	}
+	if query.LastOfPool {
+		statement += ` AND id IN (SELECT max(id) FROM operations GROUP BY pool)`
+	}
 	if query.Limit == 0 {
 		query.Limit = -1
 	}
@@ -137,9 +152,12 @@ func (s *Store) Operations(query Query) ([]Operation, error) {
 		if err := json.Unmarshal(body, &operation); err != nil {
 			return fmt.Errorf("operation %d is damaged: %w", operation.ID, err)
 		}
-		operations = append(operations, operation)
+		if !operation.At.Before(query.Since) {
+			operations = append(operations, operation)
+		}
 		return nil
 	}, statement+` ORDER BY id DESC LIMIT :most`,
-		sql.Named("id", query.ID), sql.Named("after", query.After), sql.Named("batch", query.Batch), sql.Named("pool", string(query.Pool)), sql.Named("most", query.Limit))
+		sql.Named("id", query.ID), sql.Named("after", query.After), sql.Named("batch", query.Batch), sql.Named("pool", string(query.Pool)),
+		sql.Named("since", query.Since.Unix()), sql.Named("most", query.Limit))
 	return operations, err
 }

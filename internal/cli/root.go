@@ -76,7 +76,7 @@ func (p *program) root() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Look", p.poolsCommand(), p.clustersCommand(), p.describeCommand(), p.nodesCommand(), p.eventsCommand(), p.exportCommand())
+	group("Look", p.poolsCommand(), p.clustersCommand(), p.describeCommand(), p.nodesCommand(), p.eventsCommand(), p.reportCommand(), p.exportCommand())
 	group("Change", p.changeCommands()...)
 	group("Journal", p.historyCommand(), p.undoCommand(), p.waitCommand())
 	group("Set up", p.initCommand(), p.doctorCommand(), p.sandboxCommand(), p.versionCommand())

@@ -62,7 +62,9 @@ func (n *nodeState) conditionTaints() (taints []corev1.Taint) {
 	}
 	keepOff(!n.memoryShortSince.IsZero() && !n.dead(), corev1.TaintNodeMemoryPressure)
 	keepOff(!n.DiskFullSince.IsZero() && !n.dead(), corev1.TaintNodeDiskPressure)
-	keepOff(n.cordoned, corev1.TaintNodeUnschedulable)
+	if n.cordoned {
+		taints = append(taints, corev1.Taint{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule, TimeAdded: new(metav1.NewTime(n.cordonedAt))})
+	}
 	keepOff(n.ready == corev1.ConditionFalse, corev1.TaintNodeNotReady)
 	keepOff(n.dead(), corev1.TaintNodeUnreachable)
 	if n.dead() {

@@ -21,14 +21,22 @@ type nodeState struct {
 	capacity         Size
 	ready            corev1.ConditionStatus
 	cordoned         bool
+	cordonedAt       time.Time
 	memoryShortSince time.Time
 	handMade         []corev1.Taint
 }
 
 // same compares what can change once a node has been shown.
 func (n *nodeState) same(other *nodeState) bool {
-	return n.Kubelet == other.Kubelet && n.ready == other.ready && n.cordoned == other.cordoned &&
+	return n.Kubelet == other.Kubelet && n.ready == other.ready && n.cordoned == other.cordoned && n.cordonedAt.Equal(other.cordonedAt) &&
 		maps.Equal(n.Labels, other.Labels) && slices.Equal(n.Taints, other.Taints)
+}
+
+func (n *nodeState) setCordoned(cordoned bool, now time.Time) {
+	if cordoned && !n.cordoned {
+		n.cordonedAt = now
+	}
+	n.cordoned = cordoned
 }
 
 type node struct {
@@ -54,7 +62,8 @@ func (c *cluster) syncNodes(machines []sim.Machine) {
 		if !n.dead() {
 			n.aliveAt = c.now
 		}
-		n.Machine, n.cordoned, n.ready = machine, n.cordoned || machine.Cordoned, truth(!c.now.Before(machine.Ready))
+		n.Machine, n.ready = machine, truth(!c.now.Before(machine.Ready))
+		n.setCordoned(n.cordoned || machine.Cordoned, c.now)
 		if machine.Dead(c.now) {
 			n.ready = corev1.ConditionUnknown
 		}

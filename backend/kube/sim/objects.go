@@ -45,10 +45,10 @@ func (c *cluster) patchNode(asked call) (any, error) {
 	}
 	if asked.dryRun() {
 		patched := found.nodeState
-		patched.cordoned = cordoned
+		patched.setCordoned(cordoned, c.now)
 		return patched.object(), nil
 	}
-	found.cordoned = cordoned
+	found.setCordoned(cordoned, c.now)
 	c.commit()
 	return found.shown.object(), nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -30,10 +29,6 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 	path := "/api/v1/namespaces/" + url.PathEscape(cmp.Or(r.Metadata.Namespace, "default")) + "/events"
 	about := listRequest{path: path, fieldSelector: "involvedObject.uid=" + r.Metadata.UID}
 	err = each(ctx, p.api, about, func(e *corev1.Event) { events = append(events, eventOf(e)) })
-	if backend.KindOf(err) == backend.KindDenied {
-		events = append(events, backend.Event{At: time.Now(), Origin: "pooldeck", Status: "Forbidden", Summary: "Kubernetes events could not be read", Detail: err.Error()})
-		err = nil
-	}
 	slices.SortStableFunc(events, func(a, b backend.Event) int { return b.At.Compare(a.At) })
 	return events, err
 }

@@ -32,7 +32,9 @@ func TestReading(t *testing.T) {
 		w.equal("desired", detail(pool.Details, "scalingConfig.desiredSize"), backend.Field{Name: "scalingConfig.desiredSize", Value: "9", Observed: "4", Differs: true})
 		w.says(must(w.Events(w.Context(), pool)), "CannotUpdateExternalResource")
 		w.cloud.Deny("list events")
-		w.says(must(w.Events(w.Context(), pool)), "events could not be read")
+		conditions, err := w.Events(w.Context(), pool)
+		w.says(conditions, "Synced became")
+		w.equal("unread", backend.KindOf(err), backend.KindDenied)
 	})
 	inDemo(t, "typed addresses", func(w world) {
 		for _, typed := range []backend.Address{

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,10 +35,7 @@ func (r *resident) Events(ctx context.Context, pool backend.Pool) (events []back
 	}
 	for _, query := range []kube.Query{ownEvents, podEvents} {
 		listed, err := kube.List[*corev1.Event](ctx, at.Client, query)
-		if backend.KindOf(err) == backend.KindDenied {
-			events = append(events, backend.Event{At: time.Now(), Origin: "pooldeck", Status: "Forbidden", Summary: "Kubernetes events could not be read", Detail: err.Error()})
-			break
-		} else if err != nil {
+		if err != nil {
 			return events, err
 		}
 		for _, e := range listed {

@@ -1,0 +1,108 @@
+// Package report words a [fleet.Shift] in Markdown, for the commands and the console alike. It does no I/O.
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"pooldeck/backend"
+)
+
+const (
+	rowsShown   = 25
+	longestCell = 300
+)
+
+// markdown is text that is ready to print. What comes from a user or a cloud becomes it only by way of text or code.
+type markdown string
+
+// inert keeps a character from being read as markup, by Markdown or by a chat.
+var inert = strings.NewReplacer(
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "~", `\~`, "[", `\[`, "]", `\]`, "|", `\|`, "$", `\$`,
+	"&", "&amp;", "<", "&lt;", ">", "&gt;",
+)
+
+// live is what a renderer turns into a mention or a link though it is escaped. A space without width parts it.
+var live = regexp.MustCompile(`(?i)(^|[^a-z0-9])@+|://|\bwww\.|@(?:here|channel|all|everyone)\b`)
+
+func disarm(plain string) string {
+	return live.ReplaceAllStringFunc(plain, func(found string) string {
+		if strings.Contains(found, "@") {
+			return strings.ReplaceAll(found, "@", "@\u200b")
+		}
+		return found[:1] + "\u200b" + found[1:]
+	})
+}
+
+// text shows anything as the one line of text that it is.
+func text(plain string) markdown {
+	plain = strings.TrimSpace(backend.Printable(plain))
+	if utf8.RuneCountInString(plain) > longestCell {
+		plain = string([]rune(plain)[:longestCell]) + "…"
+	}
+	return whole(plain)
+}
+
+// whole is text that is never cut, since its end may say what to do.
+func whole(plain string) markdown {
+	return markdown(inert.Replace(disarm(backend.OrAbsent(backend.Printable(plain)))))
+}
+
+// code is a command to copy. One that a table or a chat would take for more than text is shown as text.
+func code(command string) markdown {
+	if strings.ContainsAny(command, "`|<") || command != disarm(backend.Printable(command)) {
+		return whole(command)
+	}
+	return markdown("`" + command + "`")
+}
+
+// page is a document in the making.
+type page struct {
+	strings.Builder
+	now time.Time
+}
+
+// paragraph takes a format of our own, and values that are markdown or numbers.
+func (p *page) paragraph(format string, args ...any) { fmt.Fprintf(p, format+"\n\n", args...) }
+
+func (p *page) done() string { return strings.TrimSuffix(p.String(), "\n") }
+
+// table shows the first of some items, and then counts the rest and gives the command that lists them.
+func table[T any](p *page, titles string, items []T, rest string, row func(T) []markdown) {
+	fmt.Fprintf(p, "| %s |\n|%s\n", titles, strings.Repeat("---|", strings.Count(titles, "|")+1))
+	for _, item := range items[:min(len(items), rowsShown)] {
+		for _, cell := range row(item) {
+			fmt.Fprintf(p, "| %s ", cell)
+		}
+		p.WriteString("|\n")
+	}
+	p.WriteString("\n")
+	if len(items) > rowsShown {
+		p.paragraph("%d more not shown: %s", len(items)-rowsShown, code(rest))
+	}
+}
+
+// when words a time with its zone, and without a year that is this one.
+func (p *page) when(at time.Time) string {
+	switch at = at.In(p.now.Location()); {
+	case at.IsZero():
+		return backend.Absent
+	case at.Year() == p.now.Year():
+		return at.Format("Mon 2 Jan 15:04 MST")
+	}
+	return backend.Zoned(at)
+}
+
+// sentences joins the parts that are not empty.
+func sentences(parts ...string) string {
+	var kept []string
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, " · ")
+}
