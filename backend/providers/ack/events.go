@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,8 @@ type activity struct {
 	ErrorCode, ErrorMessage   string
 	Description, Cause        string
 	StartTime, EndTime        instant
+	TriggerSourceType         string
+	TriggerSourceID           scalar
 	// ScalingInstanceNumber counts the instances that came or, as the other two do, that went.
 	ScalingInstanceNumber, DestroyedCapacity, StoppedCapacity int
 }
@@ -31,11 +34,23 @@ func (a activity) failed() bool {
 
 func (a activity) at() time.Time { return cmp.Or(a.EndTime, a.StartTime).Time }
 
-func (a activity) issue() backend.Issue {
+func (a activity) issue(pool *backend.Pool) backend.Issue {
 	known := adviceFor(a.ErrorCode, adviceFor(a.ErrorMessage+" "+a.StatusMessage, unknownLaunchAdvice))
 	issue := known.issue(cmp.Or(a.ErrorCode, "ScalingActivity"+a.StatusCode), cmp.Or(a.ErrorMessage, a.StatusMessage, a.Description))
-	issue.Brief = known.cannotLaunch
+	issue.Brief, issue.Shortages = known.cannotLaunch, known.lacks.shortages(pool, issue.Message)
 	return issue
+}
+
+// by is empty for what ESS began itself, which may only be following someone's new size.
+func (a activity) by() string {
+	switch kind := strings.ToLower(a.TriggerSourceType); {
+	case a.TriggerSourceID == "":
+	case kind == "cms":
+		return "ESS alarm task " + string(a.TriggerSourceID)
+	case strings.HasPrefix(kind, "api"): // documented as both Api and APIs
+		return "RAM identity " + string(a.TriggerSourceID)
+	}
+	return ""
 }
 
 const activitiesPerPage = 50
@@ -64,23 +79,13 @@ func (p *provider) activities(ctx context.Context, region, groupID string, pages
 }
 
 // Events merges ESS's activities with ACK's events, newest first. Where only
-// one of the two can be read, an entry says so.
+// one of the two can be read, its events come with the other's error.
 func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Event, error) {
 	scaling, scalingErr := p.scalingEvents(ctx, pool.Ref)
 	own, ownErr := p.poolEvents(ctx, pool.Ref)
-	if scalingErr != nil && ownErr != nil {
-		return nil, scalingErr
-	}
-	events := slices.Concat(scaling, unreadEvents("ESS", scalingErr), own, unreadEvents("ACK", ownErr))
+	events := slices.Concat(scaling, own)
 	slices.SortStableFunc(events, func(a, b backend.Event) int { return b.At.Compare(a.At) })
-	return events, nil
-}
-
-func unreadEvents(origin string, err error) []backend.Event {
-	if err == nil {
-		return nil
-	}
-	return []backend.Event{{At: time.Now(), Origin: origin, Status: "not read", Summary: origin + "'s events could not be read", Detail: err.Error()}}
+	return events, cmp.Or(scalingErr, ownErr)
 }
 
 func (p *provider) scalingEvents(ctx context.Context, ref backend.Ref) ([]backend.Event, error) {
@@ -91,19 +96,26 @@ func (p *provider) scalingEvents(ctx context.Context, ref backend.Ref) ([]backen
 	activities, err := p.activities(ctx, ref.Region, pool.Group.ID, 1)
 	var events []backend.Event
 	for _, a := range activities {
-		event := backend.Event{At: a.at(), Origin: "ESS", Status: a.StatusCode, Summary: cmp.Or(a.Description, a.StatusMessage), Detail: a.Cause, Failed: a.failed()}
+		event := backend.Event{At: a.at(), Origin: "ESS", Status: a.StatusCode, Summary: cmp.Or(a.Description, a.StatusMessage), Detail: a.Cause, Failed: a.failed(), By: a.by()}
 		if event.Failed {
 			event.Detail = mask.Text(phrase(": ", scalar(a.ErrorCode), scalar(cmp.Or(a.ErrorMessage, a.StatusMessage))))
 		}
 		events = append(events, event)
 	}
+	if len(events) == activitiesPerPage {
+		events[len(events)-1].OldestRead = true
+	}
 	return events, err
 }
+
+const eventsPerPage = 50
+
+var taskID = regexp.MustCompile(`\bT-[0-9a-f]{16,}\b`)
 
 // poolEvents picks the pool's events out of its cluster's latest.
 func (p *provider) poolEvents(ctx context.Context, ref backend.Ref) ([]backend.Event, error) {
 	list := csCall("DescribeClusterEvents", http.MethodGet, ref.Region, "clusters", ref.ClusterID, "events").expecting("events", "page_info")
-	list.query["page_number"], list.query["page_size"] = "1", "50"
+	list.query["page_number"], list.query["page_size"] = "1", strconv.Itoa(eventsPerPage)
 	reply, err := read[struct {
 		Events []struct {
 			Type, Source, Subject string
@@ -116,12 +128,16 @@ func (p *provider) poolEvents(ctx context.Context, ref backend.Ref) ([]backend.E
 	}
 	var events []backend.Event
 	for _, e := range reply.Events {
-		if strings.Contains(e.Subject+" "+e.Source+" "+e.Data.Message, ref.PoolID) {
+		if about := e.Subject + " " + e.Source + " " + e.Data.Message; strings.Contains(about, ref.PoolID) {
 			events = append(events, backend.Event{
 				At: e.Time.Time, Origin: "ACK", Status: cmp.Or(e.Data.Reason, e.Data.Level), Summary: p.maskSent(cmp.Or(e.Data.Message, e.Type), ref.PoolID),
-				Detail: e.Type, Failed: strings.EqualFold(e.Data.Level, "error"),
+				Detail: e.Type, Failed: strings.EqualFold(e.Data.Level, "error"), Task: taskID.FindString(about),
 			})
 		}
+	}
+	slices.SortStableFunc(events, func(a, b backend.Event) int { return b.At.Compare(a.At) })
+	if len(events) > 0 && len(reply.Events) == eventsPerPage {
+		events[len(events)-1].OldestRead = true
 	}
 	return events, nil
 }

@@ -14,6 +14,7 @@ type advice struct {
 	// cannotLaunch, if set, is why nodes cannot, and stands in for cause.
 	cannotLaunch string
 	fix          backend.Action
+	lacks        lack
 	// severity is failing unless it says otherwise.
 	severity backend.Health
 }
@@ -36,19 +37,19 @@ var launchAdvice = []struct {
 		hint:         "Clone the pool into other vSwitches, or change its disk type in the ACK console.", fix: backend.Clone}},
 	{[]string{"NoStock", "NotOnSale", "ResourceNotAvailable"}, advice{
 		cannotLaunch: "no capacity for the pool's instance types in its zones",
-		hint:         "Clone the pool with other instance types, or add a zone.", fix: backend.Clone}},
+		hint:         "Clone the pool with other instance types, or add a zone.", fix: backend.Clone, lacks: lacksStock}},
 	{[]string{"SpotPriceLimit", "PriceNotMatch"}, advice{
 		cannotLaunch: "the spot price is above the pool's limit",
 		hint:         "Clone the pool as on-demand, or raise its price limit.", fix: backend.Clone}},
 	{[]string{"IpNotEnough"}, advice{
 		cannotLaunch: "the pool's vSwitches have no free addresses",
-		hint:         "Clone the pool into vSwitches with room.", fix: backend.Clone}},
+		hint:         "Clone the pool into vSwitches with room.", fix: backend.Clone, lacks: lacksAddresses}},
 	{[]string{"InvalidInstanceType", "InstanceTypeNotAuthorized", "InvalidResourceType"}, advice{
 		cannotLaunch: "the instance types are not offered to this account in the pool's zones",
-		hint:         "Clone the pool with other instance types.", fix: backend.Clone}},
+		hint:         "Clone the pool with other instance types.", fix: backend.Clone, lacks: lacksStock}},
 	{[]string{"QuotaExceed"}, advice{
 		cannotLaunch: "the account has reached a quota",
-		hint:         "Ask for more in Quota Center, or release instances that are not needed."}},
+		hint:         "Ask for more in Quota Center, or release instances that are not needed.", lacks: lacksQuota}},
 	{[]string{"NotEnoughBalance", "InsufficientBalance", "Arrearage"}, advice{
 		cannotLaunch: "the account's balance is too low",
 		hint:         "Top up the account; ESS tries again by itself."}},
@@ -60,7 +61,7 @@ var launchAdvice = []struct {
 		hint:         "Check the security group in the ECS console."}},
 	{[]string{"InvalidVSwitch"}, advice{
 		cannotLaunch: "one of the pool's vSwitches is gone or unusable",
-		hint:         "Clone the pool into other vSwitches.", fix: backend.Clone}},
+		hint:         "Clone the pool into other vSwitches.", fix: backend.Clone, lacks: lacksAddresses}},
 	{[]string{"InvalidKeyPair"}, advice{
 		cannotLaunch: "the pool's key pair is gone",
 		hint:         "Import a key pair of that name, or choose another in the ACK console."}},

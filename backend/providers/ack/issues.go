@@ -59,7 +59,7 @@ func (p *provider) diagnose(ctx context.Context, pool *backend.Pool, r *poolRepl
 			pool.Gaps = append(pool.Gaps, fmt.Sprintf("Why nodes are missing could not be read from ESS: %v.", err))
 		}
 		if failed := currentFailure(activities); failed != nil {
-			issue := failed.issue()
+			issue := failed.issue(pool)
 			run := p.streaks.Date(r.Group.ID, attemptsAmong(activities, 1), func() streak.History {
 				all, _ := p.activities(ctx, pool.Region, r.Group.ID, streak.Pages) // without them the age is said to be a bound
 				return attemptsAmong(all, streak.Pages)

@@ -114,6 +114,8 @@ func (p *provider) spotPrice(ctx context.Context, query backend.PriceQuery) (bac
 	return quote, err
 }
 
+const onSubscription = "its nodes are on subscription"
+
 func billingOf(r *poolReply) backend.Billing {
 	group := &r.Group
 	billing := backend.Billing{Disk: string(group.DiskCategory)}
@@ -123,7 +125,7 @@ func billingOf(r *poolReply) backend.Billing {
 	case !r.scalable():
 		billing.Unlisted = "its " + r.Info.Type + " nodes are not billed as ECS instances"
 	case group.ChargeType == subscription:
-		billing.Unlisted = "its nodes are on subscription"
+		billing.Unlisted = onSubscription
 	case slices.ContainsFunc([]scalar{group.ImageID, group.ImageType, group.Platform}, isWindows):
 		billing.Unlisted = "its nodes run Windows"
 	case isSpot(group.SpotStrategy) && (isSet(group.OnDemandBase) || isSet(group.OnDemandPercent)):

@@ -36,6 +36,7 @@ var _ interface {
 	backend.Stepper
 	backend.Historian
 	backend.Pricer
+	backend.Catalog
 	backend.Signer
 	backend.NodeLister
 	backend.Surveyor

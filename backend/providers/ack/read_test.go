@@ -157,8 +157,8 @@ func TestWhyAPoolIsSick(t *testing.T) {
 		pool := f.pool("transcode")
 		f.says(lines(pool.Gaps), "allow ess:DescribeScalingActivities")
 		events, err := f.Events(f.Context(), pool)
-		f.must(err)
-		f.equal([]string{events[0].Status, events[1].Origin}, []string{"not read", "ACK"})
+		f.fails(err, backend.KindDenied, "ess:DescribeScalingActivities")
+		f.equal([]any{len(events), events[0].Origin}, []any{1, "ACK"})
 	})
 	demoCase(t, "node never joined", func(f *fixture) {
 		f.cloud.FailNode(keyOf("api"), "kubelet did not start")

@@ -24,6 +24,7 @@ type Cloud struct {
 	keys    map[string]accessKey
 	calls   map[string]int
 
+	shortages      shortages
 	modifiesFailed bool
 }
 

@@ -41,6 +41,7 @@ func (c *Cloud) addCluster(region, name string) *cluster {
 		vpc: c.newID("vpc-", 21), vswitches: []string{c.newID("vsw-", 21), c.newID("vsw-", 21)},
 		created: time.Now().AddDate(0, -11, 0), tags: map[string]string{}, tokens: map[string]time.Time{}, unreleased: map[string][]string{},
 	}
+	home.vswitches = append(home.vswitches, "vsw-"+home.vpc[4:])
 	home.kube = sim.KubeLink{Host: c.options.Kube, Name: name, Machines: func() []sim.Machine { return c.machines(home) }}
 	if !slices.Contains(c.regions, region) {
 		c.regions = append(c.regions, region)

@@ -186,9 +186,9 @@ func reserved(text string) bool {
 	return slices.ContainsFunc([]string{"aliyun", "acs:", "http://", "https://"}, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
-func (d *definition) instanceType() string {
-	if len(d.Group.InstanceTypes) == 0 {
-		return "ecs.g7.xlarge" // one that fits the patterns
+func (d *definition) instanceTypes() []string {
+	if len(d.Group.Patterns) > 0 {
+		return slices.Concat(d.Group.InstanceTypes, []string{"ecs.g7.xlarge"}) // one that fits the patterns
 	}
-	return d.Group.InstanceTypes[0]
+	return d.Group.InstanceTypes
 }

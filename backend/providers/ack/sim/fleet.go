@@ -37,7 +37,7 @@ func (c *Cloud) seed(home *cluster, name, instanceType string, nodes int, traits
 	document := object{
 		"nodepool_info": object{"name": name},
 		"scaling_group": object{
-			"instance_types": []string{instanceType}, "vswitch_ids": home.vswitches, "instance_charge_type": "PostPaid", "key_pair": "ops",
+			"instance_types": []string{instanceType}, "vswitch_ids": home.vswitches[:2], "instance_charge_type": "PostPaid", "key_pair": "ops",
 			"image_type": "AliyunLinux3", "multi_az_policy": "BALANCE", "security_group_id": "sg-" + home.vpc[4:],
 			"system_disk_category": "cloud_essd", "system_disk_size": 120, "system_disk_performance_level": "PL1",
 			"tags": []pair{{"env", cmp.Or(home.tags["env"], "dev")}},
@@ -67,7 +67,7 @@ func (c *Cloud) seedDemo() {
 	china.tags["env"] = "prod"
 	c.seed(china, "default-nodepool", "ecs.g7.xlarge", 2, fixed(2), managed)
 	c.seed(china, "api", "ecs.c7.xlarge", 4, fixed(4), managed)
-	c.seed(china, "workers", "ecs.g7.large", 5, autoscaled(2, 20), spot)
+	workers := c.seed(china, "workers", "ecs.g7.large", 5, autoscaled(2, 20), spot)
 	c.seed(china, "search", "ecs.r7.xlarge", 6, autoscaled(2, 6)).demand = 8
 	c.seed(china, "db", "ecs.r7.2xlarge", 3, fixed(3), prepaid, tainted("dedicated", "db"))
 	c.seed(china, "legacy", "ecs.g6.large", 2, handBuilt).nodes[0].attached = true
@@ -84,8 +84,30 @@ func (c *Cloud) seedDemo() {
 	transcode.updated = time.Now().Add(-18 * time.Minute)
 	c.moveNodes(c.startTask(transcode, scaleTask, transcode.updated))
 
-	for i, dead := range c.seed(china, "feed", "ecs.c7.large", 4, fixed(4)).nodes[1:3] {
+	feed := c.seed(china, "feed", "ecs.c7.large", 4, fixed(4))
+	for i, dead := range feed.nodes[1:3] {
 		dead.kubelet.DeadSince = time.Now().Add(-time.Duration(5-i) * time.Hour)
+	}
+
+	c.seedBurst(workers, 3, 7*time.Hour)
+	c.seedBurst(feed, 2, 9*time.Hour)
+}
+
+// autoscalerID is that of the RAM role as which the cluster autoscaler calls ESS.
+const autoscalerID = "300800165472910001"
+
+// seedBurst has a pool grow some time ago, and shrink again an hour later. Its autoscaler
+// asks ESS directly, whereas a person's change is one of ACK's tasks.
+func (c *Cloud) seedBurst(p *pool, extra int, ago time.Duration) {
+	at := time.Now().Add(-ago)
+	for _, moved := range []activity{{change: extra, capacity: p.capacity + extra, start: at}, {change: -extra, capacity: p.capacity, start: at.Add(time.Hour)}} {
+		moved.end = moved.start.Add(2 * time.Minute)
+		if p.AutoScaling.Enable {
+			moved.caller = autoscalerID
+		} else {
+			c.startTask(p, scaleTask, moved.start).ends, p.updated = moved.end, moved.start
+		}
+		p.activities = append(p.activities, moved)
 	}
 }
 

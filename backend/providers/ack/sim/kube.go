@@ -61,11 +61,10 @@ func (c *Cloud) machines(home *cluster) (machines []sim.Machine) {
 
 func (p *pool) machine(n *node) sim.Machine {
 	region := p.cluster.region
-	name, zone := n.name(region), region+"-"+string(rune('a'+n.number%len(p.Group.VSwitches)%26))
 	labels := map[string]string{poolLabel: p.id, "topology.kubernetes.io/region": region}
 	maps.Copy(labels, labelMap(n.labels))
 	return sim.Machine{
-		Name: name, ProviderID: region + "." + n.id, Pool: p.Info.Name, Zone: zone, Type: n.instanceType,
+		Name: n.name(region), ProviderID: region + "." + n.id, Pool: p.Info.Name, Zone: n.place.zone, Type: n.instanceType,
 		Launched: n.launched, Kubelet: n.kubelet, Gone: n.goneAt, Cordoned: n.cordoned, Labels: labels, PoolLabel: poolLabel, Taints: spelled(n.taints),
 	}
 }

@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// soldOut is an instance type that no zone has in stock.
-	soldOut = "ecs.gn7i-c8g1.2xlarge"
 	// ESS takes a moment to find that it cannot launch, and then keeps trying.
 	firstAttempt  = 250 * time.Millisecond
 	attemptPeriod = time.Minute
@@ -40,8 +38,9 @@ type pool struct {
 	demand     int
 	nodes      []*node
 	activities []activity
-	// nextAttempt is not zero while launches fail.
+	// nextAttempt is not zero while launches fail, for obstacle.
 	nextAttempt time.Time
+	obstacle    *taskError
 	task        *task
 	nextFailure *taskError
 }
@@ -53,6 +52,7 @@ type node struct {
 	goneAt                                     time.Time // zero until it is told to leave
 	attached, cordoned                         bool
 	kubelet                                    sim.Kubelet
+	place                                      vSwitch
 	// failure is why the node never joined.
 	failure string
 	labels  []pair
@@ -89,7 +89,7 @@ func (p *pool) advance(now time.Time) {
 	p.nodes = slices.DeleteFunc(p.nodes, func(n *node) bool { return !n.goneAt.IsZero() && !now.Before(n.goneAt) })
 	for ; p.starved() && !now.Before(p.nextAttempt); p.nextAttempt = p.nextAttempt.Add(attemptPeriod) {
 		at := p.nextAttempt
-		p.log(activity{change: p.capacity - p.count(nodeRunning, at), start: at, end: at, failed: true})
+		p.log(activity{change: p.capacity - p.count(nodeRunning, at), start: at, end: at, failure: p.obstacle})
 	}
 }
 
@@ -156,14 +156,15 @@ func (c *Cloud) converge(p *pool, at time.Time, step time.Duration) (settled tim
 			settled = latest(settled, n.goneAt)
 		}
 	}
-	if kept < p.capacity && !slices.ContainsFunc(p.Group.InstanceTypes, inStock) && len(p.Group.Patterns) == 0 {
-		p.nextAttempt = at.Add(max(step, firstAttempt))
+	instanceType, places, obstacle := c.opening(p)
+	if kept < p.capacity && obstacle != nil {
+		p.nextAttempt, p.obstacle = at.Add(max(step, firstAttempt)), obstacle
 		return settled
 	}
 	p.nextAttempt = time.Time{}
 	for i := range p.capacity - kept {
 		readyAt := at.Add(time.Duration(i+1) * step)
-		c.launch(p, at, readyAt, step)
+		c.launch(p, instanceType, places, at, readyAt, step)
 		settled = latest(settled, readyAt)
 	}
 	if before != p.capacity {
@@ -173,8 +174,6 @@ func (c *Cloud) converge(p *pool, at time.Time, step time.Duration) (settled tim
 	return settled
 }
 
-func inStock(instanceType string) bool { return instanceType != soldOut }
-
 func latest(a, b time.Time) time.Time {
 	if b.After(a) {
 		return b
@@ -182,13 +181,13 @@ func latest(a, b time.Time) time.Time {
 	return a
 }
 
-func (c *Cloud) launch(p *pool, at, readyAt time.Time, step time.Duration) {
+func (c *Cloud) launch(p *pool, instanceType string, places []vSwitch, at, readyAt time.Time, step time.Duration) {
 	p.cluster.launched++
 	kubelet := sim.Booting(readyAt, step)
 	kubelet.NeverJoins = p.neverJoins
 	p.nodes = append(p.nodes, &node{
 		id: c.newID("i-", 20), number: p.cluster.launched, launched: at, readyAt: readyAt, kubelet: kubelet,
-		instanceType: p.instanceType(), chargeType: p.Group.ChargeType, spotStrategy: cmp.Or(p.Group.SpotStrategy, "NoSpot"),
+		instanceType: instanceType, place: places[p.cluster.launched%len(places)], chargeType: p.Group.ChargeType, spotStrategy: cmp.Or(p.Group.SpotStrategy, "NoSpot"),
 		labels: p.Kubernetes.Labels, taints: p.Kubernetes.Taints,
 	})
 }

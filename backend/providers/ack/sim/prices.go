@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -53,7 +52,7 @@ func (c *Cloud) describePrice(asked *call) (object, *refusal) {
 	if refused != nil {
 		return nil, refused
 	}
-	if typeNamed(asked.params.Get("InstanceType")).essdOnly && !strings.HasPrefix(asked.params.Get("SystemDisk.Category"), "cloud_essd") {
+	if !typeNamed(asked.params.Get("InstanceType")).takes(asked.params.Get("SystemDisk.Category")) {
 		return nil, atGateway(http.StatusBadRequest, "InvalidSystemDiskCategory.ValueNotSupported", "The specified parameter SystemDisk.Category is not valid.")
 	}
 	hours := map[string]float64{"Hour": 1, "Month": 480, "Year": 5760}[cmp.Or(asked.params.Get("PriceUnit"), "Hour")]
@@ -85,10 +84,10 @@ func (c *Cloud) describeSpotPrices(asked *call) (object, *refusal) {
 			})
 		}
 	}
-	offset, _ := strconv.ParseUint(asked.params.Get("Offset"), 10, 16)
-	shown := sim.Page(rows, int(offset), c.PageSize(spotPageSize))
+	offset := asked.number("Offset")
+	shown := sim.Page(rows, offset, c.PageSize(spotPageSize))
 	reply := object{"RequestId": asked.id, "Currency": currency, "SpotPrices": object{"SpotPriceType": shown}}
-	if next := int(offset) + len(shown); next < len(rows) {
+	if next := offset + len(shown); next < len(rows) {
 		reply["NextOffset"] = next
 	}
 	return reply, nil

@@ -115,6 +115,12 @@ func (c *Cloud) serveRPC(asked *call) (object, *refusal) {
 		return c.ifAllowed(asked, "ecs:DescribePrice", (*Cloud).describePrice)
 	case "DescribeSpotPriceHistory 2014-05-26":
 		return c.ifAllowed(asked, "ecs:DescribeSpotPriceHistory", (*Cloud).describeSpotPrices)
+	case "DescribeInstanceTypes 2014-05-26":
+		return c.ifAllowed(asked, "ecs:DescribeInstanceTypes", (*Cloud).describeInstanceTypes)
+	case "DescribeAvailableResource 2014-05-26":
+		return c.ifAllowed(asked, "ecs:DescribeAvailableResource", (*Cloud).describeStock)
+	case "DescribeVSwitches 2016-04-28":
+		return c.ifAllowed(asked, "vpc:DescribeVSwitches", (*Cloud).describeVSwitches)
 	case "GetCallerIdentity 2015-04-01": // needs no permission
 		return c.callerIdentity(asked), nil
 	case "AssumeRole 2015-04-01":

@@ -115,7 +115,9 @@ func (t *task) event(at time.Time, level, reason, message string) object {
 type activity struct {
 	change, capacity int
 	start, end       time.Time
-	failed           bool
+	failure          *taskError
+	// caller is the id of who called ESS, and empty where ESS followed the group's desired capacity.
+	caller string
 }
 
 func (c *Cloud) listActivities(asked *call) (object, *refusal) {
@@ -142,12 +144,14 @@ func (a activity) shape(now time.Time) object {
 	switch {
 	case now.Before(a.end):
 		shape["StatusCode"], shape["Progress"], shape["EndTime"] = "InProgress", 0, ""
-	case a.failed:
-		shape["StatusCode"], shape["ErrorCode"] = "Failed", "OperationDenied.NoStock"
-		shape["ErrorMessage"] = "The requested resource is sold out in the specified zone; try other types of resources or other regions and zones."
+	case a.failure != nil:
+		shape["StatusCode"], shape["ErrorCode"], shape["ErrorMessage"] = "Failed", a.failure.Code, a.failure.Message
+	}
+	if shape["TriggerSourceType"] = "Ess"; a.caller != "" {
+		shape["TriggerSourceType"], shape["TriggerSourceId"] = "APIs", a.caller
 	}
 	switch {
-	case a.failed:
+	case a.failure != nil:
 	case a.change < 0:
 		shape["ScalingInstanceNumber"], shape["DestroyedCapacity"] = -a.change, -a.change
 	default:

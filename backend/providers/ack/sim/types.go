@@ -40,6 +40,10 @@ func family(name, arch string, gibPerCPU int, pricePerCPU float64) (types []inst
 	return types
 }
 
+func (t instanceType) takes(disk string) bool {
+	return !t.essdOnly || strings.HasPrefix(disk, "cloud_essd")
+}
+
 // typeNamed has no name if there is no such type.
 func typeNamed(name string) instanceType {
 	return sim.Find(instanceTypes, func(t instanceType) bool { return t.name == name })
