@@ -2,6 +2,7 @@ package ack
 
 import (
 	"context"
+	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
@@ -88,7 +89,12 @@ func (p *provider) reviewNewPool(ctx context.Context, preview *review, change ba
 }
 
 func (p *provider) ReadTemplate(template backend.Template) (backend.NewPool, []string, error) {
-	return ros.Read(template)
+	wanted, warnings, err := ros.Read(template)
+	var described poolReply
+	if err == nil && json.Unmarshal(wanted.Definition, &described) == nil {
+		wanted.Billing = billingOf(&described)
+	}
+	return wanted, warnings, err
 }
 
 func (p *provider) Export(ctx context.Context, pool backend.Pool) (file []byte, omitted []string, err error) {

@@ -111,6 +111,9 @@ func TestBillingSaysWhatAQuoteDoesNotCover(t *testing.T) {
 	inDemo(t, func(f *fixture) {
 		f.equal(f.pool("workers").Billing, backend.Billing{Disk: "cloud_essd"})
 		f.says(f.pool("db").Billing.Unlisted, "subscription")
+		file, _, err := f.Export(f.Context(), f.pool("db"))
+		f.must(err)
+		f.equal(f.creating(file, nil).New.Billing, f.pool("db").Billing)
 		f.configure("api", "scaling_group", map[string]any{"image_type": "WindowsCore"})
 		f.says(f.pool("api").Billing.Unlisted, "Windows")
 		f.configure("workers", "scaling_group", map[string]any{"on_demand_base_capacity": 2})
