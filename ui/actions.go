@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"pooldeck/backend"
 	"pooldeck/keymap"
 	"pooldeck/views"
 )
@@ -83,6 +84,21 @@ func (m *model) enter() {
 		m.catchUp()
 		m.tell(m.pools, views.Narrow{Ref: ref})
 	}
+}
+
+// jump puts the cursor on a pool, or lists a cluster's pools as enter on its row would.
+func (m *model) jump(ref backend.Ref) tea.Cmd {
+	tab := keymap.Pools
+	if ref.Pool == "" {
+		tab = keymap.Clusters
+	}
+	m.goTo(tab)
+	m.catchUp()
+	said := m.tell(m.screen(), views.Reveal{Ref: ref})
+	if tab == keymap.Clusters && m.screen().Subject().Ref == ref {
+		m.enter()
+	}
+	return said
 }
 
 // whyNot says why an action has nothing to work on, or "". Whether a write is

@@ -38,7 +38,7 @@ func TestEveryPaneOfAPool(t *testing.T) {
 		c.find("name:gpu")
 		for _, phrases := range [][]string{
 			{"min 1 desired 4 max 8 ready 1"}, {"nvidia.com/gpu=true:NoSchedule", "role=gpu"},
-			{"eu-west-1a", "● ready", "Read through"}, {"Auto Scaling", "ready ░ desired"}, {"Node group", "DEGRADED"},
+			{"eu-west-1a", "● ready", "Read through"}, {"Auto Scaling", "━ ready 1 ╌ desired 4 ░ 3 short"}, {"Node group", "DEGRADED"},
 		} {
 			c.keys("tab")
 			c.see(phrases...)
@@ -60,7 +60,7 @@ func TestFilterSortAndDrillDown(t *testing.T) {
 		c.see("2 of 39 pools · in staging")
 		c.keys("esc")
 		c.see("1 of 9 clusters")
-		c.keys("1 o o o o o o g")
+		c.keys("1 o o o o o o o g")
 		c.see("POOL↑")
 		if c.cursor() != "payments/api" {
 			t.Errorf("by name, the first pool is %s", c.cursor())

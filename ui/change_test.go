@@ -157,9 +157,7 @@ func TestSuspendAClusterAndResumeMarkedPools(t *testing.T) {
 		c.wantSizes("dev", "system", 0, 0, 3)
 
 		c.keys("3 U")
-		c.see("Undo the whole batch of 2")
-		c.keys("tab space")
-		c.see("[x] Undo the whole batch", "2 pools to change")
+		c.see("This undoes the whole batch b4: 2 pools, changed by tester", "[ ] Undo only dev/", "2 pools to change")
 		c.confirm()
 		c.see("of 2 pools succeeded")
 		c.wantSizes("dev", "apps", 0, 0, 8)
@@ -400,10 +398,10 @@ func TestALongPlanPointsToItsWarningsAndItsUndoShowsEveryGuard(t *testing.T) {
 		c.keys("3")
 		c.find("source:aws-dev")
 		c.keys("U")
-		c.see("Undo the whole batch")
-		c.seeNo("PROTECTED")
+		c.see("undoes the whole batch", "Type aws-prod", "PROTECTED")
 		c.keys("tab space")
-		c.see("Type aws-prod", "PROTECTED")
+		c.see("[x] Undo only", "This undoes one pool")
+		c.seeNo("PROTECTED")
 	})
 }
 

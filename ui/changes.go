@@ -79,7 +79,8 @@ func (m *model) change(key keymap.Action, subject views.Subject) tea.Cmd {
 	case key == keymap.Undo:
 		// An undo has no targets until it is planned.
 		last, targets := m.undoable(subject), views.NewTargets(views.Subject{}, m.snapshot)
-		return m.propose(views.Propose{Targets: targets, Undo: last, WholeBatch: subject.Cluster != nil, BatchSize: m.journal.BatchSize(last.Batch)})
+		size := m.journal.BatchSize(last.Batch)
+		return m.propose(views.Propose{Targets: targets, Undo: last, WholeBatch: size > 1, BatchSize: size})
 	case key == keymap.Create:
 		m.open(views.NewCreateForm(subject.Ref.ClusterRef(), m.sources()))
 	case action == backend.Scale:

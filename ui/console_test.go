@@ -98,6 +98,7 @@ func (c *console) start() {
 	options.Fleet.Restore()
 	c.model, c.inbox = newModel(ctx, options), make(chan tea.Msg)
 	running.Go(func() { options.Fleet.Run(ctx) })
+	running.Go(func() { options.Fleet.KeepPrices(ctx) })
 	running.Go(func() { options.Ops.Run(ctx) })
 	c.stop = func() {
 		cancel()

@@ -23,12 +23,12 @@ func (c *console) imagine(change func(*fleet.Snapshot)) {
 func TestTheTableSaysWhyAtEveryWidth(t *testing.T) {
 	drive(t, setup{Options: sandbox.Options{Clouds: config.Types}}, func(c *console) {
 		c.resize(120, 35)
-		c.seeRow(`POOL +CLUSTER +HEALTH↑ +NODES +MIN +MAX +CPU +PENDING +WHY`)
-		c.seeRow(`▸ gateway +orders +✖ failing .* 0/3 +2 +6 +– +0 +3 nodes NotReady for 3 h`)
-		c.seeRow(`queue .* 3/3 +1 +3 +\d+% +12 +at max, 12 pods pending`)
+		c.seeRow(`POOL +CLUSTER +HEALTH↑ +NODES +MIN +MAX +COST/H +CPU +PENDING +WHY`)
+		c.seeRow(`▸ gateway +orders +✖ failing .* 0/3 +2 +6 +\$0\.\d\d +– +0 +3 nodes NotReady for 3 h`)
+		c.seeRow(`queue .* 3/3 +1 +3 +\S+ +\d+% +12 +at max, 12 pods pending`)
 		c.seeRow(`gpu .* – +3 +no g5.xlarge capacity in eu-west-1a`)
 		c.seeRow(`packers .* ip-[-\d]+ NotReady for 3 h`)
-		c.seeRow(`lake-etl .* –/9 +2 +12 +– +– `)
+		c.seeRow(`lake-etl .* –/9 +2 +12 +– +– +– `)
 		c.find("name:gpu")
 		c.seeRow(`gpu .* \d+% +3 `)
 
@@ -81,7 +81,7 @@ func TestAPoolThatIsNotJudgedYetIsUnknown(t *testing.T) {
 func TestTheCloudsWordIsMarkedEverywhere(t *testing.T) {
 	drive(t, setup{cloudOnly: true}, func(c *console) {
 		c.find("name:apps")
-		c.see("~3/3", "3 machines · ~3 Ready", "~ready", "by choice")
+		c.see("~3/3", "3 machines · ~3 Ready", "ready ~3", "by choice")
 		c.keys("tab")
 		c.see("ready ~3", "~3 of 8")
 		c.keys("s")

@@ -21,6 +21,7 @@ type model struct {
 	options Options
 
 	snapshot *fleet.Snapshot
+	spend    views.Spend
 	journal  *views.Journal
 	// journalSeen is when Operations was last on screen.
 	journalSeen time.Time
@@ -124,6 +125,11 @@ func (m *model) carryOut(msg tea.Msg) tea.Cmd {
 	case views.Run:
 		m.close(m.dialog())
 		return m.do(msg.Action)
+	case views.Jump:
+		m.close(m.dialog())
+		return m.jump(msg.Ref)
+	case views.Notice:
+		return m.say(msg.Tone, msg.Text)
 	case views.Fix:
 		m.close(m.dialog())
 		return m.doTo(keymap.Fix, msg.Subject)
@@ -153,7 +159,7 @@ func (m *model) carryOut(msg tea.Msg) tea.Cmd {
 func (m *model) takeResult(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case views.FleetChanged:
-		m.snapshot = msg.Snapshot
+		m.snapshot, m.spend = msg.Snapshot, views.NewSpend(msg.Snapshot)
 		if len(msg.Pools) == 0 {
 			return m.awaitFleet(0) // the first rows wait for nothing
 		}

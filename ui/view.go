@@ -33,7 +33,7 @@ func (m *model) tooSmall() bool {
 }
 
 func (m *model) header() views.Header {
-	return views.Header{Env: m.env(), Current: m.current, Sources: m.sources(), Journal: m.journal, JournalSeen: m.journalSeen, Demo: m.options.Demo}
+	return views.Header{Env: m.env(), Current: m.current, Sources: m.sources(), Journal: m.journal, JournalSeen: m.journalSeen, Spend: m.spend, Demo: m.options.Demo}
 }
 
 func (m *model) lines() []widgets.Text {

@@ -32,6 +32,10 @@ type browser[K comparable, R any] struct {
 	// empty, if set, says why there are no rows at all, where the sources cannot.
 	empty   func(*Page)
 	summary []stateCount
+	// filtered, if set, hears that other rows pass the filter.
+	filtered func()
+	// note, if set, goes in the table's bottom edge, and must fit the room given.
+	note func(room int) Text
 
 	query    widgets.Input
 	queryErr error
@@ -97,6 +101,7 @@ func (b *browser[K, R]) Update(msg tea.Msg) (cmd tea.Cmd) {
 func (b *browser[K, R]) setRows(rows []R) {
 	before, _ := b.currentKey()
 	b.table.SetRows(rows)
+	b.tellFiltered()
 	if b.typing && b.queryErr != nil {
 		b.refilter() // what it names may have just been listed
 	}
@@ -105,6 +110,12 @@ func (b *browser[K, R]) setRows(rows []R) {
 	}
 	if now, ok := b.currentKey(); !ok || now != before {
 		b.enlarged = false
+	}
+}
+
+func (b *browser[K, R]) tellFiltered() {
+	if b.filtered != nil {
+		b.filtered()
 	}
 }
 
@@ -155,6 +166,7 @@ func (b *browser[K, R]) refilter() {
 	before, _ := b.currentKey()
 	b.table.Filter(keep, b.typing && narrows(b.applied, match.String()))
 	b.applied = match.String()
+	b.tellFiltered()
 	if now, _ := b.currentKey(); now != before {
 		b.table.Move(keymap.Top)
 		b.enlarged = false
@@ -173,6 +185,17 @@ func (b *browser[K, R]) narrow(name string, scope func(R) bool) {
 	b.query.Set("")
 	b.scope, b.scopeName, b.onlyTroubled, b.enlarged = scope, name, false, false
 	b.refilter()
+}
+
+// reveal puts the cursor on a row, and gives the notice that it had to drop a filter, or nil.
+func (b *browser[K, R]) reveal(key K) tea.Cmd {
+	b.touched = true
+	if b.table.GoTo(key) {
+		return nil
+	}
+	b.narrow("", nil)
+	b.table.GoTo(key)
+	return ask(Notice{Good, "cleared the filter, which hid that " + b.noun})
 }
 
 func (b *browser[K, R]) Typing() bool { return b.typing }

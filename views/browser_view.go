@@ -63,6 +63,9 @@ func (b *browser[K, R]) tableBox() []Text {
 		return b.Framed(box, widgets.Centred(b.nothing(), b.Width-2, b.Height-2), b.Width, b.Height)
 	}
 	box.Window, box.BottomRight = b.table.Window(), b.Muted.Textf("%d/%d", b.table.Cursor()+1, b.table.Shown())
+	if b.note != nil {
+		box.BottomRight = b.dotted(b.note(b.Width-box.BottomLeft.Width()-box.BottomRight.Width()-12), box.BottomRight)
+	}
 	return b.Framed(box, b.table.View(b.Theme, true), b.Width, b.tableHeight)
 }
 

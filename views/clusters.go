@@ -163,6 +163,9 @@ func (s *Clusters) Update(msg tea.Msg) tea.Cmd {
 		s.setClusters(msg.Snapshot)
 	case ClusterRead:
 		s.details = msg
+	case Reveal:
+		s.enlarged = false
+		s.reveal(msg.Ref)
 	}
 	return s.browser.Update(msg)
 }

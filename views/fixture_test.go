@@ -56,6 +56,7 @@ func newFixture(env Env, tail string) *fixture {
 	}}
 	record := &backend.Record{Sizes: f.web.Sizes, At: now.Add(-50 * time.Hour), Actor: "ann" + tail, Note: "for the weekend" + tail}
 	f.batch.State, f.batch.Suspension = backend.StateSuspended, &backend.Suspension{Record: record, Holds: true, InCloud: true}
+	f.gpu.Cost, f.batch.Cost = &backend.Money{Amount: 4.492, Currency: "USD"}, &backend.Money{Currency: "USD"}
 
 	expired := &backend.Error{Kind: backend.KindLogin, Message: "the session has expired" + tail, Remedy: "log in again" + tail, Command: []string{"sign-in" + tail}}
 	f.snapshot = &fleet.Snapshot{
@@ -224,7 +225,7 @@ func (f *fixture) paste(text string) tea.PasteMsg { return tea.PasteMsg{Content:
 func (f *fixture) frame(v view) string {
 	lines := v.View()
 	if screen, ok := v.(Screen); ok {
-		header := Header{Env: f.env, Sources: f.snapshot.Sources, Journal: f.journal}
+		header := Header{Env: f.env, Sources: f.snapshot.Sources, Journal: f.journal, Spend: NewSpend(f.snapshot)}
 		lines = slices.Concat([]Text{header.View()}, lines, []Text{widgets.Space(1).With(screen.Footer()).Clip(f.env.Width)})
 	}
 	return f.env.Frame(lines)

@@ -138,9 +138,16 @@ var scenes = map[string]func(f *fixture) view{
 		return f.tell(NewPalette(f.env.Keys.Bindings(), map[keymap.Action]string{keymap.Resume: "it is not suspended" + f.tail}))
 	},
 	"palette-search": func(f *fixture) view { return f.tell(NewPalette(f.env.Keys.Bindings(), nil), f.paste("sl")) },
-	"help":           func(f *fixture) view { return f.tell(NewHelp("1.0" + f.tail)) },
-	"quit":           func(f *fixture) view { return f.tell(&QuitQuestion{}, Sending(2)) },
-	"notice":         func(f *fixture) view { return shownNotice{f.env, Notice{Bad, f.failure().Error()}} },
+	"palette-places": func(f *fixture) view {
+		return f.tell(NewPalette(f.env.Keys.Bindings(), nil), FleetChanged{f.snapshot}, "shop/")
+	},
+	"plan-undo": func(f *fixture) view {
+		planned := Planned{Plan: f.plan(ops.Request{Action: backend.Suspend}, f.gpu, f.web).plan}
+		return f.tell(NewPlan(), Propose{Undo: f.journal.operations[0], WholeBatch: true, BatchSize: 2}, planned)
+	},
+	"help":   func(f *fixture) view { return f.tell(NewHelp("1.0" + f.tail)) },
+	"quit":   func(f *fixture) view { return f.tell(&QuitQuestion{}, Sending(2)) },
+	"notice": func(f *fixture) view { return shownNotice{f.env, Notice{Bad, f.failure().Error()}} },
 }
 
 // scale is the scale form of a pool of some shape, after some typing.

@@ -1,8 +1,8 @@
 package views
 
 import (
-	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"pooldeck/backend/fleet"
@@ -23,10 +23,19 @@ type Header struct {
 	Journal *Journal
 	// JournalSeen is when Operations was last on screen. The header counts what has gone wrong since.
 	JournalSeen time.Time
+	Spend       Spend
 	Demo        bool
 }
 
-func (h Header) brand() Text { return h.Badge(themes.Accent, "pooldeck").With(widgets.Space(1)) }
+// Below this width the program's name leaves its room to what the fleet is doing.
+const brandedFrom = 100
+
+func (h Header) brand() Text {
+	if h.Width < brandedFrom {
+		return blank
+	}
+	return h.Badge(themes.Accent, "pooldeck").With(widgets.Space(1))
+}
 
 func (h Header) tab(action keymap.Action) Text {
 	key, name := h.Keys.Key(action), " "+capital(string(action))+" "
@@ -45,13 +54,23 @@ func (h Header) View() Text {
 	for _, action := range Tabs {
 		left = left.With(h.tab(action))
 	}
+	room := h.Width - left.Width() - 1
+	badges := h.badges(" running", " to see")
+	if badges.Width() > room {
+		badges = h.badges("", "")
+	}
+	return widgets.Spread(left, widgets.Join(widgets.Space(1), h.spend(h.Spend, room-badges.Width()-1), badges), h.Width)
+}
+
+// badges takes the words that follow its two counts.
+func (h Header) badges(running, toSee string) Text {
 	var badges []Text
-	if running := h.Journal.running; running > 0 {
-		badges = append(badges, h.state(busy.saying(fmt.Sprintf("%d running", running))))
+	if count := h.Journal.running; count > 0 {
+		badges = append(badges, h.state(busy.saying(strconv.Itoa(count)+running)))
 	}
 	wrong := h.Journal.count(func(o *store.Operation) bool { return o.Outcome != store.Succeeded && o.Ended.After(h.JournalSeen) })
 	if wrong > 0 {
-		badges = append(badges, h.state(failing.saying(fmt.Sprintf("%d to see", wrong))))
+		badges = append(badges, h.state(failing.saying(strconv.Itoa(wrong)+toSee)))
 	}
 	if len(h.Sources) > 0 && !slices.ContainsFunc(h.Sources, func(s fleet.SourceStatus) bool { return !s.ReadOnly }) {
 		badges = append(badges, h.guardBadge(h.Sources[0]))
@@ -59,7 +78,7 @@ func (h Header) View() Text {
 	if h.Demo {
 		badges = append(badges, h.Badge(themes.Suspended, "DEMO"))
 	}
-	return widgets.Spread(left, widgets.Join(widgets.Space(1), badges...), h.Width)
+	return widgets.Join(widgets.Space(1), badges...)
 }
 
 // TabAt is the tab in a column of the header, or "".

@@ -52,6 +52,8 @@ type (
 
 	// Narrow shows only the pools of a cluster or a source; with the zero Ref, all of them.
 	Narrow struct{ Ref backend.Ref }
+	// Reveal puts the cursor on a pool or a cluster, dropping a filter that hides it.
+	Reveal struct{ Ref backend.Ref }
 	// ClearMarks unmarks the rows that a change was started for.
 	ClearMarks struct{}
 	// FollowNewest keeps the cursor on the first row until it is moved.
@@ -68,6 +70,8 @@ type (
 	Close struct{}
 	// Run closes the dialog and does what a key would.
 	Run struct{ Action keymap.Action }
+	// Jump closes the dialog and goes to a pool or a cluster.
+	Jump struct{ Ref backend.Ref }
 	// Fix closes the dialog and goes to the fix of its subject's finding.
 	Fix struct{ Subject Subject }
 	// Copy puts text on the clipboard. What names it.

@@ -21,30 +21,37 @@ import (
 // Operations is the screen of the journal.
 type Operations struct {
 	browser[int64, *store.Operation]
+	// clusterNames is read by the CLUSTER column.
+	clusterNames nearNames
 }
 
 // NewOperations makes the screen, sorted newest first.
 func NewOperations(setup Setup) *Operations {
 	type row = *store.Operation
-	screen := &Operations{}
+	screen := &Operations{clusterNames: nearNames{}}
 	e := &screen.Env
 	screen.browser = browser[int64, row]{
 		noun: "operation", setup: setup, journal: &Journal{}, query: widgets.NewInput("", ""), empty: screen.drawNoOperations,
 		table: widgets.Table[int64, row]{
 			Key: func(o row) int64 { return o.ID }, Reversed: true,
 			Columns: []widgets.Column[row]{
-				{Title: "ID", Right: true, Role: themes.Muted, Drop: 3, Rank: func(o row) int { return int(o.ID) }, Text: func(o row) string { return strconv.FormatInt(o.ID, 10) }},
+				{Title: "ID", Right: true, Role: themes.Muted, Drop: 4, Rank: func(o row) int { return int(o.ID) }, Text: func(o row) string { return strconv.FormatInt(o.ID, 10) }},
 				{Title: "WHEN", Most: 11, Drop: 2, Cell: func(o row, _ int) Text { return e.Muted.Text(e.ago(o.At)) }},
 				{Title: "ACTION", Text: func(o row) string { return string(o.Action) }},
 				{Title: "POOL", Text: func(o row) string { return o.Ref.Pool }, Bold: true, Least: 12, Most: 28},
-				{Title: "CLUSTER", Text: func(o row) string { return o.Ref.Cluster }, Least: 9, Most: 22, Drop: 4},
+				{
+					Title: "CLUSTER", Text: func(o row) string { return o.Ref.Cluster }, Least: 16, Most: 22, Drop: 1,
+					Cell: func(o row, width int) Text {
+						return screen.clusterNames.shorten(e.Plain.Text(o.Ref.Cluster), o.Ref.Cluster, width)
+					},
+				},
 				{Title: "SOURCE", Text: func(o row) string { return o.Ref.Source }, Least: 9, Most: 16, Drop: 5},
 				{Title: "BY", Text: func(o row) string { return o.Actor }, Role: themes.Muted, Least: 10, Most: 16, Drop: 6},
 				{
 					Title: "OUTCOME", Text: func(o row) string { return "  " + string(o.Outcome) },
 					Cell: func(o row, _ int) Text { return e.state(outcomeState(o.Outcome)) },
 				},
-				{Title: "CHANGE", Least: 22, Most: 40, Drop: 1, Fills: true, Cell: func(o row, _ int) Text {
+				{Title: "CHANGE", Least: 8, Prefers: 22, Most: 40, Drop: 3, Fills: true, Cell: func(o row, _ int) Text {
 					return e.dotted(e.Plain.Text(o.Summary), e.resultStyle(o).Text(resultOf(o)))
 				}},
 			},
@@ -134,6 +141,7 @@ func (o *Operations) Update(msg tea.Msg) tea.Cmd {
 			count := changed.count(func(operation *store.Operation) bool { return operation.Outcome == outcome })
 			o.summary = append(o.summary, stateCount{outcomeState(outcome), count})
 		}
+		o.clusterNames.set(backend.Map(changed.operations, func(operation *store.Operation) string { return operation.Ref.Cluster }))
 		o.setRows(changed.operations)
 	}
 	return o.browser.Update(msg)

@@ -2,57 +2,49 @@ package views
 
 import (
 	"slices"
-	"strings"
 
 	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
-	"github.com/sahilm/fuzzy"
 
-	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/keymap"
 	"pooldeck/themes"
 	"pooldeck/views/widgets"
 )
 
-const paletteRows = 12
+const paletteRows, paletteWidth, paletteNames = 12, 78, 12
 
 type palette struct {
 	frame
 	whyNot   map[keymap.Action]string
 	commands []keymap.Binding
+	snapshot *fleet.Snapshot
 	query    widgets.Input
-	matches  []keymap.Binding
+	matches  []paletteEntry
 	cursor   int
 }
 
-// NewPalette finds an action by name. whyNot has the reasons that some cannot be done just now.
+// NewPalette finds an action, a cluster or a pool by name. whyNot has the reasons that some actions cannot be done just now.
 func NewPalette(bindings []keymap.Binding, whyNot map[keymap.Action]string) Dialog {
 	commands := slices.DeleteFunc(bindings, func(b keymap.Binding) bool { return b.Group == keymap.Movement || b.Action == keymap.Palette })
-	return &palette{whyNot: whyNot, commands: commands, matches: commands, query: widgets.NewInput("", "type a command")}
+	p := &palette{whyNot: whyNot, commands: commands, query: widgets.NewInput("", "type a command, a cluster or a pool")}
+	p.search()
+	return p
 }
 
-// search ranks the exact name first, then names that start so, then commands
-// that have every word in their name or help, and last the names that match fuzzily.
 func (p *palette) search() {
-	query := strings.ToLower(strings.TrimSpace(p.query.Value()))
-	var exact, starting, worded, others []keymap.Binding
-	for _, command := range p.commands {
-		name := string(command.Action)
-		absent := func(word string) bool { return !strings.Contains(name+" "+strings.ToLower(command.Help().Desc), word) }
-		switch {
-		case name == query:
-			exact = append(exact, command)
-		case strings.HasPrefix(name, query):
-			starting = append(starting, command)
-		case !slices.ContainsFunc(strings.Fields(query), absent):
-			worded = append(worded, command)
-		default:
-			others = append(others, command)
-		}
+	p.matches, p.cursor = findEntries(p.query.Value(), p.commands, p.snapshot), 0
+}
+
+// follow searches a new snapshot. A cursor that was moved stays on its entry.
+func (p *palette) follow(snapshot *fleet.Snapshot) {
+	before, cursor := p.matches, p.cursor
+	p.snapshot = snapshot
+	p.search()
+	if cursor > 0 {
+		chosen := before[cursor]
+		p.move(slices.IndexFunc(p.matches, func(entry paletteEntry) bool { return entry.command == chosen.command && entry.place == chosen.place }))
 	}
-	names := backend.Map(others, func(command keymap.Binding) string { return string(command.Action) })
-	loose := backend.Map(fuzzy.Find(query, names), func(match fuzzy.Match) keymap.Binding { return others[match.Index] })
-	p.matches, p.cursor = slices.Concat(exact, starting, worded, loose), 0
 }
 
 func (p *palette) rows() int { return min(paletteRows, p.Height-4) }
@@ -64,6 +56,8 @@ func (p *palette) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case Env:
 		p.Env = msg
+	case FleetChanged:
+		p.follow(msg.Snapshot)
 	case Wheel:
 		p.move(msg.Lines)
 	case tea.PasteMsg:
@@ -74,7 +68,10 @@ func (p *palette) Update(msg tea.Msg) tea.Cmd {
 		case key.Matches(msg, keymap.Cancel):
 			return ask(Close{})
 		case key.Matches(msg, keymap.Accept) && len(p.matches) > 0:
-			return ask(Run{p.matches[p.cursor].Action})
+			if command := p.matches[p.cursor].command; command != nil {
+				return ask(Run{command.Action})
+			}
+			return ask(Jump{p.matches[p.cursor].place})
 		case key.Matches(msg, keymap.Previous, keymap.PreviousCommand):
 			p.move(-1)
 		case key.Matches(msg, keymap.Next, keymap.NextCommand):
@@ -86,18 +83,36 @@ func (p *palette) Update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
+func (p *palette) commandLine(command *keymap.Binding, width int) Text {
+	name, about := p.Plain.Bold().Text(string(command.Action)), command.Help().Desc
+	if reason := p.whyNot[command.Action]; reason != "" {
+		name, about = p.Muted.Restyle(name), "– "+reason
+	}
+	var firstKey Text
+	if len(command.Keys()) > 0 {
+		firstKey = p.Accent.Bold().Text(command.Keys()[0])
+	}
+	return widgets.Spread(name.Fit(paletteNames).With(p.Muted.Text(about)), firstKey, width)
+}
+
+// placeLine has the whole address, which tells apart those of one name.
+func (p *palette) placeLine(entry paletteEntry, width int) Text {
+	kind, health := p.Muted.Text("pool"), p.state(entry.state)
+	if entry.place.Pool == "" {
+		kind = p.Muted.Text("cluster")
+	}
+	return widgets.Spread(kind.Fit(paletteNames).With(p.place(entry.place.Address).ClipStart(width-paletteNames-health.Width()-1)), health, width)
+}
+
 func (p *palette) layOut() {
-	list := pageFor(p.fitted(68))
-	for i, command := range p.matches {
-		name, about := p.Plain.Bold().Text(string(command.Action)), command.Help().Desc
-		if reason := p.whyNot[command.Action]; reason != "" {
-			name, about = p.Muted.Restyle(name), "– "+reason
+	list := pageFor(p.fitted(paletteWidth))
+	for i, entry := range p.matches {
+		var line Text
+		if entry.command != nil {
+			line = p.commandLine(entry.command, list.Width-2)
+		} else {
+			line = p.placeLine(entry, list.Width-2)
 		}
-		var firstKey Text
-		if len(command.Keys()) > 0 {
-			firstKey = p.Accent.Bold().Text(command.Keys()[0])
-		}
-		line := widgets.Spread(name.Fit(12).With(p.Muted.Text(about)), firstKey, list.Width-2)
 		if i == p.cursor {
 			list.Line(p.Selected(p.pointer().With(line)))
 		} else {
@@ -105,17 +120,21 @@ func (p *palette) layOut() {
 		}
 	}
 	if len(p.matches) == 0 {
-		list.Line(p.Muted.Text("No command matches."))
+		list.Line(p.Muted.Text("No command, cluster or pool matches."))
 	}
 	p.pager.Set(list.Lines, list.Width, p.rows())
 	p.pager.Reveal(p.cursor)
 }
 
 func (p *palette) View() []Text {
-	width := p.fitted(68)
+	width := p.fitted(paletteWidth)
 	inner := width - widgets.BoxMargin
 	body := append([]Text{p.labelled(p.Accent.Bold().Text(": "), &p.query, inner, true), p.Rule(inner)}, p.pager.View()...)
-	hints := p.Hints(inner, []key.Binding{saying(keymap.Accept, "run"), saying(keymap.Arrows, "choose"), saying(keymap.Cancel, "close")})
+	does := "run"
+	if len(p.matches) > 0 && p.matches[p.cursor].command == nil {
+		does = "go there"
+	}
+	hints := p.Hints(inner, []key.Binding{saying(keymap.Accept, does), saying(keymap.Arrows, "choose"), saying(keymap.Cancel, "close")})
 	box := widgets.Box{Edge: themes.Accent, Title: p.Plain.Bold().Text("Commands"), BottomLeft: hints, Window: p.pager.Window()}
 	return p.Framed(box, body, width, p.rows()+4)
 }

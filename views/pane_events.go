@@ -8,10 +8,8 @@ import (
 // drawEvents shows the cloud's activities and the journal as one timeline.
 func (p *Pools) drawEvents(page *Page, pool *backend.Pool, height int) {
 	if !hasAside(page) {
-		p.drawChart(page, pool, max(min(height/3, 7), 2))
-		if height > 10 {
-			page.Gap()
-		}
+		p.drawChart(page, pool, min(height*2/5, 8))
+		page.Gap()
 	}
 	p.withAside(page, height, func(page *Page) { p.listEvents(page, pool) }, func(page *Page) { p.drawChart(page, pool, min(height, 12)) })
 }

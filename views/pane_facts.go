@@ -80,6 +80,7 @@ func (e *Env) drawPoolDetails(page *Page, pool *backend.Pool, _ int) {
 	overview.Add("Created", e.when(pool.Created))
 	overview.Add("Modified", e.when(pool.Modified))
 	overview.Add("Console", pool.ConsoleURL)
+	e.drawSections(page, backend.Section{Title: "Cost", Fields: []backend.Field{{Name: "List price", Value: costText(pool)}}})
 	e.drawDetails(page, overview, pool.Details, pool.Tags)
 }
 

@@ -9,6 +9,7 @@ import (
 )
 
 func (p *Pools) drawScaling(page *Page, pool *backend.Pool, height int) {
+	narrow := !hasAside(page)
 	p.withAside(page, height, func(page *Page) {
 		p.drawFigures(page, pool)
 		uses := pool.LimitUses()
@@ -20,6 +21,9 @@ func (p *Pools) drawScaling(page *Page, pool *backend.Pool, height int) {
 		p.drawFields(page, pool.MakeupFields(), blank)
 		page.Add(p.Muted.Text(pool.HowSized()))
 		p.drawSuspension(page, pool)
+		if narrow {
+			p.drawChart(page, pool, min(max(height-len(page.Lines), leastChart), 12))
+		}
 		p.drawSections(page, sectionOf("Settings", pool.Settings))
 	}, func(page *Page) { p.drawChart(page, pool, min(height, 12)) })
 }

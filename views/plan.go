@@ -61,6 +61,8 @@ type Plan struct {
 	asked   Propose
 	title   heading
 	guarded fleet.SourceStatus
+	// reach says how much of its batch an undo takes, or is "".
+	reach string
 
 	plan *ops.Plan // nil until the first is made
 	// waiting says what is under way. Meanwhile nothing can be confirmed.
@@ -141,6 +143,7 @@ func (p *Plan) showPlan(plan *ops.Plan, err error) {
 		return
 	}
 	p.nameTargets()
+	p.reach = p.undoReach()
 	if p.focused() == nil {
 		p.focus = ""
 	}
@@ -160,6 +163,17 @@ func (p *Plan) nameTargets() {
 		}
 	}
 	p.guarded = p.asked.Targets.guarded(steps...)
+}
+
+func (p *Plan) undoReach() string {
+	switch undone := p.asked.Undo; {
+	case undone == nil || p.asked.BatchSize < 2:
+		return ""
+	case p.asked.WholeBatch:
+		return "This undoes the whole batch " + undone.Batch + ": " + backend.Counted(len(p.plan.Steps), "pool") + ", changed by " + undone.Actor + " " + p.ago(undone.At) + "."
+	default:
+		return "This undoes one pool. The rest of batch " + undone.Batch + " stays as it is."
+	}
 }
 
 func (p *Plan) showRefusal(err error) {

@@ -112,6 +112,7 @@ func (p *Plan) drawBody(width int) *Page {
 		return page
 	}
 	page.Gap()
+	page.Text(blank, p.Warning.Bold(), p.reach)
 	if steps := p.plan.Steps; len(steps) == 1 {
 		p.drawStep(page, steps[0])
 	} else {

@@ -17,6 +17,7 @@ const (
 	sourceColumn = 2
 	regionColumn = 3
 	healthColumn = 4
+	costColumn   = 10
 )
 
 // The pools' columns give way from the last of these up.
@@ -27,11 +28,13 @@ const (
 	dropPending
 	dropCPU
 	dropMax
+	dropCost
 	dropMin
 	dropSource
 	dropRegion
 	dropType
 	dropTaints
+	dropUnpriced
 )
 
 const (
@@ -66,12 +69,24 @@ func (p *Pools) columns() []widgets.Column[*backend.Pool] {
 			Title: "TAINTS", Right: true, Drop: dropTaints, Rank: func(r row) int { return rankOf(r.TaintCount()) },
 			Cell: func(r row, _ int) Text { return p.figureCell(r.TaintCount(), "", p.Plain) },
 		},
+		{Title: "COST/H", Right: true, Rank: costRank, Cell: p.costCell},
 		{Title: "CPU", Right: true, Drop: dropCPU, Rank: func(r row) int { return rankOf(cpuPercent(r)) }, Cell: p.cpuCell},
 		{
-			Title: "PENDING", Right: true, Drop: dropPending, Rank: func(r row) int { return rankOf(r.PendingPods()) },
+			Title: "PENDING", Right: true, Least: 7, Most: 8, Drop: dropPending, Rank: func(r row) int { return rankOf(r.PendingPods()) },
 			Cell: func(r row, _ int) Text { return p.figureCell(r.PendingPods(), "", p.Warning) },
 		},
 		{Title: "WHY", Least: 12, Prefers: 35, Most: 48, Drop: dropWhy, Fills: true, Cell: func(r row, width int) Text { return p.whyCell(r, p.journal, width) }},
+	}
+}
+
+// fitCost has the column give way first while it would be all dashes, and makes room for a currency's code.
+func fitCost(column *widgets.Column[*backend.Pool], total backend.CostTotal) {
+	column.Drop, column.Most, column.Summoned = dropCost, 0, len(total.Sums) > 0
+	if len(total.Sums) == 0 {
+		column.Drop = dropUnpriced
+	}
+	for _, sum := range total.Sums {
+		column.Most = max(column.Most, len(backend.Money{Amount: 99, Currency: sum.Currency}.String()))
 	}
 }
 

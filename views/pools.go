@@ -29,7 +29,8 @@ type Pools struct {
 	events  EventsRead
 	finding findingChoice
 	// clusterNames is read by the CLUSTER column.
-	clusterNames nearNames
+	clusterNames          nearNames
+	wholeSpend, keptSpend Spend
 }
 
 // NewPools makes the screen, sorted worst health first.
@@ -57,6 +58,7 @@ func NewPools(setup Setup) *Pools {
 			return match.MatchWithText(pool, text)
 		},
 		troubled: func(pool *backend.Pool) bool { return pool.Health != backend.HealthOK },
+		filtered: p.addUp, note: p.footnote,
 	}
 	return p
 }
@@ -80,6 +82,10 @@ func (p *Pools) Update(msg tea.Msg) tea.Cmd {
 		p.nodes.turnTo(backend.Ref{})
 	case Narrow:
 		p.narrowTo(msg.Ref)
+	case Reveal:
+		p.enlarged = false
+		p.showPane(healthTab)
+		return tea.Batch(p.reveal(msg.Ref), p.browser.Update(nil))
 	case ClearMarks:
 		p.nodes.table.ClearMarks()
 		if p.enlarged {
@@ -99,9 +105,27 @@ func (p *Pools) setPools(snapshot *fleet.Snapshot) {
 		counts.add(pool.Health, pool.State)
 	}
 	p.summary = counts.counts()
-	p.clusterNames.set(snapshot.Clusters)
+	p.clusterNames.set(backend.Map(snapshot.Clusters, func(cluster *backend.Cluster) string { return cluster.Cluster }))
 	keepApart(p.table.Columns, snapshot)
+	p.wholeSpend = NewSpend(snapshot)
+	fitCost(&p.table.Columns[costColumn], p.wholeSpend.total)
 	p.setRows(snapshot.Pools)
+}
+
+// addUp finds what the pools that pass the filter cost.
+func (p *Pools) addUp() {
+	p.keptSpend = p.wholeSpend
+	if p.table.Shown() < p.table.Total() && len(p.wholeSpend.total.Sums) > 0 {
+		p.keptSpend.total = backend.TotalCost(p.table.Kept())
+	}
+}
+
+// footnote is the total of a filter's pools, or the fleet's where the header may lack the room.
+func (p *Pools) footnote(room int) Text {
+	if p.table.Shown() == p.table.Total() && p.Width >= wide {
+		return blank
+	}
+	return p.spend(p.keptSpend, room)
 }
 
 // onNodes reports whether the Nodes tab is open. Enlarged, it is where nodes are chosen.
@@ -142,7 +166,7 @@ func (p *Pools) doOnPool(action keymap.Action) bool {
 	case action == keymap.Back && p.onNodes() && !p.enlarged:
 		p.showPane(healthTab)
 	case action == keymap.Twin && p.twinOf(pool) != nil:
-		p.goTo(*pool.Twin)
+		p.reveal(*pool.Twin)
 	default:
 		return false
 	}
@@ -193,14 +217,6 @@ func (p *Pools) narrowTo(ref backend.Ref) {
 		return pool.Source == ref.Source && (ref.Cluster == "" || pool.ClusterRef() == ref)
 	})
 	p.table.Move(keymap.Top)
-}
-
-// goTo puts the cursor on a pool, dropping a filter that hides it.
-func (p *Pools) goTo(ref backend.Ref) {
-	if !p.table.GoTo(ref) {
-		p.narrow("", nil)
-		p.table.GoTo(ref)
-	}
 }
 
 // twinOf is the same pool in another source, or nil.

@@ -50,9 +50,8 @@ func sameNames(snapshot *fleet.Snapshot) (bySource, byRegion bool) {
 // nearNames holds, for each cluster's name, the width of the longest start that it shares with another.
 type nearNames map[string]int
 
-func (n nearNames) set(clusters []*backend.Cluster) {
+func (n nearNames) set(names []string) {
 	clear(n)
-	names := backend.Map(clusters, func(cluster *backend.Cluster) string { return cluster.Cluster })
 	slices.Sort(names)
 	names = slices.Compact(names)
 	for i := 1; i < len(names); i++ {

@@ -21,8 +21,10 @@ type Column[R any] struct {
 	// Prefers is a width that the column keeps while less useful ones can be left out.
 	Prefers int
 	// Columns are left out from the highest Drop down. At 0, one always stays.
-	Drop  int
-	Right bool
+	Drop int
+	// Summoned lets sorting reach the column where it is left out, and then keeps it.
+	Summoned bool
+	Right    bool
 	// Fills gives the column whatever room is left over.
 	Fills bool
 }
@@ -56,7 +58,7 @@ func (t *Table[K, R]) measure() {
 // arrange drops columns until the rest fit when squeezed, then shares out what is spare.
 func (t *Table[K, R]) arrange() {
 	t.widths, t.gap = make([]int, len(t.Columns)), 2
-	if t.width < 100 {
+	if t.width < 120 {
 		t.gap = 1
 	}
 	spare := t.width - gutter - 1 + t.gap
@@ -64,6 +66,9 @@ func (t *Table[K, R]) arrange() {
 		t.widths[i] = t.needs[i]
 		if column.Least > 0 {
 			t.widths[i] = min(t.needs[i], max(column.Least, column.Prefers))
+		}
+		if i == t.SortBy && column.sortable() {
+			t.widths[i] = max(t.widths[i], Clean(column.Title).width+1) // the arrow
 		}
 		spare -= t.widths[i] + t.gap
 	}
@@ -82,7 +87,7 @@ func (t *Table[K, R]) arrange() {
 func (t *Table[K, R]) leastUseful() int {
 	found := -1
 	for i, column := range t.Columns {
-		if t.widths[i] > 0 && column.Drop > 0 && (found < 0 || column.Drop > t.Columns[found].Drop) {
+		if t.widths[i] > 0 && column.Drop > 0 && (!column.Summoned || i != t.SortBy) && (found < 0 || column.Drop > t.Columns[found].Drop) {
 			found = i
 		}
 	}

@@ -129,7 +129,7 @@ func (t *Table[K, R]) Arrange(action keymap.Action) bool {
 func (t *Table[K, R]) sortByNext() {
 	for range t.Columns {
 		t.SortBy = (t.SortBy + 1) % len(t.Columns)
-		if t.Columns[t.SortBy].sortable() && (t.widths == nil || t.widths[t.SortBy] > 0) {
+		if t.Columns[t.SortBy].sortable() && (t.widths == nil || t.widths[t.SortBy] > 0 || t.Columns[t.SortBy].Summoned) {
 			break
 		}
 	}
@@ -203,6 +203,9 @@ func (t *Table[K, R]) visible() []int {
 
 // Visible is the rows in view.
 func (t *Table[K, R]) Visible() []R { return t.rowsAt(t.visible()) }
+
+// Kept is the rows that pass the filter, in view or not.
+func (t *Table[K, R]) Kept() []R { return t.rowsAt(t.shown) }
 
 // Window says which rows are in view.
 func (t *Table[K, R]) Window() Window { return Window{t.top, t.height, len(t.shown)} }
