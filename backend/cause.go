@@ -74,6 +74,30 @@ func (c Cause[T]) Why() string {
 	return c.Err.Error()
 }
 
+// Told is the failures that a list has given in full, each with the row that did.
+type Told map[string]string
+
+// Once leaves the text of a row as it is the first time that it quotes a failure, which may be nil. After that it points to that row.
+func (t Told) Once(row, text string, err *Error) string {
+	if err == nil || !strings.Contains(text, err.Error()) {
+		return text
+	}
+	key, _ := causeKeys(Address{}, err)
+	if first, told := t[key]; told {
+		return strings.Replace(text, err.Error(), err.Brief()+" (see "+first+" above)", 1)
+	}
+	t[key] = row
+	return text
+}
+
+// Brief stands for the failure where it is given in full elsewhere.
+func (e *Error) Brief() string {
+	if e.Kind == KindLogin {
+		return "login needed"
+	}
+	return string(e.Kind)
+}
+
 // Place is an address without the parts that it lacks.
 func (a Address) Place() string {
 	return strings.Join(slices.DeleteFunc([]string{a.Source, a.Region, a.Cluster, a.Pool}, func(part string) bool { return part == "" }), "/")

@@ -2,9 +2,11 @@ package views
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/store"
 	"pooldeck/keymap"
 	"pooldeck/views/widgets"
@@ -39,17 +41,14 @@ func (n Notice) View(e Env) []Text {
 
 // LeftOut says what was asked for and is not in the batch, or is "".
 func (a Apply) LeftOut() string {
-	var parts, places []string
+	var parts []string
 	if refused := a.Plan.Totals(a.Said.Force).Refused; refused > 0 {
 		parts = append(parts, backend.Counted(refused, "pool")+" refused")
 	}
 	if alone := leftAlone(a.Plan); alone > 0 {
 		parts = append(parts, backend.Counted(alone, "pool")+" left alone")
 	}
-	for _, failure := range a.Plan.Unread {
-		places = append(places, failure.Place())
-	}
-	if len(places) > 0 {
+	if places := backend.Map(fleet.Causes(a.Plan.Unread), fleet.Cause.Places); len(places) > 0 {
 		parts = append(parts, backend.Some(places)+" not read")
 	}
 	return strings.Join(parts, ", ")
@@ -93,5 +92,11 @@ func reportOutcomes(keys *keymap.Map, batch []store.Operation) *Notice {
 			counts = append(counts, fmt.Sprintf("%d %s", outcomes[outcome], outcome))
 		}
 	}
-	return &Notice{Bad, what + ": " + strings.Join(counts, ", ") + " · " + more}
+	what += ": " + strings.Join(counts, ", ")
+	wrong := slices.DeleteFunc(slices.Clone(batch), func(o store.Operation) bool { return o.Outcome == store.Succeeded })
+	causes := backend.ByCause(wrong, func(o store.Operation) (backend.Address, *backend.Error) { return o.Ref.Address, o.Cause })
+	if len(causes) == 1 && len(causes[0].Stopped) == len(wrong) {
+		what += ": " + causes[0].Why()
+	}
+	return &Notice{Bad, what + " · " + more}
 }

@@ -54,7 +54,7 @@ func NewSources(setup Setup) *Sources {
 				{Title: "LOGIN", Text: func(s row) string { return s.Login }, Role: themes.Muted, Least: 12, Most: 40, Drop: 5, Fills: true},
 			},
 		},
-		panes:   []pane[row]{{"Source", func(page *Page, s row, _ int) { e.drawSource(page, s, setup.ConfigPath) }}},
+		panes:   []pane[row]{{"Source", func(page *Page, s row, _ int) { e.drawSource(page, s, screen.sources, setup.ConfigPath) }}},
 		address: func(s row) backend.Address { return backend.Address{Source: s.Name} },
 		matches: func(match filter.Filter, s row, _ string) bool {
 			return match.Match(&backend.Pool{Ref: backend.Ref{Address: backend.Address{Source: s.Name, Pool: s.Name}}, Provider: s.Type}, s.Login)
@@ -105,19 +105,17 @@ func sourceState(source fleet.SourceStatus) state {
 	return healthy
 }
 
-func (e *Env) drawSource(page *Page, source fleet.SourceStatus, configPath string) {
-	var said []string
-	for _, region := range failedRegions(source) {
-		failure := region.Failure
-		if slices.Contains(said, failure.Error()) {
-			continue
-		}
-		said = append(said, failure.Error())
+func (e *Env) drawSource(page *Page, source fleet.SourceStatus, all SourceList, configPath string) {
+	for _, cause := range fleet.CausesIn(source) {
+		failure := cause.Err
 		page.Text(e.lead(failing), e.Plain.Bold(), failure.Message)
 		if failure.Challenge == nil {
 			page.Text(e.next(), e.Plain, failure.Remedy)
 		}
 		e.drawLogin(page, failure, LoginCommand(source, nil))
+		if others := all.sharing(source.Name, failure); len(others) > 0 {
+			page.Text(indent, e.Muted, "The same login is used by "+backend.Some(others)+".")
+		}
 		page.Text(indent, e.Muted, strings.TrimSpace(failure.Code+" "+failure.RequestID))
 		page.Gap()
 	}
@@ -134,6 +132,16 @@ func (e *Env) drawSource(page *Page, source fleet.SourceStatus, configPath strin
 	facts.Add("Config", configPath)
 	page.Gap()
 	e.drawFields(page, facts.Fields, blank)
+}
+
+// sharing names the other sources that wait for the same login.
+func (s SourceList) sharing(own string, failure *backend.Error) []string {
+	for _, cause := range fleet.CausesIn(s...) {
+		if failure.Login != "" && cause.Err.Login == failure.Login {
+			return slices.DeleteFunc(cause.Sources(), func(name string) bool { return name == own })
+		}
+	}
+	return nil
 }
 
 // sourceProblems is the line under every table that says what it may be missing.
@@ -154,12 +162,16 @@ func (e *Env) sourceProblems(sources SourceList) Text {
 		if len(failedRegions(source)) < len(source.Regions) {
 			name += "/" + region.Name
 		}
+		together := fleet.CausesIn(troubled...)[0].Sources()
+		if len(together) > 1 {
+			name = backend.Counted(len(together), "source")
+		}
 		text := name + ": " + regionState(region).word
 		if !region.Read.IsZero() {
 			text += ", " + roughly(e.Now.Sub(region.Read)) + " stale"
 		}
-		if len(troubled) > 1 {
-			text += ", and " + backend.Counted(len(troubled)-1, "more source")
+		if more := len(troubled) - len(together); more > 0 {
+			text += ", and " + backend.Counted(more, "more source")
 		}
 		if len(region.Failure.Command) > 0 || region.Failure.Challenge != nil {
 			mend = e.offer(keymap.Login, "log in")
@@ -184,8 +196,8 @@ func (s *Sources) Update(msg tea.Msg) tea.Cmd {
 func (s *Sources) Subject() Subject {
 	source, _ := s.table.Current()
 	subject := Subject{Ref: backend.Ref{Address: backend.Address{Source: source.Name}}, Text: source.Name, TextIs: "how the source is doing"}
-	for _, region := range failedRegions(source) {
-		subject.Text += "\n" + strings.TrimPrefix(region.Name+": ", ": ") + region.Failure.Error()
+	for _, cause := range fleet.CausesIn(source) {
+		subject.Text += "\n" + cause.String()
 	}
 	for _, obstacle := range source.Obstacles {
 		subject.Text += "\n" + obstacle.String()

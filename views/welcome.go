@@ -2,8 +2,10 @@ package views
 
 import (
 	"slices"
+	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/keymap"
 )
 
@@ -17,11 +19,9 @@ func (e *Env) drawNoRows(page *Page, sources SourceList, configPath string) {
 	case slices.ContainsFunc(sources, fails):
 		page.Add(e.Plain.Bold().Text("Nothing to show, because not every source could be read."))
 		page.Add(e.offer(keymap.Sources, "shows each source"))
-		for _, source := range sources {
-			if failed := failedRegions(source); len(failed) > 0 {
-				page.Gap()
-				page.Text(e.lead(failing), e.Plain, source.Name+": "+failed[0].Failure.Error())
-			}
+		for _, cause := range fleet.CausesIn(sources...) {
+			page.Gap()
+			page.Text(e.lead(failing), e.Plain, strings.Join(cause.Sources(), ", ")+": "+cause.Why())
 		}
 	default:
 		page.Add(e.Plain.Bold().Text("Every source answered, and there is nothing to show."))

@@ -18,6 +18,8 @@ type Check struct {
 	// if it works with less to show.
 	Health backend.Health
 	Detail string
+	// Cause is the failure that Detail quotes, or nil.
+	Cause *backend.Error
 	// Command, if set, mends a login.
 	Command []string
 }
@@ -74,7 +76,7 @@ func clusterChecks(source *source, pools []*backend.Pool) (checks []Check) {
 	for _, obstacle := range Obstacles(pools) {
 		checks = append(checks, Check{
 			Source: source.Name, What: what, Health: backend.HealthWarning,
-			Detail: obstacle.String(), Command: obstacle.Err.Command,
+			Detail: obstacle.String(), Cause: obstacle.Err, Command: obstacle.Err.Command,
 		})
 	}
 	return checks
@@ -154,7 +156,7 @@ func (c *regionCheck) checkPool(ctx context.Context, listed backend.Pool, gaps [
 func (c *regionCheck) note(what string, ifFailed backend.Health, err error, detail string) {
 	check := Check{Source: c.source.Name, Region: c.region, What: what, Health: backend.HealthOK, Detail: detail}
 	if failure := asFailure(err); failure != nil {
-		check.Health, check.Detail, check.Command = ifFailed, failure.Error(), failure.Command
+		check.Health, check.Detail, check.Cause, check.Command = ifFailed, failure.Error(), failure, failure.Command
 		if failure.Kind == backend.KindUnreachable && failure.Remedy == "" {
 			check.Detail += "; check the network or VPN, HTTPS_PROXY, and the source's region and endpoint"
 		}

@@ -75,6 +75,7 @@ func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found,
 	// Another kind of pool is looked for only by a name that no managed one has.
 	others := sync.OnceValue(func() Listing { return f.OptInPools(ctx, listing.Clusters) })
 	var faults []error
+	var mayHide []Failure
 	for i := range texts {
 		if parsed, ok := sought[i]; ok {
 			found[i].Unread = slices.DeleteFunc(slices.Clone(listing.Failures), func(failure Failure) bool {
@@ -91,9 +92,15 @@ func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found,
 				among, found[i].Unread = slices.Concat(candidates, open), append(found[i].Unread, f.unseenFor(parsed, listing.Clusters, others())...)
 			}
 			var err error
-			found[i].Ref, err = pick(parsed, among, found[i].Unread)
+			found[i].Ref, err = pick(parsed, among)
 			faults = append(faults, err)
+			if len(matching(parsed, among)) == 0 {
+				mayHide = append(mayHide, found[i].Unread...)
+			}
 		}
+	}
+	for _, line := range Lines("It may be in a place that could not be read: ", mayHide) {
+		faults = append(faults, errors.New(line))
 	}
 	return found, errors.Join(faults...)
 }
@@ -185,10 +192,10 @@ func matching(parsed name, candidates []candidate) (matches []backend.Ref) {
 	return matches
 }
 
-func pick(parsed name, candidates []candidate, unread []Failure) (backend.Ref, error) {
+func pick(parsed name, candidates []candidate) (backend.Ref, error) {
 	switch matches := matching(parsed, candidates); len(matches) {
 	case 0:
-		return backend.Ref{}, unknownName(parsed, candidates, unread)
+		return backend.Ref{}, unknownName(parsed, candidates)
 	case 1:
 		return matches[0], nil
 	default:
@@ -210,7 +217,7 @@ func distinctAddresses(refs []backend.Ref) []string {
 	})
 }
 
-func unknownName(parsed name, candidates []candidate, unread []Failure) error {
+func unknownName(parsed name, candidates []candidate) error {
 	kind := "pool"
 	if parsed.pool == "" && parsed.uid == "" {
 		kind = "cluster"
@@ -227,5 +234,5 @@ func unknownName(parsed name, candidates []candidate, unread []Failure) error {
 	if len(similar) > 0 {
 		message += "\nSimilar:\n  " + strings.Join(similar, "\n  ")
 	}
-	return errors.New(strings.Join(append([]string{message}, Lines("It may be in a place that could not be read: ", unread)...), "\n"))
+	return errors.New(message)
 }

@@ -2,6 +2,7 @@ package fleet
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"pooldeck/backend"
@@ -25,6 +26,13 @@ type SourceStatus struct {
 	Obstacles []Obstacle
 	// Awaited are the clusters that have neither answered nor failed yet.
 	Awaited []string
+}
+
+// waitsForSameLogin is true of an obstacle that a region's failure already explains.
+func (s SourceStatus) waitsForSameLogin(obstacle Obstacle) bool {
+	return obstacle.Err.Login != "" && slices.ContainsFunc(s.Regions, func(region RegionStatus) bool {
+		return region.Failure != nil && region.Failure.Login == obstacle.Err.Login
+	})
 }
 
 // RegionStatus is how one region of a source is doing.
@@ -73,6 +81,7 @@ func (f *Fleet) Snapshot() *Snapshot {
 	for i := range snapshot.Sources {
 		own := snapshot.Pools[bounds[i]:bounds[i+1]]
 		snapshot.Sources[i].Obstacles, snapshot.Sources[i].Awaited = append(Obstacles(own), f.sources[i].unseenKinds()...), awaited(own)
+		snapshot.Sources[i].Obstacles = slices.DeleteFunc(snapshot.Sources[i].Obstacles, snapshot.Sources[i].waitsForSameLogin)
 	}
 	f.snapshot = snapshot
 	return snapshot

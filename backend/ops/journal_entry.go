@@ -30,7 +30,7 @@ type entry struct {
 
 func (e *entry) progress(status reason) {
 	if text := sentence(status); text != e.op.Progress {
-		e.op.Progress = text
+		e.op.Progress, e.op.Cause = text, causeIn(status)
 		e.show(e.op)
 	}
 }

@@ -160,6 +160,9 @@ func (c clusterUnheard) String() string {
 	if c.why == nil {
 		return "the cluster has not answered"
 	}
+	if c.why.Kind == backend.KindLogin {
+		return "the cluster could not be asked: " + c.why.Error()
+	}
 	return "the cluster could not be asked: " + c.why.Message
 }
 

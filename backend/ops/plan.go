@@ -56,6 +56,8 @@ type Step struct {
 	Protected bool
 
 	target target
+	// unread is why Pool is nil.
+	unread *backend.Error
 	// replacements are the turns of a Replace.
 	replacements []store.Replacement
 	// removes are the machines among them that the plan was checked for removing.

@@ -20,6 +20,8 @@ type Impact struct {
 	// Checked is false if the cluster could not be asked. Lines then say why.
 	Checked bool
 	Lines   []string
+	// Cause is the failure that they then quote, or nil.
+	Cause *backend.Error
 }
 
 // Disrupts reports whether the plan would stop any pod, so that [Runner.Impact] has something to say.
@@ -76,7 +78,7 @@ func (r *Runner) Impact(ctx context.Context, plan *Plan, force ...backend.Overri
 		}
 		if err != nil {
 			for _, impact := range inCluster[cluster] {
-				impact.Lines = []string{"Impact not checked: " + err.Error() + "."}
+				impact.Lines, impact.Cause = []string{"Impact not checked: " + err.Error() + "."}, backend.ErrorIn(err)
 			}
 		}
 	})

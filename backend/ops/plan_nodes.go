@@ -108,7 +108,7 @@ func (r *Runner) planDrainFirst(ctx context.Context, step *Step) {
 	}
 	nodes, err := r.liveNodes(ctx, step.Pool)
 	if err != nil {
-		step.refuse(refuseUndrainable.with(err.Error()))
+		step.refuse(refuseUndrainable.with(err))
 		return
 	}
 	step.Nodes = backend.Map(nodes, func(node kube.Node) string { return node.Name })

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/internal/spawn"
 	"pooldeck/backend/record"
 )
@@ -58,7 +59,7 @@ var recordPlaces = map[backend.Memory]string{
 func (p *planner) survey(ctx context.Context, request Request) {
 	var clusters []backend.Ref
 	for _, step := range p.plan.Steps {
-		if cluster := step.target.cluster(); !slices.Contains(clusters, cluster) {
+		if cluster := step.target.cluster(); step.Pool != nil && !slices.Contains(clusters, cluster) {
 			clusters = append(clusters, cluster)
 		}
 	}
@@ -73,19 +74,29 @@ func (p *planner) survey(ctx context.Context, request Request) {
 	if !p.plan.several {
 		return
 	}
-	found := spawn.Map(clusters, readsAtOnce, func(ref backend.Ref) Note {
+	unread, others := make([]fleet.Failure, len(clusters)), make([]string, len(clusters))
+	spawn.Each(clusters, readsAtOnce, func(ref backend.Ref) {
 		surveyor, ok := p.providerOf(ref).(backend.Surveyor)
 		if !ok {
-			return nil
+			return
 		}
-		cluster, err := p.fleet.ClusterOf(ctx, ref)
-		if err != nil {
-			return warnNotSurveyed.with(ref.String(), err.Error())
+		i := slices.Index(clusters, ref)
+		if cluster, err := p.fleet.ClusterOf(ctx, ref); err != nil {
+			unread[i] = fleet.FailureAt(ref, err)
+		} else {
+			others[i] = strings.Join(surveyor.OtherCapacity(ctx, *cluster), "; ")
 		}
-		if others := surveyor.OtherCapacity(ctx, *cluster); len(others) > 0 {
-			return warnOtherCapacity.with(ref.String(), strings.Join(others, "; "))
-		}
-		return nil
 	})
-	p.plan.Warnings = append(p.plan.Warnings, slices.DeleteFunc(found, func(note Note) bool { return note == nil })...)
+	where := map[string][]backend.Address{}
+	for i, other := range others {
+		where[other] = append(where[other], clusters[i].Address)
+	}
+	for i, other := range others {
+		if other != "" && slices.Index(others, other) == i {
+			p.plan.Warnings = append(p.plan.Warnings, warnOtherCapacity.with(backend.Places(where[other]), other))
+		}
+	}
+	for _, cause := range fleet.Causes(unread) {
+		p.plan.Warnings = append(p.plan.Warnings, warnNotSurveyed.with(cause.Places(), cause.Why()))
+	}
 }

@@ -109,8 +109,8 @@ func (r *Runner) journalOf(pool *backend.Pool) []store.Operation {
 // planStep asks the cluster and the cloud only about a step that the guards let through.
 func (p *planner) planStep(ctx context.Context, c *choice) *Step {
 	if c.err != nil {
-		step := &Step{Action: c.request.Action, Ref: c.ref, Command: c.command(), target: c.target}
-		step.refuse(refuseUnread.with(c.err.Error()))
+		step := &Step{Action: c.request.Action, Ref: c.ref, Command: c.command(), target: c.target, unread: backend.ErrorIn(c.err)}
+		step.refuse(refuseUnread.with(c.err))
 		return step
 	}
 	pool := p.sized(ctx, c.target, c.pool)

@@ -83,7 +83,7 @@ func byName(request Request, found fleet.Found) target {
 	if len(found.Unread) > 0 {
 		causes := fleet.Causes(found.Unread)
 		places := strings.Join(backend.Map(causes, fleet.Cause.Places), ", ")
-		named.refusals = []Refusal{{Note: useFullAddress.with(refuseUnsureName.with(found.Name, places, causes[0].Why()), named.command())}}
+		named.refusals = []Refusal{{Note: useFullAddress.with(refuseUnsureName.with(found.Name, places, causes[0].Err), named.command())}}
 	}
 	return named
 }

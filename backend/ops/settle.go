@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"strings"
 	"time"
 
 	"pooldeck/backend"
@@ -28,6 +29,7 @@ func (s settler) settle(ctx context.Context, found verdict) {
 		s.conclude(store.Unknown, found.reason)
 	case found.outcome == store.Succeeded:
 		s.op.VerifiedBy, s.op.Evidence, s.op.Block = cmp.Or(found.by, backend.ByCloud), sentence(found.reason), nil
+		s.op.Cause = causeIn(found.reason)
 		_, s.op.Unheard = found.reason.(cloudsWord)
 		if s.op.Ref.Kind == backend.InCluster && !s.op.Unheard {
 			s.op.VerifiedBy = backend.ByCluster // no cloud was asked
@@ -54,6 +56,10 @@ func (s settler) end(ctx context.Context, outcome store.Outcome, cause reason) {
 func (s settler) conclude(outcome store.Outcome, cause reason) {
 	if outcome != s.op.Outcome {
 		s.op.Ended = time.Now()
+	}
+	s.op.Cause = cmp.Or(causeIn(cause), s.op.Cause)
+	if s.op.Cause != nil && !strings.Contains(sentence(cause)+s.op.Evidence, s.op.Cause.Error()) {
+		s.op.Cause = nil // it has passed
 	}
 	s.op.Outcome, s.op.Error, s.op.Progress = outcome, sentence(cause), ""
 	slog.Info("operation ended", "id", s.op.ID, "action", s.op.Action, "address", s.op.Ref.Address, "outcome", outcome, "error", s.op.Error)

@@ -130,13 +130,23 @@ func (r *Runner) recheck(ctx context.Context, plan *Plan, force []backend.Overri
 		fresh[step.target.ref] = step
 	}
 	changed := &ChangedError{Plan: p.plan}
+	unreadable, _ := p.plan.Unreadable()
 	for _, step := range plan.Steps {
 		how := "it was renamed or replaced"
 		if again := fresh[step.target.ref]; again != nil {
 			how = differs(step, again, force)
 		}
-		if how != "" {
-			changed.Changes = append(changed.Changes, step.Ref.String()+": "+how)
+		if how == "" {
+			continue
+		}
+		change := step.Ref.String() + ": " + how
+		for _, cause := range unreadable {
+			if slices.Contains(cause.Stopped, fresh[step.target.ref]) {
+				change = PlacesOf(cause.Stopped) + " can no longer be read" // the new plan says why
+			}
+		}
+		if !slices.Contains(changed.Changes, change) {
+			changed.Changes = append(changed.Changes, change)
 		}
 	}
 	if ctx.Err() != nil || len(changed.Changes) == 0 {

@@ -124,6 +124,8 @@ type Operation struct {
 	// Unheard is true where Evidence itself says that it is the cloud's word alone, and why.
 	Unheard bool   `json:"unheard,omitempty"`
 	Error   string `json:"error,omitempty"`
+	// Cause is the failure that Error, Evidence or Progress quotes, so that operations which share one can say it once.
+	Cause *backend.Error `json:"cause,omitempty"`
 	// Block is the budget that holds a drain, or that held it until it was given up.
 	Block    *backend.Block `json:"block,omitempty"`
 	Warnings []string       `json:"warnings,omitempty"`

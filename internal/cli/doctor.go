@@ -64,9 +64,10 @@ func (s *session) localChecks() []fleet.Check {
 
 func drawChecks(to io.Writer, checks []fleet.Check) {
 	rows := [][]string{{"SOURCE", "REGION", "CHECK", "HEALTH", "DETAIL"}}
+	told := backend.Told{}
 	for _, check := range checks {
-		detail := check.Detail
-		if mend := shellquote.Join(check.Command...); !strings.Contains(detail, mend) {
+		detail := told.Once(backend.Address{Source: check.Source, Region: check.Region}.Place(), check.Detail, check.Cause)
+		if mend := shellquote.Join(check.Command...); detail == check.Detail && !strings.Contains(detail, mend) {
 			detail += "; run " + mend
 		}
 		rows = append(rows, []string{backend.OrAbsent(check.Source), backend.OrAbsent(check.Region), check.What, string(check.Health), detail})

@@ -54,14 +54,18 @@ func (p *program) remarkOnNodes(report fleet.NodeReport) error {
 	for _, pod := range report.Pending {
 		p.say("Pending, and would fit this pool: %s (%s)", pod.Name, pod.Reason)
 	}
-	if report.KubeErr != nil {
-		p.say("Kubernetes was not read: %v", report.KubeErr)
+	told := backend.Told{}
+	unread := func(what string, err error) {
+		if err != nil {
+			p.say("%s not read: %s", what, told.Once("the line", err.Error(), backend.ErrorIn(err)))
+		}
 	}
+	unread("Kubernetes was", report.KubeErr)
 	if report.PodsErr != nil {
-		p.say("Pods were not read: %v", report.PodsErr)
+		unread("Pods were", report.PodsErr)
 	}
+	unread("The cloud's machines were", report.CloudErr)
 	if report.CloudErr != nil {
-		p.say("The cloud's machines were not read: %v", report.CloudErr)
 		return exitIncomplete
 	}
 	return nil

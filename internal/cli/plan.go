@@ -12,8 +12,14 @@ import (
 func drawPlan(to io.Writer, plan *ops.Plan, force []backend.Override) {
 	line(to, "Plan: %s", plan.Title)
 	shared := sharedWarnings(plan.Going(force))
-	for _, step := range plan.Steps {
-		drawStep(to, step, force, shared)
+	unreadable, steps := plan.Unreadable()
+	told := backend.Told{}
+	for _, step := range steps {
+		drawStep(to, step, force, shared, told)
+	}
+	for _, cause := range unreadable {
+		line(to, "  %s: refused", ops.PlacesOf(cause.Stopped))
+		line(to, "      the pools could not be read: %s", cause.Why())
 	}
 	for _, warning := range shared {
 		line(to, "Warning, for every pool: %s", warning)
@@ -39,7 +45,7 @@ func sharedWarnings(steps []*ops.Step) []ops.Note {
 	})
 }
 
-func drawStep(to io.Writer, step *ops.Step, force []backend.Override, shared []ops.Note) {
+func drawStep(to io.Writer, step *ops.Step, force []backend.Override, shared []ops.Note, told backend.Told) {
 	address := step.Ref.String()
 	if step.Skips() {
 		line(to, "  %s: nothing to do: %s", address, step.Skipped)
@@ -52,7 +58,7 @@ func drawStep(to io.Writer, step *ops.Step, force []backend.Override, shared []o
 	if len(blockers) > 0 {
 		line(to, "  %s: refused", address)
 		for i := range blockers {
-			line(to, "      %s", ops.Explain(blockers[i:i+1]))
+			line(to, "      %s", told.Once(step.Ref.Pool, ops.Explain(blockers[i:i+1]), blockers[i].Cause()))
 		}
 		return
 	}
@@ -72,9 +78,16 @@ func drawStep(to io.Writer, step *ops.Step, force []backend.Override, shared []o
 
 func drawImpacts(to io.Writer, impacts []*ops.Impact) {
 	for _, impact := range impacts {
+		if impact.Cause != nil {
+			continue
+		}
 		line(to, "Impact on %s:", impact.Step.Ref.Address)
 		for _, text := range impact.Lines {
 			line(to, "      %s", text)
 		}
+	}
+	for _, cause := range ops.Unchecked(impacts) {
+		line(to, "Impact on %s:", ops.PlacesOf(cause.Stopped))
+		line(to, "      Impact not checked: %s.", cause.Why())
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"pooldeck/backend"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
 )
@@ -18,7 +19,7 @@ func (p *program) showProgress(runner *ops.Runner, ours func(*store.Operation) b
 	done := make(chan struct{})
 	var printing sync.WaitGroup
 	printing.Go(func() {
-		began, last := time.Now(), map[int64]string{}
+		began, last, told := time.Now(), map[int64]string{}, backend.Told{}
 		for {
 			select {
 			case <-done:
@@ -30,6 +31,7 @@ func (p *program) showProgress(runner *ops.Runner, ours func(*store.Operation) b
 				status := cmp.Or(operation.Progress, string(operation.Outcome))
 				if ours(operation) && status != last[operation.ID] {
 					last[operation.ID] = status
+					status = told.Once(operation.Ref.Pool, status, operation.Cause)
 					p.say("%6s  %s: %s", time.Since(began).Round(time.Second), operation.Ref.Address, status)
 				}
 			}

@@ -45,6 +45,8 @@ type resultRow struct {
 	Definition string   `json:"definition,omitempty"`
 	Calls      []string `json:"calls,omitempty"`
 	Impact     []string `json:"impact,omitempty"`
+
+	cause *backend.Error
 }
 
 type specRow struct {
@@ -79,7 +81,7 @@ func rowOfOperation(operation store.Operation) resultRow {
 		Outcome: operation.Outcome, Error: orNull(operation.Error), Warnings: listOf(operation.Warnings), Summary: operation.Summary,
 		Reason: orNull(operation.Reason), RequestID: orNull(operation.Receipt.RequestID), Command: operation.Command,
 		VerifiedBy: orNull(operation.VerifiedBy), Evidence: orNull(operation.Evidence),
-		Undoes: operation.Undoes, Nodes: operation.Nodes, Definition: operation.Definition,
+		Undoes: operation.Undoes, Nodes: operation.Nodes, Definition: operation.Definition, cause: operation.Cause,
 	}
 }
 
@@ -94,27 +96,30 @@ func rowOfStep(plan *ops.Plan, step *ops.Step, force []backend.Override) resultR
 		row.Outcome, row.Summary, row.After = skipped, step.Skipped.String(), row.Before
 	} else if blockers := step.Blockers(force); len(blockers) > 0 {
 		row.Outcome, row.Error, row.Calls = refused, new(ops.Explain(blockers)), nil
+		row.cause = blockers[0].Cause()
 	}
 	return row
 }
 
 func drawResults(to io.Writer, results []resultRow) {
 	rows := [][]string{{"ID", "OUTCOME", "ACTION", "ADDRESS", "DETAIL"}}
+	told := backend.Told{}
 	for _, result := range results {
 		id := backend.Absent
 		if result.ID != nil {
 			id = strconv.FormatInt(*result.ID, 10)
 		}
 		detail := cmp.Or(textOf(result.Error), strings.TrimSuffix(result.Summary+": "+textOf(result.Evidence), ": "))
-		rows = append(rows, []string{id, string(result.Outcome), string(result.Action), result.Address, detail})
+		rows = append(rows, []string{id, string(result.Outcome), string(result.Action), result.Address, told.Once(result.Address, detail, result.cause)})
 	}
 	table(to, rows)
 }
 
 func drawHistory(to io.Writer, operations []store.Operation) {
 	rows := [][]string{{"ID", "BATCH", "AT", "ACTOR", "ACTION", "ADDRESS", "OUTCOME", "CHANGE"}}
+	told := backend.Told{}
 	for _, o := range operations {
-		details := slices.DeleteFunc([]string{o.Summary, o.Reason, o.Error}, func(text string) bool { return text == "" })
+		details := slices.DeleteFunc([]string{o.Summary, o.Reason, told.Once(strconv.FormatInt(o.ID, 10), o.Error, o.Cause)}, func(text string) bool { return text == "" })
 		rows = append(rows, []string{
 			strconv.FormatInt(o.ID, 10), o.Batch, stamp(o.At), o.Actor, string(o.Action), o.Ref.String(), string(o.Outcome), strings.Join(details, " · "),
 		})

@@ -203,6 +203,8 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 	if slices.ContainsFunc(results, func(result resultRow) bool { return result.Outcome == store.Running }) {
 		p.say("Sent, and not seen to complete. To watch on: pooldeck wait %s", batch.ID)
 	}
-	_ = p.reportUnread(plan.Unread)
+	for _, cause := range fleet.Causes(plan.Unread) {
+		p.say("Not read: %s: %s (see the plan above), so any pools there are unchanged", cause.Places(), cause.Err.Brief())
+	}
 	return cmp.Or(err, planVerdict(plan, countsForExit))
 }

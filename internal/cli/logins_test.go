@@ -1,0 +1,62 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"log/slog"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"pooldeck/backend"
+	"pooldeck/backend/filter"
+	"pooldeck/backend/ops"
+	"pooldeck/backend/store"
+	"pooldeck/internal/rig"
+	"pooldeck/internal/sandbox"
+)
+
+func TestALoginThatExpiresDuringABulkWriteIsSaidOnce(t *testing.T) {
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	for _, cloud := range []string{"eks", "ack", "nubes", "crossplane"} {
+		t.Run(cloud, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				clouds := rig.New(t, sandbox.Options{Clouds: []string{cloud}, Pools: 21, Clusters: 7})
+				process, expire := clouds.Start("laptop"), clouds.Fronts[cloud].Cloud.SetLoginExpired
+				request := ops.Request{Action: backend.Suspend}
+				for _, pool := range process.Fleet.Pools(t.Context(), filter.Filter{}).Pools {
+					request.Refs = append(request.Refs, pool.Ref)
+				}
+				plan := process.Plan(request)
+				expire(true)
+				_, err := process.Fleet.ReadPool(t.Context(), request.Refs[0])
+				remedy := backend.ErrorIn(err).Remedy
+				saysItOnce := func(what string, draw func(io.Writer)) {
+					t.Helper()
+					var out strings.Builder
+					draw(&out)
+					if count := strings.Count(out.String(), remedy); count != 1 {
+						t.Errorf("%s says %q %d times:\n%s", what, remedy, count, &out)
+					}
+				}
+
+				saysItOnce("a new plan", func(to io.Writer) { drawPlan(to, process.Plan(request), nil) })
+				saysItOnce("the plan that is out of date", func(to io.Writer) {
+					_, err := process.Ops.Start(t.Context(), plan, ops.Confirmation{Name: plan.ConfirmName(nil)})
+					line(to, "%v", err)
+					changed, _ := errors.AsType[*ops.ChangedError](err)
+					drawPlan(to, changed.Plan, nil)
+				})
+				operations := process.Apply(plan, ops.Confirmation{Unattended: true})
+				saysItOnce("the results", func(to io.Writer) { drawResults(to, backend.Map(operations, rowOfOperation)) })
+				stored, _ := process.Store.Operations(store.Query{})
+				saysItOnce("the history", func(to io.Writer) { drawHistory(to, stored) })
+				for _, operation := range operations {
+					if !strings.Contains(*rowOfOperation(operation).Error, remedy) {
+						t.Errorf("the JSON of %s lacks the remedy: %s", operation.Ref, operation.Error)
+					}
+				}
+			})
+		})
+	}
+}
