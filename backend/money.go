@@ -20,12 +20,14 @@ func NewMoney(amount float64, currency string) Money {
 	return Money{float64(int64(math.Round(amount*1e6))) / 1e6, currency}
 }
 
-// String gives cents up to 100, and three places where cents would hide the amount.
+// String gives cents up to 100, and more places where cents would hide the amount.
 func (m Money) String() string {
 	size, places, sign := math.Abs(m.Amount), 2, ""
 	switch {
-	case size >= 100:
+	case size >= 99.995:
 		places = 0
+	case size > 0 && size < 0.001:
+		places = 4
 	case size > 0 && size < 0.1:
 		places = 3
 	}

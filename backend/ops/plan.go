@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
@@ -51,6 +52,10 @@ type Step struct {
 	Offer      *backend.Record
 	New        *backend.NewPool
 	Nodes      []string
+	// Until is the end that a suspend will have, or zero.
+	Until time.Time
+	// Offers are where else, and as what else, a Clone could start. They have no prices.
+	Offers *fleet.Offers
 	// Command is the equivalent command line.
 	Command   string
 	Protected bool

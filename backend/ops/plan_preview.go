@@ -19,6 +19,10 @@ func (r *Runner) preview(ctx context.Context, step *Step) {
 			return
 		}
 	}
+	if step.Action == backend.Clone {
+		r.previewClone(ctx, step)
+		return
+	}
 	if step.target.request.Drain {
 		r.planDrainFirst(ctx, step)
 	}
@@ -37,7 +41,7 @@ func (r *Runner) preview(ctx context.Context, step *Step) {
 	}
 }
 
-func (r *Runner) previewChange(ctx context.Context, step *Step, change backend.Change) {
+func (r *Runner) previewChange(ctx context.Context, step *Step, change backend.Change) backend.Preview {
 	preview, err := r.apiOf(step.Ref).Preview(ctx, change)
 	if err != nil {
 		step.refuse(errored.with(err))
@@ -47,6 +51,7 @@ func (r *Runner) previewChange(ctx context.Context, step *Step, change backend.C
 	for _, refusal := range preview.Refusals {
 		step.Refusals = append(step.Refusals, Refusal{Note: verbatim.with(refusal.Reason), Override: refusal.Override})
 	}
+	return preview
 }
 
 var recordPlaces = map[backend.Memory]string{

@@ -23,6 +23,9 @@ type Change struct {
 func OfResize(pool *backend.Pool, from, to backend.Count, quotes Quotes) (*Change, error) {
 	if to.Is(0) {
 		now, err := OfPool(pool, quotes)
+		if errors.Is(err, errUntyped) && pool.Sizes.Unit == "" {
+			return ofMore(pool, -pool.Total.N, quotes)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -14,7 +14,7 @@ import (
 var errDeclined = errors.New("not confirmed; nothing was sent")
 
 // confirm gets a yes, or a name, from the flags or else from the terminal.
-func (p *program) confirm(ctx context.Context, runner *ops.Runner, plan *ops.Plan, flags *writeFlags) (ops.Confirmation, error) {
+func (p *program) confirm(ctx context.Context, runner *ops.Runner, plan *ops.Plan, bill *bill, flags *writeFlags) (ops.Confirmation, error) {
 	said, name := flags.said, plan.ConfirmName(flags.said.Force)
 	if flags.yes || said.Name != "" {
 		said.Unattended = true
@@ -39,18 +39,19 @@ func (p *program) confirm(ctx context.Context, runner *ops.Runner, plan *ops.Pla
 	if name != "" {
 		question = "Type " + backend.Printable(name) + " to apply: "
 	}
-	said.Name = p.ask(ctx, runner, plan, said.Force, question)
+	said.Name = p.ask(ctx, runner, plan, bill, said.Force, question)
 	if name == "" && !strings.EqualFold(said.Name, "y") && !strings.EqualFold(said.Name, "yes") || !plan.Confirms(said) {
 		return said, errDeclined
 	}
 	return said, nil
 }
 
-// ask fills in the plan's impact while it waits for an answer.
-func (p *program) ask(ctx context.Context, runner *ops.Runner, plan *ops.Plan, force []backend.Override, question string) string {
+// ask fills in the plan's impact and cost while it waits for an answer.
+func (p *program) ask(ctx context.Context, runner *ops.Runner, plan *ops.Plan, bill *bill, force []backend.Override, question string) string {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	impacts, answer := make(chan []*ops.Impact, 1), make(chan string, 1)
+	costs := bill.ask(ctx, atOnce)
 	if plan.Disrupts() {
 		p.say("Impact on pods: not checked yet.")
 		go func() { impacts <- runner.Impact(ctx, plan, force...) }()
@@ -67,6 +68,9 @@ func (p *program) ask(ctx context.Context, runner *ops.Runner, plan *ops.Plan, f
 		case <-ctx.Done():
 			p.say("")
 			return ""
+		case bill.costs = <-costs:
+			p.say("")
+			bill.draw(p.stderr, false)
 		case found := <-impacts:
 			p.say("")
 			drawImpacts(p.stderr, found)

@@ -45,6 +45,9 @@ type resultRow struct {
 	Definition string   `json:"definition,omitempty"`
 	Calls      []string `json:"calls,omitempty"`
 	Impact     []string `json:"impact,omitempty"`
+	// Cost points to nil where it is unknown.
+	Cost   **changeRow `json:"cost,omitempty"`
+	Offers *offersRow  `json:"offers,omitempty"`
 
 	cause *backend.Error
 }

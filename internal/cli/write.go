@@ -80,10 +80,12 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 	}
 	for {
 		drawPlan(p.stderr, plan, flags.said.Force)
+		bill := newBill(s.ops, plan, flags.said.Force)
+		bill.draw(p.stderr, false)
 		if len(plan.Going(flags.said.Force)) == 0 {
-			return p.reportUnstarted(plan, flags, nil)
+			return p.reportUnstarted(ctx, plan, bill, flags, nil)
 		}
-		said, err := p.confirm(ctx, s.ops, plan, flags)
+		said, err := p.confirm(ctx, s.ops, plan, bill, flags)
 		var impacts []*ops.Impact
 		if err == nil && unattended {
 			impacts = readImpacts(ctx, s.ops, plan, said.Force, unattendedImpactTime)
@@ -104,9 +106,9 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 			continue
 		}
 		if err != nil {
-			return p.reportUnstarted(plan, flags, err)
+			return p.reportUnstarted(ctx, plan, bill, flags, err)
 		}
-		return p.follow(ctx, s.ops, plan, impacts, batch, flags)
+		return p.follow(ctx, s.ops, plan, bill, impacts, batch, flags)
 	}
 }
 
@@ -130,10 +132,15 @@ func addImpacts(results []resultRow, plan *ops.Plan, impacts []*ops.Impact) {
 }
 
 func (p *program) dryRun(ctx context.Context, runner *ops.Runner, plan *ops.Plan, flags *writeFlags) error {
+	bill := newBill(runner, plan, flags.said.Force)
+	collect := bill.beside(ctx, atOnce)
 	results, impacts := stepRows(plan, flags), readImpacts(ctx, runner, plan, flags.said.Force, dryRunImpactTime)
+	collect(dryRunImpactTime)
+	bill.addTo(results)
 	addImpacts(results, plan, impacts)
 	err := emit(p, results, func(to io.Writer) {
 		drawPlan(to, plan, flags.said.Force)
+		bill.draw(to, true)
 		drawImpacts(to, impacts)
 	})
 	if p.format != asTable {
@@ -149,8 +156,12 @@ func stepRows(plan *ops.Plan, flags *writeFlags) []resultRow {
 
 // reportUnstarted ends a write of which nothing was sent. People have the plan
 // before them; a script gets its rows.
-func (p *program) reportUnstarted(plan *ops.Plan, flags *writeFlags, why error) error {
+func (p *program) reportUnstarted(ctx context.Context, plan *ops.Plan, bill *bill, flags *writeFlags, why error) error {
+	if !errors.Is(why, errDeclined) && bill.beside(ctx, atOnce)(costGrace) {
+		bill.draw(p.stderr, false)
+	}
 	results := stepRows(plan, flags)
+	bill.addTo(results)
 	for i := range results {
 		if results[i].Outcome == planned {
 			results[i].Outcome, results[i].Error = refused, new(why.Error())
@@ -167,7 +178,8 @@ func planVerdict(plan *ops.Plan, results []resultRow) error {
 	return verdict(results)
 }
 
-func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan, impacts []*ops.Impact, batch *ops.Batch, flags *writeFlags) error {
+func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan, bill *bill, impacts []*ops.Impact, batch *ops.Batch, flags *writeFlags) error {
+	collect := bill.beside(ctx, batch.WaitSent)
 	stop := p.showProgress(runner, func(operation *store.Operation) bool { return operation.Batch == batch.ID })
 	if flags.noWait {
 		batch.WaitSent(ctx)
@@ -177,6 +189,9 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 	stop()
 	// What is still queued must not leave after its row has been printed.
 	runner.Close()
+	if collect(costGrace) {
+		bill.draw(p.stderr, false)
+	}
 
 	operations, results := batch.Operations(), stepRows(plan, flags)
 	var countsForExit []resultRow
@@ -199,6 +214,7 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 		countsForExit = append(countsForExit, results[i])
 	}
 	addImpacts(results, plan, impacts)
+	bill.addTo(results)
 	err := p.emitResults(results)
 	if slices.ContainsFunc(results, func(result resultRow) bool { return result.Outcome == store.Running }) {
 		p.say("Sent, and not seen to complete. To watch on: pooldeck wait %s", batch.ID)

@@ -1,0 +1,161 @@
+package ops
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/internal/spawn"
+)
+
+const (
+	refuseUnknownType   factOf2[string, string]         = "%s has no instance type %q; correct it"
+	refuseOtherArch     factOf3[string, string, string] = "%s is %s, and the original's image is for %s; choose a type of that architecture"
+	refuseUnknownSubnet factOf2[string, string]         = "%s has no subnet %q; choose one of the cluster's"
+	refuseForeignSubnet factOf[string]                  = "%s is not in the cluster's network; choose one of the cluster's subnets"
+	refuseNotOffered    factOf2[string, string]         = "%s is not offered in %s; choose another type, or a subnet in another zone"
+
+	warnFailsAgain factOf2[string, string] = "%s has just failed to start, and the clone is likely to fail the same way. %s"
+	warnNotOffered factOf2[string, string] = "%s is not offered in %s, so no machine of that type will start."
+	warnNoAddress  factOf[string]          = "%s has no free IP address, so no machine will start there."
+	warnUnchecked  factOf[string]          = "The new types and subnets were not checked: %s."
+)
+
+// previewClone asks what the cloud offers while the provider makes its own checks.
+func (r *Runner) previewClone(ctx context.Context, step *Step) {
+	var asking spawn.Group
+	var offers *fleet.Offers
+	pool, chosen := step.Pool, *step.New
+	asking.Go(func() { offers = r.fleet.Offers(ctx, pool, chosen) })
+	preview := r.previewChange(ctx, step, step.change())
+	asking.Wait()
+	step.Offers = offers
+	if !slices.Equal(chosen.Subnets, pool.Subnets) {
+		step.Summary += ", in " + strings.ReplaceAll(zonesOf(offers, chosen.Subnets), " or ", " and ")
+	}
+	step.checkNames(offers)
+	if step.possible() {
+		step.CheckChoice(offers)
+	}
+	// A controller picks each machine's image.
+	if step.possible() && !preview.ChangesArch && pool.Makeup == nil {
+		step.checkArch(offers)
+	}
+}
+
+// changed lists the types and subnets that a clone has, and its original has not. Only they are ever refused, so a plain copy can always be made.
+func (s *Step) changed() (kinds, subnets []string) {
+	return without(s.New.InstanceTypes, s.Pool.InstanceTypes), without(s.New.Subnets, s.Pool.Subnets)
+}
+
+func (s *Step) checkNames(offers *fleet.Offers) {
+	newKinds, newSubnets := s.changed()
+	for _, kind := range newKinds {
+		if described, asked := offers.Type(kind); asked && described.Name == "" {
+			s.refuse(refuseUnknownType.with(s.Pool.Region, shorten(kind)))
+		}
+	}
+	for _, id := range newSubnets {
+		switch subnet, asked := offers.Subnet(id); {
+		case asked && subnet.ID == "":
+			s.refuse(refuseUnknownSubnet.with(s.Pool.Region, shorten(id)))
+		case subnet.Foreign:
+			s.refuse(refuseForeignSubnet.with(id))
+		}
+	}
+	if offers.Err != nil && len(newKinds)+len(newSubnets) > 0 {
+		s.warn(warnUnchecked.with(offers.Err.Error()))
+	}
+}
+
+// CheckChoice holds a drafted clone's types against its subnets, as far as the offers know both. It does no I/O.
+func (s *Step) CheckChoice(offers *fleet.Offers) {
+	s.checkFailures(offers)
+	s.checkZones(offers)
+}
+
+func without(all, some []string) []string {
+	return slices.DeleteFunc(slices.Clone(all), func(item string) bool { return slices.Contains(some, item) })
+}
+
+func (s *Step) checkFailures(offers *fleet.Offers) {
+	var kinds, places []string
+	for _, kind := range s.New.InstanceTypes {
+		if fleet.Any([]string{kind}, s.New.Subnets, offers.Failed) {
+			kinds = append(kinds, kind)
+		}
+	}
+	for _, id := range s.New.Subnets {
+		if fleet.Any(kinds, []string{id}, offers.Failed) {
+			places = append(places, id)
+		} else if subnet, _ := offers.Subnet(id); subnet.FreeAddresses.Is(0) {
+			s.warn(warnNoAddress.with(id))
+		}
+	}
+	if len(kinds) == 0 {
+		return
+	}
+	what := strings.Join(kinds, " or ")
+	if len(places) > 0 {
+		what += " in " + zonesOf(offers, places)
+	}
+	s.warn(warnFailsAgain.with(what, s.alternatives(offers)))
+}
+
+func (s *Step) alternatives(offers *fleet.Offers) string {
+	var ways []string
+	subnets := slices.DeleteFunc(offers.SubnetsFor(s.New.InstanceTypes), func(subnet backend.Subnet) bool { return subnet.Public })
+	if len(subnets) > 0 {
+		ways = append(ways, "another subnet: "+backend.Some(backend.Map(subnets, func(subnet backend.Subnet) string { return subnet.ID + " (" + subnet.Zone + ")" })))
+	}
+	if types := offers.TypesFor(s.New.Subnets); len(types) > 0 {
+		ways = append(ways, "another type: "+backend.Some(backend.Map(types, func(offer fleet.TypeOffer) string { return offer.Name })))
+	}
+	if len(ways) == 0 {
+		return "Try another type, or a subnet in another zone."
+	}
+	return "Try " + strings.Join(ways, "; or ") + "."
+}
+
+// checkZones only warns where another of the types could start, or none has to yet: some clouds count a type that is sold out as not offered.
+func (s *Step) checkZones(offers *fleet.Offers) {
+	kinds, subnets := s.New.InstanceTypes, s.New.Subnets
+	changed := !slices.Equal(kinds, s.Pool.InstanceTypes) || !slices.Equal(subnets, s.Pool.Subnets)
+	hopeless := changed && !fleet.Any(kinds, subnets, offers.Offered) && sizeAsked(s.After, backend.Known(0)).N > 0
+	where := "any zone of " + s.Pool.Region
+	if len(subnets) > 0 {
+		where = zonesOf(offers, subnets)
+	}
+	for _, kind := range kinds {
+		switch one := []string{kind}; {
+		case fleet.Any(one, subnets, offers.Offered), fleet.Any(one, subnets, offers.Failed):
+		case hopeless:
+			s.refuse(refuseNotOffered.with(kind, where))
+		default:
+			s.warn(warnNotOffered.with(kind, where))
+		}
+	}
+}
+
+// zonesOf names subnets by their zones, where those are known.
+func zonesOf(offers *fleet.Offers, subnets []string) string {
+	zones := backend.Map(subnets, func(id string) string {
+		if subnet, _ := offers.Subnet(id); subnet.Zone != "" {
+			return subnet.Zone
+		}
+		return id
+	})
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(zones))), " or ")
+}
+
+// checkArch catches what a provider, which goes by a type's name, has taken to suit the original's image.
+func (s *Step) checkArch(offers *fleet.Offers) {
+	model, known := offers.Model()
+	for _, kind := range s.New.InstanceTypes {
+		if described, _ := offers.Type(kind); known && described.Arch != "" && model.Arch != "" && described.Arch != model.Arch {
+			s.refuse(refuseOtherArch.with(kind, described.Arch, model.Arch))
+		}
+	}
+}

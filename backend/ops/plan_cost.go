@@ -1,0 +1,239 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/internal/spawn"
+	"pooldeck/backend/prices"
+)
+
+// Costs is what a plan would do to the bill, at list prices. It is no part of
+// the plan, so no guard and no write waits for it or goes by it.
+type Costs struct {
+	// Offers are a clone's, with their prices.
+	Offers *fleet.Offers
+
+	steps map[*Step]stepCost
+	now   time.Time
+}
+
+// stepCost has a change, or why there is none.
+type stepCost struct {
+	change *prices.Change
+	err    error
+}
+
+// Priced reports whether [Runner.Costs] has anything to say.
+func (p *Plan) Priced() bool {
+	return slices.ContainsFunc(p.Steps, func(step *Step) bool { return step.MovesMachines() || step.Offers != nil })
+}
+
+// Costs asks for the prices that are not cached, and gives up on those that are slow to come.
+func (r *Runner) Costs(ctx context.Context, plan *Plan) *Costs {
+	costs := r.costs(ctx, plan)
+	for step, cost := range costs.steps {
+		if errors.Is(cost.err, prices.ErrAwaited) {
+			costs.steps[step] = stepCost{err: prices.ErrSilent}
+		}
+	}
+	return costs
+}
+
+// CachedCosts makes no call, and is nil unless the cache has all that [Runner.Costs] would ask for.
+func (r *Runner) CachedCosts(plan *Plan) *Costs {
+	ended, end := context.WithCancel(context.Background())
+	end()
+	costs := r.costs(ended, plan)
+	for step, cost := range costs.steps {
+		if errors.Is(cost.err, prices.ErrAwaited) || cost.err != nil && step.Pool.Manages != "" {
+			return nil
+		}
+	}
+	if costs.Offers != nil && slices.ContainsFunc(costs.Offers.Types, func(offer fleet.TypeOffer) bool { return offer.Cost == nil }) {
+		return nil
+	}
+	return costs
+}
+
+func (r *Runner) costs(ctx context.Context, plan *Plan) *Costs {
+	costs := &Costs{steps: map[*Step]stepCost{}, now: r.Clock()}
+	var beside spawn.Group
+	if len(plan.Steps) == 1 && plan.Steps[0].Offers != nil {
+		beside.Go(func() { costs.Offers = r.fleet.PriceOffers(ctx, plan.Steps[0].Offers) })
+	}
+	if steps := slices.DeleteFunc(slices.Clone(plan.Steps), func(step *Step) bool { return !step.MovesMachines() }); len(steps) > 0 {
+		found := make([]stepCost, len(steps))
+		r.fleet.Price(ctx, backend.Map(steps, func(step *Step) *backend.Pool { return step.Pool }), func(i int, billed *backend.Pool, quotes prices.Quotes) {
+			found[i].change, found[i].err = steps[i].price(billed, quotes)
+		})
+		for i, step := range steps {
+			costs.steps[step] = found[i]
+		}
+	}
+	beside.Wait()
+	return costs
+}
+
+// MovesMachines reports whether the step could go, and would then change how many machines there are.
+func (s *Step) MovesMachines() bool {
+	switch {
+	case !s.possible():
+		return false
+	case makesPool(s.Action):
+		return true
+	case s.Action == backend.Delete:
+		return s.Pool.OnDelete != backend.OrphansMachines
+	case s.Action == backend.Replace:
+		return s.target.request.Shrink && len(s.removes) > 0
+	case !s.Action.Resizes(), s.Action == backend.Scale && s.After.Sizes.OnDemand():
+		return false
+	}
+	from, to := s.span()
+	return from != to || !to.Known || to.N == 0 && s.Pool.Total.N > 0
+}
+
+// span is the sizes that a resize moves between.
+func (s *Step) span() (from, to backend.Count) {
+	from, to = sizeAsked(s.Before, s.Pool.Present()), sizeAsked(s.After, s.Pool.Present())
+	switch {
+	case s.Action == backend.Suspend:
+		to = backend.Known(0)
+	case s.Action == backend.Resume && to.Is(0) && !s.After.Sizes.AtZero():
+		to = backend.Count{} // its autoscaler starts from nothing
+	}
+	return from, to
+}
+
+// sizeAsked is in the pool's own unit, and unknown where pending pods decide it.
+func sizeAsked(spec backend.Spec, present backend.Count) backend.Count {
+	least, most := spec.Sizes.Span()
+	switch {
+	case spec.Asleep:
+		return backend.Known(0)
+	case spec.WakesTo.Known:
+		return spec.WakesTo
+	case spec.Sizes.OnDemand():
+		return backend.Count{}
+	case !most.Known:
+		return present
+	}
+	return backend.Known(min(max(present.N, least.N), most.N))
+}
+
+func (s *Step) price(billed *backend.Pool, quotes prices.Quotes) (*prices.Change, error) {
+	switch {
+	case makesPool(s.Action):
+		return prices.OfNewPool(billed, s.New, sizeAsked(s.After, backend.Known(0)), quotes)
+	case s.Action == backend.Delete:
+		return prices.OfResize(billed, billed.Present(), backend.Known(0), quotes)
+	case s.Action == backend.Replace:
+		return prices.OfRemoval(billed, s.removes, quotes)
+	}
+	from, to := s.span()
+	return prices.OfResize(billed, from, to, quotes)
+}
+
+// Of is a step's change by the hour, which is nil if unknown. Moves is false of a step that leaves the machines as they are.
+func (c *Costs) Of(step *Step) (change *prices.Change, moves bool) {
+	cost, moves := c.steps[step]
+	return cost.change, moves
+}
+
+// Saved is what a timed suspend saves by its end, and nil for any other step.
+func (c *Costs) Saved(step *Step) *backend.Money {
+	if change, _ := c.Of(step); change != nil && step.Action == backend.Suspend {
+		return c.savedBy(step.Until, change.Money)
+	}
+	return nil
+}
+
+func (c *Costs) savedBy(until time.Time, hourly backend.Money) *backend.Money {
+	if !until.After(c.now) {
+		return nil
+	}
+	return new(backend.NewMoney(-hourly.Amount*until.Sub(c.now).Hours(), hourly.Currency))
+}
+
+// Brief words one step of several, and is "" if it moves no machines.
+func (c *Costs) Brief(step *Step) string {
+	switch change, moves := c.Of(step); {
+	case !moves:
+		return ""
+	case change == nil:
+		return "cost unknown"
+	default:
+		return hourlyWords(change.Money, change.About)
+	}
+}
+
+// Lines word the change of all the steps that go, and then say once each why some have no price.
+// There are none where that is only because their clouds have no price list.
+func (c *Costs) Lines(plan *Plan, force []backend.Override) []string {
+	var amounts []*backend.Money
+	var reasons []string
+	var ends []time.Time
+	unpriced, about, listed := map[string][]string{}, false, false
+	for _, step := range plan.Going(force) {
+		cost, moves := c.steps[step]
+		switch {
+		case !moves:
+			continue
+		case cost.err == nil:
+			amounts, about = append(amounts, &cost.change.Money), about || cost.change.About
+			ends = append(ends, step.Until)
+		default:
+			why := cost.err.Error()
+			if unpriced[why] == nil {
+				reasons = append(reasons, why)
+			}
+			amounts, unpriced[why] = append(amounts, nil), append(unpriced[why], step.Ref.Cluster+"/"+step.Ref.Pool)
+		}
+		listed = listed || !errors.Is(cost.err, prices.ErrNoList)
+	}
+	total := backend.SumCosts(amounts)
+	switch {
+	case !listed:
+		return nil
+	case len(total.Sums) == 0 && len(reasons) == 1:
+		return []string{"unknown: " + reasons[0]}
+	}
+	var until time.Time
+	if ends = slices.CompactFunc(ends, time.Time.Equal); len(ends) == 1 {
+		until = ends[0]
+	}
+	sum := strings.Join(backend.Map(total.Sums, func(hourly backend.Money) string { return c.words(hourly, about, until) }), " and ")
+	switch {
+	case sum == "":
+		sum = "unknown"
+	case total.Unpriced > 0:
+		sum += " at list prices, leaving out " + backend.Counted(total.Unpriced, "pool")
+	default:
+		sum += " at list prices"
+	}
+	return append([]string{sum}, backend.Map(reasons, func(why string) string { return "No price for " + backend.Some(unpriced[why]) + ": " + why })...)
+}
+
+func (c *Costs) words(hourly backend.Money, about bool, until time.Time) string {
+	saved := c.savedBy(until, hourly)
+	if saved == nil || saved.Amount <= 0 {
+		return hourlyWords(hourly, about)
+	}
+	hourly.Amount = -hourly.Amount
+	return "saves " + roughly[about] + saved.String() + " by " + backend.DayAndTime(until, c.now) + " (" + backend.Hourly(&hourly) + ")"
+}
+
+var roughly = map[bool]string{true: "about "}
+
+func hourlyWords(hourly backend.Money, about bool) string {
+	if hourly.Amount >= 0 {
+		return roughly[about] + "+" + backend.Hourly(&hourly)
+	}
+	hourly.Amount = -hourly.Amount
+	return "saves " + roughly[about] + backend.Hourly(&hourly)
+}
