@@ -12,6 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	scaling "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
+	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/streak"
 )
@@ -73,6 +75,8 @@ func failed(activity scaling.Activity) bool {
 // launchFailure is the latest failed launch, which no good one has followed.
 type launchFailure struct {
 	message string
+	// shortages are those of the failures just before it too, as Auto Scaling tries one zone after another.
+	shortages []backend.Shortage
 	streak.Streak
 }
 
@@ -87,10 +91,25 @@ func failureIn(newestFirst []scaling.Activity) *launchFailure {
 		case i > 0 && time.Since(at) > failureShelfLife:
 			return nil
 		default:
-			return &launchFailure{message: mask.Text(aws.ToString(activity.StatusMessage))}
+			return &launchFailure{message: mask.Text(aws.ToString(activity.StatusMessage)), shortages: shortagesIn(newestFirst[i:])}
 		}
 	}
 	return nil
+}
+
+// shortagesIn reads the failed launches that begin a list.
+func shortagesIn(newestFirst []scaling.Activity) []backend.Shortage {
+	var messages []string
+	for _, activity := range newestFirst {
+		old := aws.ToTime(newestFirst[0].StartTime).Sub(aws.ToTime(activity.StartTime)) > failureShelfLife
+		if old || isLaunch(activity) && activity.StatusCode == scaling.ScalingActivityStatusCodeSuccessful {
+			break
+		}
+		if isLaunch(activity) && failed(activity) {
+			messages = append(messages, aws.ToString(activity.StatusMessage))
+		}
+	}
+	return eksrules.Shortages(messages...)
 }
 
 // launchFailure is nil unless a group's launches are failing.

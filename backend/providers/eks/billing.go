@@ -12,6 +12,9 @@ import (
 
 const runsWindows = "its nodes run Windows"
 
+// spotLabels are those by which people commonly mark spot nodes.
+var spotLabels = []string{"eks.amazonaws.com/capacityType", "node.kubernetes.io/lifecycle", "lifecycle"}
+
 func (g *group) billing(pool backend.Pool) backend.Billing {
 	switch {
 	case strings.HasPrefix(string(g.AmiType), "WINDOWS"):
@@ -30,6 +33,8 @@ func (g *scalingGroup) billing(pool backend.Pool) backend.Billing {
 		return backend.Billing{Unlisted: runsWindows}
 	case onDemand != nil && aws.ToInt32(onDemand) < 100 && !pool.Spot:
 		return backend.Billing{Unlisted: "it mixes spot and on-demand machines, and Auto Scaling does not say which is which"}
+	case !pool.Spot && slices.ContainsFunc(spotLabels, func(key string) bool { return strings.HasSuffix(strings.ToLower(pool.Labels[key]), "spot") }):
+		return backend.Billing{Unlisted: "its tags speak of spot machines, and Auto Scaling does not confirm that"}
 	}
 	return billingByZone(pool)
 }

@@ -62,6 +62,8 @@ var (
 		backend.Challenger
 		backend.Pricer
 		backend.Signer
+		backend.Catalog
+		backend.RegionHistorian
 	} = amazon{}
 )
 

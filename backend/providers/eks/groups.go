@@ -141,6 +141,7 @@ func (c *client) describeGroup(ctx context.Context, cluster, name, id string) (*
 	if id != "" && g.id() != id {
 		return nil, backend.Errorf(backend.KindNotFound, "the node group now named %s is not %s", name, id)
 	}
+	c.seen.note(g)
 	return g, nil
 }
 

@@ -141,6 +141,37 @@ func TestSelfManagedGroupsAgainstMoto(t *testing.T) {
 	holds(t, pool.Holds(), "scale-in protection on 1 machine", "suspended Terminate process")
 }
 
+// Moto has no Pricing, and one made-up spot price. Its instance types are copies of EC2's.
+func TestEC2AndSTSAgainstMoto(t *testing.T) {
+	ctx := t.Context()
+	useProfiles(t, "", "testing")
+	provider := New(backend.Connection{Source: "moto", Endpoint: mototest.Start(t)}, Options{Regions: []string{"us-east-1"}}).(amazon)
+	holds(t, must(provider.Identity(ctx)), "arn:aws:", "123456789012")
+	equal(t, must(provider.Price(ctx, spotQuery)).ByZone["us-east-1b"], 0.00001)
+
+	pool := backend.Pool{Ref: backend.Ref{Address: backend.Address{Source: "moto", Region: "us-east-1", Cluster: "shop"}}}
+	found := must(provider.InstanceTypes(ctx, pool, []string{"g5.xlarge", "inf2.xlarge", "m7g.large", "g5.huge"}))
+	equal(t, namesOf(found), []string{"g5.xlarge", "inf2.xlarge", "m7g.large"})
+	holds(t, found[0], "Arch:amd64 CPUs:4 MemoryMiB:16384 GPUs:1 GPUMaker:nvidia Zones:[us-east-1a")
+	holds(t, found[1], "GPUs:1 GPUMaker:aws")
+	alike := namesOf(must(provider.TypesLike(ctx, pool, found[2])))
+	holds(t, alike, "c7g.large", "t4g.small")
+	lacks(t, alike, "m6i")
+	lacks(t, alike, "xlarge")
+
+	ec2, c := must(provider.ec2In(ctx, pool.Region)), must(provider.in(ctx, pool.Region))
+	defaults := must(describeEC2[ec2Subnet](ctx, ec2, ec2Query{action: "DescribeSubnets"}))
+	must(write(ctx, c, nil, c.eks.CreateCluster, &eks.CreateClusterInput{
+		Name: &pool.Cluster, RoleArn: new("arn:aws:iam::123456789012:role/eks"), ResourcesVpcConfig: &types.VpcConfigRequest{SubnetIds: []string{defaults[0].ID}},
+	}))
+	pool.Subnets = []string{defaults[1].ID, "subnet-none"}
+	subnets := must(provider.Subnets(ctx, pool))
+	equal(t, len(subnets), 2)
+	holds(t, subnets[0], "Zone:us-east-1", "FreeAddresses:4091", "Public:true")
+	unknown := ec2Query{action: "DescribeSubnets", params: map[string][]string{"SubnetId.1": {"subnet-none"}}}
+	fails(t, errorOf(describeEC2[ec2Subnet](ctx, ec2, unknown)), backend.KindRejected, "InvalidSubnetID.NotFound")
+}
+
 func TestTheRealCRDAcceptsEveryExport(t *testing.T) {
 	crd := sample(t, "crossplane/eks.aws.upbound.io_nodegroups.yaml")
 	var files []string

@@ -69,7 +69,9 @@ func (s *scaled) scalingIssues() (issues []backend.Issue) {
 
 // explainLaunches puts the particular reason, and how many nodes it keeps away, in place of the general one.
 func (s *scaled) explainLaunches(issue *backend.Issue) {
+	issue.Shortages = eksrules.Shortages(issue.Code + ": " + issue.Message)
 	if s.failure != nil {
+		issue.Shortages = s.failure.shortages
 		issue.Message = cmp.Or(s.failure.message, issue.Message)
 		issue.Since, issue.Latest, issue.OrEarlier = s.failure.First, s.failure.Last, s.failure.OrEarlier
 	}

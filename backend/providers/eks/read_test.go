@@ -194,7 +194,8 @@ func TestNodesAndEvents(t *testing.T) {
 		equal(t, events[0].Failed, true)
 		equal(t, events[0].Summary, "Launching a new EC2 instance")
 		holds(t, events[0].Detail, "InsufficientInstanceCapacity")
-		equal(t, events[1].Origin+" "+events[1].Summary, "EKS ConfigUpdate DesiredSize=3")
+		equal(t, events[1].Summary, "desired 4 → 3")
+		equal(t, events[2].Origin+" "+events[2].Summary, "EKS ConfigUpdate DesiredSize=3")
 
 		f.cloud.Deny("eks:ListUpdates")
 		events, err := historian.Events(t.Context(), f.pool(gpu))

@@ -85,6 +85,7 @@ type client struct {
 	expire  func()
 	streaks streak.Log
 	taken   takenNames
+	seen    seenGroups
 }
 
 // refresh reads the login again, and drops the clients of a former identity.

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/eksrules"
 	"pooldeck/backend/internal/mask"
 )
 
@@ -111,10 +112,14 @@ func (r reading) shortage(c *clock) []backend.Issue {
 		launched = later(launched, machine.created)
 	}
 	var sum shortage
+	var messages []string
 	for _, one := range r.shortages {
 		edited := one.reason == noCompatible && one.last.Before(r.edited())
 		if one.pool != r.Name || !one.last.After(launched) || edited {
 			continue
+		}
+		if one.reason == noCapacity && !c.past(one.last, shortageKept) {
+			messages = append(messages, one.message)
 		}
 		// Once every offering has run out, Karpenter says only that none is compatible.
 		if sum.reason == "" || one.reason == noCapacity && (sum.reason != noCapacity || one.last.After(sum.last)) {
@@ -134,7 +139,8 @@ func (r reading) shortage(c *clock) []backend.Issue {
 		issue.Brief, issue.Cause = "no instance type fits", "No instance type meets the pool's requirements, or all that do are out of capacity."
 		issue.Hint = "Loosen its requirements, which Details lists, or clone it with other types."
 	}
-	issue.Message, issue.Latest = sum.message, sum.last
+	slices.Sort(messages)
+	issue.Message, issue.Latest, issue.Shortages = sum.message, sum.last, eksrules.Shortages(messages...)
 	if c.past(sum.last, shortageFresh) || sum.count == 1 && !c.past(sum.last, fallbackGrace) {
 		issue.Severity = backend.HealthWarning
 	}

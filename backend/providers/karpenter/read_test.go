@@ -117,7 +117,7 @@ func TestWhyAPoolIsSick(t *testing.T) {
 		"sound":             {func(*fixture) {}, 20 * time.Minute, backend.HealthOK, nil},
 		"at its limit":      {func(f *fixture) { f.karpenter.SetLimit("web", "cpu", "4") }, 3 * time.Minute, backend.HealthFailing, []string{"at its limit: cpu 4 of 4", "raise the limit"}},
 		"below its limit":   {func(f *fixture) { f.karpenter.SetLimit("web", "cpu", "5") }, 6 * time.Minute, backend.HealthFailing, []string{"at its limit: cpu 4 of 5"}},
-		"no capacity":       {func(f *fixture) { f.karpenter.SetNoCapacity("web", true) }, 4 * time.Minute, backend.HealthFailing, []string{"no capacity"}},
+		"no capacity":       {func(f *fixture) { f.karpenter.SetNoCapacity("web", true) }, 4 * time.Minute, backend.HealthFailing, []string{"no capacity", "[{m6i.xlarge rack-"}},
 		"no class":          {func(f *fixture) { f.karpenter.BreakClass("web", "NodeClassNotFound") }, time.Minute, backend.HealthFailing, []string{"does not exist"}},
 		"launches fail":     {func(f *fixture) { f.karpenter.SetLaunchFailure("web", "Unauthorized") }, time.Minute, backend.HealthFailing, []string{"cannot be launched", "policy"}},
 		"late to register":  {func(f *fixture) { f.karpenter.SetNeverRegisters("web", true) }, 12 * time.Minute, backend.HealthFailing, []string{"NodesNotJoined"}},

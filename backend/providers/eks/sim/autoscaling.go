@@ -72,6 +72,8 @@ type activityShape struct {
 
 func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000Z") }
 
+func causeTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }
+
 func validationError(message string) *refusal {
 	return &refusal{http.StatusBadRequest, "ValidationError", message}
 }
@@ -164,7 +166,7 @@ func (c *Cloud) scalingShape(g *group, now time.Time) scalingGroupShape {
 	}
 	for _, node := range g.instances {
 		shape.Instances.Members = append(shape.Instances.Members,
-			instanceShape{node.id, g.instanceType(), node.zone, node.state(now), "Healthy", node.protected, g.settings().Weight})
+			instanceShape{node.id, node.instanceType, node.zone, node.state(now), "Healthy", node.protected, g.settings().Weight})
 	}
 	for _, process := range g.suspended {
 		shape.SuspendedProcesses = append(shape.SuspendedProcesses, processShape{process, "User suspended"})
@@ -175,9 +177,31 @@ func (c *Cloud) scalingShape(g *group, now time.Time) scalingGroupShape {
 	return shape
 }
 
-func (c *Cloud) describeActivities(asked *call, g *group) (any, *refusal) {
-	newestFirst := slices.Clone(g.activities)
-	slices.Reverse(newestFirst)
+// describeActivities gives the whole region's where no group is named, the unfinished first.
+func (c *Cloud) describeActivities(asked *call) (any, *refusal) {
+	type groupsActivity struct {
+		*activity
+		group string
+	}
+	name := asked.params.Get("AutoScalingGroupName")
+	names := []string{name}
+	if name == "" && !c.k2 {
+		names = c.scalingNamesIn(asked.region)
+	} else if c.scalingGroup(asked, name) == nil {
+		return nil, noScalingGroup(name)
+	}
+	var newestFirst []groupsActivity
+	for _, name := range names {
+		if g := c.scalingGroup(asked, name); g != nil {
+			for i := range slices.Backward(g.activities) {
+				newestFirst = append(newestFirst, groupsActivity{&g.activities[i], name})
+			}
+		}
+	}
+	if len(names) > 1 {
+		finished := func(a groupsActivity) int { return min(asked.now.Compare(a.end)+1, 1) }
+		slices.SortStableFunc(newestFirst, func(a, b groupsActivity) int { return cmp.Or(finished(a)-finished(b), b.start.Compare(a.start)) })
+	}
 	entries, next, refused := page(c, newestFirst, asked.params.Get("MaxRecords"), asked.params.Get("NextToken"), largestPage)
 	result := struct {
 		XMLName    xml.Name        `xml:"DescribeScalingActivitiesResult"`
@@ -185,7 +209,7 @@ func (c *Cloud) describeActivities(asked *call, g *group) (any, *refusal) {
 		NextToken  string          `xml:",omitempty"`
 	}{NextToken: next}
 	for _, entry := range entries {
-		result.Activities = append(result.Activities, entry.shape(g.scalingName, asked.now))
+		result.Activities = append(result.Activities, entry.shape(entry.group, asked.now))
 	}
 	return result, refused
 }
@@ -193,7 +217,7 @@ func (c *Cloud) describeActivities(asked *call, g *group) (any, *refusal) {
 func (a activity) shape(group string, now time.Time) activityShape {
 	shape := activityShape{
 		ID: digest([]byte(a.description + a.start.String()))[:32], AutoScalingGroupName: group, Description: a.description,
-		Cause:     a.resized + fmt.Sprintf("At %s the group moved towards its desired capacity of %d.", a.start.UTC().Format(time.RFC3339), a.capacity),
+		Cause:     a.resized + fmt.Sprintf("At %s the group moved towards its desired capacity of %d.", causeTime(a.start), a.capacity),
 		StartTime: timestamp(a.start), EndTime: timestamp(a.end), StatusCode: "Successful", StatusMessage: a.failure,
 	}
 	shape.Cause = cmp.Or(a.cause, shape.Cause)

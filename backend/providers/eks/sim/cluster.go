@@ -20,11 +20,11 @@ type cluster struct {
 	byName                map[string]*group
 	selfManaged           []*group
 	launched              int
-	// soldOut is an instance type that cannot be had, and fullSubnet has no free address.
-	soldOut, fullSubnet string
-	kube                sim.KubeLink
-	karpenter           *karpentersim.Karpenter
-	autoMode            bool
+	// soldOut is an instance type that cannot be had in the zone soldOutIn, or else in any. fullSubnet has no free address.
+	soldOut, soldOutIn, fullSubnet string
+	kube                           sim.KubeLink
+	karpenter                      *karpentersim.Karpenter
+	autoMode                       bool
 }
 
 func (c *Cloud) addCluster(region, name, version, env string) *cluster {

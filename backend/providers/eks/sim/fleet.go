@@ -70,11 +70,12 @@ func (c *Cloud) seedAWS() {
 	c.seedOrders()
 	c.seedStudio()
 	c.seedNodePools()
+	c.seedNight()
 }
 
 func (c *Cloud) seedEurope() {
 	shop := c.addCluster("eu-west-1", "shop", "1.33", "prod")
-	shop.soldOut = "g5.xlarge"
+	shop.soldOut, shop.soldOutIn = "g5.xlarge", shop.zoneOf(shop.subnets[0])
 	c.seed(shop, "system", "m6i.large", sized(2, 3, 4), tainted("CriticalAddonsOnly=true:NoSchedule"))
 	c.seed(shop, "web", "m6i.xlarge", sized(2, 6, 20), fromTemplate)
 	gpu := c.seed(shop, "gpu", "g5.xlarge", sized(1, 1, 8), inSubnet(shop.subnets[0]), tainted("nvidia.com/gpu=true:NoSchedule"),
@@ -89,12 +90,14 @@ func (c *Cloud) seedEurope() {
 
 func (c *Cloud) seedAmerica() {
 	payments := c.addCluster("us-east-1", "payments", "1.33", "prod")
-	payments.fullSubnet, payments.fargate = payments.subnets[1], []string{"cron-jobs"}
+	payments.fargate = []string{"cron-jobs"}
 	c.seed(payments, "system", "m6i.large", sized(2, 2, 4))
 	c.seed(payments, "api", "c6i.2xlarge", sized(3, 6, 12), fromTemplate,
 		func(d *definition) { d.WarmPool = &warmPool{Enabled: true, Min: 2, State: "STOPPED"} })
-	c.starve(c.seed(payments, "ledger", "r6i.xlarge", sized(2, 3, 8), inSubnet(payments.fullSubnet)), 5, 4*time.Minute)
+	ledger := c.seed(payments, "ledger", "r6i.xlarge", sized(2, 3, 8), inSubnet(payments.subnets[1]))
 	c.seed(payments, "reports", "m5.xlarge", sized(1, 2, 4), func(d *definition) { d.Version, d.AMIType = "1.30", "AL2_x86_64" })
+	payments.fullSubnet = ledger.Subnets[0]
+	c.starve(ledger, 5, 4*time.Minute)
 
 	analytics := c.addCluster("us-east-1", "analytics", "1.33", "prod")
 	analytics.tags["karpenter.sh/discovery"] = analytics.name

@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -54,8 +55,11 @@ type group struct {
 	// capacity is the Auto Scaling group's desired size. Scaling.Desired
 	// follows it late when an autoscaler moves it.
 	capacity int
-	// resized says what last moved capacity, as the activities that follow give it.
+	// resized says what last moved capacity, as the first activities that follow give it. They start at resizeTold.
 	resized    string
+	resizeTold time.Time
+	// resizer is set while anything but a user's request is resizing it.
+	resizer    string
 	instances  []instance
 	activities []activity
 	// desiredFollowsAt, if not zero, is when EKS notices that capacity was moved without it.
@@ -79,8 +83,6 @@ type update struct {
 	edits edits
 	ends  time.Time
 }
-
-type launchFailure struct{ code, message string }
 
 // advance brings a group up to now.
 func (c *Cloud) advance(g *group, now time.Time) {
@@ -135,7 +137,10 @@ func (g *group) reportFailure() {
 }
 
 func (g *group) log(entry activity) {
-	entry.capacity, entry.resized = g.capacity, g.resized
+	entry.capacity, g.resizeTold = g.capacity, cmp.Or(g.resizeTold, entry.start)
+	if entry.start.Equal(g.resizeTold) {
+		entry.resized = g.resized
+	}
 	g.activities = append(g.activities, entry)
 	g.activities = g.activities[max(0, len(g.activities)-keptActivities):]
 }
@@ -169,34 +174,27 @@ func (c *Cloud) edit(g *group, change edits, at time.Time, step time.Duration) {
 	}
 	least, most := *g.Scaling.Min, *g.Scaling.Max
 	capacity = min(max(capacity, least), most)
-	c.request(g, fmt.Sprintf("update of AutoScalingGroup constraints to min: %d, max: %d, desired: %d", least, most, capacity), capacity, at, step)
+	c.request(g, constraintsUpdate(least, capacity, most), capacity, at, step)
+}
+
+// How a cause words SetDesiredCapacity, and UpdateAutoScalingGroup.
+const setDesiredCapacity = "explicitly set group desired capacity"
+
+func constraintsUpdate(least, desired, most int) string {
+	return fmt.Sprintf("update of AutoScalingGroup constraints to min: %d, max: %d, desired: %d", least, most, desired)
+}
+
+func (g *group) noteResize(call string, from, to int, at time.Time) {
+	g.resized = fmt.Sprintf("At %s %s %s changing the desired capacity from %d to %d.  ", causeTime(at), cmp.Or(g.resizer, "a user request"), call, from, to)
+	g.resizeTold = time.Time{}
 }
 
 // request sets the capacity, and has the activities say which call asked for it.
 func (c *Cloud) request(g *group, call string, capacity int, at time.Time, step time.Duration) {
 	if capacity != g.capacity {
-		g.resized = fmt.Sprintf("At %s a user request %s changing the desired capacity from %d to %d.  ", at.UTC().Format(time.RFC3339), call, g.capacity, capacity)
+		g.noteResize(call, g.capacity, capacity, at)
 	}
 	c.setCapacity(g, capacity, at, step)
-}
-
-// obstacle is what stops the group from launching, if anything does.
-func (g *group) obstacle() *launchFailure {
-	only := func(values []string, bad string) bool {
-		return len(values) > 0 && !slices.ContainsFunc(values, func(value string) bool { return value != bad })
-	}
-	home := g.cluster
-	switch {
-	case only(g.InstanceTypes, home.soldOut):
-		return &launchFailure{"AsgInstanceLaunchFailures", fmt.Sprintf(
-			"Could not launch On-Demand Instances. InsufficientInstanceCapacity - We currently do not have sufficient %s capacity "+
-				"in the Availability Zone you requested (%s). Launching EC2 instance failed.", home.soldOut, home.zoneOf(g.Subnets[0]))}
-	case only(g.Subnets, home.fullSubnet):
-		return &launchFailure{"InsufficientFreeAddresses", fmt.Sprintf(
-			"There are not enough free addresses in subnet '%s' to satisfy the requested number of instances. "+
-				"Launching EC2 instance failed.", home.fullSubnet)}
-	}
-	return nil
 }
 
 func (c *Cloud) status(g *group) string {

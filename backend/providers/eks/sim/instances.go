@@ -10,6 +10,7 @@ const allProtected = "Could not scale to desired capacity because all remaining 
 
 type instance struct {
 	id, zone          string
+	instanceType      string
 	number            int
 	launched, readyAt time.Time
 	goneAt            time.Time // zero until it is told to stop
@@ -90,17 +91,22 @@ func (i *instance) stop(at, goneAt time.Time, hook time.Duration) activity {
 	return activity{description: "Terminating EC2 instance: " + i.id, start: at, end: i.goneAt}
 }
 
+func (i instance) launchActivity() activity {
+	return activity{description: "Launching a new EC2 instance: " + i.id, start: i.launched, end: i.readyAt}
+}
+
 // launch starts an instance that is in service at readyAt, and whose node is Ready joining later.
 func (c *Cloud) launch(g *group, at, readyAt time.Time, joining time.Duration) {
 	g.cluster.launched++
+	placed, _ := g.place(g.cluster.launched)
 	node := instance{
 		id: c.newID("i"), number: g.cluster.launched, launched: at, readyAt: readyAt,
-		zone:    g.cluster.zoneOf(g.Subnets[g.cluster.launched%len(g.Subnets)]),
+		zone: g.cluster.zoneOf(placed.subnet), instanceType: placed.instanceType,
 		kubelet: sim.Booting(readyAt, joining), labels: g.Labels, taints: g.Taints,
 	}
 	node.kubelet.NeverJoins = g.neverJoins || g.stopsKubelet()
 	g.instances = append(g.instances, node)
-	g.log(activity{description: "Launching a new EC2 instance: " + node.id, start: at, end: readyAt})
+	g.log(node.launchActivity())
 	// Only a launch that works clears DEGRADED.
 	if g.phase == active {
 		g.issues = nil

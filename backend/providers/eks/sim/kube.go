@@ -86,7 +86,7 @@ func (c *Cloud) machine(g *group, node instance) sim.Machine {
 		marker = "role"
 	}
 	return sim.Machine{
-		Name: name, ProviderID: "aws:///" + node.zone + "/" + node.id, Pool: g.Name, Zone: node.zone, Type: g.instanceType(),
+		Name: name, ProviderID: "aws:///" + node.zone + "/" + node.id, Pool: g.Name, Zone: node.zone, Type: node.instanceType,
 		Launched: node.launched, Kubelet: node.kubelet, Gone: node.goneAt, Labels: labels, PoolLabel: marker, Taints: kubeTaints(node.taints),
 	}
 }

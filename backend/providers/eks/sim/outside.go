@@ -117,7 +117,7 @@ func (c *Cloud) Autoscale(key sim.Key, desired int) (allowed bool) {
 	c.withGroup(key, func(g *group, now time.Time) {
 		allowed = *g.Scaling.Min <= desired && desired <= *g.Scaling.Max
 		if allowed {
-			c.request(g, "explicitly set group desired capacity", desired, now, c.options.Step)
+			c.request(g, setDesiredCapacity, desired, now, c.options.Step)
 			g.desiredFollowsAt = now.Add(desiredLag)
 		}
 	})

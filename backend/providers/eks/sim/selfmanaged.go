@@ -131,7 +131,9 @@ func (c *Cloud) runSchedule(g *group, now time.Time) {
 			g.self.Schedule = slices.Delete(g.self.Schedule, i, i+1)
 		}
 		if g.phase == active && !g.suspends("ScheduledActions") {
+			g.resizer = "a scheduled action"
 			_ = c.resize(g, scaling{Min: action.Min, Desired: action.Desired, Max: action.Max}, action.At, c.options.Step) // sizes out of order fail it
+			g.resizer = ""
 		}
 	}
 }
@@ -173,7 +175,7 @@ func (c *Cloud) EnterStandby(key sim.Key, instanceID string) (allowed bool) {
 
 // SellOut makes an instance type one that a cluster's groups cannot launch; "" ends that.
 func (c *Cloud) SellOut(cluster, instanceType string) {
-	c.Locked(func() { c.clusters[cluster].soldOut = instanceType })
+	c.Locked(func() { c.clusters[cluster].soldOut, c.clusters[cluster].soldOutIn = instanceType, "" })
 }
 
 // StripScalingTags takes EKS's own tags off a node group's Auto Scaling group, as people do by hand.

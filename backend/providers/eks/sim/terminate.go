@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 )
 
 const terminateAction = "TerminateInstanceInAutoScalingGroup"
@@ -31,7 +30,7 @@ func (c *Cloud) terminateInstance(asked *call) (any, *refusal) {
 	}
 	step, capacity := c.options.Step, g.capacity
 	stopped := node.stop(asked.now, asked.now.Add(step), g.settings().TerminationWait)
-	stopped.cause = fmt.Sprintf("At %s instance %s was taken out of service in response to a user request", asked.now.UTC().Format(time.RFC3339), id)
+	stopped.cause = fmt.Sprintf("At %s instance %s was taken out of service in response to a user request", causeTime(asked.now), id)
 	if decrement {
 		capacity, g.desiredFollowsAt, g.resized = capacity-g.weight(), asked.now.Add(step), ""
 		stopped.cause += fmt.Sprintf(", shrinking the capacity from %d to %d", g.capacity, capacity)

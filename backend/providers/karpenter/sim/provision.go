@@ -37,7 +37,8 @@ func (k *Karpenter) launch(p *pool, offered offer) *claim {
 		return c
 	}
 	k.emit(c.reference(), corev1.EventTypeWarning, "InsufficientCapacityError", fmt.Sprintf(
-		"NodeClaim %s event: creating instance, insufficient capacity, InsufficientInstanceCapacity: no %s capacity in %s", c.name, offered.Type, offered.Zone))
+		"NodeClaim %s event: creating instance, insufficient capacity, with fleet error(s), InsufficientInstanceCapacity: "+
+			"We currently do not have sufficient %s capacity in the Availability Zone you requested (%s).", c.name, offered.Type, offered.Zone))
 	k.dropClaim(c)
 	p.claims, p.soldOutUntil = p.claims[:len(p.claims)-1], k.now().Add(soldOutFor)
 	return nil
