@@ -52,7 +52,7 @@ func NewOperations(setup Setup) *Operations {
 					Cell: func(o row, _ int) Text { return e.state(outcomeState(o.Outcome)) },
 				},
 				{Title: "CHANGE", Least: 8, Prefers: 22, Most: 40, Drop: 3, Fills: true, Cell: func(o row, _ int) Text {
-					return e.dotted(e.Plain.Text(o.Summary), e.resultStyle(o).Text(resultOf(o)))
+					return e.dotted(e.Plain.Text(o.Summary), e.resultStyle(o).Text(briefly(resultOf(o), o)))
 				}},
 			},
 		},
@@ -76,6 +76,14 @@ func resultOf(o *store.Operation) string {
 		return verification(o)
 	}
 	return o.Error
+}
+
+// briefly leaves a login's failure, which many rows may share, to the pane below.
+func briefly(result string, o *store.Operation) string {
+	if o.Cause != nil && o.Cause.Kind == backend.KindLogin && o.Outcome != store.Succeeded {
+		return o.Cause.Brief()
+	}
+	return result
 }
 
 func (e *Env) resultStyle(o *store.Operation) Style {

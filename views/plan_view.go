@@ -8,6 +8,7 @@ import (
 	"charm.land/bubbles/v2/key"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 	"pooldeck/keymap"
 	"pooldeck/themes"
@@ -137,7 +138,7 @@ func (p *Plan) drawStep(page *Page, step *ops.Step) {
 		page.Hang(p.Plain.Bold().Text(capital(string(step.Action))+"  "), p.summaryLine(step.Summary))
 	}
 	page.Gap()
-	p.drawRefusals(page, blank, step)
+	p.drawRefusals(page, blank, step, backend.Told{})
 	p.drawWarnings(page)
 	p.drawImpact(page)
 	if step.Goes(ops.Overrides()) {
@@ -152,12 +153,12 @@ func (p *Plan) drawStep(page *Page, step *ops.Step) {
 
 func (e *Env) rowLabel(name string) Text { return e.Muted.Bold().Text(name).Fit(9) }
 
-func (p *Plan) drawRefusals(page *Page, lead Text, step *ops.Step) {
+func (p *Plan) drawRefusals(page *Page, lead Text, step *ops.Step, told backend.Told) {
 	for _, refusal := range step.Standing(p.force) {
 		if slices.Contains(p.force, refusal.Override) {
 			page.Text(lead.With(p.lead(warning)), p.Warning, "Overridden: "+refusal.String())
 		} else {
-			page.Text(lead.With(p.lead(failing)), p.Failing, capital(refusal.String()))
+			page.Text(lead.With(p.lead(failing)), p.Failing, capital(told.Once(shortName(step), refusal.String(), refusal.Cause())))
 		}
 	}
 }
@@ -172,9 +173,14 @@ func (p *Plan) drawSteps(page *Page) {
 		page.Hang(p.lead(warning), p.Warning.Text("Scroll past the list for "+backend.Counted(count, "warning")+"."))
 	}
 	page.Gap()
+	unreadable, steps := p.plan.Unreadable()
+	for _, cause := range unreadable {
+		page.Hang(p.lead(failing), p.Plain.Bold().Text(ops.PlacesOf(cause.Stopped)+"  "), p.Failing.Text("refused"))
+		page.Text(indent.With(p.lead(failing)), p.Failing, "The pools could not be read: "+cause.Why())
+	}
 	var refused, going, skipped []*ops.Step
-	names := 0
-	for _, step := range p.plan.Steps {
+	names, told := 0, backend.Told{}
+	for _, step := range steps {
 		names = max(names, widgets.Clean(step.Ref.Source+" "+shortName(step)).Width())
 		switch {
 		case step.Skips():
@@ -196,7 +202,7 @@ func (p *Plan) drawSteps(page *Page) {
 		default:
 			page.Hang(p.lead(failing).With(name), p.Failing.Text("refused"))
 		}
-		p.drawRefusals(page, indent, step)
+		p.drawRefusals(page, indent, step, told)
 	}
 	page.Gap()
 	p.drawWarnings(page)
@@ -207,8 +213,8 @@ func (p *Plan) drawUnread(page *Page) {
 	if targets := p.asked.Targets; len(targets.Clusters) == 0 {
 		page.Text(p.lead(warning), p.Warning, targets.unlisted)
 	}
-	for _, failure := range p.plan.Unread {
-		page.Text(p.lead(failing), p.Failing, "Not read, and left as it is: "+failure.Error())
+	for _, cause := range fleet.Causes(p.plan.Unread) {
+		page.Text(p.lead(failing), p.Failing, "Not read, and left as it is: "+cause.String())
 	}
 }
 
@@ -245,7 +251,15 @@ func (p *Plan) drawImpact(page *Page) {
 		page.Hang(lead, p.Busy.Text("Not checked yet: looking at the pods…"))
 	}
 	var unchecked remarks
+	for _, cause := range ops.Unchecked(p.impacts) {
+		for _, step := range cause.Stopped {
+			unchecked.add("not checked: "+cause.Why()+".", step)
+		}
+	}
 	for _, impact := range p.impacts {
+		if impact.Cause != nil {
+			continue
+		}
 		if !impact.Checked {
 			unchecked.add(strings.Join(impact.Lines, " "), impact.Step)
 			continue
