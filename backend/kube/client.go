@@ -38,7 +38,7 @@ type Options struct {
 type Client struct {
 	route  route
 	server *url.URL
-	login  http.RoundTripper
+	login  *login
 	// api is made when first needed: most clusters are only ever listed and watched.
 	api func() kubernetes.Interface
 	// core makes single calls, and streams watches, whose replies never end.

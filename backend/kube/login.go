@@ -19,6 +19,8 @@ type signInFunc func(context.Context) (config *rest.Config, expires time.Time, e
 type session struct {
 	server    *url.URL
 	transport http.RoundTripper
+	// user is who the cluster takes the credentials for.
+	user *wire.Session[string]
 }
 
 // login is a transport that signs in again when its session ends, since a
@@ -96,7 +98,7 @@ func (l *login) open(config *rest.Config) (*session, error) {
 	}
 	config.CAFile, config.CertFile, config.KeyFile = "", "", ""
 	transport, err := rest.TransportFor(config)
-	return &session{server: server, transport: transport}, err
+	return &session{server: server, transport: transport, user: wire.NewSession[string]()}, err
 }
 
 func unusableLogin(err error) error {

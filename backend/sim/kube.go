@@ -74,6 +74,24 @@ func ServeKube(w http.ResponseWriter, request *http.Request, cluster string, api
 	}
 }
 
+// KubeUser is who every caller is to a cluster.
+const KubeUser = "sandbox"
+
+// SelfReviews is the route by which a caller asks who it is.
+const SelfReviews = "/apis/authentication.k8s.io/v1/selfsubjectreviews"
+
+// SelfReview is its answer.
+func SelfReview() any {
+	return map[string]any{"kind": "SelfSubjectReview", "apiVersion": "authentication.k8s.io/v1", "status": map[string]any{
+		"userInfo": map[string]any{"username": KubeUser, "groups": []string{"system:authenticated"}},
+	}}
+}
+
+// MayWrite is false of a GET, and of a review, which is posted but stores nothing.
+func MayWrite(request *http.Request) bool {
+	return request.Method != http.MethodGet && !strings.HasSuffix(request.URL.Path, SelfReviews)
+}
+
 // WriteKubeStatus refuses as a Kubernetes API does.
 func WriteKubeStatus(w http.ResponseWriter, code int, reason string) {
 	WriteJSON(w, code, map[string]any{"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": reason, "message": http.StatusText(code), "code": code})

@@ -9,6 +9,8 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"pooldeck/backend/sim"
 )
 
 func (c *cluster) Deny(requests ...string) { c.denied.Store(&requests) }
@@ -58,7 +60,7 @@ func (c *cluster) authorize(request *http.Request, verb, resource string) error 
 		denied.Group, _, _ = strings.Cut(path, "/")
 	}
 	return apierrors.NewForbidden(denied, request.PathValue("name"),
-		fmt.Errorf("User %q cannot %s resource %q in API group %q %s", "sandbox", verb, resource, denied.Group, scope)) //nolint:staticcheck // The API server's own words.
+		fmt.Errorf("User %q cannot %s resource %q in API group %q %s", sim.KubeUser, verb, resource, denied.Group, scope)) //nolint:staticcheck // The API server's own words.
 }
 
 // holdWhileSilent returns once the cluster answers again, and drops a caller who gives up first.

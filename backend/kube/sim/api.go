@@ -39,6 +39,7 @@ func (c *cluster) route() {
 	c.leases = c.addTable(Resource{GroupVersion: schema.GroupVersion{Group: "coordination.k8s.io", Version: "v1"}, Kind: "Lease", Plural: "leases", Namespaced: true})
 	c.handle([]route{
 		{"POST /apis/authorization.k8s.io/v1/selfsubjectaccessreviews", "create", "selfsubjectaccessreviews", c.reviewAccess},
+		{pattern: "POST " + sim.SelfReviews, answer: func(call) (any, error) { return sim.SelfReview(), nil }},
 		{"GET /api/v1/namespaces", "list", "namespaces", c.listNamespaces},
 		{"GET /api/v1/nodes", "list", "nodes", c.listNodes},
 		{"GET /api/v1/nodes/{name}", "get", "nodes", c.getNode},

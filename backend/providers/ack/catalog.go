@@ -22,7 +22,11 @@ func (p *provider) Subnets(ctx context.Context, pool backend.Pool) ([]backend.Su
 	for i := range others {
 		used = append(used, others[i].Group.VSwitches...)
 	}
-	all, err := p.vSwitches(ctx, pool.Region, cluster.VPC)
+	all, err := p.vSwitches(ctx, pool.Region, cluster.VPC, map[string]string{"VpcId": cluster.VPC})
+	inVPC := backend.Map(all, func(subnet backend.Subnet) string { return subnet.ID })
+	if err == nil && slices.ContainsFunc(pool.Subnets, func(id string) bool { return !slices.Contains(inVPC, id) }) {
+		all, err = p.vSwitches(ctx, pool.Region, cluster.VPC, map[string]string{})
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -31,21 +35,25 @@ func (p *provider) Subnets(ctx context.Context, pool backend.Pool) ([]backend.Su
 	return slices.Compact(subnets), nil
 }
 
-func (p *provider) vSwitches(ctx context.Context, region, vpcID string) (found []backend.Subnet, err error) {
-	list := rpcCall(vpc, "DescribeVSwitches", region, map[string]string{"VpcId": vpcID, "PageSize": "50"}).expecting("VSwitches")
+func (p *provider) vSwitches(ctx context.Context, region, homeVPC string, filter map[string]string) (found []backend.Subnet, err error) {
+	list := rpcCall(vpc, "DescribeVSwitches", region, filter).expecting("VSwitches")
+	list.query["PageSize"] = "50"
 	err = wire.Pages(1, func(number int) (int, error) {
 		list.query["PageNumber"] = strconv.Itoa(number)
 		page, err := read[struct {
 			TotalCount int
 			VSwitches  struct {
 				VSwitch []struct {
-					VSwitchID, VSwitchName, ZoneID string
-					AvailableIPAddressCount        *int
+					VSwitchID, VSwitchName, ZoneID, VPCID string
+					AvailableIPAddressCount               *int
 				}
 			}
 		}](ctx, p.client, list)
 		for _, v := range page.VSwitches.VSwitch {
-			found = append(found, backend.Subnet{ID: v.VSwitchID, Name: v.VSwitchName, Zone: v.ZoneID, FreeAddresses: backend.CountOf(v.AvailableIPAddressCount)})
+			found = append(found, backend.Subnet{
+				ID: v.VSwitchID, Name: v.VSwitchName, Zone: v.ZoneID, FreeAddresses: backend.CountOf(v.AvailableIPAddressCount),
+				Foreign: v.VPCID != "" && homeVPC != "" && v.VPCID != homeVPC,
+			})
 		}
 		if len(page.VSwitches.VSwitch) == 0 || len(found) >= page.TotalCount {
 			return 0, err

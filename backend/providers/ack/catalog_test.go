@@ -3,9 +3,11 @@ package ack
 import (
 	"fmt"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/sim"
 )
 
 func (f *fixture) subnets(pool string) []backend.Subnet {
@@ -40,6 +42,24 @@ func TestCatalog(t *testing.T) {
 		f.can("DescribeVSwitches", 200, `{"TotalCount":2,"VSwitches":{"VSwitch":[{"VSwitchId":"vsw-x"},{"VSwitchId":"vsw-y"}]}}`)
 		f.configure("render", "scaling_group", map[string]any{"vswitch_ids": []string{"vsw-x"}})
 		f.equal(f.subnets("api"), []backend.Subnet{{ID: "vsw-x"}})
+	})
+	t.Run("vSwitches that were typed", func(t *testing.T) {
+		synctest.Test(t, func(t *testing.T) {
+			f := newFixture(t, sim.Options{Pools: 2, Clusters: 2})
+			clusters, err := f.Clusters(f.Context(), "cn-hangzhou")
+			f.must(err)
+			all, err := f.vSwitches(f.Context(), "cn-hangzhou", "", map[string]string{})
+			f.must(err)
+			subnets, err := f.Subnets(f.Context(), backend.Pool{Ref: clusters[0].Ref, Subnets: []string{all[3].ID, all[5].ID, "vsw-absent", "a b&c"}})
+			f.must(err)
+			foreign := map[string]bool{}
+			for _, subnet := range subnets {
+				foreign[subnet.Name] = subnet.Foreign
+			}
+			f.equal(foreign, map[string]bool{
+				"cluster-001-nodes-a": false, "cluster-001-nodes-b": false, "cluster-001-nodes-c": false, "cluster-001-databases": false, "cluster-002-nodes-b": true,
+			})
+		})
 	})
 	demoCase(t, "types by name", func(f *fixture) {
 		f.cloud.SellOut("ecs.g8y.large", "cn-hangzhou-b")

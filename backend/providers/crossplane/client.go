@@ -15,6 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/kubeauth"
 	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/internal/wire"
 )
@@ -39,7 +40,7 @@ type call struct {
 	body         any
 }
 
-func (c call) writes() bool { return c.method != http.MethodGet }
+func (c call) writes() bool { return c.method != http.MethodGet && c.path != kubeauth.ReviewPath }
 
 // reply is a body that can tell whether it came from a Kubernetes API.
 type reply interface{ genuine() bool }
@@ -112,7 +113,7 @@ func (c call) request(ctx context.Context, server string) (*http.Request, error)
 	request.Header.Set("Accept", "application/json")
 	if c.method == http.MethodPatch {
 		request.Header.Set("Content-Type", "application/json-patch+json")
-	} else if c.writes() {
+	} else if c.method != http.MethodGet {
 		request.Header.Set("Content-Type", "application/json")
 	}
 	return request, nil

@@ -8,8 +8,10 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/gitops"
 	"pooldeck/backend/internal/mask"
 )
 
@@ -25,13 +27,22 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 			At: c.At, Origin: "Crossplane", Status: c.Reason, Summary: c.Type + " became " + c.Status, Detail: mask.Text(c.Message), Failed: c.failed(),
 		})
 	}
+	// Listings leave the field managers undecoded, since they are larger than the rest.
+	managed, unmanaged := get[managedObject](ctx, p.api, r.path(), nil)
+	events = append(events, gitops.Edits(nodeGroupKind, managed)...)
 	// Events about objects without a namespace are kept in the default one.
 	path := "/api/v1/namespaces/" + url.PathEscape(cmp.Or(r.Metadata.Namespace, "default")) + "/events"
 	about := listRequest{path: path, fieldSelector: "involvedObject.uid=" + r.Metadata.UID}
 	err = each(ctx, p.api, about, func(e *corev1.Event) { events = append(events, eventOf(e)) })
 	slices.SortStableFunc(events, func(a, b backend.Event) int { return b.At.Compare(a.At) })
-	return events, err
+	return events, cmp.Or(err, unmanaged)
 }
+
+type managedObject struct {
+	metav1.ObjectMeta `json:"metadata"`
+}
+
+func (o *managedObject) genuine() bool { return o.UID != "" }
 
 func eventOf(e *corev1.Event) backend.Event {
 	event := backend.Event{

@@ -38,6 +38,7 @@ var (
 	_ backend.Stepper      = (*provider)(nil)
 	_ backend.Watcher      = (*provider)(nil)
 	_ backend.Historian    = (*provider)(nil)
+	_ backend.Signer       = (*provider)(nil)
 	_ backend.Surveyor     = (*provider)(nil)
 )
 

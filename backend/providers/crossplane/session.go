@@ -19,6 +19,7 @@ var defaultBudget = backend.Budget{InFlight: 16, PerSecond: 50, Burst: 100}
 type session struct {
 	server string
 	token  string
+	user   *wire.Session[string]
 	gate   *wire.Gate
 	// calls keeps to the budget and the limits on replies; streams is for watches.
 	calls, streams http.RoundTripper
@@ -47,7 +48,7 @@ func (c *client) signIn(ctx context.Context) (open *session, expires time.Time, 
 	}
 	gate := c.gates.For(c.conn, "kubernetes "+config.Host, defaultBudget)
 	calls := wire.Transport(backend.Connection{Endpoint: config.Host, Transport: network}, gate)
-	return &session{server: config.Host, token: config.BearerToken, gate: gate, calls: calls, streams: network}, expires, nil
+	return &session{server: config.Host, token: config.BearerToken, user: wire.NewSession[string](), gate: gate, calls: calls, streams: network}, expires, nil
 }
 
 // dialer stands in for client-go's transport, which reloads files in

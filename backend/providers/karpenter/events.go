@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"pooldeck/backend"
+	"pooldeck/backend/internal/gitops"
 	"pooldeck/backend/internal/mask"
 	"pooldeck/backend/kube"
 )
@@ -27,6 +28,7 @@ func (r *resident) Events(ctx context.Context, pool backend.Pool) (events []back
 	} else if err != nil {
 		return nil, err
 	}
+	events = gitops.Edits("NodePool", definition)
 	for _, condition := range definition.Status.Conditions {
 		events = append(events, backend.Event{
 			At: condition.LastTransitionTime.UTC(), Origin: origin, Status: condition.Reason, Failed: condition.Status == metav1.ConditionFalse,

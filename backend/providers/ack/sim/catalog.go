@@ -27,16 +27,18 @@ func (home *cluster) network() (all []vSwitch) {
 }
 
 func (c *Cloud) describeVSwitches(asked *call) (object, *refusal) {
-	home := sim.Find(c.clusters, func(home *cluster) bool {
-		return home.vpc == asked.params.Get("VpcId") && home.region == asked.params.Get("RegionId")
-	})
-	if home == nil {
-		return nil, atGateway(http.StatusNotFound, "InvalidVpcId.NotFound", "Specified VPC does not exist.")
+	var all []vSwitch
+	owners := map[vSwitch]*cluster{}
+	for _, home := range c.clusters {
+		if home.region == asked.params.Get("RegionId") && home.vpc == cmp.Or(asked.params.Get("VpcId"), home.vpc) {
+			for _, v := range home.network() {
+				all, owners[v] = append(all, v), home
+			}
+		}
 	}
-	home.advance(asked.now)
-	all := home.network()
 	shapes, _, refused := page(c, asked, paging{"PageNumber", "PageSize", 50}, all, func(v vSwitch) object {
-		free := addressesPerVSwitch
+		home, free := owners[v], addressesPerVSwitch
+		home.advance(asked.now)
 		for _, p := range home.pools {
 			free -= sim.Count(p.nodes, func(n *node) bool { return n.place.id == v.id })
 		}

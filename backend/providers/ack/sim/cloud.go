@@ -85,7 +85,7 @@ func (c *Cloud) Regions() []string { return slices.Clone(c.regions) }
 
 // IsWrite reports whether a request asks for a change. The other services, at the root, change nothing, nor does a sign-in.
 func (c *Cloud) IsWrite(request *http.Request) bool {
-	return request.Method != http.MethodGet && !slices.Contains([]string{"/", "/cloud-credentials", "/v1/exchange"}, request.URL.Path)
+	return sim.MayWrite(request) && !slices.Contains([]string{"/", "/cloud-credentials", "/v1/exchange"}, request.URL.Path)
 }
 
 // Throttle answers in each of the gateway's spellings by turns.

@@ -74,6 +74,12 @@ func (c *Cloud) newRoutes() http.Handler {
 		})
 	}
 	locked("GET /apis", c.groupList)
+	locked("POST "+sim.SelfReviews, func(*http.Request) answer {
+		if c.noReviews {
+			return notServed
+		}
+		return answer{http.StatusCreated, sim.JSON(sim.SelfReview())}
+	})
 	locked("GET /apis/{group}/{version}", c.resourceList)
 	locked("GET /openapi/v3/apis/{group}/{version}", c.schemas)
 	locked("GET /api/v1/namespaces/{namespace}/events", c.eventList)

@@ -31,6 +31,8 @@ type Cloud struct {
 	changed chan struct{}
 	// upgraded is true of a provider from v2.6.0, which stores and reconciles the object-shaped version.
 	upgraded bool
+	// noReviews is true of a cluster before Kubernetes 1.28.
+	noReviews bool
 }
 
 // New makes a management cluster. Host may be nil.
@@ -56,7 +58,7 @@ func (c *Cloud) catchUp() (unlock func()) {
 }
 
 // IsWrite reports whether a request asks for a change.
-func (c *Cloud) IsWrite(request *http.Request) bool { return request.Method != http.MethodGet }
+func (c *Cloud) IsWrite(request *http.Request) bool { return sim.MayWrite(request) }
 
 // Throttle answers as priority and fairness does, in plain text, or with a Status.
 func (c *Cloud) Throttle(w http.ResponseWriter, _ *http.Request) {

@@ -139,8 +139,10 @@ func (c *Cloud) link(o *object) {
 // exceedQuota asks, some time ago, for more nodes than AWS will give.
 func (c *Cloud) exceedQuota(o *object, quota, desired int) {
 	o.quota, o.at("metadata")["generation"] = quota, 2.0
+	asked, before := time.Now().Add(-18*time.Minute), o.leaves()
 	o.at("spec", "forProvider", "scalingConfig")["desiredSize"] = float64(desired)
-	c.schedule(o, time.Now().Add(-18*time.Minute))
+	o.managers.Own("kubectl-edit", "", before, o.leaves(), asked)
+	c.schedule(o, asked)
 }
 
 func (c *Cloud) seedMany() {

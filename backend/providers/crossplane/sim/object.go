@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	kubesim "pooldeck/backend/kube/sim"
 	"pooldeck/backend/sim"
 )
 
@@ -71,6 +72,8 @@ type object struct {
 	flight fields
 	due    time.Time
 	events []fields
+	// managers are those of clients' writes. The provider's own are left out.
+	managers kubesim.Managers
 }
 
 func idOf(group, plural, namespace, name string) string {
@@ -130,6 +133,10 @@ func within(document fields, path ...string) fields {
 	return document
 }
 
+func (o *object) leaves() kubesim.Leaves {
+	return kubesim.LeavesOf(fields{"spec": o.at("spec"), "metadata": fields{"labels": o.GetLabels(), "annotations": o.GetAnnotations()}})
+}
+
 func (o *object) generation() int { return number(o.at("metadata")["generation"], 0) }
 
 func (o *object) externalName() string {
@@ -140,6 +147,9 @@ func (o *object) externalName() string {
 func (o *object) as(v groupVersion) fields {
 	document := copied(o.Object)
 	document["apiVersion"], document["kind"] = v.String(), kindNames[o.plural]
+	if len(o.managers) > 0 {
+		within(document, "metadata")["managedFields"] = o.managers.Entries(v.String())
+	}
 	if v.arrays {
 		eachBlock(document, func(block any) (any, bool) { return []any{block}, true })
 	}

@@ -70,7 +70,7 @@ func (c *Cloud) Resize(key sim.Key, minSize, desired, maxSize int) (allowed bool
 			defined[name] = sizes[name]
 		}
 		o.real["scalingConfig"], allowed = sizes, true
-		c.update(o, document)
+		c.update(o, document, "kubectl-patch")
 		c.schedule(o, time.Now())
 	})
 	return allowed
@@ -150,7 +150,7 @@ func (c *Cloud) Edit(key sim.Key, mergePatch string) error {
 		var document fields
 		patched, err = jsonpatch.MergePatch(sim.JSON(o.Object), []byte(mergePatch))
 		if err == nil && json.Unmarshal(patched, &document) == nil {
-			c.update(o, document)
+			c.update(o, document, "kubectl-patch")
 		}
 	})
 	return err
@@ -171,6 +171,7 @@ func (c *Cloud) Deny(permissions ...string) {
 // Withdraw stops serving every GROUP/VERSION that starts with prefix.
 func (c *Cloud) Withdraw(prefix string) {
 	defer c.catchUp()()
+	c.noReviews = c.noReviews || strings.HasPrefix("authentication.k8s.io/v1", prefix)
 	c.served = slices.DeleteFunc(c.served, func(v groupVersion) bool { return strings.HasPrefix(v.String(), prefix) })
 	c.wake()
 }

@@ -9,6 +9,7 @@ import (
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	kubesim "pooldeck/backend/kube/sim"
 	"pooldeck/backend/sim"
 )
 
@@ -62,6 +63,7 @@ func (c *Cloud) create(t target, request *http.Request) answer {
 	if o == nil {
 		return refuseFor(t.name, http.StatusConflict, "AlreadyExists", t.String()+" already exists")
 	}
+	o.managers.Own(kubesim.ManagerOf(request), "", nil, o.leaves(), time.Now())
 	return answer{http.StatusCreated, sim.JSON(o.as(t.groupVersion))}
 }
 
@@ -84,13 +86,13 @@ func (c *Cloud) patch(t target, o *object, request *http.Request) answer {
 		return invalid(t, fault)
 	}
 	c.convert(document, t.groupVersion)
-	c.update(o, document)
+	c.update(o, document, kubesim.ManagerOf(request))
 	return ok(o.as(t.groupVersion))
 }
 
 // update takes a document's spec, labels and annotations, each of which starts a reconcile.
-func (c *Cloud) update(o *object, document fields) {
-	meta, before := o.at("metadata"), sim.JSON(o.Object)
+func (c *Cloud) update(o *object, document fields, manager string) {
+	meta, before, owned := o.at("metadata"), sim.JSON(o.Object), o.leaves()
 	if !same(document["spec"], o.Object["spec"]) {
 		o.Object["spec"], meta["generation"] = document["spec"], float64(o.generation()+1)
 	}
@@ -101,6 +103,7 @@ func (c *Cloud) update(o *object, document fields) {
 		}
 	}
 	if string(before) != string(sim.JSON(o.Object)) {
+		o.managers.Own(manager, "", owned, o.leaves(), time.Now())
 		c.touch(o)
 		c.requeue(o)
 	}

@@ -116,7 +116,7 @@ var scalingWrites = []string{terminateAction, "UpdateAutoScalingGroup", "CreateO
 // IsWrite reports whether a request asks for a change. Auto Scaling posts its reads too, so there the form decides.
 func (c *Cloud) IsWrite(request *http.Request) bool {
 	if !isQuery(request) {
-		return request.Method != http.MethodGet && !isPricing(request)
+		return sim.MayWrite(request) && !isPricing(request)
 	}
 	asked, err := readCall(request)
 	if asked != nil {

@@ -86,7 +86,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 
 // IsWrite reports whether a request asks for a change.
 func (c *Cloud) IsWrite(request *http.Request) bool {
-	return request.Method != http.MethodGet && !request.URL.Query().Has("dryRun")
+	return sim.MayWrite(request) && !request.URL.Query().Has("dryRun")
 }
 
 // Throttle answers as priority and fairness does.

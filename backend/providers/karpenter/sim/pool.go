@@ -20,7 +20,7 @@ import (
 
 type pool struct {
 	nodePool
-	managers []*manager
+	managers kubesim.Managers
 	// written is when its generation last moved.
 	written time.Time
 	orphans bool

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	jsonpatch "gopkg.in/evanphx/json-patch.v4"
@@ -25,11 +24,6 @@ var (
 	poolResource = groupVersion.WithResource("nodepools").GroupResource()
 	poolType     = metav1.TypeMeta{APIVersion: groupVersion.String(), Kind: poolKind}
 )
-
-func managerOf(request *http.Request) string {
-	agent, _, _ := strings.Cut(request.UserAgent(), "/")
-	return cmp.Or(request.URL.Query().Get("fieldManager"), agent, "Go-http-client")
-}
 
 func dryRun(request *http.Request) bool { return request.URL.Query().Has("dryRun") }
 
@@ -63,7 +57,7 @@ func (k *Karpenter) createPool(request *http.Request, body []byte) (any, error) 
 	case dryRun(request):
 		return wanted, nil
 	}
-	k.addPool(wanted, managerOf(request), k.now())
+	k.addPool(wanted, kubesim.ManagerOf(request), k.now())
 	return k.poolTable.Get("", wanted.Name), nil
 }
 
@@ -83,13 +77,19 @@ func (k *Karpenter) store(p *pool, next nodePool, manager, subresource string, a
 	if bytes.Equal(sim.JSON(next), sim.JSON(p.nodePool)) {
 		return
 	}
-	var before leaves
+	var before kubesim.Leaves
 	if p.UID != "" {
 		before = leavesOf(p.nodePool)
 	}
 	p.nodePool = next
-	p.own(manager, subresource, before, leavesOf(next), at)
+	p.managers.Own(manager, subresource, before, leavesOf(next), at)
+	p.ManagedFields = p.managers.Entries(groupVersion.String())
 	kubesim.Put(k.poolTable, p.nodePool)
+}
+
+func leavesOf(p nodePool) kubesim.Leaves {
+	p.TypeMeta, p.ObjectMeta = metav1.TypeMeta{}, metav1.ObjectMeta{Labels: p.Labels, Annotations: p.Annotations}
+	return kubesim.LeavesOf(p)
 }
 
 func (k *Karpenter) patchPool(request *http.Request, body []byte) (any, error) {
@@ -101,7 +101,7 @@ func (k *Karpenter) patchPool(request *http.Request, body []byte) (any, error) {
 	if err != nil || dryRun(request) {
 		return next, err
 	}
-	k.update(next, managerOf(request))
+	k.update(next, kubesim.ManagerOf(request))
 	return k.poolTable.Get("", name), nil
 }
 
@@ -178,7 +178,7 @@ func (k *Karpenter) deletePool(request *http.Request, body []byte) (any, error) 
 		return metav1.Status{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusSuccess}, nil
 	}
 	next.DeletionTimestamp, next.Generation = new(metav1.NewTime(k.now())), next.Generation+1
-	k.update(next, managerOf(request))
+	k.update(next, kubesim.ManagerOf(request))
 	return k.poolTable.Get("", p.Name), nil
 }
 
