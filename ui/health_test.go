@@ -128,10 +128,10 @@ func TestAClusterThatRefusesIsExplainedOnce(t *testing.T) {
 		}
 		c.start()
 		c.find("name:apps")
-		c.see("~3/3", "Its cluster is not asked", "Why:", "Next:")
+		c.see("~3/3", "Kubernetes was not read", "Why:", "Next:")
 		c.keys("4")
 		c.find("aws-dev")
-		c.see("● ok", "2 clusters not asked", "are the cloud's word", "Next:")
+		c.see("● ok", "2 clusters not asked", "come from the cloud only", "Next:")
 		c.seeNo("✖")
 		if strings.Count(c.text(), "Why:") != 1 {
 			t.Errorf("one cause is not said once:\n%s", c.text())

@@ -182,7 +182,7 @@ func TestDeniedPodsAreSaid(t *testing.T) {
 		c.cloud.AWS.Kube("dev").Deny("list pods", "watch pods")
 		c.start()
 		c.find("name:apps")
-		c.see("Not all is read in its cluster")
+		c.see("Some data could not be read from its cluster")
 		c.seeRow(`apps .* 3/3 .* – +– `)
 		c.keys("n")
 		c.see("● ready", "Pods and their requests are not shown")

@@ -53,7 +53,7 @@ func (m *model) enterCluster(action keymap.Action, ref backend.Ref) tea.Cmd {
 	presses := m.presses
 	return background(m.ctx, readLimit, func(ctx context.Context) tea.Msg {
 		program, err := m.clusterCommand(ctx, action, ref)
-		banner := "kubectl now talks to " + ref.ClusterRef().String() + ", without pooldeck's guards. Exit to go back."
+		banner := "kubectl now talks to " + ref.ClusterRef().String() + ", without pooldeck's safety checks. Exit to go back."
 		return clusterReached{&externalProgram{Program: program, banner: banner, isShell: action == keymap.Shell}, err, presses}
 	})
 }

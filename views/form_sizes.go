@@ -167,14 +167,14 @@ func NewResumeForm(targets Targets, step *ops.Step) *Form {
 		if record := step.Offer; record != nil {
 			offer = fmt.Sprintf("These are its last known sizes, from %s, by %s.", e.ago(record.At), record.Actor)
 		}
-		page.Hang(e.lead(warning), e.Plain.Text("The pool has no suspend record to go by. "+offer))
+		page.Hang(e.lead(warning), e.Plain.Text("The pool has no suspend record, so its former sizes are unknown. "+offer))
 	}
 	return form
 }
 
 func newBulkScaleForm(targets Targets) *Form {
 	desired := textField("Desired", "", "A size for every pool, or +2, -1 or +50% to count from each pool's own.")
-	least := textField("Min", "", "It may be relative too. A bound that passes a pool's desired size carries it along.")
+	least := textField("Min", "", "It may be relative too. Desired moves if it must, to stay between min and max.")
 	most := textField("Max", "", least.help)
 	limits := textField("Limits", "", "For pools sized by limits, as in cpu=64 memory=256Gi. memory- removes one.")
 	limits.hidden = !slices.ContainsFunc(targets.Pools, func(pool *backend.Pool) bool { return len(pool.Sizes.LimitNames()) > 0 })

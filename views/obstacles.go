@@ -43,7 +43,7 @@ func (e *Env) drawObstacles(page *Page, source fleet.SourceStatus) {
 		page.Gap()
 	}
 	if len(source.Awaited) > 0 {
-		page.Hang(e.lead(busy), e.Plain.Text("No answer yet from "+backend.Some(source.Awaited)+", so ready counts there are the cloud's word (~)."))
+		page.Hang(e.lead(busy), e.Plain.Text("No answer yet from "+backend.Some(source.Awaited)+", so ready counts there come from the cloud only (~)."))
 		page.Gap()
 	}
 }
@@ -68,7 +68,7 @@ func obstacleNote(source fleet.SourceStatus) string {
 	case unseen != backend.Managed:
 		return "cannot see " + unseen.Plural()
 	case len(source.Obstacles) > 0:
-		return "not all is read"
+		return "partly read"
 	}
 	return ""
 }
@@ -79,13 +79,13 @@ func (p *Pools) drawUnconfirmed(page *Page, pool *backend.Pool) {
 	case pool.Stale:
 	case pool.Inside != nil:
 		for _, limit := range pool.Inside.Limits {
-			p.drawObstacle(page, "Not all is read in its cluster.", limit, nil)
+			p.drawObstacle(page, "Some data could not be read from its cluster.", limit, nil)
 		}
 	case pool.Unasked != nil:
-		effect := "Its cluster is not asked, so all of this is the cloud's word."
+		effect := "Kubernetes was not read, so all of this comes from the cloud only."
 		_, login := p.sources.LoginFor(pool.Source, pool)
 		p.drawObstacle(page, effect, pool.Unasked, login)
 	default:
-		page.Hang(p.lead(unknown), p.Muted.Text("Its cluster has not answered yet, so all of this is the cloud's word."))
+		page.Hang(p.lead(unknown), p.Muted.Text("Kubernetes has not answered yet, so all of this comes from the cloud only."))
 	}
 }

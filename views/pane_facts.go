@@ -97,7 +97,7 @@ func (e *Env) drawTaints(page *Page, pool *backend.Pool, _ int) {
 		line := e.Accent.Bold().Text(title)
 		switch unseen := pool.TraitsUnseen(); {
 		case unseen && count == 0:
-			line = line.With(e.Muted.Text("  unknown: only its nodes tell, and no Ready one is seen"))
+			line = line.With(e.Muted.Text("  unknown: they are read from its nodes, and none is Ready"))
 		case unseen:
 			line = line.With(e.Muted.Text("  not confirmed by a Ready node"))
 		case pool.Rules.TraitsOnNodes && count == 0:

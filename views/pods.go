@@ -100,7 +100,7 @@ func (l *PodList) layOut() {
 	case l.err != nil:
 		foot.Text(l.lead(unknown), l.Muted, "The pods could not be read again: "+l.err.Error())
 	case len(l.pods) == 0:
-		body.Add(l.Plain.Text("No pod waits for this pool any more."))
+		body.Add(l.Plain.Text("No pod is pending for this pool any more."))
 	}
 	if finding := l.subject.Finding; finding != nil && len(l.pods) > 0 {
 		foot.Text(l.Accent.Text("Next: "), l.Plain, finding.Hint)

@@ -44,7 +44,7 @@ func (q *QuitQuestion) layOut() {
 	page := pageFor(width)
 	if q.sending > 0 {
 		page.Hang(q.lead(warning), q.Plain.Bold().Textf("Still sending %s.", backend.Counted(q.sending, "write")))
-		page.Text(indent, q.Plain, "What has not left yet is dropped, and a drain stops. The next start, or `pooldeck wait`, finds out what became of the rest.")
+		page.Text(indent, q.Plain, "Quitting drops what has not been sent, and stops a drain. The next start, or `pooldeck wait`, finds out what became of the rest.")
 	} else {
 		page.Text(q.lead(succeeded), q.Plain.Bold(), "Nothing is being sent any more. It is safe to quit.")
 	}

@@ -15,12 +15,12 @@ import (
 const failureLasts = 30 * time.Second
 
 // ErrCloudOnly is why a source that keeps out of its clusters has no word from them.
-var ErrCloudOnly = backend.Errorf(backend.KindUnsupported, "the source stays out of its clusters").
+var ErrCloudOnly = backend.Errorf(backend.KindUnsupported, "the source is cloud-only, so Kubernetes is not read").
 	WithRemedy("run without --cloud-only, and without cloudOnly in its config")
 
 // ErrUnmatched is why a cluster that answers cannot speak for a pool.
 var ErrUnmatched = backend.Errorf(backend.KindUnsupported, "the cluster's nodes cannot be matched to the pool's machines").
-	WithRemedy("let the cloud list the machines, and check that the context is this cluster's and that its nodes have a providerID")
+	WithRemedy("allow this login to list the pool's instances, and check that the context is this cluster's and that its nodes have a providerID")
 
 // errNoNodes is why a pool whose nodes cannot be told from its cluster's has no word from it.
 func errNoNodes(pool *backend.Pool) *backend.Error {

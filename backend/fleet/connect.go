@@ -154,7 +154,7 @@ func (f *Fleet) connectBriefly(ctx context.Context, ref backend.Ref) (*kube.Clie
 	}()
 	client, err := f.connect(ctx, ref)
 	if errors.Is(context.Cause(ctx), kubeauth.ErrTooSlow) && err != nil && backend.KindOf(err) != backend.KindLogin {
-		err = &backend.Error{Kind: backend.KindUnreachable, Message: "the cloud did not give a way into the cluster in time", Remedy: "try again, or name a kubeconfig context for it"}
+		err = &backend.Error{Kind: backend.KindUnreachable, Message: "the cloud did not give credentials for the cluster in time", Remedy: "try again, or name a kubeconfig context for it"}
 	}
 	return client, err
 }

@@ -43,7 +43,7 @@ func parseName(text string, ofPool bool) (name, error) {
 	for i, part := range parts {
 		parts[i] = segmentUnescaper.Replace(strings.TrimSpace(part))
 		if parts[i] == "" || i >= most {
-			return name{}, fmt.Errorf("%q %w; write %s, or a tail of it", text, ErrBadName, form)
+			return name{}, fmt.Errorf("%q %w; write %s, or only its last parts", text, ErrBadName, form)
 		}
 	}
 	parsed := name{text: text}

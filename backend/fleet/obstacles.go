@@ -23,9 +23,9 @@ func (o Obstacle) Effect() string {
 		return "Cannot see the " + o.Unseen.Plural() + " of " + backend.Some(o.Clusters) + "."
 	}
 	if o.Partial {
-		return "Not all is read in " + backend.Some(o.Clusters) + "."
+		return "Some data could not be read in " + backend.Some(o.Clusters) + "."
 	}
-	return "Ready counts in " + backend.Some(o.Clusters) + " are the cloud's word (~), or unknown."
+	return "Ready counts in " + backend.Some(o.Clusters) + " come from the cloud only (~), or are unknown."
 }
 
 func (o Obstacle) String() string { return o.Effect() + " Why: " + o.Err.Error() }

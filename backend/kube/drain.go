@@ -148,7 +148,7 @@ func (r *drainRun) checkNodes(ctx context.Context) error {
 	if len(r.reopened) == 0 {
 		return nil
 	}
-	failure := &backend.Error{Kind: backend.KindRejected, Message: "the drain was called off by the uncordoning of " + backend.Some(r.reopened)}
+	failure := &backend.Error{Kind: backend.KindRejected, Message: "the drain was cancelled, because someone uncordoned " + backend.Some(r.reopened)}
 	if len(r.reopened) < len(r.nodes) {
 		failure.Remedy = "its other nodes may still be cordoned"
 	}
@@ -174,7 +174,7 @@ func (r *drainRun) takeStock(pods []string, obstacles []obstacle) time.Duration 
 	}
 	r.standing = fmt.Sprintf("%s left on %s: %s", backend.Counted(len(pods), "pod"), backend.Counted(len(r.occupied), "node"), detail)
 	if len(obstacles) == len(pods) {
-		r.report(r.standing+"; uncordon to call the drain off", r.block)
+		r.report(r.standing+"; uncordon to cancel the drain", r.block)
 		return blockedPause
 	}
 	r.report(r.standing, r.block)
@@ -213,7 +213,7 @@ func refuseUnmanaged(pods []corev1.Pod) error {
 	}
 	return &backend.Error{
 		Kind:    backend.KindRejected,
-		Message: fmt.Sprintf("%s without a controller would be lost for good: %s", backend.Counted(len(names), "pod"), backend.Some(names)),
+		Message: fmt.Sprintf("%s without a controller would not be recreated: %s", backend.Counted(len(names), "pod"), backend.Some(names)),
 		Remedy:  "delete or move them yourself, then drain again",
 	}
 }

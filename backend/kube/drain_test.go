@@ -95,7 +95,7 @@ func TestUncordoningCallsOffADrain(t *testing.T) {
 		time.Sleep(time.Minute + blockedPause/2)
 		check(t, client.Cordon(t.Context(), []string{"batch-0"}, false))
 		sent := len(front.Writes())
-		wantFailure(t, <-ended, backend.KindRejected, "called off", "batch-0", "other nodes")
+		wantFailure(t, <-ended, backend.KindRejected, "cancelled, because someone uncordoned", "batch-0", "other nodes")
 		if writes := front.Writes()[sent:]; len(writes) > 0 {
 			t.Errorf("it went on evicting: %v", writes)
 		}

@@ -47,9 +47,9 @@ func (c *Client) refusal(err *apierrors.StatusError) *backend.Error {
 	switch err.ErrStatus.Code {
 	case http.StatusUnauthorized:
 		failure.Kind, failure.Message = backend.KindLogin, "Kubernetes does not accept "+c.Via()
-		failure.Remedy = "log in again, or have this identity given access to the cluster"
+		failure.Remedy = "log in again, or ask the cluster's admin to give this identity access"
 	case http.StatusForbidden:
-		failure.Kind, failure.Remedy = backend.KindDenied, "have the cluster's admin grant it, or name another context in the config"
+		failure.Kind, failure.Remedy = backend.KindDenied, "ask the cluster's admin to allow that in RBAC, or name another kubeconfig context in the config"
 	case http.StatusNotFound:
 		failure.Kind, failure.Remedy = backend.KindNotFound, fmt.Sprintf("check the name, and that %s leads to this cluster", c.Via())
 	case http.StatusTooManyRequests:
@@ -57,7 +57,7 @@ func (c *Client) refusal(err *apierrors.StatusError) *backend.Error {
 	case http.StatusConflict, http.StatusGone:
 		failure.Kind, failure.Remedy = backend.KindBusy, "the cluster changed meanwhile, so try again"
 	default:
-		failure.Remedy = "check the cluster's admission policies, and any proxy before it"
+		failure.Remedy = "check the cluster's admission policies, and any proxy in front of it"
 	}
 	return failure
 }

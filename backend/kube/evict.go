@@ -82,7 +82,7 @@ func daemonSetsUnread(err error) *backend.Error {
 	cause := strings.TrimPrefix(err.Error(), "cannot delete ")
 	failure := &backend.Error{Kind: backend.KindUnreachable, Message: "cannot read a pod's DaemonSet: " + cause, Remedy: "try again"}
 	if strings.Contains(cause, "forbidden") {
-		failure.Kind, failure.Remedy = backend.KindDenied, "have the cluster's admin grant get on daemonsets"
+		failure.Kind, failure.Remedy = backend.KindDenied, "ask the cluster's admin to allow get on daemonsets"
 	}
 	return failure
 }

@@ -86,7 +86,7 @@ func (inv *Inventory) footprintOf(target Target) (footprint, error) {
 			named := cmp.Or(inv.byName[name], inv.byInstance[strings.ToLower(name)])
 			if !slices.Contains(nodes, named) {
 				return footprint{}, backend.Errorf(backend.KindNotFound, "%s has no node %s in Kubernetes", pool.Pool, name).
-					WithRemedy("list them with pooldeck nodes")
+					WithRemedy("list them with `pooldeck nodes`")
 			}
 			if !slices.Contains(affected.nodes, named) {
 				affected.nodes = append(affected.nodes, named)

@@ -22,7 +22,7 @@ func (i Impact) Lines() []string {
 		lines = append(lines, fmt.Sprintf("%s %s: %s.", backend.Counted(len(i.Holding), "do-not-disrupt pod"), fate, backend.Some(i.Holding)))
 	}
 	if len(i.Spill) > 0 {
-		lines = append(lines, fmt.Sprintf("Pods would spill to %s left open, and may stay there: %s.", backend.Counted(len(i.Spill), "pool"), strings.Join(i.Spill, ", ")))
+		lines = append(lines, fmt.Sprintf("Pods would move to %s still running, and may stay there: %s.", backend.Counted(len(i.Spill), "pool"), strings.Join(i.Spill, ", ")))
 	}
 	if len(i.Unmanaged) > 0 {
 		fate := "will not come back"
@@ -47,7 +47,7 @@ func (i Impact) headline() string {
 	}
 	workloads := backend.Map(i.Workloads, func(workload Workload) string { return fmt.Sprintf("%s (%d)", workload.Name, workload.Pods) })
 	if i.WorstCase {
-		return fmt.Sprintf("Affects up to %s on %s, if the cloud picks the fullest: %s.", backend.Counted(i.Pods, "pod"), nodes, backend.Some(workloads))
+		return fmt.Sprintf("Affects up to %s on %s, if the cloud removes the busiest nodes: %s.", backend.Counted(i.Pods, "pod"), nodes, backend.Some(workloads))
 	}
 	return fmt.Sprintf("Affects %s on %s: %s.", backend.Counted(i.Pods, "pod"), nodes, backend.Some(workloads))
 }

@@ -79,5 +79,5 @@ func eachPage[Page metav1.ListInterface](
 		return version, err
 	}
 	return "", backend.Errorf(backend.KindUnreachable, "the list of %s did not end within the limit of %d pages", what, wire.MaxPages).
-		WithRemedy("check any proxy before the cluster")
+		WithRemedy("check any proxy in front of the cluster")
 }

@@ -146,8 +146,8 @@ func TestWhatReplaceRefuses(t *testing.T) {
 			f.wantRefusal(f.Plan(c.request), c.says)
 		}
 		for says, adjust := range map[string]func(*fleet.Source){
-			"read-only":                 func(source *fleet.Source) { source.ReadOnly = true },
-			"stays out of its clusters": func(source *fleet.Source) { source.CloudOnly = true },
+			"read-only":     func(source *fleet.Source) { source.ReadOnly = true },
+			"is cloud-only": func(source *fleet.Source) { source.CloudOnly = true },
 		} {
 			f.wantRefusal(f.Start("desk", adjust).Plan(replace("dev/apps", apps[0])), says)
 		}

@@ -79,7 +79,7 @@ func TestWithNoWayInTheOutcomeIsTheCloudsAndSaysSo(t *testing.T) {
 		f.AWS.Kube("orders").Deny("list nodes")
 		f.wantVerified(f.try(scaleTo("orders/edge", 5)), backend.ByCloud, "~5 of 5 nodes ready; by the cloud's word alone, since the cluster could not be asked")
 		blind := f.Start("desk", func(source *fleet.Source) { source.CloudOnly = true })
-		f.wantVerified(blind.Do(scaleTo("shop-cn/feed", 5)), backend.ByCloud, "stays out of its clusters")
+		f.wantVerified(blind.Do(scaleTo("shop-cn/feed", 5)), backend.ByCloud, "is cloud-only")
 	}, "ack")
 }
 

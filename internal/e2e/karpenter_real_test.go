@@ -340,7 +340,7 @@ func TestRealKarpenterDies(t *testing.T) {
 	k.provision("untouched", "", 1)
 	suspendInVain := func() {
 		t.Helper()
-		k.expect(1, "suspend web --yes --timeout 15s", "no claim was deleted.*controller")
+		k.expect(1, "suspend web --yes --timeout 15s", "no NodeClaim was deleted.*controller")
 		k.wantNoClaimDeleted("web", 2)
 		k.wantRecord("web", "cpu=64")
 	}

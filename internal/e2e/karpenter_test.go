@@ -159,7 +159,7 @@ func TestNodePoolsOfKarpentersOwnCRDs(t *testing.T) {
 
 	situation("no claim is deleted before the controller answers", func(k *karpenterCluster) {
 		k.addPool(unattended, "", "", 2)
-		k.expect(1, "suspend "+unattended+" --yes --timeout 8s", "no claim was deleted.*controller")
+		k.expect(1, "suspend "+unattended+" --yes --timeout 8s", "no NodeClaim was deleted.*controller")
 		k.wantRecord(unattended, "cpu=none")
 		k.wantNoClaimDeleted(unattended, 2)
 	})

@@ -58,7 +58,7 @@ func TestACommandAsksForAnMFACode(t *testing.T) {
 	screen.press("\x03", "^ echo")
 
 	script := m.command(binary, "--config", config, "clusters")
-	if output, _ := script.CombinedOutput(); script.ProcessState.ExitCode() != 3 || !strings.Contains(string(output), "a command on a terminal") {
+	if output, _ := script.CombinedOutput(); script.ProcessState.ExitCode() != 3 || !strings.Contains(string(output), "run pooldeck in a terminal") {
 		t.Errorf("without a terminal: %v\n%s", script.ProcessState, output)
 	}
 }

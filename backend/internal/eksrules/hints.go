@@ -18,11 +18,11 @@ type Hints map[string]Hint
 
 const (
 	replaceGroup = "Clone the pool, move the workloads, and delete this one."
-	askSupport   = "Try again, and open a case with AWS Support if it lasts."
+	askSupport   = "Try again, and open a case with AWS Support if it keeps failing."
 	newCluster   = "This cannot be undone: make a new cluster, and move the workloads."
 	otherTypes   = "Clone the pool with other instance types, or with subnets in other zones."
 	otherSubnets = "Clone the pool into subnets with room, or free addresses in this one."
-	raiseQuota   = "Raise the EC2 quota in Service Quotas, or clone the pool with types that count against another."
+	raiseQuota   = "Raise the EC2 quota in Service Quotas, or clone the pool with instance types that count against another quota."
 	slowDown     = "Wait, and make fewer changes at once in this account."
 )
 
@@ -47,7 +47,7 @@ var GroupHints = Hints{
 	"Ec2SecurityGroupDeletionFailure":          {"The group's remote-access security group is still in use.", "Remove the rules and network interfaces that refer to it, then delete again.", ""},
 	"Ec2SecurityGroupNotFound":                 {"A security group that the nodes need has been deleted.", "Check the launch template's groups; if it is the cluster's own, the cluster has to be made again.", ""},
 	"Ec2SubnetInvalidConfiguration":            {"A public subnet gives its instances no public address.", "Turn on MapPublicIpOnLaunch for the subnet, or clone the pool into private subnets.", backend.Clone},
-	"Ec2SubnetListTooLong":                     {"The group has too many subnets.", "Clone the pool with fewer.", backend.Clone},
+	"Ec2SubnetListTooLong":                     {"The group has too many subnets.", "Clone the pool with fewer subnets.", backend.Clone},
 	"Ec2SubnetMissingIpv6Assignment":           {"A subnet gives its instances no IPv6 address.", "Turn on AssignIpv6AddressOnCreation for the subnet.", ""},
 	"Ec2SubnetNotFound":                        {"One of the group's subnets has been deleted.", "Clone the pool into subnets that exist.", backend.Clone},
 	"IamInstanceProfileNotFound":               {"The nodes' instance profile has been deleted.", "Make it again with the same name and role.", ""},
@@ -71,7 +71,7 @@ var ClusterHints = Hints{
 	"AccessDenied":                {"The cluster's IAM role lacks a permission.", "Attach AmazonEKSClusterPolicy to it again, and check its trust policy.", ""},
 	"ClusterUnreachable":          {"EKS cannot reach the cluster's API.", "Read the message, and check for an overloaded API or a webhook that hangs.", ""},
 	"ConfigurationConflict":       {"Two of the cluster's settings conflict.", "Put back the one that the message names.", ""},
-	"Ec2SecurityGroupNotFound":    {"One of the cluster's security groups has been deleted.", "Give the cluster security groups that exist.", ""},
+	"Ec2SecurityGroupNotFound":    {"One of the cluster's security groups has been deleted.", "Update the cluster to use security groups that exist.", ""},
 	"Ec2ServiceNotSubscribed":     {"The account is not enabled for EC2.", "Check the account's status and billing.", ""},
 	"Ec2SubnetNotFound":           {"One of the cluster's subnets has been deleted.", "Give the cluster subnets that exist, in the same zones.", ""},
 	"IamRoleNotFound":             {"The cluster's IAM role has been deleted.", "Make it again with the same name and policies.", ""},
@@ -81,7 +81,7 @@ var ClusterHints = Hints{
 	"KmsKeyDisabled":              {"The cluster's KMS key is disabled.", "Enable the key at once.", ""},
 	"KmsKeyMarkedForDeletion":     {"The cluster's KMS key is about to be deleted.", "Cancel the deletion and enable the key at once, or the cluster is lost.", ""},
 	"KmsKeyNotFound":              {"The cluster's KMS key has been deleted.", newCluster, ""},
-	"Other":                       {"EKS reports a fault of no listed kind.", "Read the message.", ""},
+	"Other":                       {"EKS reports a problem without classifying it.", "Read the message.", ""},
 	"ResourceLimitExceeded":       {"The account has reached a quota.", "Raise the quota that the message names.", ""},
 	"ResourceNotFound":            {"Something that the cluster needs has been deleted.", "Restore what the message names.", ""},
 	"StsRegionalEndpointDisabled": {"STS is turned off for this region.", "Turn it on in the account's IAM settings.", ""},
@@ -108,7 +108,7 @@ var launchHints = []struct {
 	{regexp.MustCompile(`InvalidAMIID|image id .* does not exist`), Hint{"their machine image is gone", GroupHints["AmiIdNotFound"].Next, ""}},
 	{regexp.MustCompile(`(?i)security group .* does not exist`), Hint{"one of their security groups is gone", "Correct the launch template, and update the group to that version.", ""}},
 	{regexp.MustCompile(`(?i)key pair .* does not exist`), Hint{"their SSH key pair is gone", "Import a key pair with the same name.", ""}},
-	{regexp.MustCompile(`UnauthorizedOperation|not authorized`), Hint{"a policy forbids it", "Look for the refused RunInstances or CreateFleet call in CloudTrail.", ""}},
+	{regexp.MustCompile(`UnauthorizedOperation|not authorized`), Hint{"an IAM policy or SCP forbids it", "Look for the refused RunInstances or CreateFleet call in CloudTrail.", ""}},
 }
 
 // LaunchHint says why instances cannot launch, if the message tells.

@@ -40,7 +40,7 @@ func ReviewEdits(v *backend.Preview, cloud string, before, after backend.Spec) {
 		case reservation(cloud, key) != "":
 			v.Refuse("%s; use a prefix of your own", reservation(cloud, key))
 		case value == "":
-			v.Refuse("%s takes no label without a value; write %s=true", cloud, key)
+			v.Refuse("%s refuses a label without a value; write %s=true", cloud, key)
 		case len(key) > longestLabel || len(value) > longestLabel:
 			v.Refuse("label %s is too long; %s allows %d characters in a key, with its prefix, and in a value", key, cloud, longestLabel)
 		}

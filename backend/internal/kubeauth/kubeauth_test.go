@@ -148,7 +148,7 @@ func TestALoginThatHangsLeavesOthersATurn(t *testing.T) {
 	hangUntil(second, backgroundAtOnce)
 	brief, stop := context.WithTimeoutCause(ctx, 50*time.Millisecond, ErrTooSlow)
 	defer stop()
-	if _, _, err := healthy.SignIn(brief); err == nil || !strings.Contains(err.Error(), "got no turn") {
+	if _, _, err := healthy.SignIn(brief); err == nil || !strings.Contains(err.Error(), "was not run") {
 		t.Errorf("got %v", err)
 	}
 }

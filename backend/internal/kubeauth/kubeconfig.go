@@ -48,7 +48,7 @@ func Load(path string) (*Kubeconfig, error) {
 	k.Config, err = (&clientcmd.ClientConfigLoadingRules{Precedence: k.Files}).Load()
 	if err != nil {
 		// The parser may quote the file, which holds secrets.
-		return nil, LoginError("`kubectl config view` says where", "the kubeconfig %s is not valid", strings.Join(k.Files, " or "))
+		return nil, LoginError("run `kubectl config view` to see where", "the kubeconfig %s is not valid", strings.Join(k.Files, " or "))
 	}
 	return k, nil
 }

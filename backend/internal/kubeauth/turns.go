@@ -36,8 +36,8 @@ func (l *Login) awaitTurn(ctx context.Context, plugin *api.ExecConfig) (done fun
 	}
 	own.Release(1)
 	if errors.Is(context.Cause(ctx), ErrTooSlow) {
-		return nil, LoginError("mend the logins that hang, or ask for this cluster alone",
-			"the login plugin %s got no turn, because others hang", filepath.Base(plugin.Command))
+		return nil, LoginError("log in to the clusters whose plugins hang, or list this cluster alone with cluster:NAME",
+			"the login plugin %s was not run, because other logins are hanging", filepath.Base(plugin.Command))
 	}
 	return nil, l.cutShort(ctx, plugin)
 }

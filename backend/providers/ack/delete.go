@@ -53,7 +53,7 @@ func (p *provider) reviewDeletion(ctx context.Context, preview *review, pool bac
 		preview.Warn("Min is first lowered from %s to 0, or ESS would replace the nodes and the deletion would fail. It is put back if ACK refuses the delete.", pool.Sizes.Min)
 	}
 	if pool.Status == deleteFailed {
-		preview.Warn("An earlier deletion failed, and ACK may take no change of min now. If this one fails too, %s.", emptyTheGroup)
+		preview.Warn("An earlier deletion failed, and ACK may now refuse to change min. If this one fails too, %s.", emptyTheGroup)
 	}
 	remove := deletion(pool)
 	if remove.query["force"] == "" {

@@ -28,7 +28,7 @@ var knownErrors = []struct {
 	kind   backend.Kind
 	remedy string
 }{
-	{"Throttling", backend.KindThrottled, "try again shortly, or lower the source's call budget"},
+	{"Throttling", backend.KindThrottled, "try again shortly, or lower `budget` in the source's config"},
 	{"InvalidAccessKeyId", backend.KindLogin, ""},
 	{"SecurityToken", backend.KindLogin, ""},
 	{"SignatureDoesNotMatch", backend.KindLogin, ""},

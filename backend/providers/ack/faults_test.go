@@ -70,7 +70,7 @@ func TestAnExpiredLoginRecovers(t *testing.T) {
 		_, err := f.Task(f.Context(), sent)
 		f.fails(err, backend.KindLogin)
 		_, err = f.Apply(f.Context(), change)
-		f.fails(err, backend.KindLogin, "mend profile sandbox")
+		f.fails(err, backend.KindLogin, "renew or correct profile sandbox")
 		failure, _ := errors.AsType[*backend.Error](err)
 		f.equal(failure.RequestID != "", true)
 		f.cloud.SetLoginExpired(false)

@@ -33,7 +33,7 @@ var launchAdvice = []struct {
 	advice
 }{
 	{[]string{"DiskTypeNoStock", "DiskCategory"}, advice{
-		cannotLaunch: "the pool's disk type is not to be had in its zones",
+		cannotLaunch: "the pool's disk type is not available in its zones",
 		hint:         "Clone the pool into other vSwitches, or change its disk type in the ACK console.", fix: backend.Clone}},
 	{[]string{"NoStock", "NotOnSale", "ResourceNotAvailable"}, advice{
 		cannotLaunch: "no capacity for the pool's instance types in its zones",

@@ -57,7 +57,7 @@ func (o Options) findLogin() (login, error) {
 	found, err := o.profileLogin()
 	if set && o.namedProfile() == "" {
 		if broken := o.currentFault(); broken != nil {
-			return found, ambiguousLogin("the aliyun CLI's login is broken, and is not passed over for the " + inVariables.label + ": " + broken.Error())
+			return found, ambiguousLogin("the aliyun CLI's login is broken, and pooldeck will not fall back on the " + inVariables.label + ": " + broken.Error())
 		}
 		// The SDK's own variables outrank a profile that nobody named. The CLI's profile outranks them.
 		ofSDK := o.variable("ACCESS_KEY_ID")+o.variable("ACCESS_KEY_SECRET")+o.variable("OIDC_TOKEN_FILE") != ""
@@ -213,7 +213,7 @@ func (o Options) followProfile(found login, file profileFile, entry profile) (_ 
 	}
 	// What expires is the profile at the start of the chain.
 	first := found.steps[0]
-	found.command, found.remedy = nil, fmt.Sprintf("mend profile %s in %s", first.Name, file.path)
+	found.command, found.remedy = nil, fmt.Sprintf("renew or correct profile %s in %s", first.Name, file.path)
 	switch {
 	case first.keysLent && first.origin() == first.KeyID:
 		found.label, found.remedy = found.label+" with environment keys", mendVariables

@@ -147,7 +147,7 @@ func (f profileFile) chain(entry profile) ([]profile, error) {
 			return steps, fmt.Errorf("its source_profile %q is not in %s", steps[0].Source, f.path)
 		}
 		if slices.ContainsFunc(steps, func(step profile) bool { return step.Name == source.Name }) {
-			return steps, fmt.Errorf("source_profile leads in a circle through %q; mend %s", source.Name, f.path)
+			return steps, fmt.Errorf("source_profile leads in a circle through %q; correct it in %s", source.Name, f.path)
 		}
 		steps = slices.Insert(steps, 0, source.withMode())
 	}
@@ -170,7 +170,7 @@ func readCLIConfig(path string) (profileFile, error) {
 	}
 	// The decoder's own message can quote a piece of a secret.
 	if err := json.Unmarshal(data, &file); err != nil {
-		return file, fmt.Errorf("%s is not a valid aliyun CLI config%s; mend it, or move it away and run `aliyun configure`",
+		return file, fmt.Errorf("%s is not a valid aliyun CLI config%s; correct it, or move it away and run `aliyun configure`",
 			path, faultLine(data, err))
 	}
 	file.Current = strings.TrimSpace(file.Current)
@@ -202,7 +202,7 @@ func readSDKCredentials(path string) (profileFile, error) {
 	}
 	sections, err := ini.LoadSources(ini.LoadOptions{InsensitiveKeys: true}, data)
 	if err != nil {
-		return file, fmt.Errorf("%s is not a valid INI file; mend it or move it away", path)
+		return file, fmt.Errorf("%s is not a valid INI file; correct it or move it away", path)
 	}
 	for _, section := range sections.Sections() {
 		if len(section.Keys()) == 0 {

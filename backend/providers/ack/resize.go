@@ -46,7 +46,7 @@ func (r *review) checkMode(detail *poolReply, change backend.Change) {
 	case switching && after.Mode == backend.Autoscaled:
 		r.Warn("The pool follows demand only if node autoscaling is set up for its cluster.")
 	case after.Mode == backend.Fixed && !before.Desired.Known && !switching:
-		r.Warn("This pool has never had a desired size. ACK keeps one for good once it is set.")
+		r.Warn("This pool has never had a desired size. ACK keeps one permanently once it is set.")
 	}
 	if after.Mode != backend.Autoscaled {
 		return

@@ -33,10 +33,10 @@ func rulesFor(cluster *backend.Cluster, r *poolReply) backend.Rules {
 	}
 	switch r.Status.State {
 	case "removing_nodes":
-		rules.Blocked = "ACK takes no change to a pool while it removes nodes; wait until the pool is active"
+		rules.Blocked = "ACK refuses changes to a pool while it removes nodes; wait until the pool is active"
 	case deleteFailed:
 		for _, action := range changePool {
-			rules.Unsupported[action] = "the pool's deletion failed, and ACK is known to take only another delete; delete it again"
+			rules.Unsupported[action] = "the pool's deletion failed, and ACK may now accept only another delete; delete it again"
 		}
 	}
 	if r.AutoMode.Enable {

@@ -109,6 +109,6 @@ func (s settingsChange) review(preview *review) {
 		}
 	}
 	if s.changed(unschedulable) {
-		preview.Warn("Only nodes added from now on follow unschedulable; cordon or uncordon the present ones.")
+		preview.Warn("The unschedulable setting applies only to new nodes; cordon or uncordon the existing ones.")
 	}
 }

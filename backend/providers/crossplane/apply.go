@@ -89,7 +89,7 @@ func (r *resource) is(pool backend.Pool) error {
 
 func changedMeanwhile(r *resource) error {
 	failure := backend.Errorf(backend.KindBusy, "NodeGroup %s was changed by someone else a moment ago", r.name())
-	failure.Remedy = "look at it, and try again"
+	failure.Remedy = "check it with `pooldeck describe`, and try again"
 	return failure
 }
 

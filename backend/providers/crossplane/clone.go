@@ -117,7 +117,7 @@ func (p *provider) previewClone(ctx context.Context, v *preview, r *resource, ch
 		v.Warn("Not copied: %s.", strings.Join(c.omitted, ", "))
 	}
 	if r.owner() != nil {
-		v.Warn("The copy is not part of %s, so it is in nobody's code.", r.owner())
+		v.Warn("The copy is not part of %s, so nothing in Git or Terraform defines it.", r.owner())
 	}
 	v.Warn("If the cluster has a node group %s that no resource here defines, Crossplane takes it over.", c.name.name)
 

@@ -47,7 +47,7 @@ func (s *spec) deletesExternal() bool {
 func (r *resource) blocked() string {
 	switch {
 	case r.unreadable != nil:
-		return "its definition has a shape that pooldeck does not know; change it with kubectl"
+		return "its spec has a layout that pooldeck does not know; change it with kubectl"
 	case r.paused():
 		return "it is paused, so Crossplane would ignore the change; remove the annotation " + pausedKey + ", which also applies any edits made meanwhile"
 	case len(r.Spec.policies()) == 0:

@@ -53,7 +53,7 @@ func (v *preview) update(r *resource, change backend.Change) {
 		case change.After.Unpinned:
 			v.Warn("The spec leaves desiredSize to an autoscaler. It is set until AWS has the size, then taken out again.")
 		default:
-			v.Warn("The spec leaves desiredSize to an autoscaler. Setting it pins the size: Crossplane will undo what the autoscaler does.")
+			v.Warn("The spec leaves desiredSize to an autoscaler. Once it is set, Crossplane holds that size, and undoes what the autoscaler does.")
 		}
 	}
 	if change.Action.Resizes() && change.After.Unpinned && edits.touches(r.blockPath(initProvider, scalingBlock)+"desiredSize") {
@@ -62,7 +62,7 @@ func (v *preview) update(r *resource, change backend.Change) {
 	eksrules.ReviewEdits(&v.Preview, "EKS", change.Pool.Spec, change.After)
 	v.refilling(r, change)
 	if failures := r.standingFailures(); len(failures) > 0 {
-		v.Warn("Crossplane is failing on this resource, and the change may not reach AWS until that is mended: %s", failures[0])
+		v.Warn("Crossplane is failing on this resource, and the change may not reach AWS until that is fixed: %s", failures[0])
 	} else if r.pending() && r.blocked() == "" {
 		v.Warn("An earlier change to the spec has not yet been seen in AWS.")
 	}

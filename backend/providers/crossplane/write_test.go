@@ -49,7 +49,7 @@ func TestScale(t *testing.T) {
 	inDemo(t, "pinning is announced", func(w world) {
 		change := w.scale(runners, 0, 5, 8)
 		change.After.Unpinned = false
-		w.says(w.preview(change).Warnings, "pins the size")
+		w.says(w.preview(change).Warnings, "holds that size")
 		w.complete(change)
 		w.equal("unpinned", w.pool(runners).Unpinned, false)
 	})

@@ -157,7 +157,7 @@ func (c *client) isManaged(ctx context.Context, g *scalingGroup) (bool, error) {
 	if taken, _ = c.taken.has(g.home(), g.name()); taken || err == nil {
 		return taken, nil
 	}
-	return false, fmt.Errorf("checking that %s is no node group's own: %w", g.name(), err)
+	return false, fmt.Errorf("checking that %s does not belong to a managed node group: %w", g.name(), err)
 }
 
 // takenNames remembers the Auto Scaling groups that node groups have named. Such a name holds a UUID, and never passes to another.

@@ -46,7 +46,7 @@ func (c *client) refreshWarnings(ctx context.Context, g *scalingGroup, _ backend
 		&autoscaling.DescribeInstanceRefreshesInput{AutoScalingGroupName: g.AutoScalingGroupName, MaxRecords: aws.Int32(latestRefreshes)})
 	for _, refresh := range orZero(got.out).InstanceRefreshes {
 		if slices.Contains([]scaling.InstanceRefreshStatus{"Pending", "InProgress", "Baking", "Cancelling", "RollbackInProgress"}, refresh.Status) {
-			return []string{fmt.Sprintf("An instance refresh is under way (%s). It replaces machines by itself, so the counts may wander.", refresh.Status)}, err
+			return []string{fmt.Sprintf("An instance refresh is under way (%s). It replaces machines by itself, so node counts may go up and down.", refresh.Status)}, err
 		}
 	}
 	return nil, err

@@ -61,7 +61,7 @@ func (g *scalingGroup) reviewResize(r *review, change backend.Change) {
 func (g *scalingGroup) reviewReplace(r *review, change backend.Change) {
 	r.reviewTermination(change)
 	if g.suspends("Launch") && !change.Shrink {
-		r.Refuse("its Launch process is suspended, so no successor would start; resume that process first, or add --shrink")
+		r.Refuse("its Launch process is suspended, so no replacement would start; resume that process first, or add --shrink")
 	}
 	if g.suspends("Terminate") {
 		r.Warn("Its Terminate process is suspended, which may keep the machine from leaving once it has been drained.")

@@ -26,7 +26,7 @@ func (s selfManaged) ZeroedAt(ctx context.Context, pool backend.Pool) (time.Time
 	if err != nil {
 		return time.Time{}, err
 	}
-	untold := backend.Errorf(backend.KindUnsupported, "its scaling activities do not tell how it came to zero")
+	untold := backend.Errorf(backend.KindUnsupported, "its scaling activities do not show what scaled it to zero")
 	for _, activity := range newestFirst {
 		moves := movedTo.FindAllStringSubmatch(aws.ToString(activity.Cause), -1)
 		if moves == nil {

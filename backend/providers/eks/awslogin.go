@@ -63,7 +63,7 @@ func (o Options) read(conn backend.Connection) *login {
 		found.remedy = "check its name against `aws configure list-profiles`"
 		found.fault = found.failure("there is no such profile")
 	case err != nil && !missing:
-		found.remedy = "mend it in " + strings.Join(slices.Compact(o.profilePaths()), " or ")
+		found.remedy = "correct it in " + strings.Join(slices.Compact(o.profilePaths()), " or ")
 		found.fault = found.failure(err.Error())
 	case ambient && !assumesRole && webIdentityRole() != "":
 		inEnvironment(webIdentityRole(), fromWebIdentity)

@@ -53,11 +53,11 @@ func (c *client) classify(err error, seen exchange, writes bool) *backend.Error 
 	}
 	switch {
 	case failure.Kind == backend.KindLogin && (failure.Code == "RequestExpired" || strings.HasPrefix(failure.Message, "Signature ")):
-		failure.Remedy = "set this machine's clock right"
+		failure.Remedy = "correct this machine's clock"
 	case failure.Kind == backend.KindLogin:
 		c.login.refused(failure)
 	case failure.Kind == backend.KindBusy:
-		failure.Remedy = "read the pool again once its present change has ended"
+		failure.Remedy = "wait for the pool's current update to end, then try again"
 	}
 	return failure
 }
@@ -90,7 +90,7 @@ func refusalIn(err error) *backend.Error {
 		failure.Kind = backend.KindThrottled
 	}
 	if failure.Kind == backend.KindThrottled {
-		failure.Remedy = "try again shortly, or lower the source's call budget"
+		failure.Remedy = "try again shortly, or lower `budget` in the source's config"
 	}
 	return failure
 }

@@ -78,7 +78,7 @@ func (s *scaled) explainLaunches(issue *backend.Issue) {
 	if s.live != nil && s.live.ready.units >= s.live.desired {
 		issue.Severity, issue.Fix = backend.HealthWarning, ""
 		issue.Cause = "Launches failed earlier. The group has the nodes it asks for, and stays degraded until a launch succeeds."
-		issue.Hint = "Expect the next scale-up to fail unless the cause in the message has been mended."
+		issue.Hint = "Expect the next scale-up to fail unless the cause in the message has been fixed."
 		return
 	}
 	subject := "Nodes cannot launch"

@@ -90,7 +90,7 @@ func (r mfaRole) AssumeRole(ctx context.Context, input *sts.AssumeRoleInput, _ .
 	}
 	return nil, &backend.Error{
 		Kind: backend.KindLogin, Message: r.login.label + " needs an MFA code", Challenge: s.challenge,
-		Remedy: "type it at the prompt, which needs the console or a command on a terminal",
+		Remedy: "run pooldeck in a terminal, where it asks for the code",
 	}
 }
 

@@ -45,9 +45,9 @@ func (p *provider) reviewUpdate(ctx context.Context, r *review, change backend.C
 	switch {
 	case pool.State == backend.StateUpdating, pool.State == backend.StateCreating:
 		// A version update also inflates the sizes, which a suspend must not remember.
-		r.Refuse("%s takes no change to a group that is %s; try again when it is active", p.name, pool.Status)
+		r.Refuse("%s refuses changes to a group that is %s; try again when it is active", p.name, pool.Status)
 	case pool.State == backend.StateFailed:
-		r.Refuse("%s takes no change to a group that is %s; clone it if its nodes are needed, and delete it", p.name, pool.Status)
+		r.Refuse("%s refuses changes to a group that is %s; clone it if its nodes are needed, and delete it", p.name, pool.Status)
 	case pool.Status == string(types.NodegroupStatusDegraded):
 		r.Warn("The group is DEGRADED, and %s may refuse the change.", p.name)
 	}
@@ -77,7 +77,7 @@ func (p *provider) reviewSizes(r *review, change backend.Change) {
 	}
 	r.reviewWarmPool(change)
 	if change.Action == backend.Suspend && !change.Pool.Machines.Known {
-		r.Warn("Auto Scaling could not be read, so the size to remember is the node group's own, which may lag an autoscaler.")
+		r.Warn("Auto Scaling could not be read, so the desired size that is saved is the node group's own, which may be behind an autoscaler's changes.")
 	}
 }
 

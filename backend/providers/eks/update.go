@@ -34,7 +34,7 @@ func (p *provider) updateFor(ctx context.Context, change backend.Change) (*eks.U
 			setSettings(input, g, before.Settings, after.Settings)
 		}
 	default:
-		err = backend.Errorf(backend.KindUnsupported, "%s has no such write as %s", p.name, change.Action)
+		err = backend.Errorf(backend.KindUnsupported, "%s does not support %s", p.name, change.Action)
 	}
 	return input, err
 }

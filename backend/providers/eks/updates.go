@@ -140,7 +140,7 @@ func (l *updateLog) issues(group string) []backend.Issue {
 	if len(updates) == 0 || updates[0].Status != types.UpdateStatusFailed || time.Since(aws.ToTime(updates[0].CreatedAt)) > failedUpdateShownFor {
 		return nil
 	}
-	latest, known := updates[0], eksrules.Hint{Next: "Read the reason, mend it, and make the change again."}
+	latest, known := updates[0], eksrules.Hint{Next: "Fix the cause in the message, then make the change again."}
 	if len(latest.Errors) > 0 && eksrules.GroupHints[string(latest.Errors[0].ErrorCode)].Cause != "" {
 		known = eksrules.GroupHints[string(latest.Errors[0].ErrorCode)]
 	}

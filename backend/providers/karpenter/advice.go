@@ -16,14 +16,14 @@ func (n *nodePool) controllerAdvice() string {
 	if n.autoMode() {
 		return "AWS runs this controller: check that Auto Mode is on for the cluster, and the cluster's own health."
 	}
-	return "Look at the karpenter Deployment, and at the node group that it runs on: resume that, if it is suspended. It acts only on pools whose node class it serves."
+	return "Check Karpenter's pods with `kubectl get pods -A -l app.kubernetes.io/name=karpenter`, and resume the node group that they run on if it is suspended. Karpenter ignores a NodePool whose kind of node class it does not support."
 }
 
 // causes are tried in order, on a condition's reason and message.
 var causes = []struct{ sign, advice string }{
 	{"NodeClassTerminating", "The class is being deleted: point the pool at another."},
-	{"AuthCheckFailed", "The controller's role may not launch these machines: mend its policy."},
-	{"Unauthorized", "The controller's role may not launch these machines: mend its policy."},
+	{"AuthCheckFailed", "The controller's role is not allowed to launch these machines: fix its IAM policy."},
+	{"Unauthorized", "The controller's role is not allowed to launch these machines: fix its IAM policy."},
 	{"SpotSLR", "The account lacks the service-linked role for Spot: create it."},
 	{"RequestLimitExceeded", "The cloud is throttling the controller; it tries again by itself."},
 	{"AMI", "No image matches the class's selector."},
@@ -46,5 +46,5 @@ func classAdvice(class nodeClassRef, ready metav1.Condition) string {
 }
 
 func launchAdvice(launch metav1.Condition) string {
-	return adviceFor(launch) + "If that cannot be mended now, suspend this pool, so that the others can grow."
+	return adviceFor(launch) + "If that cannot be fixed now, suspend this pool, so that the others can grow."
 }

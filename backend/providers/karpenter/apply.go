@@ -25,19 +25,19 @@ const (
 
 const deletionsAtOnce = 8
 
-var errChanged = backend.Errorf(backend.KindBusy, "the NodePool has just been changed by someone else").WithRemedy("look at it, and try again")
+var errChanged = backend.Errorf(backend.KindBusy, "the NodePool has just been changed by someone else").WithRemedy("check it with `pooldeck describe`, and try again")
 
 func (*resident) Steps(change backend.Change) []backend.WriteStep {
 	if change.Action != backend.Suspend || change.After.Sizes.HasDesired() {
 		return nil
 	}
-	rest := ", with the old one in its record, and nodes still run"
+	rest := ", with the old limit saved in its suspend record, and nodes still run"
 	if change.After.Sizes.Limits != change.Pool.Rules.Sizes.Suspended(change.Pool.Sizes).Limits {
-		rest = ", with the old one in its record and its other limits put back, and nodes still run"
+		rest = ", with the old limit saved in its suspend record and its other limits put back, and nodes still run"
 	}
 	return []backend.WriteStep{
 		{
-			Name: stepLimit, After: change.After, Failure: "no claim was deleted: ",
+			Name: stepLimit, After: change.After, Failure: "no NodeClaim was deleted: ",
 			Leaves: "its cpu limit is 0" + rest, MayLeave: "its cpu limit may be 0" + rest,
 		},
 		{Name: stepClaims},
@@ -130,7 +130,7 @@ func (p place) removeMachine(ctx context.Context, id string) error {
 	}
 	claims = slices.DeleteFunc(claims, func(c claim) bool { return c.id() != id })
 	if len(claims) != 1 {
-		return backend.Errorf(backend.KindRejected, "the pool has %s for the machine %s", backend.Counted(len(claims), "claim"), id).WithRemedy("delete the right one with kubectl")
+		return backend.Errorf(backend.KindRejected, "the pool has %s for the machine %s", backend.Counted(len(claims), "NodeClaim"), id).WithRemedy("delete the right one with kubectl")
 	}
 	return p.delete(ctx, nodeClaims, claims[0].name, claims[0].uid)
 }
@@ -168,7 +168,7 @@ func (p place) deleteClaims(ctx context.Context, suspended backend.Pool) error {
 	})
 	err = cmp.Or(results...)
 	if err != nil && slices.ContainsFunc(results, func(one error) bool { return one == nil || backend.KindOf(one) == backend.KindLost }) {
-		return backend.Errorf(backend.KindLost, "not every claim is known to be deleted: %v", err)
+		return backend.Errorf(backend.KindLost, "some NodeClaims may not have been deleted: %v", err)
 	}
 	return err
 }

@@ -48,9 +48,9 @@ func (r reading) controllerDown(c *clock) []backend.Issue {
 	var issue backend.Issue
 	switch {
 	case r.observed() < r.Generation && c.past(r.modified(), controllerGrace):
-		issue = failing(codeControllerDown, "controller down", "No controller has acted on the pool's last change, so no node will come or go.", r.modified())
+		issue = failing(codeControllerDown, "controller down", "Karpenter has not acted on the NodePool's last change, so no node will be added or removed.", r.modified())
 	case leased && c.past(r.renewed, controllerGrace+leaseGrain):
-		issue = failing(codeControllerDown, "controller down", "Karpenter's controller has stopped renewing its lease, so no node will come or go.", r.renewed)
+		issue = failing(codeControllerDown, "controller down", "Karpenter's controller has stopped renewing its lease, so no node will be added or removed.", r.renewed)
 	default:
 		return nil
 	}
@@ -77,7 +77,7 @@ func (r reading) notReady(c *clock) []backend.Issue {
 	}
 	told, class := r.Status.Conditions, r.template().Class
 	if valid := told.of("ValidationSucceeded"); valid.Status == metav1.ConditionFalse {
-		add(valid, "invalid NodePool", "Karpenter finds the NodePool invalid, and launches nothing from it.", "Mend what the message names, such as a repeated taint.")
+		add(valid, "invalid NodePool", "Karpenter finds the NodePool invalid, and launches nothing from it.", "Fix what the message names, such as a repeated taint.")
 	}
 	switch ready := told.of("NodeClassReady"); {
 	case ready.Reason == "NodeClassNotFound":
@@ -97,7 +97,7 @@ func (r reading) launchFailure() []backend.Issue {
 		return nil
 	}
 	launch := failed[0].launch
-	issue := failing(launch.Reason, "launches fail", backend.Counted(len(failed), "claim")+" cannot be launched. Until that ends, Karpenter starts no node for any pool.", failed[0].created)
+	issue := failing(launch.Reason, "launches fail", backend.Counted(len(failed), "NodeClaim")+" cannot be launched. Until that ends, Karpenter starts no node for any pool.", failed[0].created)
 	issue.Message, issue.Hint, issue.Nodes = launch.Message, launchAdvice(launch), backend.Map(failed, claim.id)
 	for _, machine := range failed {
 		issue.Since, issue.Latest = slices.MinFunc([]time.Time{issue.Since, machine.created}, time.Time.Compare), later(issue.Latest, machine.created)
@@ -171,7 +171,7 @@ func (r reading) neverRegister() []backend.Issue {
 	if registration.Status != metav1.ConditionFalse {
 		return nil
 	}
-	issue := failing(cmp.Or(registration.Reason, "RegistrationFailed"), "claims never register", "Its claims time out without becoming nodes, and Karpenter deletes them.", registration.LastTransitionTime.Time)
+	issue := failing(cmp.Or(registration.Reason, "RegistrationFailed"), "nodes never register", "Its NodeClaims time out without becoming nodes, and Karpenter deletes them.", registration.LastTransitionTime.Time)
 	issue.Message, issue.Hint = mask.Text(registration.Message), registrationAdvice
 	return []backend.Issue{issue}
 }
@@ -197,13 +197,13 @@ func (r reading) stuckDeletions(c *clock) []backend.Issue {
 		return nil
 	}
 	issue.Since = slices.MinFunc(stuck, func(a, b claim) int { return a.deleted.Compare(b.deleted) }).deleted
-	issue.Cause = fmt.Sprintf("The deletion of %s does not end", backend.Counted(len(stuck), "node"))
-	issue.Hint = "Look for a pod that does not stop or a volume that does not detach, and see that the controller is running."
+	issue.Cause = fmt.Sprintf("The deletion of %s is stuck", backend.Counted(len(stuck), "node"))
+	issue.Hint = "Look for a pod that does not stop or a volume that does not detach, and check that the controller is running."
 	if hold := r.holdOn(stuck); hold != "" {
 		issue.Brief, issue.Cause = "deletion blocked", issue.Cause+": it is blocked by "+hold
 		issue.Hint = "Give those pods somewhere to run, relax the budget, or remove the pod's annotation."
 	}
-	issue.Cause, issue.Hint = issue.Cause+".", issue.Hint+" Never remove the finalizer: the machine would run on unseen."
+	issue.Cause, issue.Hint = issue.Cause+".", issue.Hint+" Never remove the finalizer: the machine would keep running, outside the cluster."
 	return []backend.Issue{issue}
 }
 
@@ -213,7 +213,7 @@ func (r reading) orphans() []backend.Issue {
 	}
 	return []backend.Issue{{
 		Severity: backend.HealthWarning, Code: "ClaimsOutlivePool", Brief: "deleted, with nodes left",
-		Cause: fmt.Sprintf("The NodePool has been deleted, and %s of it not.", backend.Counted(len(r.running()), "claim")),
+		Cause: fmt.Sprintf("The NodePool has been deleted, but still has %s.", backend.Counted(len(r.running()), "NodeClaim")),
 		Hint:  "Kubernetes deletes them within seconds, unless they were orphaned: then make the pool again, or delete them with kubectl.",
 	}}
 }
@@ -230,7 +230,7 @@ func (r reading) staticShortfall(c *clock, explained bool) []backend.Issue {
 	if replicas == 0 || len(r.claims) > 0 || explained || !c.past(r.edited(), controllerGrace) {
 		return nil
 	}
-	issue := failing("NoClaims", "no claims", fmt.Sprintf("It asks for %s, and Karpenter has made no claim.", backend.Counted(replicas, "node")), r.edited())
+	issue := failing("NoClaims", "no NodeClaims", fmt.Sprintf("It asks for %s, and Karpenter has created no NodeClaim.", backend.Counted(replicas, "node")), r.edited())
 	issue.Hint = "A static pool needs the controller's feature gate StaticCapacity, which is off by default."
 	return []backend.Issue{issue}
 }

@@ -147,7 +147,7 @@ func (v *preview) copying(ctx context.Context, at place) error {
 		v.Warn("Not copied: %s.", strings.Join(m.omitted, ", "))
 	}
 	if owner := v.change.Pool.Owner; owner != nil {
-		v.Warn("The copy is not part of %s, so it is in nobody's code.", owner)
+		v.Warn("The copy is not part of %s, so nothing in Git or Terraform defines it.", owner)
 	}
 	return nil
 }

@@ -171,10 +171,10 @@ func rounded(amount resource.Quantity) string {
 
 func (r reading) gaps() (gaps []string) {
 	if r.eventsErr != nil {
-		gaps = append(gaps, "Its events could not be read, and only they tell of a lack of capacity: "+r.eventsErr.Error())
+		gaps = append(gaps, "Its events could not be read, so a lack of capacity would not show: "+r.eventsErr.Error())
 	}
 	if r.leaseErr != nil && !r.autoMode() {
-		gaps = append(gaps, "Its controller's lease could not be read, so one that is down shows only after a change: "+r.leaseErr.Error())
+		gaps = append(gaps, "Karpenter's lease could not be read, so a controller that is down shows only after a change: "+r.leaseErr.Error())
 	}
 	if r.holdsErr != nil && slices.ContainsFunc(r.claims, claim.leaving) {
 		gaps = append(gaps, "What holds up its deletions could not be read: "+r.holdsErr.Error())

@@ -34,7 +34,7 @@ func (r *resident) Preview(ctx context.Context, change backend.Change) (backend.
 	case backend.Clone:
 		err = v.copying(ctx, at)
 	case backend.Delete:
-		v.Calls = []string{"DELETE nodepools/" + v.Name + ", which deletes its " + backend.Counted(len(v.claims), "claim")}
+		v.Calls = []string{"DELETE nodepools/" + v.Name + ", which deletes its " + backend.Counted(len(v.claims), "NodeClaim")}
 		v.removal()
 	case backend.Replace:
 		v.replacement()
@@ -45,7 +45,7 @@ func (r *resident) Preview(ctx context.Context, change backend.Change) (backend.
 }
 
 func (v *preview) edit() {
-	v.Calls = []string{"PATCH nodepools/" + v.Name + ": " + v.patchFor(v.change).String(), "wait for the controller to act on it"}
+	v.Calls = []string{"PATCH nodepools/" + v.Name + ": " + v.patchFor(v.change).String(), "wait for Karpenter to act on it"}
 	switch action := v.change.Action; {
 	case action == backend.SetTaints:
 		v.checkTaints()
@@ -56,9 +56,9 @@ func (v *preview) edit() {
 	case v.static():
 		v.checkReplicas(v.change.After.Sizes)
 	case action == backend.Suspend && len(v.claims) == 0:
-		v.Calls = append(v.Calls, "DELETE any claim that a launch under way adds")
+		v.Calls = append(v.Calls, "DELETE any NodeClaim that is created meanwhile")
 	case action == backend.Suspend:
-		v.Calls = append(v.Calls, "DELETE its "+backend.Counted(len(v.claims), "claim")+", once the controller has shown that it is alive")
+		v.Calls = append(v.Calls, "DELETE its "+backend.Counted(len(v.claims), "NodeClaim")+", once Karpenter is seen to be running")
 	default:
 		v.limits()
 	}
@@ -95,11 +95,11 @@ func (v *preview) limits() {
 		}
 	}
 	if nodes := after.Of(backend.Nodes); nodes != "" && nodes != before.Of(backend.Nodes) {
-		v.Warn("A limit on nodes can be overshot, and Karpenter before 1.11 ignores it. One on cpu is firmer.")
+		v.Warn("A limit on nodes can be overshot, and Karpenter before 1.11 ignores it. A cpu limit is more reliable.")
 	}
 	switch {
 	case v.change.Action == backend.Resume:
-		v.Warn("Nodes come only for pending pods, so the pool may rightly stay empty.")
+		v.Warn("Nodes come only for pending pods, so the pool may stay empty until some need it.")
 	case after == "":
 		v.Warn("The pool will have no limit at all.")
 	}
@@ -107,7 +107,7 @@ func (v *preview) limits() {
 
 func (v *preview) checkReplicas(sizes backend.Sizes) {
 	if most, err := strconv.Atoi(sizes.Limits.Of(backend.Nodes)); err == nil && sizes.Desired.N > most {
-		v.Refuse("desired %d is above the limit of %s, at which Karpenter would stop in silence; lower desired, or use --limit nodes=%[1]d",
+		v.Refuse("desired %d is above the limit of %s, where Karpenter would stop without an error; lower desired, or use --limit nodes=%[1]d",
 			sizes.Desired.N, backend.Counted(most, "node"))
 	}
 }
@@ -144,29 +144,29 @@ func (v *preview) checkLabels() {
 func (v *preview) drift() {
 	nodes := len(v.running())
 	if nodes == 0 {
-		v.Warn("Every node will be replaced to take this; the pool has none now.")
+		v.Warn("Every node will be replaced to apply this; the pool has none now.")
 		return
 	}
-	v.Warn("Every node will be replaced, since a running one never takes this. It has %d, and they go %s.", nodes, v.driftPace(nodes))
+	v.Warn("Every node will be replaced, since Karpenter never changes a running one. The pool has %d, replaced %s.", nodes, v.driftPace(nodes))
 	if drifted := v.change.Pool.Makeup.Drifted; drifted > 0 {
-		v.Warn("%s drifted already. If this takes back the edit that did that, those stay.", backend.Counted(drifted, "node")+backend.Plural(drifted, " has", " have"))
+		v.Warn("%s drifted already. If this change reverts the edit that caused the drift, those nodes stay.", backend.Counted(drifted, "node")+backend.Plural(drifted, " has", " have"))
 	}
 	if v.static() && v.Spec.Limits[backend.Nodes].text == v.sizes().Desired.String() {
-		v.Warn("Its nodes limit equals its size, which leaves no room for a replacement: raise the limit, or that never ends.")
+		v.Warn("Its nodes limit equals its size, which leaves no room for a replacement: raise the limit, or no node can be replaced.")
 	}
 	v.warnOfGrace()
 }
 
 func (v *preview) warnOfGrace() {
 	if period := v.gracePeriod(); period != "" {
-		v.Warn("Its claims have a termination grace period of %s, after which pods are deleted whatever their budgets or do-not-disrupt.", period)
+		v.Warn("Its NodeClaims have a termination grace period of %s, after which pods are deleted whatever their budgets or do-not-disrupt.", period)
 	}
 }
 
 // removal refuses a deletion that would lie in wait for the controller, since it cannot be taken back.
 func (v *preview) removal() {
 	if down := v.controllerFault(); down != "" && len(v.claims) > 0 {
-		v.Refuse("the deletion would wait for the controller, and could not be taken back; mend that first. %s", down)
+		v.Refuse("the deletion would hang until Karpenter runs, and could not be cancelled; fix that first. %s", down)
 	}
 	for _, gap := range v.change.Pool.Gaps {
 		v.Warn("%s", gap)
@@ -175,12 +175,12 @@ func (v *preview) removal() {
 }
 
 func (v *preview) replacement() {
-	v.Calls = []string{"DELETE the node's claim"}
+	v.Calls = []string{"DELETE the node's NodeClaim"}
 	if v.change.Shrink {
 		v.Refuse("Karpenter chooses which node a smaller pool loses; use scale --desired, or leave out --shrink")
 	}
 	if makeup := v.change.Pool.Makeup; len(makeup.Full) > 0 {
-		v.Warn("The pool is at its limit, so no successor can start until this node's claim is deleted. A disruption budget can then stall the drain.")
+		v.Warn("The pool is at its limit, so no replacement can start until this node's NodeClaim is deleted. A disruption budget can then stall the drain.")
 	}
 	v.removal()
 }

@@ -75,7 +75,7 @@ func TestCloudOnlyStaysOut(t *testing.T) {
 	onEdge(t, func(f *fixture) {
 		listing := f.rig.Start("other", func(source *fleet.Source) { source.CloudOnly = true }).Fleet.Pools(f.Context(), filter.Filter{})
 		f.equal("calls, pools and health", []any{f.rig.Calls(), len(listing.Pools), listing.Clusters[0].Health}, "[0 0 unknown]")
-		f.wantWords(fmt.Sprint(listing.Unseen), "stays out")
+		f.wantWords(fmt.Sprint(listing.Unseen), "is cloud-only")
 	})
 }
 
@@ -121,7 +121,7 @@ func TestWhyAPoolIsSick(t *testing.T) {
 		"no class":          {func(f *fixture) { f.karpenter.BreakClass("web", "NodeClassNotFound") }, time.Minute, backend.HealthFailing, []string{"does not exist"}},
 		"launches fail":     {func(f *fixture) { f.karpenter.SetLaunchFailure("web", "Unauthorized") }, time.Minute, backend.HealthFailing, []string{"cannot be launched", "policy"}},
 		"late to register":  {func(f *fixture) { f.karpenter.SetNeverRegisters("web", true) }, 12 * time.Minute, backend.HealthFailing, []string{"NodesNotJoined"}},
-		"never register":    {func(f *fixture) { f.karpenter.SetNeverRegisters("web", true) }, 35 * time.Minute, backend.HealthFailing, []string{"claims never register"}},
+		"never register":    {func(f *fixture) { f.karpenter.SetNeverRegisters("web", true) }, 35 * time.Minute, backend.HealthFailing, []string{"nodes never register"}},
 		"controller silent": {func(f *fixture) { f.karpenter.SetDown(true) }, 4 * time.Minute, backend.HealthFailing, []string{"ControllerDown", "lease"}},
 		"controller behind": {func(f *fixture) {
 			f.kube.Deny("list leases")

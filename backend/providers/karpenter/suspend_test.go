@@ -43,13 +43,13 @@ func TestAnyoneResumesTheLimitAsItWasWritten(t *testing.T) {
 func TestADeadControllerLosesNoClaim(t *testing.T) {
 	onEdge(t, func(f *fixture) {
 		f.karpenter.SetDown(true)
-		f.wantOutcome(f.try(f.on(backend.Suspend, "kiosks"), 0), store.Failed, "no claim was deleted", "seems to be down", "finishes it")
+		f.wantOutcome(f.try(f.on(backend.Suspend, "kiosks"), 0), store.Failed, "no NodeClaim was deleted", "seems to be down", "finishes it")
 		// It sees the limit and dies again, so its word on that generation is old.
 		f.karpenter.SetDown(false)
 		time.Sleep(time.Minute)
 		f.wantIssue("kiosks", backend.HealthWarning, "stopped half-way")
 		f.karpenter.SetDown(true)
-		f.wantOutcome(f.try(f.on(backend.Suspend, "kiosks"), 0), store.Failed, "no claim was deleted")
+		f.wantOutcome(f.try(f.on(backend.Suspend, "kiosks"), 0), store.Failed, "no NodeClaim was deleted")
 		f.equal("claims being deleted", f.deleting("kiosks"), 0)
 
 		f.karpenter.SetDown(false)
@@ -68,7 +68,7 @@ func TestAnUnansweredPatchIsNoSignOfLife(t *testing.T) {
 		f.rig.Fronts["karpenter"].Inject(func(call sim.Call) sim.Fault {
 			return map[bool]sim.Fault{true: sim.Reset}[call.Method == http.MethodPatch]
 		})
-		f.wantOutcome(f.try(f.on(backend.Suspend, "kiosks"), 0), store.Failed, "no claim was deleted")
+		f.wantOutcome(f.try(f.on(backend.Suspend, "kiosks"), 0), store.Failed, "no NodeClaim was deleted")
 		f.equal("claims being deleted", f.deleting("kiosks"), 0)
 	})
 }
@@ -141,7 +141,7 @@ func TestAStaticPoolSleepsByItsReplicas(t *testing.T) {
 
 func TestThePlanNamesThePoolsThatPodsWouldSpillTo(t *testing.T) {
 	inStudio(t, func(f *fixture) {
-		f.wantWords(f.said(f.Plan(ops.Request{Action: backend.Suspend, ClusterName: "studio"})), "would spill to", "karpenter:encoders")
+		f.wantWords(f.said(f.Plan(ops.Request{Action: backend.Suspend, ClusterName: "studio"})), "would move to", "karpenter:encoders")
 	})
 }
 
@@ -388,7 +388,7 @@ func TestAForcedPlanSpeaksOfWhatItThenDoes(t *testing.T) {
 	inStudio(t, func(f *fixture) {
 		plan, force := f.Plan(ops.Request{Action: backend.Suspend, ClusterName: "studio", AllKinds: true}), []backend.Override{backend.OverrideOwner}
 		spills := func(force ...backend.Override) bool {
-			return slices.ContainsFunc(f.Ops.Impact(f.Context(), plan, force...), func(impact *ops.Impact) bool { return strings.Contains(fmt.Sprint(impact.Lines), "left open") })
+			return slices.ContainsFunc(f.Ops.Impact(f.Context(), plan, force...), func(impact *ops.Impact) bool { return strings.Contains(fmt.Sprint(impact.Lines), "still running") })
 		}
 		f.equal("pods spill as it is, and forced", []bool{spills(), spills(force...)}, "[true false]")
 		for _, operation := range f.Begin(plan, ops.Confirmation{Force: force}).Operations() {

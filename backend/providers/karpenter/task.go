@@ -69,7 +69,7 @@ func (p place) task(ctx context.Context, sent backend.Sent) (backend.Task, error
 	return left.suspension(sent), err
 }
 
-const awaitingController = "waiting for Karpenter's controller to act on it; see that it is running"
+const awaitingController = "waiting for Karpenter's controller to act on it; check that it is running"
 
 // uptake is done once the controller has acted on the generation that a patch made.
 func (n *nodePool) uptake(sent backend.Sent) backend.Task {
@@ -122,13 +122,13 @@ func (r reading) departure() backend.Task {
 	case hold != "":
 		return running("%s, blocked by %s", left, hold)
 	case len(undeleted) > 0:
-		return running("%s, with %s not deleted", left, backend.Counted(len(undeleted), "claim"))
+		return running("%s, with %s not deleted", left, backend.Counted(len(undeleted), "NodeClaim"))
 	case len(r.claims) > 0 && r.holdsErr != nil:
 		return running("%s, and what may block them cannot be seen: %v", left, r.holdsErr)
 	case len(r.claims) > 0:
 		return running("%s", left)
 	case len(r.strays) > 0:
-		return running("%s, with no claim: %s", left, backend.Some(r.strays))
+		return running("%s, with no NodeClaim: %s", left, backend.Some(r.strays))
 	}
 	return done
 }

@@ -182,7 +182,7 @@ func (p *provider) outdated(ctx context.Context, d *draft, ref backend.Ref) (boo
 	if err != nil || reflect.DeepEqual(now.params(), d.in.params()) {
 		return false, err
 	}
-	return true, backend.Errorf(backend.KindBusy, "%s was changed by someone else a moment ago; look at it, and try again", d.in.name())
+	return true, backend.Errorf(backend.KindBusy, "%s was changed by someone else a moment ago; check it with `pooldeck describe`, and try again", d.in.name())
 }
 
 func (p *provider) post(ctx context.Context, d *draft, e entry) error {

@@ -19,8 +19,8 @@ var advices = []struct {
 	{[]string{"oomkilled", "out of memory"}, "The app runs out of memory.", "Give it more memory in its settings.", backend.Tune},
 	{[]string{"quota", "квот", "insufficient", "недостаточно"}, "There are not enough resources for the size asked for.", "Ask for less, or enlarge the virtual data centre or the quota.", backend.Scale},
 	{[]string{"git clone", "repository not found", "could not read from remote"}, "The app's Git repository could not be fetched.", "Check the Git source in Details, then redeploy.", backend.Redeploy},
-	{[]string{"npm err", "npm error"}, "The app's build failed.", "Mend it in Git, then redeploy.", backend.Redeploy},
-	{[]string{"crashloopbackoff", "probe failed"}, "The app starts but does not pass its health check.", "Read its logs, linked in Details; mend it in Git, then redeploy.", backend.Redeploy},
+	{[]string{"npm err", "npm error"}, "The app's build failed.", "Fix it in Git, then redeploy.", backend.Redeploy},
+	{[]string{"crashloopbackoff", "probe failed"}, "The app starts but does not pass its health check.", "Read its logs, linked in Details; fix it in Git, then redeploy.", backend.Redeploy},
 	{[]string{""}, "The last operation on it failed.", "Read the message, then reconcile it.", backend.Reconcile},
 }
 

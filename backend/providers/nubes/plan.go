@@ -88,7 +88,7 @@ func (pl *plan) edit(change backend.Change) error {
 	case i < 0:
 		return unreadable(workersParam)
 	case slices.ContainsFunc(groups[i+1:], named):
-		return rejected("two worker groups are named %s; mend that in the web console", change.Pool.Pool)
+		return rejected("two worker groups are named %s; rename one in the web console", change.Pool.Pool)
 	case change.Action == backend.Delete:
 		groups = slices.Delete(groups, i, i+1)
 	default:
@@ -177,7 +177,7 @@ func (p *provider) current(in *instance, change backend.Change) error {
 	case now.Rules.Blocked != "":
 		return rejected("%s", now.Rules.Blocked)
 	case now.Sizes != was.Sizes || now.Asleep != was.Asleep || !maps.Equal(now.Settings, was.Settings):
-		return backend.Errorf(backend.KindBusy, "%s was changed by someone else a moment ago; look at it, and try again", in.name())
+		return backend.Errorf(backend.KindBusy, "%s was changed by someone else a moment ago; check it with `pooldeck describe`, and try again", in.name())
 	}
 	return nil
 }

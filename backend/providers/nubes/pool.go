@@ -131,7 +131,7 @@ func (in *instance) blocked() string {
 	case in.busy():
 		return "Nubes is running another operation on " + in.name() + ", and takes one at a time; wait for it to end"
 	case in.neverCreated():
-		return "it was never created, and the API can neither mend nor delete it; remove it in the Nubes web console, which also frees its name"
+		return "it was never created, and the API can neither repair nor delete it; remove it in the Nubes web console, which also frees its name"
 	}
 	return ""
 }

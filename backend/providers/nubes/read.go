@@ -162,7 +162,7 @@ func (p *provider) Cluster(ctx context.Context, ref backend.Ref) (backend.Cluste
 
 func (p *provider) Document(ctx context.Context, ref backend.Ref) ([]byte, error) {
 	if strings.HasPrefix(ref.ClusterID, realmPrefix) && ref.Pool == "" {
-		return nil, backend.Errorf(backend.KindUnsupported, "a realm has no document of its own; each of its apps has one")
+		return nil, backend.Errorf(backend.KindUnsupported, "this cluster of apps has no document of its own; each of its apps has one")
 	}
 	in, err := p.find(ctx, ref)
 	if err != nil {
