@@ -27,6 +27,7 @@ const (
 	Clusters   Action = "clusters"
 	Operations Action = "operations"
 	Sources    Action = "sources"
+	Timeline   Action = "timeline"
 	Palette    Action = "palette"
 	Help       Action = "help"
 	Quit       Action = "quit"
@@ -52,6 +53,10 @@ const (
 	K9s      Action = "k9s"
 	Shell    Action = "shell"
 	Login    Action = "login"
+	Report   Action = "report"
+	Incident Action = "incident"
+	Widen    Action = "widen"
+	Shorten  Action = "shorten"
 
 	Fix       Action = "fix"
 	Scale     Action = "scale"
@@ -77,7 +82,7 @@ const Movement = "Move"
 
 // latecomers got their default keys after configs could already use those for
 // something else. Such a config keeps its key.
-var latecomers = []Action{Replace, Pods, Finding}
+var latecomers = []Action{Replace, Pods, Finding, Timeline, Report, Incident, Widen, Shorten}
 
 // Binding is an action with its keys. It has none if only the palette reaches it.
 type Binding struct {
@@ -122,7 +127,7 @@ func defaults() []Binding {
 	bind(Taint, "Add, change or remove taints", "t")
 	bind(Label, "Add, change or remove labels", "l")
 	bind(Fix, "Go to what mends the finding", "f")
-	bind(Undo, "Undo an operation or its batch", "U")
+	bind(Undo, "Undo a batch, or one pool of it", "U")
 	bind(Settings, "Edit upgrade and repair settings", "e")
 	bind(Clone, "Clone the pool", "C")
 	bind(Create, "Create a pool from a template", "N")
@@ -157,13 +162,18 @@ func defaults() []Binding {
 	bind(K9s, "Open k9s on the cluster", "9")
 	bind(Shell, "Open a shell on the cluster", "$")
 	bind(Login, "Mend a login, by its command or an MFA code", "L")
+	bind(Report, "Copy a handover of the pools shown", "H")
+	bind(Incident, "Copy an incident note on the pool", "I")
+	bind(Widen, "Look further back in Events", ">")
+	bind(Shorten, "Look less far back in Events", "<")
 
 	group = "Go"
 	bind(Pools, "Go to Pools", "1")
 	bind(Clusters, "Go to Clusters", "2")
 	bind(Operations, "Go to Operations", "3")
 	bind(Sources, "Go to Sources", "4")
-	bind(Palette, "Find a command by name", ":")
+	bind(Timeline, "Go to Events, of the whole fleet", "5")
+	bind(Palette, "Find a command, a cluster or a pool", ":")
 	bind(Help, "Show the keys", "?")
 	bind(Quit, "Quit", "q")
 
@@ -176,7 +186,7 @@ func defaults() []Binding {
 	bind(HalfPageDown, "Half a page down", "ctrl+d")
 	bind(PageUp, "A page up", "pgup")
 	bind(PageDown, "A page down", "pgdown")
-	bind(Open, "Enlarge the pane, or list the pools", "enter")
+	bind(Open, "Enlarge the pane, or go to the pools", "enter")
 	bind(Back, "Go back; clear marks, then the filter", "esc")
 	bind(NextPane, "Next pane", "tab", "right")
 	bind(PreviousPane, "Previous pane", "shift+tab", "left")

@@ -22,6 +22,8 @@ func (m *model) do(action keymap.Action) tea.Cmd {
 	case action == keymap.Open && (m.current == keymap.Clusters || m.current == keymap.Sources):
 		m.enter()
 		return nil
+	case action == keymap.Open && m.current == keymap.Timeline:
+		return m.visit(m.screen().Subject().Ref)
 	}
 	return m.tell(m.screen(), views.Key{Action: action})
 }
@@ -60,6 +62,10 @@ func (m *model) doTo(action keymap.Action, subject views.Subject) tea.Cmd {
 		return m.showPods(subject)
 	case keymap.Export:
 		return m.export(subject.Ref)
+	case keymap.Report:
+		return m.copyHandover(subject)
+	case keymap.Incident:
+		return m.copyIncident(subject)
 	case keymap.Login:
 		return m.logIn(subject)
 	case keymap.K9s, keymap.Shell:
@@ -101,6 +107,20 @@ func (m *model) jump(ref backend.Ref) tea.Cmd {
 	return said
 }
 
+// visit goes to an event's pool, from which esc comes back.
+func (m *model) visit(ref backend.Ref) tea.Cmd {
+	pool := m.snapshot.Pool(ref)
+	switch {
+	case ref.Pool == "":
+		return nil
+	case pool == nil:
+		return m.say(views.Caution, ref.String()+" is not listed now")
+	}
+	said := m.jump(pool.Ref)
+	m.cameFrom = keymap.Timeline
+	return said
+}
+
 // whyNot says why an action has nothing to work on, or "". Whether a write is
 // allowed is for its plan to say.
 func (m *model) whyNot(action keymap.Action, subject views.Subject) string {
@@ -115,6 +135,10 @@ func (m *model) whyNot(action keymap.Action, subject views.Subject) string {
 		return cmp.Or(unless(subject.Pool != nil, needsPool), unless(subject.Pool != nil && len(subject.Pool.Issues) > 1, "this pool has no other finding"))
 	case keymap.Twin:
 		return unless(subject.Pool != nil && subject.Pool.Twin != nil, "no other source shows this pool")
+	case keymap.Incident:
+		return unless(subject.Ref.Pool != "" && m.snapshot.Pool(subject.Ref) != nil, needsPool)
+	case keymap.Widen, keymap.Shorten:
+		return unless(m.current == keymap.Timeline, "only Events has a window; "+m.options.Keys.Key(keymap.Timeline)+" goes there")
 	case keymap.Copy:
 		return unless(subject.Text != "", "there is nothing to copy")
 	case keymap.Link:

@@ -157,6 +157,11 @@ func (m *model) readPane() tea.Cmd {
 	}
 	last, rest := m.reading, restFor
 	switch {
+	case need.What == views.TimelineReading:
+		if last.What == need.What && last.ended.IsZero() && last.Timeline.Same(need.Timeline) {
+			return nil
+		}
+		rest = max(need.Timeline.Due.Sub(m.now), restFor)
 	case last.What != need.What || last.Ref != need.Ref:
 	case need.Blank && (!last.Blank || !last.ended.IsZero()):
 	case last.ended.IsZero() || need.Seen.Equal(last.Seen) && need.NodesDigest == last.NodesDigest:
@@ -168,12 +173,12 @@ func (m *model) readPane() tea.Cmd {
 	ctx, cancel := context.WithCancel(m.ctx)
 	id := m.reading.id
 	m.reading = paneReading{PaneNeed: need, id: id, cancel: cancel}
-	return background(ctx, readLimit, func(ctx context.Context) tea.Msg {
+	return func() tea.Msg {
 		if !wait(ctx, rest) {
 			return nil
 		}
-		return paneRead{id, m.read(ctx, need)}
-	})
+		return background(ctx, readLimit, func(ctx context.Context) tea.Msg { return paneRead{id, m.read(ctx, need)} })()
+	}
 }
 
 func (m *model) read(ctx context.Context, need views.PaneNeed) tea.Msg {
@@ -183,9 +188,10 @@ func (m *model) read(ctx context.Context, need views.PaneNeed) tea.Msg {
 	case views.ClusterReading:
 		cluster, err := m.options.Fleet.ReadCluster(ctx, need.Ref)
 		return views.ClusterRead{Ref: need.Ref, Cluster: cluster, Err: err}
+	case views.TimelineReading:
+		return m.readTimeline(ctx, need.Timeline)
 	}
-	events, err := m.options.Fleet.Events(ctx, need.Pool)
-	return views.EventsRead{Ref: need.Ref, Events: events, Err: err}
+	return views.EventsRead{Ref: need.Ref, Timeline: m.options.Fleet.PoolTimeline(ctx, need.Pool, time.Time{})}
 }
 
 func (m *model) fillPane(read paneRead) tea.Cmd {

@@ -74,6 +74,7 @@ func newModel(ctx context.Context, options Options) *model {
 	m.screens = map[keymap.Action]*screen{
 		keymap.Pools: {Screen: m.pools}, keymap.Clusters: {Screen: views.NewClusters(setup)},
 		keymap.Operations: {Screen: views.NewOperations(setup)}, keymap.Sources: {Screen: views.NewSources(setup)},
+		keymap.Timeline: {Screen: views.NewEvents(setup)},
 	}
 	m.restyle()
 	return m

@@ -13,7 +13,7 @@ import (
 	"pooldeck/views/widgets"
 )
 
-// browser is what the four screens share: a table that can be filtered and
+// browser is what the screens share: a table that can be filtered and
 // sorted, over a pane with tabs.
 type browser[K comparable, R any] struct {
 	Env
@@ -34,13 +34,15 @@ type browser[K comparable, R any] struct {
 	summary []stateCount
 	// filtered, if set, hears that other rows pass the filter.
 	filtered func()
+	// about, if set, says more of the rows in the table's title.
+	about func() string
 	// note, if set, goes in the table's bottom edge, and must fit the room given.
 	note func(room int) Text
 
 	query    widgets.Input
 	queryErr error
 	// applied is the filter that the rows were last held against.
-	applied      string
+	applied      filter.Filter
 	typing       bool
 	onlyTroubled bool
 	// scope narrows the rows to one cluster or source, which scopeName names.
@@ -164,8 +166,8 @@ func (b *browser[K, R]) refilter() {
 		}
 	}
 	before, _ := b.currentKey()
-	b.table.Filter(keep, b.typing && narrows(b.applied, match.String()))
-	b.applied = match.String()
+	b.table.Filter(keep, b.typing && narrows(b.applied.String(), match.String()))
+	b.applied = match
 	b.tellFiltered()
 	if now, _ := b.currentKey(); now != before {
 		b.table.Move(keymap.Top)

@@ -59,12 +59,14 @@ func (b *browser[K, R]) tableBox() []Text {
 	if summary := b.counted(b.summary); box.Title.Width()+summary.Width()+9 <= b.Width {
 		box.TopRight = summary
 	}
-	if b.table.Shown() == 0 {
-		return b.Framed(box, widgets.Centred(b.nothing(), b.Width-2, b.Height-2), b.Width, b.Height)
+	if b.table.Shown() > 0 {
+		box.Window, box.BottomRight = b.table.Window(), b.Muted.Textf("%d/%d", b.table.Cursor()+1, b.table.Shown())
 	}
-	box.Window, box.BottomRight = b.table.Window(), b.Muted.Textf("%d/%d", b.table.Cursor()+1, b.table.Shown())
 	if b.note != nil {
 		box.BottomRight = b.dotted(b.note(b.Width-box.BottomLeft.Width()-box.BottomRight.Width()-12), box.BottomRight)
+	}
+	if b.table.Shown() == 0 {
+		return b.Framed(box, widgets.Centred(b.nothing(), b.Width-2, b.Height-2), b.Width, b.Height)
 	}
 	return b.Framed(box, b.table.View(b.Theme, true), b.Width, b.tableHeight)
 }
@@ -74,6 +76,9 @@ func (b *browser[K, R]) title(width int) Text {
 	parts := []Text{b.Plain.Bold().Text(count)}
 	if shown := b.table.Shown(); shown != b.table.Total() {
 		parts[0] = b.Plain.Bold().Textf("%d of %s", shown, count)
+	}
+	if b.about != nil {
+		parts = append(parts, b.Muted.Text(b.about()))
 	}
 	if marks := b.table.Marks(); marks > 0 {
 		parts = append(parts, b.Accent.Textf("◆ %d marked", marks))

@@ -25,15 +25,19 @@ type (
 	SaveAs struct {
 		Ref  backend.Ref
 		Text string
+		// Note is the kind of a note in Markdown, or "".
+		Note string
 	}
 )
 
-// Document shows a JSON or YAML text, to read, search, copy or save.
+// Document shows a JSON, YAML or Markdown text, to read, search, copy or save.
 type Document struct {
 	frame
 	kind string
 	ref  backend.Ref
 	read *DocumentRead // nil until it has been
+	// isNote is true of Markdown, which is copied as soon as it is read.
+	isNote bool
 
 	search widgets.Input
 	typing bool
@@ -44,6 +48,13 @@ type Document struct {
 // NewDocument opens a viewer that waits for [DocumentRead].
 func NewDocument(kind string, ref backend.Ref) *Document {
 	return &Document{kind: kind, ref: ref, search: widgets.NewInput("", "")}
+}
+
+// NewNote is [NewDocument] for a report. It stays open to be read or saved, since no terminal says whether it took the copy.
+func NewNote(kind string, ref backend.Ref) *Document {
+	document := NewDocument(kind, ref)
+	document.isNote = true
+	return document
 }
 
 // Update implements [Dialog].
@@ -58,6 +69,9 @@ func (d *Document) Update(msg tea.Msg) (cmd tea.Cmd) {
 	case DocumentRead:
 		d.read = &msg
 		d.wrap()
+		if d.isNote {
+			cmd = ask(Copy{"the " + strings.ToLower(d.kind) + "; if nothing pastes, " + keymap.Save.Help().Key + " saves it to a file", msg.Text})
+		}
 	case tea.PasteMsg:
 		if d.typing && d.search.Update(msg) {
 			d.find(0, 1)
@@ -89,7 +103,10 @@ func (d *Document) press(press Key) tea.Msg {
 	case key.Matches(name, keymap.Match):
 		d.find(d.found, 1)
 	case key.Matches(name, keymap.Save):
-		return SaveAs{d.ref, d.read.Text}
+		if d.isNote {
+			return SaveAs{d.ref, d.read.Text, d.kind}
+		}
+		return SaveAs{Ref: d.ref, Text: d.read.Text}
 	}
 	return nil
 }
@@ -139,6 +156,16 @@ func (e *Env) coloured(text string) Text {
 	return line.With(e.Plain.Text(text))
 }
 
+func (e *Env) markdownLine(text string) Text {
+	switch {
+	case strings.HasPrefix(text, "#"):
+		return e.Accent.Bold().Text(text)
+	case strings.Trim(text, "|-: ") == "":
+		return e.Muted.Text(text)
+	}
+	return e.Plain.Text(text)
+}
+
 // wrap lays the text out, which only another text, width or theme calls for.
 func (d *Document) wrap() {
 	page := searchable{Page: *pageFor(d.fitted(140))}
@@ -156,9 +183,13 @@ func (d *Document) wrap() {
 	if len(page.Lines) > 0 {
 		page.add(blank, blank)
 	}
+	coloured := d.coloured
+	if d.isNote {
+		coloured = d.markdownLine
+	}
 	for line := range strings.Lines(d.read.Text) {
 		text := strings.TrimLeft(line, " ")
-		page.add(widgets.Space(min(len(line)-len(text), page.Width/2)), d.coloured(strings.TrimRight(text, "\r\n")))
+		page.add(widgets.Space(min(len(line)-len(text), page.Width/2)), coloured(strings.TrimRight(text, "\r\n")))
 	}
 	// The match is the same one at another width, though on another line.
 	nth := slices.Index(d.page.find(d.search.Value()), d.found-1)

@@ -16,7 +16,10 @@ var notInFileName = regexp.MustCompile(`[^\pL\pN_-]+`)
 // NewSaveForm asks where to save a document.
 func NewSaveForm(document SaveAs) *Form {
 	name, ending := notInFileName.ReplaceAllString(cmp.Or(document.Ref.Pool, document.Ref.Cluster), "-"), ".yaml"
-	if strings.HasPrefix(document.Text, "{") {
+	switch {
+	case document.Note != "":
+		name, ending = strings.Trim(name+"-"+notInFileName.ReplaceAllString(strings.ToLower(document.Note), "-"), "-"), ".md"
+	case strings.HasPrefix(document.Text, "{"):
 		ending = ".json"
 	}
 	path := textField("File", name+ending, "An existing file is never replaced.")

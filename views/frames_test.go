@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 	"unicode"
 
 	tea "charm.land/bubbletea/v2"
@@ -40,9 +39,17 @@ var scenes = map[string]func(f *fixture) view{
 	"pane-taints":     func(f *fixture) view { return f.pools(keymap.NextPane, keymap.NextPane) },
 	"pane-nodes":      func(f *fixture) view { return f.pools(keymap.Nodes, f.nodes()) },
 	"pane-details":    func(f *fixture) view { return f.pools(keymap.Details) },
-	"pane-events": func(f *fixture) view {
-		event := backend.Event{At: now.Add(-time.Hour), Origin: "Scaling" + f.tail, Status: "Failed" + f.tail, Summary: "Launching" + f.tail, Detail: "No capacity." + f.tail, Failed: true}
-		return f.pools(keymap.Events, EventsRead{f.gpu.Ref, []backend.Event{event}, f.failure()})
+	"pane-events":     func(f *fixture) view { return f.pools(keymap.Events, EventsRead{f.gpu.Ref, f.timeline().Timeline}) },
+	"events":          func(f *fixture) view { return f.events(f.timeline(), keymap.Down) },
+	"events-gaps":     func(f *fixture) view { return f.events(f.timeline(), keymap.NextPane) },
+	"events-reading":  func(f *fixture) view { return f.events() },
+	"events-unread": func(f *fixture) view {
+		read := f.timeline()
+		read.Entries = nil
+		return f.events(read)
+	},
+	"note": func(f *fixture) view {
+		return f.tell(NewNote("Incident note", f.gpu.Ref), DocumentRead{Text: "# gpu: failing" + f.tail + "\n\n| When | What |\n|---|---|\n| 11:00 | no capacity |\n"})
 	},
 	"clusters": func(f *fixture) view { return f.screen(NewClusters(f.setup())) },
 	"clusters-details": func(f *fixture) view {
@@ -114,7 +121,7 @@ var scenes = map[string]func(f *fixture) view{
 		form := NewCreateForm(f.gpu.ClusterRef(), f.snapshot.Sources)
 		return f.tell(form, f.paste("pool.yaml"), Failed{f.failure(), []string{"Key" + f.tail}}, f.paste("Sw0rdfish"))
 	},
-	"form-save": func(f *fixture) view { return f.tell(NewSaveForm(SaveAs{f.gpu.Ref, "{}"})) },
+	"form-save": func(f *fixture) view { return f.tell(NewSaveForm(SaveAs{Ref: f.gpu.Ref, Text: "{}"})) },
 
 	"plan": func(f *fixture) view {
 		return f.tell(f.plan(ops.Request{Action: backend.Suspend}, f.web), "\t\t", f.paste("rota"))

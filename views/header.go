@@ -13,7 +13,7 @@ import (
 )
 
 // Tabs are the actions that lead to the screens, in the header's order.
-var Tabs = []keymap.Action{keymap.Pools, keymap.Clusters, keymap.Operations, keymap.Sources}
+var Tabs = []keymap.Action{keymap.Pools, keymap.Clusters, keymap.Operations, keymap.Sources, keymap.Timeline}
 
 // Header is the top line: the screens, and what holds for all of them.
 type Header struct {
@@ -39,6 +39,9 @@ func (h Header) brand() Text {
 
 func (h Header) tab(action keymap.Action) Text {
 	key, name := h.Keys.Key(action), " "+capital(string(action))+" "
+	if action == keymap.Timeline {
+		name = " Events " // the action of that name opens a pool's pane
+	}
 	if len(key) > 3 {
 		key = ""
 	}

@@ -33,9 +33,8 @@ type (
 	}
 	// EventsRead brings a pool's events, and why some may be missing.
 	EventsRead struct {
-		Ref    backend.Ref
-		Events []backend.Event
-		Err    error
+		Ref backend.Ref
+		fleet.Timeline
 	}
 	// ClusterRead brings a cluster as read by itself, or why it could not be.
 	ClusterRead struct {

@@ -16,6 +16,7 @@ const (
 	NodesReading
 	EventsReading
 	ClusterReading
+	TimelineReading
 )
 
 // PaneNeed is the cursor's pool or cluster, and what its open pane needs read.
@@ -28,6 +29,8 @@ type PaneNeed struct {
 	// Blank is true while the pane has nothing to show.
 	Blank bool
 	Pool  *backend.Pool // nil for a cluster
+	// Timeline is set in a TimelineReading.
+	Timeline TimelineNeed
 }
 
 // Clusters names the row's cluster, and its twin's.

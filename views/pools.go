@@ -31,6 +31,8 @@ type Pools struct {
 	// clusterNames is read by the CLUSTER column.
 	clusterNames          nearNames
 	wholeSpend, keptSpend Spend
+	// within is the cluster or source that the browser's scope is.
+	within backend.Ref
 }
 
 // NewPools makes the screen, sorted worst health first.
@@ -213,6 +215,7 @@ func (p *Pools) narrowTo(ref backend.Ref) {
 		return
 	}
 	p.table.ClearMarks()
+	p.within = ref
 	p.narrow(cmp.Or(ref.Cluster, ref.Source), func(pool *backend.Pool) bool {
 		return pool.Source == ref.Source && (ref.Cluster == "" || pool.ClusterRef() == ref)
 	})
@@ -230,9 +233,21 @@ func (p *Pools) twinOf(pool *backend.Pool) (twin *backend.Pool) {
 // Visible is the pools in view.
 func (p *Pools) Visible() []*backend.Pool { return p.table.Visible() }
 
+// shownBy is all that narrows the rows, as one filter.
+func (p *Pools) shownBy() filter.Filter {
+	match := p.applied
+	if p.scope != nil {
+		match = match.Within(p.within)
+	}
+	if p.onlyTroubled {
+		match = match.Unhealthy()
+	}
+	return match
+}
+
 // Subject implements [Screen].
 func (p *Pools) Subject() Subject {
-	subject := Subject{Pools: p.chosen()}
+	subject := Subject{Pools: p.chosen(), Window: fleet.Window{Match: p.shownBy()}}
 	pool, ok := p.table.Current()
 	if !ok {
 		return subject

@@ -48,7 +48,7 @@ func (p *Pools) poolHints(pool *backend.Pool) (hints []key.Binding) {
 	offer(keymap.Resume, backend.Resume, "resume")
 	offer(keymap.Taint, backend.SetTaints, "taints")
 	return append(hints, p.hint(keymap.NextPane, "pane"), p.hint(keymap.Mark, "mark"), p.hint(keymap.Nodes, "nodes"),
-		p.hint(keymap.Undo, "undo"), p.hint(keymap.Unhealthy, "unhealthy"), p.hint(keymap.Sort, "sort"))
+		p.hint(keymap.Undo, "undo"), p.hint(keymap.Unhealthy, "unhealthy"), p.hint(keymap.Sort, "sort"), p.hint(keymap.Report, "handover"))
 }
 
 func (p *Pools) nodeHints(pool *backend.Pool) (hints []key.Binding) {

@@ -2,6 +2,7 @@ package views
 
 import (
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/store"
 )
 
@@ -41,6 +42,8 @@ type Subject struct {
 	NodesTab *NodesTab
 	// Nodes are those chosen there, by instance id where they have one.
 	Nodes []string
+	// Window has the filter and the time that a report goes by. Either is zero where the screen has no say.
+	Window fleet.Window
 	// Text is what copying takes, and TextIs names it.
 	Text, TextIs string
 	// Link is the page in the cloud's console.

@@ -3,7 +3,6 @@ package fleet
 import (
 	"cmp"
 	"context"
-	"time"
 
 	"pooldeck/backend"
 )
@@ -15,15 +14,6 @@ func (f *Fleet) Document(ctx context.Context, ref backend.Ref) ([]byte, error) {
 		return nil, err
 	}
 	return api.Document(ctx, ref)
-}
-
-// Events is [Fleet.PoolTimeline] as bare events.
-func (f *Fleet) Events(ctx context.Context, pool *backend.Pool) (_ []backend.Event, err error) {
-	timeline := f.PoolTimeline(ctx, pool, time.Time{})
-	if timeline.Gaps.Incomplete() {
-		err = timeline.Gaps.Causes()[0].Err
-	}
-	return backend.Map(timeline.Entries, func(entry Entry) backend.Event { return entry.Event }), err
 }
 
 // Export writes a pool as code, and says what it had to leave out.
