@@ -114,6 +114,13 @@ func TestAgainstARealAPIServer(t *testing.T) {
 	r.create(t, &o)
 	admin, web := r.connect(t, nil), []string{"web-1"}
 
+	t.Run("who is calling, with no role", func(t *testing.T) {
+		user, err := r.connect(t, map[string]string{"shop": "nobody"}).Identity(t.Context())
+		check(t, err)
+		if user != "nobody" {
+			t.Errorf("got %q", user)
+		}
+	})
 	t.Run("nodes and impact", func(t *testing.T) {
 		inventory, err := admin.Read(t.Context())
 		check(t, err)
