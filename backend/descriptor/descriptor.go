@@ -25,15 +25,20 @@ type Provider struct {
 	// Their Name is that of the profile, if any; NamePrefix is put before it.
 	Logins     func() []Source
 	NamePrefix string
-	// Candidates finds sources, named likewise, that only their user can choose
-	// among. A starter config has them commented out, under CandidatesHelp.
-	Candidates     func() ([]Source, error)
-	CandidatesHelp string
+	// Profiles describes, without a call, every login that a starter config could have as a
+	// Profile and regions. Where it is nil, a starter config has those of Logins.
+	Profiles func() []Login
+	// IdentityIn reads what a [backend.Signer] gives. It goes with Profiles.
+	IdentityIn func(string) Identity
+	// Recognize tells whether a context leads to one of its clusters.
+	Recognize func(KubeContext) (Cluster, bool)
+	// APIGroups are set where a source is a context: any of them makes a cluster one for this type.
+	APIGroups []string
 
 	// Example is a source on one line, for a starter config and the docs.
 	Example string
-	// Phrases for help texts, which are empty where they do not apply: what Logins or
-	// Candidates reads, what create makes, what export writes, and what takes an hour.
+	// Phrases for help texts, which are empty where they do not apply: what init
+	// reads, what create makes, what export writes, and what takes an hour.
 	Finds, Creates, Exports, Slow string
 }
 
@@ -96,10 +101,13 @@ var (
 	VariableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,63}$`)
 )
 
+// ContextKey is the name of [Context].
+const ContextKey = "context"
+
 // Context is the key of a source that is a kubeconfig context.
 func Context(help string) Key {
 	return Key{
-		Name: "context", Help: help,
+		Name: ContextKey, Help: help,
 		IfMissing: "this source has no context, and the current one is never followed; add `context:` with a name from `kubectl config get-contexts`",
 	}
 }

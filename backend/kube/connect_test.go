@@ -54,7 +54,7 @@ func (g *gateway) KubeAccess(context.Context, backend.Cluster) (backend.KubeAcce
 
 func shopAt(endpoint string) backend.Cluster {
 	cluster := backend.Cluster{Endpoint: endpoint}
-	cluster.Cluster = "shop"
+	cluster.Region, cluster.Cluster = "north", "shop"
 	return cluster
 }
 
@@ -85,15 +85,17 @@ func TestHowAccessIsFound(t *testing.T) {
 		token, refusal  string
 		kind            backend.Kind
 	}{
-		"named context":          {options: Options{Contexts: named(" other ")}, endpoint: shopServer, token: "other-token"},
-		"matching context":       {endpoint: shopServer, cloud: shopServer, token: "shop-token"},
-		"cloud":                  {endpoint: "https://new.test", cloud: "https://new.test", token: "cloud-1"},
-		"never the current":      {kind: backend.KindUnsupported, refusal: "contexts: {shop: CONTEXT}"},
-		"misnamed context":       {options: Options{Contexts: named("shpo")}, cloud: shopServer, kind: backend.KindLogin, refusal: "shpo"},
-		"missing file":           {options: Options{Kubeconfig: file + "x"}, cloud: shopServer, kind: backend.KindLogin, refusal: "does not exist"},
-		"endpoint, default file": {options: Options{Connection: pinned}, endpoint: shopServer, cloud: shopServer, token: "cloud-1"},
-		"endpoint, named file":   {options: Options{Connection: pinned, Kubeconfig: file}, endpoint: shopServer, token: "shop-token"},
-		"endpoint, other server": {options: Options{Connection: pinned}, cloud: "https://new.test", kind: backend.KindUnsupported, refusal: "new.test"},
+		"named context":           {options: Options{Contexts: named(" other ")}, endpoint: shopServer, token: "other-token"},
+		"named with its region":   {options: Options{Contexts: map[string]string{"north/shop": "other", "shop": "shop"}}, endpoint: shopServer, token: "other-token"},
+		"named in another region": {options: Options{Contexts: map[string]string{"south/shop": "other"}}, endpoint: shopServer, token: "shop-token"},
+		"matching context":        {endpoint: shopServer, cloud: shopServer, token: "shop-token"},
+		"cloud":                   {endpoint: "https://new.test", cloud: "https://new.test", token: "cloud-1"},
+		"never the current":       {kind: backend.KindUnsupported, refusal: "contexts: {shop: CONTEXT}"},
+		"misnamed context":        {options: Options{Contexts: named("shpo")}, cloud: shopServer, kind: backend.KindLogin, refusal: "shpo"},
+		"missing file":            {options: Options{Kubeconfig: file + "x"}, cloud: shopServer, kind: backend.KindLogin, refusal: "does not exist"},
+		"endpoint, default file":  {options: Options{Connection: pinned}, endpoint: shopServer, cloud: shopServer, token: "cloud-1"},
+		"endpoint, named file":    {options: Options{Connection: pinned, Kubeconfig: file}, endpoint: shopServer, token: "shop-token"},
+		"endpoint, other server":  {options: Options{Connection: pinned}, cloud: "https://new.test", kind: backend.KindUnsupported, refusal: "new.test"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var cloud backend.KubeGateway

@@ -124,8 +124,11 @@ func loadKubeconfig(options Options) (*kubeauth.Kubeconfig, error) {
 }
 
 func namedContext(contexts map[string]string, cluster backend.Cluster) string {
-	if name, ok := contexts[cluster.Cluster]; ok {
-		return strings.TrimSpace(name)
+	// Two regions can each have a cluster of one name.
+	for _, key := range []string{cluster.Region + "/" + cluster.Cluster, cluster.Cluster} {
+		if name, ok := contexts[key]; ok {
+			return strings.TrimSpace(name)
+		}
 	}
 	// Letter case is not forgiven here: two clusters can differ by it alone.
 	return strings.TrimSpace(contexts[cluster.ClusterID])
@@ -134,21 +137,21 @@ func namedContext(contexts map[string]string, cluster backend.Cluster) string {
 // matchingContext picks a context whose server is endpoint. Among several, the
 // current one is the identity that the user last chose.
 func matchingContext(config *kubeauth.Kubeconfig, endpoint string) string {
-	wanted := canonicalServer(endpoint)
+	wanted := CanonicalServer(endpoint)
 	if wanted == "" {
 		return ""
 	}
 	for _, name := range append([]string{config.CurrentContext}, slices.Sorted(maps.Keys(config.Contexts))...) {
-		if canonicalServer(config.Server(name)) == wanted {
+		if CanonicalServer(config.Server(name)) == wanted {
 			return name
 		}
 	}
 	return ""
 }
 
-// canonicalServer is the same for every spelling of an address, and empty for
+// CanonicalServer is the same for every spelling of an address, and empty for
 // what is not one.
-func canonicalServer(address string) string {
+func CanonicalServer(address string) string {
 	address = strings.TrimSpace(address)
 	if !strings.Contains(address, "://") {
 		address = "https://" + address
@@ -172,7 +175,7 @@ func contextRoute(file *kubeauth.Kubeconfig, name string, cluster backend.Cluste
 	if err != nil {
 		return route{}, err
 	}
-	proven := cluster.Endpoint != "" && canonicalServer(server) == canonicalServer(cluster.Endpoint)
+	proven := cluster.Endpoint != "" && CanonicalServer(server) == CanonicalServer(cluster.Endpoint)
 	return route{cluster: cluster.Cluster, context: name, files: file.Files, proven: proven, signIn: login.SignIn}, nil
 }
 

@@ -1,53 +1,95 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
+	"pooldeck/backend"
 	"pooldeck/backend/descriptor"
+	"pooldeck/backend/discover"
 	"pooldeck/backend/providers"
-	"pooldeck/internal/app"
 	"pooldeck/internal/config"
 )
 
+const probeWait = 20 * time.Second
+
 func (p *program) initCommand() *cobra.Command {
-	return &cobra.Command{
+	var asks bool
+	var wait time.Duration
+	command := &cobra.Command{
 		Use: "init", Short: "Write a commented config from the logins on this machine", Args: takes(0, 0),
-		Long: "Finds " + strings.Join(providers.Facts(func(p descriptor.Provider) string { return p.Finds }), "; ") + ". It calls no cloud, and never replaces a file.",
-		RunE: func(*cobra.Command, []string) error {
-			if p.demo {
+		Long: "Finds " + strings.Join(providers.Facts(func(p descriptor.Provider) string { return p.Finds }), "; ") + ". " +
+			"Each account gets one source, and the file says what was picked or assumed. " +
+			"Without --probe it calls nothing and runs no login program. It never replaces a file.",
+		RunE: func(command *cobra.Command, _ []string) error {
+			switch {
+			case p.demo:
 				return usagef("init reads this machine's logins, which --demo never does; `pooldeck sandbox` writes a config for the demo")
+			case wait != 0 && !asks:
+				return usagef("--timeout is for --probe; without that, init waits for nothing")
+			case !asks:
+				return p.writeStarter(command.Context(), nil)
 			}
-			path, _, err := config.Locate(p.configPath)
-			if err == nil && path == "" {
-				err = errors.New("there is no home directory; name the file with --config")
-			}
-			if err != nil {
-				return usage(err)
-			}
-			sources := app.Infer()
-			contexts, err := app.Candidates()
-			if err != nil {
-				p.say("Kubeconfig contexts were not read: %v", err)
-			}
-			text, err := config.Starter(sources, contexts)
-			if err != nil {
-				return err
-			}
-			if err := writeNew(path, text); err != nil {
-				return err
-			}
-			p.say("Wrote %s. Sources found: %d. Contexts, commented out: %d.", path, len(sources), len(contexts))
-			p.say("Mark production sources `protected: true`, then run: pooldeck doctor")
-			return nil
+			return p.writeStarter(command.Context(), &discover.Probe{
+				Connection: backend.Connection{UserAgent: "pooldeck/" + version()}, Wait: cmp.Or(wait, probeWait), CloudOnly: p.cloudOnly,
+			})
 		},
 	}
+	command.Flags().BoolVar(&asks, "probe", false, "log in, and ask for each login's account, the regions that have clusters, and what each context serves")
+	command.Flags().Var(parsed(&wait, parseTimeout), "timeout", fmt.Sprintf("give up on each of those three after this `time` (default %v)", probeWait))
+	return command
+}
+
+func (p *program) writeStarter(ctx context.Context, probe *discover.Probe) error {
+	path, _, err := config.Locate(p.configPath)
+	if err == nil && path == "" {
+		err = errors.New("there is no home directory; name the file with --config")
+	}
+	if err != nil {
+		return usage(err)
+	}
+	// Writing finds this out too, but only after a probe.
+	if _, err := os.Lstat(path); err == nil {
+		return alreadyThere(path)
+	}
+	if probe != nil {
+		p.say("Asking the clouds and clusters, for at most %v…", 3*probe.Wait)
+	}
+	found := discover.Find(ctx, providers.All(), probe)
+	if ctx.Err() != nil {
+		return errors.New("interrupted; nothing was written")
+	}
+	text, err := config.Starter(found.Blocks)
+	if err == nil {
+		err = writeNew(path, text)
+	}
+	if err != nil {
+		return err
+	}
+	used, offered := found.Counts()
+	p.say("Wrote %s, with %s, and %d more commented out.", path, backend.Counted(used, "source"), offered)
+	for _, doubt := range found.Doubts {
+		p.say("  %s", doubt)
+	}
+	if used == 0 {
+		p.say("Uncomment or add a source, then run: pooldeck doctor")
+	} else {
+		p.say("Read it, mark production sources `protected: true`, then run: pooldeck doctor")
+	}
+	return nil
+}
+
+func alreadyThere(path string) error {
+	return fmt.Errorf("%s already exists, and is left as it is; edit it, or name another file with --config", path)
 }
 
 func writeNew(path, text string) error {
@@ -56,13 +98,16 @@ func writeNew(path, text string) error {
 	}
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
 	if errors.Is(err, fs.ErrExist) {
-		return fmt.Errorf("%s already exists, and is left as it is; edit it, or name another file with --config", path)
+		return alreadyThere(path)
 	}
 	if err != nil {
 		return err
 	}
 	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path) // half a config would be read as a whole one
+	}
+	return err
 }
 
 // anyOf words one fact of the providers for a help text.

@@ -108,19 +108,6 @@ func TestLocate(t *testing.T) {
 	}
 }
 
-func TestAStarterConfigLoads(t *testing.T) {
-	found := []Source{{Name: Namer{}.Name("aws", "Team A: prod"), Type: "eks", Values: descriptor.Values{"profile": "Team A: prod"}, Regions: []string{"eu-west-1"}}}
-	for _, sources := range [][]Source{found, nil} {
-		text, err := Starter(sources, []Source{{Name: "mgmt", Type: "crossplane", Values: descriptor.Values{"context": "two\nlines"}}})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if config, err := load(t, text); err != nil || !reflect.DeepEqual(config.Sources, sources) {
-			t.Errorf("got %+v, %v from\n%s", config.Sources, err, text)
-		}
-	}
-}
-
 func TestAFilterKnowsEveryTypeOfSource(t *testing.T) {
 	for _, provider := range providers.All() {
 		source := strings.TrimSuffix(provider.Example, "}") + ", systemPools: 'provider:" + provider.Type + "'}"

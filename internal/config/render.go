@@ -2,10 +2,8 @@ package config
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"go.yaml.in/yaml/v3"
 
@@ -13,7 +11,10 @@ import (
 )
 
 // Render writes sources as the lines that follow "sources:".
-func Render(sources []Source) (string, error) {
+func Render(sources []Source) (string, error) { return render(sources, 0) }
+
+// render gives each source a line of its own if style is [yaml.FlowStyle].
+func render(sources []Source, style yaml.Style) (string, error) {
 	if len(sources) == 0 {
 		return "", nil
 	}
@@ -22,6 +23,7 @@ func Render(sources []Source) (string, error) {
 		return "", err
 	}
 	for i, source := range sources {
+		list.Content[i].Style = style
 		const nameAndType = 4 // nodes, which its type's own keys follow
 		for _, own := range slices.Backward(describe(source.Type).Keys) {
 			if source.Values[own.Name] == "" {
@@ -41,22 +43,4 @@ func Render(sources []Source) (string, error) {
 		return "", err
 	}
 	return strings.TrimPrefix(text.String(), "sources:\n"), encoder.Close()
-}
-
-// Namer makes names for sources out of the names of profiles and contexts.
-type Namer map[string]bool
-
-// Name gives a valid name that it has not given before.
-func (taken Namer) Name(prefix, label string) string {
-	const longestLabel = 40
-	words := strings.FieldsFunc(strings.ToLower(label), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
-	// The end of an ARN or a path says the most.
-	tail := []rune(strings.Join(words, "-"))
-	base := strings.TrimSuffix(prefix+"-"+strings.TrimPrefix(string(tail[max(0, len(tail)-longestLabel):]), "-"), "-")
-	name := base
-	for n := 2; taken[name]; n++ {
-		name = fmt.Sprintf("%s-%d", base, n)
-	}
-	taken[name] = true
-	return name
 }

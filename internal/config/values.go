@@ -178,11 +178,8 @@ func isLoopback(host string) bool {
 	return host == "localhost" || err == nil && address.IsLoopback()
 }
 
-// A region becomes part of a host name.
-var regionName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
-
 func (r *reader) regions(into *[]string) value {
-	described := schema{Type: "array", Items: &schema{Type: "string", Pattern: regionName.String()}}
+	described := schema{Type: "array", Items: &schema{Type: "string", Pattern: descriptor.RegionName.String()}}
 	return value{described, func(node *yaml.Node) error {
 		const mostRegions = 100
 		fault := fmt.Errorf("must list 1 to %d regions by their ids, such as [eu-west-1, us-east-1]", mostRegions)
@@ -195,7 +192,7 @@ func (r *reader) regions(into *[]string) value {
 				if !slices.Contains(*into, region) {
 					*into = append(*into, region)
 				}
-				if !regionName.MatchString(region) || len(*into) > mostRegions {
+				if !descriptor.RegionName.MatchString(region) || len(*into) > mostRegions {
 					return fault
 				}
 			}

@@ -14,16 +14,6 @@ import (
 	"pooldeck/backend/internal/wire"
 )
 
-// Contexts lists the contexts in a kubeconfig, sorted. With an empty path it
-// searches as kubectl does, and finding no file is not an error.
-func Contexts(kubeconfig string) ([]string, error) {
-	file, err := Load(kubeconfig)
-	if err != nil {
-		return nil, err
-	}
-	return slices.Sorted(maps.Keys(file.Contexts)), nil
-}
-
 // Context is a source that is a kubeconfig context. The current one is never followed.
 type Context struct {
 	// Kubeconfig is a path. If it is empty, KUBECONFIG and ~/.kube/config are searched.

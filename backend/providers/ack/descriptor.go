@@ -22,7 +22,8 @@ func Describe() descriptor.Provider {
 			}
 			return sources
 		},
+		Profiles: describeProfiles, IdentityIn: identityIn, Recognize: recognize,
 		Example: "{name: ali, type: ack, profile: default, regions: [cn-hangzhou]}",
-		Finds:   "Alibaba variables and profiles", Creates: "an ACK pool from a ROS template", Exports: "a ROS template",
+		Finds:   "Alibaba variables and profiles, and ACK clusters' contexts", Creates: "an ACK pool from a ROS template", Exports: "a ROS template",
 	}
 }

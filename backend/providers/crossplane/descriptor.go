@@ -3,7 +3,6 @@ package crossplane
 import (
 	"pooldeck/backend"
 	"pooldeck/backend/descriptor"
-	"pooldeck/backend/internal/kubeauth"
 )
 
 // Describe describes Crossplane. It has no Logins, since a context is never followed unasked.
@@ -14,14 +13,7 @@ func Describe() descriptor.Provider {
 		New: func(conn backend.Connection, s descriptor.Source) backend.Provider {
 			return New(conn, Options{Kubeconfig: s.Kubeconfig, Context: s.Values[context.Name]})
 		},
-		Candidates: func() (sources []descriptor.Source, err error) {
-			names, err := kubeauth.Contexts("")
-			for _, name := range names {
-				sources = append(sources, descriptor.Source{Name: name, Values: descriptor.Values{context.Name: name}})
-			}
-			return sources, err
-		},
-		CandidatesHelp: "Kubeconfig contexts. Uncomment any whose cluster runs Crossplane.",
-		Example:        "{name: mgmt, type: crossplane, context: mgmt}", Finds: "kubeconfig contexts",
+		APIGroups: groups,
+		Example:   "{name: mgmt, type: crossplane, context: mgmt}", Finds: "contexts that serve Crossplane",
 	}
 }

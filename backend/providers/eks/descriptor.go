@@ -23,8 +23,9 @@ func Describe() descriptor.Provider {
 			}
 			return sources
 		},
+		Profiles: describeProfiles, IdentityIn: identityIn, Recognize: recognize,
 		Example: "{name: aws, type: eks, profile: prod, regions: [eu-west-1, us-east-1]}",
-		Finds:   "AWS variables and profiles", Exports: "a Crossplane NodeGroup",
+		Finds:   "AWS variables and profiles, and EKS clusters' contexts", Exports: "a Crossplane NodeGroup",
 	}
 }
 

@@ -1,29 +1,48 @@
 package eks
 
-import "pooldeck/backend"
+import (
+	"github.com/aws/aws-sdk-go-v2/config"
 
-// Logins lists the AWS logins in local variables and files.
-func Logins() []Options {
-	var logins, unplaced []Options
-	add := func(options Options) {
-		found := options.read(backend.Connection{})
-		options.Regions = found.regions
-		if found.fault == nil {
-			logins = append(logins, options)
-		}
-		if len(found.regions) == 0 {
-			unplaced = append(unplaced, options)
-		}
+	"pooldeck/backend"
+)
+
+// localLogin is a profile that has credentials or cannot be read or, with no name, the login in variables.
+type localLogin struct {
+	name    string
+	profile config.SharedConfig
+	regions []string
+	// unread is why its lines make no profile, and fault why that cannot be used.
+	unread, fault error
+}
+
+func localLogins() (logins []localLogin) {
+	add := func(name string, profile config.SharedConfig) {
+		found := Options{Profile: name}.read(backend.Connection{})
+		logins = append(logins, localLogin{name: name, profile: profile, regions: found.regions, fault: found.fault})
 	}
 	if containerURI() != "" || (Options{}).read(backend.Connection{}).inEnvironment {
-		add(Options{})
+		add("", config.SharedConfig{})
 	}
 	for _, name := range (Options{}).readProfiles().names() {
 		profile, err := Options{}.readProfiles().load(name)
 		if err != nil && !isMissing(err, name) {
-			logins = append(logins, Options{Profile: name}) // its source says what is wrong
+			logins = append(logins, localLogin{name: name, unread: err})
 		} else if err == nil && hasCredentials(rootOf(&profile)) {
-			add(Options{Profile: name})
+			add(name, profile)
+		}
+	}
+	return logins
+}
+
+// Logins lists the AWS logins to use when there is no config.
+func Logins() []Options {
+	var logins, unplaced []Options
+	for _, local := range localLogins() {
+		options := Options{Profile: local.name, Regions: local.regions}
+		if local.fault == nil {
+			logins = append(logins, options) // the source of one that is unread says what is wrong
+		} else if len(local.regions) == 0 {
+			unplaced = append(unplaced, options)
 		}
 	}
 	// A profile without a region is usually there for others to assume roles

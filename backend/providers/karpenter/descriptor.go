@@ -16,6 +16,7 @@ func Describe() descriptor.Provider {
 		New: func(conn backend.Connection, s descriptor.Source) backend.Provider {
 			return contextSource{conn, kubeauth.Context{Kubeconfig: s.Kubeconfig, Name: s.Values[context.Name]}}
 		},
-		Example: "{name: onprem, type: karpenter, context: edge}", Exports: "a Karpenter NodePool",
+		APIGroups: []string{group},
+		Example:   "{name: onprem, type: karpenter, context: edge}", Finds: "contexts that serve Karpenter", Exports: "a Karpenter NodePool",
 	}
 }

@@ -1,0 +1,138 @@
+package discover
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"pooldeck/backend"
+	"pooldeck/backend/descriptor"
+	"pooldeck/backend/internal/mask"
+)
+
+const howToSwitch = "To switch, uncomment one and remove the source above."
+
+// doubt words a note that its user is told of as well, under the name of its source, if it has one.
+func (f *Findings) doubt(source, format string, args ...any) string {
+	text := mask.Text(fmt.Sprintf(format, args...))
+	f.Doubts = append(f.Doubts, strings.TrimPrefix(source+": "+text, ": "))
+	return text
+}
+
+// addPreface says once what holds for several accounts.
+func (f *Findings) addPreface(accounts []*account, probed bool) {
+	var notes []string
+	if slices.ContainsFunc(accounts, func(a *account) bool { return len(a.logins) > 1 }) {
+		notes = append(notes, pickRule)
+	}
+	mayRepeat := func(a *account) bool {
+		return a.id() == "" && slices.ContainsFunc(accounts, func(other *account) bool { return other != a && other.provider().Type == a.provider().Type })
+	}
+	if !probed && slices.ContainsFunc(accounts, mayRepeat) {
+		notes = append(notes, "Profiles whose files name no account are kept apart, and may show the same pools; `init --probe` can tell.")
+	}
+	if len(notes) > 0 {
+		f.Blocks = append(f.Blocks, Block{Notes: notes})
+	}
+}
+
+// setAsideUnusable takes from logins those whose source would only ever fail.
+func (f *Findings) setAsideUnusable(logins []*login) (usable []*login, blocks []Block) {
+	for _, l := range logins {
+		switch {
+		case l.Profile != "" && !nameable(l.Profile):
+			blocks = append(blocks, Block{Notes: []string{f.doubt("", "Profile %s"+cannotBeNamed, quoted(l.Profile))}})
+		case l.Fault != nil:
+			regions := l.Regions
+			if len(regions) == 0 {
+				region, _ := likelyRegion([]*login{l}, logins)
+				regions = validRegions(region)
+			}
+			blocks = append(blocks, Block{Offer: f.doubt(l.source, "Commented out until it is mended: %v.", l.Fault), Offered: []descriptor.Source{l.in(regions)}})
+		default:
+			usable = append(usable, l)
+		}
+	}
+	return usable, blocks
+}
+
+func (f *Findings) addAccount(a *account) {
+	picked := a.logins[0]
+	source := a.sourceFor(picked)
+	block := Block{
+		Sources: []descriptor.Source{source},
+		Offer:   "The same account as another identity. " + howToSwitch, Offered: backend.Map(a.logins[1:], a.sourceFor),
+	}
+	note := func(text string) { block.Notes = append(block.Notes, text) }
+	switch {
+	case len(a.logins) > 1:
+		note(f.doubt(source.Name, "Account %s has %d logins. Picked %s: %s.", quoted(a.id()), len(a.logins), picked.label(), a.picked))
+	case a.id() != "":
+		note("Account " + quoted(a.id()) + ".")
+	case picked.unidentified != nil && a.unanswered == nil:
+		note(f.doubt(source.Name, "Its account was not told, so it may show another source's pools: %v.", picked.unidentified))
+	}
+	if picked.Profile == "" {
+		note("With no profile, this signs as whatever the variables or the default profile hold when pooldeck runs.")
+	}
+	if a.unanswered != nil {
+		note(f.doubt(source.Name, "Not read, so it is as its files describe it: %v.", a.unanswered))
+	}
+	block.Notes = slices.Concat(block.Notes, f.regionNotes(a, source), a.contextNotes(source))
+	f.Blocks = append(f.Blocks, block)
+}
+
+func (f *Findings) regionNotes(a *account, source descriptor.Source) (notes []string) {
+	stated := a.stated()
+	added := slices.DeleteFunc(a.evident(), func(region string) bool { return slices.Contains(stated, region) })
+	switch {
+	case a.search != nil && len(a.search.clusters) == 0 && len(a.search.unread) < a.search.regions:
+		notes = append(notes, f.doubt(source.Name, "No cluster is in the %s that answered.", backend.Counted(a.search.regions-len(a.search.unread), "region")))
+	case a.search != nil && len(a.search.clusters) > 0:
+		notes = append(notes, fmt.Sprintf("%s found in a search of %s.", backend.Counted(len(a.search.clusters), "cluster"), backend.Counted(a.search.regions, "region")))
+	case len(added) > 0 && len(stated) == 0:
+		notes = append(notes, "No region is set. Assumed those of its contexts; add any others to regions.")
+	case len(added) > 0:
+		notes = append(notes, fmt.Sprintf("Its contexts add %s to regions.", strings.Join(added, ", ")))
+	case len(a.logins[0].Regions) < len(stated):
+		notes = append(notes, "Its regions are those of all the account's profiles.")
+	}
+	if len(stated)+len(added) == 0 && a.fallback != "" {
+		notes = append(notes, f.doubt(source.Name, "No region is set. Assumed %s, %s; edit regions if that is wrong.", a.fallback, a.fallbackAs))
+	}
+	if a.search != nil && len(a.search.unread) > 0 {
+		regions := slices.Sorted(maps.Keys(a.search.unread))
+		notes = append(notes, f.doubt(source.Name, "Not searched: %s: %v.", backend.Some(regions), a.search.unread[regions[0]]))
+	}
+	return notes
+}
+
+func (a *account) contextNotes(source descriptor.Source) (notes []string) {
+	chosen := slices.Collect(maps.Values(a.contextsFor(a.logins[0])))
+	var supposed, spare, unnamed []string
+	for _, t := range a.ties {
+		switch {
+		case slices.Contains(chosen, t):
+			if t.certainty != certain {
+				supposed = append(supposed, quoted(t.Name))
+			}
+		case slices.ContainsFunc(chosen, func(other tie) bool { return other.server == t.server }) || a.keyOf(t, source.Regions) != "":
+			spare = append(spare, quoted(t.Name))
+		default:
+			unnamed = append(unnamed, quoted(t.Name))
+		}
+	}
+	note := func(text string, names []string) {
+		if len(names) > 0 {
+			notes = append(notes, text+": "+strings.Join(names, ", ")+".")
+		}
+	}
+	note("Contexts assumed to be its own, as they name no profile", supposed)
+	note("Other contexts of the same clusters", spare)
+	note("Contexts that are probably its own, and are found by their addresses if so", unnamed)
+	if len(source.Contexts) > 0 && source.Kubeconfig == "" {
+		notes = append(notes, "Its contexts are in several files, so KUBECONFIG must list them whenever pooldeck runs.")
+	}
+	return notes
+}
