@@ -21,6 +21,7 @@ const (
 // Run keeps [Runner.Operations] current, and watches the operations that other
 // runs left unfinished, until ctx ends. A panic in any write becomes its own.
 func (r *Runner) Run(ctx context.Context) {
+	r.postLeftovers()
 	looked := map[int64]time.Time{}
 	for {
 		for _, id := range r.reload() {
@@ -88,6 +89,7 @@ func (r *Runner) reload() (unfinished []int64) {
 
 // Settle takes one look at each operation that another run left unfinished.
 func (r *Runner) Settle(ctx context.Context) {
+	r.postLeftovers()
 	unfinished, _ := r.store.Operations(store.Query{Unfinished: true}) // whoever needs the journal reports its faults
 	var adopted Batch
 	for _, operation := range unfinished {
@@ -102,6 +104,7 @@ func (r *Runner) Settle(ctx context.Context) {
 // unfinished, until each has an outcome or the timeout passes. A timeout of
 // zero takes the default. It returns them as they then stand, oldest first.
 func (r *Runner) Wait(ctx context.Context, id string, timeout time.Duration) ([]store.Operation, error) {
+	r.postLeftovers()
 	operations, err := r.store.Operations(store.Query{Unfinished: true})
 	slices.Reverse(operations)
 	if id != "" {

@@ -20,6 +20,8 @@ const operationsShown = 1000
 type Runner struct {
 	// Clock stamps suspend records. It may be replaced before the first write.
 	Clock func() time.Time
+	// Notifier, if set before the first call, is told of each batch that ends.
+	Notifier Notifier
 
 	fleet *fleet.Fleet
 	store *store.Store
@@ -30,6 +32,7 @@ type Runner struct {
 	stop    context.CancelFunc
 	work    spawn.Group
 	changed spawn.Signal
+	posted  spawn.Signal
 
 	mu         sync.Mutex
 	tickets    map[int64]*ticket
@@ -37,12 +40,13 @@ type Runner struct {
 	loaded     int64 // the last id read from the journal
 	journalErr error
 	queues     map[string]chan struct{}
+	postings   []Posting
 }
 
 // New makes a runner, without any I/O, that journals its writes as actor's.
 func New(pools *fleet.Fleet, state *store.Store, actor string) *Runner {
 	r := &Runner{
-		Clock: time.Now, fleet: pools, store: state, actor: actor, changed: spawn.NewSignal(),
+		Clock: time.Now, fleet: pools, store: state, actor: actor, changed: spawn.NewSignal(), posted: spawn.NewSignal(),
 		tickets: map[int64]*ticket{}, shown: map[int64]*store.Operation{}, queues: map[string]chan struct{}{},
 	}
 	r.life, r.stop = context.WithCancel(context.Background())
@@ -51,7 +55,8 @@ func New(pools *fleet.Fleet, state *store.Store, actor string) *Runner {
 }
 
 // Close stops sending and watching. What was sent stays in the journal, for the
-// next start to settle. If a write's goroutine panicked, Close panics.
+// next start to settle. It waits for the posts of the batches that have ended. If a
+// write's goroutine panicked, Close panics.
 func (r *Runner) Close() {
 	r.mu.Lock()
 	r.stop()

@@ -13,13 +13,6 @@ import (
 	"pooldeck/backend/store"
 )
 
-// The outcomes of targets that never reach the journal.
-const (
-	planned store.Outcome = "planned"
-	refused store.Outcome = "refused"
-	skipped store.Outcome = "skipped"
-)
-
 // resultRow is an operation, or a target of a write. Its JSON is a public contract.
 type resultRow struct {
 	ID         *int64            `json:"id"`
@@ -79,7 +72,7 @@ func rowOfSpec(spec backend.Spec) *specRow {
 
 func rowOfOperation(operation store.Operation) resultRow {
 	return resultRow{
-		ID: &operation.ID, Batch: &operation.Batch, At: timeOrNull(operation.At), Actor: operation.Actor,
+		ID: orNull(operation.ID), Batch: orNull(operation.Batch), At: timeOrNull(operation.At), Actor: operation.Actor,
 		Action: operation.Action, Address: operation.Ref.String(), Before: rowOfSpec(operation.Before), After: rowOfSpec(operation.After),
 		Outcome: operation.Outcome, Error: orNull(operation.Error), Warnings: listOf(operation.Warnings), Summary: operation.Summary,
 		Reason: orNull(operation.Reason), RequestID: orNull(operation.Receipt.RequestID), Command: operation.Command,
@@ -90,16 +83,10 @@ func rowOfOperation(operation store.Operation) resultRow {
 
 // rowOfStep is for a step that has not been started.
 func rowOfStep(plan *ops.Plan, step *ops.Step, force []backend.Override) resultRow {
-	row := resultRow{
-		At: timeOrNull(time.Now()), Actor: actor(), Action: step.Action, Address: step.Ref.String(),
-		Before: rowOfSpec(step.Before), After: rowOfSpec(step.After), Outcome: planned,
-		Warnings: ops.Sentences(slices.Concat(step.Warnings, plan.Warnings)), Summary: step.Summary, Command: step.Command, Nodes: step.Nodes, Calls: step.Calls,
-	}
-	if step.Skips() {
-		row.Outcome, row.Summary, row.After = skipped, step.Skipped.String(), row.Before
-	} else if blockers := step.Blockers(force); len(blockers) > 0 {
-		row.Outcome, row.Error, row.Calls = refused, new(ops.Explain(blockers)), nil
-		row.cause = blockers[0].Cause()
+	row := rowOfOperation(step.Unstarted(actor(), force))
+	row.Warnings = append(row.Warnings, ops.Sentences(plan.Warnings)...)
+	if row.Outcome != ops.Refused {
+		row.Calls = step.Calls
 	}
 	return row
 }
@@ -136,7 +123,7 @@ func verdict(results []resultRow) error {
 		return slices.ContainsFunc(results, func(result resultRow) bool { return slices.Contains(outcomes, result.Outcome) })
 	}
 	switch {
-	case has(store.Failed, refused):
+	case has(store.Failed, ops.Refused):
 		return exitFailed
 	case has(store.Unknown, store.Running):
 		return exitUnknown

@@ -24,6 +24,8 @@ const (
 
 type sandboxRow struct {
 	Config string `json:"config"`
+	// Webhook is given with --notify. It is made up, and no secret.
+	Webhook string `json:"webhook,omitempty"`
 }
 
 func (p *program) sandboxCommand() *cobra.Command {
@@ -45,16 +47,20 @@ func (p *program) sandboxCommand() *cobra.Command {
 				}
 				defer func() { _ = os.RemoveAll(dir) }()
 			}
+			options.Heard = p.showPost
 			served, err := sandbox.Start(dir, options)
 			if err != nil {
 				return err
 			}
 			defer served.Close()
-			path := served.Config.Path
-			if err := emit(p, sandboxRow{path}, func(to io.Writer) { line(to, "%s", path) }); err != nil {
+			row, variable := sandboxRow{Config: served.Config.Path}, ""
+			if options.Notify {
+				row.Webhook, variable = served.Chat.URL, sandbox.WebhookVariable+"="+served.Chat.URL+" "
+			}
+			if err := emit(p, row, func(to io.Writer) { line(to, "%s", row.Config) }); err != nil {
 				return err
 			}
-			p.say("Serving until ctrl+c. In another terminal: pooldeck --config %s", path)
+			p.say("Serving until ctrl+c. In another terminal: %spooldeck --config %s", variable, row.Config)
 			<-command.Context().Done()
 			return nil
 		},
@@ -63,6 +69,7 @@ func (p *program) sandboxCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVar(&dir, "dir", "", "write the config and made-up logins to this `directory` (default a temporary one)")
 	flags.StringSliceVar(&clouds, "clouds", nil, "serve only these `TYPES` of "+strings.Join(config.Types, ", "))
+	flags.BoolVar(&options.Notify, "notify", false, "have the config post to a simulated chat, and print what that gets")
 	flags.IntVar(&options.Pools, "pools", 0, "replace the demo fleet with `N` healthy pools in each cloud")
 	flags.IntVar(&options.Clusters, "clusters", 0, "spread those over `N` clusters (default 20 pools to a cluster)")
 	flags.IntVar(&options.Regions, "regions", 0, "spread those over `N` regions (default 1)")
@@ -109,4 +116,11 @@ func completeSandboxOptions(options *sandbox.Options, clouds, faults []string) e
 		return errors.New("--faults needs a --fault-rate, such as 0.1")
 	}
 	return nil
+}
+
+func (p *program) showPost(post sandbox.Post) {
+	p.say("The sandbox's chat got:")
+	for text := range strings.SplitSeq(post.Text, "\n") {
+		p.say("  %s", text)
+	}
 }

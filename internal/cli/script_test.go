@@ -36,10 +36,11 @@ func TestScripts(t *testing.T) {
 			env.Values[cloudsKey{}] = clouds
 			env.Setenv("HOME", env.WorkDir+"/home")
 			env.Setenv("POOLDECK_CONFIG", clouds.Config.Path)
+			env.Setenv("CHAT_URL", clouds.Chat.URL)
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cloud": cloud, "fields": fields},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "cloud": cloud, "fields": fields, "chat": chat},
 	})
 }
 
@@ -105,5 +106,21 @@ func cloud(ts *testscript.TestScript, _ bool, args []string) {
 		front.Cloud.SetRecord(pool.Key, poison)
 	default:
 		ts.Fatalf("the cloud cannot %s", args[2])
+	}
+}
+
+// chat configured has the config post to the URL in HOOK. chat got N counts the posts, and prints them.
+func chat(ts *testscript.TestScript, _ bool, args []string) {
+	clouds := ts.Value(cloudsKey{}).(*sandbox.Sandbox)
+	if args[0] == "configured" {
+		ts.Check(os.WriteFile(clouds.Config.Path, []byte(ts.ReadFile(clouds.Config.Path)+"notify: {urlEnv: HOOK}\n"), 0o600))
+		return
+	}
+	posts := clouds.Chat.Posts()
+	for _, post := range posts {
+		fmt.Fprintf(ts.Stdout(), "%s\n%s\n", post.Text, post.Operations)
+	}
+	if strconv.Itoa(len(posts)) != args[1] {
+		ts.Fatalf("the chat got %d posts, want %s", len(posts), args[1])
 	}
 }

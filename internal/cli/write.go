@@ -163,8 +163,8 @@ func (p *program) reportUnstarted(ctx context.Context, plan *ops.Plan, bill *bil
 	results := stepRows(plan, flags)
 	bill.addTo(results)
 	for i := range results {
-		if results[i].Outcome == planned {
-			results[i].Outcome, results[i].Error = refused, new(why.Error())
+		if results[i].Outcome == ops.Planned {
+			results[i].Outcome, results[i].Error = ops.Refused, new(why.Error())
 		}
 	}
 	err := emit(p, results, func(io.Writer) {})
@@ -218,6 +218,9 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 	err := p.emitResults(results)
 	if slices.ContainsFunc(results, func(result resultRow) bool { return result.Outcome == store.Running }) {
 		p.say("Sent, and not seen to complete. To watch on: pooldeck wait %s", batch.ID)
+		if runner.Notifier != nil {
+			p.say("It is posted to chat once that, or a later run here, sees it end.")
+		}
 	}
 	for _, cause := range fleet.Causes(plan.Unread) {
 		p.say("Not read: %s: %s (see the plan above), so any pools there are unchanged", cause.Places(), cause.Err.Brief())

@@ -26,11 +26,12 @@ type Config struct {
 	Sources []Source
 	Refresh time.Duration
 	// Theme is a built-in theme's name or a file's path.
-	Theme string
-	Keys  map[string][]string
-	Mouse bool
-	ASCII bool
-	Bell  bool
+	Theme  string
+	Keys   map[string][]string
+	Mouse  bool
+	ASCII  bool
+	Bell   bool
+	Notify Notify
 }
 
 // Source is one login.

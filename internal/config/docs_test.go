@@ -58,7 +58,10 @@ func TestDocsSchema(t *testing.T) {
 	r := &reader{}
 	root := objectSchema(r.configKeys(&Config{}))
 	root["$schema"], root["title"] = "http://json-schema.org/draft-07/schema#", "pooldeck config"
+	notify := objectSchema(notifyKeys(&Notify{}))
+	notify["required"] = []string{"urlEnv"}
 	root["definitions"] = object{
+		"notify": notify,
 		"source": sourceSchema(r.sourceKeys(&Source{})),
 		"budget": objectSchema(budgetKeys(&backend.Budget{})),
 		"keys": object{
@@ -111,7 +114,10 @@ func TestDocsKeyTables(t *testing.T) {
 	for _, table := range []struct {
 		title string
 		keys  []key
-	}{{"Top-level keys", r.configKeys(&Config{})}, {"Keys of a source", r.sourceKeys(&Source{})}, {"Keys of a budget", budgetKeys(&backend.Budget{})}} {
+	}{
+		{"Top-level keys", r.configKeys(&Config{})}, {"Keys of a source", r.sourceKeys(&Source{})},
+		{"Keys of a budget", budgetKeys(&backend.Budget{})}, {"Keys of notify", notifyKeys(&Notify{})},
+	} {
 		fmt.Fprintf(&tables, "\n## %s\n\n| Key | Meaning |\n|---|---|\n", table.title)
 		for _, key := range table.keys {
 			fmt.Fprintf(&tables, "| `%s` | %s |\n", key.name, meaning(key))

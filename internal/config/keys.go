@@ -28,6 +28,7 @@ func (r *reader) configKeys(c *Config) []key {
 	return []key{
 		{"sources", r.sources(&c.Sources), nil, "The logins to read, one for each account, project or management cluster."},
 		{"refresh", period(&c.Refresh), nil, "How often the console reads the pools on screen, and lists a region of up to 30 pools. The default is 30s."},
+		{"notify", r.notify(&c.Notify), nil, "The chat to post to when a batch of writes ends."},
 		{"theme", r.theme(&c.Theme), nil, "A built-in theme, or the path of a theme file. The default is auto."},
 		{"keys", r.bindings(&c.Keys), nil, "Keys for the console's actions, in place of the usual ones."},
 		{"mouse", boolean(&c.Mouse), nil, "Let the console take clicks and the wheel."},

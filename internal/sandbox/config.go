@@ -47,6 +47,9 @@ func (s *Sandbox) writeConfig(dir string, options Options) error {
 	if err != nil {
 		return err
 	}
+	if options.Notify {
+		lines += "notify: {urlEnv: " + WebhookVariable + "}\n"
+	}
 	if err := os.WriteFile(path, []byte(header+"sources:\n"+lines), 0o600); err != nil {
 		return err
 	}

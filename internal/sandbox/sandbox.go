@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"pooldeck/backend"
 	kubesim "pooldeck/backend/kube/sim"
 	"pooldeck/backend/sim"
 	"pooldeck/internal/config"
@@ -30,6 +31,10 @@ type Options struct {
 	FaultRate float64
 	Faults    []sim.Fault
 	Seed      uint64
+	// Notify has the config post to the sandbox's chat, by way of [WebhookVariable].
+	Notify bool
+	// Heard, if set, is told of each post that the chat takes.
+	Heard func(Post)
 }
 
 // Sandbox is the clouds and the way into them. A cloud that was not picked is nil.
@@ -37,6 +42,7 @@ type Sandbox struct {
 	Shorthands
 	// Fronts count each cloud's calls, and inject faults.
 	Fronts map[string]*sim.Front
+	Chat   *Chat
 	// Config was loaded from the file at its Path.
 	Config config.Config
 
@@ -48,9 +54,9 @@ type Sandbox struct {
 // no socket and starts no goroutine: calls get there by [Sandbox.Transport].
 func New(dir string, options Options) (*Sandbox, error) {
 	urls := map[string]string{}
-	for i, cloud := range options.clouds() {
+	for i, server := range options.servers() {
 		// Nothing listens on port 0, so a caller without the transport reaches nobody.
-		urls[cloud.Type] = fmt.Sprintf("http://127.0.0.%d:0", i+1)
+		urls[server] = fmt.Sprintf("http://127.0.0.%d:0", i+1)
 	}
 	return assemble(dir, options, urls)
 }
@@ -59,6 +65,18 @@ func (o Options) clouds() []sim.Descriptor {
 	return slices.DeleteFunc(slices.Clone(Clouds), func(cloud sim.Descriptor) bool {
 		return o.Clouds != nil && !slices.Contains(o.Clouds, cloud.Type)
 	})
+}
+
+// servers names each cloud by its type, and then the chat.
+func (o Options) servers() []string {
+	return append(backend.Map(o.clouds(), func(cloud sim.Descriptor) string { return cloud.Type }), chatServer)
+}
+
+func (s *Sandbox) handlerOf(server string) http.Handler {
+	if server == chatServer {
+		return s.Chat
+	}
+	return s.Fronts[server]
 }
 
 func assemble(dir string, options Options, urls map[string]string) (*Sandbox, error) {
@@ -79,7 +97,7 @@ func assemble(dir string, options Options, urls map[string]string) (*Sandbox, er
 			}
 		}
 	}
-	s.Shorthands = shorthands(built)
+	s.Shorthands, s.Chat = shorthands(built), &Chat{URL: urls[chatServer] + webhookPath, heard: options.Heard}
 	return s, s.writeConfig(dir, options)
 }
 
@@ -99,9 +117,9 @@ func (s *Sandbox) Transport() http.RoundTripper { return router{s} }
 type router struct{ *Sandbox }
 
 func (r router) RoundTrip(request *http.Request) (*http.Response, error) {
-	for cloud, url := range r.urls {
+	for server, url := range r.urls {
 		if url == "http://"+request.URL.Host {
-			return sim.Direct(r.Fronts[cloud]).RoundTrip(request)
+			return sim.Direct(r.handlerOf(server)).RoundTrip(request)
 		}
 	}
 	return nil, fmt.Errorf("%s is not in the sandbox", request.URL.Host)

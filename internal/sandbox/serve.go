@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Start is [New] with each cloud served on a free port of 127.0.0.1.
+// Start is [New] with each cloud, and the chat, served on a free port of 127.0.0.1.
 func Start(dir string, options Options) (_ *Sandbox, err error) {
 	listeners, urls := map[string]net.Listener{}, map[string]string{}
 	defer func() {
@@ -18,20 +18,20 @@ func Start(dir string, options Options) (_ *Sandbox, err error) {
 			}
 		}
 	}()
-	for _, cloud := range options.clouds() {
+	for _, name := range options.servers() {
 		listener, err := net.Listen("tcp", "127.0.0.1:0")
 		if err != nil {
 			return nil, fmt.Errorf("the sandbox cannot listen on 127.0.0.1: %w", err)
 		}
-		listeners[cloud.Type], urls[cloud.Type] = listener, "http://"+listener.Addr().String()
+		listeners[name], urls[name] = listener, "http://"+listener.Addr().String()
 	}
 	s, err := assemble(dir, options, urls)
 	if err != nil {
 		return nil, err
 	}
-	for cloud, listener := range listeners {
+	for name, listener := range listeners {
 		server := &http.Server{
-			Handler: s.Fronts[cloud], ReadHeaderTimeout: time.Minute,
+			Handler: s.handlerOf(name), ReadHeaderTimeout: time.Minute,
 			// The default would write over the console.
 			ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelError),
 		}
