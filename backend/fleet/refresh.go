@@ -25,12 +25,14 @@ const (
 
 // Run keeps the fleet current until ctx ends. A panic in any of its goroutines
 // becomes its own.
-func (f *Fleet) Run(ctx context.Context) {
+func (f *Fleet) Run(ctx context.Context) { f.run(ctx, f.sources) }
+
+func (f *Fleet) run(ctx context.Context, sources []*source) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	group := spawn.Group{OnPanic: stop}
 	group.Go(func() { f.keepWatches(ctx, &group) })
-	for _, source := range f.sources {
+	for _, source := range sources {
 		group.Go(func() { f.follow(ctx, source, &group) })
 	}
 	group.Wait()

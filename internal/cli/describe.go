@@ -130,6 +130,9 @@ func drawPool(to io.Writer, pool *backend.Pool) {
 		}
 		scaling.Add(name, kept.Sizes.String())
 		scaling.Add("Suspended by", kept.Actor+", "+stamp(kept.At))
+		if until := pool.SuspendedUntil(); !until.IsZero() {
+			scaling.Add("Suspended until", until.Local().Format("Mon 2006-01-02 15:04 MST"))
+		}
 		scaling.Add("Reason", kept.Note)
 		if !suspension.InCloud {
 			scaling.Add("Record", "on this machine only")
@@ -241,7 +244,7 @@ func (p *program) describeCluster(ctx context.Context, pools *fleet.Fleet, name 
 		line(to, "%s: %s, %s", cluster.Address, cluster.Health, stateWord(cluster.State, cluster.Status))
 		drawIssues(to, cluster.Issues, described.Gaps)
 		line(to, "")
-		drawPools(to, listing.Pools)
+		p.drawPools(to, listing.Pools, false)
 		if cluster.Unpooled.N > 0 {
 			line(to, "")
 			line(to, "In no pool: %s", backend.Counted(cluster.Unpooled.N, "node"))

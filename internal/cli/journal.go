@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -19,7 +20,7 @@ func (p *program) historyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "history [FILTER…]", Short: "List the journal of writes, newest first",
 		Long:    "Lists the writes made from this machine. Plain text also matches an action, outcome, actor, batch or reason.\n\n" + filterHelp,
-		Example: "  pooldeck history cluster:shop suspend", ValidArgsFunction: cobra.NoFileCompletions,
+		Example: "  pooldeck history cluster:shop suspend", ValidArgsFunction: cobra.NoFileCompletions, Annotations: alsoPrints(asName),
 		RunE: func(command *cobra.Command, args []string) error {
 			match, err := parseFilter(args)
 			if err != nil {
@@ -42,6 +43,9 @@ func (p *program) historyCommand() *cobra.Command {
 			operations = slices.DeleteFunc(operations, func(o store.Operation) bool { return !ops.Matches(match, &o) })
 			if limit > 0 {
 				operations = operations[:min(limit, uint(len(operations)))]
+			}
+			if p.format == asName {
+				return p.emitNames(backend.Map(operations, func(o store.Operation) string { return strconv.FormatInt(o.ID, 10) }))
 			}
 			return emit(p, backend.Map(operations, rowOfOperation), func(to io.Writer) { drawHistory(to, operations) })
 		},

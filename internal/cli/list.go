@@ -29,7 +29,7 @@ func parseFilter(words []string) (filter.Filter, error) {
 type lister func(*fleet.Fleet, context.Context, filter.Filter) fleet.Listing
 
 // listing is reading for a command about what a filter matches.
-func (p *program) listing(ctx context.Context, words []string, list lister, show func(fleet.Listing, filter.Filter) error) error {
+func (p *program) listing(ctx context.Context, words []string, list lister, show func(*session, fleet.Listing, filter.Filter) error) error {
 	match, err := parseFilter(words)
 	if err != nil {
 		return err
@@ -39,27 +39,8 @@ func (p *program) listing(ctx context.Context, words []string, list lister, show
 		if listing.BadFilter != nil {
 			return listing.BadFilter
 		}
-		return cmp.Or(show(listing, match), p.reportMissing(listing))
+		return cmp.Or(show(s, listing, match), p.reportMissing(listing))
 	})
-}
-
-func (p *program) poolsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use: "pools [FILTER…]", Short: "List node pools, worst health first", Long: "Lists pools, always read live.\n\n" + filterHelp,
-		Example: "  pooldeck pools '!health:ok'\n  pooldeck pools cluster:shop env=prod -o json", ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(command *cobra.Command, args []string) error {
-			return p.listing(command.Context(), args, (*fleet.Fleet).Pools, func(listing fleet.Listing, match filter.Filter) error {
-				pools := listing.Pools
-				slices.SortStableFunc(pools, func(a, b *backend.Pool) int { return a.Health.Rank() - b.Health.Rank() })
-				err := emit(p, backend.Map(pools, rowOfPool), func(to io.Writer) { drawPools(to, pools) })
-				p.explainTilde(pools)
-				if len(pools) == 0 && len(args) > 0 && len(listing.Failures) == 0 && p.format == asTable {
-					p.say("No pool matches %s.", match)
-				}
-				return err
-			})
-		},
-	}
 }
 
 func (p *program) explainTilde(pools []*backend.Pool) {
@@ -69,38 +50,6 @@ func (p *program) explainTilde(pools []*backend.Pool) {
 	if p.format == asTable && slices.ContainsFunc(pools, unexpected) {
 		p.say("~ marks a count that the cluster has not confirmed; `pooldeck doctor` says why.")
 	}
-}
-
-func drawPools(to io.Writer, pools []*backend.Pool) {
-	rows := [][]string{{"ADDRESS", "HEALTH", "STATE", "READY", "DESIRED", "MIN", "MAX", "TYPE", "TAINTS", "PENDING", "WHY"}}
-	for _, pool := range pools {
-		why := backend.Absent
-		if len(pool.Issues) > 0 {
-			why = pool.Issues[0].Why()
-		}
-		rows = append(rows, []string{
-			pool.String(), string(pool.Health), stateWord(pool.State, pool.Status), backend.ReadyText(pool.Ready, pool.ReadyFrom),
-			sizeCell(pool, pool.Sizes.Desired), sizeCell(pool, pool.Sizes.Min), ceilingCell(pool),
-			backend.OrAbsent(strings.Join(pool.InstanceTypes, ",")), pool.TaintCount().String(), pool.PendingPods().String(), why,
-		})
-	}
-	table(to, rows)
-}
-
-// sizeCell names a unit that is not nodes. It stays one word, for scripts that split on spaces.
-func sizeCell(pool *backend.Pool, size backend.Count) string {
-	if pool.Sizes.Unit == "" || !size.Known {
-		return size.String()
-	}
-	return pool.Sizes.Unit + "s:" + size.String()
-}
-
-// ceilingCell is max or, for a pool with limits, its use of the tightest.
-func ceilingCell(pool *backend.Pool) string {
-	if use, limited := pool.TightestLimit(); limited {
-		return use.Resource + ":" + backend.OrAbsent(use.Used) + "/" + cmp.Or(use.Limit, backend.Unlimited)
-	}
-	return sizeCell(pool, pool.Sizes.Max)
 }
 
 // stateWord shows a status that we do not know as the cloud gave it.
@@ -114,11 +63,14 @@ func stateWord(state backend.State, status string) string {
 func (p *program) clustersCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "clusters [FILTER…]", Short: "List clusters, worst health first", Long: "Lists clusters, always read live.\n\n" + filterHelp,
-		ValidArgsFunction: cobra.NoFileCompletions,
+		ValidArgsFunction: cobra.NoFileCompletions, Annotations: alsoPrints(asName),
 		RunE: func(command *cobra.Command, args []string) error {
-			return p.listing(command.Context(), args, (*fleet.Fleet).Clusters, func(listing fleet.Listing, _ filter.Filter) error {
+			return p.listing(command.Context(), args, (*fleet.Fleet).Clusters, func(_ *session, listing fleet.Listing, _ filter.Filter) error {
 				clusters, pools := listing.Clusters, fleet.ByCluster(listing.Pools)
 				slices.SortStableFunc(clusters, func(a, b *backend.Cluster) int { return a.Health.Rank() - b.Health.Rank() })
+				if p.format == asName {
+					return p.emitNames(addressesOf(backend.Map(clusters, func(cluster *backend.Cluster) backend.Ref { return cluster.Ref })))
+				}
 				rows := backend.Map(clusters, func(cluster *backend.Cluster) clusterRow { return rowOfCluster(cluster, pools[cluster.Ref]) })
 				err := emit(p, rows, func(to io.Writer) { drawClusters(to, rows) })
 				p.explainTilde(listing.Pools)

@@ -39,10 +39,13 @@ type nodeRow struct {
 func (p *program) nodesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: "nodes POOL", Short: "List a pool's nodes, as the cloud and Kubernetes see them",
-		Args: takes(1, 1), ValidArgsFunction: p.completeFirstPool,
+		Args: takes(1, 1), ValidArgsFunction: p.completeFirstPool, Annotations: alsoPrints(asName),
 		RunE: func(command *cobra.Command, args []string) error {
 			return p.readingPool(command.Context(), args[0], (*fleet.Fleet).ReadPool, func(s *session, pool *backend.Pool) error {
 				report := s.fleet.Nodes(command.Context(), pool)
+				if p.format == asName {
+					return cmp.Or(p.emitNames(backend.Map(report.Nodes, func(node kube.Node) string { return cmp.Or(node.Name, node.ID) })), p.remarkOnNodes(report))
+				}
 				rows := backend.Map(report.Nodes, func(node kube.Node) nodeRow { return rowOfNode(pool, node) })
 				return cmp.Or(emit(p, rows, func(to io.Writer) { drawNodes(to, report.Nodes) }), p.remarkOnNodes(report))
 			})

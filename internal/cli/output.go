@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -17,22 +16,6 @@ import (
 
 	"pooldeck/backend"
 )
-
-type format string
-
-const (
-	asTable format = "table"
-	asJSON  format = "json"
-	asYAML  format = "yaml"
-)
-
-func parseFormat(text string) (format, error) {
-	switch chosen := format(strings.ToLower(strings.TrimSpace(text))); chosen {
-	case asTable, asJSON, asYAML:
-		return chosen, nil
-	}
-	return "", errors.New("use table, json or yaml")
-}
 
 // line writes one line, in which nothing can act on a terminal.
 func line(to io.Writer, format string, args ...any) {
@@ -48,23 +31,28 @@ func emit[T any](p *program, result T, draw func(io.Writer)) error {
 		draw(out)
 		return out.Flush()
 	}
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(result); err != nil {
+	data, err := encode(result, p.format, "  ")
+	if err != nil {
 		return err
-	}
-	data := escapeControls(text.Bytes())
-	if p.format == asYAML {
-		var err error
-		data, err = toYAML(data)
-		if err != nil {
-			return err
-		}
 	}
 	_, _ = out.Write(data) // Flush reports it
 	return out.Flush()
+}
+
+// encode gives JSON, on one line unless there is an indent, or YAML.
+func encode[T any](result T, as format, indent string) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(result); err != nil {
+		return nil, err
+	}
+	data := escapeControls(text.Bytes())
+	if as == asYAML {
+		return toYAML(data)
+	}
+	return data, nil
 }
 
 // unescaped is what JSON and YAML encoders let through, and a terminal acts on.
@@ -105,8 +93,13 @@ func unquotePlain(node *yaml.Node) {
 }
 
 // table writes rows in columns, the first row being their titles.
-func table(to io.Writer, rows [][]string) {
-	var widths []int
+func table(to io.Writer, rows [][]string) { new(columns).write(to, rows) }
+
+// columns are the widths of a table that is written in parts. They only grow.
+type columns []int
+
+func (c *columns) write(to io.Writer, rows [][]string) {
+	widths := *c
 	for _, row := range rows {
 		for i := range row {
 			row[i] = backend.Printable(row[i])
@@ -116,6 +109,7 @@ func table(to io.Writer, rows [][]string) {
 			widths[i] = max(widths[i], ansi.StringWidth(row[i]))
 		}
 	}
+	*c = widths
 	for _, row := range rows {
 		var text strings.Builder
 		for i, cell := range row {

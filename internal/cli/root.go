@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"io"
 	"os"
 	"sync/atomic"
@@ -18,6 +19,8 @@ type program struct {
 	configPath, logPath       string
 	demo, readOnly, cloudOnly bool
 	format                    format
+	// wide adds columns to a table.
+	wide bool
 	// running is true once the command line has been understood.
 	running bool
 	// inConsole is true where the terminal is the console's alone.
@@ -50,7 +53,7 @@ func (p *program) root() *cobra.Command {
 			"A pool's address is SOURCE/REGION/CLUSTER/POOL, and any unambiguous tail of it names the pool.",
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			if err := checkSwallowedFlags(command.Flags()); err != nil {
+			if err := cmp.Or(checkSwallowedFlags(command.Flags()), p.settleFormat(command)); err != nil {
 				return err
 			}
 			p.running = true
@@ -65,9 +68,11 @@ func (p *program) root() *cobra.Command {
 	flags.BoolVar(&p.demo, "demo", false, "use a throw-away sandbox of simulated clouds")
 	flags.BoolVar(&p.readOnly, "read-only", false, "refuse every write")
 	flags.BoolVar(&p.cloudOnly, "cloud-only", false, "stay out of the clusters, and go by the clouds' word")
-	flags.VarP(parsed(&p.format, parseFormat), "output", "o", "the `format` of results: table, json or yaml")
+	flags.VarP(parsed(&p.format, parseFormat), "output", "o", "the `format` of results: table, json or yaml; some listings also take wide or name")
 	flags.StringVar(&p.logPath, "log-file", "", "append a log to this `file`")
-	_ = root.RegisterFlagCompletionFunc("output", cobra.FixedCompletions([]string{"table", "json", "yaml"}, cobra.ShellCompDirectiveNoFileComp))
+	_ = root.RegisterFlagCompletionFunc("output", func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		return formatsOf(command), cobra.ShellCompDirectiveNoFileComp
+	})
 
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
@@ -76,7 +81,7 @@ func (p *program) root() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group("Look", p.poolsCommand(), p.clustersCommand(), p.describeCommand(), p.nodesCommand(), p.eventsCommand(), p.reportCommand(), p.exportCommand())
+	group("Look", p.poolsCommand(), p.clustersCommand(), p.checkCommand(), p.describeCommand(), p.nodesCommand(), p.eventsCommand(), p.reportCommand(), p.exportCommand())
 	group("Change", p.changeCommands()...)
 	group("Journal", p.historyCommand(), p.undoCommand(), p.waitCommand())
 	group("Set up", p.initCommand(), p.doctorCommand(), p.sandboxCommand(), p.versionCommand())

@@ -21,27 +21,28 @@ type placeRow struct {
 
 type poolRow struct {
 	placeRow
-	Name          string            `json:"name"`
-	Kind          string            `json:"kind"`
-	State         backend.State     `json:"state"`
-	Status        *string           `json:"status"`
-	Health        backend.Health    `json:"health"`
-	Min           backend.Count     `json:"min"`
-	Desired       backend.Count     `json:"desired"`
-	Max           backend.Count     `json:"max"`
-	Unit          *string           `json:"unit"`
-	Limits        map[string]string `json:"limits"`
-	Ready         backend.Count     `json:"ready"`
-	ReadyFrom     *backend.Reporter `json:"readyFrom"`
-	Machines      backend.Count     `json:"machines"`
-	PendingPods   backend.Count     `json:"pendingPods"`
-	Autoscaling   *bool             `json:"autoscaling"`
-	Suspended     bool              `json:"suspended"`
-	InstanceTypes []string          `json:"instanceTypes"`
-	Taints        []backend.Taint   `json:"taints"`
-	Labels        map[string]string `json:"labels"`
-	Issues        []issueRow        `json:"issues"`
-	Owner         *string           `json:"owner"`
+	Name           string            `json:"name"`
+	Kind           string            `json:"kind"`
+	State          backend.State     `json:"state"`
+	Status         *string           `json:"status"`
+	Health         backend.Health    `json:"health"`
+	Min            backend.Count     `json:"min"`
+	Desired        backend.Count     `json:"desired"`
+	Max            backend.Count     `json:"max"`
+	Unit           *string           `json:"unit"`
+	Limits         map[string]string `json:"limits"`
+	Ready          backend.Count     `json:"ready"`
+	ReadyFrom      *backend.Reporter `json:"readyFrom"`
+	Machines       backend.Count     `json:"machines"`
+	PendingPods    backend.Count     `json:"pendingPods"`
+	Autoscaling    *bool             `json:"autoscaling"`
+	Suspended      bool              `json:"suspended"`
+	SuspendedUntil *time.Time        `json:"suspendedUntil"`
+	InstanceTypes  []string          `json:"instanceTypes"`
+	Taints         []backend.Taint   `json:"taints"`
+	Labels         map[string]string `json:"labels"`
+	Issues         []issueRow        `json:"issues"`
+	Owner          *string           `json:"owner"`
 	makeupRow
 }
 
@@ -92,8 +93,9 @@ func rowOfPool(pool *backend.Pool) poolRow {
 		State: pool.State, Status: orNull(pool.Status), Health: pool.Health,
 		Min: pool.Sizes.Min, Desired: pool.Sizes.Desired, Max: pool.Sizes.Max, Unit: orNull(pool.Sizes.Unit), Limits: quantitiesOf(pool.Sizes.Limits),
 		Ready: pool.Ready, ReadyFrom: orNull(pool.ReadyFrom), Machines: pool.Machines, PendingPods: pool.PendingPods(),
-		Autoscaling: autoscaling(pool.Sizes), Suspended: pool.Suspended(), InstanceTypes: listOf(pool.InstanceTypes),
-		Taints: listOf(pool.Taints), Labels: pairsOf(pool.Labels), Issues: backend.Map(pool.Issues, rowOfIssue),
+		Autoscaling: autoscaling(pool.Sizes), Suspended: pool.Suspended(), SuspendedUntil: timeOrNull(pool.SuspendedUntil()),
+		InstanceTypes: listOf(pool.InstanceTypes),
+		Taints:        listOf(pool.Taints), Labels: pairsOf(pool.Labels), Issues: backend.Map(pool.Issues, rowOfIssue),
 	}
 	if pool.Owner != nil {
 		row.Owner = new(pool.Owner.String())

@@ -32,10 +32,16 @@ func (p *program) contextUntilSignal() (context.Context, context.CancelFunc) {
 // a confirmed batch half done with no one to tell. It lasts until reattach.
 func (p *program) detach() (reattach func()) {
 	p.detached.Store(true)
-	brokenPipes := make(chan os.Signal, 1)
-	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	restore := surviveClosedPipe()
 	return func() {
 		p.detached.Store(false)
-		signal.Stop(brokenPipes)
+		restore()
 	}
+}
+
+// surviveClosedPipe makes a write to one fail, where it would end the process.
+func surviveClosedPipe() (restore func()) {
+	brokenPipes := make(chan os.Signal, 1)
+	signal.Notify(brokenPipes, syscall.SIGPIPE)
+	return func() { signal.Stop(brokenPipes) }
 }
