@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
@@ -21,7 +22,7 @@ func TestALoginThatExpiresDuringABulkWriteIsSaidOnce(t *testing.T) {
 	for _, cloud := range []string{"eks", "ack", "nubes", "crossplane"} {
 		t.Run(cloud, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
-				clouds := rig.New(t, sandbox.Options{Clouds: []string{cloud}, Pools: 21, Clusters: 7})
+				clouds := rig.New(t, sandbox.Options{Clouds: []string{cloud}, Pools: 21, Clusters: 7, Step: time.Minute})
 				process, expire := clouds.Start("laptop"), clouds.Fronts[cloud].Cloud.SetLoginExpired
 				request := ops.Request{Action: backend.Suspend}
 				for _, pool := range process.Fleet.Pools(t.Context(), filter.Filter{}).Pools {
@@ -56,6 +57,16 @@ func TestALoginThatExpiresDuringABulkWriteIsSaidOnce(t *testing.T) {
 						t.Errorf("the JSON of %s lacks the remedy: %s", operation.Ref, operation.Error)
 					}
 				}
+
+				expire(false)
+				batch := process.Begin(process.Plan(ops.Request{Action: backend.Suspend, Refs: request.Refs[:6]}), ops.Confirmation{})
+				synctest.Wait()
+				time.Sleep(time.Second)
+				expire(true)
+				batch.Wait(t.Context())
+				saysItOnce("the results of what was sent", func(to io.Writer) { drawResults(to, backend.Map(batch.Operations(), rowOfOperation)) })
+				waited, _ := process.Ops.Wait(t.Context(), batch.ID, 0)
+				saysItOnce("a wait", func(to io.Writer) { drawResults(to, backend.Map(waited, rowOfOperation)) })
 			})
 		})
 	}
