@@ -12,7 +12,6 @@ func TestOneExpiredLoginIsOneMessage(t *testing.T) {
 			if count := strings.Count(c.words(), "renew the keys"); count != 1 {
 				t.Errorf("the remedy is given %d times:\n%s", count, c.text())
 			}
-			t.Log(c.text())
 		}
 		c.find("source:aws-dev cluster:dev")
 		c.keys("ctrl+a Z")
@@ -23,7 +22,7 @@ func TestOneExpiredLoginIsOneMessage(t *testing.T) {
 		once()
 
 		c.keys("esc esc esc r")
-		c.see("2 sources: login needed")
+		c.see("aws-dev, aws-prod: login needed")
 		c.keys("4")
 		c.see("The same login is used by")
 		once()
