@@ -163,8 +163,10 @@ func (e *Env) sourceProblems(sources SourceList) Text {
 			name += "/" + region.Name
 		}
 		together := fleet.CausesIn(troubled...)[0].Sources()
-		if len(together) > 1 {
+		if len(together) > 2 {
 			name = backend.Counted(len(together), "source")
+		} else if len(together) == 2 {
+			name = strings.Join(together, ", ")
 		}
 		text := name + ": " + regionState(region).word
 		if !region.Read.IsZero() {
