@@ -130,9 +130,9 @@ func (m *model) whyNot(action keymap.Action, subject views.Subject) string {
 	case keymap.Nodes, keymap.Events:
 		return unless(subject.Pool != nil, needsPool)
 	case keymap.Pods:
-		return cmp.Or(unless(subject.Pool != nil, needsPool), unless(subject.Pool != nil && views.HasWaitingPods(subject.Pool), "no pod is known to wait for this pool"))
+		return cmp.Or(unless(subject.Pool != nil, needsPool), unless(subject.Pool != nil && views.HasWaitingPods(subject.Pool), "no pod is known to be pending for this pool"))
 	case keymap.Finding:
-		return cmp.Or(unless(subject.Pool != nil, needsPool), unless(subject.Pool != nil && len(subject.Pool.Issues) > 1, "this pool has no other finding"))
+		return cmp.Or(unless(subject.Pool != nil, needsPool), unless(subject.Pool != nil && len(subject.Pool.Issues) > 1, "this pool has no other problem"))
 	case keymap.Twin:
 		return unless(subject.Pool != nil && subject.Pool.Twin != nil, "no other source shows this pool")
 	case keymap.Incident:
@@ -147,7 +147,7 @@ func (m *model) whyNot(action keymap.Action, subject views.Subject) string {
 		return unless(subject.Ref.Cluster != "", needsCluster)
 	case keymap.Login:
 		_, command := m.loginFor(subject)
-		return unless(command != nil || m.challengeFor(subject) != nil, "no source is waiting for a login command")
+		return unless(command != nil || m.challengeFor(subject) != nil, "no source needs a login that pooldeck can run")
 	}
 	return m.whyNoChange(action, subject)
 }

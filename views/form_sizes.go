@@ -167,7 +167,7 @@ func NewResumeForm(targets Targets, step *ops.Step) *Form {
 		if record := step.Offer; record != nil {
 			offer = fmt.Sprintf("These are its last known sizes, from %s, by %s.", e.ago(record.At), record.Actor)
 		}
-		page.Hang(e.lead(warning), e.Plain.Text("The pool has no suspend record, so its former sizes are unknown. "+offer))
+		page.Hang(e.lead(warning), e.Plain.Text("The pool has no suspend record. "+offer))
 	}
 	return form
 }

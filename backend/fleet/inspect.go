@@ -29,7 +29,7 @@ func (f *Fleet) Export(ctx context.Context, ref backend.Ref) (file []byte, omitt
 	exporter, ok := api.(backend.Exporter)
 	reason := pool.Rules.WhyNot(backend.Export)
 	if reason != "" || !ok {
-		return nil, nil, backend.Errorf(backend.KindUnsupported, "%s", cmp.Or(reason, "this source has no form to export to"))
+		return nil, nil, backend.Errorf(backend.KindUnsupported, "%s", cmp.Or(reason, "this source's pools cannot be exported as code"))
 	}
 	file, omitted, err = exporter.Export(ctx, *pool)
 	if pool.Suspended() {

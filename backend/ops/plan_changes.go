@@ -21,7 +21,7 @@ func Changes(before, after backend.Spec) []string {
 	switch {
 	case before.Sizes != after.Sizes:
 	case before.Unpinned && !after.Unpinned:
-		changes = append(changes, "pin desired at "+after.Sizes.Desired.String())
+		changes = append(changes, "hold desired at "+after.Sizes.Desired.String())
 	case after.Unpinned && !before.Unpinned:
 		changes = append(changes, "leave desired to the autoscaler")
 	}

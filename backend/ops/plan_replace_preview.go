@@ -66,7 +66,7 @@ func (r *Runner) previewReplace(ctx context.Context, step *Step, chosen []kube.N
 		step.refuse(why)
 		return
 	}
-	successor := "wait for a Ready successor"
+	successor := "wait for a Ready replacement"
 	if pool.Sizes.OnDemand() {
 		successor += ", if the pods need one"
 	}

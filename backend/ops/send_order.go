@@ -31,7 +31,7 @@ func (s sender) waitForTurn(ctx context.Context) error {
 		}
 		// Without its controller, which may run here, the nodes that it has left would never go.
 		if waitFor(ctx, earlier.ended); ctx.Err() == nil && !earlier.succeeded {
-			return fmt.Errorf("nothing was sent, because the suspend of %s has not succeeded, and its controller may run on this pool", nameOf(earlier.step.Ref))
+			return fmt.Errorf("nothing was sent, because the suspend of %s has not succeeded, and the Karpenter controller that it needs may run on this pool", nameOf(earlier.step.Ref))
 		}
 	}
 	stage, cancel := context.WithTimeout(ctx, longestStage)
@@ -65,7 +65,7 @@ func (s sender) waitForCaps(ctx context.Context) error {
 			return ctx.Err()
 		}
 		if !isClosed(other.capped) {
-			return fmt.Errorf("no node was removed, because the limit of %s was not seen to take effect, and pods could spill there", nameOf(other.step.Ref))
+			return fmt.Errorf("no node was removed, because the limit of %s was not seen to take effect, and pods could move there", nameOf(other.step.Ref))
 		}
 	}
 	return nil

@@ -84,7 +84,7 @@ func (r replacer) retire(ctx context.Context, turn *store.Replacement) error {
 	err = r.sendStage(ctx, turn, store.Removing, func(pool *backend.Pool, all []kube.Node) (backend.Change, error) {
 		node := all[slices.IndexFunc(all, func(node kube.Node) bool { return node.ID == turn.Machine })]
 		if node.Live != nil && (node.Name != drained || !node.Live.Cordoned) {
-			return backend.Change{}, fmt.Errorf("the machine was not removed, because its node %s is open to pods", node.Name)
+			return backend.Change{}, fmt.Errorf("the machine was not removed, because its node %s is no longer cordoned", node.Name)
 		}
 		if !turn.Grown && !turn.OnDemand {
 			notePeers(turn, pool, all)
@@ -158,7 +158,7 @@ func (r replacer) grow(ctx context.Context, turn *store.Replacement) error {
 		}
 	}
 	if found := r.watcher.await(ctx, r.watcher.observeTurn(turn)); found.outcome != store.Succeeded {
-		return fmt.Errorf("the machine was not removed, for want of a successor: %s", sentence(found.reason))
+		return fmt.Errorf("the machine was not removed, because no replacement is Ready: %s", sentence(found.reason))
 	}
 	return nil
 }

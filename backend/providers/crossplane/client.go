@@ -151,7 +151,7 @@ func failureOf(code int, status metav1.Status, write bool) *backend.Error {
 		// Admission control also answers 403, saying that it "denied" the request.
 		failure.Kind = backend.KindRejected
 	case forbidden:
-		failure.Remedy = "ask for a role that allows it"
+		failure.Remedy = "ask the cluster's admin for an RBAC role that allows it"
 	case code == http.StatusNotFound && status.Details != nil && status.Details.Name != "":
 		failure.Kind = backend.KindNotFound
 	case code == http.StatusNotFound:
