@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	_ "time/tzdata" // without a zone's rules, as in a small container, TZ would silently mean UTC
 
 	"pooldeck/internal/cli"
 )

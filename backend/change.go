@@ -77,6 +77,8 @@ type Preview struct {
 	// Calls are the API writes that Apply would make, a short line each.
 	Calls    []string
 	Warnings []string
+	// Alarms are those of the warnings that a plan puts first.
+	Alarms   []string
 	Refusals []Refusal
 	// ChangesArch is true of a Clone that is given an image for another architecture than its original's.
 	ChangesArch bool
@@ -85,6 +87,12 @@ type Preview struct {
 // Warn adds a warning.
 func (p *Preview) Warn(format string, args ...any) {
 	p.Warnings = append(p.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Alarm adds a warning of lost nodes or data, of a bill, or of a write that cannot work.
+func (p *Preview) Alarm(format string, args ...any) {
+	p.Warn(format, args...)
+	p.Alarms = append(p.Alarms, p.Warnings[len(p.Warnings)-1])
 }
 
 // Refuse adds a refusal that nothing overrides.

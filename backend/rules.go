@@ -28,6 +28,9 @@ const (
 	Replace   Action = "replace"
 )
 
+// Reschedule is what a suspend with another end does to a pool that is already suspended. It has no command of its own.
+const Reschedule Action = "reschedule"
+
 // Resizes reports whether the action writes a pool's sizes.
 func (a Action) Resizes() bool { return a == Scale || a == Suspend || a == Resume }
 

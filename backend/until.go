@@ -20,3 +20,21 @@ func DayAndTime(at, now time.Time) string {
 	}
 	return at.Format("Mon 2 Jan 2006 15:04")
 }
+
+// Due reports whether a suspended pool's time has come.
+func (p *Pool) Due(now time.Time) bool {
+	until := p.SuspendedUntil()
+	return !until.IsZero() && !now.Before(until)
+}
+
+// DateAndZone spells a moment out in its own zone: "Monday 4 January 2027, 08:00 CET (UTC+01:00)".
+func DateAndZone(at time.Time) string {
+	layout := "Monday 2 January 2006, 15:04"
+	if at.Second() != 0 {
+		layout += ":05"
+	}
+	if name, _ := at.Zone(); name == "UTC" {
+		return at.Format(layout + " MST")
+	}
+	return at.Format(layout + " MST (UTC-07:00)")
+}

@@ -132,6 +132,9 @@ func (e *Env) drawSuspension(page *Page, pool *backend.Pool) {
 		if record.Note != "" {
 			page.Hang(indent, e.Plain.Text("“"+record.Note+"”"))
 		}
+		if !record.Until.IsZero() && !pool.Due(e.Now) {
+			page.Hang(indent, e.Plain.Textf("Until %s, if something runs `pooldeck resume --due` then.", backend.DateAndZone(record.Until.In(e.Now.Location()))))
+		}
 		page.Hang(indent, e.Plain.Textf("It wakes to %s.", record.Sizes))
 		page.Append(indent.Width(), resume)
 		if !pool.Suspension.InCloud {

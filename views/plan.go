@@ -73,8 +73,12 @@ type Plan struct {
 	impacts    []*ops.Impact
 	impactRead bool
 
-	force             []backend.Override
-	name, reason      widgets.Input
+	force        []backend.Override
+	name, reason widgets.Input
+	// until is a suspend's end as typed, and untilPlanned as it was when the plan was asked for.
+	until             widgets.Input
+	untilPlanned      string
+	untilErr          error
 	wrongName, unsure bool
 	focus             string // a control's label; "" is the answer itself
 
@@ -84,7 +88,7 @@ type Plan struct {
 
 // NewPlan opens the dialog, which waits for a [Propose].
 func NewPlan() *Plan {
-	return &Plan{name: widgets.NewInput("", ""), reason: widgets.NewInput("", "optional")}
+	return &Plan{name: widgets.NewInput("", ""), reason: widgets.NewInput("", "optional"), until: widgets.NewInput("", "optional, as in 8h or mon 08:00")}
 }
 
 // Update implements [Dialog]. [Failed] says why a confirmed plan was not started.
@@ -198,9 +202,9 @@ func (p *Plan) asksName() bool {
 // input is the text that keys go to, or nil.
 func (p *Plan) input() *widgets.Input {
 	switch {
-	case p.waiting != "" || !p.goes():
+	case p.waiting != "":
 		return nil
-	case p.focus != "":
+	case p.focus != "" && p.focused() != nil:
 		return p.focused().input
 	case p.asksName():
 		return &p.name
@@ -209,7 +213,7 @@ func (p *Plan) input() *widgets.Input {
 }
 
 func (p *Plan) press(press Key) tea.Msg {
-	p.wrongName, p.unsure = false, false
+	p.wrongName, p.unsure, p.untilErr = false, false, nil
 	if p.asksName() && p.input() == nil && press.Text != "" && press.Text != " " {
 		p.focus = "" // the name can be typed straight after a box is ticked
 	}
@@ -224,9 +228,9 @@ func (p *Plan) press(press Key) tea.Msg {
 		p.pager.Move(keymap.Action(name))
 	case p.waiting != "":
 	case key.Matches(name, keymap.Next):
-		p.moveFocus(1)
+		return p.moveFocus(1)
 	case key.Matches(name, keymap.Previous):
-		p.moveFocus(-1)
+		return p.moveFocus(-1)
 	case unsure:
 		p.unsure = true
 	case key.Matches(name, keymap.Yes):
@@ -248,7 +252,7 @@ func (p *Plan) yes() tea.Msg {
 		p.replaced = p.Now // a key that is held down never gets through
 		return nil
 	}
-	if !p.goes() || p.asksName() {
+	if !p.goes() || p.asksName() || p.focus == untilLabel {
 		return nil
 	}
 	return p.apply()
@@ -268,7 +272,7 @@ func (p *Plan) enter() tea.Msg {
 	case control != nil && control.press != nil && !control.isBox:
 		return p.choose(control)
 	case control != nil:
-		p.focus = ""
+		return p.leaveUntil("")
 	case p.input() != nil:
 		p.wrongName = !p.plan.Confirms(p.said())
 		if !p.wrongName {

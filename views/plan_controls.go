@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -37,6 +38,9 @@ func (p *Plan) controls() []control {
 		controls = append(controls, p.overrideBox(override))
 	}
 	controls = append(controls, p.alternatives()...)
+	if p.asked.Request.Action == backend.Suspend && p.asked.Undo == nil {
+		controls = append(controls, control{label: untilLabel, input: &p.until})
+	}
 	if p.goes() {
 		controls = append(controls, control{label: "Reason", input: &p.reason})
 	}
@@ -85,6 +89,27 @@ func leftAlone(plan *ops.Plan) int {
 // needsDraining is false of a pool whose controller drains each node that goes.
 func needsDraining(step *ops.Step) bool { return step.Pool != nil && !step.Pool.Rules.Controlled }
 
+func hasEnd(step *ops.Step) bool { return step.Pool != nil && !step.Pool.SuspendedUntil().IsZero() }
+
+const untilLabel = "Until "
+
+// leaveUntil plans again if another time was typed. It keeps the focus on a time that is none, so that no yes can pass it by.
+func (p *Plan) leaveUntil(focus string) tea.Msg {
+	other, typed := p.asked, strings.TrimSpace(p.until.Value())
+	if p.focus != untilLabel || typed == p.untilPlanned {
+		p.focus = focus
+		return nil
+	}
+	other.Request.Until = time.Time{}
+	if typed != "" {
+		if other.Request.Until, p.untilErr = ops.ParseUntil(typed, p.Now); p.untilErr != nil {
+			return nil
+		}
+	}
+	p.focus, p.untilPlanned = focus, typed
+	return other
+}
+
 // throughOwner offers the same change on the pool's definition, where it will last.
 func (p *Plan) throughOwner() []control {
 	other, pool, twin := p.asked, p.asked.Targets.Single(), p.asked.Targets.twin
@@ -109,6 +134,9 @@ func (p *Plan) alternatives() []control {
 	case request.Drain || request.Action == backend.Suspend && p.plan.Disrupts() && slices.ContainsFunc(p.plan.Steps, needsDraining):
 		other.Request.Drain = !request.Drain
 		return []control{{label: "Drain first, within disruption budgets", isBox: true, ticked: request.Drain, press: propose}}
+	case request.Action == backend.Resume && pool == nil && (request.Due || slices.ContainsFunc(p.plan.Steps, hasEnd)):
+		other.Request.Due = !request.Due
+		return []control{{label: "Only the pools that are due", isBox: true, ticked: request.Due, press: propose}}
 	case request.Action == backend.Replace:
 		other.Request.Shrink = !request.Shrink
 		return []control{{label: "Shrink the pool, and start no successor", isBox: true, ticked: request.Shrink, press: propose}}
@@ -129,12 +157,12 @@ func (p *Plan) focused() *control {
 	return nil
 }
 
-func (p *Plan) moveFocus(by int) {
+func (p *Plan) moveFocus(by int) tea.Msg {
 	labels := []string{""}
 	for _, control := range p.controls() {
 		labels = append(labels, control.label)
 	}
-	p.focus = labels[(slices.Index(labels, p.focus)+by+len(labels))%len(labels)]
+	return p.leaveUntil(labels[(slices.Index(labels, p.focus)+by+len(labels))%len(labels)])
 }
 
 func (c control) view(e *Env, width int, focused bool) Text {

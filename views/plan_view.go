@@ -31,6 +31,9 @@ func (p *Plan) layOut() {
 	for _, control := range p.controls() {
 		foot.Line(control.view(&p.Env, foot.Width, control.label == p.focus))
 	}
+	if p.untilErr != nil {
+		foot.Text(p.lead(failing), p.Failing, capital(p.untilErr.Error()))
+	}
 	p.drawAnswer(foot)
 	p.show(content{
 		width: width, edge: edge, heading: p.title, badge: p.guardBadge(p.guarded), waiting: p.waiting != "",
@@ -137,10 +140,11 @@ func (p *Plan) drawStep(page *Page, step *ops.Step) {
 	case step.Summary != "":
 		page.Hang(p.Plain.Bold().Text(capital(string(step.Action))+"  "), p.summaryLine(step.Summary))
 	}
+	page.Text(indent, p.Muted, capital(step.Suspension()))
 	page.Gap()
 	p.drawRefusals(page, blank, step, backend.Told{})
-	p.drawWarnings(page)
-	p.drawImpact(page)
+	p.drawUnread(page)
+	p.drawRisks(page, p.plan.Remarks(ops.Overrides()))
 	if step.Goes(ops.Overrides()) {
 		var facts backend.Section
 		facts.Add("Calls", strings.Join(step.Calls, "\n"))
@@ -169,8 +173,12 @@ func shortName(step *ops.Step) string { return step.Ref.Cluster + "/" + step.Ref
 func (p *Plan) drawSteps(page *Page) {
 	page.Add(p.Plain.Bold().Text(p.plan.Totals(p.force).String()))
 	p.drawUnread(page)
-	if count := len(p.warnings().texts); count > 0 && len(p.plan.Steps) > shortList {
-		page.Hang(p.lead(warning), p.Warning.Text("Scroll past the list for "+backend.Counted(count, "warning")+"."))
+	warnings := p.plan.Remarks(ops.Overrides())
+	if len(warnings) > 0 && len(p.plan.Steps) > shortList {
+		p.drawWarnings(page, warnings[:1])
+		if warnings = warnings[1:]; len(warnings) > 0 {
+			page.Hang(p.lead(warning), p.Warning.Text("Scroll past the list for "+backend.Counted(len(warnings), "more warning")+"."))
+		}
 	}
 	page.Gap()
 	unreadable, steps := p.plan.Unreadable()
@@ -199,14 +207,14 @@ func (p *Plan) drawSteps(page *Page) {
 			page.Hang(p.Muted.Text("– ").With(p.Muted.Restyle(name)), p.Muted.Text(step.Skipped.String()))
 		case step.Goes(p.force):
 			page.Hang(p.Accent.Text("→ ").With(name), p.summaryLine(step.Summary))
+			page.Text(indent.With(indent), p.Muted, step.Suspension())
 		default:
 			page.Hang(p.lead(failing).With(name), p.Failing.Text("refused"))
 		}
 		p.drawRefusals(page, indent, step, told)
 	}
 	page.Gap()
-	p.drawWarnings(page)
-	p.drawImpact(page)
+	p.drawRisks(page, warnings)
 }
 
 func (p *Plan) drawUnread(page *Page) {
@@ -218,28 +226,27 @@ func (p *Plan) drawUnread(page *Page) {
 	}
 }
 
-// drawWarnings says each thing once, with the pools that it concerns.
-func (p *Plan) drawWarnings(page *Page) {
-	if len(p.plan.Steps) == 1 {
-		p.drawUnread(page)
+// drawRisks puts the impact on pods where its gravity would have it among the warnings.
+func (p *Plan) drawRisks(page *Page, warnings []ops.Remark) {
+	above := len(warnings)
+	if slices.ContainsFunc(p.impacts, func(impact *ops.Impact) bool { return impact.Dire }) {
+		above = len(slices.DeleteFunc(slices.Clone(warnings), func(warning ops.Remark) bool { return ops.GravityOf(warning.Note) < ops.Disruptive }))
 	}
-	said := p.warnings()
-	for _, text := range said.texts {
-		page.Hang(p.lead(warning), p.Plain.Text(text), p.whose(said.steps[text]))
-	}
+	p.drawWarnings(page, warnings[:above])
+	page.Gap()
+	p.drawImpact(page)
+	p.drawWarnings(page, warnings[above:])
 	page.Gap()
 }
 
-func (p *Plan) warnings() (said remarks) {
-	for _, text := range ops.Sentences(p.plan.Warnings) {
-		said.add(strings.Replace(text, "with --all-kinds", "if the box below is ticked", 1), nil)
-	}
-	for _, step := range p.plan.Going(ops.Overrides()) {
-		for _, text := range ops.Sentences(step.Warnings) {
-			said.add(text, step)
+func (p *Plan) drawWarnings(page *Page, warnings []ops.Remark) {
+	for _, said := range warnings {
+		style := p.Plain
+		if ops.GravityOf(said.Note) >= ops.Alarming {
+			style = p.Warning.Bold()
 		}
+		page.Hang(p.lead(warning), style.Text(strings.Replace(said.String(), "with --all-kinds", "if the box below is ticked", 1)), p.whose(said.Steps))
 	}
-	return said
 }
 
 func (p *Plan) drawImpact(page *Page) {

@@ -269,7 +269,11 @@ func (e *Env) whyCell(pool *backend.Pool, journal *Journal, width int) Text {
 		return e.Warning.Textf("last %s: %s", failed.Action, failed.Outcome)
 	case pool.Suspended() && pool.Suspension != nil && pool.Suspension.Record != nil:
 		record := pool.Suspension.Record
-		return e.Muted.Text(cmp.Or(record.Note, "by "+record.Actor+", "+e.ago(record.At)))
+		why := cmp.Or(record.Note, "by "+record.Actor+", "+e.ago(record.At))
+		if !record.Until.IsZero() {
+			why = "until " + backend.DayAndTime(record.Until, e.Now) + " · " + why
+		}
+		return e.Muted.Text(why)
 	case pool.Inside != nil && pool.Inside.JoiningCount() > 0 && pool.Health == backend.HealthOK:
 		return e.Muted.Textf("%d joining", pool.Inside.JoiningCount())
 	case pool.Owner != nil:

@@ -26,6 +26,14 @@ func checkSizes(pool *backend.Pool) (found []finding) {
 	return found
 }
 
+// checkDue leaves alone a pool that is being changed, which is how a resume looks.
+func checkDue(pool *backend.Pool, c *clock) []finding {
+	if until := pool.SuspendedUntil(); !until.IsZero() && c.past(until, 0) && pool.State != backend.StateUpdating {
+		return []finding{suspendOverdue{until}}
+	}
+	return nil
+}
+
 // checkAgainstCluster finds nothing if the cluster is nil.
 func checkAgainstCluster(pool *backend.Pool, cluster *backend.Cluster) (found []finding) {
 	if cluster == nil {

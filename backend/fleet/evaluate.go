@@ -94,7 +94,7 @@ func withNodes(pool backend.Pool, answer clusterAnswer, inventory *kube.Inventor
 	default:
 		pool.Unasked = answer.failure
 	}
-	addFindings(&pool, slices.Concat(checkShortfall(&pool, short), checkReadyNodes(&pool, tally.ready), checkSuspended(&pool, len(tally.strays), c)))
+	addFindings(&pool, slices.Concat(checkDue(&pool, c), checkShortfall(&pool, short), checkReadyNodes(&pool, tally.ready), checkSuspended(&pool, len(tally.strays), c)))
 
 	switch {
 	case tally.mismatch(c.now).none():

@@ -25,7 +25,8 @@ type (
 		// halfway is true where a suspend or resume of several writes was cut short.
 		halfway bool
 	}
-	versionSkew struct {
+	suspendOverdue struct{ until time.Time }
+	versionSkew    struct {
 		pool, cluster string
 		behind        int
 	}

@@ -53,6 +53,14 @@ func (f suspendedButRunning) issue() backend.Issue {
 	return issue
 }
 
+func (f suspendOverdue) issue() backend.Issue {
+	return backend.Issue{
+		Severity: backend.HealthWarning, Code: "SuspendOverdue", Brief: "overdue to resume", Since: f.until, Fix: backend.Resume,
+		Cause: "The pool was to be suspended only until " + backend.DateAndZone(f.until.Local()) + ", and nothing has resumed it.",
+		Hint:  "Resume it, and check the job that runs `pooldeck resume --due`. To leave it suspended, suspend it again with a later time.",
+	}
+}
+
 func (f reportedFailed) issue() backend.Issue {
 	return backend.Issue{
 		Severity: backend.HealthFailing, Code: f.status,

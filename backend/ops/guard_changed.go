@@ -31,7 +31,7 @@ func differs(confirmed, fresh *Step, force []backend.Override) string {
 	switch {
 	case !sameSpec(was, now):
 		return describeChanges(was, now)
-	case confirmed.Action != fresh.Action, !sameSpec(willBe, wouldBe), recordedSizes(confirmed) != recordedSizes(fresh):
+	case confirmed.Action != fresh.Action, !sameSpec(willBe, wouldBe), recordedSizes(confirmed) != recordedSizes(fresh), !confirmed.Until.Equal(fresh.Until):
 		return "its suspend record changed"
 	case !fresh.Action.Resizes() && !sameObject(confirmed, fresh):
 		return "the change is now: " + fresh.Summary

@@ -12,11 +12,15 @@ import (
 // ConfirmName is what must be typed to confirm, or "" where a yes is enough:
 // the pool's name or, for several pools, those of their protected sources.
 func (p *Plan) ConfirmName(force []backend.Override) string {
+	if going := p.Going(force); !p.several && len(going) > 0 && (going[0].Protected || going[0].Action == backend.Delete) {
+		return cmp.Or(going[0].alias(), nameOf(going[0].Ref))
+	}
+	return p.protectedSources(force)
+}
+
+func (p *Plan) protectedSources(force []backend.Override) string {
 	var sources []string
 	for _, step := range p.Going(force) {
-		if !p.several && (step.Protected || step.Action == backend.Delete) {
-			return cmp.Or(step.alias(), nameOf(step.Ref))
-		}
 		sources = append(sources, step.protectedSources...)
 	}
 	slices.Sort(sources)

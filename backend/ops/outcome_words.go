@@ -87,14 +87,15 @@ const (
 
 // Warnings.
 const (
-	journalBehind   factOf[error]  = "The journal is behind: %v."
-	notCleanedUp    factOf[error]  = "Tidying up after it is not done: %v."
-	answerLost      factOf[error]  = "The cloud's answer was lost (%v), so the outcome comes from reading the pool back."
-	taskUnseen      factOf[string] = "The cloud's task could not be seen (%s), so the outcome comes from reading the pool back."
-	nodesUncounted  fact           = "The pool's nodes could not be counted, so only its sizes were checked."
-	leftCordoned    factOf[string] = "Nodes may be left cordoned; this opens them: %s"
-	recordKept      fact           = "The suspend record is kept, in case the lost write still lands."
-	recordUnremoved factOf[error]  = "The suspend record could not be removed from the cloud (%v). Remove its tag, or other machines will take the pool for suspended when it is next at zero."
+	journalBehind    factOf[error]  = "The journal is behind: %v."
+	notCleanedUp     factOf[error]  = "Tidying up after it is not done: %v."
+	answerLost       factOf[error]  = "The cloud's answer was lost (%v), so the outcome comes from reading the pool back."
+	taskUnseen       factOf[string] = "The cloud's task could not be seen (%s), so the outcome comes from reading the pool back."
+	nodesUncounted   fact           = "The pool's nodes could not be counted, so only its sizes were checked."
+	leftCordoned     factOf[string] = "Nodes may be left cordoned; this opens them: %s"
+	resumedByAnother fact           = "Another resume got there first, so this one only watched."
+	recordKept       fact           = "The suspend record is kept, in case the lost write still lands."
+	recordUnremoved  factOf[error]  = "The suspend record could not be removed from the cloud (%v). Remove its tag, or other machines will take the pool for suspended when it is next at zero."
 
 	tagRefused      factOf[error]                       = "The suspend record could not be stored in the cloud (%v)"
 	tagMisleads     factOf2[reason, backend.Sizes]      = "%s, where an older one (%s) would mislead a resume"

@@ -179,8 +179,11 @@ func nodesAsked(spec backend.Spec, setBy backend.Action, pool *backend.Pool) int
 	return min(max(pool.Total.N, fewest.N), most.N)
 }
 
-// sends is false of a resume that has only a record to remove.
+// sends is false of a step that changes only the record.
 func (s *Step) sends() bool {
+	if s.Action == backend.Reschedule {
+		return false
+	}
 	return s.Action != backend.Resume || s.Before.Sizes != s.After.Sizes || s.Before.Asleep != s.After.Asleep || s.Before.Unpinned != s.After.Unpinned
 }
 

@@ -35,6 +35,12 @@ func (t target) command() string {
 		backend.Map(request.Taints, TaintEdit.String), backend.Map(request.Pairs, PairEdit.String), request.Nodes,
 		request.Copy.words(), request.Resize.Flags(),
 	)
+	if !request.Until.IsZero() {
+		words = append(words, "--until", untilFlag(request.Until))
+	}
+	if request.Due {
+		words = append(words, "--due")
+	}
 	if request.Drain {
 		words = append(words, "--drain")
 	}

@@ -23,11 +23,20 @@ func (t target) draft(pool *backend.Pool) *Step {
 	if step.Summary == "" {
 		step.Summary = describeChanges(step.Before, step.After)
 	}
+	if step.Action == backend.Suspend && !step.Until.IsZero() {
+		step.Summary += ", " + endText(step.Until)
+	}
+	step.warnOfJump()
 	return step
 }
 
 func (s *Step) draftRequest(request Request) {
 	s.Action = request.Action
+	if request.Due {
+		if s.Skipped = whyNotDue(s.Pool); s.Skips() {
+			return
+		}
+	}
 	if reason := s.Pool.Rules.WhyNot(s.Action); reason != "" && s.Action != backend.Create {
 		s.refuse(verbatim.with(reason))
 		return
@@ -41,6 +50,7 @@ func (s *Step) draftRequest(request Request) {
 		s.draftScale(request.Resize)
 	case backend.Suspend:
 		s.draftSuspend()
+		s.draftUntil()
 	case backend.Resume:
 		s.draftResume(request.Resize)
 	case backend.SetTaints:

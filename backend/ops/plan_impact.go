@@ -20,6 +20,8 @@ type Impact struct {
 	// Checked is false if the cluster could not be asked. Lines then say why.
 	Checked bool
 	Lines   []string
+	// Dire is true where pods would be stranded or lost, or a budget is in the way.
+	Dire bool
 	// Cause is the failure that they then quote, or nil.
 	Cause *backend.Error
 }
@@ -134,6 +136,7 @@ func (r *Runner) estimateImpact(ctx context.Context, impacts []*Impact, open []*
 	}
 	for i, result := range results {
 		impacts[i].Checked, impacts[i].Lines = true, result.Lines()
+		impacts[i].Dire = result.Homeless+len(result.Budgets)+len(result.Unmanaged) > 0
 		if step := impacts[i].Step; step.Action == backend.Replace && !step.target.request.Shrink && result.Homeless > 0 {
 			impacts[i].Lines = append(impacts[i].Lines, "That estimate leaves out the room that a successor brings.")
 		}

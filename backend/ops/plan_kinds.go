@@ -9,7 +9,7 @@ import (
 )
 
 // takesAllKinds is false of a request that a released script could have made, which must keep its targets.
-func (r *Request) takesAllKinds() bool { return r.AllKinds || r.Filter.NamesKind() }
+func (r *Request) takesAllKinds() bool { return r.AllKinds || r.Filter.NamesKind() || r.Due }
 
 // keepKinds leaves out the pools that a bulk request has not opted in to, and says what it leaves alone or cannot see.
 func (p *planner) keepKinds(request Request, listing fleet.Listing) []*backend.Pool {
@@ -17,7 +17,11 @@ func (p *planner) keepKinds(request Request, listing fleet.Listing) []*backend.P
 	p.listed = append(p.listed, listing.Pools...)
 	for i, failure := range slices.Concat(listing.Failures, listing.Unseen, listing.Unentered) {
 		noWayIn := failure.Err.Kind == backend.KindUnsupported
+		// A timer must not fail for ever over a kind of pool that nothing shows the cluster to have.
+		unasked := request.Due && !request.AllKinds && !request.Filter.NamesKind() && !failure.Present
 		switch {
+		case unasked && failure.Kind != backend.Managed:
+			p.unseen = append(p.unseen, failure)
 		case failure.Kind == backend.Managed, all && !noWayIn, request.Filter.NamesKind() && failure.Err == fleet.ErrCloudOnly:
 			p.plan.Unread = append(p.plan.Unread, failure)
 		case all, i < len(listing.Failures)+len(listing.Unseen), request.Action == backend.Suspend && (!noWayIn || failure.Err == fleet.ErrCloudOnly):
@@ -25,7 +29,7 @@ func (p *planner) keepKinds(request Request, listing fleet.Listing) []*backend.P
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(listing.Pools), func(pool *backend.Pool) bool {
-		if pool.Kind.OptIn() && !request.Filter.NamesKind() {
+		if pool.Kind.OptIn() && !request.Filter.NamesKind() && !request.Due {
 			p.plan.OptIn = append(p.plan.OptIn, pool.Ref)
 		}
 		return pool.Kind.OptIn() && !all

@@ -36,6 +36,9 @@ func (r *Runner) preview(ctx context.Context, step *Step) {
 		}
 		r.previewChange(ctx, step, change)
 	}
+	if step.Action == backend.Reschedule {
+		step.Calls = append(step.Calls, "change the time in the suspend record, and no size")
+	}
 	if step.forgets {
 		step.Calls = append(step.Calls, "remove the suspend record, once the sizes read back")
 	}
@@ -47,7 +50,13 @@ func (r *Runner) previewChange(ctx context.Context, step *Step, change backend.C
 		step.refuse(errored.with(err))
 	}
 	step.Calls = append(step.Calls, preview.Calls...)
-	step.Warnings = append(step.Warnings, backend.Map(preview.Warnings, verbatim.with)...)
+	for _, warning := range preview.Warnings {
+		if slices.Contains(preview.Alarms, warning) {
+			step.warn(alarm(warning))
+		} else {
+			step.warn(verbatim.with(warning))
+		}
+	}
 	for _, refusal := range preview.Refusals {
 		step.Refusals = append(step.Refusals, Refusal{Note: verbatim.with(refusal.Reason), Override: refusal.Override})
 	}

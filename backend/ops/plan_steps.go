@@ -36,15 +36,21 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if request.several() && !action.InBulk() {
 		return nil, fmt.Errorf("%s takes one pool at a time", action)
 	}
+	if err := request.checkTimes(); err != nil {
+		return nil, err
+	}
 	ctx = wire.Urgent(ctx)
 	p := r.newPlanner(ctx, string(action))
-	choices, err := p.choose(ctx, request)
+	choose := p.choose
+	if request.Due {
+		choose = p.chooseDue
+	}
+	choices, err := choose(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	named := len(request.Names)+len(request.Refs) > 0
 	choices = withoutRepeats(choices)
-	p.plan.several = request.several() && (len(choices) != 1 || !named && choices[0].ref.Pool != backend.WholeCluster)
+	p.plan.several = request.several() && (len(choices) != 1 || !request.namesPools() && choices[0].ref.Pool != backend.WholeCluster)
 	for _, c := range choices {
 		c.several, c.system = p.plan.several, c.pool != nil && r.isSystem(c.pool)
 	}
@@ -57,6 +63,8 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 		p.survey(ctx, request)
 	}
 	p.warnOfUnseen()
+	p.warnOfEnd()
+	p.plan.sortWarnings()
 	return p.plan, ctx.Err()
 }
 
@@ -73,6 +81,7 @@ func (p *planner) planSteps(ctx context.Context, choices []*choice) {
 	if len(groups) > 1 && groups[0].stage() != groups[len(groups)-1].stage() {
 		p.plan.Warnings = append(p.plan.Warnings, warnOrder)
 	}
+	p.plan.sortWarnings()
 }
 
 // stepFacts is what is read of a target, besides its pool, before its step is decided.
@@ -134,10 +143,16 @@ func (p *planner) planStep(ctx context.Context, c *choice) *Step {
 // decide is the draft with what the journal adds to it. It goes on to the guards unless it found nothing to do.
 func (t target) decide(pool *backend.Pool, facts stepFacts) (step *Step, goesOn bool) {
 	// A pool that waits for this machine's write to another is planned as if it were idle, and checked again at its turn.
-	if ahead := writeAhead(pool, facts.recent); ahead != nil && ahead.Pool != store.KeyOf(pool) {
+	// So is one that is due, which another machine's timer may be waking.
+	ahead := writeAhead(pool, facts.recent)
+	queued := ahead != nil && ahead.Pool != store.KeyOf(pool)
+	if queued {
+		t.warnings = append(slices.Clip(t.warnings), warnQueued.with(ahead.ID))
+	}
+	if queued || t.request.Due && pool.State == backend.StateUpdating {
 		idle := *pool
 		idle.State, idle.Rules.Blocked = backend.StateActive, ""
-		pool, t.warnings = &idle, append(slices.Clip(t.warnings), warnQueued.with(ahead.ID))
+		pool = &idle
 	}
 	step = t.draft(pool)
 	if step.NeedsSizes && step.Offer == nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"pooldeck/backend"
 	"pooldeck/backend/internal/wire"
@@ -60,6 +61,7 @@ func (r *Runner) PlanUndo(ctx context.Context, id string) (*Plan, error) {
 		c.system = c.pool != nil && r.isSystem(c.pool)
 	}
 	p.planSteps(ctx, choices)
+	p.warnOfEnd()
 	return p.plan, ctx.Err()
 }
 
@@ -79,7 +81,7 @@ func inverse(operation *store.Operation) (request Request, ok bool) {
 	before, after := operation.Before, operation.After
 	request.Action = operation.Action
 	switch operation.Action {
-	case backend.Scale:
+	case backend.Scale, backend.Reschedule:
 	case backend.Suspend:
 		request.Action = backend.Resume
 	case backend.Resume:
@@ -116,6 +118,9 @@ func (s *Step) draftUndo(operation *store.Operation) {
 	case !operation.MayHaveLanded():
 		s.Skipped = skipNothingToUndo.with(operation.ID)
 		return
+	case operation.Action == backend.Reschedule:
+		s.draftUndoReschedule(operation)
+		return
 	case !operation.Action.OnNodes() && sameSpec(was, now) && (!operation.Action.Resizes() || operation.Before.Unpinned == pool.Unpinned):
 		s.Skipped = skipAlreadyUndone.with(operation.ID)
 		return
@@ -130,6 +135,9 @@ func (s *Step) draftUndo(operation *store.Operation) {
 	if restoresSizes {
 		request = Request{Action: backend.Scale, Resize: backend.ResizeTo(was.Sizes, CloneSizes(pool))}
 	}
+	if operation.Action == backend.Resume && operation.FormerUntil.After(time.Now()) {
+		s.target.request.Until = operation.FormerUntil.Local()
+	}
 	s.draftRequest(request)
 	if restoresSizes && operation.Before.Unpinned {
 		s.After.Unpinned = true
@@ -139,6 +147,20 @@ func (s *Step) draftUndo(operation *store.Operation) {
 	}
 	if drift := driftSince(operation, pool); drift != nil && !s.Skips() {
 		s.Refusals = append(s.Refusals, Refusal{Note: drift, Override: backend.OverrideDrift})
+	}
+}
+
+func (s *Step) draftUndoReschedule(operation *store.Operation) {
+	switch now := s.Pool.SuspendedUntil(); {
+	case !s.Pool.Suspended() || recordOf(s.Pool) == nil:
+		s.Skipped = skipNotSuspended
+	case now.Equal(operation.FormerUntil):
+		s.Skipped = skipAlreadyUndone.with(operation.ID)
+	default:
+		s.draftReschedule(operation.FormerUntil)
+		if !now.Equal(operation.Until) {
+			s.Refusals = append(s.Refusals, Refusal{Note: refuseUndoDrift.with(operation.ID, "it is now suspended "+endText(now)), Override: backend.OverrideDrift})
+		}
 	}
 }
 

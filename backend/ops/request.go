@@ -41,7 +41,7 @@ type Request struct {
 	Shrink bool
 	// Drain has a Suspend empty the nodes first.
 	Drain bool
-	// Until is when a Suspend's pools fall due, in the zone that it was typed for.
+	// Until is when a Suspend's pools fall due, in the zone that it was typed for; or [Never].
 	Until time.Time
 	// Due has a Resume take only the pools whose time has come. It needs no targets.
 	Due  bool

@@ -23,6 +23,10 @@ type sender struct{ *order }
 
 func (s sender) run(ctx context.Context) verdict {
 	found := s.send(wire.Urgent(ctx))
+	if found.outcome == store.Failed && s.confirmed.target.request.Due {
+		found = s.followRival(ctx, found)
+	}
+	s.sign()
 	if found.outcome != store.Running {
 		s.leaveQueue()
 		return found
@@ -165,11 +169,12 @@ func (s sender) prepare(ctx context.Context) (*Step, error) {
 
 // lastCheck reads the pool just before the write, and plans the step again from that. It waits out
 // a write in the pool's queue that holds no lock: one from another machine, or by a command that did not wait.
+// A due resume waits out any, since another machine's timer may have fired with this one's.
 func (s sender) lastCheck(ctx context.Context, confirmed *Step) (*Step, error) {
 	for try, began := 0, time.Now(); ; try++ {
 		pool, err := s.planner.readTarget(ctx, confirmed.target)
 		if err == nil {
-			if s.op.WriteQueue == "" || pool.State != backend.StateUpdating || time.Since(began) >= slowTimeout {
+			if s.op.WriteQueue == "" && !confirmed.target.request.Due || pool.State != backend.StateUpdating || time.Since(began) >= slowTimeout {
 				return s.replan(ctx, confirmed, pool)
 			}
 			s.progress(awaitingIdle)
@@ -204,7 +209,7 @@ func (s sender) replan(ctx context.Context, confirmed *Step, pool *backend.Pool)
 // sameSuspend is true of a suspend that is still the one confirmed, though it may have a newer size
 // to remember: while it waits for other pools or drains, an autoscaler moves desired.
 func sameSuspend(confirmed, fresh *Step) bool {
-	if confirmed.remembered == nil || fresh.remembered == nil || confirmed.Pool.UID != fresh.Pool.UID {
+	if confirmed.remembered == nil || fresh.remembered == nil || confirmed.Pool.UID != fresh.Pool.UID || !confirmed.Until.Equal(fresh.Until) {
 		return false
 	}
 	begunByAnother := fresh.drainsByController() && fresh.Pool.Halfway() && confirmed.remembered.Sizes == fresh.remembered.Sizes
@@ -213,7 +218,7 @@ func sameSuspend(confirmed, fresh *Step) bool {
 
 // follow makes the operation that of a step planned again.
 func (e *entry) follow(step *Step) {
-	e.op.Before, e.op.After, e.op.Summary = step.Before, step.After, step.Summary
+	e.op.Before, e.op.After, e.op.Summary, e.op.Until = step.Before, step.After, step.Summary, step.Until
 }
 
 // catchUp brings the journal and the suspend record up to a step planned again.

@@ -107,6 +107,9 @@ func (r recorder) storeTag(ctx context.Context, pool *backend.Pool, sizes backen
 	r.op.Untagged = permanent(err)
 	switch {
 	case err == nil:
+		if theirs := decoded(read.RecordText, read); !theirs.Until.Equal(r.op.Until) {
+			return nil, fmt.Errorf("nothing was sent, because %s is suspending it too, %s", theirs.Actor, endText(theirs.Until))
+		}
 		return read, r.store.PutRecord(r.op.Pool, store.LocalRecord{Text: r.op.Record, InCloud: true})
 	case !r.op.Untagged:
 		return nil, fmt.Errorf("the pool was not shrunk: %w", err)
@@ -120,6 +123,9 @@ func (r recorder) storeTag(ctx context.Context, pool *backend.Pool, sizes backen
 		}
 	}
 	r.warn(localRecordOnly.with(refusal, resumeCommand(pool, sizes)))
+	if !r.op.Until.IsZero() {
+		r.warn(warnEndIsLocal)
+	}
 	return pool, nil
 }
 

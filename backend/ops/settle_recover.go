@@ -83,7 +83,11 @@ func (r recoverer) run(ctx context.Context) {
 	case recoverNodes:
 		r.settle(ctx, readNodesBack(ctx, r.fleet, op))
 	case recoverWrite:
-		found := r.watch(ctx, r.observeWrite)
+		observe := r.observeWrite
+		if op.Action == backend.Reschedule {
+			observe = r.observeEnd
+		}
+		found := r.watch(ctx, observe)
 		r.settle(ctx, sumUpSteps(op, found, r.pool))
 	}
 }

@@ -42,6 +42,17 @@ type order struct {
 	// follows are the operations that go before it, and fences those whose limits must be set before it removes a node.
 	follows, fences []*ticket
 	letGo           func()
+	// identity waits for the cloud to say who signs a step.
+	identity func(*Step) string
+}
+
+// sign journals who signed a write that may have left.
+func (o *order) sign() {
+	if o.op.Identity == "" && o.op.MayHaveLanded() {
+		if o.op.Identity = o.identity(o.confirmed); o.op.Identity != "" {
+			o.save()
+		}
+	}
 }
 
 // carryOut sends, watches and settles it.
@@ -51,11 +62,14 @@ func (o *order) carryOut(ctx context.Context) {
 	case o.op.Action == backend.Replace:
 		ctx = wire.Urgent(ctx)
 		found = replacer{o}.run(ctx)
+	case o.op.Action == backend.Reschedule:
+		found = rescheduler{o}.run(wire.Urgent(ctx))
 	case o.op.Action.OnNodes():
 		found = nodeSender{o}.run(ctx)
 	default:
 		found = sender{o}.run(ctx)
 	}
+	o.sign()
 	settler{o.watcher}.settle(ctx, found)
 }
 

@@ -54,11 +54,11 @@ func (r *Runner) Start(ctx context.Context, plan *Plan, said Confirmation) (*Bat
 		plan.started.Store(false)
 		return nil, err
 	}
-	batch := &Batch{ID: operations[0].Batch, runner: r}
+	batch, identity := &Batch{ID: operations[0].Batch, runner: r}, r.askIdentities(steps)
 	orders := make([]*order, len(steps))
 	for i, step := range steps {
 		taken := r.take(operations[i], step)
-		orders[i] = &order{entry: taken.entry, watcher: taken, planner: r, confirmed: step, force: said.Force, timeout: cmp.Or(said.Timeout, timeoutOf(step.Pool))}
+		orders[i] = &order{entry: taken.entry, watcher: taken, planner: r, confirmed: step, identity: identity, force: said.Force, timeout: cmp.Or(said.Timeout, timeoutOf(step.Pool))}
 		batch.tickets = append(batch.tickets, taken.ticket)
 	}
 	for _, confirmed := range orders {
@@ -77,6 +77,9 @@ func timeoutOf(pool *backend.Pool) time.Duration {
 
 func (r *Runner) begin(ctx context.Context, plan *Plan, steps []*Step, said Confirmation) ([]store.Operation, error) {
 	if !said.Unattended {
+		if err := steps[0].target.request.checkTimes(); err != nil {
+			return nil, fmt.Errorf("nothing was sent: %w", err)
+		}
 		if err := r.recheck(wire.Urgent(ctx), plan, said.Force); err != nil {
 			return nil, err
 		}
@@ -94,6 +97,7 @@ func (r *Runner) begin(ctx context.Context, plan *Plan, steps []*Step, said Conf
 			Action: step.Action, Ref: step.Ref, Chosen: step.target.chosen, Repeats: step.target.repeats,
 			Provider: step.Pool.Provider, Login: logins[step.Ref.Source],
 			Command: confirmedCommand(step, said), Before: step.Before, After: step.After, Summary: step.Summary, Nodes: step.Nodes,
+			Until: step.Until, FormerUntil: step.Pool.SuspendedUntil(),
 			Replacements: slices.Clone(step.replacements), WriteQueue: step.Pool.Rules.WriteQueue,
 			Token: uuid.NewString(), Phase: store.Queued, Outcome: store.Running, Warnings: Sentences(step.Warnings),
 		}

@@ -6,7 +6,7 @@
 // The sizes present give the pool's mode. sum is the CRC-32 of all that
 // follows it, id is the CRC-32 of the pool's UID, and note runs to the end.
 // A reader skips the keys that it does not know, so version 1 can also carry
-// what only adds to an autoscaled pool's bounds: had, bounds and policy.
+// until, and what only adds to an autoscaled pool's bounds: had, bounds and policy.
 //
 // Version 2 is written only with a key that changes what the rest means, which
 // an older reader must not skip: cpu, unit, stop or empty.
@@ -44,6 +44,9 @@ func Encode(record backend.Record, uid string, room int) string {
 		room = defaultRoom
 	}
 	fields, version := sizeFields(record)
+	if !record.Until.IsZero() {
+		fields += fmt.Sprintf("until=%d ", record.Until.Unix())
+	}
 	body := fmt.Sprintf("%sat=%d id=%s by=%s", fields, record.At.Unix(), checksum(uid), actorText(record.Actor))
 	return seal(version, body+noteFields(record.Note, room-len(seal(version, body))))
 }
@@ -101,6 +104,10 @@ func Decode(text, uid string) (backend.Record, error) {
 		return backend.Record{}, ErrForeign
 	}
 	record.At = time.Unix(seconds, 0).UTC()
+	// An end that cannot be read is none: it must neither wake the pool nor lose its sizes.
+	if seconds, err := strconv.ParseInt(fields["until"], 10, 39); err == nil && seconds > 0 {
+		record.Until = time.Unix(seconds, 0).UTC()
+	}
 	return record, nil
 }
 

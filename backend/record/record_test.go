@@ -113,6 +113,7 @@ var shapes = []struct {
 	released string
 }{
 	{backend.Record{Sizes: backend.Sizes{Mode: backend.Fixed, Desired: known(6)}}, "desired=6", "desired=6"},
+	{backend.Record{Sizes: kept.Sizes, Until: time.Unix(1799046000, 0).UTC()}, "min=1 desired=3 max=5 until=1799046000", "min=1 desired=3 max=5"},
 	{backend.Record{Sizes: kept.Sizes, Unpinned: true}, "min=1 desired=3 max=5 pin=no", "min=1 desired=3 max=5"},
 	{backend.Record{Sizes: backend.Sizes{Mode: backend.Autoscaled, Min: known(0), Max: known(9)}}, "min=0 max=9", "min=0 max=9"},
 	{

@@ -69,8 +69,9 @@ type Operation struct {
 	Login string `json:"login"`
 	// Identity is the cloud's own name for that login, where it would say.
 	Identity string `json:"identity,omitempty"`
-	// Until is the time that a suspend's record gives for its end.
-	Until time.Time `json:"until,omitzero"`
+	// Until is the time that a suspend's record gives for its end, and FormerUntil the one that the pool had before.
+	Until       time.Time `json:"until,omitzero"`
+	FormerUntil time.Time `json:"formerUntil,omitzero"`
 	// Command is the equivalent command line.
 	Command string       `json:"command"`
 	Undoes  int64        `json:"undoes,omitempty"`

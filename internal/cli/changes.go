@@ -3,6 +3,8 @@ package cli
 import (
 	"context"
 	"errors"
+	"sync"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -37,14 +39,27 @@ func (p *program) changeCommands() []*cobra.Command {
 		},
 		{
 			use: "suspend POOL…", short: "Take pools to zero, and remember their sizes", bulk: true, most: -1,
-			example: "  pooldeck suspend --filter 'source:aws-dev env=dev' --reason weekend --yes\n  pooldeck suspend --cluster dev --all-kinds",
+			example: "  pooldeck suspend --filter 'source:aws-dev env=dev' --until 'mon 08:00' --reason weekend --yes\n  pooldeck suspend --cluster dev --all-kinds",
 			flags: func(command *cobra.Command, request *ops.Request) {
+				now := sync.OnceValue(time.Now) // so that 8h, given twice, says the same
+				until := parsed(&request.Until, func(text string) (time.Time, error) { return ops.ParseUntil(text, now()) })
+				command.Flags().Var(until, "until", `when resume --due may wake them: a `+"`TIME`"+` such as 8h, "mon 08:00" or RFC 3339; or never`)
 				command.Flags().BoolVar(&request.Drain, "drain", false, "drain the nodes first, within their disruption budgets")
 			},
 		},
 		{
-			use: "resume POOL…", short: "Restore the sizes of suspended pools", bulk: true, most: -1, flags: sizes,
-			example: "  pooldeck resume --cluster dev\n  pooldeck resume shop/batch --min 1 --desired 3 --max 10",
+			use: "resume POOL…", short: "Restore the sizes of suspended pools", bulk: true, most: -1,
+			example: "  pooldeck resume --cluster dev\n  pooldeck resume --due --yes\n  pooldeck resume shop/batch --min 1 --desired 3 --max 10",
+			flags: func(command *cobra.Command, request *ops.Request) {
+				command.Flags().BoolVar(&request.Due, "due", false, "only the pools whose --until has come, of every kind; by itself, in every source")
+				sizes(command, request)
+			},
+			rest: func(request *ops.Request, _ []string) error {
+				if request.Due && !request.Resize.Empty() {
+					return errors.New("--due restores each pool's own sizes; leave out --due, or the sizes")
+				}
+				return nil
+			},
 		},
 		{
 			use: "taint POOL TAINT…", short: "Add, change or remove taints, in kubectl's syntax", least: 2, most: -1,
@@ -146,7 +161,7 @@ func (p *program) changeCommand(c change) *cobra.Command {
 }
 
 func (c change) complete(request *ops.Request, rest []string, filterText string) (err error) {
-	if c.bulk && min(len(request.Names), 1)+min(len(request.ClusterName), 1)+min(len(filterText), 1) != 1 {
+	if ways := min(len(request.Names), 1) + min(len(request.ClusterName), 1) + min(len(filterText), 1); c.bulk && (ways > 1 || ways == 0 && !request.Due) {
 		return errors.New("choose the pools in one way: by name, with --cluster, or with --filter")
 	}
 	if filterText != "" {

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"io"
-	"slices"
+	"strings"
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
@@ -11,41 +11,49 @@ import (
 
 func drawPlan(to io.Writer, plan *ops.Plan, force []backend.Override) {
 	line(to, "Plan: %s", plan.Title)
-	shared := sharedWarnings(plan.Going(force))
+	remarks, going := plan.Remarks(force), len(plan.Going(force))
+	var own []ops.Remark
+	if len(plan.Steps) == 1 && going == 1 {
+		own, remarks = remarks, nil
+	}
 	unreadable, steps := plan.Unreadable()
 	told := backend.Told{}
 	for _, step := range steps {
-		drawStep(to, step, force, shared, told)
+		drawStep(to, step, force, own, told)
 	}
 	for _, cause := range unreadable {
 		line(to, "  %s: refused", ops.PlacesOf(cause.Stopped))
 		line(to, "      the pools could not be read: %s", cause.Why())
 	}
-	for _, warning := range shared {
-		line(to, "Warning, for every pool: %s", warning)
-	}
-	for _, warning := range plan.Warnings {
-		line(to, "Warning: %s", warning)
-	}
+	drawRemarks(to, remarks, going)
 	for _, cause := range fleet.Causes(plan.Unread) {
 		line(to, "Not read, so any pools there are left out: %s", cause)
+	}
+	if len(plan.Steps) == 0 && len(plan.Unread) > 0 {
+		line(to, "No pool is due in what could be read.")
+	} else if len(plan.Steps) == 0 {
+		line(to, "No pool is due.")
 	}
 	if len(plan.Steps) > 1 {
 		line(to, "%s.", plan.Totals(force))
 	}
 }
 
-// sharedWarnings are those that each of several steps has, to be said once.
-func sharedWarnings(steps []*ops.Step) []ops.Note {
-	if len(steps) < 2 {
-		return nil
+// drawRemarks names the pools of each warning of a plan that has several.
+func drawRemarks(to io.Writer, remarks []ops.Remark, going int) {
+	for _, remark := range remarks {
+		switch len(remark.Steps) {
+		case 0:
+			line(to, "Warning: %s", remark)
+		case max(going, 2):
+			line(to, "Warning, for every pool: %s", remark)
+		default:
+			line(to, "Warning, for %s: %s", strings.Join(backend.Map(remark.Steps, func(step *ops.Step) string { return step.Ref.Cluster + "/" + step.Ref.Pool }), ", "), remark)
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(steps[0].Warnings), func(warning ops.Note) bool {
-		return slices.ContainsFunc(steps, func(step *ops.Step) bool { return !slices.Contains(step.Warnings, warning) })
-	})
 }
 
-func drawStep(to io.Writer, step *ops.Step, force []backend.Override, shared []ops.Note, told backend.Told) {
+func drawStep(to io.Writer, step *ops.Step, force []backend.Override, warnings []ops.Remark, told backend.Told) {
 	address := step.Ref.String()
 	if step.Skips() {
 		line(to, "  %s: nothing to do: %s", address, step.Skipped)
@@ -63,16 +71,17 @@ func drawStep(to io.Writer, step *ops.Step, force []backend.Override, shared []o
 		return
 	}
 	line(to, "  %s: %s", address, step.Summary)
-	for _, call := range step.Calls {
-		line(to, "      will:    %s", call)
-	}
-	for _, warning := range step.Warnings {
-		if !slices.Contains(shared, warning) {
-			line(to, "      warning: %s", warning)
-		}
+	if suspension := step.Suspension(); suspension != "" {
+		line(to, "      was:     %s", suspension)
 	}
 	for _, refusal := range step.Standing(force) {
 		line(to, "      forced:  %s", refusal)
+	}
+	for _, warning := range warnings {
+		line(to, "      warning: %s", warning)
+	}
+	for _, call := range step.Calls {
+		line(to, "      will:    %s", call)
 	}
 }
 
