@@ -33,34 +33,34 @@ func TestAnyonesDueResumeWakesWhatIsDueAndNothingElse(t *testing.T) {
 	withFixture(t, func(f *fixture) {
 		soon := suspendFor(time.Hour, apps, "shop-cn/search", runners)
 		plan := f.Plan(soon)
-		wantText(t, strings.Join(ops.Sentences(plan.Warnings), "\n"), backend.DateAndZone(soon.Until)+", in 1 h. Nothing wakes by itself")
+		wantText(f.t, strings.Join(ops.Sentences(plan.Warnings), "\n"), backend.DateAndZone(soon.Until)+", in 1 h. Nothing wakes by itself")
 		f.Do(soon)
 		f.Do(suspendFor(3*time.Hour, "dev/ci"))
 		if record := f.dev("apps").Record; !strings.HasPrefix(record, "v=1 ") || !strings.Contains(record, " until=") {
-			t.Errorf("the record is %q", record)
+			f.t.Errorf("the record is %q", record)
 		}
 		cron := f.Start("cron")
 		if steps := cron.Plan(whatIsDue).Steps; len(steps) > 0 {
-			t.Fatalf("due too soon: %s", poolsOf(steps))
+			f.t.Fatalf("due too soon: %s", poolsOf(steps))
 		}
 		if pool := f.seenElsewhere(apps); pool.Health != backend.HealthOK || !pool.SuspendedUntil().Equal(soon.Until) {
-			t.Errorf("it is %s, until %s", pool.Health, pool.SuspendedUntil())
+			f.t.Errorf("it is %s, until %s", pool.Health, pool.SuspendedUntil())
 		}
 
 		time.Sleep(time.Until(soon.Until))
 		if pool := f.seenElsewhere(apps); pool.Health != backend.HealthWarning || pool.Issues[0].Code != "SuspendOverdue" {
-			t.Errorf("overdue, it is %s: %v", pool.Health, pool.Issues)
+			f.t.Errorf("overdue, it is %s: %v", pool.Health, pool.Issues)
 		}
-		if got := poolsOf(cron.Plan(whatIsDue).Steps); got != "apps runners search" {
-			t.Fatalf("due: %s", got)
+		if got := poolsOf(cron.Plan(whatIsDue).Steps); got != "apps platform-runners search" {
+			f.t.Fatalf("due: %s", got)
 		}
 		cron.Do(whatIsDue)
 		f.wantSizes(f.dev("apps"), "1/3/8")
 		if ci := f.dev("ci"); ci.Desired != 0 || ci.Record == "" {
-			t.Errorf("ci was not due, and is %+v", ci)
+			f.t.Errorf("ci was not due, and is %+v", ci)
 		}
 		if steps := f.Plan(whatIsDue).Steps; len(steps) > 0 {
-			t.Errorf("due again: %s", poolsOf(steps))
+			f.t.Errorf("due again: %s", poolsOf(steps))
 		}
 	}, "ack", "crossplane")
 }
@@ -79,17 +79,17 @@ func TestTwoTimersThatFireTogetherBothEndWell(t *testing.T) {
 				batches = append(batches, cron.Begin(theirs, ops.Confirmation{Unattended: true}))
 				late := f.Start("late")
 				if plan := late.Plan(whatIsDue); plan.Totals(nil).Refused > 0 {
-					t.Errorf("a third timer is refused: %s", plan.Totals(nil))
+					f.t.Errorf("a third timer is refused: %s", plan.Totals(nil))
 				}
 				for _, batch := range batches {
-					batch.Wait(t.Context())
+					batch.Wait(f.t.Context())
 					for _, operation := range batch.Operations() {
 						f.wantOutcome(operation, store.Succeeded, "")
 					}
 				}
 				f.wantSizes(f.dev("apps"), "1/3/8")
 				if record := f.dev("apps").Record; record != "" {
-					t.Errorf("the record stays: %s", record)
+					f.t.Errorf("the record stays: %s", record)
 				}
 			}, "ack")
 		})
@@ -119,20 +119,20 @@ func TestASuspendWithAnotherTimeChangesOnlyThat(t *testing.T) {
 					reader = f.Process
 				}
 				wantEnd := func(want time.Time) {
-					t.Helper()
-					pool, err := reader.Fleet.ReadPool(t.Context(), suspend.Ref)
+					f.t.Helper()
+					pool, err := reader.Fleet.ReadPool(f.t.Context(), suspend.Ref)
 					if err != nil || !pool.Suspended() || !pool.SuspendedUntil().Equal(want) {
-						t.Fatalf("suspended until %s (%v), want %s", pool.SuspendedUntil(), err, want)
+						f.t.Fatalf("suspended until %s (%v), want %s", pool.SuspendedUntil(), err, want)
 					}
 				}
 				if !f.Plan(first).Steps[0].Skips() {
-					t.Error("the same time again is a change")
+					f.t.Error("the same time again is a change")
 				}
 				moved := f.Do(second)
 				wantEnd(second.Until)
-				undo, err := f.Ops.PlanUndo(t.Context(), moved.Batch)
+				undo, err := f.Ops.PlanUndo(f.t.Context(), moved.Batch)
 				if err != nil {
-					t.Fatal(err)
+					f.t.Fatal(err)
 				}
 				f.wantOutcome(f.Apply(undo, ops.Confirmation{})[0], store.Succeeded, "")
 				wantEnd(first.Until)
@@ -140,7 +140,7 @@ func TestASuspendWithAnotherTimeChangesOnlyThat(t *testing.T) {
 				f.Do(second)
 				wantEnd(time.Time{})
 				if resumed := reader.Do(on(backend.Resume, name)); resumed.After.Sizes.Min != suspend.Before.Sizes.Min || resumed.After.Sizes.AtZero() {
-					t.Errorf("%s came back as %s", suspend.Before.Sizes, resumed.After.Sizes)
+					f.t.Errorf("%s came back as %s", suspend.Before.Sizes, resumed.After.Sizes)
 				}
 			}, cloud)
 		})
@@ -157,7 +157,7 @@ func TestABulkSuspendNeverBringsSomeonesWakingForward(t *testing.T) {
 		f.Do(weekend)
 		time.Sleep(3 * time.Hour)
 		if due := poolsOf(f.Plan(whatIsDue).Steps); due == "" || strings.Contains(due, "apps") || strings.Contains(due, "ci") {
-			t.Errorf("due: %q", due)
+			f.t.Errorf("due: %q", due)
 		}
 	})
 }
@@ -166,13 +166,13 @@ func TestUndoingAResumeKeepsTheTimeToWake(t *testing.T) {
 	withFixture(t, func(f *fixture) {
 		request := suspendFor(5*time.Hour, apps)
 		f.Do(request)
-		undo, err := f.Ops.PlanUndo(t.Context(), f.Do(on(backend.Resume, apps)).Batch)
+		undo, err := f.Ops.PlanUndo(f.t.Context(), f.Do(on(backend.Resume, apps)).Batch)
 		if err != nil {
-			t.Fatal(err)
+			f.t.Fatal(err)
 		}
 		f.Apply(undo, ops.Confirmation{})
 		if until := f.seenElsewhere(apps).SuspendedUntil(); !until.Equal(request.Until) {
-			t.Errorf("until %s, want %s", until, request.Until)
+			f.t.Errorf("until %s, want %s", until, request.Until)
 		}
 	})
 }
@@ -185,8 +185,8 @@ func TestATimeThatCannotBeKeptIsRefused(t *testing.T) {
 
 		plan := f.Plan(suspendFor(time.Minute, apps))
 		time.Sleep(2 * time.Minute)
-		if _, err := f.Ops.Start(t.Context(), plan, ops.Confirmation{}); err == nil || !strings.Contains(err.Error(), "has passed") {
-			t.Errorf("a plan that waited past its time: %v", err)
+		if _, err := f.Ops.Start(f.t.Context(), plan, ops.Confirmation{}); err == nil || !strings.Contains(err.Error(), "has passed") {
+			f.t.Errorf("a plan that waited past its time: %v", err)
 		}
 		f.wantNoWrites()
 
@@ -201,8 +201,8 @@ func TestAResumeSaysWhoSuspendedEachPool(t *testing.T) {
 		f.Start("desk").Apply(f.Plan(suspendFor(time.Hour, apps)), ops.Confirmation{Reason: "ask first"})
 		steps := f.Plan(ops.Request{Action: backend.Resume, ClusterName: "dev"}).Going(nil)
 		said := strings.Join(backend.Map(steps, (*ops.Step).Suspension), "\n")
-		wantText(t, said, "suspended by desk on Sat 1 Jan")
-		wantText(t, said, ": ask first")
+		wantText(f.t, said, "suspended by desk on Sat 1 Jan")
+		wantText(f.t, said, ": ask first")
 	})
 }
 
@@ -211,11 +211,11 @@ func TestTheGravestWarningIsFirstAndAJumpIsOne(t *testing.T) {
 		first := func(request ops.Request) string { return f.Plan(request).Remarks(nil)[0].String() }
 		jump := scaleTo(apps, 30)
 		jump.Resize.Max = ops.Exactly(30)
-		wantText(t, first(jump), "from 3 to 30 nodes")
-		wantText(t, first(scaleTo(apps, 1)), "removes 2 nodes")
-		wantText(t, first(on(backend.Delete, apps)), "cannot be undone")
+		wantText(f.t, first(jump), "from 3 to 30 nodes")
+		wantText(f.t, first(scaleTo(apps, 1)), "removes 2 nodes")
+		wantText(f.t, first(on(backend.Delete, apps)), "cannot be undone")
 		if said := first(scaleTo(apps, 8)); strings.Contains(said, "jump") {
-			t.Error(said)
+			f.t.Error(said)
 		}
 	})
 }
@@ -223,6 +223,6 @@ func TestTheGravestWarningIsFirstAndAJumpIsOne(t *testing.T) {
 func TestTheJournalKeepsWhoSigned(t *testing.T) {
 	withFixture(t, func(f *fixture) {
 		f.Do(scaleTo(apps, 4))
-		wantText(t, f.lastOperation(f.Process).Identity, "arn:aws:")
+		wantText(f.t, f.lastOperation(f.Process).Identity, "arn:aws:")
 	})
 }

@@ -29,7 +29,8 @@ type Descriptor struct {
 // Suspended names a pool, and says who suspended it when and why.
 type Suspended struct {
 	Pool, Actor, Note string
-	Ago               time.Duration
+	// For is how long the suspend was to last, or 0 if it has no end.
+	Ago, For time.Duration
 }
 
 // Options size and pace a cloud.

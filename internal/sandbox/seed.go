@@ -17,7 +17,11 @@ func seedSuspended(cloud sim.Cloud, described sim.Descriptor) error {
 	for _, seed := range described.Suspended {
 		pools := cloud.Pools()
 		i := slices.IndexFunc(pools, func(pool sim.Pool) bool { return pool.Name == seed.Pool })
-		if i < 0 || !suspend(cloud, pools[i], backend.Record{At: time.Now().Add(-seed.Ago), Actor: seed.Actor, Note: seed.Note}) {
+		kept := backend.Record{At: time.Now().Add(-seed.Ago), Actor: seed.Actor, Note: seed.Note}
+		if seed.For > 0 {
+			kept.Until = kept.At.Add(seed.For).Truncate(time.Hour)
+		}
+		if i < 0 || !suspend(cloud, pools[i], kept) {
 			return fmt.Errorf("the sandbox's %s cloud has no pool %s that can be suspended", described.Type, seed.Pool)
 		}
 	}

@@ -83,7 +83,7 @@ func (p *provider) reviewNewPool(ctx context.Context, preview *review, change ba
 		preview.Refuse("an ACK pool needs 1 to %d vSwitches, and this has %d", mostVSwitches, subnets)
 	}
 	if group.text("instance_charge_type") == subscription {
-		preview.Warn(buysSubscriptions)
+		preview.Alarm(buysSubscriptions)
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func (p *provider) reviewDeletion(ctx context.Context, preview *review, pool bac
 		return nil
 	}
 	preview.Calls = append(preview.Calls, remove.action+" force=true")
-	preview.Warn("The pool's nodes are removed with it. Pay-as-you-go instances are released with their disks, and any that were attached by hand can be too.")
+	preview.Alarm("The pool's nodes are removed with it. Pay-as-you-go instances are released with their disks, and any that were attached by hand can be too.")
 	detail, err := p.readPool(ctx, pool.Ref)
 	if err != nil {
 		return err
@@ -74,7 +74,7 @@ func (p *provider) reviewDeletion(ctx context.Context, preview *review, pool bac
 		}
 	}
 	if len(attached) > 0 {
-		preview.Warn("The pool has %s attached by hand: %s. Such a node can be released with its disks; to keep it, first remove it from the pool in the ACK console, without releasing it.",
+		preview.Alarm("The pool has %s attached by hand: %s. Such a node can be released with its disks; to keep it, first remove it from the pool in the ACK console, without releasing it.",
 			backend.Counted(len(attached), "node"), backend.Some(attached))
 	}
 	return err

@@ -30,7 +30,7 @@ func (p *provider) reviewRemoval(ctx context.Context, preview *review, change ba
 		preview.checkMode(detail, change)
 	}
 	if !change.Shrink && detail.Group.ChargeType == subscription {
-		preview.Warn(buysSubscriptions)
+		preview.Alarm(buysSubscriptions)
 	}
 	nodes, err := p.listNodes(ctx, pool.Ref, "all")
 	for _, node := range nodes {
@@ -42,7 +42,7 @@ func (p *provider) reviewRemoval(ctx context.Context, preview *review, change ba
 				Reason:   node.ID + " is on subscription, which ACK removes but does not release, so billing goes on; change it to pay-as-you-go in the ECS console first",
 			})
 		case node.attached():
-			preview.Warn("%s was attached by hand. It is released with its system disk all the same, and its replacement gets the pool's settings, not its own.", node.ID)
+			preview.Alarm("%s was attached by hand. It is released with its system disk all the same, and its replacement gets the pool's settings, not its own.", node.ID)
 		}
 	}
 	return err

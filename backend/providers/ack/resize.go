@@ -17,13 +17,13 @@ func (p *provider) reviewResize(ctx context.Context, preview *review, change bac
 	preview.checkMode(detail, change)
 	fewest, most := after.Span()
 	if fewest.N > pool.Total.N && detail.Group.ChargeType == subscription {
-		preview.Warn(buysSubscriptions)
+		preview.Alarm(buysSubscriptions)
 	}
 	if pool.Total.Known && most.N >= pool.Total.N {
 		return nil
 	}
 	if detail.Info.IsDefault && most.N == 0 {
-		preview.Warn("This is the default pool, where system components such as CoreDNS run. " +
+		preview.Alarm("This is the default pool, where system components such as CoreDNS run. " +
 			"Draining the cluster's last node can stall on their disruption budgets, and ACK cannot cancel it.")
 	}
 	if detail.Group.Policy == "recycle" {
@@ -32,7 +32,7 @@ func (p *provider) reviewResize(ctx context.Context, preview *review, change bac
 	preview.Warn("ACK may drain the nodes first. A drain can stall for 30 minutes, and the pool takes no other change meanwhile.")
 	nodes, err := p.reviewLeavingNodes(ctx, preview, pool.Ref, detail)
 	if count := countNodes(nodes, nodeReply.attached); count > 0 {
-		preview.Warn("The pool has %s attached by hand. Such a node may be left running or be released with its disks, and growing again cannot bring it back.",
+		preview.Alarm("The pool has %s attached by hand. Such a node may be left running or be released with its disks, and growing again cannot bring it back.",
 			backend.Counted(count, "node"))
 	}
 	return err

@@ -19,9 +19,9 @@ func (v *preview) deletion(r *resource) {
 		policy = "deletionPolicy " + r.Spec.DeletionPolicy + ", " + policy
 	}
 	if r.Spec.deletesExternal() {
-		v.Warn("Crossplane will delete the real node group %s and its nodes (%s).", r.externalName(), policy)
+		v.Alarm("Crossplane will delete the real node group %s and its nodes (%s).", r.externalName(), policy)
 	} else {
-		v.Warn("Crossplane will orphan the real node group %s (%s): only the resource goes, and the nodes run and bill as before.", r.externalName(), policy)
+		v.Alarm("Crossplane will orphan the real node group %s (%s): only the resource goes, and the nodes run and bill as before.", r.externalName(), policy)
 	}
 }
 

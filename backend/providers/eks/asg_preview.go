@@ -40,7 +40,7 @@ func (g *scalingGroup) suspends(process string) bool {
 func (g *scalingGroup) reviewResize(r *review, change backend.Change) {
 	before, after := change.Pool.Sizes, change.After.Sizes
 	if g.suspends("Launch") && after.Desired.N > before.Desired.N {
-		r.Warn("Its Launch process is suspended: the sizes will be accepted, and no machine will start until that is resumed.")
+		r.Alarm("Its Launch process is suspended: the sizes will be accepted, and no machine will start until that is resumed.")
 	}
 	if standby := orZero(g.live).standby.machines; standby > 0 && after.Desired.N > before.Desired.N {
 		r.Warn("Desired does not count the %s on standby.", backend.Counted(standby, "machine"))

@@ -71,7 +71,7 @@ func (v *preview) edit() {
 		}
 	}
 	if down := v.controllerFault(); down != "" {
-		v.Warn("%s", down)
+		v.Alarm("%s", down)
 	}
 	if v.change.Pool.Owner == nil {
 		v.marks().WarnOfSync(&v.Preview)
@@ -147,12 +147,12 @@ func (v *preview) drift() {
 		v.Warn("Every node will be replaced to apply this; the pool has none now.")
 		return
 	}
-	v.Warn("Every node will be replaced, since Karpenter never changes a running one. The pool has %d, replaced %s.", nodes, v.driftPace(nodes))
+	v.Alarm("Every node will be replaced, since Karpenter never changes a running one. The pool has %d, replaced %s.", nodes, v.driftPace(nodes))
 	if drifted := v.change.Pool.Makeup.Drifted; drifted > 0 {
 		v.Warn("%s drifted already. If this change reverts the edit that caused the drift, those nodes stay.", backend.Counted(drifted, "node")+backend.Plural(drifted, " has", " have"))
 	}
 	if v.static() && v.Spec.Limits[backend.Nodes].text == v.sizes().Desired.String() {
-		v.Warn("Its nodes limit equals its size, which leaves no room for a replacement: raise the limit, or no node can be replaced.")
+		v.Alarm("Its nodes limit equals its size, which leaves no room for a replacement: raise the limit, or no node can be replaced.")
 	}
 	v.warnOfGrace()
 }

@@ -208,14 +208,14 @@ func (p *provider) Preview(ctx context.Context, change backend.Change) (preview 
 		preview.Calls = append(preview.Calls, fmt.Sprintf("POST /instanceOperationCfsParams: %s, %s", e.code, note))
 	}
 	preview.Calls = append(preview.Calls, "POST /instanceOperations/ID/run")
-	preview.Warnings = pl.warnings(change)
+	pl.warn(&preview, change)
 	return preview, nil
 }
 
-func (pl *plan) warnings(change backend.Change) (warnings []string) {
+func (pl *plan) warn(preview *backend.Preview, change backend.Change) {
 	warn := func(applies bool, text string) {
 		if applies {
-			warnings = append(warnings, text)
+			preview.Warn("%s", text)
 		}
 	}
 	before, after := change.Pool.Sizes, change.After.Sizes
@@ -227,10 +227,11 @@ func (pl *plan) warnings(change backend.Change) (warnings []string) {
 		"To stop the whole cluster, run: "+suspendCommand(change.Pool.ClusterRef()))
 	warn(onGroup && deletes, "The group is deleted by leaving it out of the cluster's worker list.")
 	warn(onGroup && change.Action == backend.Suspend && before.Mode == backend.Autoscaled, "Nubes cannot autoscale from 0, so autoscaling is switched off until the resume.")
-	warn(pl.name == "suspend" && pl.in.isCluster(), "This stops every machine of the cluster, the control plane too. Its addresses are kept.")
+	if pl.name == "suspend" && pl.in.isCluster() {
+		preview.Alarm("This stops every machine of the cluster, the control plane too. Its addresses are kept.")
+	}
 	warn(pl.name == "suspend", "While suspended it cannot be changed, and can be deleted only after 14 days, in the web console.")
 	warn(pl.name == "redeploy", "The app is built again from what its Git repository holds now.")
 	warn(pl.draft != "", "Nubes holds a "+pl.name+" that was drafted and never run. This change takes that draft over, with the values here.")
 	warn(len(pl.unset) > 0, "Nubes shows no value for "+strings.Join(pl.unset, ", ")+", so none is sent.")
-	return warnings
 }

@@ -16,7 +16,7 @@ var (
 		Type: "eks", New: func(options sim.Options) sim.Cloud { return New(options) },
 		Paged: paged, LaterPage: "nextToken=",
 		Suspended: []sim.Suspended{
-			{Pool: "batch", Ago: 7 * time.Hour, Actor: "cron", Note: "idle until the nightly run"},
+			{Pool: "batch", Ago: 7 * time.Hour, For: 23 * time.Hour, Actor: "cron", Note: "idle until the nightly run"},
 			{Pool: "archive", Ago: 48 * time.Hour, Actor: "dana", Note: "not needed until the audit"},
 		},
 	}
