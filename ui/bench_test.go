@@ -71,6 +71,7 @@ func BenchmarkKeyToFrame(b *testing.B) {
 			{"sort", "o O"},
 			{"mark", "space space ctrl+a ctrl+a"},
 			{"screens", "2 j 3 4 1 ? esc s 5 esc"},
+			{"palette", ": p o o l - 0 0 4 down ctrl+u p o o l - 0 / esc"},
 			{"filter", "/ p o o l - 0 0 4 space e n v = p r o d backspace ctrl+w esc"},
 		} {
 			name := fmt.Sprintf("pools=%d/%s", pools, keys.name)

@@ -12,6 +12,9 @@ import (
 // repeatsListed bounds a pane that is laid out again for each key.
 const repeatsListed = 50
 
+// Less room than this for a row's detail would show only its first letters.
+const leastDetail = 8
+
 func eventState(entry *fleet.Entry) state {
 	switch {
 	case entry.Failed:
@@ -44,7 +47,10 @@ func (e *Env) whatCell(repeats fleet.Repeats, width int) Text {
 		count = e.Muted.Textf(" ×%d", len(repeats))
 	}
 	what := e.lead(eventState(entry)).With(e.Plain.Text(entry.Summary)).Clip(width - count.Width())
-	return e.dotted(what.With(count), e.Muted.Text(entry.Detail)).Clip(width)
+	if what = what.With(count); width-what.Width() < leastDetail {
+		return what
+	}
+	return e.dotted(what, e.Muted.Text(entry.Detail)).Clip(width)
 }
 
 // listEvents gives each row in full.

@@ -19,6 +19,9 @@ import (
 // spans are how far back the screen can look.
 var spans = []time.Duration{time.Hour, 3 * time.Hour, fleet.DefaultSpan, 24 * time.Hour, 3 * 24 * time.Hour, 7 * 24 * time.Hour}
 
+// The column of what happened, and the pane of what could not be read, by position.
+const whatColumn, unreadTab = 5, 1
+
 // Events is the screen of what has happened over the whole fleet.
 type Events struct {
 	browser[eventKey, *eventRow]
@@ -63,11 +66,11 @@ func NewEvents(setup Setup) *Events {
 				},
 				{Title: "SOURCE", Text: func(r row) string { return r.Pool.Source }, Role: themes.Muted, Least: 9, Most: 12, Drop: 3},
 				{Title: "WHO", Text: func(r row) string { return backend.OrAbsent(who(r.Entry)) }, Least: 10, Most: 20, Drop: 2},
-				{Title: "WHAT", Least: 12, Prefers: 28, Most: 80, Fills: true, Cell: func(r row, width int) Text { return e.whatCell(r.repeats, width) }},
+				{Title: "WHAT", Least: 12, Most: 80, Fills: true, Cell: func(r row, width int) Text { return e.whatCell(r.repeats, width) }},
 			},
 		},
 		panes:    []pane[row]{{"Event", s.drawEvent}, {"Not read", func(page *Page, _ row, _ int) { s.drawUnread(page) }}},
-		address:  func(r row) backend.Address { return r.Pool.Address },
+		address:  s.paneTitle,
 		matches:  func(match filter.Filter, r row, _ string) bool { return match.Match(r.Pool, r.texts...) },
 		troubled: func(r row) bool { return r.Failed || eventState(r.Entry) == warning },
 	}
@@ -77,6 +80,9 @@ func NewEvents(setup Setup) *Events {
 // Update implements [Screen].
 func (s *Events) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
+	case Env:
+		// What happened has all that the time, the pool, its cluster and who can spare, before the source has any.
+		s.table.Columns[whatColumn].Prefers = min(msg.Width-52, 70)
 	case FleetChanged:
 		s.snapshot, s.listed = msg.Snapshot, ListedIn(msg.Snapshot)
 	case JournalChanged:
@@ -151,6 +157,13 @@ func (s *Events) checkFilter(match filter.Filter) error {
 		return s.table.Any(func(row *eventRow) bool { return s.matches(word, row, "") }) ||
 			slices.ContainsFunc(s.snapshot.Pools, func(pool *backend.Pool) bool { return word.Match(pool) })
 	}})
+}
+
+func (s *Events) paneTitle(row *eventRow) backend.Address {
+	if s.pane == unreadTab {
+		return backend.Address{Source: "What these events may lack"}
+	}
+	return row.Pool.Address
 }
 
 // window says what the rows were read of.
