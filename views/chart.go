@@ -30,7 +30,7 @@ func (p *Pools) drawChart(page *Page, pool *backend.Pool, height int) {
 		samples = samples[i:]
 	}
 	scale, last := scaleFor(samples, height-2), samples[len(samples)-1]
-	labels, margin := scale.labels(last), len(strconv.Itoa(scale.most))
+	labels, margin := scale.labels(samples[0], last), len(strconv.Itoa(scale.most))
 	seen := max(p.Now.Sub(samples[0].At), 0)
 	columns := backend.Map(resample(samples, seen, max(page.Width-margin-2, 2)), scale.place)
 	for row, label := range slices.Backward(labels) {
@@ -93,9 +93,13 @@ func (s chartScale) place(sample fleet.Sample) chartColumn {
 	return column
 }
 
-// labels has a figure, or "", for each row from the bottom: the two ends, and the counts as they now are.
-func (s chartScale) labels(last fleet.Sample) []string {
+// labels has a figure, or "", for each row from the bottom: where the ready
+// nodes began, the two ends, and the counts as they now are. Of those that share a row, the later named has it.
+func (s chartScale) labels(first, last fleet.Sample) []string {
 	labels, now := make([]string, s.top+1), s.place(last)
+	if began := s.place(first).ready; began != offChart {
+		labels[began] = first.Ready.String()
+	}
 	labels[0], labels[s.top] = "0", strconv.Itoa(s.most)
 	if now.desired != offChart {
 		labels[now.desired] = last.Desired.String()

@@ -19,8 +19,8 @@ import (
 // spans are how far back the screen can look.
 var spans = []time.Duration{time.Hour, 3 * time.Hour, fleet.DefaultSpan, 24 * time.Hour, 3 * 24 * time.Hour, 7 * 24 * time.Hour}
 
-// The column of what happened, and the pane of what could not be read, by position.
-const whatColumn, unreadTab = 5, 1
+// Columns and a pane, by position.
+const whoColumn, whatColumn, unreadTab = 4, 5, 1
 
 // Events is the screen of what has happened over the whole fleet.
 type Events struct {
@@ -65,7 +65,7 @@ func NewEvents(setup Setup) *Events {
 					},
 				},
 				{Title: "SOURCE", Text: func(r row) string { return r.Pool.Source }, Role: themes.Muted, Least: 9, Most: 12, Drop: 3},
-				{Title: "WHO", Text: func(r row) string { return backend.OrAbsent(who(r.Entry)) }, Least: 10, Most: 20, Drop: 2},
+				{Title: "WHO", Text: func(r row) string { return backend.OrAbsent(who(r.Entry)) }, Most: 20, Drop: 2},
 				{Title: "WHAT", Least: 12, Most: 80, Fills: true, Cell: func(r row, width int) Text { return e.whatCell(r.repeats, width) }},
 			},
 		},
@@ -82,7 +82,8 @@ func (s *Events) Update(msg tea.Msg) tea.Cmd {
 	switch msg := msg.(type) {
 	case Env:
 		// What happened has all that the time, the pool, its cluster and who can spare, before the source has any.
-		s.table.Columns[whatColumn].Prefers = min(msg.Width-52, 70)
+		s.table.Columns[whatColumn].Prefers = min(msg.Width-52, 58)
+		s.table.Columns[whoColumn].Least = min(msg.Width/8, 20)
 	case FleetChanged:
 		s.snapshot, s.listed = msg.Snapshot, ListedIn(msg.Snapshot)
 	case JournalChanged:

@@ -173,9 +173,6 @@ func (p *Pools) drawGlance(page *Page, pool *backend.Pool, height int) {
 	facts.Add("Sizes", pool.Sizes.String())
 	facts.Add("Type", machines(pool))
 	facts.Add("Version", pool.Version)
-	if pool.Cost != nil {
-		facts.Add("Cost", backend.Hourly(pool.Cost))
-	}
 	p.drawFields(page, facts.Fields, blank)
 	if room := min(height-len(page.Lines)-1, 11); room >= leastChart {
 		page.Gap()

@@ -9,21 +9,22 @@ import (
 )
 
 func (p *Pools) drawScaling(page *Page, pool *backend.Pool, height int) {
+	// With no column of its own, the chart takes the gauge's place.
 	narrow := !hasAside(page)
 	p.withAside(page, height, func(page *Page) {
 		p.drawFigures(page, pool)
 		uses := pool.LimitUses()
-		if most := max(pool.Sizes.InNodes(pool.Sizes.Max).N, target(pool).N, pool.Ready.N); len(uses) == 0 && pool.Ready.Known && most > 0 {
+		if most := max(pool.Sizes.InNodes(pool.Sizes.Max).N, target(pool).N, pool.Ready.N); !narrow && len(uses) == 0 && pool.Ready.Known && most > 0 {
 			page.Add(p.Gauge(p.journal.poolState(pool).role, pool.Ready.N, most, min(most, page.Width-16, 50)).
 				With(p.Muted.Textf("  %s of %d", readyText(pool), most)))
 		}
 		p.drawUses(page, uses)
 		p.drawFields(page, pool.MakeupFields(), blank)
+		if narrow {
+			p.drawChart(page, pool, min(max(height-len(page.Lines)-1, leastChart), 12))
+		}
 		page.Add(p.Muted.Text(pool.HowSized()))
 		p.drawSuspension(page, pool)
-		if narrow {
-			p.drawChart(page, pool, min(max(height-len(page.Lines), leastChart), 12))
-		}
 		p.drawSections(page, sectionOf("Settings", pool.Settings))
 	}, func(page *Page) { p.drawChart(page, pool, min(height, 12)) })
 }
