@@ -14,7 +14,7 @@ import (
 
 // A pool's events cost several calls, from a budget that its autoscaler shares.
 const (
-	// poolsAsked is shared out among the regions, each of which may ask about poolsAskedAtLeast.
+	// poolsAsked is shared out among the regions by their size, though each may ask about poolsAskedAtLeast.
 	poolsAsked        = 100
 	poolsAskedAtLeast = 10
 	poolsAskedAtOnce  = 8
@@ -36,7 +36,7 @@ type question struct {
 
 // cloudEvents asks each region by itself, so that none waits for another.
 func (e *enquiry) cloudEvents(ctx context.Context) (all Timeline) {
-	regions := map[backend.Ref][]*question{}
+	regions, total := map[backend.Ref][]*question{}, 0
 	for _, s := range e.listed {
 		asked := map[store.PoolKey]bool{}
 		for _, pool := range s.views[:s.listed] {
@@ -44,11 +44,12 @@ func (e *enquiry) cloudEvents(ctx context.Context) (all Timeline) {
 			if historian, ok := api.(backend.Historian); ok && (!pool.Stale || e.only != nil) && !asked[store.KeyOf(pool)] {
 				place := placeOf(pool.Source, pool.Region)
 				asked[store.KeyOf(pool)], regions[place] = true, append(regions[place], &question{pool: pool, subject: s, historian: historian})
+				total++
 			}
 		}
 	}
 	for _, part := range spawn.Map(slices.SortedFunc(maps.Keys(regions), compareRefs), 0, func(place backend.Ref) Timeline {
-		return e.askRegion(ctx, regions[place], max(poolsAsked/len(regions), poolsAskedAtLeast))
+		return e.askRegion(ctx, regions[place], max(poolsAsked*len(regions[place])/total, poolsAskedAtLeast))
 	}) {
 		all.Entries, all.Gaps = append(all.Entries, part.Entries...), append(all.Gaps, part.Gaps...)
 	}

@@ -73,8 +73,11 @@ func changesOf(node kube.Node) (events []backend.Event) {
 	switch afterJoining := live.Since.Sub(live.Registered) > joinGrace; {
 	case live.Ready && afterJoining:
 		add(live.Since, "Ready", "is Ready again", "", false)
-	case !live.Ready && (live.Silent || afterJoining || time.Since(live.Registered) > joinGrace):
+	case live.Ready:
+	case live.Silent, afterJoining:
 		add(live.Since, "NotReady", "became NotReady", live.Reason, true)
+	case time.Since(live.Registered) > joinGrace:
+		add(live.Since, "NotReady", "stayed NotReady", live.Reason, true)
 	}
 	add(live.PressureSince, "pressure", "reports "+strings.Join(live.Pressure, ", "), "", true)
 	add(live.CordonedSince, statusCordoned, "was cordoned", "", false)

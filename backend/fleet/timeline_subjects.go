@@ -8,6 +8,7 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
 	"pooldeck/backend/kube"
+	"pooldeck/backend/record"
 	"pooldeck/backend/store"
 )
 
@@ -107,7 +108,7 @@ func (s *subject) writeBehind(entry *Entry) *store.Operation {
 		var same bool
 		switch entry.From {
 		case FromRecord:
-			same = o.Wrote(entry.Pool.RecordText) || o.Record != "" && !entry.Pool.Suspension.InCloud
+			same = stamped(o, entry.Pool)
 		case FromCloud:
 			same = entry.Task != "" && (entry.Task == o.Receipt.TaskID || entry.Task == o.StepReceipt.TaskID)
 		case FromNode:
@@ -118,6 +119,18 @@ func (s *subject) writeBehind(entry *Entry) *store.Operation {
 		}
 	}
 	return nil
+}
+
+// stamped reports whether a pool's record has the time and author that a write gave it. A later write may have changed the rest.
+func stamped(o *store.Operation, pool *backend.Pool) bool {
+	kept := pool.Suspension.Record
+	if o.Action != backend.Suspend && kept.At.Before(o.At.Truncate(time.Second)) {
+		return false
+	}
+	return slices.ContainsFunc(append([]string{o.Record}, o.Drafts...), func(text string) bool {
+		wrote, err := record.Decode(text, pool.UID)
+		return err == nil && wrote.At.Equal(kept.At) && wrote.Actor == kept.Actor
+	})
 }
 
 // cordonedBy reports whether a write was closing a node at the time.

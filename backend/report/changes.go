@@ -1,10 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"time"
 
 	"pooldeck/backend"
@@ -22,7 +20,7 @@ type change struct {
 var serial = regexp.MustCompile(`\S*\d\S{6,}`)
 
 // fold keeps a cloud that retries, or a pool that grows by fifty, from burying the rest.
-func fold(entries []fleet.Entry, from ...fleet.Witness) (changes []change) {
+func fold(entries []fleet.Entry, keep func(*fleet.Entry) bool) (changes []change) {
 	type likeness struct {
 		pool                     *backend.Pool
 		origin, status, by, what string
@@ -30,10 +28,10 @@ func fold(entries []fleet.Entry, from ...fleet.Witness) (changes []change) {
 	seen := map[likeness]int{}
 	for i := range entries {
 		entry := &entries[i]
-		if !slices.Contains(from, entry.From) {
+		if !keep(entry) {
 			continue
 		}
-		if entry.From == fleet.FromCloud || entry.From == fleet.FromNode {
+		if entry.From == fleet.FromCloud && entry.Task == "" || entry.From == fleet.FromNode {
 			like := likeness{pool: entry.Pool, origin: entry.Origin, status: entry.Status, by: entry.By}
 			if entry.From == fleet.FromCloud {
 				like.what = serial.ReplaceAllString(entry.Summary, "")
@@ -50,30 +48,56 @@ func fold(entries []fleet.Entry, from ...fleet.Witness) (changes []change) {
 }
 
 func (n *note) describe(c change) markdown {
-	what := text(sentences(c.Summary, c.Detail))
+	what := text(dotted(c.Summary, c.Detail))
 	if c.count > 1 {
-		what += text(fmt.Sprintf("(and %d more like it since %s)", c.count-1, n.when(c.first))).spaced()
+		what += escaped(fmt.Sprintf(" (and %d more like it since %s)", c.count-1, n.when(c.first)))
 	}
 	return what
 }
 
-func (m markdown) spaced() markdown { return " " + m }
+// status says whose word it is, where that is a cloud's.
+func status(c change) markdown {
+	if c.From == fleet.FromCloud {
+		return text(dotted(c.Status, c.Origin))
+	}
+	return text(c.Status)
+}
+
+// The parts of what changed. Each is cut by itself, so that no flood of one kind hides another.
+const (
+	ours       = "From this machine"
+	theirs     = "By teammates and autoscalers"
+	ofNodes    = "Nodes"
+	failures   = "Failures in the clouds"
+	unassigned = "Other activity in the clouds"
+)
+
+func partOf(entry *fleet.Entry) string {
+	switch {
+	case entry.From == fleet.FromJournal:
+		return ours
+	case entry.From == fleet.FromNode:
+		return ofNodes
+	case entry.Failed:
+		return failures
+	case entry.From == fleet.FromRecord, entry.By != "", entry.Task != "":
+		return theirs
+	}
+	return unassigned
+}
 
 func (n *note) drawChanges() {
 	if len(n.Entries) == 0 {
 		n.none()
 	}
-	draw := func(title string, changes []change) {
+	for _, part := range []string{ours, theirs, ofNodes, failures, unassigned} {
+		changes := fold(n.Entries, func(entry *fleet.Entry) bool { return partOf(entry) == part })
 		if len(changes) == 0 {
-			return
+			continue
 		}
-		n.paragraph("### %s", title)
+		n.paragraph("### %s", part)
 		table(&n.page, "When | Pool | By | What | Status", changes, command([]string{"events"}, n.picks, n.since()), func(c change) []markdown {
-			return []markdown{text(n.when(c.At)), text(c.Pool.String()), text(cmp.Or(c.By, c.Origin)), n.describe(c), text(c.Status)}
+			return []markdown{text(n.when(c.At)), text(c.Pool.String()), text(c.By), n.describe(c), status(c)}
 		})
 	}
-	draw("From this machine", fold(n.Entries, fleet.FromJournal))
-	draw("Other suspends", fold(n.Entries, fleet.FromRecord))
-	draw("In the clouds, by teammates, autoscalers and the clouds themselves", fold(n.Entries, fleet.FromCloud))
-	draw("Nodes", fold(n.Entries, fleet.FromNode))
 }

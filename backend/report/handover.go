@@ -123,7 +123,7 @@ func (n *note) drawSick(sick []*backend.Pool) {
 		return
 	}
 	table(&n.page, "Pool | Health | Ready | Since | Why", sick, command([]string{"pools", "!health:ok"}, n.filter), func(pool *backend.Pool) []markdown {
-		why := strings.Join(backend.Map(pool.Issues, backend.Issue.Why), "; ")
+		why := dotted(backend.Map(pool.Issues, backend.Issue.Why)...)
 		return []markdown{text(pool.String()), text(n.health(pool)), readiness(pool), text(firstIssue(pool).Dated(n.when)), text(cmp.Or(why, pool.Status))}
 	})
 	if slices.ContainsFunc(sick, func(pool *backend.Pool) bool { return pool.Ready.Known && pool.ReadyFrom != backend.ByCluster }) {
@@ -208,11 +208,12 @@ func (n *note) drawUnfinished() {
 	if len(n.Unfinished) > 0 {
 		table(&n.page, "Write | When | Pool | By | Change | Outcome | What is left", n.Unfinished, command([]string{"history", "!succeeded"}), func(entry fleet.Entry) []markdown {
 			o := entry.Operation
-			left := whole(sentences(append([]string{o.Error}, o.Warnings...)...))
+			var follow string
 			if !o.Finished && !strings.Contains(o.Error, "pooldeck wait") {
-				left = markdown(strings.TrimPrefix(string(left)+" · ", backend.Absent+" · ")) + code(command([]string{"wait", fmt.Sprint(o.ID)})) + " follows it"
+				follow = fmt.Sprintf("`pooldeck wait %d` follows it", o.ID)
 			}
-			return []markdown{text(fmt.Sprint(o.ID)), text(n.when(o.At)), text(entry.Pool.String()), text(o.Actor), text(entry.Summary), text(entry.Status), left}
+			left := advice(dotted(slices.Concat([]string{o.Error}, o.Warnings, []string{follow})...))
+			return []markdown{text(fmt.Sprint(o.ID)), text(n.when(o.At)), text(entry.Pool.String()), text(entry.By), text(dotted(entry.Summary, o.Reason)), text(entry.Status), left}
 		})
 	}
 	if len(n.Cordoned) > 0 {
@@ -231,7 +232,7 @@ func (n *note) drawGaps() {
 	if len(gaps) == 0 {
 		n.paragraph("Every source and cluster answered.")
 	} else {
-		table(&n.page, "What | Why", gaps, "pooldeck doctor", func(gap fleet.GapCause) []markdown { return []markdown{whole(gap.Subject()), whole(gap.Why())} })
+		table(&n.page, "What | Why", gaps, "pooldeck doctor", func(gap fleet.GapCause) []markdown { return []markdown{escaped(gap.Subject()), advice(gap.Why())} })
 	}
 	n.paragraph("Kubernetes keeps only a node's latest change, and its events for about an hour. A pool that someone else deleted leaves no trace here.")
 }

@@ -56,30 +56,30 @@ func (n *note) drawFindings(pool *backend.Pool) {
 		return
 	}
 	table(&n.page, "Severity | Since | Finding", pool.Issues, command([]string{"describe", pool.String()}), func(issue backend.Issue) []markdown {
-		finding := whole(issue.Headline())
+		finding := advice(issue.Headline())
 		if issue.Message != "" && issue.Message != issue.Headline() {
-			finding += text(issue.Code + ": " + issue.Message).spaced()
+			finding += " " + text(issue.Code+": "+issue.Message)
 		}
 		return []markdown{text(string(issue.Severity)), text(issue.Dated(n.when)), finding}
 	})
 	if i := slices.IndexFunc(pool.Issues, func(issue backend.Issue) bool { return issue.Hint != "" }); i >= 0 {
-		n.paragraph("**Next step:** %s", whole(pool.Issues[i].Hint))
+		n.paragraph("**Next step:** %s", advice(pool.Issues[i].Hint))
 	}
 }
 
 func (n *note) drawTimeline(pool *backend.Pool) {
-	changes := fold(n.Entries, fleet.FromJournal, fleet.FromRecord, fleet.FromCloud, fleet.FromNode)
+	changes := fold(n.Entries, func(*fleet.Entry) bool { return true })
 	if len(changes) == 0 {
 		n.none()
 		return
 	}
 	table(&n.page, "When | By | What | Status", changes, command([]string{"events", pool.String()}, n.since()), func(c change) []markdown {
-		return []markdown{text(n.when(c.At)), text(cmp.Or(c.By, c.Origin)), n.describe(c), text(c.Status)}
+		return []markdown{text(n.when(c.At)), text(c.By), n.describe(c), status(c)}
 	})
 }
 
 func (n *note) drawCommands(pool *backend.Pool) {
-	writes := fold(n.Entries, fleet.FromJournal)
+	writes := fold(n.Entries, func(entry *fleet.Entry) bool { return entry.From == fleet.FromJournal })
 	if len(writes) == 0 {
 		n.none()
 		return

@@ -4,6 +4,7 @@ package report
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -16,7 +17,7 @@ const (
 	longestCell = 300
 )
 
-// markdown is text that is ready to print. What comes from a user or a cloud becomes it only by way of text or code.
+// markdown is text that is ready to print. What comes from a user or a cloud becomes it only by way of escaped or code.
 type markdown string
 
 // inert keeps a character from being read as markup, by Markdown or by a chat.
@@ -37,24 +38,33 @@ func disarm(plain string) string {
 	})
 }
 
-// text shows anything as the one line of text that it is.
+// escaped shows anything as the one line of text that it is.
+func escaped(plain string) markdown { return markdown(inert.Replace(disarm(backend.Printable(plain)))) }
+
+// text is escaped, and cut to fit a cell.
 func text(plain string) markdown {
-	plain = strings.TrimSpace(backend.Printable(plain))
-	if utf8.RuneCountInString(plain) > longestCell {
+	if plain = strings.TrimSpace(plain); utf8.RuneCountInString(plain) > longestCell {
 		plain = string([]rune(plain)[:longestCell]) + "…"
 	}
-	return whole(plain)
+	return escaped(backend.OrAbsent(plain))
 }
 
-// whole is text that is never cut, since its end may say what to do.
-func whole(plain string) markdown {
-	return markdown(inert.Replace(disarm(backend.OrAbsent(backend.Printable(plain)))))
+// quoted is a command inside a message.
+var quoted = regexp.MustCompile("(?:^| )`([^`]+)`")
+
+// advice is a message that says what to do. It is never cut, and its commands can be copied.
+func advice(message string) (shown markdown) {
+	message, done := backend.OrAbsent(message), 0
+	for _, at := range quoted.FindAllStringSubmatchIndex(message, -1) {
+		shown, done = shown+escaped(message[done:at[2]-1])+code(message[at[2]:at[3]]), at[1]
+	}
+	return shown + escaped(message[done:])
 }
 
 // code is a command to copy. One that a table or a chat would take for more than text is shown as text.
 func code(command string) markdown {
 	if strings.ContainsAny(command, "`|<") || command != disarm(backend.Printable(command)) {
-		return whole(command)
+		return escaped(command)
 	}
 	return markdown("`" + command + "`")
 }
@@ -96,13 +106,7 @@ func (p *page) when(at time.Time) string {
 	return backend.Zoned(at)
 }
 
-// sentences joins the parts that are not empty.
-func sentences(parts ...string) string {
-	var kept []string
-	for _, part := range parts {
-		if part != "" {
-			kept = append(kept, part)
-		}
-	}
-	return strings.Join(kept, " · ")
+// dotted joins the parts that are not empty, and not repeats.
+func dotted(parts ...string) string {
+	return strings.Join(slices.Compact(slices.DeleteFunc(parts, func(part string) bool { return part == "" })), " · ")
 }

@@ -90,6 +90,7 @@ func (p *program) readingWindow(ctx context.Context, words []string, window flee
 		if len(listing.Pools)+len(listing.Failures) == 0 && !window.Match.Empty() {
 			p.say("No pool matches %s.", window.Match)
 		}
+		s.settling.Wait() // or a write that has ended would be told as running
 		return read(s, listing, window)
 	})
 }

@@ -41,6 +41,7 @@ func (p *program) reportCommand() *cobra.Command {
 				return usagef("give a filter or --pool, not both")
 			}
 			return p.readingPool(ctx, name, (*fleet.Fleet).Describe, func(s *session, pool *backend.Pool) error {
+				s.settling.Wait()
 				return p.showReport(s.fleet.Incident(ctx, pool, sinceOrDefault(window.Since)), report.Incident)
 			})
 		},

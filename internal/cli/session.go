@@ -33,6 +33,8 @@ type session struct {
 	store      *store.Store
 	ops        *ops.Runner
 	endDemo    func()
+	// settling is the look that a reading command takes at unfinished operations.
+	settling sync.WaitGroup
 }
 
 func (p *program) startLog() error {
@@ -149,9 +151,8 @@ func (p *program) reading(ctx context.Context, read func(*session) error) error 
 		return err
 	}
 	defer s.close()
-	var settling sync.WaitGroup
-	defer settling.Wait()
-	settling.Go(func() { s.settle(ctx) })
+	defer s.settling.Wait()
+	s.settling.Go(func() { s.settle(ctx) })
 	return read(s)
 }
 
