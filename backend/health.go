@@ -88,6 +88,8 @@ type Event struct {
 	By string `json:"by,omitempty"`
 	// Task is the [Receipt.TaskID] of the write that it tells of, where the cloud says.
 	Task string `json:"-"`
+	// Desired is the size that it set, where it is a change of size.
+	Desired Count `json:"-"`
 	// OldestRead is true where the cloud may have earlier events of this origin that were not read.
 	OldestRead bool `json:"-"`
 }

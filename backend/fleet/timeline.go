@@ -44,7 +44,7 @@ type Entry struct {
 	From Witness
 	// Pool has only what the journal kept of one that is deleted, or could not be listed.
 	Pool *backend.Pool
-	// Operation is the journal's row, or that of the write which another witness confirms.
+	// Operation is the journal's row, or that of the write that another witness tells of.
 	Operation *store.Operation
 	// Node is set in a row from a node.
 	Node string
@@ -106,22 +106,16 @@ func (e *enquiry) timeline(ctx context.Context) Timeline {
 	cloud = e.cloudEvents(ctx)
 	reading.Wait()
 
-	all := Timeline{Entries: writes.Entries, Gaps: slices.Concat(e.gaps, writes.Gaps, cloud.Gaps, nodes.Gaps)}
-	for _, entry := range slices.Concat(e.records(), cloud.Entries, nodes.Entries) {
-		if entry.At.Before(e.Since) {
-			continue
-		}
-		if entry.Operation = entry.subject.writeBehind(&entry); entry.Operation != nil {
-			// The cloud may know of a failure that the journal does not.
-			if entry.From != FromCloud || e.only == nil && (!entry.Failed || entry.Operation.Outcome == store.Failed) {
-				continue
-			}
-			entry.By = Author(entry.Operation)
-		}
-		all.Entries = append(all.Entries, entry)
-	}
-	slices.SortStableFunc(all.Entries, func(a, b Entry) int { return b.At.Compare(a.At) })
-	return all
+	witnessed := slices.DeleteFunc(slices.Concat(e.records(), cloud.Entries, nodes.Entries), func(entry Entry) bool { return entry.At.Before(e.Since) })
+	witnessed = append(witnessed, e.unexplained(witnessed)...)
+	sortEntries(witnessed)
+	entries := append(writes.Entries, withoutEchoes(witnessed, e.only != nil)...)
+	sortEntries(entries)
+	return Timeline{Entries: entries, Gaps: slices.Concat(e.gaps, writes.Gaps, cloud.Gaps, nodes.Gaps)}
+}
+
+func sortEntries(entries []Entry) {
+	slices.SortStableFunc(entries, func(a, b Entry) int { return b.At.Compare(a.At) })
 }
 
 // records tells of the suspends that the pools' own records still show, whoever made them.

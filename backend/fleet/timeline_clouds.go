@@ -21,6 +21,9 @@ const (
 	askingTime        = 30 * time.Second
 )
 
+// sameChange is how far a pool's own date may be from that of the event that changed it.
+const sameChange = 10 * time.Minute
+
 var errNotAsked = backend.Errorf(backend.KindUnsupported, "not asked, to spare the cloud's rate limit").
 	WithRemedy("narrow the filter, or run `pooldeck events` or `pooldeck report` with --ask-all")
 
@@ -142,6 +145,32 @@ func (e *enquiry) calm(q *question) int {
 		return 2
 	}
 	return 3
+}
+
+// unexplained tells of the pools that their cloud dates to the window, with no event or write of ours to say why.
+func (e *enquiry) unexplained(witnessed []Entry) (entries []Entry) {
+	told := map[*subject][]time.Time{}
+	for _, entry := range witnessed {
+		if entry.From != FromNode && !entry.Failed {
+			told[entry.subject] = append(told[entry.subject], entry.At)
+		}
+	}
+	for _, s := range e.listed {
+		pool := s.views[0]
+		add := func(at time.Time, status, detail string) {
+			ours := slices.ContainsFunc(s.writes, func(o *store.Operation) bool { return o.MayHaveLanded() && underWay(o, at) })
+			if !e.Since.IsZero() && !at.Before(e.Since) && !ours {
+				entries = append(entries, Entry{From: FromCloud, Pool: pool, subject: s, Event: backend.Event{
+					At: at, Origin: pool.Provider, Status: status, Summary: "the pool was " + status, Detail: detail,
+				}})
+			}
+		}
+		add(pool.Created, "created", "")
+		if !slices.ContainsFunc(append(told[s], pool.Created), func(at time.Time) bool { return at.Sub(pool.Modified).Abs() < sameChange }) {
+			add(pool.Modified, "modified", "no event that was read says how")
+		}
+	}
+	return entries
 }
 
 // union adds to some events those of a later read that they lack.

@@ -8,12 +8,8 @@ import (
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
 	"pooldeck/backend/kube"
-	"pooldeck/backend/record"
 	"pooldeck/backend/store"
 )
-
-// clockSkew is how far a cluster's clock may be from ours.
-const clockSkew = time.Minute
 
 // subject is one pool of a timeline, however many sources show it or define it.
 type subject struct {
@@ -100,41 +96,4 @@ func (all *subjects) subjectOf(o *store.Operation, match filter.Filter) *subject
 // viewOf prefers the pool as it was written to.
 func (s *subject) viewOf(ref backend.Ref) *backend.Pool {
 	return s.views[max(indexOf(s.views[:s.listed], ref), 0)]
-}
-
-// writeBehind finds the journaled write that another witness's entry tells of, or nil.
-func (s *subject) writeBehind(entry *Entry) *store.Operation {
-	for _, o := range s.writes {
-		var same bool
-		switch entry.From {
-		case FromRecord:
-			same = stamped(o, entry.Pool)
-		case FromCloud:
-			same = entry.Task != "" && (entry.Task == o.Receipt.TaskID || entry.Task == o.StepReceipt.TaskID)
-		case FromNode:
-			same = entry.Status == statusCordoned && cordonedBy(o, entry.Node, entry.At)
-		}
-		if same {
-			return o
-		}
-	}
-	return nil
-}
-
-// stamped reports whether a pool's record has the time and author that a write gave it. A later write may have changed the rest.
-func stamped(o *store.Operation, pool *backend.Pool) bool {
-	kept := pool.Suspension.Record
-	if o.Action != backend.Suspend && kept.At.Before(o.At.Truncate(time.Second)) {
-		return false
-	}
-	return slices.ContainsFunc(append([]string{o.Record}, o.Drafts...), func(text string) bool {
-		wrote, err := record.Decode(text, pool.UID)
-		return err == nil && wrote.At.Equal(kept.At) && wrote.Actor == kept.Actor
-	})
-}
-
-// cordonedBy reports whether a write was closing a node at the time.
-func cordonedBy(o *store.Operation, node string, at time.Time) bool {
-	named := slices.Contains(o.Nodes, node) || slices.ContainsFunc(o.Replacements, func(turn store.Replacement) bool { return turn.Node == node })
-	return named && o.Action != backend.Uncordon && o.Phase != store.Queued && at.After(o.At.Add(-clockSkew)) && (o.Ended.IsZero() || at.Before(o.Ended.Add(clockSkew)))
 }

@@ -108,9 +108,23 @@ func TestATimelineTellsEachChangeOnceWithItsAuthor(t *testing.T) {
 		n.want(shift.Entries, 1, "[journal]", "by=laptop", "suspend")
 		n.want(shift.Entries, 0, "[record]")
 		n.want(shift.Entries, 0, "DesiredSize")
-		n.want(shift.Entries, 3, "[cloud]", "Terminating")
+		n.want(shift.Entries, 0, "Resized")
+		n.want(shift.Entries, 3, "[cloud]", "Terminating", "by=laptop")
 		pool, _ := n.laptop.Fleet.ReadPool(n.Context(), suspended.Ref)
 		n.want(n.laptop.Fleet.PoolTimeline(n.Context(), pool, n.began).Entries, 1, "[cloud]", "DesiredSize=0", "by=laptop")
+	})
+}
+
+func TestOurEditOfAResourceIsToldOnceAndATeammatesStays(t *testing.T) {
+	overnight(t, onlyEKS, func(n night) {
+		label := ops.Request{Action: backend.SetLabels, Names: []string{"studio/karpenter:compilers"}, Pairs: []ops.PairEdit{{Key: "shift", Value: "night"}}}
+		n.laptop.Apply(n.laptop.Plan(label), ops.Confirmation{})
+		n.want(n.wake("name:compilers").Entries, 0, "by=pooldeck")
+		time.Sleep(time.Hour)
+		dana := n.Start("dana")
+		label.Pairs[0].Value = "day"
+		dana.Apply(dana.Plan(label), ops.Confirmation{})
+		n.want(n.wake("name:compilers").Entries, 1, "by=pooldeck")
 	})
 }
 
@@ -224,7 +238,8 @@ func TestALargeFleetIsNotAskedPoolByPool(t *testing.T) {
 	overnight(t, sandbox.Options{Clouds: []string{"eks"}, Pools: 120}, func(n night) {
 		front := n.Fronts["eks"]
 		pools := slices.DeleteFunc(front.Cloud.Pools(), func(pool sim.Pool) bool { return pool.Desired <= pool.Min })
-		shrunk, edited := pools[len(pools)-1], pools[len(pools)-2]
+		shrunk, edited, widened := pools[len(pools)-1], pools[len(pools)-2], pools[len(pools)-3]
+		n.Start("dana").Do(ops.Request{Action: backend.Scale, Names: []string{widened.Name}, Resize: backend.Resize{Max: ops.Exactly(66)}})
 		if !n.AWS.Autoscale(shrunk.Key, shrunk.Desired-1) || !front.Cloud.Resize(edited.Key, edited.Min, edited.Desired, 77) {
 			n.Fatal("the cloud refused")
 		}
@@ -234,7 +249,9 @@ func TestALargeFleetIsNotAskedPoolByPool(t *testing.T) {
 		before := front.Calls()
 		timeline := f.Timeline(n.Context(), listing, fleet.Window{Since: n.began})
 		n.want(timeline.Entries, 1, shrunk.Cluster+"/"+shrunk.Name, "Terminating")
-		n.want(timeline.Entries, 1, edited.Cluster+"/"+edited.Name, "MaxSize=77")
+		n.want(timeline.Entries, 1, edited.Cluster+"/"+edited.Name)
+		n.want(timeline.Entries, 1, widened.Cluster+"/"+widened.Name)
+		n.want(timeline.Entries, 1, "MaxSize=66")
 		if calls := front.Calls() - before; calls > 12 || len(timeline.Gaps) > 0 {
 			n.Errorf("%d calls, and gaps %v", calls, timeline.Gaps.Causes())
 		}

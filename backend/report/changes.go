@@ -31,7 +31,7 @@ func fold(entries []fleet.Entry, keep func(*fleet.Entry) bool) (changes []change
 		if !keep(entry) {
 			continue
 		}
-		if entry.From == fleet.FromCloud && entry.Task == "" || entry.From == fleet.FromNode {
+		if entry.From == fleet.FromCloud && entry.Task == "" && !entry.Desired.Known || entry.From == fleet.FromNode {
 			like := likeness{pool: entry.Pool, origin: entry.Origin, status: entry.Status, by: entry.By}
 			if entry.From == fleet.FromCloud {
 				like.what = serial.ReplaceAllString(entry.Summary, "")
@@ -74,7 +74,7 @@ const (
 
 func partOf(entry *fleet.Entry) string {
 	switch {
-	case entry.From == fleet.FromJournal:
+	case entry.Operation != nil:
 		return ours
 	case entry.From == fleet.FromNode:
 		return ofNodes

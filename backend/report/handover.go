@@ -122,7 +122,7 @@ func (n *note) drawSick(sick []*backend.Pool) {
 		n.none()
 		return
 	}
-	table(&n.page, "Pool | Health | Ready | Since | Why", sick, command([]string{"pools", "!health:ok"}, n.filter), func(pool *backend.Pool) []markdown {
+	table(&n.page, "Pool | Health | Ready | Since | Why", sick, command([]string{"pools", "health:failing,warning,unknown"}, n.filter), func(pool *backend.Pool) []markdown {
 		why := dotted(backend.Map(pool.Issues, backend.Issue.Why)...)
 		return []markdown{text(pool.String()), text(n.health(pool)), readiness(pool), text(firstIssue(pool).Dated(n.when)), text(cmp.Or(why, pool.Status))}
 	})

@@ -78,10 +78,10 @@ func TestLongSectionsAreCutAndRepeatsFolded(t *testing.T) {
 		shift.Pools = append(shift.Pools, []*backend.Pool{poolNamed(fmt.Sprint("pool-", i), backend.HealthWarning)})
 		shift.Entries = append(shift.Entries,
 			fleet.Entry{From: fleet.FromCloud, Pool: gpu, Event: backend.Event{At: at, Summary: fmt.Sprintf("Launching i-0abcdef%d", i), By: "an autoscaler"}},
-			fleet.Entry{From: fleet.FromJournal, Pool: gpu, Event: backend.Event{At: at, Summary: "scale"}})
+			fleet.Entry{From: fleet.FromJournal, Operation: &store.Operation{}, Pool: gpu, Event: backend.Event{At: at, Summary: "scale"}})
 	}
 	wantInOrder(t, Handover(shift),
-		"pool-24", "5 more not shown: `pooldeck pools '!health:ok' env=prod`",
+		"pool-24", "5 more not shown: `pooldeck pools health:failing,warning,unknown env=prod`",
 		ours, "5 more not shown: `pooldeck events --filter env=prod --since 2026-03-29T20:30:00+02:00`",
 		theirs, "| an autoscaler | Launching i-0abcdef0 (and 29 more like it since Mon 30 Mar 08:01 CEST) |")
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -127,6 +128,9 @@ func eventsOf(activities []scaling.Activity, mayHaveOlder bool) (events []backen
 				continue
 			}
 			resize := backend.Event{At: step.at, Origin: scalingOrigin, Status: "Resized", Summary: "desired " + step.from + " → " + step.to, Detail: step.text, By: step.by}
+			if to, err := strconv.Atoi(step.to); err == nil {
+				resize.Desired = backend.Known(to)
+			}
 			if !slices.Contains(resizes, resize) {
 				resizes = append(resizes, resize)
 			}
