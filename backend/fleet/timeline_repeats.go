@@ -25,7 +25,7 @@ func Fold(entries []Entry) (folded []Repeats) {
 	seen := map[likeness]int{}
 	for i := range entries {
 		entry := &entries[i]
-		if entry.From == FromCloud || entry.From == FromNode {
+		if entry.From == FromCloud && entry.Task == "" && !entry.Desired.Known || entry.From == FromNode {
 			like := likeness{pool: entry.Pool, origin: entry.Origin, status: entry.Status, by: entry.By}
 			if entry.From == FromCloud {
 				like.what = serial.ReplaceAllString(entry.Summary, "")

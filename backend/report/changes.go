@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"regexp"
 	"time"
 
 	"pooldeck/backend"
@@ -16,35 +15,15 @@ type change struct {
 	first time.Time
 }
 
-// serial is a word, such as an instance's id or a node's name, that differs between repeats.
-var serial = regexp.MustCompile(`\S*\d\S{6,}`)
-
-// fold keeps a cloud that retries, or a pool that grows by fifty, from burying the rest.
-func fold(entries []fleet.Entry, keep func(*fleet.Entry) bool) (changes []change) {
-	type likeness struct {
-		pool                     *backend.Pool
-		origin, status, by, what string
-	}
-	seen := map[likeness]int{}
+// fold gives the repeats among the entries to keep.
+func fold(entries []fleet.Entry, keep func(*fleet.Entry) bool) []change {
+	var kept []fleet.Entry
 	for i := range entries {
-		entry := &entries[i]
-		if !keep(entry) {
-			continue
+		if keep(&entries[i]) {
+			kept = append(kept, entries[i])
 		}
-		if entry.From == fleet.FromCloud && entry.Task == "" && !entry.Desired.Known || entry.From == fleet.FromNode {
-			like := likeness{pool: entry.Pool, origin: entry.Origin, status: entry.Status, by: entry.By}
-			if entry.From == fleet.FromCloud {
-				like.what = serial.ReplaceAllString(entry.Summary, "")
-			}
-			if j, repeats := seen[like]; repeats {
-				changes[j].count, changes[j].first = changes[j].count+1, entry.At
-				continue
-			}
-			seen[like] = len(changes)
-		}
-		changes = append(changes, change{entry, 1, entry.At})
 	}
-	return changes
+	return backend.Map(fleet.Fold(kept), func(repeats fleet.Repeats) change { return change{repeats[0], len(repeats), repeats.Began()} })
 }
 
 func (n *note) describe(c change) markdown {

@@ -160,10 +160,7 @@ func (n *note) suspendedPools() (suspended []*backend.Pool) {
 	return suspended
 }
 
-func (n *note) overdue(pool *backend.Pool) bool {
-	until := pool.SuspendedUntil()
-	return !until.IsZero() && !until.After(n.now)
-}
+func (n *note) overdue(pool *backend.Pool) bool { return pool.Due(n.now) }
 
 func (n *note) drawSuspended(suspended []*backend.Pool) {
 	if len(suspended) == 0 {

@@ -17,10 +17,11 @@ import (
 
 func (p *program) historyCommand() *cobra.Command {
 	var limit uint
+	var since time.Time
 	command := &cobra.Command{
 		Use: "history [FILTER…]", Short: "List the journal of writes, newest first",
 		Long:    "Lists the writes made from this machine. Plain text also matches an action, outcome, actor, batch or reason.\n\n" + filterHelp,
-		Example: "  pooldeck history cluster:shop suspend", ValidArgsFunction: cobra.NoFileCompletions, Annotations: alsoPrints(asName),
+		Example: "  pooldeck history cluster:shop suspend --since 2d", ValidArgsFunction: cobra.NoFileCompletions, Annotations: alsoPrints(asName),
 		RunE: func(command *cobra.Command, args []string) error {
 			match, err := parseFilter(args)
 			if err != nil {
@@ -32,7 +33,11 @@ func (p *program) historyCommand() *cobra.Command {
 			}
 			defer s.close()
 			s.settle(command.Context())
-			operations, err := s.store.Operations(store.Query{})
+			query := store.Query{}
+			if match.Empty() {
+				query.Since = since // a filter is checked against the whole journal
+			}
+			operations, err := s.store.Operations(query)
 			if err != nil {
 				return err
 			}
@@ -40,7 +45,7 @@ func (p *program) historyCommand() *cobra.Command {
 			if err := ops.CheckFilter(match, journal, s.fleet.SourceNames(), ops.Matches); err != nil {
 				return err
 			}
-			operations = slices.DeleteFunc(operations, func(o store.Operation) bool { return !ops.Matches(match, &o) })
+			operations = slices.DeleteFunc(operations, func(o store.Operation) bool { return o.At.Before(since) || !ops.Matches(match, &o) })
 			if limit > 0 {
 				operations = operations[:min(limit, uint(len(operations)))]
 			}
@@ -51,6 +56,7 @@ func (p *program) historyCommand() *cobra.Command {
 		},
 	}
 	command.Flags().UintVar(&limit, "limit", 0, "list only the newest `N`")
+	addSinceFlag(command, &since, "")
 	return command
 }
 

@@ -19,6 +19,7 @@ type resultRow struct {
 	Batch      *string           `json:"batch"`
 	At         *time.Time        `json:"at"`
 	Actor      string            `json:"actor"`
+	Identity   *string           `json:"identity"`
 	Action     backend.Action    `json:"action"`
 	Address    string            `json:"address"`
 	Before     *specRow          `json:"before"`
@@ -30,6 +31,7 @@ type resultRow struct {
 	Warnings   []string          `json:"warnings"`
 	Summary    string            `json:"summary"`
 	Reason     *string           `json:"reason"`
+	Until      *time.Time        `json:"until"`
 	RequestID  *string           `json:"requestId"`
 	Command    string            `json:"command"`
 	// These appear only where they apply.
@@ -72,10 +74,10 @@ func rowOfSpec(spec backend.Spec) *specRow {
 
 func rowOfOperation(operation store.Operation) resultRow {
 	return resultRow{
-		ID: orNull(operation.ID), Batch: orNull(operation.Batch), At: timeOrNull(operation.At), Actor: operation.Actor,
+		ID: orNull(operation.ID), Batch: orNull(operation.Batch), At: timeOrNull(operation.At), Actor: operation.Actor, Identity: orNull(operation.Identity),
 		Action: operation.Action, Address: operation.Ref.String(), Before: rowOfSpec(operation.Before), After: rowOfSpec(operation.After),
 		Outcome: operation.Outcome, Error: orNull(operation.Error), Warnings: listOf(operation.Warnings), Summary: operation.Summary,
-		Reason: orNull(operation.Reason), RequestID: orNull(operation.Receipt.RequestID), Command: operation.Command,
+		Reason: orNull(operation.Reason), Until: timeOrNull(operation.Until), RequestID: orNull(operation.Receipt.RequestID), Command: operation.Command,
 		VerifiedBy: orNull(operation.VerifiedBy), Evidence: orNull(operation.Evidence),
 		Undoes: operation.Undoes, Nodes: operation.Nodes, Definition: operation.Definition, cause: operation.Cause,
 	}
@@ -84,7 +86,7 @@ func rowOfOperation(operation store.Operation) resultRow {
 // rowOfStep is for a step that has not been started.
 func rowOfStep(plan *ops.Plan, step *ops.Step, force []backend.Override) resultRow {
 	row := rowOfOperation(step.Unstarted(actor(), force))
-	row.Warnings = append(row.Warnings, ops.Sentences(plan.Warnings)...)
+	row.Warnings, row.Until = append(row.Warnings, ops.Sentences(plan.Warnings)...), timeOrNull(step.Until)
 	if row.Outcome != ops.Refused {
 		row.Calls = step.Calls
 	}
