@@ -11,36 +11,43 @@ import (
 // longestSigning is how long after a batch starts its operations may still wait to learn who signed them.
 const longestSigning = 2 * time.Second
 
-// askIdentities begins to ask each source's cloud whose login it is, so that no write waits to be sent.
+// askIdentities begins to ask each cloud or cluster whose login it is, so that no write waits to be sent.
 // What it returns gives the answer for a step, or "" where there is none.
 func (r *Runner) askIdentities(steps []*Step) func(*Step) string {
-	answers := map[string]func() string{}
+	answers := map[backend.Ref]func() string{}
 	for _, step := range steps {
-		signer, ok := r.providerOf(step.Ref).(backend.Signer)
-		if !ok || answers[step.Ref.Source] != nil || !r.signsFor(step) {
+		to := recipientOf(step)
+		if answers[to] != nil {
 			continue
 		}
-		answers[step.Ref.Source] = sync.OnceValue(func() string {
+		ref := step.Ref
+		answers[to] = sync.OnceValue(func() (identity string) {
 			ctx, cancel := context.WithTimeout(r.life, longestSigning)
 			defer cancel()
-			identity, _ := signer.Identity(ctx) // the journal has the login's fingerprint all the same
+			// Without an answer, the journal has the login's fingerprint all the same.
+			if to.Cluster != "" {
+				if client, err := r.fleet.Kube(ctx, ref); err == nil {
+					identity, _ = client.Identity(ctx)
+				}
+			} else if signer, ok := r.providerOf(ref).(backend.Signer); ok {
+				identity, _ = signer.Identity(ctx)
+			}
 			return identity
 		})
-		go answers[step.Ref.Source]()
+		go answers[to]()
 	}
 	return func(step *Step) string {
-		if answer := answers[step.Ref.Source]; answer != nil && r.signsFor(step) {
+		if answer := answers[recipientOf(step)]; answer != nil {
 			return answer()
 		}
 		return ""
 	}
 }
 
-// signsFor is false of a write that goes to a cloud's cluster alone, perhaps by another login.
-func (r *Runner) signsFor(step *Step) bool {
-	_, isCloud := r.providerOf(step.Ref).(backend.NodeLister)
-	if step.Ref.Kind == backend.InCluster {
-		return !isCloud
+// recipientOf is a write's source, or its cluster if it goes there alone, perhaps by another login.
+func recipientOf(step *Step) backend.Ref {
+	if step.Ref.Kind == backend.InCluster || step.Action.OnNodes() && step.Action != backend.Replace {
+		return step.Ref.ClusterRef()
 	}
-	return step.Action == backend.Replace || !step.Action.OnNodes()
+	return backend.Ref{Address: backend.Address{Source: step.Ref.Source}}
 }

@@ -31,3 +31,9 @@ func TestTheClusterSaysWhoIsCalling(t *testing.T) {
 		f.equal("user, without a call", must(client.Identity(f.Context())), "sandbox")
 	})
 }
+
+func TestTheJournalKeepsTheClustersUserNotTheClouds(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		f.equal("identity", f.try(f.limit("encoders", "cpu=96"), time.Minute).Identity, "sandbox")
+	})
+}
