@@ -276,7 +276,7 @@ func TestTheHintLeadsToAClone(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
 		c.find("gpu")
 		c.keys("f")
-		c.see("Clone", "gpu-2", "g5.xlarge")
+		c.see("Clone", "gpu-2", "g5.xlarge", "eu-west-1b")
 		c.keys("tab")
 		c.write("g6.xlarge, g4dn.xlarge")
 		c.keys("tab right enter")

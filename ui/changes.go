@@ -95,7 +95,7 @@ func (m *model) change(key keymap.Action, subject views.Subject) tea.Cmd {
 	case action == backend.Tune:
 		return m.openForm(targets, views.NewSettingsForm)
 	case action == backend.Clone:
-		return m.openForm(targets, func(t views.Targets) *views.Form { return views.NewCloneForm(t, m.snapshot.Pools) })
+		return m.openOnPool(targets.Single(), views.NewCloneForm(targets, m.snapshot.Pools))
 	case action.OnNodes() && len(subject.Nodes) == 0:
 		m.say(views.Caution, "choose the nodes to "+string(action)+", then ask again")
 		return m.do(keymap.Nodes)
@@ -116,7 +116,11 @@ func (m *model) openForm(targets views.Targets, build func(views.Targets) *views
 		m.open(build(targets))
 		return nil
 	}
-	return m.open(views.NewPoolForm(targets, build)).read(func(ctx context.Context) tea.Msg {
+	return m.openOnPool(row, views.NewPoolForm(targets, build))
+}
+
+func (m *model) openOnPool(row *backend.Pool, form views.Dialog) tea.Cmd {
+	return m.open(form).read(func(ctx context.Context) tea.Msg {
 		pool, err := m.options.Fleet.ReadPool(ctx, row.Ref)
 		// The row has the same read, with the cluster's word on it.
 		return views.PoolRead{Pool: cmp.Or(m.options.Fleet.Snapshot().Pool(row.Ref), pool), Err: err}

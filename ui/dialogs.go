@@ -16,6 +16,8 @@ type dialog struct {
 	id     int
 	ctx    context.Context
 	cancel context.CancelFunc
+	// stopPricing ends the asking for a plan's prices.
+	stopPricing context.CancelFunc
 }
 
 // forDialog is a message for one dialog, which is dropped if that has closed.
@@ -61,7 +63,7 @@ func shows[Kind views.Dialog](open *dialog) (is bool) {
 func (m *model) open(view views.Dialog) *dialog {
 	ctx, cancel := context.WithCancel(m.ctx)
 	m.opened++
-	m.dialogs = append(m.dialogs, &dialog{Dialog: view, id: m.opened, ctx: ctx, cancel: cancel})
+	m.dialogs = append(m.dialogs, &dialog{Dialog: view, id: m.opened, ctx: ctx, cancel: cancel, stopPricing: func() {}})
 	return m.dialog()
 }
 

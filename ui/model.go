@@ -144,6 +144,10 @@ func (m *model) carryOut(msg tea.Msg) tea.Cmd {
 		return m.propose(msg)
 	case views.ReadImpact:
 		return m.readImpact(m.dialog(), msg)
+	case views.ReadOffers:
+		return m.readOffers(msg)
+	case views.PriceOffers:
+		return m.priceOffers(msg)
 	case views.Apply:
 		return m.apply(msg)
 	case views.SignIn:

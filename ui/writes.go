@@ -81,7 +81,7 @@ func (m *model) showPlan(result planned) tea.Cmd {
 		open.Dialog = views.NewResumeForm(targets, result.Plan.Steps[0])
 		return nil
 	}
-	return tea.Batch(m.tell(open, result.Planned), m.readImpact(open, views.ReadImpact{Plan: result.Plan}))
+	return tea.Batch(m.tell(open, result.Planned), m.readImpact(open, views.ReadImpact{Plan: result.Plan}), m.readCosts(open, result.Plan))
 }
 
 // plan also names the hidden parameters of a template that have no value.
@@ -131,6 +131,7 @@ func (m *model) readImpact(open *dialog, asked views.ReadImpact) tea.Cmd {
 // apply starts a plan. Closing the dialog meanwhile stops it if there is still time, and a notice says which.
 func (m *model) apply(asked views.Apply) tea.Cmd {
 	top := m.dialog()
+	top.stopPricing()
 	m.starting++
 	return background(top.ctx, planLimit, func(ctx context.Context) tea.Msg {
 		batch, err := m.options.Ops.Start(ctx, asked.Plan, asked.Said)
@@ -147,7 +148,7 @@ func (m *model) takeStart(start started) tea.Cmd {
 	case start.err != nil:
 		m.tell(open, views.Failed{Err: start.err})
 		if changed, ok := errors.AsType[*ops.ChangedError](start.err); ok {
-			return m.readImpact(open, views.ReadImpact{Plan: changed.Plan})
+			return tea.Batch(m.readImpact(open, views.ReadImpact{Plan: changed.Plan}), m.readCosts(open, changed.Plan))
 		}
 		return nil
 	case open == nil:

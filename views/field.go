@@ -34,6 +34,11 @@ type field struct {
 	hidden              bool
 	// note stands beside the value.
 	note note
+	// offers are values to pick from, each with what to say of it. noOffers says why there are none, if that is news.
+	offers   [][]string
+	noOffers string
+	// adding is true after an offer was picked to follow others.
+	adding bool
 }
 
 type note struct {

@@ -105,6 +105,10 @@ func (f *Form) press(press Key) tea.Msg {
 		f.moveFocus(1)
 	case key.Matches(press, keymap.Previous):
 		f.moveFocus(-1)
+	case key.Matches(press, keymap.NextCommand):
+		f.focused().pick(1)
+	case key.Matches(press, keymap.PreviousCommand):
+		f.focused().pick(-1)
 	case press.Code == tea.KeyPgDown:
 		f.pager.ScrollBy(5)
 	case press.Code == tea.KeyPgUp:
@@ -143,6 +147,9 @@ func (f *Form) layOut() {
 		body.Text(f.lead(failing), f.Failing, capital(f.failure.Error()))
 	}
 	hints := append([]key.Binding{saying(keymap.Accept, f.verb)}, f.hints...)
+	if len(f.focused().offers) > 0 {
+		hints = append(hints, saying(keymap.NextCommand, "pick from the list"))
+	}
 	if len(f.visible()) > 1 {
 		hints = append(hints, saying(keymap.Next, "next"))
 	}
@@ -161,7 +168,7 @@ func (f *Form) drawInputs(page *Page) {
 	labels, helps := 0, 0
 	for _, field := range f.visible() {
 		labels = max(labels, widgets.Clean(field.label).Width())
-		helps = max(helps, len(f.Muted.Text(field.help).Wrap(page.Width-2))*min(len(field.help), 1))
+		helps = max(helps, len(f.Muted.Text(field.help).Wrap(page.Width-2))*min(len(field.help), 1)+min(len(field.offers), offersShown))
 	}
 	for _, field := range f.visible() {
 		page.Line(field.view(&f.Env, labels, page.Width, field == f.focused()))
@@ -170,6 +177,7 @@ func (f *Form) drawInputs(page *Page) {
 		page.Gap()
 		end := len(page.Lines) + helps
 		page.Hang(indent, f.Muted.Text(f.focused().help))
-		page.Line(make([]Text, end-len(page.Lines))...)
+		f.focused().drawOffers(&f.Env, page)
+		page.Line(make([]Text, max(end-len(page.Lines), 0))...)
 	}
 }

@@ -26,6 +26,10 @@ type poolForm struct {
 
 // NewPoolForm opens a single pool's form, which waits for [PoolRead]. build returns nil for a pool that has no such form.
 func NewPoolForm(targets Targets, build func(Targets) *Form) Dialog {
+	return newPoolForm(targets, build)
+}
+
+func newPoolForm(targets Targets, build func(Targets) *Form) *poolForm {
 	// As stale, the row cannot have the form refuse a change that it seems to have already.
 	row := *targets.Single()
 	row.Stale = true

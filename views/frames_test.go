@@ -99,7 +99,7 @@ var scenes = map[string]func(f *fixture) view{
 	},
 	"form-clone-any-type": func(f *fixture) view {
 		dynamic, _, _ := f.otherKinds()
-		return f.tell(NewCloneForm(f.targets(dynamic), f.snapshot.Pools))
+		return f.tell(NewCloneForm(f.targets(dynamic), f.snapshot.Pools), PoolRead{Pool: dynamic})
 	},
 	"plan-only-other-kinds": func(f *fixture) view {
 		dynamic, _, weighted := f.otherKinds()
@@ -113,7 +113,9 @@ var scenes = map[string]func(f *fixture) view{
 	"form-taints":   func(f *fixture) view { return f.tell(NewTaintsForm(f.targets(f.web)), f.paste("night:NoSchedule")) },
 	"form-labels":   func(f *fixture) view { return f.tell(NewLabelsForm(f.targets(f.web)), f.paste("team=infra")) },
 	"form-settings": func(f *fixture) view { return f.tell(NewSettingsForm(f.targets(f.web)), "2") },
-	"form-clone":    func(f *fixture) view { return f.tell(NewCloneForm(f.targets(f.gpu), f.snapshot.Pools)) },
+	"form-clone": func(f *fixture) view {
+		return f.tell(NewCloneForm(f.targets(f.gpu), f.snapshot.Pools), PoolRead{Pool: f.gpu})
+	},
 	"form-unread": func(f *fixture) view {
 		return f.tell(NewPoolForm(f.targets(f.web), NewLabelsForm), PoolRead{Err: f.failure()})
 	},

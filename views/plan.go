@@ -82,6 +82,9 @@ type Plan struct {
 	wrongName, unsure bool
 	focus             string // a control's label; "" is the answer itself
 
+	// costs is nil until the prices have come.
+	costs *ops.Costs
+
 	// body is nil when it is out of date. It is kept since a plan may have thousands of steps.
 	body *Page
 }
@@ -108,6 +111,10 @@ func (p *Plan) Update(msg tea.Msg) tea.Cmd {
 	case ImpactRead:
 		if msg.Plan == p.plan && slices.Equal(msg.Force, p.force) {
 			p.impacts, p.impactRead, p.body = msg.Impacts, true, nil
+		}
+	case CostsRead:
+		if msg.Plan == p.plan {
+			p.costs, p.body = msg.Costs, nil
 		}
 	case tea.PasteMsg:
 		if input := p.input(); input != nil {
@@ -140,6 +147,7 @@ func (p *Plan) await(asked Propose) {
 // showPlan puts a new plan on screen, or why there is none. What was said to an earlier one does not carry over.
 func (p *Plan) showPlan(plan *ops.Plan, err error) {
 	p.plan, p.err, p.waiting, p.changes, p.impacts, p.impactRead, p.force = plan, err, "", nil, nil, false, nil
+	p.costs = nil
 	p.name.Set("")
 	p.pager, p.body = widgets.Pager{}, nil
 	if err != nil {

@@ -141,6 +141,7 @@ func (p *Plan) drawStep(page *Page, step *ops.Step) {
 		page.Hang(p.Plain.Bold().Text(capital(string(step.Action))+"  "), p.summaryLine(step.Summary))
 	}
 	page.Text(indent, p.Muted, capital(step.Suspension()))
+	p.drawCost(page)
 	page.Gap()
 	p.drawRefusals(page, blank, step, backend.Told{})
 	p.drawUnread(page)
@@ -172,6 +173,7 @@ func shortName(step *ops.Step) string { return step.Ref.Cluster + "/" + step.Ref
 // drawSteps puts the steps that need a look first, and keeps the plan's order otherwise.
 func (p *Plan) drawSteps(page *Page) {
 	page.Add(p.Plain.Bold().Text(p.plan.Totals(p.force).String()))
+	p.drawCost(page)
 	p.drawUnread(page)
 	warnings := p.plan.Remarks(ops.Overrides())
 	if len(warnings) > 0 && len(p.plan.Steps) > shortList {
@@ -206,7 +208,7 @@ func (p *Plan) drawSteps(page *Page) {
 		case step.Skips():
 			page.Hang(p.Muted.Text("– ").With(p.Muted.Restyle(name)), p.Muted.Text(step.Skipped.String()))
 		case step.Goes(p.force):
-			page.Hang(p.Accent.Text("→ ").With(name), p.summaryLine(step.Summary))
+			page.Hang(p.Accent.Text("→ ").With(name), p.summaryLine(step.Summary), p.costOf(step))
 			page.Text(indent.With(indent), p.Muted, step.Suspension())
 		default:
 			page.Hang(p.lead(failing).With(name), p.Failing.Text("refused"))

@@ -115,8 +115,8 @@ func (f *Fleet) PriceOffers(ctx context.Context, offers *Offers) *Offers {
 
 func typeName(described backend.InstanceType) string { return described.Name }
 
-func distinct(a, b []string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+func distinct(lists ...[]string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(lists...))))
 }
 
 func byKey[T any](items []T, key func(T) string) map[string]T {

@@ -19,6 +19,11 @@ func (o *Offers) Type(name string) (described backend.InstanceType, asked bool) 
 	return o.types[name], o.types != nil
 }
 
+// Zones are those of some subnets. One whose zone is unknown stands for itself.
+func (o *Offers) Zones(subnets []string) []string {
+	return distinct(backend.Map(subnets, func(id string) string { return cmp.Or(o.subnets[id].Zone, id) }))
+}
+
 // Model is the original's first type that the cloud has described.
 func (o *Offers) Model() (backend.InstanceType, bool) {
 	for _, name := range o.original.InstanceTypes {

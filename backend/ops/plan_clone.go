@@ -33,7 +33,7 @@ func (r *Runner) previewClone(ctx context.Context, step *Step) {
 	asking.Wait()
 	step.Offers = offers
 	if !slices.Equal(chosen.Subnets, pool.Subnets) {
-		step.Summary += ", in " + strings.ReplaceAll(zonesOf(offers, chosen.Subnets), " or ", " and ")
+		step.Summary += ", in " + strings.Join(offers.Zones(chosen.Subnets), " and ")
 	}
 	step.checkNames(offers)
 	if step.possible() {
@@ -99,7 +99,7 @@ func (s *Step) checkFailures(offers *fleet.Offers) {
 	}
 	what := strings.Join(kinds, " or ")
 	if len(places) > 0 {
-		what += " in " + zonesOf(offers, places)
+		what += " in " + strings.Join(offers.Zones(places), " or ")
 	}
 	s.warn(warnFailsAgain.with(what, s.alternatives(offers)))
 }
@@ -126,7 +126,7 @@ func (s *Step) checkZones(offers *fleet.Offers) {
 	hopeless := changed && !fleet.Any(kinds, subnets, offers.Offered) && sizeAsked(s.After, backend.Known(0)).N > 0
 	where := "any zone of " + s.Pool.Region
 	if len(subnets) > 0 {
-		where = zonesOf(offers, subnets)
+		where = strings.Join(offers.Zones(subnets), " or ")
 	}
 	for _, kind := range kinds {
 		switch one := []string{kind}; {
@@ -137,17 +137,6 @@ func (s *Step) checkZones(offers *fleet.Offers) {
 			s.warn(warnNotOffered.with(kind, where))
 		}
 	}
-}
-
-// zonesOf names subnets by their zones, where those are known.
-func zonesOf(offers *fleet.Offers, subnets []string) string {
-	zones := backend.Map(subnets, func(id string) string {
-		if subnet, _ := offers.Subnet(id); subnet.Zone != "" {
-			return subnet.Zone
-		}
-		return id
-	})
-	return strings.Join(slices.Compact(slices.Sorted(slices.Values(zones))), " or ")
 }
 
 // checkArch catches what a provider, which goes by a type's name, has taken to suit the original's image.

@@ -124,12 +124,12 @@ type subnetOfferRow struct {
 }
 
 type typeOfferRow struct {
-	Name      string    `json:"name"`
-	CPUs      int       `json:"cpus"`
-	MemoryMiB int       `json:"memoryMiB"`
-	GPUs      int       `json:"gpus"`
-	Zones     []string  `json:"zones"`
-	Cost      *priceRow `json:"cost"`
+	Name      string   `json:"name"`
+	CPUs      int      `json:"cpus"`
+	MemoryMiB int      `json:"memoryMiB"`
+	GPUs      int      `json:"gpus"`
+	Zones     []string `json:"zones"`
+	Cost      *costRow `json:"cost"`
 }
 
 // addTo takes a row for each of the plan's steps.
@@ -161,23 +161,11 @@ func rowOfOffers(offers *fleet.Offers) *offersRow {
 			return subnetOfferRow{subnet.ID, orNull(subnet.Name), subnet.Zone, subnet.FreeAddresses, subnet.Public, offers.Caveat(subnet) != ""}
 		})),
 		Types: listOf(backend.Map(offers.Types, func(offer fleet.TypeOffer) typeOfferRow {
-			return typeOfferRow{offer.Name, offer.CPUs, offer.MemoryMiB, offer.GPUs, slices.Clone(offer.Zones), rowOfPrice(offer.Cost)}
+			return typeOfferRow{offer.Name, offer.CPUs, offer.MemoryMiB, offer.GPUs, slices.Clone(offer.Zones), rowOfCost(offer.Cost)}
 		})),
 	}
 	if offers.Err != nil {
 		row.Error = new(offers.Err.Error())
 	}
 	return row
-}
-
-type priceRow struct {
-	Hourly   float64 `json:"hourly"`
-	Currency string  `json:"currency"`
-}
-
-func rowOfPrice(cost *backend.Money) *priceRow {
-	if cost == nil {
-		return nil
-	}
-	return &priceRow{cost.Amount, cost.Currency}
 }

@@ -32,12 +32,16 @@ type costRow struct {
 func listedRow(pool *backend.Pool, cost bool) listedPool {
 	row := listedPool{poolRow: rowOfPool(pool)}
 	if cost {
-		row.costField = &costField{}
-	}
-	if cost && pool.Cost != nil {
-		row.Cost = &costRow{pool.Cost.Amount, pool.Cost.Currency}
+		row.costField = &costField{rowOfCost(pool.Cost)}
 	}
 	return row
+}
+
+func rowOfCost(cost *backend.Money) *costRow {
+	if cost == nil {
+		return nil
+	}
+	return &costRow{cost.Amount, cost.Currency}
 }
 
 func (p *program) poolsCommand() *cobra.Command {

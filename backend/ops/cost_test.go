@@ -1,0 +1,165 @@
+package ops_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"pooldeck/backend"
+	"pooldeck/backend/filter"
+	"pooldeck/backend/fleet"
+	"pooldeck/backend/ops"
+	"pooldeck/backend/store"
+	"pooldeck/internal/rig"
+)
+
+func (f *fixture) costLines(plan *ops.Plan) string {
+	return strings.Join(f.Ops.Costs(f.t.Context(), plan).Lines(plan, nil), "\n")
+}
+
+func (f *fixture) hourlyOf(name string) float64 {
+	f.t.Helper()
+	priced, notes := f.Fleet.WithCosts(f.t.Context(), []*backend.Pool{f.Plan(on(backend.Suspend, name)).Steps[0].Pool})
+	if priced[0].Cost == nil {
+		f.t.Fatal(notes)
+	}
+	return priced[0].Cost.Amount
+}
+
+func dollars(amount float64) string { return backend.NewMoney(amount, "USD").String() }
+
+func TestEveryPlanThatMovesMachinesGivesItsCost(t *testing.T) {
+	withFixture(t, func(f *fixture) {
+		one := f.hourlyOf(apps) / 3
+		want := func(plan *ops.Plan, text string) {
+			f.t.Helper()
+			if got := f.costLines(plan); got != text {
+				f.t.Errorf("%s: got %q, want %q", plan.Title, got, text)
+			}
+		}
+		adds := func(machines float64) string { return "+" + dollars(machines*one) + "/h at list prices" }
+		saves := func(machines float64) string { return "saves " + dollars(machines*one) + "/h at list prices" }
+
+		want(f.Plan(scaleTo(apps, 7)), adds(4))
+		want(f.Plan(scaleTo(apps, 1)), saves(2))
+		want(f.Plan(on(backend.Delete, apps)), saves(3))
+		want(f.Plan(ops.Request{Action: backend.Clone, Names: []string{apps}, Copy: ops.Copy{Name: "copy"}, Resize: backend.Resize{Desired: ops.Exactly(2)}}), adds(2))
+		want(f.Plan(ops.Request{Action: backend.Scale, Names: []string{apps}, Resize: backend.Resize{Max: ops.Exactly(9)}}), "")
+		machine := f.Plan(on(backend.Suspend, apps)).Steps[0].Pool.Members[0].ID
+		want(f.Plan(ops.Request{Action: backend.Replace, Names: []string{apps}, Nodes: []string{machine}}), "")
+		want(f.Plan(ops.Request{Action: backend.Replace, Names: []string{apps}, Nodes: []string{machine}, Shrink: true}), saves(1))
+
+		timed := on(backend.Suspend, apps)
+		timed.Until = time.Now().Add(60 * time.Hour)
+		want(f.Plan(timed), fmt.Sprintf("saves %s by %s (%s/h) at list prices", dollars(180*one), backend.DayAndTime(timed.Until, time.Now()), dollars(3*one)))
+		suspended := f.Do(on(backend.Suspend, apps))
+		want(f.Plan(on(backend.Resume, apps)), adds(3))
+		undo, err := f.Ops.PlanUndo(f.t.Context(), fmt.Sprint(suspended.ID))
+		if err != nil {
+			f.t.Fatal(err)
+		}
+		want(undo, adds(3))
+	})
+}
+
+func TestABulkPlanKeepsCurrenciesApartAndCountsWhatItLeavesOut(t *testing.T) {
+	withFixture(t, func(f *fixture) {
+		got := f.costLines(f.Plan(on(backend.Suspend, apps, "analytics/kafka", "shop-sg/storefront", "billing/general")))
+		wantText(f.t, got, "CNY/h and saves "+dollars(f.hourlyOf(apps))+"/h at list prices, leaving out 2 pools\n")
+		wantText(f.t, got, "No price for analytics/kafka: us-east-1 has no list price for i4i.xlarge")
+		wantText(f.t, got, "No price for billing/general: pooldeck has no price list")
+		if got := f.costLines(f.Plan(on(backend.Suspend, "billing/general"))); got != "" {
+			f.t.Errorf("a cloud without prices has %q", got)
+		}
+	}, "ack", "k2")
+}
+
+func TestADefinitionIsPricedAsItsNodeGroupAndCountedOnce(t *testing.T) {
+	withFixture(t, func(f *fixture) {
+		defined := f.costLines(f.Plan(on(backend.Suspend, runners)))
+		match, _ := filter.Parse("runners", nil)
+		pools, notes := f.Fleet.WithCosts(f.t.Context(), f.Fleet.Pools(f.t.Context(), match).Pools)
+		if len(pools) != 2 || len(notes) > 0 || *pools[0].Cost != *pools[1].Cost || backend.TotalCost(pools).String() != backend.Hourly(pools[0].Cost) {
+			f.t.Fatalf("%d pools cost %s: %v", len(pools), backend.TotalCost(pools), notes)
+		}
+		wantText(f.t, defined, "saves "+backend.Hourly(pools[0].Cost))
+	}, "crossplane")
+}
+
+// atPrices counts a process's calls for on-demand prices, and has answer make them if it is set.
+func atPrices(process *rig.Process, answer func(*http.Request) (*http.Response, error)) *atomic.Int64 {
+	var calls atomic.Int64
+	process.Around = func(request *http.Request, send func() (*http.Response, error)) (*http.Response, error) {
+		if !strings.HasSuffix(request.Header.Get("X-Amz-Target"), "GetProducts") {
+			return send()
+		}
+		if calls.Add(1); answer == nil {
+			return send()
+		}
+		return answer(request)
+	}
+	return &calls
+}
+
+func TestPricesNeverDelayOrFailAWrite(t *testing.T) {
+	for says, spoil := range map[string]func(*fixture) *atomic.Int64{
+		"did not answer in time": func(f *fixture) *atomic.Int64 {
+			return atPrices(f.Process, func(request *http.Request) (*http.Response, error) {
+				<-request.Context().Done()
+				return nil, request.Context().Err()
+			})
+		},
+		"pricing:GetProducts": func(f *fixture) *atomic.Int64 {
+			f.AWS.Deny("pricing:GetProducts")
+			return atPrices(f.Process, nil)
+		},
+		"unknown: ": func(f *fixture) *atomic.Int64 {
+			return atPrices(f.Process, func(request *http.Request) (*http.Response, error) {
+				return &http.Response{StatusCode: http.StatusInternalServerError, Body: http.NoBody, Header: http.Header{}, Request: request}, nil
+			})
+		},
+	} {
+		t.Run(says, func(t *testing.T) {
+			withFixture(t, func(f *fixture) {
+				calls, began := spoil(f), time.Now()
+				plan := f.Plan(scaleTo(apps, 5))
+				if f.Ops.CachedCosts(plan) != nil || calls.Load() > 0 {
+					f.t.Errorf("planning made %d price calls, or knew a cost", calls.Load())
+				}
+				lines := make(chan string)
+				go func() { lines <- f.costLines(plan) }()
+				batch := f.Begin(plan, ops.Confirmation{})
+				batch.WaitSent(f.t.Context())
+				if took := time.Since(began); took > time.Second/10 || len(f.Writes()) != 1 {
+					f.t.Errorf("%d writes were sent, after %s", len(f.Writes()), took)
+				}
+				wantText(f.t, <-lines, says)
+				if took := time.Since(began); took > fleet.PricePatience+time.Second/10 {
+					f.t.Errorf("the cost took %s", took)
+				}
+				batch.Wait(f.t.Context())
+				f.wantOutcome(batch.Operations()[0], store.Succeeded, "")
+			})
+		})
+	}
+}
+
+func TestConfirmingAsksForNoPriceAndHeedsNone(t *testing.T) {
+	withFixture(t, func(f *fixture) {
+		calls, plan := atPrices(f.Process, nil), f.Plan(scaleTo(apps, 5))
+		shown := f.costLines(plan)
+		if cached := f.Start("laptop").Ops.CachedCosts(plan); cached == nil || cached.Lines(plan, nil)[0] != shown {
+			f.t.Errorf("another process has %v, want %s", cached, shown)
+		}
+		// By now the quote has lapsed, and a new one would be refused.
+		time.Sleep(72 * time.Hour)
+		f.AWS.Deny("pricing:GetProducts")
+		f.wantOutcome(f.Apply(plan, ops.Confirmation{})[0], store.Succeeded, "")
+		if calls.Load() != 1 {
+			f.t.Errorf("%d price calls", calls.Load())
+		}
+	})
+}
