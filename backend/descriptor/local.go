@@ -24,6 +24,8 @@ type Login struct {
 	ChosenBy string
 	// Default is true of a login that signs for a program that names no profile.
 	Default bool
+	// Inferred is true of those that [Provider.Logins] has too, in the same order.
+	Inferred bool
 	// Fault is why it cannot be used in any region.
 	Fault error
 }

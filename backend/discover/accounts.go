@@ -17,18 +17,20 @@ type login struct {
 	unidentified error
 }
 
-func loginsOf(provider descriptor.Provider, inferred []descriptor.Source, names namer) []*login {
-	named := map[string]string{}
-	for _, source := range inferred {
-		named[source.Values[descriptor.Profile.Name]] = source.Name
-	}
-	return backend.Map(provider.Profiles(), func(found descriptor.Login) *login {
-		if named[found.Profile] == "" {
-			named[found.Profile] = names.name(provider.NamePrefix, found.Profile)
-		}
+func loginsOf(provider descriptor.Provider, names namer) []*login {
+	logins := backend.Map(provider.Profiles(), func(found descriptor.Login) *login {
 		found.Regions = validRegions(found.Regions...)
-		return &login{Login: found, provider: provider, source: named[found.Profile]}
+		return &login{Login: found, provider: provider}
 	})
+	// The inferred are named first, so that a pool keeps the address that it has without a config.
+	for _, inferred := range []bool{true, false} {
+		for _, l := range logins {
+			if l.Inferred == inferred {
+				l.source = names.name(provider.NamePrefix, l.Profile)
+			}
+		}
+	}
+	return logins
 }
 
 func (l *login) in(regions []string) descriptor.Source {

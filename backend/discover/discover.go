@@ -60,12 +60,10 @@ func Find(ctx context.Context, providers []descriptor.Provider, probe *Probe) (f
 	var logins []*login
 	var plain []descriptor.Source
 	for _, provider := range providers {
-		// These are named first, so that a pool keeps the address that it has without a config.
-		sources := inferred(provider, names)
 		if provider.Profiles == nil {
-			plain = append(plain, sources...)
+			plain = append(plain, inferred(provider, names)...)
 		} else {
-			logins = append(logins, loginsOf(provider, sources, names)...)
+			logins = append(logins, loginsOf(provider, names)...)
 		}
 	}
 	logins, unusable := found.setAsideUnusable(logins)

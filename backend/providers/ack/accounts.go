@@ -23,7 +23,7 @@ func describeProfiles() (described []descriptor.Login) {
 	for _, options := range Logins() {
 		found, err := options.findLogin()
 		login := descriptor.Login{
-			Profile: options.Profile, Regions: options.Regions, Reach: publicRegions, Fault: err,
+			Profile: options.Profile, Regions: options.Regions, Reach: publicRegions, Fault: err, Inferred: true,
 			Default: options.Profile == "" || options.Profile == current,
 		}
 		if chosen && options.Profile == current {

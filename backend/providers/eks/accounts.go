@@ -3,6 +3,7 @@ package eks
 import (
 	"cmp"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
@@ -40,8 +41,12 @@ func describeProfiles() (described []descriptor.Login) {
 		described = append(described, descriptor.Login{Profile: "default", Reach: openRegions["aws"], Fault: fault})
 	}
 	usual, _ := files.load("default") // one that is missing or broken lends no region
-	for _, local := range localLogins() {
-		described = append(described, local.describe(usual.Region))
+	all := localLogins()
+	inferred := backend.Map(inferredAmong(all), func(l localLogin) string { return l.name })
+	for _, local := range all {
+		login := local.describe(usual.Region)
+		login.Inferred = slices.Contains(inferred, local.name)
+		described = append(described, login)
 	}
 	return described
 }
@@ -54,7 +59,7 @@ func (l localLogin) describe(usualRegion string) descriptor.Login {
 		// The lack of a region is no fault here.
 		described.Fault = Options{Profile: l.name, Regions: openRegions["aws"]}.read(backend.Connection{}).fault
 	}
-	described.Fault = cmp.Or(described.Fault, l.unread)
+	described.Fault = cmp.Or(l.unread, described.Fault)
 	for _, name := range []string{"AWS_PROFILE", "AWS_DEFAULT_PROFILE"} {
 		if chosen := variable(name); chosen != "" {
 			if chosen == l.name {

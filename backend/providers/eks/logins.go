@@ -35,14 +35,20 @@ func localLogins() (logins []localLogin) {
 }
 
 // Logins lists the AWS logins to use when there is no config.
-func Logins() []Options {
-	var logins, unplaced []Options
-	for _, local := range localLogins() {
-		options := Options{Profile: local.name, Regions: local.regions}
+func Logins() (logins []Options) {
+	for _, local := range inferredAmong(localLogins()) {
+		logins = append(logins, Options{Profile: local.name, Regions: local.regions})
+	}
+	return logins
+}
+
+func inferredAmong(all []localLogin) []localLogin {
+	var logins, unplaced []localLogin
+	for _, local := range all {
 		if local.fault == nil {
-			logins = append(logins, options) // the source of one that is unread says what is wrong
+			logins = append(logins, local) // the source of one that is unread says what is wrong
 		} else if len(local.regions) == 0 {
-			unplaced = append(unplaced, options)
+			unplaced = append(unplaced, local)
 		}
 	}
 	// A profile without a region is usually there for others to assume roles

@@ -209,7 +209,19 @@ func (files *profileFiles) load(name string) (profile config.SharedConfig, err e
 			}
 		}
 	}
-	return profile, cmp.Or(fault, err)
+	return profile, cmp.Or(fault, aboutSource(err))
+}
+
+// aboutSource rewords the SDK's two errors for a source_profile that is of no use, one of which ends in "<nil>".
+func aboutSource(err error) error {
+	link, broken := errors.AsType[config.SharedConfigAssumeRoleError](err)
+	switch {
+	case broken && link.Err == nil:
+		return fmt.Errorf("its source_profile %s has no credentials", link.Profile)
+	case broken && isMissing(link.Err, link.Profile):
+		return fmt.Errorf("its source_profile %s does not exist", link.Profile)
+	}
+	return err
 }
 
 // isMissing is false where it is the profile's source_profile that is missing.
