@@ -21,6 +21,8 @@ type Probe struct {
 	Wait time.Duration
 	// CloudOnly leaves out the last.
 	CloudOnly bool
+	// Ask, if set, puts a login's challenge to its user between rounds, and reports whether it was met.
+	Ask func(context.Context, *backend.Challenge) bool
 }
 
 // loginsAtOnce is a limit since each may run a program.
@@ -74,14 +76,20 @@ type search struct {
 
 // askClusters signs as each account's picked login only.
 func (p *Probe) askClusters(ctx context.Context, accounts []*account, contexts []*kubeContext) {
-	round(ctx, p, accounts, loginsAtOnce, func(ctx context.Context, a *account) {
+	list := func(ctx context.Context, a *account) {
 		picked := a.logins[0]
 		if backend.KindOf(picked.unidentified) == backend.KindLogin {
 			a.unanswered = picked.unidentified
 			return
 		}
 		a.search, a.unanswered = p.search(ctx, picked, validRegions(slices.Concat(a.regions(), picked.Reach)...), len(contexts) > 0)
-	})
+	}
+	round(ctx, p, accounts, loginsAtOnce, list)
+	for _, a := range accounts {
+		if failure, ok := errors.AsType[*backend.Error](a.unanswered); ok && failure.Challenge != nil && p.Ask != nil && p.Ask(ctx, failure.Challenge) {
+			round(ctx, p, []*account{a}, 1, list)
+		}
+	}
 	for _, a := range accounts {
 		for _, c := range contexts {
 			if a.search != nil && c.listedBy == nil {

@@ -2,6 +2,7 @@ package discover_test
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net/http"
 	"net/url"
@@ -15,6 +16,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/discover"
+	awssim "pooldeck/backend/providers/eks/sim"
 	"pooldeck/backend/sim"
 	"pooldeck/internal/app"
 	"pooldeck/internal/config"
@@ -114,6 +116,23 @@ func TestAProbeSignsAsNoProfileThatWasPassedOver(t *testing.T) {
 		}
 		if hosts := strings.Join(n.hosts, " "); strings.Contains(hosts, "127.") || strings.Contains(hosts, "silent") {
 			t.Errorf("it entered a cluster: %s", hosts)
+		}
+	})
+}
+
+func TestAProbeAsksForThePickedProfilesCode(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := &network{Rig: rig.New(t, sandbox.Options{Clouds: []string{"eks"}})}
+		atHome(t, "-- .aws/credentials --\n"+string(must(os.ReadFile(n.Config.Sources[0].Values["credentialsFile"]))))
+		t.Setenv("AWS_PROFILE", awssim.MFAProfile)
+		probe := n.probe()
+		write(t, probe).says("needs an MFA code")
+		probe.Ask = func(ctx context.Context, challenge *backend.Challenge) bool {
+			time.Sleep(time.Minute) // a person's time is not the round's
+			return challenge.Answer(ctx, awssim.MFACode(time.Now())) == nil
+		}
+		if s := write(t, probe); len(s.used) != 1 || s.used[0].Values["profile"] != awssim.MFAProfile || len(s.used[0].Regions) != 3 {
+			t.Errorf("want the three regions of %s in\n%s", awssim.MFAProfile, s.text)
 		}
 	})
 }

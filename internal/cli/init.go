@@ -39,9 +39,11 @@ func (p *program) initCommand() *cobra.Command {
 			case !asks:
 				return p.writeStarter(command.Context(), nil)
 			}
-			return p.writeStarter(command.Context(), &discover.Probe{
-				Connection: backend.Connection{UserAgent: "pooldeck/" + version()}, Wait: cmp.Or(wait, probeWait), CloudOnly: p.cloudOnly,
-			})
+			probe := &discover.Probe{Connection: backend.Connection{UserAgent: "pooldeck/" + version()}, Wait: cmp.Or(wait, probeWait), CloudOnly: p.cloudOnly}
+			if isTerminal(p.stdin) && isTerminal(p.stderr) {
+				probe.Ask = p.asker()
+			}
+			return p.writeStarter(command.Context(), probe)
 		},
 	}
 	command.Flags().BoolVar(&asks, "probe", false, "log in, and ask for each login's account, the regions that have clusters, and what each context serves")
@@ -62,7 +64,7 @@ func (p *program) writeStarter(ctx context.Context, probe *discover.Probe) error
 		return alreadyThere(path)
 	}
 	if probe != nil {
-		p.say("Asking the clouds and clusters, for at most %v…", 3*probe.Wait)
+		p.say("Asking the clouds and clusters, in three rounds of at most %v…", probe.Wait)
 	}
 	found := discover.Find(ctx, providers.All(), probe)
 	if ctx.Err() != nil {
