@@ -78,7 +78,7 @@ func TestTickingAnOverrideBringsThePlanUpToDate(t *testing.T) {
 		c.keys("ctrl+a Z")
 		c.see("telemetry cannot be suspended", "still running")
 		c.keys("tab space")
-		c.see("[x] Write anyway", "9 pools to change")
+		c.see("[x] Change it anyway", "9 pools to change")
 		c.pass(time.Second)
 		c.seeNo("cannot be suspended")
 		c.seeNo("still running")

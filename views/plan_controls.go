@@ -23,7 +23,7 @@ type control struct {
 }
 
 var overrideLabels = map[backend.Override]string{
-	backend.OverrideOwner:      "Write anyway, though its owner will revert it",
+	backend.OverrideOwner:      "Change it anyway, though its owner will revert it",
 	backend.OverrideBilling:    "Go ahead, though the nodes go on billing",
 	backend.OverrideDrift:      "Undo anyway, over the later change",
 	backend.OverrideController: "Suspend anyway, though nodes may lose their controller",
@@ -139,7 +139,7 @@ func (p *Plan) alternatives() []control {
 		return []control{{label: "Only the pools that are due", isBox: true, ticked: request.Due, press: propose}}
 	case request.Action == backend.Replace:
 		other.Request.Shrink = !request.Shrink
-		return []control{{label: "Shrink the pool, and start no successor", isBox: true, ticked: request.Shrink, press: propose}}
+		return []control{{label: "Shrink the pool, and start no replacement", isBox: true, ticked: request.Shrink, press: propose}}
 	case request.Action == backend.Delete && !pool.Suspended() && pool.Rules.Blocked == "" && pool.Rules.WhyNot(backend.Suspend) == "":
 		other.Request = other.Targets.Aim(ops.Request{Action: backend.Suspend})
 		return []control{{label: "Suspend it instead", press: propose}}

@@ -9,7 +9,11 @@ import (
 	"pooldeck/backend/store"
 )
 
-const cloudsWord = "by the cloud's word alone"
+const (
+	cloudsWord = "confirmed by the cloud only"
+	// formerCloudsWord is how an earlier release, which never sets Unheard, journals it.
+	formerCloudsWord = "by the cloud's word alone"
+)
 
 // unconfirmed is true of a success that the cluster could have spoken to, and did not.
 func unconfirmed(o *store.Operation) bool {
@@ -29,8 +33,7 @@ func verifier(o *store.Operation) string {
 
 // verification says who saw a success, and what they saw.
 func verification(o *store.Operation) string {
-	// An earlier release journals the same words, and never sets Unheard.
-	if o.Unheard || strings.Contains(o.Evidence, cloudsWord) || verifier(o) == "" {
+	if o.Unheard || strings.Contains(o.Evidence, formerCloudsWord) || verifier(o) == "" {
 		return o.Evidence
 	}
 	return strings.TrimSuffix(verifier(o)+": "+o.Evidence, ": ")

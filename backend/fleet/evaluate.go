@@ -101,7 +101,7 @@ func withNodes(pool backend.Pool, answer clusterAnswer, inventory *kube.Inventor
 	case launches == nil && pool.Health == backend.HealthOK:
 		setHealth(&pool, backend.HealthUnknown)
 	case launches != nil && launches.err != nil:
-		addGap(&pool, "When its machines started could not be read, so the pool's last change stands in", launches.err)
+		addGap(&pool, "Its machines' launch times could not be read, so their age is taken from the pool's last change", launches.err)
 	}
 	return &pool
 }

@@ -38,18 +38,18 @@ func (f recordUnreadable) issue() backend.Issue {
 	return backend.Issue{
 		Severity: backend.HealthWarning, Code: "SuspendRecordUnreadable", Brief: "suspend record unreadable", Message: f.text,
 		Cause: "The suspend record in the cloud cannot be used: " + f.fault + ".",
-		Hint:  "Resume with the sizes given explicitly.", Fix: backend.Resume,
+		Hint:  "Resume it with the sizes that you want, such as --desired 3.", Fix: backend.Resume,
 	}
 }
 
 func (f suspendedButRunning) issue() backend.Issue {
-	issue := backend.Issue{Severity: backend.HealthWarning, Code: "SuspendedButRunning", Brief: "suspended, but woken", Fix: backend.Suspend}
-	why := "an autoscaler or a person has woken it"
+	issue := backend.Issue{Severity: backend.HealthWarning, Code: "SuspendedButRunning", Brief: "suspended, but running", Fix: backend.Suspend}
+	why := "an autoscaler or a person has scaled it up again"
 	issue.Hint = "Suspend the pool that runs the autoscaler, then this one again; or resume it."
 	if f.halfway {
 		why, issue.Brief, issue.Hint = "a suspend or a resume stopped half-way", "half suspended", "Suspend it or resume it: either finishes the job."
 	}
-	issue.Cause = fmt.Sprintf("The pool is suspended, yet asks for %s %ss: %s.", f.sizes.Desired, f.sizes.Noun(), why)
+	issue.Cause = fmt.Sprintf("The pool is suspended, but its desired size is %s %ss: %s.", f.sizes.Desired, f.sizes.Noun(), why)
 	return issue
 }
 
@@ -71,7 +71,7 @@ func (f reportedFailed) issue() backend.Issue {
 func (f clusterInTrouble) issue() backend.Issue {
 	return backend.Issue{
 		Severity: backend.HealthWarning, Code: "ClusterInTrouble", Message: f.worst.Message, Since: f.worst.Since, OrEarlier: f.worst.OrEarlier,
-		Cause: "Its cluster is in trouble: " + cmp.Or(f.worst.Cause, f.worst.Code), Hint: cmp.Or(f.worst.Hint, "Mend the cluster first."),
+		Cause: "Its cluster is in trouble: " + cmp.Or(f.worst.Cause, f.worst.Code), Hint: cmp.Or(f.worst.Hint, "Fix the cluster first."),
 	}
 }
 
@@ -86,7 +86,7 @@ func (f versionSkew) issue() backend.Issue {
 	return backend.Issue{
 		Severity: backend.HealthWarning, Code: "VersionSkew", Brief: fmt.Sprintf("%d minor versions behind", f.behind),
 		Cause: fmt.Sprintf("The pool runs Kubernetes %s, %d minor versions behind its control plane's %s.", f.pool, f.behind, f.cluster),
-		Hint:  "Upgrade the pool before the control plane moves again.",
+		Hint:  "Upgrade the pool before the next upgrade of the control plane.",
 	}
 }
 
@@ -94,7 +94,7 @@ func (f nodesNotReady) issue() backend.Issue {
 	issue := f.start("NodesNotReady", f.subject()+" NotReady")
 	issue.Cause, issue.Message = fmt.Sprintf("%s not Ready: %s.", countedAre(len(f.nodes), "node"), backend.Some(f.nodes)), f.reason
 	if f.noneReady && len(f.nodes) > 1 {
-		issue.Hint = "Nodes that all go together usually share a cause: check the node role's access and the route to the API server. "
+		issue.Hint = "Nodes that all fail together usually share a cause: check the node role's access and the route to the API server. "
 	}
 	return f.offerReplace(issue)
 }
@@ -144,13 +144,13 @@ func (f nodesOutliveSuspend) issue() backend.Issue {
 	case f.halfway:
 		issue.Hint, issue.Fix = "A suspend stopped half-way. Suspend it again to finish that, or resume it.", backend.Suspend
 	case f.holds != "":
-		left, issue.Hint = left+", kept by "+f.holds, "Lift that, and they go; until then they are billed."
+		left, issue.Hint = left+", kept by "+f.holds, "Remove that, and they shut down; until then they are billed."
 	case f.machinesGone:
 		issue.Hint = "Their machines are stuck or have left the pool: find them in the cloud, by the instance ids among its nodes."
 	case f.stopping:
 		issue.Hint = "They are stopping, and a lifecycle hook or a drain holds them: look through its events."
 	case f.controlled:
-		issue.Hint = "See that its controller is running, then look through its events."
+		issue.Hint = "Check that its controller is running, then look through its events."
 	default:
 		issue.Hint = "The cloud gives no reason: look through its events."
 	}
@@ -159,19 +159,19 @@ func (f nodesOutliveSuspend) issue() backend.Issue {
 }
 
 func (f podsUnschedulable) issue() backend.Issue {
-	const mend = "Mend what stops it from growing, or give the pods another pool."
+	const mend = "Fix what stops the pool from growing, or let the pods run on another pool."
 	pods, why := backend.Counted(len(f.pods), "pod"), ""
 	issue := f.start(codePending, pods+" pending")
 	switch f.limit {
 	case noLimit:
 		why = "would fit a new node of this pool"
-		issue.Hint, issue.Fix = "Scale it up or, if an autoscaler should have, look at the autoscaler's log.", backend.Scale
+		issue.Hint, issue.Fix = "Scale it up. If an autoscaler should have done that, look at the autoscaler's log.", backend.Scale
 		if f.makeup != nil && !f.sizes.HasDesired() {
-			issue.Hint, issue.Fix = "No limit is known to stop it: see that its controller is running, then look at the pods' events.", ""
+			issue.Hint, issue.Fix = "No known limit stops it from growing: check that its controller is running, then look at the pods' events.", ""
 		}
 	case atLimit:
 		why, issue.Brief = "the pool is at its limit: "+f.limitsReached(), "at limit, "+issue.Brief
-		issue.Hint, issue.Fix = "To let it grow, raise the limit. A new node must fit whole below it.", backend.Scale
+		issue.Hint, issue.Fix = "To let it grow, raise the limit. There must be room under it for a whole new node.", backend.Scale
 	case beingDeleted:
 		why, issue.Hint = "the pool is being deleted", mend
 	case launchesFail:

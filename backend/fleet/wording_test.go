@@ -53,17 +53,17 @@ func TestEachFindingAndItsSentences(t *testing.T) {
 		{checkSizes(poolOf(4, 4, func(pool *backend.Pool) { pool.Unpinned = true })),
 			"warning PinnedAtMax | at max | The pool is at its maximum of 4 nodes, so an autoscaler cannot add more. | If pods are pending, raise max. | scale"},
 		{checkSizes(poolOf(0, 0, func(pool *backend.Pool) { pool.Suspension = &backend.Suspension{Fault: "it is cut short"} })),
-			"warning SuspendRecordUnreadable | suspend record unreadable | The suspend record in the cloud cannot be used: it is cut short. | Resume with the sizes given explicitly. | resume"},
+			"warning SuspendRecordUnreadable | suspend record unreadable | The suspend record in the cloud cannot be used: it is cut short. | Resume it with the sizes that you want, such as --desired 3. | resume"},
 		{checkSizes(poolOf(2, 2, suspended(2, 2, ""))),
-			"warning SuspendedButRunning | suspended, but woken | The pool is suspended, yet asks for 2 nodes: an autoscaler or a person has woken it. | " +
+			"warning SuspendedButRunning | suspended, but running | The pool is suspended, but its desired size is 2 nodes: an autoscaler or a person has scaled it up again. | " +
 				"Suspend the pool that runs the autoscaler, then this one again; or resume it. | suspend"},
 		{[]finding{suspendedButRunning{backend.Sizes{Desired: backend.Known(2)}, true}},
-			"warning SuspendedButRunning | half suspended | The pool is suspended, yet asks for 2 nodes: a suspend or a resume stopped half-way. | Suspend it or resume it: either finishes the job. | suspend"},
+			"warning SuspendedButRunning | half suspended | The pool is suspended, but its desired size is 2 nodes: a suspend or a resume stopped half-way. | Suspend it or resume it: either finishes the job. | suspend"},
 		{checkAgainstCluster(&backend.Pool{Version: "1.29"}, &backend.Cluster{Version: "1.31"}), ""},
 		{checkAgainstCluster(&backend.Pool{Version: "v1.28.2"}, &backend.Cluster{Version: "1.31"}),
-			"warning VersionSkew | 3 minor versions behind | The pool runs Kubernetes v1.28.2, 3 minor versions behind its control plane's 1.31. | Upgrade the pool before the control plane moves again. | "},
+			"warning VersionSkew | 3 minor versions behind | The pool runs Kubernetes v1.28.2, 3 minor versions behind its control plane's 1.31. | Upgrade the pool before the next upgrade of the control plane. | "},
 		{checkAgainstCluster(poolOf(1, 1), &backend.Cluster{Health: backend.HealthFailing, Issues: []backend.Issue{failing}}),
-			"warning ClusterInTrouble |  | Its cluster is in trouble: Broken | Mend the cluster first. | "},
+			"warning ClusterInTrouble |  | Its cluster is in trouble: Broken | Fix the cluster first. | "},
 		{[]finding{poolInTrouble{"web", failing}}, "failing PoolInTrouble |  | Its pool web is in trouble: Broken | Look at that pool. | "},
 		{[]finding{reportedFailed{"CREATE_FAILED"}}, "failing CREATE_FAILED |  | The cloud reports it as CREATE_FAILED. | Look through its events for the reason. | "},
 
@@ -72,7 +72,7 @@ func TestEachFindingAndItsSentences(t *testing.T) {
 			"warning NodesNotReady | ip-1 NotReady | 1 node is not Ready: ip-1.internal. | Replace it. | replace"},
 		{checkShortfall(poolOf(4, 0), shortfall{down: nodes(4)}),
 			"failing NodesNotReady | 4 nodes NotReady | 4 nodes are not Ready: ip-1.internal, ip-2.internal, ip-3.internal and 1 more. | " +
-				"Nodes that all go together usually share a cause: check the node role's access and the route to the API server. Drain them, and terminate them in the cloud. | "},
+				"Nodes that all fail together usually share a cause: check the node role's access and the route to the API server. Drain them, and terminate them in the cloud. | "},
 		{checkShortfall(poolOf(2, 1, replaceable), shortfall{notJoined: nodes(1)}),
 			"failing NodesNotJoined | 1 machine not joined | 1 machine is running with no node in the cluster: ip-1.internal. | Likely causes: " + JoinAdvice + ". Replace it. | replace"},
 		{checkShortfall(poolOf(2, 0, replaceable), shortfall{unnamed: 2}),
@@ -88,7 +88,7 @@ func TestEachFindingAndItsSentences(t *testing.T) {
 
 		{outliving(poolOf(0, 0, suspended(0, 0, ""))), ""},
 		{outliving(poolOf(0, 2, suspended(2, 2, "a lock"))),
-			"warning NodesOutliveSuspend | 2 machines left running | The pool is suspended, yet still has 2 machines, kept by a lock. | Lift that, and they go; until then they are billed. | "},
+			"warning NodesOutliveSuspend | 2 machines left running | The pool is suspended, yet still has 2 machines, kept by a lock. | Remove that, and they shut down; until then they are billed. | "},
 		{outliving(poolOf(0, 1, suspended(0, 0, ""))),
 			"warning NodesOutliveSuspend | 1 Ready node left running | The pool is suspended, yet still has 1 Ready node. | " +
 				"Their machines are stuck or have left the pool: find them in the cloud, by the instance ids among its nodes. | "},
@@ -99,13 +99,13 @@ func TestEachFindingAndItsSentences(t *testing.T) {
 
 		{pending(poolOf(4, 4), time.Minute), ""},
 		{pending(poolOf(2, 2), time.Hour),
-			"warning PodsUnschedulable | 1 pod pending | 1 pod cannot be scheduled, and would fit a new node of this pool. | Scale it up or, if an autoscaler should have, look at the autoscaler's log. | scale"},
+			"warning PodsUnschedulable | 1 pod pending | 1 pod cannot be scheduled, and would fit a new node of this pool. | Scale it up. If an autoscaler should have done that, look at the autoscaler's log. | scale"},
 		{pending(poolOf(4, 4), time.Hour),
 			"failing PodsUnschedulable | at max, 1 pod pending | 1 pod cannot be scheduled, and the pool is at its max of 4. | To let it grow, raise max; if no autoscaler runs, raise desired too. | scale"},
 		{pending(poolOf(4, 4, func(pool *backend.Pool) { pool.Issues = []backend.Issue{failing} }), time.Hour),
-			"failing PodsUnschedulable | 1 pod pending | 1 pod cannot be scheduled, and the pool cannot launch nodes. | Mend what stops it from growing, or give the pods another pool. | "},
+			"failing PodsUnschedulable | 1 pod pending | 1 pod cannot be scheduled, and the pool cannot launch nodes. | Fix what stops the pool from growing, or let the pods run on another pool. | "},
 		{pending(poolOf(2, 2, func(pool *backend.Pool) { pool.State = backend.StateDeleting }), time.Hour),
-			"failing PodsUnschedulable | 1 pod pending | 1 pod cannot be scheduled, and the pool is being deleted. | Mend what stops it from growing, or give the pods another pool. | "},
+			"failing PodsUnschedulable | 1 pod pending | 1 pod cannot be scheduled, and the pool is being deleted. | Fix what stops the pool from growing, or let the pods run on another pool. | "},
 	} {
 		got := strings.Join(backend.Map(c.found, func(found finding) string {
 			issue := found.issue()

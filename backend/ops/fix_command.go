@@ -8,7 +8,7 @@ import (
 
 // FixCommand is the command line of an issue's fix, with capitals for what only its user can choose. It is "" where there is none.
 func FixCommand(pool *backend.Pool, issue backend.Issue) string {
-	if issue.Fix == "" || pool.Rules.WhyNot(issue.Fix) != "" {
+	if pool == nil || issue.Fix == "" || pool.Rules.WhyNot(issue.Fix) != "" {
 		return ""
 	}
 	var rest []string

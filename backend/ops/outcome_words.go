@@ -12,14 +12,14 @@ import (
 // Progress.
 const (
 	awaitingPool      factOf[string]          = "waiting for %s"
-	replacementUnseen factOf[clusterUnheard]  = "the pool has the change, and its nodes cannot be seen to take it, since %s"
+	replacementUnseen factOf[clusterUnheard]  = "the pool has the change, but its nodes cannot be checked for it, since %s"
 	awaitingLimit     factOf[string]          = "waiting for the limit of %s"
-	awaitingHomes     factOf2[string, string] = "waiting for a successor · %s pending · %s joining"
+	awaitingHomes     factOf2[string, string] = "waiting for a replacement · %s pending · %s joining"
 	inQueue           fact                    = "queued"
 	awaitingIdle      fact                    = "waiting for the cloud to end another change"
 	countingNodes     fact                    = "looking at the nodes"
 	checkingPool      fact                    = "checking the pool"
-	recordingSizes    fact                    = "recording the sizes"
+	recordingSizes    fact                    = "saving the sizes"
 	sendingWrite      fact                    = "sending"
 	tryingAgain       fact                    = "throttled; trying again"
 	changingNodes     factOf[backend.Action]  = "%sing"
@@ -28,13 +28,13 @@ const (
 	awaitingReadBack  fact                    = "waiting for the cloud to show it"
 	cloudApplying     fact                    = "the cloud is applying it"
 	seekingTask       fact                    = "looking for the cloud's task"
-	awaitingCluster   factOf[clusterUnheard]  = "the cloud has done its part, and %s"
+	awaitingCluster   factOf[clusterUnheard]  = "the cloud has finished, but %s"
 	awaitingUnits     factOf[backend.Count]   = "its machines come to %s so far"
 	awaitingRaise     fact                    = "waiting for the cloud to raise desired"
 	awaitingRemoval   fact                    = "waiting for the cloud to remove it"
 	machineStopping   fact                    = "the machine is stopping"
-	successorUnseen   factOf[clusterUnheard]  = "no successor can be seen, since %s"
-	awaitingSuccessor factOf[nodeTally]       = "waiting for a successor · %s"
+	successorUnseen   factOf[clusterUnheard]  = "no replacement can be seen, since %s"
+	awaitingSuccessor factOf[nodeTally]       = "waiting for a replacement · %s"
 	nodesToGo         factOf[string]          = "%s still to go"
 	nodesKept         factOf2[reason, string] = "%s, kept by %s"
 	statusOfMachine   factOf2[reason, string] = "%s (%s)"
@@ -54,14 +54,14 @@ const (
 	poolDeleted       fact                   = "the pool was deleted before the change was seen to complete"
 	newPoolGone       fact                   = "the cloud accepted the new pool, which is not there now"
 	newPoolAbsent     fact                   = "the new pool did not appear"
-	noTask            factOf[backend.Action] = "the cloud shows no task for it, and a %s leaves nothing else to read back"
+	noTask            factOf[backend.Action] = "the cloud shows no task for it, and there is no other way to check a %s"
 	overtaken         factOf[int64]          = "operation %d changed the pool again before this one was seen to complete"
 	neverAnswered     fact                   = "the cloud never answered the write, and the pool does not show it"
 	notShown          fact                   = "the cloud accepted the write, and the pool does not show it; something may have reverted it"
 	stepNotShown      fact                   = "the change was not seen to take effect"
 	mayHaveChanged    factOf[string]         = "the pool is not as this write would leave it, and may have been changed since: %s"
 	changedMeanwhile  factOf[string]         = "something else changed the pool before the write completed: %s"
-	noLiveNode        fact                   = "the pool has no live node for it to arrive on"
+	noLiveNode        fact                   = "the pool has no running node to check it on"
 	cutShort          factOf[error]          = "it was cut short, and %v"
 	nodesUnreadable   factOf[error]          = "the nodes could not be read back: %v"
 	deletedMidReplace fact                   = "the pool was deleted meanwhile"
@@ -70,7 +70,7 @@ const (
 	nodeLeftCordoned  factOf[string]         = "%s may be left cordoned"
 	notTouched        factOf[string]         = "not touched: %s"
 
-	mayStillComplete factOf2[reason, int64]                 = "%s; the change may still complete, and `pooldeck wait %d` watches on"
+	mayStillComplete factOf2[reason, int64]                 = "%s; the change may still complete, so run `pooldeck wait %d` to keep watching"
 	growthFailed     factOf3[backend.Count, int, string]    = "the sizes are set, and only %s of %d nodes are ready: %s"
 	unitsFailed      factOf3[backend.Count, string, string] = "the sizes are set, and its machines come to only %s of %s: %s"
 	unitsKept        factOf[reason]                         = "%s; the cloud may keep a machine whose loss would take the pool below that size"
@@ -79,22 +79,22 @@ const (
 	notTakenBack     factOf2[error, string]                 = "its first step could not be taken back (%v), so %s"
 	notRaised        factOf2[backend.Count, int]            = "desired is %s, and not the %d that was asked for"
 	notShrunk        factOf3[string, backend.Count, int]    = "%s is gone, but desired is %s, and not %d"
-	noSuccessorDue   factOf2[string, int]                   = "%s was removed, and no successor is due, since desired has been lowered to %d"
-	successorFailed  factOf2[string, string]                = "the successor of %s cannot start: %s"
-	successorLate    factOf2[string, nodeShortfall]         = "%s has no Ready successor: %s"
+	noSuccessorDue   factOf2[string, int]                   = "%s was removed, and no replacement is expected, since desired has been lowered to %d"
+	successorFailed  factOf2[string, string]                = "the replacement for %s cannot start: %s"
+	successorLate    factOf2[string, nodeShortfall]         = "%s has no Ready replacement: %s"
 	leftRaised       factOf2[int, int]                      = "desired may be left at %d, up from %d"
 )
 
 // Warnings.
 const (
-	journalBehind    factOf[error]  = "The journal is behind: %v."
-	notCleanedUp     factOf[error]  = "Tidying up after it is not done: %v."
+	journalBehind    factOf[error]  = "The history could not be saved, and may be out of date: %v."
+	notCleanedUp     factOf[error]  = "The cleanup after it did not finish: %v."
 	answerLost       factOf[error]  = "The cloud's answer was lost (%v), so the outcome comes from reading the pool back."
 	taskUnseen       factOf[string] = "The cloud's task could not be seen (%s), so the outcome comes from reading the pool back."
 	nodesUncounted   fact           = "The pool's nodes could not be counted, so only its sizes were checked."
-	leftCordoned     factOf[string] = "Nodes may be left cordoned; this opens them: %s"
+	leftCordoned     factOf[string] = "Nodes may be left cordoned; to uncordon them, run: %s"
 	resumedByAnother fact           = "Another resume got there first, so this one only watched."
-	recordKept       fact           = "The suspend record is kept, in case the lost write still lands."
+	recordKept       fact           = "The suspend record is kept, in case the unanswered change still takes effect."
 	recordUnremoved  factOf[error]  = "The suspend record could not be removed from the cloud (%v). Remove its tag, or other machines will take the pool for suspended when it is next at zero."
 
 	tagRefused      factOf[error]                       = "The suspend record could not be stored in the cloud (%v)"
@@ -168,7 +168,7 @@ func (c clusterUnheard) String() string {
 }
 
 func (c cloudsWord) String() string {
-	return strings.TrimPrefix(sentence(c.evidence)+"; ", "; ") + "by the cloud's word alone, since " + c.cluster.String()
+	return strings.TrimPrefix(sentence(c.evidence)+"; ", "; ") + "confirmed by the cloud only, since " + c.cluster.String()
 }
 
 func (a arrival) String() string {
@@ -199,7 +199,7 @@ func onMachine(turn *store.Replacement, status reason) reason {
 func (turns turnsDone) String() string {
 	return strings.Join(backend.Map(turns, func(turn store.Replacement) string {
 		if turn.Successor == "" && turn.OnDemand {
-			return turn.Label() + " is gone, and no pod waits for a successor"
+			return turn.Label() + " is gone, and no pod is waiting for a replacement"
 		}
 		if turn.Successor == "" {
 			return turn.Label() + " is gone"

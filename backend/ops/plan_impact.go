@@ -138,7 +138,7 @@ func (r *Runner) estimateImpact(ctx context.Context, impacts []*Impact, open []*
 		impacts[i].Checked, impacts[i].Lines = true, result.Lines()
 		impacts[i].Dire = result.Homeless+len(result.Budgets)+len(result.Unmanaged) > 0
 		if step := impacts[i].Step; step.Action == backend.Replace && !step.target.request.Shrink && result.Homeless > 0 {
-			impacts[i].Lines = append(impacts[i].Lines, "That estimate leaves out the room that a successor brings.")
+			impacts[i].Lines = append(impacts[i].Lines, "That estimate leaves out the room on the replacement node.")
 		}
 	}
 	return nil

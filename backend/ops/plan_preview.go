@@ -40,7 +40,7 @@ func (r *Runner) preview(ctx context.Context, step *Step) {
 		step.Calls = append(step.Calls, "change the time in the suspend record, and no size")
 	}
 	if step.forgets {
-		step.Calls = append(step.Calls, "remove the suspend record, once the sizes read back")
+		step.Calls = append(step.Calls, "remove the suspend record, once the cloud shows the sizes")
 	}
 }
 

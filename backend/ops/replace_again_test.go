@@ -38,7 +38,7 @@ func TestOneNodeAtATimeHoldsAcrossCommands(t *testing.T) {
 			time.Sleep(20 * time.Second)
 		}
 		f.wantReplaced("eks", "dev/apps", before, before[:1], 3)
-		f.wantOutcome(f.wait("3"), store.Unknown, "has no Ready successor")
+		f.wantOutcome(f.wait("3"), store.Unknown, "has no Ready replacement")
 
 		// The machine that did not join can be replaced meanwhile, which ends the wait.
 		f.AWS.SetNeverJoins(appsKey, false)
@@ -141,7 +141,7 @@ func TestAReplaceThatWasTurnedAwayForgetsNothing(t *testing.T) {
 		time.Sleep(time.Minute)
 		f.wantOutcome(f.try(replace("dev/apps", before[1])), store.Failed, "another replace is under way")
 		first.Wait(f.t.Context())
-		f.wantOutcome(f.try(replace("dev/apps", before[1])), store.Unknown, "has no Ready successor")
+		f.wantOutcome(f.try(replace("dev/apps", before[1])), store.Unknown, "has no Ready replacement")
 		f.wantReplaced("eks", "dev/apps", before, before[:1], 3)
 	})
 }

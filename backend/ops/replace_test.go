@@ -159,12 +159,12 @@ func TestReplaceStopsAtTheFirstFailure(t *testing.T) {
 	withFixture(t, func(f *fixture) {
 		edge := f.machines("eks", "orders/edge")
 		stuck := f.try(replace("orders/edge", edge[0], edge[1]))
-		f.wantOutcome(stuck, store.Unknown, "has no Ready successor: 3 machines, 2 Ready nodes")
+		f.wantOutcome(stuck, store.Unknown, "has no Ready replacement: 3 machines, 2 Ready nodes")
 		wantText(f.t, stuck.Error, "not touched: ")
 		f.wantReplaced("eks", "orders/edge", edge, edge[:1], 3)
 
 		// Repeating it waits for the same successor, and takes no second node.
-		f.wantOutcome(f.try(replace("orders/edge", edge[1], edge[0])), store.Unknown, "has no Ready successor")
+		f.wantOutcome(f.try(replace("orders/edge", edge[1], edge[0])), store.Unknown, "has no Ready replacement")
 		f.wantReplaced("eks", "orders/edge", edge, edge[:1], 3)
 
 		web := f.machines("eks", "shop/web")

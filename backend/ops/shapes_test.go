@@ -223,7 +223,7 @@ func TestACountThatNoWriteLeavesIsNotHalfway(t *testing.T) {
 	}
 	// A smaller one cannot be told from half-way, but by the journal of a suspend that ended well.
 	smaller := reread(t, pool, backend.Spec{Sizes: fixedAt(3)}, 3, suspend.remembered)
-	if got := fmt.Sprint(draftOf(smaller, backend.Resume).Warnings); !strings.Contains(got, "so this goes by its record (autoscaled, min 3, max 9, by") {
+	if got := fmt.Sprint(draftOf(smaller, backend.Resume).Warnings); !strings.Contains(got, "so this uses its saved sizes (autoscaled, min 3, max 9, by") {
 		t.Error(got)
 	}
 	if got := verdictOn(undoOf(suspend, smaller)); got != "refused: the pool has changed since operation 1: desired 0 → 3 (--force=drift overrides this)" {
@@ -258,7 +258,7 @@ func TestAnOfferFitsThePoolAsItIsNow(t *testing.T) {
 	suspend = draftOf(weighted, backend.Suspend)
 	suspend.After.Sizes.Unit = ""
 	resume := draftOf(reread(t, weighted, suspend.After, 0, suspend.remembered), backend.Resume)
-	if got := verdictOn(resume); resume.Offer != nil || got != "refused: the pool's suspend record is stale; give the sizes with --min, --desired and --max" {
+	if got := verdictOn(resume); resume.Offer != nil || got != "refused: the pool's suspend record is out of date: its sizes were changed after the suspend; give the sizes with --min, --desired and --max" {
 		t.Errorf("vCPUs are offered as nodes: %s", got)
 	}
 }
@@ -312,7 +312,7 @@ func TestAStopThatHidesTheSize(t *testing.T) {
 	if resume := draftOf(both, backend.Resume); !resume.Goes(nil) || resume.forgets {
 		t.Errorf("%s, forgets %t", verdictOn(resume), resume.forgets)
 	}
-	if got := fmt.Sprint(draftOf(both, backend.Resume).Warnings); !strings.Contains(got, "starts with no nodes. A second resume restores its record (desired 2,") {
+	if got := fmt.Sprint(draftOf(both, backend.Resume).Warnings); !strings.Contains(got, "starts with no nodes. A second resume restores its saved sizes (desired 2,") {
 		t.Error(got)
 	}
 }

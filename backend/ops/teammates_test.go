@@ -353,7 +353,7 @@ func TestAFreshRunnerDoesNotPassOverAnUntaggedSuspend(t *testing.T) {
 				f.AWS.Deny(c.denied...)
 				f.ACK.Deny("cs:TagResources")
 				f.Start("friday").Do(on(backend.Suspend, c.cluster+"/"+c.pool))
-				wantText(f.t, ops.Explain(stepFor(f.Start("monday").Plan(resumeCluster(c.cluster)), c.pool).Refusals), "denied tags")
+				wantText(f.t, ops.Explain(stepFor(f.Start("monday").Plan(resumeCluster(c.cluster)), c.pool).Refusals), "not allowed to tag")
 			}, "ack")
 		})
 	}
@@ -367,7 +367,7 @@ func TestARecordWhoseSuspendNeverLandedExplainsNoZero(t *testing.T) {
 		f.failUpdates(sim.NoFault, 0)
 		f.AWS.Deny("eks:TagResource")
 		f.Start("friday").Do(on(backend.Suspend, apps))
-		wantText(f.t, ops.Explain(stepFor(f.Start("monday").Plan(resumeCluster("dev")), "apps").Refusals), "denied tags")
+		wantText(f.t, ops.Explain(stepFor(f.Start("monday").Plan(resumeCluster("dev")), "apps").Refusals), "not allowed to tag")
 	})
 }
 

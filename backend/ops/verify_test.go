@@ -77,7 +77,7 @@ func TestANodeThatWasDeadBeforehandHoldsNothing(t *testing.T) {
 func TestWithNoWayInTheOutcomeIsTheCloudsAndSaysSo(t *testing.T) {
 	withFixture(t, func(f *fixture) {
 		f.AWS.Kube("orders").Deny("list nodes")
-		f.wantVerified(f.try(scaleTo("orders/edge", 5)), backend.ByCloud, "~5 of 5 nodes ready; by the cloud's word alone, since the cluster could not be asked")
+		f.wantVerified(f.try(scaleTo("orders/edge", 5)), backend.ByCloud, "~5 of 5 nodes ready; confirmed by the cloud only, since the cluster could not be asked")
 		blind := f.Start("desk", func(source *fleet.Source) { source.CloudOnly = true })
 		f.wantVerified(blind.Do(scaleTo("shop-cn/feed", 5)), backend.ByCloud, "is cloud-only")
 	}, "ack")
@@ -86,7 +86,7 @@ func TestWithNoWayInTheOutcomeIsTheCloudsAndSaysSo(t *testing.T) {
 func TestAClusterThatFallsSilentConfirmsNothing(t *testing.T) {
 	withFixture(t, func(f *fixture) {
 		atUpdate(f.Process, nil, func() { f.AWS.Kube("orders").Silence(true) })
-		f.wantOutcome(f.try(scaleTo("orders/edge", 5)), store.Unknown, "the cloud has done its part, and the cluster could not be asked")
+		f.wantOutcome(f.try(scaleTo("orders/edge", 5)), store.Unknown, "the cloud has finished, but the cluster could not be asked")
 	})
 }
 

@@ -81,10 +81,10 @@ func (p *program) changeCommands() []*cobra.Command {
 		{use: "uncordon POOL NODE…", short: "Open nodes to new pods", least: 2, most: -1, rest: nodes},
 		{use: "drain POOL NODE…", short: "Cordon nodes and evict their pods", least: 2, most: -1, rest: nodes},
 		{
-			use: "replace POOL NODE…", short: "Drain nodes, remove their machines, and wait for Ready successors", least: 2, most: -1, rest: nodes,
+			use: "replace POOL NODE…", short: "Drain nodes, remove their machines, and wait for Ready replacements", least: 2, most: -1, rest: nodes,
 			example: "  pooldeck replace orders/workers ip-10-0-1-14\n  pooldeck replace orders/workers i-0a1b2c3d4e5f60001 --shrink",
 			flags: func(command *cobra.Command, request *ops.Request) {
-				command.Flags().BoolVar(&request.Shrink, "shrink", false, "lower desired, and wait for no successor")
+				command.Flags().BoolVar(&request.Shrink, "shrink", false, "lower desired, and wait for no replacement")
 			},
 		},
 		p.cloneChange(),

@@ -14,6 +14,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
+	"pooldeck/backend/ops"
 )
 
 type poolDescription struct {
@@ -93,7 +94,7 @@ func describePool(pool *backend.Pool) poolDescription {
 
 func drawPool(to io.Writer, pool *backend.Pool) {
 	line(to, "%s: %s, %s", pool.Address, pool.Health, stateWord(pool.State, pool.Status))
-	drawIssues(to, pool.Issues, gapsOf(pool.Gaps, pool))
+	drawIssues(to, pool, pool.Issues, gapsOf(pool.Gaps, pool))
 
 	scaling := backend.Section{Title: "Scaling"}
 	if pool.Kind != backend.Managed {
@@ -126,7 +127,7 @@ func drawPool(to io.Writer, pool *backend.Pool) {
 	if suspension := pool.Suspension; suspension != nil && suspension.Record != nil {
 		kept, name := suspension.Record, "Resumes to"
 		if !suspension.Holds {
-			name = "Stale record"
+			name = "Old suspend record"
 		}
 		scaling.Add(name, kept.Sizes.String())
 		scaling.Add("Suspended by", kept.Actor+", "+stamp(kept.At))
@@ -135,7 +136,7 @@ func drawPool(to io.Writer, pool *backend.Pool) {
 		}
 		scaling.Add("Reason", kept.Note)
 		if !suspension.InCloud {
-			scaling.Add("Record", "on this machine only")
+			scaling.Add("Sizes saved", "on this machine only")
 		}
 	}
 	if pool.Owner != nil {
@@ -171,7 +172,7 @@ func useText(use backend.LimitUse) string {
 func traitSection(pool *backend.Pool, title string, items []string) backend.Section {
 	switch {
 	case pool.TraitsUnseen() && len(items) == 0:
-		items = []string{"unknown: only its nodes tell, and no Ready one was seen"}
+		items = []string{"unknown: they are read from its nodes, and none is Ready"}
 	case pool.TraitsUnseen():
 		title += " (not confirmed by a Ready node)"
 	case pool.Rules.TraitsOnNodes:
@@ -180,7 +181,8 @@ func traitSection(pool *backend.Pool, title string, items []string) backend.Sect
 	return backend.Section{Title: title, Fields: backend.Map(items, func(item string) backend.Field { return backend.Field{Name: item} })}
 }
 
-func drawIssues(to io.Writer, issues []backend.Issue, gaps []string) {
+// drawIssues takes no pool for a cluster's issues, which have no commands.
+func drawIssues(to io.Writer, pool *backend.Pool, issues []backend.Issue, gaps []string) {
 	for _, issue := range issues {
 		line(to, "")
 		lead := issue.Headline()
@@ -190,6 +192,9 @@ func drawIssues(to io.Writer, issues []backend.Issue, gaps []string) {
 		line(to, "  %s: %s", issue.Severity, lead)
 		if issue.Hint != "" {
 			line(to, "  Next: %s", issue.Hint)
+		}
+		if command := ops.FixCommand(pool, issue); command != "" {
+			line(to, "  Run:  %s", command)
 		}
 		if issue.Cause != "" && issue.Message != "" {
 			line(to, "  %s", strings.TrimPrefix(issue.Code+": "+issue.Message, ": "))
@@ -202,6 +207,10 @@ func drawIssues(to io.Writer, issues []backend.Issue, gaps []string) {
 		if len(issue.Pods) > 0 {
 			line(to, "  Pods: %s", backend.Some(issue.Pods))
 		}
+	}
+	if pool != nil && len(issues) > 0 {
+		line(to, "")
+		line(to, "  Events: %s", ops.EventsCommand(pool))
 	}
 	for _, gap := range gaps {
 		line(to, "  Not seen: %s", gap)
@@ -242,7 +251,7 @@ func (p *program) describeCluster(ctx context.Context, pools *fleet.Fleet, name 
 	}
 	err = emit(p, described, func(to io.Writer) {
 		line(to, "%s: %s, %s", cluster.Address, cluster.Health, stateWord(cluster.State, cluster.Status))
-		drawIssues(to, cluster.Issues, described.Gaps)
+		drawIssues(to, nil, cluster.Issues, described.Gaps)
 		line(to, "")
 		p.drawPools(to, listing.Pools, false)
 		if cluster.Unpooled.N > 0 {

@@ -24,8 +24,8 @@ type checkRow struct {
 
 func (p *program) doctorCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "doctor", Short: "Check each source's login, read permissions and way into its clusters", Args: takes(0, 0),
-		Long: "Checks the config, the journal and each source, and says how to mend each fault. It writes to no cloud, and exits 1 if anything is failing.",
+		Use: "doctor", Short: "Check each source's login, read permissions and access to its clusters", Args: takes(0, 0),
+		Long: "Checks the config, the journal and each source, and says how to fix each problem. It writes to no cloud, and exits 1 if anything is failing.",
 		RunE: func(command *cobra.Command, _ []string) error {
 			s, err := p.openSources()
 			if err != nil {

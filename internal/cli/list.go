@@ -48,7 +48,7 @@ func (p *program) explainTilde(pools []*backend.Pool) {
 		return pool.Ready.Known && pool.Unasked != nil && !errors.Is(pool.Unasked, fleet.ErrCloudOnly)
 	}
 	if p.format == asTable && slices.ContainsFunc(pools, unexpected) {
-		p.say("~ marks a count that the cluster has not confirmed; `pooldeck doctor` says why.")
+		p.say("~ marks a count that Kubernetes has not confirmed; run `pooldeck doctor` to see why.")
 	}
 }
 

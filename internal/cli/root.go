@@ -50,7 +50,7 @@ func (p *program) root() *cobra.Command {
 		Use:   "pooldeck",
 		Short: "See and change Kubernetes node pools across clouds",
 		Long: "With no command, pooldeck opens its console. Try it without a cloud: pooldeck --demo\n\n" +
-			"A pool's address is SOURCE/REGION/CLUSTER/POOL, and any unambiguous tail of it names the pool.",
+			"A pool's address is SOURCE/REGION/CLUSTER/POOL, and its last parts, such as shop/gpu, are enough if only one pool has them.",
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			if err := cmp.Or(checkSwallowedFlags(command.Flags()), p.settleFormat(command)); err != nil {
@@ -67,7 +67,7 @@ func (p *program) root() *cobra.Command {
 	flags.StringVar(&p.configPath, "config", "", "the config `file`, in place of POOLDECK_CONFIG or the usual one")
 	flags.BoolVar(&p.demo, "demo", false, "use a throw-away sandbox of simulated clouds")
 	flags.BoolVar(&p.readOnly, "read-only", false, "refuse every write")
-	flags.BoolVar(&p.cloudOnly, "cloud-only", false, "stay out of the clusters, and go by the clouds' word")
+	flags.BoolVar(&p.cloudOnly, "cloud-only", false, "make no calls to Kubernetes, and use only what the clouds report")
 	flags.VarP(parsed(&p.format, parseFormat), "output", "o", "the `format` of results: table, json or yaml; some listings also take wide or name")
 	flags.StringVar(&p.logPath, "log-file", "", "append a log to this `file`")
 	_ = root.RegisterFlagCompletionFunc("output", func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {

@@ -203,7 +203,7 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 				p.say("Warning: %s: %s", operation.Ref.Address, warning)
 			}
 			if operation.Outcome == store.Running && operation.After.Unpinned && operation.Before.Sizes.Desired != operation.After.Sizes.Desired {
-				p.say("Warning: %s: desired stays pinned in its definition until `pooldeck wait` has run here.", operation.Ref.Address)
+				p.say("Warning: %s: its spec holds desired at this size, against any autoscaler, until you run `pooldeck wait` on this machine.", operation.Ref.Address)
 			}
 			results[i] = rowOfOperation(operation)
 			results[i].Warnings = append(results[i].Warnings, ops.Sentences(plan.Warnings)...)
@@ -217,7 +217,7 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 	bill.addTo(results)
 	err := p.emitResults(results)
 	if slices.ContainsFunc(results, func(result resultRow) bool { return result.Outcome == store.Running }) {
-		p.say("Sent, and not seen to complete. To watch on: pooldeck wait %s", batch.ID)
+		p.say("Sent, but not finished yet. To keep watching: pooldeck wait %s", batch.ID)
 		if runner.Notifier != nil {
 			p.say("It is posted to chat once that, or a later run here, sees it end.")
 		}

@@ -49,7 +49,7 @@ func (r *reader) sourceKeys(s *Source) []key {
 		{"systemPools", poolFilter(&s.SystemPools), nil, "A filter for the pools where the autoscaler and DNS run, which orders a bulk suspend or resume."},
 		{"kubeconfig", r.path(&s.Kubeconfig), nil, "A kubeconfig to use in place of KUBECONFIG and ~/.kube/config."},
 		{"contexts", r.contexts(&s.Contexts), nil, "The kubeconfig context of each cluster, by its name, REGION/NAME or id, for nodes and pods."},
-		{"cloudOnly", boolean(&s.CloudOnly), nil, "Stay out of its clusters. Counts and outcomes are then the cloud's word."},
+		{"cloudOnly", boolean(&s.CloudOnly), nil, "Make no calls to its clusters' Kubernetes API. Counts and outcomes then come from the cloud only."},
 		{"budget", r.budget(&s.Budget), nil, "Limits on calls, for each account and region."},
 	})
 }

@@ -186,7 +186,7 @@ func TestTheClusterIsBelieved(t *testing.T) {
 
 	situation("suspended, but its machines run on", func(r *realOrders) {
 		r.registerAll("sessions", ready)
-		r.expect(4, "suspend orders/sessions --confirm sessions --timeout 6s", "warning: Machines may run on.*scale-in protection", "3 nodes still to go")
+		r.expect(4, "suspend orders/sessions --confirm sessions --timeout 6s", "warning: Machines may keep running.*scale-in protection", "3 nodes still to go")
 		r.wantPool("orders/sessions", poolFacts{"warning", "cluster", 3, 3, 0})
 		r.expect(0, "describe orders/sessions", "kept by scale-in protection on 3 machines")
 	})

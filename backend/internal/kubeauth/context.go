@@ -34,11 +34,11 @@ func (c Context) Load(conn backend.Connection) (*Login, []string, error) {
 	server, err := url.Parse(cmp.Or(conn.Endpoint, file.Server(name)))
 	switch {
 	case name == "":
-		return nil, nil, LoginError(remedy, "the source names no context, and the current one is never followed")
+		return nil, nil, LoginError(remedy, "the source names no context, and pooldeck never uses kubectl's current one")
 	case file.Contexts[name] == nil:
 		return nil, nil, LoginError(remedy, "context %q does not exist", name)
 	case err != nil || server.Host == "":
-		return nil, nil, LoginError("mend the kubeconfig", "context %q has no valid server address", name)
+		return nil, nil, LoginError("correct it in the kubeconfig", "context %q has no valid server address", name)
 	}
 	// Credentials may go in plain HTTP where no network carries them.
 	login, err := file.Login(name, server.String(), conn.Transport != nil || isLoopback(server.Hostname()))

@@ -124,5 +124,5 @@ func LoginError(remedy, format string, args ...any) *backend.Error {
 
 // Unusable blames a context for cause.
 func Unusable(context string, cause error) *backend.Error {
-	return LoginError("mend the kubeconfig", "context %q cannot be used: %s", context, mask.Text(cause.Error()))
+	return LoginError("correct it in the kubeconfig", "context %q cannot be used: %s", context, mask.Text(cause.Error()))
 }

@@ -153,7 +153,7 @@ func TestMachinesThatStayAreNeverDone(t *testing.T) {
 func TestMachinesThatDoNotComeAreNeverDone(t *testing.T) {
 	atDesk(t, plain, func(d *desk) {
 		d.AWS.SuspendProcesses(d.key, "Launch")
-		d.refuses(d.replace(0, false), "no successor would start")
+		d.refuses(d.replace(0, false), "no replacement would start")
 		d.ends(scaleTo(4), store.Unknown, "")
 	})
 	atDesk(t, plain, func(d *desk) {

@@ -77,7 +77,7 @@ func (p *provider) reviewSizes(r *review, change backend.Change) {
 	}
 	r.reviewWarmPool(change)
 	if change.Action == backend.Suspend && !change.Pool.Machines.Known {
-		r.Warn("Auto Scaling could not be read, so the desired size that is saved is the node group's own, which may be behind an autoscaler's changes.")
+		r.Warn("Auto Scaling could not be read, so the desired size that is saved is the node group's own, which may lag behind an autoscaler.")
 	}
 }
 

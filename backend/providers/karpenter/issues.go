@@ -48,7 +48,7 @@ func (r reading) controllerDown(c *clock) []backend.Issue {
 	var issue backend.Issue
 	switch {
 	case r.observed() < r.Generation && c.past(r.modified(), controllerGrace):
-		issue = failing(codeControllerDown, "controller down", "Karpenter has not acted on the NodePool's last change, so no node will be added or removed.", r.modified())
+		issue = failing(codeControllerDown, "controller down", "Karpenter's controller has not acted on the NodePool's last change, so no node will be added or removed.", r.modified())
 	case leased && c.past(r.renewed, controllerGrace+leaseGrain):
 		issue = failing(codeControllerDown, "controller down", "Karpenter's controller has stopped renewing its lease, so no node will be added or removed.", r.renewed)
 	default:

@@ -166,7 +166,7 @@ func (v *preview) warnOfGrace() {
 // removal refuses a deletion that would lie in wait for the controller, since it cannot be taken back.
 func (v *preview) removal() {
 	if down := v.controllerFault(); down != "" && len(v.claims) > 0 {
-		v.Refuse("the deletion would hang until Karpenter runs, and could not be cancelled; fix that first. %s", down)
+		v.Refuse("the deletion would hang until Karpenter's controller runs, and could not be cancelled; fix that first. %s", down)
 	}
 	for _, gap := range v.change.Pool.Gaps {
 		v.Warn("%s", gap)

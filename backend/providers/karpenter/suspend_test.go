@@ -406,7 +406,7 @@ func TestAResumeKeepsTheNodesOfAStaticPoolThatNoControllerEmptied(t *testing.T) 
 		before := names()
 		f.Do(f.on(backend.Suspend, "system"))
 		f.wantOutcome(f.try(f.on(backend.Suspend, "licensed"), time.Minute), store.Unknown)
-		f.wantIssue("licensed", backend.HealthWarning, "See that its controller is running")
+		f.wantIssue("licensed", backend.HealthWarning, "Check that its controller is running")
 		began := time.Now()
 		for _, operation := range f.Apply(f.Plan(ops.Request{Action: backend.Resume, ClusterName: "studio", AllKinds: true}), ops.Confirmation{}) {
 			f.wantOutcome(operation, store.Succeeded)
