@@ -23,6 +23,18 @@ func (l Listing) Causes() (unread, unseen []Cause) {
 	return all[:failing], all[failing:]
 }
 
+// LockedOut are the logins that keep Kubernetes from confirming the pools, but for those among [Listing.Causes].
+func (l Listing) LockedOut() []Cause {
+	said := slices.Concat(l.Failures, l.Unseen)
+	all := slices.Clone(said)
+	for _, pool := range l.Pools {
+		if pool.Unasked != nil && pool.Unasked.Kind == backend.KindLogin {
+			all = append(all, FailureAt(pool.Ref, pool.Unasked))
+		}
+	}
+	return Causes(all)[len(Causes(said)):]
+}
+
 // CausesIn are those of the sources' failing regions.
 func CausesIn(sources ...SourceStatus) []Cause {
 	var failures []Failure

@@ -63,6 +63,9 @@ func (p *program) reportUnread(failures []fleet.Failure) error {
 // reportMissing also names the kinds of pool that a listing could not see, which do not make it incomplete.
 func (p *program) reportMissing(listing fleet.Listing) error {
 	unread, unseen := listing.Causes()
+	for _, cause := range listing.LockedOut() {
+		p.say("Not confirmed by Kubernetes: %s", cause)
+	}
 	for _, cause := range unseen {
 		p.say("Not seen: %s", cause)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -11,6 +12,7 @@ import (
 
 	"pooldeck/backend"
 	"pooldeck/backend/filter"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 	"pooldeck/backend/store"
 	"pooldeck/internal/rig"
@@ -69,5 +71,19 @@ func TestALoginThatExpiresDuringABulkWriteIsSaidOnce(t *testing.T) {
 				saysItOnce("a wait", func(to io.Writer) { drawResults(to, backend.Map(waited, rowOfOperation)) })
 			})
 		})
+	}
+}
+
+func TestAListingNamesTheLoginThatKeepsItOutOfKubernetes(t *testing.T) {
+	expired := &backend.Error{Kind: backend.KindLogin, Message: "the plugin failed", Remedy: "run `log in`", Login: "plugin"}
+	var listing fleet.Listing
+	for i := range 21 {
+		address := backend.Address{Source: "aws", Region: "eu-west-1", Cluster: strconv.Itoa(i / 3), Pool: strconv.Itoa(i)}
+		listing.Pools = append(listing.Pools, &backend.Pool{Ref: backend.Ref{Address: address}, Unasked: expired})
+	}
+	var said strings.Builder
+	err := (&program{stderr: &said}).reportMissing(listing)
+	if want := "Not confirmed by Kubernetes: aws (7 clusters): the plugin failed; run `log in`\n"; err != nil || said.String() != want {
+		t.Errorf("got %q and %v, want %q", &said, err, want)
 	}
 }
