@@ -94,6 +94,7 @@ func (r *Runner) adopt(id int64, keepWatching bool, timeout time.Duration) *tick
 // launch does an operation's work in the background. After Close it does it here, where it ends at once.
 func (r *Runner) launch(e *entry, work func(context.Context)) {
 	run := func() {
+		defer r.postIfLast(e)
 		defer r.release(e)
 		work(r.life)
 	}

@@ -55,6 +55,7 @@ func (r *Runner) Start(ctx context.Context, plan *Plan, said Confirmation) (*Bat
 		return nil, err
 	}
 	batch, identity := &Batch{ID: operations[0].Batch, runner: r}, r.askIdentities(steps)
+	r.announce(batch.ID, plan, said)
 	orders := make([]*order, len(steps))
 	for i, step := range steps {
 		taken := r.take(operations[i], step)

@@ -32,7 +32,11 @@ type session struct {
 	fleet      *fleet.Fleet
 	store      *store.Store
 	ops        *ops.Runner
-	endDemo    func()
+	// webhook is nil where nothing is posted, and demoChat outside the demo.
+	webhook     *webhook
+	demoChat    *sandbox.Chat
+	endDemo     func()
+	endPostings func()
 	// settling is the look that a reading command takes at unfinished operations.
 	settling sync.WaitGroup
 }
@@ -74,6 +78,10 @@ func (p *program) open() (*session, error) {
 		s.fleet.AskWith(p.asker())
 	}
 	s.ops = ops.New(s.fleet, s.store, actor())
+	s.webhook, s.endPostings = s.chooseWebhook(), p.reportPostings(s)
+	if s.webhook != nil {
+		s.ops.Notifier = s.webhook
+	}
 	return s, nil
 }
 
@@ -113,13 +121,14 @@ func (s *session) startDemo(asked string) (stateDir string, err error) {
 		clouds.Close()
 		_ = os.RemoveAll(dir)
 	}
-	s.config.Sources, s.configPath = clouds.Config.Sources, clouds.Config.Path
+	s.config.Sources, s.configPath, s.demoChat = clouds.Config.Sources, clouds.Config.Path, clouds.Chat
 	return filepath.Join(dir, "state"), nil
 }
 
 func (s *session) close() {
 	defer s.endDemo()
 	s.ops.Close()
+	s.endPostings()
 	if err := s.store.Close(); err != nil {
 		slog.Warn("journal not closed", "error", err)
 	}
