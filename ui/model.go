@@ -81,7 +81,7 @@ func newModel(ctx context.Context, options Options) *model {
 }
 
 func (m *model) Init() tea.Cmd {
-	return tea.Batch(tea.RequestBackgroundColor, m.awaitFleet(0), m.awaitJournal(0))
+	return tea.Batch(tea.RequestBackgroundColor, m.awaitFleet(0), m.awaitJournal(0), m.awaitPostings())
 }
 
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
@@ -185,6 +185,8 @@ func (m *model) takeResult(msg tea.Msg) tea.Cmd {
 		return m.showPlan(msg)
 	case started:
 		return m.takeStart(msg)
+	case posted:
+		return m.reportPostings(msg)
 	case batchEnded:
 		return m.reportEnd(msg)
 	case clusterReached:

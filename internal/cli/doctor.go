@@ -59,7 +59,11 @@ func (s *session) localChecks() []fleet.Check {
 		where = "none; the sources are inferred from the vendors' variables and files"
 	}
 	_, _, err := s.look()
-	return []fleet.Check{check("config", where, err), check("journal", "can be written", s.store.Check())}
+	checks := []fleet.Check{check("config", where, err), check("journal", "can be written", s.store.Check())}
+	if s.webhook != nil {
+		checks = append(checks, s.checkWebhook())
+	}
+	return checks
 }
 
 func drawChecks(to io.Writer, checks []fleet.Check) {
