@@ -108,9 +108,11 @@ func (p *palette) layOut() {
 	list := pageFor(p.fitted(paletteWidth))
 	for i, entry := range p.matches {
 		var line Text
-		if entry.command != nil {
+		switch {
+		case max(i-p.cursor, p.cursor-i) >= p.rows(): // out of view, and there may be hundreds
+		case entry.command != nil:
 			line = p.commandLine(entry.command, list.Width-2)
-		} else {
+		default:
 			line = p.placeLine(entry, list.Width-2)
 		}
 		if i == p.cursor {
