@@ -33,6 +33,11 @@ type Suspended struct {
 	Ago, For time.Duration
 }
 
+// Backdater is a cloud whose history can have a resize where the demo says that it happened.
+type Backdater interface {
+	ResizeAt(at time.Time, key Key, minSize, desired, maxSize int) bool
+}
+
 // Options size and pace a cloud.
 type Options struct {
 	// URL is where the cloud is served, for the addresses in its replies.

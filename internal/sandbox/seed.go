@@ -32,6 +32,9 @@ func suspend(cloud sim.Cloud, pool sim.Pool, remembered backend.Record) bool {
 	remembered.Sizes = sizesOf(pool)
 	cloud.SetRecord(pool.Key, record.Encode(remembered, pool.UID, recordRoom))
 	asleep := backend.SizeRules{}.Suspended(remembered.Sizes)
+	if history, ok := cloud.(sim.Backdater); ok {
+		return history.ResizeAt(remembered.At, pool.Key, asleep.Min.N, asleep.Desired.N, asleep.Max.N)
+	}
 	return cloud.Resize(pool.Key, asleep.Min.N, asleep.Desired.N, asleep.Max.N)
 }
 

@@ -79,11 +79,16 @@ func (c *Cloud) editNow(g *group, change edits, now time.Time, step time.Duratio
 
 // Resize changes a group's sizes and nodes at once.
 func (c *Cloud) Resize(key sim.Key, minSize, desired, maxSize int) (allowed bool) {
+	return c.ResizeAt(time.Now(), key, minSize, desired, maxSize)
+}
+
+// ResizeAt dates a group's change at a time since its last activity.
+func (c *Cloud) ResizeAt(at time.Time, key sim.Key, minSize, desired, maxSize int) (allowed bool) {
 	if k, name := c.nodePool(key); k != nil {
 		return k.Resize(name, desired)
 	}
-	c.withGroup(key, func(g *group, now time.Time) {
-		allowed = g.pending == nil && c.editNow(g, edits{Scaling: new(sized(minSize, desired, maxSize))}, now, 0) == nil
+	c.withGroup(key, func(g *group, _ time.Time) {
+		allowed = g.pending == nil && c.editNow(g, edits{Scaling: new(sized(minSize, desired, maxSize))}, at, 0) == nil
 	})
 	return allowed
 }
