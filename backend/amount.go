@@ -42,7 +42,7 @@ func (a Amount) From(now Count, stride int) (Count, error) {
 	}
 	switch {
 	case !now.Known:
-		return now, fmt.Errorf("that size is unknown, so %s has nothing to count from; give a whole size", a)
+		return now, fmt.Errorf("that size is unknown, so %s has nothing to count from; give an absolute size", a)
 	case n < 0:
 		return now, fmt.Errorf("%d %s would be a negative size; the most that can go is %d", now.N, a, now.N)
 	}
@@ -82,7 +82,7 @@ func (l Limits) Resolved(edits Limits) (Limits, error) {
 		}
 		limit, err := resource.ParseQuantity(l.Of(name))
 		if err != nil {
-			return edits, fmt.Errorf("the pool has no %s limit for %s to count from; give the whole quantity", name, change)
+			return edits, fmt.Errorf("the pool has no %s limit for %s to count from; give an absolute quantity", name, change)
 		}
 		if limit, err = changed(limit, change); err != nil {
 			return edits, err

@@ -69,7 +69,7 @@ func causeKeys(place Address, err *Error) (exact, alike string) {
 // Why is the failure with its remedy. It says whose it is, where the others' are only like it.
 func (c Cause[T]) Why() string {
 	if c.Example != nil {
-		return "as in " + c.Example.Place() + ": " + c.Err.Error()
+		return "for example in " + c.Example.Place() + ": " + c.Err.Error()
 	}
 	return c.Err.Error()
 }
@@ -88,6 +88,18 @@ func (t Told) Once(row, text string, err *Error) string {
 	}
 	t[key] = row
 	return text
+}
+
+// longReason is about a line: anything shorter is quicker to read again than to look up.
+const longReason = 80
+
+// Reason is [Told.Once] for a row that has nothing but its reason, which need not quote a failure.
+func (t Told) Reason(row, text string, err *Error) string {
+	if first, told := t["reason "+text]; told && len(text) > longReason {
+		return "the same reason as for " + first
+	}
+	t["reason "+text] = row
+	return t.Once(row, text, err)
 }
 
 // Brief stands for the failure where it is given in full elsewhere.

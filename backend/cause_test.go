@@ -2,6 +2,7 @@ package backend
 
 import (
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -26,10 +27,18 @@ func TestFailuresAreGatheredOnlyWhereOneRemedyMendsThem(t *testing.T) {
 		return Places(Map(cause.Stopped, func(f failure) Address { return f.place })) + ": " + cause.Why()
 	})
 	want := []string{
-		"a/shop, b: expired", "c/x: no context prod1", "c/y: no context prod2", "a/x, a/y: as in a/x: 10.0.0.1 is silent", "b/x: 10.0.0.3 is silent",
+		"a/shop, b: expired", "c/x: no context prod1", "c/y: no context prod2", "a/x, a/y: for example in a/x: 10.0.0.1 is silent", "b/x: 10.0.0.3 is silent",
 		"a/x, b/z: not allowed; allow list", "a/y: not allowed; allow watch",
 	}
 	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestALongReasonIsGivenOnce(t *testing.T) {
+	told, long := Told{}, strings.Repeat("long ", 20)
+	got := []string{told.Reason("a", long, nil), told.Reason("b", long, nil), told.Reason("c", "short", nil), told.Reason("d", "short", nil)}
+	if want := []string{long, "the same reason as for a", "short", "short"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

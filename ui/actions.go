@@ -138,7 +138,7 @@ func (m *model) whyNot(action keymap.Action, subject views.Subject) string {
 	case keymap.Incident:
 		return unless(subject.Ref.Pool != "" && m.snapshot.Pool(subject.Ref) != nil, needsPool)
 	case keymap.Widen, keymap.Shorten:
-		return unless(m.current == keymap.Timeline, "only Events has a window; "+m.options.Keys.Key(keymap.Timeline)+" goes there")
+		return unless(m.current == keymap.Timeline, "only Events has a time range; "+m.options.Keys.Key(keymap.Timeline)+" goes there")
 	case keymap.Copy:
 		return unless(subject.Text != "", "there is nothing to copy")
 	case keymap.Link:

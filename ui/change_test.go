@@ -129,7 +129,7 @@ func TestAChangedPlanIsShownAgain(t *testing.T) {
 		c.keys("y y")
 		c.wantNoWrite()
 		c.confirm()
-		c.see("succeeded", "It wakes to min 2, desired 4, max 9")
+		c.see("succeeded", "A resume restores min 2, desired 4, max 9")
 	})
 }
 

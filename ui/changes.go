@@ -43,7 +43,7 @@ func (m *model) whyNoChange(key keymap.Action, subject views.Subject) string {
 	case key == keymap.Create:
 		return unless(m.options.Fleet.TakesTemplates(subject.Ref.Source), "this source takes no templates; clone one of its pools instead")
 	case action == "":
-		return unless(key != keymap.Fix, "no hint here proposes a change")
+		return unless(key != keymap.Fix, "pooldeck has no fix to offer for this row")
 	case action.InBulk() && key != keymap.Fix && (len(subject.Clusters) > 0 || len(subject.Pools) > 1):
 		return ""
 	case action.InBulk() && key != keymap.Fix && len(subject.Pools) == 1:

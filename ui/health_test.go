@@ -73,7 +73,7 @@ func TestAPoolThatIsNotJudgedYetIsUnknown(t *testing.T) {
 			s.Pools = []*backend.Pool{new(*c.screen().Subject().Pool)}
 			s.Pools[0].Health = backend.HealthUnknown
 		})
-		c.see("◇ unknown", "Not judged yet")
+		c.see("◇ unknown", "Health not known yet")
 		c.seeNo("ACTIVE")
 	})
 }

@@ -99,7 +99,7 @@ func (e *Env) drawAllClear(page *Page, pool *backend.Pool) {
 	words := "No problems found."
 	switch {
 	case now == unknown && pool.State == backend.StateActive:
-		words = "Not judged yet: the cloud is being asked when its machines started."
+		words = "Health not known yet: asking the cloud when its machines started."
 	case now != healthy:
 		words = "The cloud reports it as " + cmp.Or(pool.Status, string(pool.State)) + "."
 	case pool.Inside == nil:
@@ -135,10 +135,10 @@ func (e *Env) drawSuspension(page *Page, pool *backend.Pool) {
 		if !record.Until.IsZero() && !pool.Due(e.Now) {
 			page.Hang(indent, e.Plain.Textf("Until %s, if something runs `pooldeck resume --due` then.", backend.DateAndZone(record.Until.In(e.Now.Location()))))
 		}
-		page.Hang(indent, e.Plain.Textf("It wakes to %s.", record.Sizes))
+		page.Hang(indent, e.Plain.Textf("A resume restores %s.", record.Sizes))
 		page.Append(indent.Width(), resume)
 		if !pool.Suspension.InCloud {
-			page.Hang(indent, e.Muted.Text("Only this machine remembers those sizes."))
+			page.Hang(indent, e.Muted.Text("Those sizes are saved on this machine only."))
 		}
 	case pool.Suspended():
 		page.Hang(e.lead(asleep), e.Plain.Bold().Text("Suspended by its cloud, which remembers the sizes."))

@@ -163,7 +163,7 @@ func (p *Plan) drawRefusals(page *Page, lead Text, step *ops.Step, told backend.
 		if slices.Contains(p.force, refusal.Override) {
 			page.Text(lead.With(p.lead(warning)), p.Warning, "Overridden: "+refusal.String())
 		} else {
-			page.Text(lead.With(p.lead(failing)), p.Failing, capital(told.Once(shortName(step), refusal.String(), refusal.Cause())))
+			page.Text(lead.With(p.lead(failing)), p.Failing, capital(told.Reason(shortName(step), refusal.String(), refusal.Cause())))
 		}
 	}
 }

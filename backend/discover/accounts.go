@@ -39,7 +39,7 @@ func (l *login) in(regions []string) descriptor.Source {
 
 func (l *login) label() string {
 	if l.Profile == "" {
-		return "the login in variables"
+		return "the login in environment variables"
 	}
 	return "profile " + quoted(l.Profile)
 }

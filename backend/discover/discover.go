@@ -98,7 +98,7 @@ func Find(ctx context.Context, providers []descriptor.Provider, probe *Probe) (f
 		found.addAccount(account)
 	}
 	if len(plain) > 0 {
-		found.Blocks = append(found.Blocks, Block{Notes: []string{"From variables, which must be set whenever pooldeck runs."}, Sources: plain})
+		found.Blocks = append(found.Blocks, Block{Notes: []string{"From environment variables, which must be set whenever pooldeck runs."}, Sources: plain})
 	}
 	found.addServers(servers, contextTypes(providers), names)
 	found.Blocks = append(found.Blocks, unusable...)

@@ -43,7 +43,7 @@ func TestALaptopGetsOneSourceForEachAccount(t *testing.T) {
 		"aws-old old eu-west-1",
 	)
 	s.says("Picked profile prod-oncall: its name suggests an operator's role", "Assumed eu-central-1, its sso_region; edit regions",
-		"Context partner leads to EKS, in account 222233334444", "Commented out until it is mended: its source_profile gone does not exist")
+		"Context partner leads to EKS, in account 222233334444", "Commented out until this is fixed: its source_profile gone does not exist")
 }
 
 func TestWithoutAConfigNothingIsMergedAssumedOrFollowed(t *testing.T) {

@@ -49,7 +49,7 @@ func (f *Findings) setAsideUnusable(logins []*login) (usable []*login, blocks []
 				region, _ := likelyRegion([]*login{l}, logins)
 				regions = validRegions(region)
 			}
-			blocks = append(blocks, Block{Offer: f.doubt(l.source, "Commented out until it is mended: %v.", l.Fault), Offered: []descriptor.Source{l.in(regions)}})
+			blocks = append(blocks, Block{Offer: f.doubt(l.source, "Commented out until this is fixed: %v.", l.Fault), Offered: []descriptor.Source{l.in(regions)}})
 		default:
 			usable = append(usable, l)
 		}
@@ -71,13 +71,13 @@ func (f *Findings) addAccount(a *account) {
 	case a.id() != "":
 		note("Account " + quoted(a.id()) + ".")
 	case picked.unidentified != nil && a.unanswered == nil:
-		note(f.doubt(source.Name, "Its account was not told, so it may show another source's pools: %v.", picked.unidentified))
+		note(f.doubt(source.Name, "Its account could not be read, so it may show the same pools as another source: %v.", picked.unidentified))
 	}
 	if picked.Profile == "" {
-		note("With no profile, this signs as whatever the variables or the default profile hold when pooldeck runs.")
+		note("With no profile, this logs in with whatever the variables or the default profile hold when pooldeck runs.")
 	}
 	if a.unanswered != nil {
-		note(f.doubt(source.Name, "Not read, so it is as its files describe it: %v.", a.unanswered))
+		note(f.doubt(source.Name, "Not probed, so this comes from its files only: %v.", a.unanswered))
 	}
 	block.Notes = slices.Concat(block.Notes, f.regionNotes(a, source), a.contextNotes(source))
 	f.Blocks = append(f.Blocks, block)

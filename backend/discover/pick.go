@@ -67,7 +67,7 @@ var preferences = []struct {
 	},
 	{
 		func(_ *account, l *login) int { return unless(l.Profile != "") },
-		func(*login) string { return "variables may hold another login tomorrow" },
+		func(*login) string { return "environment variables may hold another login tomorrow" },
 	},
 	{
 		func(_ *account, l *login) int { return unless(l.power() != reserved) },

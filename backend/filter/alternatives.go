@@ -19,7 +19,7 @@ func (t *term) parseAlternatives(values vocabulary) error {
 			return fmt.Errorf("%s has a comma with no value beside it; %s", t.word, noSpaces)
 		// In kubectl's selectors a comma means "and". Read as "or", it would widen a write.
 		case i > 0 && t.field.startsAnotherWord(text):
-			return fmt.Errorf("%s: a comma parts the values of one field, and %s is a word of its own; put a space before it", t.word, text)
+			return fmt.Errorf("%s: a comma separates the values of one field, and %s is a word of its own; put a space before it", t.word, text)
 		case words != nil && !slices.ContainsFunc(words, alternative.matches):
 			meant := backend.Nearest(text, words)
 			if t.field == fieldKind && strings.EqualFold(text+":", backend.SelfManaged.Prefix()) {

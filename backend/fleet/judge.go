@@ -89,7 +89,7 @@ func (j *Judgement) weigh(pool *backend.Pool, match filter.Filter) {
 	}
 	// One that is well changes no verdict by passing.
 	if pool.Health != backend.HealthOK && pool.TraitsUnseen() && match.RestsOnTraits(pool) && !match.Match(pool) {
-		doubt("it is " + string(pool.Health) + ", and no node tells whether it has the filter's labels and taints")
+		doubt("it is " + string(pool.Health) + ", and has no Ready node to check the filter's labels and taints on")
 	}
 }
 

@@ -64,7 +64,7 @@ func (c GapCause) Subject() string {
 
 func (c GapCause) String() string { return c.Subject() + ": " + c.Why() }
 
-var errUndecided = backend.Errorf(backend.KindUnsupported, "no node has told them, so the filter may have judged wrongly")
+var errUndecided = backend.Errorf(backend.KindUnsupported, "there is no Ready node to read them from, so the filter may be wrong")
 
 // gapsOf is what a listing lacks.
 func gapsOf(listing Listing) (gaps Gaps) {

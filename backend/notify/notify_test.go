@@ -92,7 +92,7 @@ func TestFailuresKeepTheURLSecret(t *testing.T) {
 		"answered 404 Not Found":  {URL: " '" + server.URL + "/SECRET'\r\n"},
 		"redirect":                {URL: server.URL + "/moved/SECRET"},
 		"holds no URL":            {URL: "http://[SECRET"},
-		"from https:// on":        {URL: "hooks.example/SECRET"},
+		"starting with https://":  {URL: "hooks.example/SECRET"},
 		"urlEnv names is not set": {Variable: "pastedSECRET"},
 		"could not be resolved":   {URL: server.URL + "/SECRET", Transport: failing{&net.DNSError{Name: "SECRET"}}},
 		"in time":                 {URL: server.URL + "/SECRET", Transport: failing{context.DeadlineExceeded}},

@@ -68,7 +68,7 @@ func headline(operations []store.Operation) string {
 func outcomeOf(operation store.Operation) string {
 	outcome := string(operation.Outcome)
 	if operation.VerifiedBy == backend.ByCloud {
-		outcome += ", on the cloud's word alone"
+		outcome += ", confirmed by the cloud only"
 	}
 	line := quote(operation.Ref.String()) + " " + outcome
 	if detail := cmp.Or(operation.Error, operation.Summary); detail != "" {

@@ -64,7 +64,7 @@ func (w Webhook[Row]) address() (*url.URL, error) {
 	case text == "":
 		return nil, fmt.Errorf("%s is not set; export it with the webhook's URL", w.Origin())
 	case err != nil || address.Hostname() == "" || address.Scheme != "https" && address.Scheme != "http":
-		return nil, fmt.Errorf("%s holds no URL; set it to the whole of the webhook's, from https:// on", w.Origin())
+		return nil, fmt.Errorf("%s holds no URL; set it to the webhook's whole URL, starting with https://", w.Origin())
 	}
 	return address, nil
 }
@@ -114,7 +114,7 @@ func causeOf(err error) string {
 		return "has a certificate that is not trusted"
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return "did not answer in time, though it may have the post"
+		return "did not answer in time, though it may have received the post"
 	}
 	return "could not be reached, or hung up"
 }

@@ -66,7 +66,7 @@ func (r *Runner) previewChange(ctx context.Context, step *Step, change backend.C
 var recordPlaces = map[backend.Memory]string{
 	backend.MemoryLocal:  " on this machine",
 	backend.MemoryTag:    " in a tag and on this machine, and read it back",
-	backend.MemoryInline: " in the same write, and on this machine",
+	backend.MemoryInline: " on the pool itself, and on this machine",
 }
 
 // survey names the capacity that a suspend does not reach.

@@ -81,7 +81,7 @@ func (s *Step) warnOfShrinking() {
 		return
 	}
 	if s.Pool.Rules.Controlled {
-		s.warn(warnNodesDrained.with(backend.Plural(leaving, "the node that goes", "the nodes that go")))
+		s.warn(warnNodesDrained.with(backend.Plural(leaving, "the node being removed", "the nodes being removed")))
 		return
 	}
 	if holds := s.Pool.Holds(); holds != "" {

@@ -44,7 +44,7 @@ func ParseUntil(typed string, now time.Time) (time.Time, error) {
 
 func checkUntil(until, now time.Time) error {
 	if !until.After(now) {
-		return fmt.Errorf("%s has passed; give a time to come", backend.DateAndZone(until))
+		return fmt.Errorf("%s has passed; give a time in the future", backend.DateAndZone(until))
 	}
 	return nil
 }
@@ -69,9 +69,9 @@ func parseWallTime(text string, now time.Time) (time.Time, error) {
 	case parts[2] == "":
 		return time.Time{}, fmt.Errorf(`has no time of day; write it like "%s 08:00"`, day)
 	case parts[3] == "" && half == "":
-		return time.Time{}, fmt.Errorf("could be a length or a time of day; write it like %s", untilForms)
+		return time.Time{}, fmt.Errorf("could be a duration or a time of day; write it like %s", untilForms)
 	case zone != "":
-		return time.Time{}, errors.New("has a zone that is not read here; set TZ, end it in UTC, or write it like 2027-01-04T08:00:00+01:00")
+		return time.Time{}, errors.New("has a time zone that pooldeck does not read; set TZ, end it in UTC, or write it like 2027-01-04T08:00:00+01:00")
 	case hour > 23 || minute > 59 || second > 59 || half != "" && (hour < 1 || hour > 12):
 		return time.Time{}, errors.New("is not a time of day, from 00:00 to 23:59")
 	case half != "":

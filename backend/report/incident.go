@@ -55,7 +55,7 @@ func (n *note) drawFindings(pool *backend.Pool) {
 		n.none()
 		return
 	}
-	table(&n.page, "Severity | Since | Finding", pool.Issues, command([]string{"describe", pool.String()}), func(issue backend.Issue) []markdown {
+	table(&n.page, "Severity | Since | Problem", pool.Issues, command([]string{"describe", pool.String()}), func(issue backend.Issue) []markdown {
 		finding := advice(issue.Headline())
 		if issue.Message != "" && issue.Message != issue.Headline() {
 			finding += " " + text(issue.Code+": "+issue.Message)

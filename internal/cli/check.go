@@ -108,10 +108,10 @@ func verdictOn(pools []*backend.Pool, unread []string, strict bool) (result chec
 	}
 	result.Summary = cmp.Or(strings.Join(parts, ", "), "no pool matches")
 	if cloudsWord > 0 {
-		result.Summary += fmt.Sprintf("; %d on the cloud's word alone", cloudsWord)
+		result.Summary += fmt.Sprintf("; %d confirmed by the cloud only", cloudsWord)
 	}
 	if len(unread) > 0 {
-		result.Summary += "; not all was read"
+		result.Summary += "; some could not be read"
 	}
 	return result, exit
 }

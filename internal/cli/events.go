@@ -72,7 +72,7 @@ func (p *program) eventsCommand() *cobra.Command {
 		},
 	}
 	command.Flags().Var(parsed(&words, someText), "filter", "the pools that match this `filter`")
-	addWindowFlags(command, &window, " (default 12h; of one pool, all that is at hand)")
+	addWindowFlags(command, &window, " (default 12h; of one pool, all that the cloud keeps)")
 	return command
 }
 

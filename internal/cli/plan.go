@@ -66,7 +66,7 @@ func drawStep(to io.Writer, step *ops.Step, force []backend.Override, warnings [
 	if len(blockers) > 0 {
 		line(to, "  %s: refused", address)
 		for i := range blockers {
-			line(to, "      %s", told.Once(step.Ref.Pool, ops.Explain(blockers[i:i+1]), blockers[i].Cause()))
+			line(to, "      %s", told.Reason(step.Ref.Cluster+"/"+step.Ref.Pool, ops.Explain(blockers[i:i+1]), blockers[i].Cause()))
 		}
 		return
 	}

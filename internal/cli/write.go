@@ -219,7 +219,7 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 	if slices.ContainsFunc(results, func(result resultRow) bool { return result.Outcome == store.Running }) {
 		p.say("Sent, but not finished yet. To keep watching: pooldeck wait %s", batch.ID)
 		if runner.Notifier != nil {
-			p.say("It is posted to chat once that, or a later run here, sees it end.")
+			p.say("It is posted to chat when that command, or a later one on this machine, sees it end.")
 		}
 	}
 	for _, cause := range fleet.Causes(plan.Unread) {

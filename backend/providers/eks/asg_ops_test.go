@@ -252,13 +252,13 @@ func TestAFilterOnTraitsThatNoNodeTellsDecidesNothing(t *testing.T) {
 			return ops.Request{Action: action, Filter: match}
 		}
 		blind := d.Start("blind", func(source *fleet.Source) { source.CloudOnly = true })
-		d.says(ops.Explain(blind.Plan(by(backend.Suspend, "!taint:dedicated")).Steps[0].Refusals), "no node tells")
+		d.says(ops.Explain(blind.Plan(by(backend.Suspend, "!taint:dedicated")).Steps[0].Refusals), "no Ready node to read")
 		grow := by(backend.Resume, "!taint:dedicated")
 		grow.Resize.Desired = ops.Exactly(5)
-		d.says(ops.Explain(blind.Plan(grow).Steps[0].Refusals), "no node tells")
+		d.says(ops.Explain(blind.Plan(grow).Steps[0].Refusals), "no Ready node to read")
 		d.Do(by(backend.Suspend, "role=workers"))
 		_, err := d.Ops.Plan(d.t.Context(), by(backend.Resume, "role=workers"))
-		d.says(err, "asg:workers is at zero, and no node tells")
+		d.says(err, "asg:workers is at zero, and it has no Ready node")
 	})
 }
 

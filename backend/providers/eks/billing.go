@@ -34,7 +34,7 @@ func (g *scalingGroup) billing(pool backend.Pool) backend.Billing {
 	case onDemand != nil && aws.ToInt32(onDemand) < 100 && !pool.Spot:
 		return backend.Billing{Unlisted: "it mixes spot and on-demand machines, and Auto Scaling does not say which is which"}
 	case !pool.Spot && slices.ContainsFunc(spotLabels, func(key string) bool { return strings.HasSuffix(strings.ToLower(pool.Labels[key]), "spot") }):
-		return backend.Billing{Unlisted: "its tags speak of spot machines, and Auto Scaling does not confirm that"}
+		return backend.Billing{Unlisted: "its tags mention spot machines, and Auto Scaling does not confirm that"}
 	}
 	return billingByZone(pool)
 }
