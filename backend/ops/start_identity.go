@@ -2,7 +2,6 @@ package ops
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"pooldeck/backend"
@@ -20,8 +19,14 @@ func (r *Runner) askIdentities(steps []*Step) func(*Step) string {
 		if answers[to] != nil {
 			continue
 		}
-		ref := step.Ref
-		answers[to] = sync.OnceValue(func() (identity string) {
+		// A channel, since waiting on a mutex would stop the clock of a test in synctest.
+		ref, identity, answered := step.Ref, "", make(chan struct{})
+		answers[to] = func() string {
+			<-answered
+			return identity
+		}
+		go func() {
+			defer close(answered)
 			ctx, cancel := context.WithTimeout(r.life, longestSigning)
 			defer cancel()
 			// Without an answer, the journal has the login's fingerprint all the same.
@@ -32,9 +37,7 @@ func (r *Runner) askIdentities(steps []*Step) func(*Step) string {
 			} else if signer, ok := r.providerOf(ref).(backend.Signer); ok {
 				identity, _ = signer.Identity(ctx)
 			}
-			return identity
-		})
-		go answers[to]()
+		}()
 	}
 	return func(step *Step) string {
 		if answer := answers[recipientOf(step)]; answer != nil {
