@@ -1,12 +1,17 @@
 package store
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
+	"slices"
 	"strconv"
 	"time"
+
+	"pooldeck/backend/internal/spawn"
 )
 
 // Begin journals operations as one batch, all or none, and gives them their
@@ -142,22 +147,43 @@ func (s *Store) Operations(query Query) ([]Operation, error) {
 	if query.Limit == 0 {
 		query.Limit = -1
 	}
-	var operations []Operation
+	var stored []storedRow
 	err := s.query(func(rows *sql.Rows) error {
-		var operation Operation
-		var body []byte
-		if err := rows.Scan(&operation.ID, &operation.Batch, &operation.Pool, &operation.Finished, &body); err != nil {
+		var row storedRow
+		if err := rows.Scan(&row.id, &row.batch, &row.pool, &row.finished, &row.body); err != nil {
 			return err
 		}
-		if err := json.Unmarshal(body, &operation); err != nil {
-			return fmt.Errorf("operation %d is damaged: %w", operation.ID, err)
-		}
-		if !operation.At.Before(query.Since) {
-			operations = append(operations, operation)
-		}
+		stored = append(stored, row)
 		return nil
 	}, statement+` ORDER BY id DESC LIMIT :most`,
 		sql.Named("id", query.ID), sql.Named("after", query.After), sql.Named("batch", query.Batch), sql.Named("pool", string(query.Pool)),
 		sql.Named("since", query.Since.Unix()), sql.Named("most", query.Limit))
-	return operations, err
+	operations, damage := decodeRows(stored)
+	return slices.DeleteFunc(operations, func(o Operation) bool { return o.At.Before(query.Since) }), cmp.Or(s.describe(damage), err)
+}
+
+type storedRow struct {
+	id       int64
+	batch    string
+	pool     PoolKey
+	finished bool
+	body     []byte
+	into     *Operation
+}
+
+// decodeRows uses every core, since decoding is most of a long read. It gives the rows before the first that is damaged.
+func decodeRows(stored []storedRow) ([]Operation, error) {
+	operations := make([]Operation, len(stored))
+	for i := range stored {
+		stored[i].into = &operations[i]
+	}
+	for i, err := range spawn.Map(stored, runtime.GOMAXPROCS(0), func(row storedRow) error {
+		*row.into = Operation{ID: row.id, Batch: row.batch, Pool: row.pool, Finished: row.finished}
+		return json.Unmarshal(row.body, row.into)
+	}) {
+		if err != nil {
+			return operations[:i], fmt.Errorf("operation %d is damaged: %w", stored[i].id, err)
+		}
+	}
+	return operations, nil
 }
