@@ -178,7 +178,7 @@ func (e *enquiry) writes() (writes Timeline) {
 }
 
 func entryOf(o *store.Operation, s *subject) Entry {
-	summary := string(o.Action) + untilText(o.Until) + ": " + o.Summary
+	summary := string(o.Action) + ": " + o.Summary
 	if o.Action.OnNodes() || o.Action == backend.Delete {
 		summary = o.Summary // it starts with the verb
 	}

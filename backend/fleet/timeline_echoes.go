@@ -69,15 +69,12 @@ func underWay(o *store.Operation, at time.Time) bool {
 	return at.After(o.At.Add(-clockSkew)) && (o.Ended.IsZero() || at.Before(o.Ended.Add(clockSkew)))
 }
 
-// stamped reports whether a pool's record has the time and author that a write gave it. A later write may have changed the rest.
+// stamped reports whether a pool's record is the one that a suspend wrote. Each new end adds a second to its time.
 func stamped(o *store.Operation, pool *backend.Pool) bool {
 	kept := pool.Suspension.Record
-	if o.Action != backend.Suspend && kept.At.Before(o.At.Truncate(time.Second)) {
-		return false
-	}
 	return slices.ContainsFunc(append([]string{o.Record}, o.Drafts...), func(text string) bool {
 		wrote, err := record.Decode(text, pool.UID)
-		return err == nil && wrote.At.Equal(kept.At) && wrote.Actor == kept.Actor
+		return err == nil && kept.At.Sub(wrote.At).Abs() < time.Minute && wrote.Actor == kept.Actor
 	})
 }
 

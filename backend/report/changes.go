@@ -59,18 +59,19 @@ func partOf(entry *fleet.Entry) string {
 		return ofNodes
 	case entry.Failed:
 		return failures
-	case entry.From == fleet.FromRecord, entry.By != "", entry.Task != "":
+	case entry.From == fleet.FromRecord, entry.By != "", entry.Task != "", entry.Desired.Known:
 		return theirs
 	}
 	return unassigned
 }
 
 func (n *note) drawChanges() {
-	if len(n.Entries) == 0 {
+	entries := brief(n.Entries)
+	if len(entries) == 0 {
 		n.none()
 	}
 	for _, part := range []string{ours, theirs, ofNodes, failures, unassigned} {
-		changes := fold(n.Entries, func(entry *fleet.Entry) bool { return partOf(entry) == part })
+		changes := fold(entries, func(entry *fleet.Entry) bool { return partOf(entry) == part })
 		if len(changes) == 0 {
 			continue
 		}

@@ -68,7 +68,7 @@ func (n *note) drawFindings(pool *backend.Pool) {
 }
 
 func (n *note) drawTimeline(pool *backend.Pool) {
-	changes := fold(n.Entries, func(*fleet.Entry) bool { return true })
+	changes := fold(brief(n.Entries), func(*fleet.Entry) bool { return true })
 	if len(changes) == 0 {
 		n.none()
 		return
