@@ -2,15 +2,22 @@ package ops
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"pooldeck/backend"
 )
 
+// quoted is an error whose kind is hidden from whoever decides by it, and that is still a cause to be said once.
+type quoted struct{ error }
+
 // causeIn is the failure that a reason quotes, or nil.
 func causeIn(data any) *backend.Error {
 	switch data := data.(type) {
 	case error:
+		if hidden, ok := errors.AsType[quoted](data); ok {
+			data = hidden.error
+		}
 		return backend.ErrorIn(data)
 	case given:
 		return cmp.Or(backend.Map(data.data[:], causeIn)...)

@@ -150,7 +150,7 @@ func (r recorder) tagUntilShown(ctx context.Context, before *backend.Pool) (*bac
 		pool, err = r.fleet.ReadPool(ctx, before.Ref)
 		if err != nil {
 			// The cause's kind must not pass for a tag that the cloud refused.
-			return nil, errors.New("its suspend record could not be read back: " + err.Error())
+			return nil, fmt.Errorf("its suspend record could not be read back: %w", quoted{err})
 		}
 		// A suspend that is being finished may have found the pool at zero already.
 		emptied := pool.AtZero() && !before.Halfway() && !pool.Rules.Sizes.CanWake(pool.Sizes)
