@@ -21,7 +21,9 @@ func (p *planner) keepKinds(request Request, listing fleet.Listing) []*backend.P
 		unasked := request.Due && !request.AllKinds && !request.Filter.NamesKind() && !failure.Present
 		switch {
 		case unasked && failure.Kind != backend.Managed:
-			p.unseen = append(p.unseen, failure)
+			if !noWayIn || failure.Err == fleet.ErrCloudOnly {
+				p.unseen = append(p.unseen, failure)
+			}
 		case failure.Kind == backend.Managed, all && !noWayIn, request.Filter.NamesKind() && failure.Err == fleet.ErrCloudOnly:
 			p.plan.Unread = append(p.plan.Unread, failure)
 		case all, i < len(listing.Failures)+len(listing.Unseen), request.Action == backend.Suspend && (!noWayIn || failure.Err == fleet.ErrCloudOnly):
