@@ -15,8 +15,12 @@ import (
 	"pooldeck/views/widgets"
 )
 
-// A longer list of steps pushes the warnings out of a small window.
-const shortList = 6
+const (
+	// A longer list of steps pushes the warnings out of a small window.
+	shortList = 6
+	// aboveList is how many of the gravest then stand before it.
+	aboveList = 2
+)
 
 func (p *Plan) layOut() {
 	width := p.fitted(100)
@@ -177,8 +181,9 @@ func (p *Plan) drawSteps(page *Page) {
 	p.drawUnread(page)
 	warnings := p.plan.Remarks(ops.Overrides())
 	if len(warnings) > 0 && len(p.plan.Steps) > shortList {
-		p.drawWarnings(page, warnings[:1])
-		if warnings = warnings[1:]; len(warnings) > 0 {
+		first := min(max(countGrave(warnings), 1), aboveList)
+		p.drawWarnings(page, warnings[:first])
+		if warnings = warnings[first:]; len(warnings) > 0 {
 			page.Hang(p.lead(warning), p.Warning.Text("Scroll past the list for "+backend.Counted(len(warnings), "more warning")+"."))
 		}
 	}
@@ -228,11 +233,15 @@ func (p *Plan) drawUnread(page *Page) {
 	}
 }
 
+func countGrave(warnings []ops.Remark) int {
+	return len(slices.DeleteFunc(slices.Clone(warnings), func(warning ops.Remark) bool { return ops.GravityOf(warning.Note) < ops.Disruptive }))
+}
+
 // drawRisks puts the impact on pods where its gravity would have it among the warnings.
 func (p *Plan) drawRisks(page *Page, warnings []ops.Remark) {
 	above := len(warnings)
 	if slices.ContainsFunc(p.impacts, func(impact *ops.Impact) bool { return impact.Dire }) {
-		above = len(slices.DeleteFunc(slices.Clone(warnings), func(warning ops.Remark) bool { return ops.GravityOf(warning.Note) < ops.Disruptive }))
+		above = countGrave(warnings)
 	}
 	p.drawWarnings(page, warnings[:above])
 	page.Gap()

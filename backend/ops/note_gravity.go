@@ -18,7 +18,7 @@ const (
 	Caution
 	// Futile is a write that may not do what it is wanted for.
 	Futile
-	// Disruptive stops pods, as such a write always does.
+	// Disruptive stops pods, as such a write always does, or keeps them stopped.
 	Disruptive
 	// Alarming does harm that whoever asked for the write may not expect.
 	Alarming
@@ -37,9 +37,9 @@ var gravities = byKind(map[Gravity][]string{
 		string(warnTaintEvicts), string(warnControllerStops), string(warnDeadNodes), string(warnNoSuccessor), string(warnBigJump), string(warnBigDrop),
 		string(warnFailsAgain), string(warnNotOffered), string(warnNoAddress),
 	},
-	Disruptive: {string(warnNodesRemoved), string(warnNodesDrained), string(warnDrain), string(warnDrainFirst)},
+	Disruptive: {string(warnNodesRemoved), string(warnNodesDrained), string(warnDrain), string(warnDrainFirst), string(warnUntil), string(warnEndIsLocal)},
 	Futile: {
-		string(warnUntil), string(warnEndIsLocal), string(warnKeepsEnd), string(warnNoPlaceForRecord), string(warnZeroForgets), string(warnMachinesHeld),
+		string(warnKeepsEnd), string(warnNoPlaceForRecord), string(warnZeroForgets), string(warnMachinesHeld),
 		string(warnHalfDone), string(warnScaleResumes), string(warnLeftAlone), string(warnStaySuspended), string(warnStayAwake), string(warnUndecided), string(warnNotDrained),
 	},
 	Detail: {
@@ -96,10 +96,10 @@ func (p *Plan) Remarks(force []backend.Override) (remarks []Remark) {
 			remarks[places[text]].Steps = append(remarks[places[text]].Steps, steps...)
 		}
 	}
-	add(p.Warnings)
 	for _, step := range p.Going(force) {
 		add(step.Warnings, step)
 	}
+	add(p.Warnings)
 	slices.SortStableFunc(remarks, func(a, b Remark) int { return gravestFirst(a.Note, b.Note) })
 	return remarks
 }

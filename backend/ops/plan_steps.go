@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"pooldeck/backend"
 	"pooldeck/backend/fleet"
@@ -36,6 +37,7 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if request.several() && !action.InBulk() {
 		return nil, fmt.Errorf("%s takes one pool at a time", action)
 	}
+	request.Until = request.Until.Truncate(time.Second) // as a record keeps it
 	if err := request.checkTimes(); err != nil {
 		return nil, err
 	}
