@@ -44,7 +44,7 @@ func (a Amount) From(now Count, stride int) (Count, error) {
 	case !now.Known:
 		return now, fmt.Errorf("that size is unknown, so %s has nothing to count from; give an absolute size", a)
 	case n < 0:
-		return now, fmt.Errorf("%d %s would be a negative size; the most that can go is %d", now.N, a, now.N)
+		return now, fmt.Errorf("%d %s would be a negative size; the most that can be taken off is %d", now.N, a, now.N)
 	}
 	return Known(n), nil
 }
@@ -87,7 +87,7 @@ func (l Limits) Resolved(edits Limits) (Limits, error) {
 		if limit, err = changed(limit, change); err != nil {
 			return edits, err
 		} else if limit.Sign() < 0 {
-			return edits, fmt.Errorf("%s %s would be a negative %s limit; the most that can go is %[1]s", l.Of(name), change, name)
+			return edits, fmt.Errorf("%s %s would be a negative %s limit; the most that can be taken off is %[1]s", l.Of(name), change, name)
 		}
 		quantity := limit.String()
 		if whole, ok := limit.AsInt64(); ok && (name == CPU || name == Nodes) {

@@ -50,7 +50,7 @@ func billedPools(pools, rows []*backend.Pool) []*backend.Pool {
 }
 
 var (
-	errStale  = errors.New("its row is out of date")
+	errStale  = errors.New("what is known of it is out of date")
 	errNoTwin = errors.New("no source shows the node group that it defines")
 )
 

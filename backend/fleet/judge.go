@@ -69,7 +69,7 @@ func (j *Judgement) weigh(pool *backend.Pool, match filter.Filter) {
 	}
 	switch {
 	case pool.Stale:
-		doubt("its row is out of date")
+		doubt("what is known of it is out of date")
 	case pool.Health == backend.HealthUnknown:
 		doubt("its health is unknown, and its status is " + cmp.Or(pool.Status, "not given"))
 	}

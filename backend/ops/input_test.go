@@ -35,7 +35,7 @@ func TestDraftScale(t *testing.T) {
 		{bounded, backend.Resize{Desired: ops.Exactly(9)}, "refused: desired 9 is above max 6; add --max 9"},
 		{bounded, backend.Resize{Desired: ops.Exactly(0)}, "refused: desired 0 is below min 2; add --min 0"},
 		{bounded, backend.Resize{Min: ops.Exactly(7)}, "refused: min 7 would be above max 6; add --max 7, or lower --min"},
-		{bounded, backend.Resize{Desired: by(-5)}, "refused: 4 -5 would be a negative size; the most that can go is 4"},
+		{bounded, backend.Resize{Desired: by(-5)}, "refused: 4 -5 would be a negative size; the most that can be taken off is 4"},
 		{bounded, backend.Resize{Min: ops.Exactly(0), Max: ops.Exactly(0)}, "refused: this cloud's smallest max is 1; raise --max, or suspend the pool"},
 		{bounded, backend.Resize{Max: ops.Exactly(451)}, "refused: 451 is above this cloud's limit of 450; choose a smaller size"},
 		{bounded, backend.Resize{Autoscaling: backend.Off}, "refused: this pool has no autoscaling switch; leave out --autoscaling"},

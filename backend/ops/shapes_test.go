@@ -110,7 +110,7 @@ func TestEachShapeIsScaledAndUndone(t *testing.T) {
 		{limited, backend.Resize{Limits: limitsOf("cpu=64", "memory=")}, "cpu limit 32 → 64, memory limit 1Ti → none"},
 		{limited, backend.Resize{Limits: limitsOf("nvidia.com/gpu=4")}, "nvidia.com/gpu limit none → 4"},
 		{limited, backend.Resize{Limits: limitsOf("cpu=32")}, "skipped: it already has cpu limit 32, cpus limit 1, memory limit 1Ti"},
-		{limited, backend.Resize{Limits: limitsOf("cpu=-100")}, "refused: 32 -100 would be a negative cpu limit; the most that can go is 32"},
+		{limited, backend.Resize{Limits: limitsOf("cpu=-100")}, "refused: 32 -100 would be a negative cpu limit; the most that can be taken off is 32"},
 		{limited, backend.Resize{Limits: limitsOf("memroy=1Gi")}, `refused: "memroy" is not a resource; did you mean memory?`},
 		{limited, backend.Resize{Limits: limitsOf("nvidia.com/gpus=1")}, `refused: "nvidia.com/gpus" is not a resource; did you mean nvidia.com/gpu?`},
 		{limited, backend.Resize{Limits: limitsOf("memory=1GB")}, `refused: "1GB" is not a quantity of memory, such as 512Gi`},

@@ -9,7 +9,7 @@ import (
 
 // These say why there is no price, each as a clause that reads after "No price for …:".
 var (
-	ErrAwaited = errors.New("the price has not come yet")
+	ErrAwaited = errors.New("the price has not been read yet")
 	ErrSilent  = errors.New("the cloud's price API did not answer in time")
 	ErrNoList  = errors.New("pooldeck has no price list for this cloud")
 
