@@ -28,12 +28,14 @@ func (f *Fleet) WithCosts(ctx context.Context, pools []*backend.Pool) (priced []
 	if slices.ContainsFunc(pools, func(pool *backend.Pool) bool { return pool.Twin != nil && pool.Manages != "" }) {
 		rows = slices.Concat(pools, f.Snapshot().Pools) // a listing reads the twins that its filter leaves out
 	}
-	billed := billedPools(pools, rows)
-	f.askPrices(ctx, billed, func(i int, quotes prices.Quotes) { _, _ = costOf(billed[i], quotes) })
+	costs := make([]*backend.Money, len(pools))
+	errs := f.runSums(ctx, billedPools(pools, rows), func(i int, billed *backend.Pool, quotes prices.Quotes) (err error) {
+		costs[i], err = prices.OfPool(billed, quotes)
+		return err
+	})
 	priced = make([]*backend.Pool, len(pools))
 	for i, pool := range pools {
-		cost, err := costOf(billed[i], f.quotesFor(billed[i]))
-		priced[i] = withCost(pool, cost, overdue(err))
+		priced[i] = withCost(pool, costs[i], prices.Overdue(errs[i]))
 	}
 	return priced, unpricedNotes(priced)
 }
@@ -54,22 +56,18 @@ var (
 	errNoTwin = errors.New("no source shows the node group that it defines")
 )
 
-func costOf(pool *backend.Pool, quotes prices.Quotes) (*backend.Money, error) {
-	switch {
+// unpriceable is why no quote could give a pool of the fleet a cost, or nil.
+func (f *Fleet) unpriceable(pool *backend.Pool) error {
+	source, _ := f.source(pool.Source)
+	switch _, quotes := source.Provider.(backend.Pricer); {
 	case pool.Stale:
-		return nil, errStale
+		return errStale
 	case pool.Manages != "":
-		return nil, errNoTwin
+		return errNoTwin
+	case !quotes:
+		return prices.ErrNoList
 	}
-	return prices.OfPool(pool, quotes)
-}
-
-// overdue is for an answer that will not be waited for any longer.
-func overdue(err error) error {
-	if errors.Is(err, prices.ErrAwaited) {
-		return prices.ErrSilent
-	}
-	return err
+	return nil
 }
 
 func withCost(pool *backend.Pool, cost *backend.Money, err error) *backend.Pool {
@@ -93,25 +91,32 @@ func unpricedNotes(pools []*backend.Pool) []string {
 	})
 }
 
-// quotesFor is for a pool that the fleet has read.
-func (f *Fleet) quotesFor(pool *backend.Pool) prices.Quotes {
-	source, _ := f.source(pool.Source)
-	return source.prices.Quote
-}
+// PriceSum works something out from quotes for one of some pools. It is run once to learn which it needs, and then with them.
+type PriceSum func(i int, billed *backend.Pool, quotes prices.Quotes) error
 
-// askPrices gets the quotes that a sum needs for each of some pools, from their own sources.
-func (f *Fleet) askPrices(ctx context.Context, pools []*backend.Pool, sum func(i int, quotes prices.Quotes)) {
+// runSums asks each pool's own source for what its sum needs, and gives for each why it came to nothing, or nil.
+func (f *Fleet) runSums(ctx context.Context, pools []*backend.Pool, sum PriceSum) []error {
 	ctx, cancel := context.WithTimeout(ctx, pricesTimeout)
 	defer cancel()
-	spawn.Each(f.sources, 0, func(source *source) {
-		source.prices.Ask(ctx, prices.Wanted(func(quotes prices.Quotes) {
-			for i, pool := range pools {
-				if pool.Source == source.Name {
-					sum(i, quotes)
-				}
+	errs := backend.Map(pools, f.unpriceable)
+	run := func(source *source, quotes prices.Quotes, keep bool) {
+		for i, pool := range pools {
+			if pool.Source != source.Name || errs[i] != nil {
+				continue
 			}
-		}), PricePatience)
+			if err := sum(i, pool, quotes); keep {
+				errs[i] = err
+			}
+		}
+	}
+	spawn.Each(f.sources, 0, func(source *source) {
+		source.prices.Ask(ctx, prices.Wanted(func(quotes prices.Quotes) { run(source, quotes, false) }), PricePatience)
 	})
+	// One source may have got what another was denied.
+	for _, source := range f.sources {
+		run(source, source.prices.Quote, true)
+	}
+	return errs
 }
 
 // KeepPrices has snapshots carry costs, and asks in the background for the prices that they lack, until ctx ends.
@@ -151,7 +156,10 @@ func (f *Fleet) priced(source *source, e *evaluation) []*backend.Pool {
 		return source.prices.Quote(query)
 	}
 	e.priced = pricedRows{edition: edition, pools: backend.Map(e.pools, func(pool *backend.Pool) *backend.Pool {
-		cost, err := costOf(pool, quotes)
+		if err := f.unpriceable(pool); err != nil {
+			return withCost(pool, nil, err)
+		}
+		cost, err := prices.OfPool(pool, quotes)
 		return withCost(pool, cost, err)
 	})}
 	return e.priced.pools

@@ -104,10 +104,11 @@ func (f *Fleet) PriceOffers(ctx context.Context, offers *Offers) *Offers {
 	priced := *offers
 	priced.Types = slices.Clone(offers.Types)
 	if len(offers.Types) > 0 {
-		f.Price(ctx, []*backend.Pool{offers.original}, func(_ int, billed *backend.Pool, quotes prices.Quotes) {
+		f.Price(ctx, []*backend.Pool{offers.original}, func(_ int, billed *backend.Pool, quotes prices.Quotes) error {
 			for i, offer := range priced.Types {
 				priced.Types[i].Cost, _ = prices.OfType(billed, offer.Name, offers.spot, quotes) // an offer is of use without
 			}
+			return nil
 		})
 	}
 	return &priced

@@ -63,8 +63,8 @@ func (o *Offers) covers(shortage backend.Shortage, kind, subnet string) bool {
 	case shortage.Subnet != "":
 		return subnet == shortage.Subnet
 	}
-	// Without their zones, only a pool's one subnet is known to be where it failed.
-	return len(o.original.Subnets) == 1 && subnet == o.original.Subnets[0]
+	// Without their zones, any place that the original has may be where it failed.
+	return subnet == "" || slices.Contains(o.original.Subnets, subnet)
 }
 
 // Offered is false where the cloud says that a subnet's zone does not have a type.

@@ -1,6 +1,7 @@
 package ops_test
 
 import (
+	"context"
 	"net/http"
 	"slices"
 	"strings"
@@ -80,6 +81,25 @@ func TestACloneThatCannotWorkIsRefused(t *testing.T) {
 			}
 		}
 	}, "crossplane")
+}
+
+// newFamily is a cloud with an Arm type whose name does not show it.
+type newFamily struct {
+	backend.Provider
+	backend.Catalog
+}
+
+func (newFamily) InstanceTypes(context.Context, backend.Pool, []string) ([]backend.InstanceType, error) {
+	return []backend.InstanceType{{Name: "m6i.large", Arch: "amd64"}, {Name: "m9x.large", Arch: "arm64"}}, nil
+}
+
+func TestACloneIsRefusedATypeThatItsImageCannotBoot(t *testing.T) {
+	withFixture(t, func(f *fixture) {
+		process := f.Start("desk", func(source *fleet.Source) {
+			source.Provider = newFamily{source.Provider, source.Provider.(backend.Catalog)}
+		})
+		f.wantRefusal(process.Plan(cloneOf(apps, asTypes("m9x.large"))), "m9x.large is arm64, and the original's image is for amd64")
+	})
 }
 
 func TestACloneNeedsNoCatalog(t *testing.T) {

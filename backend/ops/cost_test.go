@@ -71,10 +71,10 @@ func TestABulkPlanKeepsCurrenciesApartAndCountsWhatItLeavesOut(t *testing.T) {
 		wantText(f.t, got, "CNY/h and saves "+dollars(f.hourlyOf(apps))+"/h at list prices, leaving out 2 pools\n")
 		wantText(f.t, got, "No price for analytics/kafka: us-east-1 has no list price for i4i.xlarge")
 		wantText(f.t, got, "No price for billing/general: pooldeck has no price list")
-		if got := f.costLines(f.Plan(on(backend.Suspend, "billing/general"))); got != "" {
+		if got := f.costLines(f.Plan(on(backend.Suspend, "billing/general", "edge/gateways"))); got != "" {
 			f.t.Errorf("a cloud without prices has %q", got)
 		}
-	}, "ack", "k2")
+	}, "ack", "k2", "nubes")
 }
 
 func TestADefinitionIsPricedAsItsNodeGroupAndCountedOnce(t *testing.T) {

@@ -38,9 +38,7 @@ func (p *Plan) Priced() bool {
 func (r *Runner) Costs(ctx context.Context, plan *Plan) *Costs {
 	costs := r.costs(ctx, plan)
 	for step, cost := range costs.steps {
-		if errors.Is(cost.err, prices.ErrAwaited) {
-			costs.steps[step] = stepCost{err: prices.ErrSilent}
-		}
+		costs.steps[step] = stepCost{cost.change, prices.Overdue(cost.err)}
 	}
 	return costs
 }
@@ -68,12 +66,13 @@ func (r *Runner) costs(ctx context.Context, plan *Plan) *Costs {
 		beside.Go(func() { costs.Offers = r.fleet.PriceOffers(ctx, plan.Steps[0].Offers) })
 	}
 	if steps := slices.DeleteFunc(slices.Clone(plan.Steps), func(step *Step) bool { return !step.MovesMachines() }); len(steps) > 0 {
-		found := make([]stepCost, len(steps))
-		r.fleet.Price(ctx, backend.Map(steps, func(step *Step) *backend.Pool { return step.Pool }), func(i int, billed *backend.Pool, quotes prices.Quotes) {
-			found[i].change, found[i].err = steps[i].price(billed, quotes)
+		changes, pools := make([]*prices.Change, len(steps)), backend.Map(steps, func(step *Step) *backend.Pool { return step.Pool })
+		errs := r.fleet.Price(ctx, pools, func(i int, billed *backend.Pool, quotes prices.Quotes) (err error) {
+			changes[i], err = steps[i].price(billed, quotes)
+			return err
 		})
 		for i, step := range steps {
-			costs.steps[step] = found[i]
+			costs.steps[step] = stepCost{changes[i], errs[i]}
 		}
 	}
 	beside.Wait()

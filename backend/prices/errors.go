@@ -23,6 +23,14 @@ var (
 	errMixed     = errors.New("its machines are priced in several currencies")
 )
 
+// Overdue is an error as it stands once no answer will be waited for any longer.
+func Overdue(err error) error {
+	if errors.Is(err, ErrAwaited) {
+		return ErrSilent
+	}
+	return err
+}
+
 func errUnlisted(query backend.PriceQuery) error {
 	if query.Spot {
 		return fmt.Errorf("%s has no spot price for %s", query.Region, query.Type)

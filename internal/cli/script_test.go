@@ -78,6 +78,17 @@ func cloud(ts *testscript.TestScript, _ bool, args []string) {
 		return
 	}
 	front := clouds.Fronts[args[0]]
+	if args[1] == "hangs-after-a-write" {
+		written := false
+		front.Inject(func(call sim.Call) (fault sim.Fault) {
+			if written {
+				fault = sim.Hang
+			}
+			written = written || call.Write
+			return fault
+		})
+		return
+	}
 	if args[1] == "expires" {
 		front.Cloud.SetLoginExpired(true)
 		return
