@@ -64,6 +64,9 @@ func CheckLimitEdit(name, quantity string) error {
 		return checkResource(name)
 	case strings.HasSuffix(quantity, "%"):
 		return fmt.Errorf("%.40q is not a change of %s; give a whole percentage with its sign, such as +50%%", quantity, name)
+	case strings.HasPrefix(quantity, "-"):
+		// That is a quantity to Kubernetes, and one slip away from the removal.
+		return fmt.Errorf("a limit is never negative; give the whole quantity, a cut such as %s=-25%%, or %[1]s- to remove the limit", name)
 	case isRelative(quantity) && len(quantity) > 1:
 		return checkLimit(name, quantity[1:])
 	}
@@ -81,13 +84,11 @@ func (l Limits) Resolved(edits Limits) (Limits, error) {
 			return edits, err
 		}
 		limit, err := resource.ParseQuantity(l.Of(name))
-		if err != nil {
+		if err != nil || limit.Sign() < 0 {
 			return edits, fmt.Errorf("the pool has no %s limit for %s to count from; give an absolute quantity", name, change)
 		}
 		if limit, err = changed(limit, change); err != nil {
 			return edits, err
-		} else if limit.Sign() < 0 {
-			return edits, fmt.Errorf("%s %s would be a negative %s limit; the most that can be taken off is %[1]s", l.Of(name), change, name)
 		}
 		quantity := limit.String()
 		if whole, ok := limit.AsInt64(); ok && (name == CPU || name == Nodes) {

@@ -28,7 +28,7 @@ func (m Money) String() string {
 		places = 0
 	case size > 0 && size < 0.001:
 		places = 4
-	case size > 0 && size < 0.1:
+	case size > 0 && size < 0.0995:
 		places = 3
 	}
 	if m.Amount < 0 {

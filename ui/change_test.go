@@ -222,7 +222,7 @@ func TestAnOwnerIsOverriddenOnlyByItsTickBox(t *testing.T) {
 	drive(t, setup{}, func(c *console) {
 		c.find("name:runners")
 		c.keys("s + enter")
-		c.see("Crossplane", "Refused", "[ ] Write anyway")
+		c.see("Crossplane", "Refused", "[ ] Change it anyway")
 		c.keys("enter y")
 		c.wantNoWrite()
 		c.keys("tab space")

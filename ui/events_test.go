@@ -20,7 +20,7 @@ func TestEventsTellOfTheFleetAndLeadToAPool(t *testing.T) {
 		c.keys("5")
 		c.see("Reading the last 12 h", "as of")
 		c.find("tester")
-		c.seeRow(`▸ +\d\d:\d\d apps +dev +tester +✔ scale: desired 3 → 5`)
+		c.seeRow(`\d\d:\d\d apps +dev +tester +✔ scale: desired 3 → 5`)
 		c.find("name:gpu capacity")
 		c.seeRow(`▸ +\S+ gpu +shop .* ✖ Launching .* ×\d+`)
 		c.keys("enter")

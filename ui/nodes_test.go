@@ -24,7 +24,7 @@ func TestFromOpeningToAReplacedNodeByWhatTheScreenOffers(t *testing.T) {
 		c.take("replace")
 		c.see("✖ NotReady 3 h", "Kubelet stopped posting node status")
 		c.take("replace")
-		c.see("Replace 1 node of", dead.ID, "is dead", "[ ] Shrink")
+		c.see("Replace 1 node of", dead.ID, "is unreachable", "[ ] Shrink")
 		c.confirmAs("gateway")
 		c.see("◐ joining", "succeeded, verified by the cluster", "● ready")
 		c.pass(noticeStays)

@@ -62,7 +62,7 @@ func TestResumingToLastKnownSizesKeepsTheOtherLimits(t *testing.T) {
 
 func TestABadLimitStopsTheForm(t *testing.T) {
 	for typed, want := range map[string]string{
-		"lots": "is not a quantity", "\tnvidia.com/gpu=-1": "to count from", "\tmemroy=1Gi": "did you mean memory?", "\tcpu=8": "has a field of its own",
+		"lots": "is not a quantity", "\tnvidia.com/gpu=-1": "never negative", "\tmemroy=1Gi": "did you mean memory?", "\tcpu=8": "has a field of its own",
 	} {
 		f := newFixture(newEnv(160, 45, colorprofile.TrueColor), "")
 		dynamic, _, _ := f.otherKinds()

@@ -33,8 +33,8 @@ Reason: 'weekend'
 Not read, so any pools there were left out: 'ali'
 • 'aws/-/dev/b' unknown: 'no answer'
 • 'aws/-/dev/c' refused: 'read-only'
-• 'aws/-/dev/a' succeeded, on the cloud’s word alone: 'desired 3 → 0'`, "'", "`")
-	if got := Text(batch, []string{"ali"}); got != strings.ReplaceAll(want, "’", "'") {
+• 'aws/-/dev/a' succeeded, confirmed by the cloud only: 'desired 3 → 0'`, "'", "`")
+	if got := Text(batch, []string{"ali"}); got != want {
 		t.Errorf("got\n%s", got)
 	}
 }

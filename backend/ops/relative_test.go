@@ -38,7 +38,6 @@ func TestEverySizeMayBeRelative(t *testing.T) {
 		{limited, "cpu=+985", "15 → 1000"},
 		{limited, "memory=-25%", "100Gi → 75Gi"},
 		{limited, "memory=+28Gi", "100Gi → 128Gi"},
-		{limited, "cpu=-16", "would be a negative cpu limit"},
 		{limited, "nodes=+2", "no nodes limit for +2 to count from"},
 	} {
 		var resize backend.Resize

@@ -104,7 +104,7 @@ func TestReplaceCanShrink(t *testing.T) {
 func TestADeadOrUnjoinedMachineIsReplaced(t *testing.T) {
 	withFixture(t, func(f *fixture) {
 		plan := f.Plan(replace("orders/packers", deadPacker))
-		wantWarning(f.t, plan, "is dead")
+		wantWarning(f.t, plan, "is unreachable")
 		if plan.ConfirmName(nil) != "packers" {
 			f.t.Error("a protected source asks for no name")
 		}
@@ -136,7 +136,7 @@ func TestWhatReplaceRefuses(t *testing.T) {
 			{replace("dev/apps", apps[0][:len(apps[0])-1]), "not one of the pool's nodes"},
 			{replace("dev/ci", apps[0]), "not one of the pool's nodes"},
 			{shrinking(replace("dev/apps", apps...)), "min is 1"},
-			{replace("orders/archive", f.machines("eks", "orders/archive")[0]), "asks for no nodes"},
+			{replace("orders/archive", f.machines("eks", "orders/archive")[0]), "is scaled to zero"},
 			{shrinking(replace("platform/runners", runners[0])), "Crossplane platform-runners owns this pool"},
 			{replace("platform-runners", runners[0]), "through an EKS source"},
 			{replace("edge/general", "any"), "Nubes has no call"},

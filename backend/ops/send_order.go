@@ -31,7 +31,7 @@ func (s sender) waitForTurn(ctx context.Context) error {
 		}
 		// Without its controller, which may run here, the nodes that it has left would never go.
 		if waitFor(ctx, earlier.ended); ctx.Err() == nil && !earlier.succeeded {
-			return fmt.Errorf("nothing was sent, because the suspend of %s has not succeeded, and the Karpenter controller that it needs may run on this pool", nameOf(earlier.step.Ref))
+			return fmt.Errorf("nothing was sent, because the suspend of %s has not succeeded, and the controller that removes its nodes may run on this pool", nameOf(earlier.step.Ref))
 		}
 	}
 	stage, cancel := context.WithTimeout(ctx, longestStage)

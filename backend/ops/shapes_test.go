@@ -110,7 +110,7 @@ func TestEachShapeIsScaledAndUndone(t *testing.T) {
 		{limited, backend.Resize{Limits: limitsOf("cpu=64", "memory=")}, "cpu limit 32 → 64, memory limit 1Ti → none"},
 		{limited, backend.Resize{Limits: limitsOf("nvidia.com/gpu=4")}, "nvidia.com/gpu limit none → 4"},
 		{limited, backend.Resize{Limits: limitsOf("cpu=32")}, "skipped: it already has cpu limit 32, cpus limit 1, memory limit 1Ti"},
-		{limited, backend.Resize{Limits: limitsOf("cpu=-100")}, "refused: 32 -100 would be a negative cpu limit; the most that can be taken off is 32"},
+		{limited, backend.Resize{Limits: limitsOf("cpu=-1")}, "refused: a limit is never negative; give the whole quantity, a cut such as cpu=-25%, or cpu- to remove the limit"},
 		{limited, backend.Resize{Limits: limitsOf("memroy=1Gi")}, `refused: "memroy" is not a resource; did you mean memory?`},
 		{limited, backend.Resize{Limits: limitsOf("nvidia.com/gpus=1")}, `refused: "nvidia.com/gpus" is not a resource; did you mean nvidia.com/gpu?`},
 		{limited, backend.Resize{Limits: limitsOf("memory=1GB")}, `refused: "1GB" is not a quantity of memory, such as 512Gi`},
@@ -258,7 +258,7 @@ func TestAnOfferFitsThePoolAsItIsNow(t *testing.T) {
 	suspend = draftOf(weighted, backend.Suspend)
 	suspend.After.Sizes.Unit = ""
 	resume := draftOf(reread(t, weighted, suspend.After, 0, suspend.remembered), backend.Resume)
-	if got := verdictOn(resume); resume.Offer != nil || got != "refused: the pool's suspend record is out of date: its sizes were changed after the suspend; give the sizes with --min, --desired and --max" {
+	if got := verdictOn(resume); resume.Offer != nil || got != "refused: the pool's suspend record is stale: its sizes were changed after the suspend; give the sizes with --min, --desired and --max" {
 		t.Errorf("vCPUs are offered as nodes: %s", got)
 	}
 }

@@ -133,7 +133,7 @@ func TestASuspendWarnsOfWhatKeepsMachines(t *testing.T) {
 func TestADrainDoesNotWaitForADeadNode(t *testing.T) {
 	withFixture(t, func(f *fixture) {
 		plan := f.Plan(ops.Request{Action: backend.Drain, Names: []string{"orders/packers"}, Nodes: []string{deadPacker}})
-		wantWarning(f.t, plan, "is dead")
+		wantWarning(f.t, plan, "is unreachable")
 		ctx, cancel := context.WithTimeout(f.t.Context(), 30*time.Second)
 		defer cancel()
 		batch := f.Begin(plan, ops.Confirmation{})

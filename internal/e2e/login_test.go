@@ -50,7 +50,7 @@ func TestACommandAsksForAnMFACode(t *testing.T) {
 
 	screen = m.open(binary, "--config", config, "clusters", "cluster:shop")
 	screen.see("Code .hidden")
-	screen.press("\r", "needs an MFA code")
+	screen.press("\r", "Not read: .* needs an MFA")
 	screen.wantExit(3)
 
 	screen = m.open("sh", "-c", `"$@"; stty -a | grep -o '.echo '; read word`, "sh", binary, "--config", config, "suspend", "--yes", "--cluster", "one/shop")

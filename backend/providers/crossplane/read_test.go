@@ -76,7 +76,7 @@ func TestSourceFaults(t *testing.T) {
 		"forbidden list":  {func(w world) { w.cloud.Deny("list nodegroups") }, backend.KindDenied, "cannot list"},
 		"no CRDs":         {func(w world) { w.cloud.Withdraw("eks") }, backend.KindUnsupported, "no Crossplane CRDs"},
 		"missing context": {func(w world) { w.api.options.Context = "prod" }, backend.KindLogin, `"prod" does not exist; set context to one of sandbox`},
-		"unnamed context": {func(w world) { w.api.options.Context = "" }, backend.KindLogin, "never followed"},
+		"unnamed context": {func(w world) { w.api.options.Context = "" }, backend.KindLogin, "never uses kubectl's current one"},
 		"missing file":    {func(w world) { w.api.options.Kubeconfig += ".gone" }, backend.KindLogin, "kubeconfig.gone"},
 	} {
 		inDemo(t, name, func(w world) {

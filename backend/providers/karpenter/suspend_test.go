@@ -260,7 +260,7 @@ func TestGroupsAreRefusedWhileANodePoolCannotSleep(t *testing.T) {
 		empty := f.on(backend.Scale, "licensed")
 		empty.Resize.Desired = ops.Exactly(0)
 		f.wantOutcome(f.try(empty, time.Minute), store.Unknown)
-		f.wantRefusal(f.on(backend.Suspend, "licensed"), "1 node still to go")
+		f.wantRefusal(f.on(backend.Suspend, "licensed"), "still has 1 node to remove")
 		f.equal("with a pool that is emptying", []bool{goes(backend.OverrideOwner), goes(backend.OverrideController)}, "[false true]")
 		f.karpenter.Remove("licensed")
 

@@ -33,7 +33,7 @@ func TestAWriteThatNoControllerSawIsNoSuccess(t *testing.T) {
 
 func TestWhatKarpenterWouldAcceptAndBreakOnIsRefused(t *testing.T) {
 	for word, says := range map[string]string{
-		"cpu=+-1": "not a quantity", "cpu=50%": "with its sign", "memory=+64": "did you mean 64Gi", "cpus=8": "did you mean cpu", "memroy=1Gi": "did you mean memory", "gpu=1": "nvidia.com/gpu",
+		"cpu=-1": "never negative", "cpu=+-1": "not a quantity", "cpu=50%": "with its sign", "memory=+64": "did you mean 64Gi", "cpus=8": "did you mean cpu", "memroy=1Gi": "did you mean memory", "gpu=1": "nvidia.com/gpu",
 		"memory=512GB": "not a quantity", "memory=512m": "512Mi", "nodes=1.5": "whole number", "cpu": "resource=quantity", "cpu=": "resource=quantity", "cpu=1e999999": "not a quantity",
 		"cpu=16Gi": "counted in cores", "memory=64": "did you mean 64Gi",
 	} {
@@ -88,7 +88,7 @@ func TestALabelIsDoneOnceEveryNodeIsReplaced(t *testing.T) {
 
 		f.kube.Deny("list nodes", "list leases")
 		request.Pairs = must(ops.ParseLabels([]string{"tier=bronze"}))
-		f.wantOutcome(f.try(request, time.Minute), store.Unknown, "cannot be seen")
+		f.wantOutcome(f.try(request, time.Minute), store.Unknown, "cannot be checked")
 		f.wantWords(fmt.Sprint(f.pool("kiosks").Gaps), "lease could not be read")
 	})
 }
