@@ -27,10 +27,10 @@ func (m *model) readCosts(open *dialog, plan *ops.Plan) tea.Cmd {
 	})
 }
 
-// readFor is [dialog.read] for a dialog that need not be the topmost.
-func (m *model) readFor(view views.Dialog, work func(context.Context) tea.Msg) tea.Cmd {
+// readForClone is [dialog.read] for the clone form, above which a plan may be open.
+func (m *model) readForClone(work func(context.Context) tea.Msg) tea.Cmd {
 	for _, open := range m.dialogs {
-		if open.Dialog == view {
+		if shows[*views.CloneForm](open) {
 			return open.read(work)
 		}
 	}
@@ -38,13 +38,13 @@ func (m *model) readFor(view views.Dialog, work func(context.Context) tea.Msg) t
 }
 
 func (m *model) readOffers(asked views.ReadOffers) tea.Cmd {
-	return m.readFor(asked.Form, func(ctx context.Context) tea.Msg {
+	return m.readForClone(func(ctx context.Context) tea.Msg {
 		return views.OffersRead{ReadOffers: asked, Offers: m.options.Fleet.Offers(ctx, asked.Pool, backend.NewPool{Spot: asked.Spot})}
 	})
 }
 
 func (m *model) priceOffers(asked views.PriceOffers) tea.Cmd {
-	return m.readFor(asked.Form, func(ctx context.Context) tea.Msg {
+	return m.readForClone(func(ctx context.Context) tea.Msg {
 		return views.OffersRead{ReadOffers: asked.ReadOffers, Offers: m.options.Fleet.PriceOffers(ctx, asked.Offers), Priced: true}
 	})
 }

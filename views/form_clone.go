@@ -16,8 +16,6 @@ import (
 
 // ReadOffers asks where else, and as what else, a pool's copy could start.
 type ReadOffers struct {
-	// Form is who asks. A plan may be open above it.
-	Form Dialog
 	Pool *backend.Pool
 	Spot bool
 }
@@ -32,8 +30,8 @@ type OffersRead struct {
 	Priced bool
 }
 
-// cloneForm fills its form in again as offers come, and asks for new ones when the capacity is changed.
-type cloneForm struct {
+// CloneForm fills its form in again as offers come, and asks for new ones when the capacity is changed.
+type CloneForm struct {
 	*poolForm
 	// asked is what the offers are, or will be, for. They are nil until they come.
 	asked  ReadOffers
@@ -47,12 +45,12 @@ type cloneForm struct {
 
 // NewCloneForm is filled in from the pool that it copies, but for what has just failed. It waits for [PoolRead].
 func NewCloneForm(targets Targets, listed []*backend.Pool) Dialog {
-	f := &cloneForm{spot: targets.Single().Spot}
+	f := &CloneForm{spot: targets.Single().Spot}
 	f.poolForm = newPoolForm(targets, func(t Targets) *Form { return f.formFor(t, listed) })
 	return f
 }
 
-func (f *cloneForm) Update(msg tea.Msg) tea.Cmd {
+func (f *CloneForm) Update(msg tea.Msg) tea.Cmd {
 	read, offered := msg.(OffersRead)
 	if offered = offered && read.ReadOffers == f.asked; offered {
 		caveat := f.caveat
@@ -68,14 +66,14 @@ func (f *cloneForm) Update(msg tea.Msg) tea.Cmd {
 		}
 	case PoolRead, Key:
 		if cmd == nil && !f.reading && (f.asked.Pool == nil || f.asked.Spot != f.spot) {
-			f.asked = ReadOffers{f, f.targets.Single(), f.spot}
+			f.asked = ReadOffers{f.targets.Single(), f.spot}
 			return ask(f.asked)
 		}
 	}
 	return cmd
 }
 
-func (f *cloneForm) formFor(targets Targets, listed []*backend.Pool) *Form {
+func (f *CloneForm) formFor(targets Targets, listed []*backend.Pool) *Form {
 	pool := targets.Single()
 	const onDemand, spot = "on-demand", "spot"
 	name := textField("Name", freeName(pool, listed), "Its role, disks, labels, taints and tags are carried over.")
@@ -165,7 +163,7 @@ func (e *Env) drawCloneCheck(page *Page, step *ops.Step, offers *fleet.Offers) e
 }
 
 // offer gives each of the two fields what could work with the other as it stands.
-func (f *cloneForm) offer(offers *fleet.Offers, pool *backend.Pool, types, subnets *field) {
+func (f *CloneForm) offer(offers *fleet.Offers, pool *backend.Pool, types, subnets *field) {
 	kinds, places := orElse(backend.Map(types.list(), strings.ToLower), pool.InstanceTypes), orElse(subnets.list(), pool.Subnets)
 	types.offers, subnets.offers = nil, nil
 	for _, offer := range offers.TypesFor(places) {
