@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/fleet"
 	"pooldeck/backend/kube"
 )
 
@@ -15,7 +16,13 @@ func (r *Runner) liveNodes(ctx context.Context, pool *backend.Pool) ([]kube.Node
 	if report.KubeErr != nil {
 		return nil, unusableCluster(report.KubeErr)
 	}
-	return slices.DeleteFunc(report.Nodes, func(node kube.Node) bool { return node.Live == nil }), nil
+	listed := slices.ContainsFunc(report.Nodes, func(node kube.Node) bool { return !node.Unlisted })
+	live := slices.DeleteFunc(report.Nodes, func(node kube.Node) bool { return node.Live == nil })
+	// Another cluster's pool of the same name has the same labels, and none of the machines.
+	if listed && len(live) > 0 && !report.Matched {
+		return nil, fleet.ErrUnmatched
+	}
+	return live, nil
 }
 
 func unusableCluster(err error) error {
