@@ -71,4 +71,6 @@ type Cluster struct {
 	Region, Account string
 	// Profile is the one that the context logs in with.
 	Profile string
+	// Direct is true where the context's server is an address that the cloud gave, and no tunnel or proxy.
+	Direct bool
 }

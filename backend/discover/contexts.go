@@ -35,6 +35,8 @@ type kubeContext struct {
 	cluster descriptor.Cluster
 	// listedBy is the account in which a probe found its cluster.
 	listedBy *account
+	// outdated is true where a probe found the cluster that it claims at another address.
+	outdated bool
 }
 
 // readContexts gives those that have a server: the current one first, and the rest by name.

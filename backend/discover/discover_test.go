@@ -20,11 +20,11 @@ const (
 func TestALaptopGetsOneSourceForEachAccount(t *testing.T) {
 	atHome(t, laptop())
 	s := write(t, nil)
-	const staging = " eu-north-1 shop=arn:aws:eks:eu-north-1:444455556666:cluster/shop"
+	const staging = " eu-north-1 arn:aws:eks:eu-north-1:444455556666:cluster/shop=arn:aws:eks:eu-north-1:444455556666:cluster/shop"
 	same(t, s.used,
 		"aws-data data eu-central-1",
 		"aws-hub hub eu-west-1",
-		"aws-lab lab us-east-2 ml=me@ml.us-east-2.eksctl.io",
+		"aws-lab lab us-east-2 us-east-2/ml=me@ml.us-east-2.eksctl.io",
 		"aws-prod-oncall prod-oncall eu-west-1,us-east-1 "+shopARN+"=shop",
 		"aws-staging-view staging-view"+staging,
 		"aws-vault vault eu-west-2",
@@ -116,10 +116,10 @@ func TestAContextIsNamedOnlyForAClusterThatItLeadsTo(t *testing.T) {
 		contexts []entry
 		want     []string
 	}{
-		"an ARN":                   {[]entry{{"c", shopARN, tunnel, ""}}, []string{"aws-sso sso eu-west-1 shop=c"}},
-		"a plugin's profile":       {[]entry{{"c", "x", eks, token + " --profile keys"}}, []string{"aws-keys keys eu-west-1 shop=c"}},
-		"aws-vault":                {[]entry{{"c", "x", eks, "/bin/aws-vault exec keys -- " + token}}, []string{"aws-keys keys eu-west-1 shop=c"}},
-		"a role":                   {[]entry{{"c", "x", eks, token + " --profile keys --role-arn arn:aws:iam::111122223333:role/r"}}, []string{"aws-sso sso eu-west-1 shop=c"}},
+		"an ARN":                   {[]entry{{"c", shopARN, tunnel, ""}}, []string{"aws-sso sso eu-west-1 " + shopARN + "=c"}},
+		"a plugin's profile":       {[]entry{{"c", "x", eks, token + " --profile keys"}}, []string{"aws-keys keys eu-west-1 eu-west-1/shop=c"}},
+		"aws-vault":                {[]entry{{"c", "x", eks, "/bin/aws-vault exec keys -- " + token}}, []string{"aws-keys keys eu-west-1 eu-west-1/shop=c"}},
+		"a role":                   {[]entry{{"c", "x", eks, token + " --profile keys --role-arn arn:aws:iam::111122223333:role/r"}}, []string{"aws-sso sso eu-west-1 eu-west-1/shop=c"}},
 		"an unconfirmed account":   {[]entry{{"c", "arn:aws:eks:eu-west-1:999999999999:cluster/shop", eks, token + " --profile keys"}}, []string{"aws-keys keys eu-west-1 arn:aws:eks:eu-west-1:999999999999:cluster/shop=c"}},
 		"a second region":          {[]entry{{"c", "shop.us-east-1.eksctl.io", tunnel, token + " --profile keys"}}, []string{"aws-keys keys eu-west-1,us-east-1 us-east-1/shop=c"}},
 		"ACK by its account":       {[]entry{{"1234567890123456-" + ackID, "kubernetes", tunnel, ""}}, []string{"ali-b b cn-beijing " + ackID + "=1234567890123456-" + ackID}},
@@ -157,7 +157,7 @@ func TestACloudsClusterIsCrossplaneOnlyOnEvidence(t *testing.T) {
 	atHome(t, "-- .aws/config --\n"+sso("p", "111122223333", "r", "eu-west-1")+
 		"-- .kube/config --\n"+kubeconfig(entry{"c", shopARN, "https://a.example:443", ""})+
 		"-- .kube/cache/discovery/a.example_443/servergroups.json --\n"+`{"groups": [{"name": "eks.aws.m.upbound.io"}, {"name": "karpenter.sh"}]}`)
-	same(t, write(t, nil).used, "aws-p p eu-west-1 shop=c", "crossplane-shop c")
+	same(t, write(t, nil).used, "aws-p p eu-west-1 "+shopARN+"=c", "crossplane-shop c")
 }
 
 func TestOddNamesStayText(t *testing.T) {

@@ -37,19 +37,24 @@ func (f *Findings) addPreface(accounts []*account, probed bool) {
 	}
 }
 
-// setAsideUnusable takes from logins those whose source would only ever fail.
+// setAsideUnusable takes from logins those whose source would only ever fail, or sign as an identity that is kept for emergencies.
 func (f *Findings) setAsideUnusable(logins []*login) (usable []*login, blocks []Block) {
 	for _, l := range logins {
-		switch {
-		case l.Profile != "" && !nameable(l.Profile):
-			blocks = append(blocks, Block{Notes: []string{f.doubt("", "Profile %s"+cannotBeNamed, quoted(l.Profile))}})
-		case l.Fault != nil:
+		offer := func(format string, args ...any) {
 			regions := l.Regions
 			if len(regions) == 0 {
 				region, _ := likelyRegion([]*login{l}, logins)
 				regions = validRegions(region)
 			}
-			blocks = append(blocks, Block{Offer: f.doubt(l.source, "Commented out until this is fixed: %v.", l.Fault), Offered: []descriptor.Source{l.in(regions)}})
+			blocks = append(blocks, Block{Offer: f.doubt(l.source, format, args...), Offered: []descriptor.Source{l.in(regions)}})
+		}
+		switch {
+		case l.Profile != "" && !nameable(l.Profile):
+			blocks = append(blocks, Block{Notes: []string{f.doubt("", "Profile %s"+cannotBeNamed, quoted(l.Profile))}})
+		case l.Fault != nil:
+			offer("Commented out until this is fixed: %v.", l.Fault)
+		case l.forEmergencies() && !slices.ContainsFunc(logins, l.givesWayTo):
+			offer("Commented out, as its name suggests a login for emergencies, and every run would use it.")
 		default:
 			usable = append(usable, l)
 		}
@@ -110,15 +115,19 @@ func (f *Findings) regionNotes(a *account, source descriptor.Source) (notes []st
 
 func (a *account) contextNotes(source descriptor.Source) (notes []string) {
 	chosen := slices.Collect(maps.Values(a.contextsFor(a.logins[0])))
-	var supposed, spare, unnamed []string
+	var supposed, spare, outdated, hidden, unnamed []string
 	for _, t := range a.ties {
 		switch {
 		case slices.Contains(chosen, t):
 			if t.certainty != certain {
 				supposed = append(supposed, quoted(t.Name))
 			}
-		case slices.ContainsFunc(chosen, func(other tie) bool { return other.server == t.server }) || a.keyOf(t, source.Regions) != "":
+		case slices.ContainsFunc(chosen, func(other tie) bool { return other.server == t.server }) || a.keyOf(t, a.logins[0]) != "":
 			spare = append(spare, quoted(t.Name))
+		case t.outdated:
+			outdated = append(outdated, quoted(t.Name))
+		case source.Kubeconfig != "" && t.file != source.Kubeconfig:
+			hidden = append(hidden, quoted(t.Name))
 		default:
 			unnamed = append(unnamed, quoted(t.Name))
 		}
@@ -130,6 +139,8 @@ func (a *account) contextNotes(source descriptor.Source) (notes []string) {
 	}
 	note("Contexts assumed to be its own, as they name no profile", supposed)
 	note("Other contexts of the same clusters", spare)
+	note("Contexts left out, as their clusters now have other addresses", outdated)
+	note("Contexts that are probably its own, but are not in its kubeconfig, and so are not used", hidden)
 	note("Contexts that are probably its own, and are found by their addresses if so", unnamed)
 	if len(source.Contexts) > 0 && source.Kubeconfig == "" {
 		notes = append(notes, "Its contexts are in several files, so KUBECONFIG must list them whenever pooldeck runs.")

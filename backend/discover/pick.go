@@ -23,12 +23,14 @@ const (
 	reserved
 )
 
+var emergencyWords = regexp.MustCompile(`break ?glass|emergency|\broot\b`)
+
 // The first that matches counts, so that ops-readonly reads and ops-admin administers.
 var powerWords = []struct {
 	power
 	words *regexp.Regexp
 }{
-	{reserved, regexp.MustCompile(`break ?glass|emergency|billing|\broot\b`)},
+	{reserved, regexp.MustCompile(emergencyWords.String() + `|billing`)},
 	{reads, regexp.MustCompile(`(read|view) ?only|\b(ro|read|reader|view|viewer|audit|auditor)\b`)},
 	{administers, regexp.MustCompile(`admin|super ?user|full ?access|account ?access ?role|\bowner\b`)},
 	{operates, regexp.MustCompile(`on ?call|operat|power ?user|\b(sre|ops|devops)\b`)},
@@ -36,10 +38,23 @@ var powerWords = []struct {
 
 var wordBreak = regexp.MustCompile(`([a-z])([A-Z])|[^A-Za-z]+`)
 
+func wordsOf(name string) string { return strings.ToLower(wordBreak.ReplaceAllString(name, "$1 $2")) }
+
+// forEmergencies is false of one that its user has chosen.
+func (l *login) forEmergencies() bool {
+	return l.ChosenBy == "" && l.power() == reserved && emergencyWords.MatchString(wordsOf(l.Role+" "+l.Profile))
+}
+
+// givesWayTo is true where other is an everyday profile that is known to have l's account, and so is picked before it.
+func (l *login) givesWayTo(other *login) bool {
+	return l.Account != "" && other.Account == l.Account && other.provider.Type == l.provider.Type &&
+		other.Fault == nil && nameable(other.Profile) && other.power() != reserved
+}
+
 // power goes by the role before the profile, whose name often has the account's in it.
 func (l *login) power() power {
 	for _, name := range []string{l.Role, l.Profile} {
-		words := strings.ToLower(wordBreak.ReplaceAllString(name, "$1 $2"))
+		words := wordsOf(name)
 		for _, known := range powerWords {
 			if known.words.MatchString(words) {
 				return known.power

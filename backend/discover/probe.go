@@ -146,6 +146,10 @@ func (c *kubeContext) findAmong(a *account) {
 		// An address inside one network may be another cluster's in the next.
 		return !listed.Private && kube.CanonicalServer(listed.Endpoint) == c.server
 	})
+	if i < 0 && slices.ContainsFunc(clusters, func(listed backend.Cluster) bool { return c.misplaces(listed, a) }) {
+		c.forgetCluster()
+		c.outdated = true
+	}
 	if i < 0 {
 		i = slices.IndexFunc(clusters, func(listed backend.Cluster) bool { return listed.ClusterID != "" && listed.ClusterID == c.cluster.ID })
 	}
@@ -157,6 +161,16 @@ func (c *kubeContext) findAmong(a *account) {
 		known.Name = c.cluster.Name
 	}
 	c.cloud, c.cluster, c.listedBy = new(a.provider()), known, a
+}
+
+// misplaces is true where it claims a cluster of the account, at the cloud's address for another.
+func (c *kubeContext) misplaces(listed backend.Cluster, a *account) bool {
+	claims := c.cluster.ID == listed.ClusterID
+	if c.cluster.ID == "" {
+		claims = c.cluster.Name == listed.Cluster && c.cluster.Region == listed.Region &&
+			slices.ContainsFunc(a.ties, func(t tie) bool { return t.kubeContext == c })
+	}
+	return claims && c.cluster.Direct && listed.Endpoint != "" && kube.CanonicalServer(listed.Endpoint) != c.server
 }
 
 func (p *Probe) askServers(ctx context.Context, servers []*server) {

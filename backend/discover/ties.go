@@ -9,6 +9,7 @@ import (
 // A context that is named for the wrong cluster sends that cluster's writes
 // elsewhere. One that is not named is still found by its server's address. So
 // where there is doubt, a context is named by its cluster's id, or not at all.
+// It is never named by a bare name, which would take in any region that is added later.
 
 // tie is a context whose cluster is in an account.
 type tie struct {
@@ -20,10 +21,8 @@ type certainty int
 
 const (
 	unrelated certainty = iota
-	// assumed is of a context that names no account and no profile, and so logs in as the default one.
+	// assumed is of a context that names no account and no profile, and so logs in as the default one, or the only one.
 	assumed
-	// unrivalled is the same where there is no other account.
-	unrivalled
 	certain
 )
 
@@ -59,9 +58,7 @@ func (a *account) owns(c *kubeContext, peers []*account) certainty {
 		return certainIf(a.has(cluster.Profile))
 	case cluster.Account != "" && slices.ContainsFunc(peers, func(peer *account) bool { return peer.id() == cluster.Account }):
 		return unrelated
-	case len(peers) == 1:
-		return unrivalled
-	case slices.ContainsFunc(a.logins, func(l *login) bool { return l.Default }):
+	case len(peers) == 1, slices.ContainsFunc(a.logins, func(l *login) bool { return l.Default }):
 		return assumed
 	}
 	return unrelated
@@ -69,28 +66,37 @@ func (a *account) owns(c *kubeContext, peers []*account) certainty {
 
 func (t tie) logsInAs(l *login) bool { return l.Profile != "" && t.cluster.Profile == l.Profile }
 
-// keyOf is how the account's source can name a context's cluster and no other, or "".
-func (a *account) keyOf(t tie, regions []string) string {
+// keyOf is how l's source can name a context's cluster and no other, or "".
+func (a *account) keyOf(t tie, l *login) string {
 	cluster := t.cluster
-	byName := nameable(cluster.Name) && t.certainty != assumed && (cluster.ID == "" || cluster.Account == a.id())
 	switch {
-	case byName && len(regions) == 1:
-		return cluster.Name
+	case slices.ContainsFunc(a.ties, t.rivals):
+		return ""
 	case nameable(cluster.ID):
 		return cluster.ID
-	case byName && slices.Contains(regions, cluster.Region):
+	// Variables may hold another account's login tomorrow.
+	case t.certainty == certain && l.Profile != "" && nameable(cluster.Name) && descriptor.RegionName.MatchString(cluster.Region):
 		return cluster.Region + "/" + cluster.Name
 	}
 	return ""
 }
 
+// rivals is true where two contexts claim one cluster, and their servers may be two.
+func (t tie) rivals(other tie) bool {
+	mine, theirs := t.cluster, other.cluster
+	if mine.ID != "" {
+		return t.server != other.server && mine.ID == theirs.ID && mine.Direct && theirs.Direct
+	}
+	return t.server != other.server && mine.Name == theirs.Name && mine.Region == theirs.Region
+}
+
 // contextsFor chooses a context for each cluster: the first that logs in as l, else the first.
 func (a *account) contextsFor(l *login) map[string]tie {
-	chosen, regions := map[string]tie{}, a.regions()
+	chosen := map[string]tie{}
 	keys := map[string]string{} // by server, since two contexts may know one cluster by different keys
 	for _, t := range a.ties {
 		if keys[t.server] == "" {
-			keys[t.server] = a.keyOf(t, regions)
+			keys[t.server] = a.keyOf(t, l)
 		}
 		key := keys[t.server]
 		if former, taken := chosen[key]; key != "" && (!taken || t.logsInAs(l) && !former.logsInAs(l)) {

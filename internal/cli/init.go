@@ -27,9 +27,10 @@ func (p *program) initCommand() *cobra.Command {
 	var wait time.Duration
 	command := &cobra.Command{
 		Use: "init", Short: "Write a commented config from the logins on this machine", Args: takes(0, 0),
-		Long: "Finds " + strings.Join(providers.Facts(func(p descriptor.Provider) string { return p.Finds }), "; ") + ". " +
-			"Each account gets one source, and the file says what was picked or assumed. " +
-			"Without --probe it calls nothing and runs no login program. It never replaces a file.",
+		Long: "Writes a first config, to the usual place or to --config, and never replaces a file. " +
+			"Each account gets one source, and comments say what was picked or assumed. " +
+			"Without --probe it calls nothing and runs no login program.\n\n" +
+			"It looks for " + strings.Join(providers.Facts(func(p descriptor.Provider) string { return p.Finds }), "; ") + ".",
 		RunE: func(command *cobra.Command, _ []string) error {
 			switch {
 			case p.demo:
@@ -47,7 +48,7 @@ func (p *program) initCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&asks, "probe", false, "log in, and ask for each login's account, the regions that have clusters, and what each context serves")
-	command.Flags().Var(parsed(&wait, parseTimeout), "timeout", fmt.Sprintf("give up on each of those three after this `time` (default %v)", probeWait))
+	command.Flags().Var(parsed(&wait, parseTimeout), "timeout", fmt.Sprintf("with --probe, give up on each of its three rounds after this `time` (default %v)", probeWait))
 	return command
 }
 
@@ -78,7 +79,11 @@ func (p *program) writeStarter(ctx context.Context, probe *discover.Probe) error
 		return err
 	}
 	used, offered := found.Counts()
-	p.say("Wrote %s, with %s, and %d more commented out.", path, backend.Counted(used, "source"), offered)
+	rest := ""
+	if offered > 0 {
+		rest = fmt.Sprintf(", and %d more commented out", offered)
+	}
+	p.say("Wrote %s, with %s%s.", path, backend.Counted(used, "source"), rest)
 	for _, doubt := range found.Doubts {
 		p.say("  %s", doubt)
 	}

@@ -2,7 +2,9 @@ package ack
 
 import (
 	"cmp"
+	"errors"
 	"regexp"
+	"slices"
 
 	"pooldeck/backend/descriptor"
 )
@@ -35,8 +37,18 @@ func describeProfiles() (described []descriptor.Login) {
 		}
 		described = append(described, login)
 	}
+	for _, file := range files {
+		for _, entry := range file.Profiles {
+			known := slices.ContainsFunc(described, func(l descriptor.Login) bool { return l.Profile == entry.Name })
+			if entry.Name != "" && entry.withMode().Mode == modeInstance && !known {
+				described = append(described, descriptor.Login{Profile: entry.Name, Regions: []string{cleanRegion(entry.Region)}, Reach: publicRegions, Fault: errNeedsInstanceRole})
+			}
+		}
+	}
 	return described
 }
+
+var errNeedsInstanceRole = errors.New("it takes credentials from instance metadata; allow that with instanceRole: true on the source")
 
 // identityInFiles goes by the mode, since the CLI leaves the fields of a former one behind.
 func (p profile) identityInFiles() descriptor.Identity {

@@ -2,6 +2,7 @@ package eks
 
 import (
 	"cmp"
+	"errors"
 	"path"
 	"slices"
 	"strings"
@@ -48,8 +49,17 @@ func describeProfiles() (described []descriptor.Login) {
 		login.Inferred = slices.Contains(inferred, local.name)
 		described = append(described, login)
 	}
+	for _, name := range files.names() {
+		// The default profile often has settings only.
+		if name != "default" && !slices.ContainsFunc(all, func(l localLogin) bool { return l.name == name }) {
+			profile, _ := Options{}.readProfiles().load(name) // one that cannot be read is among all
+			described = append(described, descriptor.Login{Profile: name, Regions: []string{strings.ToLower(profile.Region)}, Reach: openRegions["aws"], Fault: errNoCredentials})
+		}
+	}
 	return described
 }
+
+var errNoCredentials = errors.New("its files have no credentials; if a program such as aws-vault keeps them, add a credential_process to the profile")
 
 func (l localLogin) describe(usualRegion string) descriptor.Login {
 	described := descriptor.Login{Profile: l.name, Identity: identityInFiles(&l.profile), Regions: l.regions, Default: l.name == "" || l.name == "default"}

@@ -41,7 +41,7 @@ func recognize(context descriptor.KubeContext) (cluster descriptor.Cluster, ours
 	if differ(cluster.Name, signedFor) || differ(cluster.Region, served) {
 		cluster, signedFor = descriptor.Cluster{}, "" // it was edited, and which part is right cannot be told
 	}
-	cluster.Name = cmp.Or(cluster.Name, signedFor)
+	cluster.Name, cluster.Direct = cmp.Or(cluster.Name, signedFor), served != ""
 	cluster.Region = cmp.Or(cluster.Region, served, context.Flag("--region"), context.Env["AWS_REGION"], context.Env["AWS_DEFAULT_REGION"])
 	cluster.Account = cmp.Or(cluster.Account, identityIn(context.Flag("--role-arn", "--role", "-r")).Account)
 	cluster.Profile = cmp.Or(context.Flag("--profile"), vaultProfile(context.Plugin), context.Env["AWS_PROFILE"], context.Env["AWS_DEFAULT_PROFILE"])
