@@ -33,7 +33,7 @@ func (p *program) checkCommand() *cobra.Command {
 	var strict bool
 	command := &cobra.Command{
 		Use: "check [FILTER…]", Short: "Say by the exit code whether pools are healthy, for CI and monitors",
-		Long: "Exits 1 if a pool is failing or, with --strict, has a warning. Otherwise it exits 3 if anything that could hide such a pool " +
+		Long: "Says whether pools are healthy, for CI and monitors. It exits 1 if a pool is failing or, with --strict, has a warning. Otherwise it exits 3 if anything that could hide such a pool " +
 			"was not read, or if no pool matches. Otherwise it exits 0.\n\n" + filterHelp,
 		Example: "  pooldeck check cluster:shop --strict", ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
