@@ -33,6 +33,8 @@ func differs(confirmed, fresh *Step, force []backend.Override) string {
 		return describeChanges(was, now)
 	case confirmed.Action != fresh.Action, !sameSpec(willBe, wouldBe), recordedSizes(confirmed) != recordedSizes(fresh), !confirmed.Until.Equal(fresh.Until):
 		return "its suspend record changed"
+	case fresh.Action == backend.Reschedule && !confirmed.Pool.SuspendedUntil().Equal(fresh.Pool.SuspendedUntil()):
+		return "it is now suspended " + endText(fresh.Pool.SuspendedUntil())
 	case !fresh.Action.Resizes() && !sameObject(confirmed, fresh):
 		return "the change is now: " + fresh.Summary
 	}

@@ -69,6 +69,7 @@ const (
 	refuseUndoUnsent    factOf[int64]            = "operation %d has not been sent yet; try again when it has"
 	refuseUndoUnset     factOf[int64]            = "the pool had no value of its own before operation %d, and the cloud cannot unset one; set the value that you want"
 	refuseUndoDrift     factOf2[int64, string]   = "the pool has changed since operation %d: %s"
+	refuseUndoEndPassed factOf2[int64, string]   = "before operation %d it was suspended %s, which has passed; resume it, or suspend it with another --until"
 	refuseUndoLimits    factOf2[int64, string]   = "the pool is at zero, with limits that operation %d set; when you resume it, put them back: %s"
 	refuseUndoSuspended factOf2[int64, citation] = "the pool has changed since operation %d: it was suspended again, from %s"
 

@@ -156,6 +156,8 @@ func (s *Step) draftUndoReschedule(operation *store.Operation) {
 		s.Skipped = skipNotSuspended
 	case now.Equal(operation.FormerUntil):
 		s.Skipped = skipAlreadyUndone.with(operation.ID)
+	case !operation.FormerUntil.IsZero() && !operation.FormerUntil.After(time.Now()):
+		s.refuse(refuseUndoEndPassed.with(operation.ID, endText(operation.FormerUntil)))
 	default:
 		s.draftReschedule(operation.FormerUntil)
 		if !now.Equal(operation.Until) {

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -59,6 +58,9 @@ func (s *Step) draftUntil() {
 func (s *Step) draftReschedule(end time.Time) {
 	s.Action, s.Skipped, s.Until = backend.Reschedule, nil, end
 	s.Summary = "suspended " + endText(s.Pool.SuspendedUntil()) + " → " + endText(end)
+	if newerRecord(s.Pool) {
+		s.refuse(refuseNewerRecord)
+	}
 	s.warnOfUntil()
 }
 
@@ -86,32 +88,14 @@ func (p *planner) warnOfEnd() {
 		return
 	}
 	command := "pooldeck resume --due --yes"
+	if slices.ContainsFunc(going, func(step *Step) bool { return !step.Until.IsZero() && step.Pool.Owner != nil }) {
+		command += " --force=" + string(backend.OverrideOwner)
+	}
 	if sources := p.plan.protectedSources(Overrides()); sources != "" {
 		command += " --confirm " + quote(sources)
 	}
 	until := going[i].Until
 	p.plan.Warnings = append(p.plan.Warnings, warnUntil.with(backend.DateAndZone(until), backend.LengthText(time.Until(until)), command))
-}
-
-// chooseDue takes every kind of pool: whoever gave one an end asked for it to be woken.
-func (p *planner) chooseDue(ctx context.Context, request Request) ([]*choice, error) {
-	if request.namesPools() || request.ClusterName != "" || len(request.Clusters) > 0 || !request.Filter.Empty() {
-		choices, err := p.choose(ctx, request)
-		return slices.DeleteFunc(choices, func(c *choice) bool { return !request.namesPools() && c.pool != nil && !c.pool.Due(time.Now()) }), err
-	}
-	due := slices.DeleteFunc(p.keepKinds(request, p.fleet.Pools(ctx, request.Filter)), func(pool *backend.Pool) bool { return !pool.Due(time.Now()) })
-	return choicesOf(request, due), nil
-}
-
-// whyNotDue is nil for a pool whose time has come.
-func whyNotDue(pool *backend.Pool) Note {
-	switch {
-	case pool.Due(time.Now()):
-		return nil
-	case pool.Suspended():
-		return skipNotDue.with(endText(pool.SuspendedUntil()))
-	}
-	return skipNotSuspended
 }
 
 // Suspension says, of a step that wakes a pool, who suspended it, when and why. It is "" for any other.

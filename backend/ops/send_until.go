@@ -1,14 +1,12 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/backend/internal/wire"
 	"pooldeck/backend/record"
 	"pooldeck/backend/store"
 )
@@ -28,7 +26,7 @@ func (r rescheduler) run(ctx context.Context) verdict {
 	pool, kept := step.Pool, *recordOf(step.Pool)
 	// The stamp stays that of the suspend, but older releases go by the later of two.
 	kept.Until, kept.At = step.Until, kept.At.Add(time.Second)
-	if r.op.Reason != "" {
+	if r.op.Reason != "" && step.target.request.namesPools() { // else the suspend may be a teammate's, whose reason stands
 		kept.Actor, kept.Note = r.op.Actor, r.op.Reason
 	}
 	local := store.LocalRecord{Text: record.Encode(kept, pool.UID, pool.Rules.RecordRoom), InCloud: pool.Rules.Memory != backend.MemoryLocal}
@@ -39,12 +37,18 @@ func (r rescheduler) run(ctx context.Context) verdict {
 	}
 	r.progress(sendingWrite)
 	if local.InCloud {
-		if err := r.keepInCloud(ctx, pool, local.Text); err != nil && backend.KindOf(err) != backend.KindLost {
+		switch err := r.keepInCloud(ctx, pool, local.Text); {
+		case err == nil, backend.KindOf(err) == backend.KindLost:
+			if found := r.watcher.await(ctx, r.watcher.observeEnd); found.outcome != store.Succeeded {
+				return found
+			}
+		case permanent(err) && pool.RecordText == "":
+			// The cloud has no record that could outrank this machine's.
+			local.InCloud = false
+			r.warn(warnEndIsLocal)
+		default:
 			r.op.Phase = store.Queued
 			return failed(errored.with(fmt.Errorf("the new time could not be stored, so the pool stays suspended %s: %w", endText(pool.SuspendedUntil()), err)))
-		}
-		if found := r.watcher.await(ctx, r.watcher.observeEnd); found.outcome != store.Succeeded {
-			return found
 		}
 	}
 	if err := r.store.PutRecord(r.op.Pool, local); err != nil && !local.InCloud {
@@ -70,27 +74,4 @@ func (w *watcher) observeEnd(ctx context.Context) (verdict, error) {
 		return failed(errored.with(errors.New("the pool is still suspended " + endText(pool.SuspendedUntil())))), nil
 	}
 	return running(awaitingReadBack), nil
-}
-
-// followRival turns a due resume that could not be sent into a watch, if that is because
-// another machine's resume got there first. Otherwise the failure stands.
-func (s sender) followRival(ctx context.Context, failure verdict) verdict {
-	for try, began := 0, time.Now(); !s.op.MayHaveLanded() && time.Since(began) < s.timeout; try++ {
-		pool, err := s.readPool(ctx)
-		if pool != nil && !pool.AtZero() && readsBack(&s.op, pool.Spec) {
-			s.op.SentAt, s.op.Steps, s.op.Step, s.op.Receipt = time.Now(), nil, 0, backend.Receipt{}
-			s.op.Deadline = s.op.SentAt.Add(s.timeout)
-			s.warn(resumedByAnother)
-			if s.enter(store.Accepted) != nil {
-				break
-			}
-			s.watcher.task.State = backend.TaskDone // the task is the other's
-			return running(nil)
-		}
-		if pool == nil || pool.State != backend.StateUpdating || cmp.Or(err, wire.Sleep(ctx, wire.Backoff(min(try, 5)))) != nil {
-			break
-		}
-		s.progress(awaitingIdle)
-	}
-	return failure
 }
