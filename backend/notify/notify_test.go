@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"pooldeck/backend"
@@ -106,5 +107,17 @@ func TestFailuresKeepTheURLSecret(t *testing.T) {
 	}
 	if followed.Load() {
 		t.Error("a redirect was followed")
+	}
+}
+
+func TestASuspendThatAlsoMovesSomeTimesIsPostedAsASuspend(t *testing.T) {
+	batch := []store.Operation{operation("a", store.Succeeded), operation("b", store.Succeeded)}
+	batch[0].Action, batch[0].Until, batch[1].Until = backend.Reschedule, time.Unix(1e9, 0), time.Unix(2e9, 0)
+	if text := Text(batch, nil); !strings.Contains(text, "ran suspend on 2 pools") || strings.Contains(text, "Until:") {
+		t.Error(text)
+	}
+	batch[0].Until = batch[1].Until
+	if text := Text(append(batch, operation("c", ops.Refused)), nil); !strings.Contains(text, "Until: Wed 18 May 2033") && !strings.Contains(text, "Until: Tue 17 May 2033") {
+		t.Error(text)
 	}
 }

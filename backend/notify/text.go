@@ -28,7 +28,10 @@ func Text(operations []store.Operation, unread []string) string {
 	if first.Reason != "" {
 		text += "\nReason: " + quote(first.Reason)
 	}
-	if !first.Until.IsZero() {
+	hasOtherEnd := func(o store.Operation) bool {
+		return o.Outcome != ops.Refused && o.Outcome != ops.Skipped && !o.Until.Equal(first.Until)
+	}
+	if !first.Until.IsZero() && !slices.ContainsFunc(operations, hasOtherEnd) {
 		text += "\nUntil: " + first.Until.Local().Format("Mon 2 Jan 2006 15:04 MST")
 	}
 	if len(unread) > 0 {
@@ -59,8 +62,11 @@ func headline(operations []store.Operation) string {
 		}
 	}
 	action := string(first.Action)
-	if first.Undoes != 0 {
+	switch {
+	case first.Undoes != 0:
 		action = "undo"
+	case slices.ContainsFunc(operations, func(o store.Operation) bool { return o.Action == backend.Suspend }):
+		action = string(backend.Suspend) // which only reschedules the pools that are suspended already
 	}
 	return fmt.Sprintf("%s ran %s on %s (%s): %s", quote(first.Actor), action, backend.Counted(len(operations), "pool"), first.Batch, strings.Join(outcomes, ", "))
 }
