@@ -3,6 +3,7 @@ package modeltest
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"pooldeck/backend"
 	"pooldeck/backend/ops"
@@ -52,6 +53,8 @@ func (w *world) checkOutcomes(operations []store.Operation, before map[sim.Key]s
 			w.fail("operation %d succeeded in making %+v, and the cloud has %+v", operation.ID, operation.After, pool)
 		case operation.Outcome == store.Succeeded && slices.ContainsFunc(w.claims(key), belies(operation.Action)):
 			w.fail("the %s of %s succeeded as operation %d, and it has the claims %+v", operation.Action, key.Name, operation.ID, w.claims(key))
+		case operation.Outcome == store.Succeeded && hasOtherEnd(operation, pool):
+			w.fail("operation %d succeeded in suspending until %s, and the record is %q", operation.ID, operation.Until, pool.Record)
 		case operation.Outcome == store.Failed && !sameSpec(before[key], pool) && !saysHalfSuspended(operation, before[key], pool):
 			w.fail("operation %d failed (%s), and the pool went from %+v to %+v", operation.ID, operation.Error, before[key], pool)
 		}
@@ -81,7 +84,9 @@ func (w *world) checkChanges(before map[sim.Key]sim.Pool, operations []store.Ope
 			(sizesOf(was) != sizesOf(pool) || was.Asleep != pool.Asleep) && !sent(resizes),
 			!slices.Equal(was.Taints, pool.Taints) && !sent(func(action backend.Action) bool { return action == backend.SetTaints }),
 			!maps.Equal(was.Labels, pool.Labels) && !sent(func(action backend.Action) bool { return action == backend.SetLabels }),
-			was.Record != pool.Record && !wrote(func(operation store.Operation) bool { return resizes(operation.Action) }):
+			was.Record != pool.Record && !wrote(func(operation store.Operation) bool {
+				return resizes(operation.Action) || operation.Action == backend.Reschedule
+			}):
 			w.fail("nothing in the journal explains the change from\n%+v to\n%+v", was, pool)
 		}
 	}
@@ -118,7 +123,7 @@ func (w *world) keepAccounts(machine string, before map[sim.Key]sim.Pool, operat
 			owed.tampered = true // by a machine that could not see the record
 			w.owed[key] = owed
 		case !asleep && (operation.Outcome == store.Succeeded || !sameSpec(was, pool)):
-			if known && operation.Command == "pooldeck resume "+operation.Ref.String() {
+			if known && strings.TrimSuffix(operation.Command, " --due") == "pooldeck resume "+operation.Ref.String() {
 				w.checkResumed(owed, was, pool)
 			}
 			delete(w.owed, key)
@@ -157,7 +162,7 @@ func (w *world) checkResumed(owed debt, was, pool sim.Pool) {
 
 // checkSkip holds "nothing to do" to the same standard as "succeeded".
 func (w *world) checkSkip(plan *ops.Plan, step *ops.Step) {
-	if !step.Skips() {
+	if !step.Skips() || onlyIfDue(step) {
 		return
 	}
 	key, _ := w.keyOf(store.Operation{Ref: step.Ref})

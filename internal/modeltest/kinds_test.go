@@ -69,7 +69,7 @@ func (w *world) keepControllerUp() {
 
 // checkKinds holds a bulk request to the targets that it had before there were other kinds.
 func (w *world) checkKinds(request ops.Request, plan *ops.Plan) {
-	if request.Clusters == nil || request.AllKinds {
+	if request.Clusters == nil || request.AllKinds || request.Due {
 		return
 	}
 	for _, step := range plan.Steps {

@@ -31,6 +31,10 @@ func (w *world) anyRequest() ops.Request {
 		} else {
 			request.Resize.Desired = ops.Exactly(w.random.IntN(6))
 		}
+	case backend.Suspend:
+		request.Until = pick(w, time.Time{}, time.Time{}, ops.Never, time.Now().Add(2*time.Minute), time.Now().Add(48*time.Hour))
+	case backend.Resume:
+		request.Due = w.random.IntN(3) == 0
 	case backend.SetTaints:
 		effect := pick(w, backend.NoSchedule, backend.NoExecute)
 		if w.limited(pool.Key) && effect == backend.NoExecute {
@@ -75,6 +79,7 @@ func (w *world) anyPlan(process *rig.Process) *ops.Plan {
 		for _, step := range plan.Steps {
 			w.note("plan %s: %s %s: %s %s %s", plan.Title, step.Action, step.Ref.Pool, step.Summary, step.Skipped, ops.Explain(step.Refusals))
 			w.checkSkip(plan, step)
+			w.checkDue(step)
 		}
 	}
 	return plan
