@@ -121,7 +121,7 @@ func (c *Client) Retry() {
 }
 
 // Ask gets the quotes that are due, from disk or else from the cloud. It returns when each has an
-// answer, ctx ends, or patience passes without a new quote.
+// answer, ctx ends, or patience passes without a new one.
 func (c *Client) Ask(ctx context.Context, queries []backend.PriceQuery, patience time.Duration) {
 	if c.pricer == nil || len(queries) == 0 {
 		return
@@ -132,11 +132,17 @@ func (c *Client) Ask(ctx context.Context, queries []backend.PriceQuery, patience
 	silence := time.AfterFunc(patience, cancel)
 	defer silence.Stop()
 	spawn.Each(due, callsAtOnce, func(query backend.PriceQuery) {
-		c.ask(ctx, query)
-		if _, err := c.Quote(query); err == nil {
+		if c.ask(ctx, query); c.answered(query) {
 			silence.Reset(patience)
 		}
 	})
+}
+
+// answered is false of an old quote that only serves for want of a new one.
+func (c *Client) answered(query backend.PriceQuery) bool {
+	c.book.mu.Lock()
+	defer c.book.mu.Unlock()
+	return c.book.entries[c.itemOf(query)].fresh(query.Spot)
 }
 
 // load takes from disk what memory lacks, and returns what is still due.

@@ -226,3 +226,20 @@ func TestAskingEndsWithPatienceAndHoldsNobodyElseUp(t *testing.T) {
 		}
 	})
 }
+
+func TestOnlyANewAnswerRenewsPatience(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		run(t, dir, &pricer{list: "aws"}, manyTypes(200)...)
+		time.Sleep(onDemandLife)
+		began := time.Now()
+		wantPriced(t, run(t, dir, failing(backend.KindUnreachable), manyTypes(200)...), manyTypes(200)...)
+		if took := time.Since(began); took > 1100*time.Millisecond {
+			t.Errorf("old quotes kept a failing cloud asked for %s", took)
+		}
+
+		unlisted := failing(backend.KindNotFound)
+		run(t, t.TempDir(), unlisted, manyTypes(200)...)
+		wantCalls(t, unlisted, 200)
+	})
+}
