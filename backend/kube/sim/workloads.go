@@ -16,6 +16,9 @@ const (
 	daemonSet   = "DaemonSet"
 )
 
+// roleLabel is one of a pool's own labels, so its clones have it too.
+const roleLabel = "role"
+
 type workload struct {
 	kind, namespace, name string
 	replicas              int
@@ -57,7 +60,7 @@ func (c *cluster) settle() {
 		for _, added := range c.workloadsFor(first, len(ready)) {
 			added.home, added.tolerations = first.Pool, append(added.tolerations, tolerations...)
 			// A tainted pool is set aside for work that belongs there.
-			if len(tolerations) > 0 {
+			if len(tolerations) > 0 && added.selector == nil {
 				added.selector = poolSelector(first)
 			}
 			c.workloads = append(c.workloads, added)
@@ -84,10 +87,15 @@ func (c *cluster) workloadsFor(first *node, nodes int) []*workload {
 			{kind: deployment, namespace: "shop", name: "storefront", replicas: 2 * nodes, request: share(18), scratch: true},
 			{kind: statefulSet, namespace: "shop", name: "sessions", replicas: min(nodes, 3), request: share(10)},
 		}
+	case troubled && first.Pool != "gpu" && first.Labels[roleLabel] == "gpu":
+		return nil // a clone of the pool that has no capacity is there for that one's pods
 	case first.capacity.GPUs > 0:
 		inference := &workload{kind: deployment, namespace: "ml", name: first.Pool + "-inference", replicas: nodes, request: share(60).Plus(Size{GPUs: 1})}
 		if troubled && first.Pool == "gpu" {
 			inference.replicas, inference.waited = nodes+3, sim.GPUShortage
+			if role, labelled := first.Labels[roleLabel]; labelled {
+				inference.selector = map[string]string{roleLabel: role}
+			}
 		}
 		return []*workload{inference}
 	case c.name == ordersCluster && first.Pool == "queue":
