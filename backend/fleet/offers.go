@@ -17,6 +17,8 @@ const (
 	mostTypeOffers = 8
 )
 
+var errNoSubnets = backend.Errorf(backend.KindDenied, "the cloud shows this login none of the cluster's subnets")
+
 // Offers is where else, and as what else, a copy of a pool could start. Nothing in it is ever changed.
 type Offers struct {
 	// Subnets are those of the cluster in which the copy could start as the original's types or as one of Types.
@@ -70,7 +72,10 @@ func (f *Fleet) Offers(ctx context.Context, pool *backend.Pool, chosen backend.N
 		if pool.Rules.Controlled {
 			return // its node class chooses them
 		}
-		if subnets, subnetsErr = catalog.Subnets(ctx, asked); subnetsErr == nil {
+		// Every cluster has some, so none means that they are hidden from this login, and not that the chosen ones do not exist.
+		if subnets, subnetsErr = catalog.Subnets(ctx, asked); subnetsErr == nil && len(subnets) == 0 {
+			subnetsErr = errNoSubnets
+		} else if subnetsErr == nil {
 			offers.subnets = byKey(subnets, func(subnet backend.Subnet) string { return subnet.ID })
 		}
 	})

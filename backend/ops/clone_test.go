@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 )
@@ -129,4 +131,58 @@ func TestACloneNeedsNoCatalog(t *testing.T) {
 			})
 		})
 	}
+}
+
+// mixedAndBlind is a cloud that calls one of a pool's own types Arm, and shows this login no subnet at all.
+type mixedAndBlind struct {
+	backend.Provider
+	backend.Catalog
+}
+
+func (mixedAndBlind) InstanceTypes(context.Context, backend.Pool, []string) ([]backend.InstanceType, error) {
+	return []backend.InstanceType{{Name: "c6i.xlarge", Arch: "amd64"}, {Name: "c6a.xlarge", Arch: "arm64"}}, nil
+}
+
+func (mixedAndBlind) TypesLike(context.Context, backend.Pool, backend.InstanceType) ([]backend.InstanceType, error) {
+	return nil, nil
+}
+
+func (mixedAndBlind) Subnets(context.Context, backend.Pool) ([]backend.Subnet, error) {
+	return nil, nil
+}
+
+func TestACloneIsNotRefusedWhatItsOriginalHasOrTheCatalogCannotSee(t *testing.T) {
+	withFixture(t, func(f *fixture) {
+		process := f.Start("desk", func(source *fleet.Source) {
+			source.Provider = mixedAndBlind{source.Provider, source.Provider.(backend.Catalog)}
+		})
+		if step := process.Plan(cloneOf("dev/ci", ops.Copy{})).Steps[0]; !step.Goes(nil) {
+			f.t.Errorf("a plain copy: %v", step.Refusals)
+		}
+		elsewhere := f.Plan(on(backend.Suspend, "shop/web")).Steps[0].Pool.Subnets[1:2]
+		plan := process.Plan(cloneOf(starved, ops.Copy{Subnets: elsewhere}))
+		if !plan.Steps[0].Goes(nil) {
+			f.t.Errorf("a subnet that exists: %v", plan.Steps[0].Refusals)
+		}
+		wantText(f.t, warningsOf(plan), "were not checked")
+	})
+}
+
+func TestTheDemosWaitingPodsStartOnAHealthyClone(t *testing.T) {
+	withFixture(t, func(f *fixture) {
+		waiting := func() (count int) {
+			match, _ := filter.Parse("cluster:shop gpu", nil)
+			for _, pool := range f.Start("desk").Fleet.Pools(f.t.Context(), match).Pools {
+				count += pool.PendingPods().N
+			}
+			return count
+		}
+		before, request := waiting(), cloneOf(starved, asTypes("g6.xlarge"))
+		request.Resize.Desired = ops.Exactly(3)
+		f.Do(request)
+		time.Sleep(5 * time.Minute)
+		if after := waiting(); before != 3 || after != 0 {
+			f.t.Errorf("%d pods waited, and then %d", before, after)
+		}
+	})
 }

@@ -122,8 +122,8 @@ func (s *Step) alternatives(offers *fleet.Offers) string {
 // checkZones only warns where another of the types could start, or none has to yet: some clouds count a type that is sold out as not offered.
 func (s *Step) checkZones(offers *fleet.Offers) {
 	kinds, subnets := s.New.InstanceTypes, s.New.Subnets
-	changed := !slices.Equal(kinds, s.Pool.InstanceTypes) || !slices.Equal(subnets, s.Pool.Subnets)
-	hopeless := changed && !fleet.Any(kinds, subnets, offers.Offered) && sizeAsked(s.After, backend.Known(0)).N > 0
+	newKinds, newSubnets := s.changed()
+	hopeless := len(newKinds)+len(newSubnets) > 0 && !fleet.Any(kinds, subnets, offers.Offered) && sizeAsked(s.After, backend.Known(0)).N > 0
 	where := "any zone of " + s.Pool.Region
 	if len(subnets) > 0 {
 		where = strings.Join(offers.Zones(subnets), " or ")
@@ -142,7 +142,8 @@ func (s *Step) checkZones(offers *fleet.Offers) {
 // checkArch catches what a provider, which goes by a type's name, has taken to suit the original's image.
 func (s *Step) checkArch(offers *fleet.Offers) {
 	model, known := offers.Model()
-	for _, kind := range s.New.InstanceTypes {
+	newKinds, _ := s.changed()
+	for _, kind := range newKinds {
 		if described, _ := offers.Type(kind); known && described.Arch != "" && model.Arch != "" && described.Arch != model.Arch {
 			s.refuse(refuseOtherArch.with(kind, described.Arch, model.Arch))
 		}

@@ -76,6 +76,8 @@ func TestCatalog(t *testing.T) {
 		f.hides(lines(f.like("transcode", "ecs.gn7i-c8g1.2xlarge")), "gn7i")
 		f.configure("api", "scaling_group", map[string]any{"system_disk_category": "cloud_efficiency"})
 		f.equal(f.like("api", "ecs.g6.large"), []string{"ecs.c6.large", "ecs.g6.large", "ecs.r6.large"})
+		f.configure("api", "scaling_group", map[string]any{"system_disk_categories": []string{"cloud_efficiency", "cloud_essd"}})
+		f.says(lines(f.like("api", "ecs.g6.large")), "ecs.g7.large")
 	})
 	demoCase(t, "stock is asked for as the pool is billed", func(f *fixture) {
 		f.like("workers", "ecs.g7.large")

@@ -85,6 +85,7 @@ type scalingGroup struct {
 	Platform  scalar `json:"platform"`
 
 	DiskCategory  scalar     `json:"system_disk_category"`
+	DiskChoices   []scalar   `json:"system_disk_categories"`
 	DiskSize      scalar     `json:"system_disk_size"`
 	DiskLevel     scalar     `json:"system_disk_performance_level"`
 	DiskEncrypted scalar     `json:"system_disk_encrypted"`

@@ -118,7 +118,11 @@ const onSubscription = "its nodes are on subscription"
 
 func billingOf(r *poolReply) backend.Billing {
 	group := &r.Group
-	billing := backend.Billing{Disk: string(group.DiskCategory)}
+	var billing backend.Billing
+	// Given several categories, ESS takes the first that suits a type, so none may rule a type out.
+	if len(group.DiskChoices) < 2 {
+		billing.Disk = string(group.DiskCategory)
+	}
 	isSet := func(number scalar) bool { return number != "" && number != "0" }
 	isWindows := func(image scalar) bool { return strings.HasPrefix(strings.ToLower(string(image)), "win") }
 	switch {
