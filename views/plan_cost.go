@@ -26,10 +26,7 @@ func (p *Plan) drawCost(page *Page) {
 
 // costOf follows the summary of one step of several.
 func (p *Plan) costOf(step *ops.Step) Text {
-	if p.costs == nil {
-		return blank
-	}
-	if change, _ := p.costs.Of(step); change == nil {
+	if p.costs == nil || p.costs.Of(step) == nil {
 		return blank
 	}
 	return p.Muted.Text(" · " + p.costs.Brief(step))

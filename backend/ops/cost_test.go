@@ -12,6 +12,7 @@ import (
 	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
+	acksim "pooldeck/backend/providers/ack/sim"
 	"pooldeck/backend/store"
 	"pooldeck/internal/rig"
 )
@@ -162,4 +163,32 @@ func TestConfirmingAsksForNoPriceAndHeedsNone(t *testing.T) {
 			f.t.Errorf("%d price calls", calls.Load())
 		}
 	})
+}
+
+func TestACreateIsPricedAsItsTemplateIsBilled(t *testing.T) {
+	const template = `
+ROSTemplateFormatVersion: "2015-09-01"
+Resources:
+  Pool:
+    Type: ALIYUN::CS::ClusterNodePool
+    Properties:
+      NodePoolInfo: {Name: night}
+      Count: 2
+      KubernetesConfig: {Runtime: containerd, RuntimeVersion: 1.6.36}
+      ScalingGroup: {InstanceTypes: [ecs.g7.large], VSwitchIds: [vsw-night], SystemDiskSize: 120, ImageType: AliyunLinux3, KeyPair: ops%s}
+`
+	withFixture(t, func(f *fixture) {
+		list := acksim.ListPrice("cn-hangzhou", "ecs.g7.large")
+		yuan := func(amount float64) string { return backend.NewMoney(amount, "CNY").String() + "/h at list prices" }
+		for billing, want := range map[string]string{
+			"":                              "+" + yuan(2*list),
+			", SpotStrategy: SpotAsPriceGo": "about +" + yuan(2*list*0.22), // the mean of the zones
+			", InstanceChargeType: PrePaid, Period: 1, PeriodUnit: Month": "unknown: its nodes are on subscription",
+		} {
+			plan := f.Plan(ops.Request{Action: backend.Create, ClusterName: "shop-cn", Template: backend.Template{Body: fmt.Appendf(nil, template, billing)}})
+			if got := f.costLines(plan); got != want {
+				f.t.Errorf("%q: got %q, want %q: %v", billing, got, want, plan.Steps[0].Refusals)
+			}
+		}
+	}, "ack")
 }

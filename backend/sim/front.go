@@ -34,7 +34,9 @@ const proxyPage = "<html><body><h1>Proxy notice</h1><p>Please try again later.</
 // Call is one request that reached a [Front].
 type Call struct {
 	Method, Path string
-	Write        bool
+	// Target names the operation, in a protocol that has one path for all.
+	Target string
+	Write  bool
 }
 
 // Front stands before a cloud, adding latency and faults and counting calls.
@@ -84,7 +86,7 @@ func (f *Front) note(call Call) Fault {
 }
 
 func (f *Front) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	fault := f.note(Call{Method: request.Method, Path: request.URL.Path, Write: f.Cloud.IsWrite(request)})
+	fault := f.note(Call{Method: request.Method, Path: request.URL.Path, Target: request.Header.Get("X-Amz-Target"), Write: f.Cloud.IsWrite(request)})
 	if f.Latency > 0 {
 		select {
 		case <-time.After(f.Latency):

@@ -51,7 +51,6 @@ func (p *program) ask(ctx context.Context, runner *ops.Runner, plan *ops.Plan, b
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	impacts, answer := make(chan []*ops.Impact, 1), make(chan string, 1)
-	costs := bill.ask(ctx, atOnce)
 	if plan.Disrupts() {
 		p.say("Impact on pods: not checked yet.")
 		go func() { impacts <- runner.Impact(ctx, plan, force...) }()
@@ -68,7 +67,8 @@ func (p *program) ask(ctx context.Context, runner *ops.Runner, plan *ops.Plan, b
 		case <-ctx.Done():
 			p.say("")
 			return ""
-		case bill.costs = <-costs:
+		case costs := <-bill.coming:
+			bill.take(costs)
 			p.say("")
 			bill.draw(p.stderr, false)
 		case found := <-impacts:

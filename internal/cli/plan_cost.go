@@ -3,12 +3,9 @@ package cli
 import (
 	"context"
 	"io"
-	"slices"
-	"strings"
 	"time"
 
 	"pooldeck/backend"
-	"pooldeck/backend/fleet"
 	"pooldeck/backend/ops"
 )
 
@@ -17,47 +14,50 @@ const costGrace = time.Second
 
 // bill is a plan's costs, which are said once, whenever they come. No write waits for them.
 type bill struct {
-	runner *ops.Runner
-	plan   *ops.Plan
-	force  []backend.Override
-	// costs is nil until they have come.
-	costs *ops.Costs
+	plan  *ops.Plan
+	force []backend.Override
+	// costs is nil until they have come, and coming is nil from then on.
+	costs  *ops.Costs
+	coming chan *ops.Costs
+	giveUp context.CancelFunc
 }
 
-// newBill has the costs at once if the cache has them.
-func newBill(runner *ops.Runner, plan *ops.Plan, force []backend.Override) *bill {
-	return &bill{runner, plan, force, runner.CachedCosts(plan)}
-}
-
-// ask gets the costs in the background, once first has returned. Its channel is nil if they are already here.
-func (b *bill) ask(ctx context.Context, first func(context.Context)) <-chan *ops.Costs {
-	if b.costs != nil {
-		return nil
+// newBill has the costs at once if the cache has them, and otherwise begins to ask, until [bill.await].
+func newBill(ctx context.Context, runner *ops.Runner, plan *ops.Plan, force []backend.Override) *bill {
+	b := &bill{plan: plan, force: force, costs: runner.CachedCosts(plan)}
+	if b.costs == nil {
+		coming := make(chan *ops.Costs, 1)
+		ctx, b.giveUp = context.WithCancel(ctx)
+		b.coming = coming
+		go func() { coming <- runner.Costs(ctx, plan) }()
 	}
-	coming := make(chan *ops.Costs, 1)
-	go func() {
-		first(ctx)
-		coming <- b.runner.Costs(ctx, b.plan)
-	}()
-	return coming
+	return b
 }
 
-// beside is ask for work that goes on meanwhile. Collect waits for
-// the costs for at most grace, and reports whether they are news.
-func (b *bill) beside(ctx context.Context, first func(context.Context)) (collect func(grace time.Duration) bool) {
-	ctx, giveUp := context.WithCancel(ctx)
-	coming := b.ask(ctx, first)
-	return func(grace time.Duration) bool {
-		defer giveUp()
-		if coming != nil {
-			defer time.AfterFunc(grace, giveUp).Stop()
-			b.costs = <-coming
-		}
-		return coming != nil
+func (b *bill) take(costs *ops.Costs) {
+	b.costs, b.coming = costs, nil
+	b.giveUp()
+}
+
+// await waits for the costs for at most grace, and reports whether they are news.
+func (b *bill) await(grace time.Duration) bool {
+	if b.coming == nil {
+		return false
+	}
+	defer time.AfterFunc(grace, b.giveUp).Stop()
+	b.take(<-b.coming)
+	return true
+}
+
+// drawNews draws the costs if they have just come. It never waits.
+func (b *bill) drawNews(to io.Writer) {
+	select {
+	case costs := <-b.coming:
+		b.take(costs)
+		b.draw(to, false)
+	default:
 	}
 }
-
-func atOnce(context.Context) {}
 
 // draw shows a clone's offers where it needs them, or all is being shown.
 func (b *bill) draw(to io.Writer, all bool) {
@@ -71,7 +71,7 @@ func (b *bill) draw(to io.Writer, all bool) {
 		}
 		line(to, "Cost: %s.", text)
 		for _, step := range b.plan.Going(b.force) {
-			if change, _ := b.costs.Of(step); change != nil && len(b.plan.Steps) > 1 {
+			if b.costs.Of(step) != nil && len(b.plan.Steps) > 1 {
 				line(to, "      %s: %s", step.Ref.Address, b.costs.Brief(step))
 			}
 		}
@@ -81,55 +81,12 @@ func (b *bill) draw(to io.Writer, all bool) {
 	}
 }
 
-func drawOffers(to io.Writer, offers *fleet.Offers) {
-	if len(offers.Subnets) > 0 {
-		line(to, "Subnets, for --subnets:")
-		table(to, backend.Map(offers.Subnets, func(subnet backend.Subnet) []string {
-			return []string{"      " + subnet.ID, subnet.Zone, subnet.Room(), offers.Caveat(subnet), subnet.Name}
-		}))
-	}
-	if len(offers.Types) > 0 {
-		line(to, "Similar types, for --instance-types:")
-		table(to, backend.Map(offers.Types, func(offer fleet.TypeOffer) []string {
-			return []string{"      " + offer.Name, backend.Hourly(offer.Cost), offer.Size(), strings.Join(offer.Zones, " ")}
-		}))
-	}
-	if offers.Err != nil {
-		line(to, "Other subnets and types could not all be listed: %s", offers.Err)
-	}
-}
-
 // changeRow is by how much a write moves the cost. Hourly is negative for a saving.
 type changeRow struct {
 	Hourly      float64  `json:"hourly"`
 	Currency    string   `json:"currency"`
 	Approximate bool     `json:"approximate"`
 	SavedUntil  *float64 `json:"savedUntil,omitempty"`
-}
-
-type offersRow struct {
-	Subnets []subnetOfferRow `json:"subnets"`
-	Types   []typeOfferRow   `json:"types"`
-	Error   *string          `json:"error"`
-}
-
-type subnetOfferRow struct {
-	ID            string        `json:"id"`
-	Name          *string       `json:"name"`
-	Zone          string        `json:"zone"`
-	FreeAddresses backend.Count `json:"freeAddresses"`
-	Public        bool          `json:"public"`
-	// OnlyOtherTypes is true where none of the original's types could start.
-	OnlyOtherTypes bool `json:"onlyOtherTypes"`
-}
-
-type typeOfferRow struct {
-	Name      string   `json:"name"`
-	CPUs      int      `json:"cpus"`
-	MemoryMiB int      `json:"memoryMiB"`
-	GPUs      int      `json:"gpus"`
-	Zones     []string `json:"zones"`
-	Cost      *costRow `json:"cost"`
 }
 
 // addTo takes a row for each of the plan's steps.
@@ -142,7 +99,7 @@ func (b *bill) addTo(results []resultRow) {
 		if b.costs == nil {
 			continue
 		}
-		if change, _ := b.costs.Of(step); change != nil {
+		if change := b.costs.Of(step); change != nil {
 			row := &changeRow{Hourly: change.Amount, Currency: change.Currency, Approximate: change.About}
 			if saved := b.costs.Saved(step); saved != nil {
 				row.SavedUntil = &saved.Amount
@@ -153,19 +110,4 @@ func (b *bill) addTo(results []resultRow) {
 	if b.costs != nil && b.costs.Offers != nil {
 		results[0].Offers = rowOfOffers(b.costs.Offers)
 	}
-}
-
-func rowOfOffers(offers *fleet.Offers) *offersRow {
-	row := &offersRow{
-		Subnets: listOf(backend.Map(offers.Subnets, func(subnet backend.Subnet) subnetOfferRow {
-			return subnetOfferRow{subnet.ID, orNull(subnet.Name), subnet.Zone, subnet.FreeAddresses, subnet.Public, offers.Caveat(subnet) != ""}
-		})),
-		Types: listOf(backend.Map(offers.Types, func(offer fleet.TypeOffer) typeOfferRow {
-			return typeOfferRow{offer.Name, offer.CPUs, offer.MemoryMiB, offer.GPUs, slices.Clone(offer.Zones), rowOfCost(offer.Cost)}
-		})),
-	}
-	if offers.Err != nil {
-		row.Error = new(offers.Err.Error())
-	}
-	return row
 }

@@ -93,7 +93,7 @@ func worstFirst(pools []*backend.Pool) []*backend.Pool {
 }
 
 func totalLine(total backend.CostTotal, partial bool) string {
-	sums := strings.Join(backend.Map(total.Sums, func(sum backend.Money) string { return backend.Hourly(&sum) }), " and ")
+	sums := backend.CostTotal{Sums: total.Sums}.String()
 	var lacks []string
 	if total.Unpriced > 0 {
 		lacks = append(lacks, backend.Counted(total.Unpriced, "pool")+" without a price")

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"io"
 	"slices"
 	"sync"
 	"time"
@@ -15,7 +16,8 @@ import (
 const progressEvery = 500 * time.Millisecond
 
 // showProgress prints a line whenever one of the operations has news, until stop is called.
-func (p *program) showProgress(runner *ops.Runner, ours func(*store.Operation) bool) (stop func()) {
+// Others with news take their turns with it, so that no lines mix.
+func (p *program) showProgress(runner *ops.Runner, ours func(*store.Operation) bool, others ...func(io.Writer)) (stop func()) {
 	done := make(chan struct{})
 	var printing sync.WaitGroup
 	printing.Go(func() {
@@ -25,6 +27,9 @@ func (p *program) showProgress(runner *ops.Runner, ours func(*store.Operation) b
 			case <-done:
 				return
 			case <-time.After(progressEvery):
+			}
+			for _, drawNews := range others {
+				drawNews(p.stderr)
 			}
 			operations, _ := runner.Operations()
 			for _, operation := range slices.Backward(operations) {

@@ -78,14 +78,18 @@ func cloud(ts *testscript.TestScript, _ bool, args []string) {
 		return
 	}
 	front := clouds.Fronts[args[0]]
-	if args[1] == "hangs-after-a-write" {
-		written := false
-		front.Inject(func(call sim.Call) (fault sim.Fault) {
-			if written {
-				fault = sim.Hang
+	if args[1] == "prices" {
+		// Writes are held back until a price has been asked for, which then "come" or "hang".
+		asked := false
+		front.Inject(func(call sim.Call) sim.Fault {
+			isPrice := strings.HasSuffix(call.Target, "GetProducts")
+			switch asked = asked || isPrice; {
+			case call.Write && !asked:
+				return sim.Throttle
+			case isPrice && args[2] == "hang":
+				return sim.Hang
 			}
-			written = written || call.Write
-			return fault
+			return sim.NoFault
 		})
 		return
 	}

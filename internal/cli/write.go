@@ -80,15 +80,16 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 	}
 	for {
 		drawPlan(p.stderr, plan, flags.said.Force)
-		bill := newBill(s.ops, plan, flags.said.Force)
+		bill := newBill(ctx, s.ops, plan, flags.said.Force)
 		bill.draw(p.stderr, false)
 		if len(plan.Going(flags.said.Force)) == 0 {
-			return p.reportUnstarted(ctx, plan, bill, flags, nil)
+			return p.reportUnstarted(plan, bill, flags, nil)
 		}
 		said, err := p.confirm(ctx, s.ops, plan, bill, flags)
 		var impacts []*ops.Impact
 		if err == nil && unattended {
 			impacts = readImpacts(ctx, s.ops, plan, said.Force, unattendedImpactTime)
+			bill.drawNews(p.stderr)
 			drawImpacts(p.stderr, impacts)
 		}
 		var batch *ops.Batch
@@ -102,11 +103,12 @@ func (p *program) write(ctx context.Context, flags *writeFlags, makePlan planFun
 		if changed, ok := errors.AsType[*ops.ChangedError](err); ok {
 			p.say("%v", changed)
 			p.say("")
+			bill.await(0)
 			plan = changed.Plan
 			continue
 		}
 		if err != nil {
-			return p.reportUnstarted(ctx, plan, bill, flags, err)
+			return p.reportUnstarted(plan, bill, flags, err)
 		}
 		return p.follow(ctx, s.ops, plan, bill, impacts, batch, flags)
 	}
@@ -132,10 +134,9 @@ func addImpacts(results []resultRow, plan *ops.Plan, impacts []*ops.Impact) {
 }
 
 func (p *program) dryRun(ctx context.Context, runner *ops.Runner, plan *ops.Plan, flags *writeFlags) error {
-	bill := newBill(runner, plan, flags.said.Force)
-	collect := bill.beside(ctx, atOnce)
+	bill := newBill(ctx, runner, plan, flags.said.Force)
 	results, impacts := stepRows(plan, flags), readImpacts(ctx, runner, plan, flags.said.Force, dryRunImpactTime)
-	collect(dryRunImpactTime)
+	bill.await(dryRunImpactTime)
 	bill.addTo(results)
 	addImpacts(results, plan, impacts)
 	err := emit(p, results, func(to io.Writer) {
@@ -156,8 +157,10 @@ func stepRows(plan *ops.Plan, flags *writeFlags) []resultRow {
 
 // reportUnstarted ends a write of which nothing was sent. People have the plan
 // before them; a script gets its rows.
-func (p *program) reportUnstarted(ctx context.Context, plan *ops.Plan, bill *bill, flags *writeFlags, why error) error {
-	if !errors.Is(why, errDeclined) && bill.beside(ctx, atOnce)(costGrace) {
+func (p *program) reportUnstarted(plan *ops.Plan, bill *bill, flags *writeFlags, why error) error {
+	if errors.Is(why, errDeclined) {
+		bill.await(0)
+	} else if bill.await(costGrace) {
 		bill.draw(p.stderr, false)
 	}
 	results := stepRows(plan, flags)
@@ -179,8 +182,7 @@ func planVerdict(plan *ops.Plan, results []resultRow) error {
 }
 
 func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan, bill *bill, impacts []*ops.Impact, batch *ops.Batch, flags *writeFlags) error {
-	collect := bill.beside(ctx, batch.WaitSent)
-	stop := p.showProgress(runner, func(operation *store.Operation) bool { return operation.Batch == batch.ID })
+	stop := p.showProgress(runner, func(operation *store.Operation) bool { return operation.Batch == batch.ID }, bill.drawNews)
 	if flags.noWait {
 		batch.WaitSent(ctx)
 	} else {
@@ -189,7 +191,7 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 	stop()
 	// What is still queued must not leave after its row has been printed.
 	runner.Close()
-	if collect(costGrace) {
+	if bill.await(costGrace) {
 		bill.draw(p.stderr, false)
 	}
 
