@@ -26,16 +26,17 @@ var inert = strings.NewReplacer(
 	"&", "&amp;", "<", "&lt;", ">", "&gt;",
 )
 
-// live is what a renderer turns into a mention or a link though it is escaped. A space without width parts it.
-var live = regexp.MustCompile(`(?i)(^|[^a-z0-9])@+|://|\bwww\.|@(?:here|channel|all|everyone)\b`)
+// A renderer makes mentions and links of these though they are escaped. A space without width parts them.
+var (
+	mention   = regexp.MustCompile(`(^|[^a-zA-Z0-9])@+`)
+	broadcast = regexp.MustCompile(`(?i)@(here|channel|all|everyone)(\b|_)`)
+	link      = regexp.MustCompile(`(?i)://|\bwww\.`)
+)
 
 func disarm(plain string) string {
-	return live.ReplaceAllStringFunc(plain, func(found string) string {
-		if strings.Contains(found, "@") {
-			return strings.ReplaceAll(found, "@", "@\u200b")
-		}
-		return found[:1] + "\u200b" + found[1:]
-	})
+	plain = mention.ReplaceAllStringFunc(plain, func(found string) string { return strings.ReplaceAll(found, "@", "@\u200b") })
+	plain = broadcast.ReplaceAllString(plain, "@\u200b$1$2")
+	return link.ReplaceAllStringFunc(plain, func(found string) string { return found[:1] + "\u200b" + found[1:] })
 }
 
 // escaped shows anything as the one line of text that it is.
