@@ -90,7 +90,12 @@ type Event struct {
 	Task string `json:"-"`
 	// Desired is the size that it set, where it is a change of size.
 	Desired Count `json:"-"`
-	// OldestRead is true where the cloud may have earlier events of this origin that were not read.
+	// Asked is the size that its Task asked for, where the cloud says.
+	Asked Count `json:"-"`
+	// Follows is the time of the change of size that it carries out, where the cloud says.
+	Follows time.Time `json:"-"`
+	// OldestRead is true where the cloud may have earlier events of this origin that
+	// were not read. With no Summary it marks only the time, and is no event.
 	OldestRead bool `json:"-"`
 }
 

@@ -21,6 +21,9 @@ func TestEventsTellOfTheFleetAndLeadToAPool(t *testing.T) {
 		c.see("Reading the last 12 h", "as of")
 		c.find("tester")
 		c.seeRow(`\d\d:\d\d apps +dev +tester +✔ scale: desired 3 → 5`)
+		if strings.Contains(c.text(), "Launching") {
+			t.Errorf("our scale's launches have a row of their own:\n%s", c.text())
+		}
 		c.find("name:gpu capacity")
 		c.seeRow(`▸ +\S+ gpu +shop .* ✖ Launching .* ×\d+`)
 		c.keys("enter")

@@ -71,7 +71,7 @@ func NewEvents(setup Setup) *Events {
 		},
 		panes:    []pane[row]{{"Event", s.drawEvent}, {"Not read", func(page *Page, _ row, _ int) { s.drawUnread(page) }}},
 		address:  s.paneTitle,
-		matches:  func(match filter.Filter, r row, _ string) bool { return match.Match(r.Pool, r.texts...) },
+		matches:  func(match filter.Filter, r row, _ string) bool { return r.Matches(match, r.texts...) },
 		troubled: func(r row) bool { return r.Failed || eventState(r.Entry) == warning },
 	}
 	return s
@@ -133,7 +133,7 @@ func (s *Events) showRows() {
 		entries = entries[:end]
 	}
 	failed, used := 0, map[eventKey]int{}
-	rows := backend.Map(fleet.Fold(entries), func(repeats fleet.Repeats) *eventRow {
+	rows := backend.Map(fleet.Fold(fleet.Brief(entries)), func(repeats fleet.Repeats) *eventRow {
 		latest, first := repeats[0], repeats[len(repeats)-1]
 		alike := eventKey{pool: latest.Pool.Ref, began: first.At.UnixNano(), origin: first.Origin, summary: first.Summary}
 		row := &eventRow{Entry: latest, repeats: repeats, key: alike, texts: []string{latest.By, latest.Origin, latest.Status}}

@@ -44,9 +44,25 @@ func (f *Fleet) Pools(ctx context.Context, match filter.Filter) Listing {
 	listing := f.listFor(ctx, match, nil)
 	match = match.Among(listing.Pools)
 	listing.Undecided = slices.DeleteFunc(slices.Clone(listing.Pools), func(pool *backend.Pool) bool { return !pool.TraitsUnseen() || !match.RestsOnTraits(pool) })
-	listing.Pools = slices.DeleteFunc(listing.Pools, func(pool *backend.Pool) bool { return !match.Match(pool) })
+	listing.keep(match)
 	listing.failFor(match)
 	return listing
+}
+
+// keep leaves the pools that pass a filter, and notes the clusters that might have added to them had they answered.
+func (l *Listing) keep(match filter.Filter) {
+	l.Pools = slices.DeleteFunc(l.Pools, func(pool *backend.Pool) bool {
+		if match.Match(pool) {
+			return false
+		}
+		// A cluster that fails may also define pools of its own.
+		if pool.Unasked != nil && pool.HasNodes() && match.MayMatch(pool.Provider, pool.ClusterRef()) &&
+			(pool.Unasked.Kind != backend.KindUnsupported || couldPass(pool, match)) {
+			l.Unconfirmed = append(l.Unconfirmed, FailureAt(pool.ClusterRef(), pool.Unasked))
+		}
+		return true
+	})
+	l.Unconfirmed = slices.Compact(l.Unconfirmed)
 }
 
 // failFor makes a kind that could not be seen a failure if the filter asks for it by name, and nothing if it rules it out.

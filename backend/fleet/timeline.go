@@ -52,9 +52,10 @@ type Entry struct {
 	subject *subject
 }
 
-// Matches reports whether the entry's pool passes a filter, through any source that shows it.
-func (e *Entry) Matches(match filter.Filter) bool {
-	return slices.ContainsFunc(e.subject.views, func(pool *backend.Pool) bool { return match.Match(pool) })
+// Matches reports whether the entry's pool passes a filter, through any source that lists it. Plain text is sought in more too.
+func (e *Entry) Matches(match filter.Filter, more ...string) bool {
+	passes := func(pool *backend.Pool) bool { return pool != e.Pool && match.Match(pool, more...) }
+	return match.Match(e.Pool, more...) || e.subject != nil && slices.ContainsFunc(e.subject.views[:e.subject.listed], passes)
 }
 
 // Timeline is what happened to some pools, newest first, and what it may lack.

@@ -14,8 +14,10 @@ import (
 
 // A pool's events cost several calls, from a budget that its autoscaler shares.
 const (
-	// poolsAsked is shared out among the regions by their size, though each may ask about poolsAskedAtLeast.
-	poolsAsked        = 100
+	// Up to smallFleet pools, all are asked about. Of more, poolsAsked is shared out
+	// among the regions by their size, though each may ask about poolsAskedAtLeast.
+	smallFleet        = 100
+	poolsAsked        = 70
 	poolsAskedAtLeast = 10
 	poolsAskedAtOnce  = 8
 	askingTime        = 30 * time.Second
@@ -52,7 +54,11 @@ func (e *enquiry) cloudEvents(ctx context.Context) (all Timeline) {
 		}
 	}
 	for _, part := range spawn.Map(slices.SortedFunc(maps.Keys(regions), compareRefs), 0, func(place backend.Ref) Timeline {
-		return e.askRegion(ctx, regions[place], max(poolsAsked*len(regions[place])/total, poolsAskedAtLeast))
+		most := len(regions[place])
+		if total > smallFleet {
+			most = max(poolsAsked*most/total, poolsAskedAtLeast)
+		}
+		return e.askRegion(ctx, regions[place], most)
 	}) {
 		all.Entries, all.Gaps = append(all.Entries, part.Entries...), append(all.Gaps, part.Gaps...)
 	}
@@ -102,7 +108,9 @@ func (e *enquiry) askRegion(ctx context.Context, questions []*question, most int
 			}
 		}
 		for _, event := range union(q.scaling, found.events) {
-			told.Entries = append(told.Entries, Entry{Event: event, From: FromCloud, Pool: q.pool, subject: q.subject})
+			if !event.OldestRead || event.Summary != "" {
+				told.Entries = append(told.Entries, Entry{Event: event, From: FromCloud, Pool: q.pool, subject: q.subject})
+			}
 		}
 	}
 	return told
@@ -158,7 +166,7 @@ func (e *enquiry) unexplained(witnessed []Entry) (entries []Entry) {
 	for _, s := range e.listed {
 		pool := s.views[0]
 		add := func(at time.Time, status, detail string) {
-			ours := slices.ContainsFunc(s.writes, func(o *store.Operation) bool { return o.MayHaveLanded() && underWay(o, at) })
+			ours := slices.ContainsFunc(s.writes, func(o *store.Operation) bool { return mayHaveEdited(o, at) })
 			if !e.Since.IsZero() && !at.Before(e.Since) && !ours {
 				entries = append(entries, Entry{From: FromCloud, Pool: pool, subject: s, Event: backend.Event{
 					At: at, Origin: pool.Provider, Status: status, Summary: "the pool was " + status, Detail: detail,

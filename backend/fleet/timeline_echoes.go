@@ -15,14 +15,18 @@ const clockSkew = time.Minute
 // withoutEchoes takes other witnesses' entries, newest first, and leaves out those that repeat a journaled write.
 // The cloud's own account of one can be kept. That, and the launches that a write set off, get its author.
 func withoutEchoes(entries []Entry, keepClouds bool) (kept []Entry) {
-	lastResize := map[*subject]Entry{}
+	type resize struct {
+		subject *subject
+		at      int64
+	}
+	resizedBy, hasResized := map[resize]*store.Operation{}, map[*store.Operation]bool{}
 	for _, entry := range slices.Backward(entries) {
-		entry.Operation = entry.subject.writeBehind(&entry)
+		entry.Operation = entry.subject.writeBehind(&entry, hasResized)
 		echo := entry.Operation != nil
-		if cause := lastResize[entry.subject]; entry.Desired.Known {
-			lastResize[entry.subject] = entry
-		} else if !echo && cause.Operation != nil && entry.By != "" && entry.By == cause.By && underWay(cause.Operation, entry.At) {
-			entry.Operation = cause.Operation
+		if echo && entry.Desired.Known {
+			resizedBy[resize{entry.subject, entry.At.Unix()}], hasResized[entry.Operation] = entry.Operation, true
+		} else if !echo && !entry.Follows.IsZero() {
+			entry.Operation = resizedBy[resize{entry.subject, entry.Follows.Unix()}]
 		}
 		// The cloud may know of a failure that the journal does not.
 		if echo && (entry.From != FromCloud || !keepClouds && (!entry.Failed || entry.Operation.Outcome == store.Failed)) {
@@ -37,15 +41,15 @@ func withoutEchoes(entries []Entry, keepClouds bool) (kept []Entry) {
 	return kept
 }
 
-// writeBehind finds the journaled write that another witness's entry tells of, or nil.
-func (s *subject) writeBehind(entry *Entry) *store.Operation {
+// writeBehind finds the journaled write that another witness's entry tells of, or nil. A write reaches its size only once.
+func (s *subject) writeBehind(entry *Entry, hasResized map[*store.Operation]bool) *store.Operation {
 	for _, o := range s.writes {
 		var same bool
 		switch entry.From {
 		case FromRecord:
 			same = stamped(o, entry.Pool)
 		case FromCloud:
-			same = toldBy(o, entry.Event)
+			same = toldBy(o, entry.Event) && (!entry.Desired.Known || !hasResized[o])
 		case FromNode:
 			same = entry.Status == statusCordoned && cordonedBy(o, entry.Node, entry.At)
 		}
@@ -62,7 +66,19 @@ func toldBy(o *store.Operation, event backend.Event) bool {
 		return event.Task == o.Receipt.TaskID || event.Task == o.StepReceipt.TaskID
 	}
 	sameSize := event.Desired.Known && event.Desired == o.After.Sizes.Desired && event.Desired != o.Before.Sizes.Desired
-	return (sameSize || event.By == "pooldeck") && o.MayHaveLanded() && underWay(o, event.At)
+	return (sameSize || event.By == "pooldeck") && mayHaveEdited(o, event.At)
+}
+
+// mayHaveEdited reports whether a write could be what changed its pool at a time. One that nobody
+// watched is under way until someone looks, so it must also have been begun, or last sent, just before.
+func mayHaveEdited(o *store.Operation, at time.Time) bool {
+	neverLanded := !o.MayHaveLanded() || o.Phase == store.Sending && o.Outcome == store.Failed
+	onlyWatched := o.Action == backend.Resume && o.Phase == store.Accepted && o.Receipt == (backend.Receipt{})
+	if neverLanded || onlyWatched || o.Action.OnNodes() && o.Action != backend.Replace {
+		return false
+	}
+	justAfter := func(sent time.Time) bool { return at.After(sent.Add(-clockSkew)) && at.Sub(sent) < sameChange }
+	return underWay(o, at) && (justAfter(o.At) || justAfter(o.SentAt))
 }
 
 func underWay(o *store.Operation, at time.Time) bool {

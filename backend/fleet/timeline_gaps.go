@@ -75,6 +75,9 @@ func gapsOf(listing Listing) (gaps Gaps) {
 		}
 		gaps.add(gap)
 	}
+	for _, failure := range listing.Unconfirmed {
+		gaps.add(Gap{What: "the nodes", Place: failure.address(), Err: failure.Err, Minor: true})
+	}
 	for _, pool := range listing.Undecided {
 		gaps.add(Gap{What: "the labels and taints", Place: pool.Address, Err: errUndecided, Minor: true})
 	}
@@ -90,10 +93,9 @@ func (s *Snapshot) Listing(match filter.Filter) (listing Listing) {
 		if pool.Stale {
 			stale[placeOf(pool.Source, pool.Region)], stale[placeOf(pool.Source, "")] = true, true
 		}
-		if match.Match(pool) {
-			listing.Pools = append(listing.Pools, pool)
-		}
 	}
+	listing.Pools = slices.Clone(s.Pools)
+	listing.keep(match.Among(s.Pools))
 	sortPools(listing.Pools)
 	for _, source := range s.Sources {
 		for _, region := range source.Regions {

@@ -263,7 +263,7 @@ func TestALargeFleetIsNotAskedPoolByPool(t *testing.T) {
 
 func TestPoolsThatWereNotAskedAboutAreNamed(t *testing.T) {
 	overnight(t, sandbox.Options{Clouds: []string{"nubes"}, Pools: 110}, func(n night) {
-		n.wantGap(n.wake("").Gaps, true, "(10 pools): not asked")
+		n.wantGap(n.wake("").Gaps, true, "(40 pools): not asked")
 		n.wantGap(n.wake("", func(w *fleet.Window) { w.AskAll = true }).Gaps, false, "")
 	})
 }

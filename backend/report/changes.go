@@ -66,7 +66,7 @@ func partOf(entry *fleet.Entry) string {
 }
 
 func (n *note) drawChanges() {
-	entries := brief(n.Entries)
+	entries := fleet.Brief(n.Entries)
 	if len(entries) == 0 {
 		n.none()
 	}

@@ -6,13 +6,14 @@ import (
 	"strings"
 
 	"pooldeck/backend"
+	"pooldeck/backend/filter"
 	"pooldeck/backend/fleet"
 )
 
 // Incident is a note on the one pool of a [fleet.Fleet.Incident].
 func Incident(shift fleet.Shift) string {
 	pool := shift.Pools[0][0]
-	n := &note{page: page{now: shift.Now}, Shift: shift, picks: []string{"--filter", "source:" + pool.Source + " cluster:" + pool.Cluster + " name:" + pool.Pool}}
+	n := &note{page: page{now: shift.Now}, Shift: shift, picks: []string{"--filter", filter.Filter{}.Within(pool.Ref).String() + " name:" + pool.Pool}}
 	n.paragraph("# %s: %s", text(pool.String()), text(n.health(pool)))
 	n.paragraph("As of %s, with what happened since %s.", backend.Zoned(n.now), backend.Zoned(n.Since.In(n.now.Location())))
 	n.warnOfGaps()
@@ -68,7 +69,7 @@ func (n *note) drawFindings(pool *backend.Pool) {
 }
 
 func (n *note) drawTimeline(pool *backend.Pool) {
-	changes := fold(brief(n.Entries), func(*fleet.Entry) bool { return true })
+	changes := fold(fleet.Brief(n.Entries), func(*fleet.Entry) bool { return true })
 	if len(changes) == 0 {
 		n.none()
 		return

@@ -86,30 +86,6 @@ func TestLongSectionsAreCutAndRepeatsFolded(t *testing.T) {
 		theirs, "| an autoscaler | Launching i-0abcdef0 (and 29 more like it since Mon 30 Mar 08:01 CEST) |")
 }
 
-func TestOneChangeIsOneRow(t *testing.T) {
-	api, batch := poolNamed("api", backend.HealthOK), poolNamed("batch", backend.HealthOK)
-	cloud := func(pool *backend.Pool, minute time.Duration, event backend.Event) fleet.Entry {
-		event.At = now.Add(minute * time.Minute)
-		return fleet.Entry{From: fleet.FromCloud, Pool: pool, Event: event}
-	}
-	got := brief([]fleet.Entry{
-		cloud(api, 90, backend.Event{Summary: "a later launch", By: "user"}),
-		cloud(api, 60, backend.Event{Summary: "labels", Task: "u2"}),
-		cloud(api, 3, backend.Event{Summary: "a health check's launch", By: "health check"}),
-		cloud(api, 2, backend.Event{Summary: "a failed launch", By: "user", Failed: true}),
-		cloud(api, 1, backend.Event{Summary: "its launch", By: "user"}),
-		cloud(api, 0, backend.Event{Summary: "desired 4 → 6", Detail: "a long cause", By: "user", Desired: backend.Known(6)}),
-		cloud(api, 0, backend.Event{Summary: "max 9", Task: "u1"}),
-		cloud(batch, 1, backend.Event{Summary: "its termination", By: "user"}),
-		cloud(batch, 1, backend.Event{Summary: "desired 5 → 0", By: "user", Desired: backend.Known(0)}),
-		{From: fleet.FromRecord, Pool: batch, Event: backend.Event{At: now, Summary: "suspend"}},
-	})
-	const want = "a later launch; labels; a health check's launch; a failed launch; desired 4 → 6 · max 9; suspend"
-	if rows := strings.Join(backend.Map(got, func(entry fleet.Entry) string { return dotted(entry.Summary, entry.Detail) }), "; "); rows != want {
-		t.Errorf("got %s\nwant %s", rows, want)
-	}
-}
-
 // shiftSaying has the same words in every place that a person or a cloud can write to.
 func shiftSaying(words string) fleet.Shift {
 	pool := poolNamed("p"+words, backend.HealthFailing)
@@ -127,11 +103,12 @@ func shiftSaying(words string) fleet.Shift {
 func TestForeignTextStaysText(t *testing.T) {
 	pieces := []string{
 		"|", `\`, `\|`, "\n", "\r\n# h", "`", " `a` ", "```", "<b>", "<!channel>", "<@U1>", "@here", "@dana", "[a](b)", "![a](b)", "https://a.test", "www.a.test",
+		"www.@dana", "://@dana", "\u212a@dana", "a@here_@dana",
 		"\x1b[2J", "\u009b", "\u202e", "**", "_", "~~", "&lt;", " ", "a",
 	}
 	// inertly is an escaped character or a code span, as a renderer meets them from the left.
 	inertly := regexp.MustCompile("\\\\.|`[^`|\n]+`")
-	anywhere := regexp.MustCompile(`<|@here|\W@dana|://|\bwww\.|[\x00-\x09\x0b-\x1f\x{80}-\x{9f}\x{202e}]`)
+	anywhere := regexp.MustCompile(`<|@here(\b|_)|\W@dana|://|\bwww\.|[\x00-\x09\x0b-\x1f\x{80}-\x{9f}\x{202e}]`)
 	markup := func(page string) string {
 		return regexp.MustCompile("[^\n|`*_~\\[\\]]").ReplaceAllString(inertly.ReplaceAllString(page, ""), "")
 	}

@@ -18,7 +18,7 @@ import (
 )
 
 // fillJournal adds ended writes to the pools, oldest first: the last of them within the past hour, and the rest before yesterday.
-func (m *machine) fillJournal(source string, pools []sim.Pool, rows, recent int) {
+func (m *machine) fillJournal(source, cloud string, pools []sim.Pool, rows, recent int) {
 	writes := make([]store.Operation, rows)
 	for i := range writes {
 		pool, at := pools[i%len(pools)], time.Now().Add(-time.Hour*time.Duration(rows-i)/time.Duration(rows))
@@ -28,7 +28,7 @@ func (m *machine) fillJournal(source string, pools []sim.Pool, rows, recent int)
 		ref := backend.Ref{Address: backend.Address{Source: source, Region: pool.Region, Cluster: pool.Cluster, Pool: pool.Name}, ClusterID: pool.UID, PoolID: pool.UID}
 		spec := backend.Spec{Sizes: backend.Sizes{Mode: backend.Bounded, Min: backend.Known(1), Desired: backend.Known(3), Max: backend.Known(8)}, Labels: pool.Labels}
 		writes[i] = store.Operation{
-			Pool: store.PoolKey("eks " + pool.UID), At: at, Actor: "cron@host", Action: backend.Scale, Ref: ref, Provider: "eks", Before: spec, After: spec,
+			Pool: store.PoolKey(cloud + " " + pool.UID), At: at, Actor: "cron@host", Action: backend.Scale, Ref: ref, Provider: cloud, Before: spec, After: spec,
 			Command: "pooldeck scale " + ref.String() + " --desired 3", Summary: "desired 2 → 3", Phase: store.Accepted, SentAt: at, Ended: at, Outcome: store.Succeeded,
 		}
 	}
@@ -44,35 +44,44 @@ func (m *machine) fillJournal(source string, pools []sim.Pool, rows, recent int)
 	m.check(db.Close())
 }
 
-// BenchmarkReport sets `report` beside `pools`, as whole processes, on 1,000 EKS pools and 100,000
-// journal rows. In the night an autoscaler has grown 100 of the pools, and a teammate has edited 20.
+// BenchmarkReport sets `report` beside `pools`, as whole processes, on 1,000 pools and 100,000 journal
+// rows. On EKS, an autoscaler has grown 100 of the pools in the night, and a teammate has edited 20.
+// On ACK as many pools are asked about whatever happened, and the report says that it is incomplete.
 func BenchmarkReport(b *testing.B) {
 	for _, setup := range []struct {
 		name    string
+		cloud   string
 		recent  int
 		latency time.Duration
 		budget  string
 	}{
-		{"5000-recent", 5_000, 50 * time.Millisecond, ""},
-		{"all-recent", 100_000, 50 * time.Millisecond, ""},
-		{"5000-recent-no-budget", 5_000, 0, "    budget: {perSecond: 100000, burst: 100000}\n"},
+		{"5000-recent", "eks", 5_000, 50 * time.Millisecond, ""},
+		{"all-recent", "eks", 100_000, 50 * time.Millisecond, ""},
+		{"5000-recent-no-budget", "eks", 5_000, 0, "    budget: {perSecond: 100000, burst: 100000}\n"},
+		{"ack-5000-recent", "ack", 5_000, 50 * time.Millisecond, ""},
 	} {
 		b.Run(setup.name, func(b *testing.B) {
 			m := newMachine(b)
-			clouds := m.serve(sandbox.Options{Clouds: []string{"eks"}, Pools: 1000, Regions: 5, Latency: setup.latency})
+			clouds := m.serve(sandbox.Options{Clouds: []string{setup.cloud}, Pools: 1000, Regions: 5, Latency: setup.latency})
 			text, err := os.ReadFile(clouds.Config.Path)
 			m.check(err)
 			m.check(os.WriteFile(clouds.Config.Path, append(text, setup.budget...), 0o600))
-			pools := clouds.AWS.Pools()
+			pools := clouds.Fronts[setup.cloud].Cloud.Pools()
 			for i, pool := range pools {
+				if setup.cloud != "eks" {
+					break
+				}
 				if i%10 == 0 && !clouds.AWS.Autoscale(pool.Key, pool.Desired+1) || i%50 == 1 && !clouds.AWS.Resize(pool.Key, pool.Min, pool.Desired, pool.Max+1) {
 					b.Fatalf("the cloud would not change %s", pool.Name)
 				}
 			}
-			m.fillJournal(clouds.Config.Sources[0].Name, pools, 100_000, setup.recent)
+			m.fillJournal(clouds.Config.Sources[0].Name, setup.cloud, pools, 100_000, setup.recent)
 			seconds := func(command, says string) float64 {
 				began := time.Now()
 				output, err := m.command(binary, command).CombinedOutput()
+				if setup.cloud == "ack" && strings.Contains(string(output), "not asked") {
+					err = nil
+				}
 				if err != nil || !strings.Contains(string(output), says) {
 					b.Fatalf("%s: %v\n%s", command, err, output)
 				}

@@ -96,7 +96,7 @@ func (p *provider) scalingEvents(ctx context.Context, ref backend.Ref) ([]backen
 	activities, err := p.activities(ctx, ref.Region, pool.Group.ID, 1)
 	var events []backend.Event
 	for _, a := range activities {
-		event := backend.Event{At: a.at(), Origin: "ESS", Status: a.StatusCode, Summary: cmp.Or(a.Description, a.StatusMessage), Detail: a.Cause, Failed: a.failed(), By: a.by()}
+		event := backend.Event{At: a.at(), Origin: "ESS", Status: a.StatusCode, Summary: mask.Text(cmp.Or(a.Description, a.StatusMessage)), Detail: mask.Text(a.Cause), Failed: a.failed(), By: a.by()}
 		if event.Failed {
 			event.Detail = mask.Text(phrase(": ", scalar(a.ErrorCode), scalar(cmp.Or(a.ErrorMessage, a.StatusMessage))))
 		}
@@ -108,6 +108,12 @@ func (p *provider) scalingEvents(ctx context.Context, ref backend.Ref) ([]backen
 	return events, err
 }
 
+type clusterEvent struct {
+	Type, Source, Subject string
+	Time                  instant
+	Data                  struct{ Level, Reason, Message string }
+}
+
 const eventsPerPage = 50
 
 var taskID = regexp.MustCompile(`\bT-[0-9a-f]{16,}\b`)
@@ -116,13 +122,7 @@ var taskID = regexp.MustCompile(`\bT-[0-9a-f]{16,}\b`)
 func (p *provider) poolEvents(ctx context.Context, ref backend.Ref) ([]backend.Event, error) {
 	list := csCall("DescribeClusterEvents", http.MethodGet, ref.Region, "clusters", ref.ClusterID, "events").expecting("events", "page_info")
 	list.query["page_number"], list.query["page_size"] = "1", strconv.Itoa(eventsPerPage)
-	reply, err := read[struct {
-		Events []struct {
-			Type, Source, Subject string
-			Time                  instant
-			Data                  struct{ Level, Reason, Message string }
-		}
-	}](ctx, p.client, list)
+	reply, err := read[struct{ Events []clusterEvent }](ctx, p.client, list)
 	if err != nil {
 		return nil, err
 	}
@@ -135,9 +135,10 @@ func (p *provider) poolEvents(ctx context.Context, ref backend.Ref) ([]backend.E
 			})
 		}
 	}
-	slices.SortStableFunc(events, func(a, b backend.Event) int { return b.At.Compare(a.At) })
-	if len(events) > 0 && len(reply.Events) == eventsPerPage {
-		events[len(events)-1].OldestRead = true
+	// The page ends where the cluster's events do, which may all be another pool's.
+	if len(reply.Events) == eventsPerPage {
+		oldest := slices.MinFunc(reply.Events, func(a, b clusterEvent) int { return a.Time.Compare(b.Time.Time) })
+		events = append(events, backend.Event{At: oldest.Time.Time, Origin: "ACK", OldestRead: true})
 	}
 	return events, nil
 }

@@ -127,6 +127,7 @@ func eventsOf(activities []scaling.Activity, mayHaveOlder bool) (events []backen
 			if step.to == "" {
 				continue
 			}
+			event.Follows = step.at
 			resize := backend.Event{At: step.at, Origin: scalingOrigin, Status: "Resized", Summary: "desired " + step.from + " → " + step.to, Detail: step.text, By: step.by}
 			if to, err := strconv.Atoi(step.to); err == nil {
 				resize.Desired = backend.Known(to)
@@ -150,12 +151,15 @@ func sortNewestFirst(events []backend.Event) {
 }
 
 func (p *provider) eventOf(one update) backend.Event {
-	words := []string{string(one.Type)}
+	words, asked := []string{string(one.Type)}, backend.Count{}
 	for _, param := range one.Params {
 		words = append(words, string(param.Type)+"="+aws.ToString(param.Value))
+		if size, err := strconv.Atoi(aws.ToString(param.Value)); err == nil && param.Type == types.UpdateParamTypeDesiredSize {
+			asked = backend.Known(size)
+		}
 	}
 	return backend.Event{
 		At: aws.ToTime(one.CreatedAt), Origin: p.name, Status: string(one.Status), Summary: strings.Join(words, " "),
-		Task: aws.ToString(one.Id), Detail: one.reasons(), Failed: one.ended() && one.Status != types.UpdateStatusSuccessful,
+		Task: aws.ToString(one.Id), Asked: asked, Detail: one.reasons(), Failed: one.ended() && one.Status != types.UpdateStatusSuccessful,
 	}
 }

@@ -62,6 +62,11 @@ func (c *Cloud) withPool(key sim.Key, act func(p *pool, now time.Time)) {
 
 // Resize changes a pool's sizes and nodes at once.
 func (c *Cloud) Resize(key sim.Key, minSize, desired, maxSize int) (allowed bool) {
+	return c.ResizeAt(time.Now(), key, minSize, desired, maxSize)
+}
+
+// ResizeAt dates a pool's change at a time since its last activity.
+func (c *Cloud) ResizeAt(at time.Time, key sim.Key, minSize, desired, maxSize int) (allowed bool) {
 	c.withPool(key, func(p *pool, now time.Time) {
 		change := fixed(desired)
 		if p.AutoScaling.Enable {
@@ -70,9 +75,9 @@ func (c *Cloud) Resize(key sim.Key, minSize, desired, maxSize int) (allowed bool
 		after, invalid := p.edited(change)
 		allowed = invalid == nil && p.checkWritable(now) == nil
 		if allowed {
-			p.definition, p.updated = after, now
-			p.cancelStuck(now)
-			c.converge(p, now, 0)
+			p.definition, p.updated = after, at
+			p.cancelStuck(at)
+			c.converge(p, at, 0)
 		}
 	})
 	return allowed
