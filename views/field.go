@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,7 +85,7 @@ func (f *field) press(key tea.KeyPressMsg) {
 	if !f.edited {
 		f.start = before
 	}
-	if f.step != nil && f.stepKey(key.Text) {
+	if f.step != nil && f.stepKey(key) {
 		f.edited = true
 		return
 	}
@@ -96,10 +97,14 @@ func (f *field) press(key tea.KeyPressMsg) {
 
 // stepKey steps by one at a sign, and by as many as the digits right after it
 // say: whoever types -1 does not mean a size of 1. A % after them makes that a share.
-func (f *field) stepKey(typed string) bool {
-	switch {
+// A field that was cleared counts from what it held, and backspace takes back the last of these keys.
+func (f *field) stepKey(key tea.KeyPressMsg) bool {
+	switch typed := key.Text; {
 	case typed == "+" || typed == "=" || typed == "-":
-		f.amount, f.steppedFrom = strings.Replace(typed, "=", "+", 1), f.input.Value()
+		f.amount, f.steppedFrom = strings.Replace(typed, "=", "+", 1), cmp.Or(f.value(), f.start)
+	case f.amount != "" && typed == " ":
+	case len(f.amount) > 1 && key.Code == tea.KeyBackspace:
+		f.amount = f.amount[:len(f.amount)-1]
 	case f.amount != "" && len(typed) == 1 && (typed >= "0" && typed <= "9" || typed == "%") && !strings.HasSuffix(f.amount, "%"):
 		f.amount += typed
 	default:

@@ -90,7 +90,7 @@ func (f *poolForm) fill(pool *backend.Pool, err error) {
 func (f *field) takeOver(old *field) {
 	switch {
 	case !old.edited:
-	case old.step != nil && !old.typedIn:
+	case old.step != nil && (!old.typedIn || old.amount != "" && old.steppedFrom == old.start):
 		from := f.value()
 		f.step(number(old.steppedFrom) - number(old.start))
 		f.start, f.steppedFrom, f.amount = from, f.value(), old.amount

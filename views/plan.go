@@ -16,8 +16,12 @@ import (
 	"pooldeck/views/widgets"
 )
 
-// A y that comes sooner than this after a plan was replaced was meant for the old one.
-const timeToNotice = 700 * time.Millisecond
+const (
+	// A y that comes sooner than this after a plan was replaced was meant for the old one.
+	timeToNotice = 700 * time.Millisecond
+	// A y or an n this soon after a letter that did nothing is part of a word, such as friday, that was meant for a field.
+	withinAWord = 1500 * time.Millisecond
+)
 
 // Propose asks for a plan: of Request or, if Undo is set, of that operation's inverse.
 type Propose struct {
@@ -66,21 +70,23 @@ type Plan struct {
 
 	plan *ops.Plan // nil until the first is made
 	// waiting says what is under way. Meanwhile nothing can be confirmed.
-	waiting    string
-	err        error
-	changes    []string // since the plan that was confirmed
-	replaced   time.Time
+	waiting  string
+	err      error
+	changes  []string // since the plan that was confirmed
+	replaced time.Time
+	// strayed is when a letter last did nothing.
+	strayed    time.Time
 	impacts    []*ops.Impact
 	impactRead bool
 
 	force        []backend.Override
 	name, reason widgets.Input
 	// until is a suspend's end as typed, and untilPlanned as it was when the plan was asked for.
-	until             widgets.Input
-	untilPlanned      string
-	untilErr          error
-	wrongName, unsure bool
-	focus             string // a control's label; "" is the answer itself
+	until                     widgets.Input
+	untilPlanned              string
+	untilErr                  error
+	wrongName, unsure, inWord bool
+	focus                     string // a control's label; "" is the answer itself
 
 	// costs is nil until the prices have come.
 	costs *ops.Costs
@@ -222,6 +228,7 @@ func (p *Plan) input() *widgets.Input {
 
 func (p *Plan) press(press Key) tea.Msg {
 	p.wrongName, p.unsure, p.untilErr = false, false, nil
+	p.inWord = p.inWord && p.Now.Sub(p.strayed) < withinAWord
 	if p.asksName() && p.input() == nil && press.Text != "" && press.Text != " " {
 		p.focus = "" // the name can be typed straight after a box is ticked
 	}
@@ -229,12 +236,17 @@ func (p *Plan) press(press Key) tea.Msg {
 		return nil
 	}
 	switch name, unsure := press.answer(); {
+	case key.Matches(name, keymap.Yes, keymap.No) && press.Text != "" && p.Now.Sub(p.strayed) < withinAWord:
+		p.inWord = true
 	// A letter closes only a plain question, so that a name typed early never spills onto the screen as commands.
 	case key.Matches(name, keymap.Cancel), key.Matches(name, keymap.No) && p.waiting == "" && p.goes():
 		return Close{}
 	case key.Matches(name, keymap.Arrows):
 		p.pager.Move(keymap.Action(name))
 	case p.waiting != "":
+		if press.Text != "" && !key.Matches(name, keymap.Yes, keymap.No, keymap.Tick) {
+			p.strayed = p.Now
+		}
 	case key.Matches(name, keymap.Next):
 		return p.moveFocus(1)
 	case key.Matches(name, keymap.Previous):
@@ -249,8 +261,8 @@ func (p *Plan) press(press Key) tea.Msg {
 		return p.choose(p.focused())
 	case press.Action == keymap.Copy:
 		return p.copy()
-	default:
-		p.pager.Move(press.Action)
+	case !p.pager.Move(press.Action) && press.Text != "":
+		p.strayed = p.Now
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ import (
 
 const (
 	// A longer list of steps pushes the warnings out of a small window.
-	shortList = 6
+	shortList = 3
 	// aboveList is how many of the gravest then stand before it.
 	aboveList = 2
 )
@@ -66,6 +66,8 @@ func (p *Plan) drawAnswer(page *Page) {
 		page.Hang(lead, p.Plain.Bold().Text("Apply?  "), p.Badge(themes.Accent, "y"))
 		if p.unsure {
 			page.Text(indent, p.Warning, unsureYes)
+		} else if p.inWord {
+			page.Text(indent, p.Warning, "Those letters went nowhere, and nothing was sent. Tab goes to a field.")
 		}
 	default:
 		prompt := p.Plain.Text("Type ").With(p.Warning.Bold().Text(p.plan.ConfirmName(p.force)), p.Plain.Text(" to confirm: "))
@@ -237,10 +239,10 @@ func countGrave(warnings []ops.Remark) int {
 	return len(slices.DeleteFunc(slices.Clone(warnings), func(warning ops.Remark) bool { return ops.GravityOf(warning.Note) < ops.Disruptive }))
 }
 
-// drawRisks puts the impact on pods where its gravity would have it among the warnings.
+// drawRisks puts one pool's impact on pods where its gravity would have it among the warnings. That of several is too long for that.
 func (p *Plan) drawRisks(page *Page, warnings []ops.Remark) {
 	above := len(warnings)
-	if slices.ContainsFunc(p.impacts, func(impact *ops.Impact) bool { return impact.Dire }) {
+	if len(p.impacts) == 1 && p.impacts[0].Dire {
 		above = countGrave(warnings)
 	}
 	p.drawWarnings(page, warnings[:above])
