@@ -53,7 +53,7 @@ func (w *world) checkOutcomes(operations []store.Operation, before map[sim.Key]s
 			w.fail("operation %d succeeded in making %+v, and the cloud has %+v", operation.ID, operation.After, pool)
 		case operation.Outcome == store.Succeeded && slices.ContainsFunc(w.claims(key), belies(operation.Action)):
 			w.fail("the %s of %s succeeded as operation %d, and it has the claims %+v", operation.Action, key.Name, operation.ID, w.claims(key))
-		case operation.Outcome == store.Succeeded && hasOtherEnd(operation, pool):
+		case operation.Outcome == store.Succeeded && w.hasOtherEnd(operation, pool):
 			w.fail("operation %d succeeded in suspending until %s, and the record is %q", operation.ID, operation.Until, pool.Record)
 		case operation.Outcome == store.Failed && !sameSpec(before[key], pool) && !saysHalfSuspended(operation, before[key], pool):
 			w.fail("operation %d failed (%s), and the pool went from %+v to %+v", operation.ID, operation.Error, before[key], pool)

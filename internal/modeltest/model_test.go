@@ -99,6 +99,8 @@ type world struct {
 	fleet, kind string
 	front       *sim.Front
 	refs        map[sim.Key]backend.Ref
+	// uids are as pooldeck has them, which is what a record is tied to.
+	uids map[sim.Key]string
 	// owed are the sizes that each suspended pool must be able to return to.
 	owed map[sim.Key]debt
 	// unresumed are the suspends, landed or lost, whose records no resume has removed.
@@ -159,7 +161,7 @@ var machines = []string{"laptop", "cron"}
 func newWorld(t *testing.T, seed int) *world {
 	w := &world{
 		t: t, seed: seed, random: rand.New(rand.NewPCG(uint64(seed), 1)), fleet: fleets[seed%len(fleets)],
-		refs: map[sim.Key]backend.Ref{}, owed: map[sim.Key]debt{}, unresumed: map[sim.Key][]debt{}, wasPinned: map[sim.Key]bool{},
+		refs: map[sim.Key]backend.Ref{}, uids: map[sim.Key]string{}, owed: map[sim.Key]debt{}, unresumed: map[sim.Key][]debt{}, wasPinned: map[sim.Key]bool{},
 	}
 	w.skew = map[string]time.Duration{"cron": pick(w, -3*time.Hour, -4*time.Minute, 4*time.Minute, 3*time.Hour)}
 	w.kind = cloudOf(w.fleet)
@@ -170,7 +172,7 @@ func newWorld(t *testing.T, seed int) *world {
 	for _, listed := range lister.Fleet.Pools(t.Context(), filter.Filter{}).Pools {
 		for _, pool := range w.front.Cloud.Pools() {
 			if pool.Name == listed.Pool && pool.Cluster == listed.Cluster {
-				w.refs[pool.Key] = listed.Ref
+				w.refs[pool.Key], w.uids[pool.Key] = listed.Ref, listed.UID
 			}
 		}
 	}
