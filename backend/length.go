@@ -10,11 +10,20 @@ import (
 
 const day = 24 * time.Hour
 
-var daysPattern = regexp.MustCompile(`^(\d{1,4})([dw])(\d.*)?$`)
+var (
+	daysPattern = regexp.MustCompile(`^(\d{1,4})([dw])(\d.*)?$`)
+	unitWords   = regexp.MustCompile(`(week|day|hour|hr|minute|min|second|sec)s?`)
+	// Some write months so.
+	capitalM = regexp.MustCompile(`^\s*\d+\s*M\s*$`)
+)
 
-// ParseLength reads a length of time as Go writes one, with days and weeks too: 90m, 8h, 2d, 1d12h. A day is 24 hours.
+// ParseLength reads a length of time as Go writes one, with days and weeks too: 90m, 2d, 1d12h, 8 hours. A day is 24 hours.
 func ParseLength(text string) (length time.Duration, ok bool) {
-	text = strings.ToLower(strings.Join(strings.Fields(text), ""))
+	if capitalM.MatchString(text) {
+		return 0, false
+	}
+	text = unitWords.ReplaceAllStringFunc(strings.ToLower(text), func(word string) string { return word[:1] })
+	text = strings.Join(strings.Fields(text), "")
 	if parts := daysPattern.FindStringSubmatch(text); parts != nil {
 		count, _ := strconv.Atoi(parts[1])
 		length, text = time.Duration(count)*map[string]time.Duration{"d": day, "w": 7 * day}[parts[2]], "0s"+parts[3]

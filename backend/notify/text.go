@@ -61,6 +61,9 @@ func headline(operations []store.Operation) string {
 			outcomes = append(outcomes, fmt.Sprintf("%d %s", counts[outcome], outcome))
 		}
 	}
+	if watched := len(slices.DeleteFunc(slices.Clone(operations), func(o store.Operation) bool { return !ops.OnlyWatched(o) })); watched > 0 {
+		outcomes = append(outcomes, fmt.Sprintf("with %d only watched, since another resume got there first", watched))
+	}
 	action := string(first.Action)
 	switch {
 	case first.Undoes != 0:
@@ -75,6 +78,9 @@ func outcomeOf(operation store.Operation) string {
 	outcome := string(operation.Outcome)
 	if operation.VerifiedBy == backend.ByCloud {
 		outcome += ", confirmed by the cloud only"
+	}
+	if ops.OnlyWatched(operation) {
+		outcome += " (only watched)"
 	}
 	line := quote(operation.Ref.String()) + " " + outcome
 	if detail := cmp.Or(operation.Error, operation.Summary); detail != "" {

@@ -34,10 +34,10 @@ func (a alarm) String() string { return string(a) }
 var gravities = byKind(map[Gravity][]string{
 	Destructive: {string(warnDeleteIsFinal), string(warnDestroys)},
 	Alarming: {
-		string(warnTaintEvicts), string(warnControllerStops), string(warnDeadNodes), string(warnNoSuccessor), string(warnBigJump), string(warnBigDrop),
+		string(warnTaintEvicts), string(warnControllerStops), string(warnDeadNodes), string(warnNoSuccessor), string(warnBigJump), string(warnBigDrop), string(warnCeilingJump),
 		string(warnFailsAgain), string(warnNotOffered), string(warnNoAddress),
 	},
-	Disruptive: {string(warnNodesRemoved), string(warnNodesDrained), string(warnDrain), string(warnDrainFirst), string(warnUntil), string(warnEndIsLocal)},
+	Disruptive: {string(warnNodesRemoved), string(warnNodesDrained), string(warnDrain), string(warnDrainFirst), string(warnUntil), string(warnEndIsLocal), string(warnEndPassed)},
 	Futile: {
 		string(warnKeepsEnd), string(warnNoPlaceForRecord), string(warnZeroForgets), string(warnMachinesHeld),
 		string(warnHalfDone), string(warnScaleResumes), string(warnLeftAlone), string(warnStaySuspended), string(warnStayAwake), string(warnUndecided), string(warnNotDrained),

@@ -103,6 +103,7 @@ const (
 	warnNotSurveyed     factOf2[string, string]         = "Could not check %s for nodes outside any pool: %s."
 	warnOtherCapacity   factOf2[string, string]         = "In %s a suspend does not stop: %s."
 	warnBigJump         factOf2[int, string]            = "This is a big jump, from %d to %s. Check the number."
+	warnCeilingJump     factOf3[string, string, string] = "This is a big jump in %s, from %s to %s. Check the number."
 	warnBigDrop         factOf2[int, string]            = "This is a big drop, from %d to %s. Check the number."
 	warnDesiredCarried  factOf[int]                     = "Desired moves to %d, to stay within the new bounds."
 	warnDesiredMayMove  fact                            = "If a cluster autoscaler runs here, it can change desired again, anywhere between min and max."
@@ -118,6 +119,8 @@ const (
 	warnSuspendInstead  factOf[string]                  = "To stop it and keep it, suspend it instead: %s"
 
 	warnUntil            factOf3[string, string, string]  = "Suspended until %s, in %s. Nothing wakes by itself: that needs a scheduled `%s`."
+	warnDueUnseen        factOf2[string, string]          = "%s were not checked in the clusters that pooldeck does not enter, in %s."
+	warnEndPassed        factOf[string]                   = "It was suspended %s, which has passed, so no `resume --due` will wake it now."
 	warnEndIsLocal       fact                             = "Only this machine keeps the time, so `pooldeck resume --due` must run here."
 	warnKeepsEnd         factOf[string]                   = "It stays suspended %s, as it was; name the pool to resume it sooner."
 	warnObservedZero     fact                             = "The pool was last observed at zero, and may have grown since. A resume starts one node, and leaves the rest to its autoscaler."

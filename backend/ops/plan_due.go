@@ -27,6 +27,19 @@ func (p *planner) isDue(pool *backend.Pool) bool {
 	return definer != nil && definer.Due(time.Now())
 }
 
+// warnOfNoWayIn is brief, since a timer says it at every run. Any other failure to list is among the plan's Unread.
+func (p *planner) warnOfNoWayIn() {
+	var sources []string
+	for _, failure := range p.unseen {
+		if failure.Kind == backend.InCluster && !slices.Contains(sources, failure.Source) {
+			sources = append(sources, failure.Source)
+		}
+	}
+	if len(sources) > 0 {
+		p.plan.Warnings = append(p.plan.Warnings, warnDueUnseen.with(backend.InCluster.Plural(), backend.Some(sources)))
+	}
+}
+
 // whyNotDue is nil for a pool whose time has come.
 func whyNotDue(pool *backend.Pool) Note {
 	switch {

@@ -17,13 +17,7 @@ func (p *planner) keepKinds(request Request, listing fleet.Listing) []*backend.P
 	p.listed = append(p.listed, listing.Pools...)
 	for i, failure := range slices.Concat(listing.Failures, listing.Unseen, listing.Unentered) {
 		noWayIn := failure.Err.Kind == backend.KindUnsupported
-		// A timer must not fail for ever over a kind of pool that nothing shows the cluster to have.
-		unasked := request.Due && !request.AllKinds && !request.Filter.NamesKind() && !failure.Present
 		switch {
-		case unasked && failure.Kind != backend.Managed:
-			if !noWayIn || failure.Err == fleet.ErrCloudOnly {
-				p.unseen = append(p.unseen, failure)
-			}
 		case failure.Kind == backend.Managed, all && !noWayIn, request.Filter.NamesKind() && failure.Err == fleet.ErrCloudOnly:
 			p.plan.Unread = append(p.plan.Unread, failure)
 		case all, i < len(listing.Failures)+len(listing.Unseen), request.Action == backend.Suspend && (!noWayIn || failure.Err == fleet.ErrCloudOnly):

@@ -95,31 +95,3 @@ func (s *Step) warnOfShrinking() {
 		s.warn(warnNodesRemoved.with(backend.Counted(leaving, "node")))
 	}
 }
-
-// A jump is a change by this factor, and by at least this many, either way.
-const (
-	jumpFactor = 3
-	leastJump  = 5
-)
-
-// warnOfJump catches a slip of the finger in a size that was typed.
-func (s *Step) warnOfJump() {
-	if s.target.request.Resize.Empty() || !s.Goes(nil) {
-		return
-	}
-	was := CloneSizes(s.Pool)
-	from, to := was.Desired, s.After.Sizes.Desired
-	if !from.Known {
-		from = backend.Known(max(was.Min.N, s.Pool.Present().N))
-	}
-	if !to.Known {
-		to = backend.Known(max(from.N, s.After.Sizes.Min.N))
-		to.N = min(to.N, s.After.Sizes.Max.Or(to).N)
-	}
-	switch {
-	case to.N >= max(from.N*jumpFactor, from.N+leastJump):
-		s.warn(warnBigJump.with(from.N, backend.Counted(to.N, was.Noun())))
-	case from.N >= max(to.N*jumpFactor, to.N+leastJump) && s.Action == backend.Scale:
-		s.warn(warnBigDrop.with(from.N, backend.Counted(to.N, was.Noun())))
-	}
-}

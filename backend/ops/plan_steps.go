@@ -64,7 +64,11 @@ func (r *Runner) Plan(ctx context.Context, request Request) (*Plan, error) {
 	if action == backend.Suspend {
 		p.survey(ctx, request)
 	}
-	p.warnOfUnseen()
+	if request.Due {
+		p.warnOfNoWayIn()
+	} else {
+		p.warnOfUnseen()
+	}
 	p.warnOfEnd()
 	p.plan.sortWarnings()
 	return p.plan, ctx.Err()

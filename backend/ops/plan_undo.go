@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -139,6 +140,9 @@ func (s *Step) draftUndo(operation *store.Operation) {
 		s.target.request.Until = operation.FormerUntil.Local()
 	}
 	s.draftRequest(request)
+	if operation.Action == backend.Resume && s.remembered != nil {
+		s.restoreSuspend(operation)
+	}
 	if restoresSizes && operation.Before.Unpinned {
 		s.After.Unpinned = true
 	}
@@ -147,6 +151,16 @@ func (s *Step) draftUndo(operation *store.Operation) {
 	}
 	if drift := driftSince(operation, pool); drift != nil && !s.Skips() {
 		s.Refusals = append(s.Refusals, Refusal{Note: drift, Override: backend.OverrideDrift})
+	}
+}
+
+// restoreSuspend gives the suspend that undoes a resume the reason that the pool had.
+func (s *Step) restoreSuspend(resume *store.Operation) {
+	if former := cmp.Or(decoded(resume.FormerRecord, s.Pool), decoded(resume.FormerLocal.Text, s.Pool)); former != nil {
+		s.remembered.Note = former.Note
+	}
+	if !resume.FormerUntil.IsZero() && s.Until.IsZero() {
+		s.warn(warnEndPassed.with(endText(resume.FormerUntil)))
 	}
 }
 

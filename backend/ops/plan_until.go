@@ -74,8 +74,11 @@ func (s *Step) warnOfUntil() {
 }
 
 func endText(end time.Time) string {
-	if end.IsZero() {
+	switch {
+	case end.IsZero():
 		return "with no end"
+	case end.After(time.Now().AddDate(0, 3, 0)):
+		return "until " + backend.Zoned(end.Local())
 	}
 	return "until " + end.Local().Format("Mon 2 Jan 15:04 MST")
 }
@@ -98,9 +101,9 @@ func (p *planner) warnOfEnd() {
 	p.plan.Warnings = append(p.plan.Warnings, warnUntil.with(backend.DateAndZone(until), backend.LengthText(time.Until(until)), command))
 }
 
-// Suspension says, of a step that wakes a pool, who suspended it, when and why. It is "" for any other.
+// Suspension says, of a step that wakes a pool or changes when it wakes, who suspended it, when and why. It is "" for any other.
 func (s *Step) Suspension() string {
-	if s.Action != backend.Resume || s.Pool == nil || !s.Pool.Suspended() {
+	if s.Action != backend.Resume && s.Action != backend.Reschedule || s.Pool == nil || !s.Pool.Suspended() {
 		return ""
 	}
 	kept := recordOf(s.Pool)

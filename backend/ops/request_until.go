@@ -3,6 +3,7 @@ package ops
 import (
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -19,6 +20,7 @@ const untilForms = `8h, "mon 08:00", "2027-01-04 08:00" or 2027-01-04T08:00:00+0
 var (
 	// The day, if any, and then a time of day and its zone.
 	wallPattern = regexp.MustCompile(`^(?:([a-z]+|\d{4}-\d\d-\d\d)[ t]?)?(?:(\d{1,2})(?::(\d\d)(?::(\d\d))?)? ?(am|pm)?)?(?: ?([a-z][a-z/_]*|[+-][\d:]+))?$`)
+	noon        = regexp.MustCompile(`\bnoon\b`)
 )
 
 // ParseUntil reads the end of a suspend: a length of time, a time of day in now's zone, an RFC 3339 time, or "never".
@@ -28,7 +30,7 @@ func ParseUntil(typed string, now time.Time) (time.Time, error) {
 		return Never, nil
 	}
 	until, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(text), " ", "T", 1))
-	if length, ok := backend.ParseLength(text); ok {
+	if length, ok := backend.ParseLength(typed); ok {
 		until = now.Add(length)
 	} else if err != nil {
 		if until, err = parseWallTime(text, now); err != nil {
@@ -51,19 +53,25 @@ func checkUntil(until, now time.Time) error {
 
 // parseWallTime takes the first time to come that a clock on the wall would show so. Its errors follow the text.
 func parseWallTime(text string, now time.Time) (time.Time, error) {
-	parts := wallPattern.FindStringSubmatch(text)
+	parts := wallPattern.FindStringSubmatch(noon.ReplaceAllString(text, "12:00"))
 	if parts == nil || text == "" {
 		return time.Time{}, errors.New("is not a time; write it like " + untilForms)
 	}
 	day, half, zone := parts[1], parts[5], parts[6]
+	if _, err := daysNamed(zone, now); day == "" && err == nil {
+		day, zone = zone, "" // as in 08:00 mon
+	}
+	misread := misreadZone(now)
 	if zone == "utc" || zone == "z" {
-		now, zone = now.UTC(), ""
+		now, zone, misread = now.UTC(), "", ""
 	}
 	days, err := daysNamed(day, now)
 	hour, _ := strconv.Atoi(parts[2])
 	minute, _ := strconv.Atoi(parts[3])
 	second, _ := strconv.Atoi(parts[4])
 	switch {
+	case err != nil && parts[2] == "", zone == "m":
+		return time.Time{}, errors.New("is not a time; write it like 30m, 30d, " + untilForms)
 	case err != nil:
 		return time.Time{}, errors.New("names no day; write it like " + untilForms)
 	case parts[2] == "":
@@ -72,6 +80,8 @@ func parseWallTime(text string, now time.Time) (time.Time, error) {
 		return time.Time{}, fmt.Errorf("could be a duration or a time of day; write it like %s", untilForms)
 	case zone != "":
 		return time.Time{}, errors.New("has a time zone that pooldeck does not read; set TZ, end it in UTC, or write it like 2027-01-04T08:00:00+01:00")
+	case misread != "":
+		return time.Time{}, fmt.Errorf("needs your time zone, and TZ=%q names none; set TZ to a name such as Europe/Berlin, or write it like 2027-01-04T08:00:00+01:00", shorten(misread))
 	case hour > 23 || minute > 59 || second > 59 || half != "" && (hour < 1 || hour > 12):
 		return time.Time{}, errors.New("is not a time of day, from 00:00 to 23:59")
 	case half != "":
@@ -92,6 +102,15 @@ func parseWallTime(text string, now time.Time) (time.Time, error) {
 			wall.Format("Mon 2 Jan"), moments[0].Format(time.RFC3339), moments[1].Format(time.RFC3339))
 	}
 	return moments[0], nil
+}
+
+// misreadZone is the value of TZ if Go, which reads only the names of zones, has silently taken it for UTC.
+func misreadZone(now time.Time) string {
+	name := strings.TrimPrefix(os.Getenv("TZ"), ":")
+	if _, err := time.LoadLocation(name); err == nil || name == "UTC0" || now.Location().String() != "UTC" {
+		return ""
+	}
+	return name
 }
 
 // wallClock is what a clock shows at a moment, kept as a time in UTC, where every day has 24 hours.

@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"pooldeck/backend"
@@ -37,4 +38,9 @@ func (s sender) followRival(ctx context.Context, failure verdict) verdict {
 func wokenWhenDue(op *store.Operation, pool *backend.Pool) bool {
 	awake := !pool.AtZero() || pool.IdlesAwake()
 	return awake && readsBack(op, pool.Spec) && (!pool.Suspended() || pool.Due(time.Now()))
+}
+
+// OnlyWatched is true of a resume that sent nothing, because another got there first.
+func OnlyWatched(op store.Operation) bool {
+	return slices.Contains(op.Warnings, sentence(resumedByAnother))
 }

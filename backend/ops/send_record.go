@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"pooldeck/backend"
@@ -79,6 +80,9 @@ func (r recorder) storeRecord(ctx context.Context, step *Step) (*backend.Pool, e
 	text := record.Encode(kept, pool.UID, pool.Rules.RecordRoom)
 	if decoded(text, pool) == nil {
 		return nil, fmt.Errorf("nothing was sent, because the sizes (%s) cannot be recorded", kept.Sizes)
+	}
+	if whole := record.Encode(kept, pool.UID, math.MaxInt); whole != text && r.op.Reason != "" && pool.Rules.Memory != backend.MemoryLocal {
+		r.warn(reasonCut.with(backend.OrAbsent(decoded(text, pool).Note)))
 	}
 	if r.op.Record != "" {
 		r.op.Drafts = append(r.op.Drafts, r.op.Record)

@@ -48,7 +48,7 @@ type order struct {
 
 // sign journals who signed a write that may have left.
 func (o *order) sign() {
-	if o.op.Identity == "" && o.op.MayHaveLanded() {
+	if o.op.Identity == "" && o.op.MayHaveLanded() && !OnlyWatched(o.op) {
 		if o.op.Identity = o.identity(o.confirmed); o.op.Identity != "" {
 			o.save()
 		}

@@ -26,6 +26,11 @@ func TestParseUntil(t *testing.T) {
 		{spring, "fri 17:00", "2027-04-02T17:00:00+02:00"},
 		{spring, "08:00", "2027-03-27T08:00:00+01:00"},
 		{spring, "tomorrow 6pm", "2027-03-27T18:00:00+01:00"},
+		{spring, "08:00 mon", "2027-03-29T08:00:00+02:00"},
+		{spring, "6pm tomorrow", "2027-03-27T18:00:00+01:00"},
+		{spring, "Mon noon", "2027-03-29T12:00:00+02:00"},
+		{spring, "8 hours", "2027-03-27T02:00:01+01:00"},
+		{spring, "1 day 30 mins", "2027-03-27T18:30:01+01:00"},
 		{spring, "8H", "2027-03-27T02:00:01+01:00"},
 		{spring, "2d 12h", "2027-03-29T07:00:01+02:00"},
 		{spring, "2027-04-01 08:00", "2027-04-01T08:00:00+02:00"},
@@ -53,11 +58,29 @@ func TestParseUntil(t *testing.T) {
 		{spring, "2027-02-30 08:00", "names no day"},
 		{spring, "next mon 08:00", "is not a time"},
 		{spring, "04/01/2027 08:00", "is not a time"},
+		{spring, "1M", "write it like 30m, 30d"},
+		{spring, "1 month", "write it like"},
+		{spring, "soon", "is not a time"},
 		{spring, "", "is not a time"},
 	} {
 		until, err := ops.ParseUntil(test.typed, test.now)
 		if err != nil && !strings.Contains(err.Error(), test.want) || err == nil && until.Format(time.RFC3339) != test.want {
 			t.Errorf("%q: got %s, %v; want %s", test.typed, until, err, test.want)
+		}
+	}
+}
+
+func TestAZoneThatGoTakesForUTCIsRefused(t *testing.T) {
+	now := time.Date(2027, 3, 26, 18, 0, 0, 0, time.UTC)
+	for zone, refused := range map[string]bool{"CET-1CEST,M3.5.0,M10.5.0/3": true, "UTC+3": true, "Europe/Berlim": true, "": false, ":UTC": false, "UTC0": false} {
+		t.Setenv("TZ", zone)
+		if _, err := ops.ParseUntil("mon 08:00", now); (err != nil) != refused || refused && !strings.Contains(err.Error(), zone) {
+			t.Errorf("TZ=%s: %v", zone, err)
+		}
+		for _, typed := range []string{"8h", "mon 08:00 UTC", "2027-04-01T08:00:00+02:00"} {
+			if _, err := ops.ParseUntil(typed, now); err != nil {
+				t.Errorf("TZ=%s: %v", zone, err)
+			}
 		}
 	}
 }

@@ -81,12 +81,14 @@ func TestANewTimeDoesNotReplaceOneThatItsPlanNeverShowed(t *testing.T) {
 	})
 }
 
-func TestABulkSuspendKeepsATeammatesNameAndReason(t *testing.T) {
+func TestANewTimeKeepsAndShowsATeammatesNameAndReason(t *testing.T) {
 	withFixture(t, func(f *fixture) {
 		f.Start("desk").Apply(f.Plan(suspendFor(time.Hour, apps)), ops.Confirmation{Reason: "ask first"})
-		weekend := suspendFor(48 * time.Hour)
-		weekend.ClusterName = "dev"
-		f.Apply(f.Plan(weekend), ops.Confirmation{Reason: "weekend"})
+		weekend := suspendFor(400*24*time.Hour, apps)
+		plan := f.Plan(weekend)
+		wantText(f.t, plan.Steps[0].Suspension(), "suspended by desk")
+		wantText(f.t, plan.Steps[0].Summary, "Feb 2001")
+		f.Apply(plan, ops.Confirmation{Reason: "weekend"})
 		if kept := f.seenElsewhere(apps).Suspension.Record; kept.Actor != "desk" || kept.Note != "ask first" || !kept.Until.Equal(weekend.Until) {
 			f.t.Errorf("the record is %+v", kept)
 		}
@@ -164,5 +166,64 @@ func TestANewTimeDoesNotWriteOverARecordThatChangedWhileItWasThrottled(t *testin
 		f.try(suspendFor(2*time.Hour, apps))
 		desk.Do(on(backend.Resume, apps))
 		f.wantSizes(f.dev("apps"), "2/4/8")
+	})
+}
+
+func TestADueResumeCountsAKindThatItCannotListAsUnread(t *testing.T) {
+	withFixture(t, func(f *fixture) {
+		if plan := f.Plan(whatIsDue); len(plan.Unread) > 0 || len(plan.Warnings) > 1 {
+			f.t.Fatal(plan.Unread, plan.Warnings)
+		}
+		f.AWS.Deny("autoscaling:DescribeAutoScalingGroups")
+		cron, managed := f.Start("cron"), whatIsDue
+		if len(cron.Plan(whatIsDue).Unread) == 0 {
+			f.t.Error("nothing is due, though no self-managed group could be listed")
+		}
+		managed.Filter, _ = filter.Parse("kind:managed", nil)
+		if unread := cron.Plan(managed).Unread; len(unread) > 0 {
+			f.t.Error(unread)
+		}
+	}, "k2", "crossplane")
+}
+
+func TestUndoingAResumeKeepsItsReasonAndSaysWhenItsTimeIsGone(t *testing.T) {
+	withFixture(t, func(f *fixture) {
+		f.Apply(f.Plan(suspendFor(time.Hour, apps)), ops.Confirmation{Reason: "weekend"})
+		time.Sleep(time.Hour)
+		undo, err := f.Ops.PlanUndo(f.t.Context(), f.Do(whatIsDue).Batch)
+		if err != nil {
+			f.t.Fatal(err)
+		}
+		wantText(f.t, strings.Join(f.Apply(undo, ops.Confirmation{})[0].Warnings, "\n"), "no `resume --due` will wake it")
+		if kept := f.seenElsewhere(apps).Suspension.Record; kept.Note != "weekend" || !kept.Until.IsZero() {
+			f.t.Errorf("the record is %+v", kept)
+		}
+	})
+}
+
+func TestWhoeverGivesAReasonThatIsCutIsToldWhatIsLeft(t *testing.T) {
+	withFixture(t, func(f *fixture) {
+		said := ops.Confirmation{Reason: "the index is being rebuilt over the weekend, so ask the search team first"}
+		warnings := func(name string) string {
+			return strings.Join(f.Apply(f.Plan(suspendFor(time.Hour, name)), said)[0].Warnings, "\n")
+		}
+		wantText(f.t, warnings("shop-cn/search"), "teammates will see: "+f.seenElsewhere("shop-cn/search").Suspension.Record.Note)
+		if roomy := warnings(apps); strings.Contains(roomy, "teammates will see") {
+			f.t.Error(roomy)
+		}
+	}, "ack")
+}
+
+func TestATimerThatOnlyWatchedSaysSoInChat(t *testing.T) {
+	withFixture(t, func(f *fixture) {
+		f.Do(suspendFor(time.Hour, apps))
+		time.Sleep(time.Hour)
+		late := f.posting(f.webhook())
+		plan := late.Plan(whatIsDue)
+		f.Start("cron").Do(whatIsDue)
+		if watched := late.Apply(plan, ops.Confirmation{Unattended: true})[0]; watched.Identity != "" {
+			f.t.Errorf("%s signed nothing", watched.Identity)
+		}
+		f.wantPosts(1, "1 succeeded, with 1 only watched")
 	})
 }
