@@ -178,6 +178,8 @@ func (f *CloneForm) offer(offers *fleet.Offers, pool *backend.Pool, types, subne
 		status = "Looking for others…"
 	case offers.Err != nil:
 		status = "Others could not be listed: " + offers.Err.Error()
+	case offers.NoCatalog:
+		status = "No others are listed: " + fleet.WhyNoCatalog + "."
 	}
 	types.noOffers, subnets.noOffers = status, status
 }

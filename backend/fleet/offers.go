@@ -17,6 +17,9 @@ const (
 	mostTypeOffers = 8
 )
 
+// WhyNoCatalog words [Offers.NoCatalog].
+const WhyNoCatalog = "this source has no way to ask its cloud which there are"
+
 var errNoSubnets = backend.Errorf(backend.KindDenied, "the cloud shows this login none of the cluster's subnets")
 
 // Offers is where else, and as what else, a copy of a pool could start. Nothing in it is ever changed.
@@ -27,6 +30,8 @@ type Offers struct {
 	Types []TypeOffer
 	// Err is why some or all may be missing.
 	Err error
+	// NoCatalog is true of a source that never has any.
+	NoCatalog bool
 
 	original *backend.Pool
 	spot     bool
@@ -58,6 +63,7 @@ func (f *Fleet) Offers(ctx context.Context, pool *backend.Pool, chosen backend.N
 	source, _ := f.source(pool.Source) // it has read the pool
 	catalog, ok := source.Provider.(backend.Catalog)
 	if !ok {
+		offers.NoCatalog = true
 		return offers
 	}
 	asked := *pool
@@ -98,7 +104,9 @@ func (f *Fleet) Offers(ctx context.Context, pool *backend.Pool, chosen backend.N
 	switch err := cmp.Or(subnetsErr, typesErr, likeErr); {
 	case err != nil && ctx.Err() != nil:
 		offers.Err = backend.Errorf(backend.KindUnreachable, "the cloud did not answer in time")
-	case backend.KindOf(err) != backend.KindUnsupported:
+	case backend.KindOf(err) == backend.KindUnsupported:
+		offers.NoCatalog = offers.types == nil && offers.subnets == nil
+	default:
 		offers.Err = err
 	}
 	return offers

@@ -14,6 +14,16 @@ func (o *Offers) Subnet(id string) (subnet backend.Subnet, asked bool) {
 	return o.subnets[id], o.subnets != nil
 }
 
+// SubnetsNamed gives the ids of the described subnets that have a name.
+func (o *Offers) SubnetsNamed(name string) (ids []string) {
+	for id, subnet := range o.subnets {
+		if strings.EqualFold(subnet.Name, name) {
+			ids = append(ids, id)
+		}
+	}
+	return distinct(ids)
+}
+
 // Type is [Offers.Subnet] for a type, and one that the region lacks has no Name.
 func (o *Offers) Type(name string) (described backend.InstanceType, asked bool) {
 	return o.types[name], o.types != nil
@@ -46,6 +56,13 @@ func (o *Offers) Failed(kind, subnet string) bool {
 	})
 }
 
+// Full reports whether a subnet has no free address, or has just failed a machine for want of one.
+func (o *Offers) Full(subnet string) bool {
+	return o.subnets[subnet].FreeAddresses.Is(0) || subnet != "" && slices.ContainsFunc(o.original.Issues, func(issue backend.Issue) bool {
+		return slices.Contains(issue.Shortages, backend.Shortage{Subnet: subnet})
+	})
+}
+
 func (o *Offers) covers(shortage backend.Shortage, kind, subnet string) bool {
 	if shortage.Type == "" && shortage.Zone == "" && shortage.Subnet != "" {
 		return subnet == shortage.Subnet // it is full, for any type
@@ -75,7 +92,7 @@ func (o *Offers) Offered(kind, subnet string) bool {
 
 // Works reports whether nothing is known against a type in a subnet.
 func (o *Offers) Works(kind, subnet string) bool {
-	return o.Offered(kind, subnet) && !o.Failed(kind, subnet) && !o.subnets[subnet].FreeAddresses.Is(0)
+	return o.Offered(kind, subnet) && !o.Failed(kind, subnet) && !o.Full(subnet)
 }
 
 // Any reports whether something is so of any type in any subnet. No subnets stand for wherever a controller chooses.

@@ -58,7 +58,7 @@ func TestTheSuggestedCloneComesUp(t *testing.T) {
 		for _, name := range []string{starved, "payments/ledger", "shop-sg/transcode"} {
 			types, subnets := f.Plan(cloneOf(name, ops.Copy{})).Steps[0].Offers.Suggest()
 			request := cloneOf(name, ops.Copy{InstanceTypes: types, Subnets: subnets})
-			if said := warningsOf(f.Plan(request)); strings.Contains(said, "just failed") {
+			if said := warningsOf(f.Plan(request)); strings.Contains(said, "just failed") || strings.Contains(said, "run out") {
 				f.t.Fatalf("%s as %v in %v: %s", name, types, subnets, said)
 			}
 			f.Do(request)
@@ -106,7 +106,7 @@ func TestACloneIsRefusedATypeThatItsImageCannotBoot(t *testing.T) {
 
 func TestACloneNeedsNoCatalog(t *testing.T) {
 	for says, spoil := range map[string]func(*fixture){
-		"ec2:Describe": func(f *fixture) {
+		"allow ec2:Describe": func(f *fixture) {
 			f.AWS.Deny("ec2:DescribeSubnets", "ec2:DescribeInstanceTypes", "ec2:DescribeInstanceTypeOfferings")
 		},
 		"did not answer in time": func(f *fixture) {
@@ -185,4 +185,26 @@ func TestTheDemosWaitingPodsStartOnAHealthyClone(t *testing.T) {
 			f.t.Errorf("%d pods waited, and then %d", before, after)
 		}
 	})
+}
+
+func TestACloneIsToldWhatIsWrongWithItAndWhatAppliesToIt(t *testing.T) {
+	withFixture(t, func(f *fixture) {
+		first := func(name string, changes ops.Copy) string {
+			return f.Plan(cloneOf(name, changes)).Steps[0].Warnings[0].String()
+		}
+		wantText(f.t, first(starved, asTypes("m6i.xlarge")), "m6i.xlarge has no GPU, unlike the original's g5.xlarge")
+		wantText(f.t, first("shop-sg/transcode", asTypes("ecs.g7.large")), "ecs.g7.large has no GPU")
+		wantText(f.t, first("edge/vision", ops.Copy{}), "Try another type; "+fleet.WhyNoCatalog)
+		wantText(f.t, first("payments/ledger", ops.Copy{}), "(us-east-1b) has run out of IP addresses, so no machine will start there. Try another subnet: subnet-")
+		for name, changes := range map[string]ops.Copy{"payments/ledger": {}, starved: asTypes("g6.xlarge"), apps: asTypes("m5.large")} {
+			if said := warningsOf(f.Plan(cloneOf(name, changes))); strings.Contains(said, "just failed") || strings.Contains(said, "no GPU") {
+				f.t.Errorf("%s: %s", name, said)
+			}
+		}
+		offered := f.Plan(cloneOf(starved, ops.Copy{})).Steps[0].Offers.Subnets[1]
+		f.wantRefusal(f.Plan(cloneOf(starved, ops.Copy{Subnets: []string{offered.Name}})), "is a subnet's name; give its id, "+offered.ID)
+
+		f.AWS.Deny("ec2:DescribeSubnets")
+		wantText(f.t, first("payments/ledger", ops.Copy{}), "has run out of IP addresses")
+	}, "ack", "karpenter")
 }

@@ -49,6 +49,7 @@ func TestEveryPlanThatMovesMachinesGivesItsCost(t *testing.T) {
 		want(f.Plan(on(backend.Delete, apps)), saves(3))
 		want(f.Plan(ops.Request{Action: backend.Clone, Names: []string{apps}, Copy: ops.Copy{Name: "copy"}, Resize: backend.Resize{Desired: ops.Exactly(2)}}), adds(2))
 		want(f.Plan(ops.Request{Action: backend.Scale, Names: []string{apps}, Resize: backend.Resize{Max: ops.Exactly(9)}}), "")
+		want(f.Plan(scaleTo(starved, 2)), "no change at list prices") // it has 1 of 4
 		machine := f.Plan(on(backend.Suspend, apps)).Steps[0].Pool.Members[0].ID
 		want(f.Plan(ops.Request{Action: backend.Replace, Names: []string{apps}, Nodes: []string{machine}}), "")
 		want(f.Plan(ops.Request{Action: backend.Replace, Names: []string{apps}, Nodes: []string{machine}, Shrink: true}), saves(1))
@@ -72,6 +73,10 @@ func TestABulkPlanKeepsCurrenciesApartAndCountsWhatItLeavesOut(t *testing.T) {
 		wantText(f.t, got, "CNY/h and saves "+dollars(f.hourlyOf(apps))+"/h at list prices, leaving out 2 pools\n")
 		wantText(f.t, got, "No price for analytics/kafka: us-east-1 has no list price for i4i.xlarge")
 		wantText(f.t, got, "No price for billing/general: pooldeck has no price list")
+		got = f.costLines(f.Plan(ops.Request{Action: backend.Scale, Names: []string{apps, "shop-sg/transcode"}, Resize: backend.Resize{Desired: ops.Exactly(2)}}))
+		if want := "saves " + dollars(f.hourlyOf(apps)/3) + "/h at list prices"; got != want {
+			f.t.Errorf("beside a currency that does not change, got %q, want %q", got, want)
+		}
 		if got := f.costLines(f.Plan(on(backend.Suspend, "billing/general", "edge/gateways"))); got != "" {
 			f.t.Errorf("a cloud without prices has %q", got)
 		}
@@ -113,7 +118,7 @@ func TestPricesNeverDelayOrFailAWrite(t *testing.T) {
 				return nil, request.Context().Err()
 			})
 		},
-		"pricing:GetProducts": func(f *fixture) *atomic.Int64 {
+		"allow pricing:GetProducts": func(f *fixture) *atomic.Int64 {
 			f.AWS.Deny("pricing:GetProducts")
 			return atPrices(f.Process, nil)
 		},

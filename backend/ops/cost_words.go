@@ -53,7 +53,10 @@ func (c *Costs) Lines(plan *Plan, force []backend.Override) []string {
 	if ends = slices.CompactFunc(ends, time.Time.Equal); len(ends) == 1 {
 		until = ends[0]
 	}
-	sum := strings.Join(backend.Map(total.Sums, func(hourly backend.Money) string { return c.words(hourly, about, until) }), " and ")
+	if moved := slices.DeleteFunc(slices.Clone(total.Sums), func(sum backend.Money) bool { return sum.Amount == 0 }); len(moved) > 0 {
+		total.Sums = moved
+	}
+	sum := strings.Join(slices.Compact(backend.Map(total.Sums, func(hourly backend.Money) string { return c.words(hourly, about, until) })), " and ")
 	switch {
 	case sum == "":
 		sum = "unknown"
@@ -77,7 +80,10 @@ func (c *Costs) words(hourly backend.Money, about bool, until time.Time) string 
 var roughly = map[bool]string{true: "about "}
 
 func hourlyWords(hourly backend.Money, about bool) string {
-	if hourly.Amount >= 0 {
+	if hourly.Amount == 0 {
+		return "no change"
+	}
+	if hourly.Amount > 0 {
 		return roughly[about] + "+" + backend.Hourly(&hourly)
 	}
 	hourly.Amount = -hourly.Amount

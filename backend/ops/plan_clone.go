@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -14,12 +15,14 @@ const (
 	refuseUnknownType   factOf2[string, string]         = "%s has no instance type %q; correct it"
 	refuseOtherArch     factOf3[string, string, string] = "%s is %s, and the original's image is for %s; choose a type of that architecture"
 	refuseUnknownSubnet factOf2[string, string]         = "%s has no subnet %q; choose one of the cluster's"
+	refuseSubnetName    factOf2[string, string]         = "%q is a subnet's name; give its id, %s"
 	refuseForeignSubnet factOf[string]                  = "%s is not in the cluster's network; choose one of the cluster's subnets"
 	refuseNotOffered    factOf2[string, string]         = "%s is not offered in %s; choose another type, or a subnet in another zone"
 
 	warnFailsAgain factOf2[string, string] = "%s has just failed to start, and the clone is likely to fail the same way. %s"
 	warnNotOffered factOf2[string, string] = "%s is not offered in %s, so no machine of that type will start."
-	warnNoAddress  factOf[string]          = "%s has no free IP address, so no machine will start there."
+	warnNoAddress  factOf2[string, string] = "%s has run out of IP addresses, so no machine will start there. %s"
+	warnNoGPU      factOf2[string, string] = "%s has no GPU, unlike the original's %s, so pods that ask for one will not start on it."
 	warnUnchecked  factOf[string]          = "The new types and subnets were not checked: %s."
 )
 
@@ -59,6 +62,8 @@ func (s *Step) checkNames(offers *fleet.Offers) {
 	}
 	for _, id := range newSubnets {
 		switch subnet, asked := offers.Subnet(id); {
+		case subnet.ID == "" && len(offers.SubnetsNamed(id)) > 0:
+			s.refuse(refuseSubnetName.with(shorten(id), strings.Join(offers.SubnetsNamed(id), " or ")))
 		case asked && subnet.ID == "":
 			s.refuse(refuseUnknownSubnet.with(s.Pool.Region, shorten(id)))
 		case subnet.Foreign:
@@ -72,51 +77,74 @@ func (s *Step) checkNames(offers *fleet.Offers) {
 
 // CheckChoice holds a drafted clone's types against its subnets, as far as the offers know both. It does no I/O.
 func (s *Step) CheckChoice(offers *fleet.Offers) {
+	s.checkAddresses(offers)
 	s.checkFailures(offers)
 	s.checkZones(offers)
+	s.checkGPUs(offers)
 }
 
 func without(all, some []string) []string {
 	return slices.DeleteFunc(slices.Clone(all), func(item string) bool { return slices.Contains(some, item) })
 }
 
-func (s *Step) checkFailures(offers *fleet.Offers) {
-	var kinds, places []string
-	for _, kind := range s.New.InstanceTypes {
-		if fleet.Any([]string{kind}, s.New.Subnets, offers.Failed) {
-			kinds = append(kinds, kind)
-		}
-	}
+func (s *Step) checkAddresses(offers *fleet.Offers) {
 	for _, id := range s.New.Subnets {
-		if fleet.Any(kinds, []string{id}, offers.Failed) {
-			places = append(places, id)
-		} else if subnet, _ := offers.Subnet(id); subnet.FreeAddresses.Is(0) {
-			s.warn(warnNoAddress.with(id))
+		if offers.Full(id) {
+			subnet, _ := offers.Subnet(id)
+			s.warn(warnNoAddress.with(subnetWords(id, subnet.Zone), "Try "+cmp.Or(s.otherSubnets(offers), "another subnet")+"."))
 		}
 	}
-	if len(kinds) == 0 {
+}
+
+// checkFailures leaves a full subnet, in which every type fails, to checkAddresses.
+func (s *Step) checkFailures(offers *fleet.Offers) {
+	places := slices.DeleteFunc(slices.Clone(s.New.Subnets), offers.Full)
+	kinds := slices.DeleteFunc(slices.Clone(s.New.InstanceTypes), func(kind string) bool { return !fleet.Any([]string{kind}, places, offers.Failed) })
+	if len(kinds) == 0 || len(places) == 0 && len(s.New.Subnets) > 0 {
 		return
 	}
 	what := strings.Join(kinds, " or ")
-	if len(places) > 0 {
+	if places = slices.DeleteFunc(places, func(id string) bool { return !fleet.Any(kinds, []string{id}, offers.Failed) }); len(places) > 0 {
 		what += " in " + strings.Join(offers.Zones(places), " or ")
 	}
-	s.warn(warnFailsAgain.with(what, s.alternatives(offers)))
+	s.warn(warnFailsAgain.with(what, "Try "+s.alternatives(offers)+"."))
 }
 
 func (s *Step) alternatives(offers *fleet.Offers) string {
 	var ways []string
-	subnets := slices.DeleteFunc(offers.SubnetsFor(s.New.InstanceTypes), func(subnet backend.Subnet) bool { return subnet.Public })
-	if len(subnets) > 0 {
-		ways = append(ways, "another subnet: "+backend.Some(backend.Map(subnets, func(subnet backend.Subnet) string { return subnet.ID + " (" + subnet.Zone + ")" })))
+	if subnets := s.otherSubnets(offers); subnets != "" {
+		ways = append(ways, subnets)
 	}
 	if types := offers.TypesFor(s.New.Subnets); len(types) > 0 {
 		ways = append(ways, "another type: "+backend.Some(backend.Map(types, func(offer fleet.TypeOffer) string { return offer.Name })))
 	}
-	if len(ways) == 0 {
-		return "Try another type, or a subnet in another zone."
+	if len(ways) > 0 {
+		return strings.Join(ways, "; or ")
 	}
-	return "Try " + strings.Join(ways, "; or ") + "."
+	way := "another type"
+	if !s.Pool.Rules.Controlled {
+		way += ", or a subnet in another zone"
+	}
+	if offers.NoCatalog {
+		way += "; " + fleet.WhyNoCatalog
+	}
+	return way
+}
+
+// otherSubnets is "" where none is known to work.
+func (s *Step) otherSubnets(offers *fleet.Offers) string {
+	subnets := slices.DeleteFunc(offers.SubnetsFor(s.New.InstanceTypes), func(subnet backend.Subnet) bool { return subnet.Public })
+	if len(subnets) == 0 {
+		return ""
+	}
+	return "another subnet: " + backend.Some(backend.Map(subnets, func(subnet backend.Subnet) string { return subnetWords(subnet.ID, subnet.Zone) }))
+}
+
+func subnetWords(id, zone string) string {
+	if zone == "" {
+		return id
+	}
+	return id + " (" + zone + ")"
 }
 
 // checkZones only warns where another of the types could start, or none has to yet: some clouds count a type that is sold out as not offered.
@@ -146,6 +174,16 @@ func (s *Step) checkArch(offers *fleet.Offers) {
 	for _, kind := range newKinds {
 		if described, _ := offers.Type(kind); known && described.Arch != "" && model.Arch != "" && described.Arch != model.Arch {
 			s.refuse(refuseOtherArch.with(kind, described.Arch, model.Arch))
+		}
+	}
+}
+
+func (s *Step) checkGPUs(offers *fleet.Offers) {
+	model, _ := offers.Model()
+	newKinds, _ := s.changed()
+	for _, kind := range newKinds {
+		if described, _ := offers.Type(kind); model.GPUs > 0 && described.Name != "" && described.GPUs == 0 {
+			s.warn(warnNoGPU.with(kind, model.Name))
 		}
 	}
 }

@@ -73,7 +73,8 @@ func describeEC2[Item any](ctx context.Context, c *sideClient, query ec2Query) (
 		}
 		return page, err
 	}
-	return everyPage(ctx, c.client, send, &query, &query.token, func(page *ec2Page[Item]) ([]Item, *string) { return page.List.Items, page.NextToken })
+	items, err := everyPage(ctx, c.client, send, &query, &query.token, func(page *ec2Page[Item]) ([]Item, *string) { return page.List.Items, page.NextToken })
+	return items, needing("ec2:"+query.action, err)
 }
 
 // apiError is a refusal as the SDK's clients give it, with their word for what it lacks.

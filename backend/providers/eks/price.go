@@ -105,7 +105,7 @@ func (a amazon) onDemandPrice(ctx context.Context, query backend.PriceQuery, lis
 		return page.PriceList, page.NextToken
 	})
 	if err != nil {
-		return 0, err
+		return 0, needing("pricing:GetProducts", err)
 	}
 	prices, err := hourlyPrices(products, list.currency)
 	switch {

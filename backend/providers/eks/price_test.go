@@ -189,3 +189,9 @@ func TestIdentityIsAskedOnceForALogin(t *testing.T) {
 		equal(t, signs || prices, false)
 	})
 }
+
+func TestADeniedSideCallNamesItsRightAndDropsTheEncodedCause(t *testing.T) {
+	denied := refusalIn(apiError("UnauthorizedOperation", "You are not authorized to perform this operation. Encoded authorization failure message: 4GIOHlTk"))
+	equal(t, needing("ec2:DescribeSubnets", denied).Error(),
+		"UnauthorizedOperation: You are not authorized to perform this operation; allow ec2:DescribeSubnets in the login's IAM policy")
+}

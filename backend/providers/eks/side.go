@@ -119,6 +119,17 @@ func (c *sideClient) configuredAddress(ctx context.Context) string {
 	return ""
 }
 
+// needing names the right that a denied call lacks, which AWS's message does not always do.
+func needing(right string, err error) error {
+	if failure := backend.ErrorIn(err); failure != nil && failure.Kind == backend.KindDenied {
+		failure = failure.WithRemedy("allow " + right + " in the login's IAM policy")
+		// EC2 ends with a long code that differs in every answer, so that one refusal would pass for many.
+		failure.Message, _, _ = strings.Cut(failure.Message, ". Encoded authorization failure message")
+		return failure
+	}
+	return err
+}
+
 // apartFromLogin keeps the failure of a side call from asking for a code or a new login, which is for a listing to do.
 func apartFromLogin(err error) error {
 	if failure, ok := errors.AsType[*backend.Error](err); ok && failure.Kind == backend.KindLogin {
