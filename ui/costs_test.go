@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"pooldeck/backend/sim"
+	"pooldeck/internal/sandbox"
 )
 
 func TestAPlanFillsInItsCost(t *testing.T) {
@@ -87,5 +88,22 @@ func TestTheCloneFormTakesTypingWithoutACatalog(t *testing.T) {
 		c.see("were not checked")
 		c.confirmAs("gpu-2")
 		c.see("succeeded")
+	})
+}
+
+func TestTheCloneFormSaysOnlyWhatAppliesAndKeepsItsSubnetsApart(t *testing.T) {
+	drive(t, setup{Options: sandbox.Options{Clouds: []string{"ack", "karpenter"}}}, func(c *console) {
+		c.resize(80, 24)
+		c.find("name:vision")
+		c.keys("f tab")
+		c.see("Give another type", "No others are listed")
+		c.seeNo("subnet")
+		c.keys("esc esc")
+
+		c.find("name:transcode")
+		c.keys("f tab tab tab")
+		c.see("nodes-a", "nodes-b", "nodes-c")
+		c.keys("enter")
+		c.see("CreateClusterNodePool", "ap-southeast-1b")
 	})
 }

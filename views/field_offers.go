@@ -58,13 +58,17 @@ func (f *field) drawOffers(e *Env, page *Page) {
 		if slices.Contains(f.list(), offer[0]) {
 			line = indent.With(e.Accent.Text("● "), e.Plain.Bold().Text(offer[0]).Fit(widths[0]))
 		}
-		for i, cell := range offer[1:] {
+		last := len(offer) - 1
+		for i, cell := range offer[1:last] {
 			line = line.With(indent, e.Muted.Text(cell).Fit(widths[i+1]))
 		}
 		var more Text
 		if left := len(f.offers) - first - len(shown); left > 0 && i == len(shown)-1 {
 			more = e.Muted.Textf("  +%d more", left)
 		}
+		// The names of a cluster's subnets differ at their ends.
+		line = line.With(indent)
+		line = line.With(e.Muted.Text(offer[last]).ClipStart(page.Width - more.Width() - line.Width()))
 		page.Line(line.Cut(page.Width - more.Width()).With(more))
 	}
 }

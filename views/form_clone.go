@@ -126,7 +126,7 @@ func (f *CloneForm) formFor(targets Targets, listed []*backend.Pool) *Form {
 		f.offer(offers, pool, types, subnets)
 		var unchosen error
 		if avoids && len(changes.InstanceTypes)+len(changes.Subnets) == 0 && f.spot == pool.Spot {
-			unchosen = unfinished("give another type, or a subnet in another zone")
+			unchosen = unfinished("give " + ops.OtherChoice(pool))
 		}
 		return request, cmp.Or(name.required(), typed.Err, unchosen)
 	})
@@ -152,8 +152,8 @@ func (e *Env) drawCloneCheck(page *Page, step *ops.Step, offers *fleet.Offers) e
 	if len(step.Refusals) > 0 {
 		return errors.New(step.Refusals[0].String())
 	}
-	if zones := offers.Zones(step.New.Subnets); len(zones) > 0 && !slices.Contains(step.New.Subnets, zones[0]) {
-		page.Text(indent, e.Plain, "in "+strings.Join(zones, " and "))
+	if offers.Placed(step.New.Subnets) {
+		page.Text(indent, e.Plain, "in "+strings.Join(offers.Zones(step.New.Subnets), " and "))
 	}
 	for _, text := range ops.Sentences(step.Warnings) {
 		what, _, _ := strings.Cut(text, " Try ") // the form lists those

@@ -34,6 +34,11 @@ func (o *Offers) Zones(subnets []string) []string {
 	return distinct(backend.Map(subnets, func(id string) string { return cmp.Or(o.subnets[id].Zone, id) }))
 }
 
+// Placed reports whether the zone of any of some subnets is known.
+func (o *Offers) Placed(subnets []string) bool {
+	return slices.ContainsFunc(subnets, func(id string) bool { return o.subnets[id].Zone != "" })
+}
+
 // Model is the original's first type that the cloud has described.
 func (o *Offers) Model() (backend.InstanceType, bool) {
 	for _, name := range o.original.InstanceTypes {

@@ -35,7 +35,7 @@ func (r *Runner) previewClone(ctx context.Context, step *Step) {
 	preview := r.previewChange(ctx, step, step.change())
 	asking.Wait()
 	step.Offers = offers
-	if !slices.Equal(chosen.Subnets, pool.Subnets) {
+	if !slices.Equal(chosen.Subnets, pool.Subnets) || offers.Placed(chosen.Subnets) && !slices.Equal(chosen.InstanceTypes, pool.InstanceTypes) {
 		step.Summary += ", in " + strings.Join(offers.Zones(chosen.Subnets), " and ")
 	}
 	step.checkNames(offers)
@@ -121,14 +121,18 @@ func (s *Step) alternatives(offers *fleet.Offers) string {
 	if len(ways) > 0 {
 		return strings.Join(ways, "; or ")
 	}
-	way := "another type"
-	if !s.Pool.Rules.Controlled {
-		way += ", or a subnet in another zone"
-	}
 	if offers.NoCatalog {
-		way += "; " + fleet.WhyNoCatalog
+		return OtherChoice(s.Pool) + "; " + fleet.WhyNoCatalog
 	}
-	return way
+	return OtherChoice(s.Pool)
+}
+
+// OtherChoice words what a clone of a pool that has no capacity can change.
+func OtherChoice(pool *backend.Pool) string {
+	if pool.Rules.Controlled {
+		return "another type" // its node class chooses the subnets
+	}
+	return "another type, or a subnet in another zone"
 }
 
 // otherSubnets is "" where none is known to work.
