@@ -35,7 +35,7 @@ var gravities = byKind(map[Gravity][]string{
 	Destructive: {string(warnDeleteIsFinal), string(warnDestroys)},
 	Alarming: {
 		string(warnTaintEvicts), string(warnControllerStops), string(warnDeadNodes), string(warnNoSuccessor), string(warnBigJump), string(warnBigDrop), string(warnCeilingJump),
-		string(warnFailsAgain), string(warnNotOffered), string(warnNoAddress),
+		string(warnFailsAgain), string(warnNotOffered), string(warnNoAddress), string(warnNoGPU),
 	},
 	Disruptive: {string(warnNodesRemoved), string(warnNodesDrained), string(warnDrain), string(warnDrainFirst), string(warnUntil), string(warnEndIsLocal), string(warnEndPassed)},
 	Futile: {
