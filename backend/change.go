@@ -157,6 +157,8 @@ type Task struct {
 	// Detail is the current stage, the reason for failing, or why the task
 	// could not be seen if a permission would mend that.
 	Detail string
+	// Cause is the failure that Detail quotes, or nil.
+	Cause *Error
 	// Repeat is true where the step has more to do than when it was sent, and is safe to send again.
 	Repeat bool
 }

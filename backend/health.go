@@ -90,6 +90,8 @@ type Event struct {
 	Task string `json:"-"`
 	// Desired is the size that it set, where it is a change of size.
 	Desired Count `json:"-"`
+	// OfCluster is true of one that every pool of a cluster tells, since the cloud does not say which it changed.
+	OfCluster bool `json:"-"`
 	// Asked is the size that its Task asked for, where the cloud says.
 	Asked Count `json:"-"`
 	// Follows is the time of the change of size that it carries out, where the cloud says.

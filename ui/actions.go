@@ -109,14 +109,15 @@ func (m *model) jump(ref backend.Ref) tea.Cmd {
 
 // visit goes to an event's pool, from which esc comes back.
 func (m *model) visit(ref backend.Ref) tea.Cmd {
-	pool := m.snapshot.Pool(ref)
-	switch {
-	case ref.Pool == "":
+	switch pool := m.snapshot.Pool(ref); {
+	case ref.Cluster == "":
 		return nil
-	case pool == nil:
+	case pool != nil:
+		ref = pool.Ref
+	case ref.Pool != "":
 		return m.say(views.Caution, ref.String()+" is not listed now")
 	}
-	said := m.jump(pool.Ref)
+	said := m.jump(ref)
 	m.cameFrom = keymap.Timeline
 	return said
 }

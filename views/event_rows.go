@@ -35,9 +35,17 @@ func who(entry *fleet.Entry) string {
 	case entry.Operation != nil:
 		return entry.Operation.Actor
 	case entry.From == fleet.FromCloud:
-		return entry.By[strings.LastIndex(entry.By, "/")+1:]
+		return strings.TrimPrefix(strings.TrimPrefix(entry.By[strings.LastIndex(entry.By, "/")+1:], "a "), "an ")
 	}
 	return entry.By
+}
+
+// furtherStatus is empty where the summary ends by saying it.
+func furtherStatus(entry *fleet.Entry) string {
+	if strings.HasSuffix(entry.Summary, " "+entry.Status) {
+		return ""
+	}
+	return entry.Status
 }
 
 // whatCell cuts the summary before the count of its repeats.
@@ -57,7 +65,7 @@ func (e *Env) whatCell(repeats fleet.Repeats, width int) Text {
 func (e *Env) listEvents(page *Page, rows []fleet.Repeats) {
 	for i, repeats := range rows {
 		entry, state := repeats[0], eventState(repeats[0])
-		parts := []Text{e.Plain.Text(entry.Summary), e.Of(state.role).Text(entry.Status), e.Muted.Text(entry.Origin)}
+		parts := []Text{e.Plain.Text(entry.Summary), e.Of(state.role).Text(furtherStatus(entry)), e.Muted.Text(entry.Origin)}
 		if entry.By != "" {
 			parts = append(parts, e.Accent.Text("by "+entry.By))
 		}

@@ -57,7 +57,7 @@ func NewEvents(setup Setup) *Events {
 			Key: func(r row) eventKey { return r.key }, Reversed: true,
 			Columns: []widgets.Column[row]{
 				{Title: "TIME", Right: true, Role: themes.Muted, Rank: func(r row) int { return int(r.At.Unix()) }, Text: func(r row) string { return e.clock(r.At) }},
-				{Title: "POOL", Text: func(r row) string { return r.Pool.Pool }, Least: 12, Most: 20, Cell: func(r row, width int) Text { return e.nameCell(r.Pool, width) }},
+				{Title: "POOL", Text: func(r row) string { return r.Pool.Pool }, Least: 12, Most: 20, Cell: func(r row, width int) Text { return cmp.Or(e.nameCell(r.Pool, width), e.Muted.Text(backend.Absent)) }},
 				{
 					Title: "CLUSTER", Text: func(r row) string { return r.Pool.Cluster }, Least: 9, Most: 12, Drop: 1,
 					Cell: func(r row, width int) Text {
@@ -79,6 +79,7 @@ func NewEvents(setup Setup) *Events {
 
 // Update implements [Screen].
 func (s *Events) Update(msg tea.Msg) tea.Cmd {
+	defer s.countFailures()
 	switch msg := msg.(type) {
 	case Env:
 		// What happened has all that the time, the pool, its cluster and who can spare, before the source has any.
@@ -132,7 +133,7 @@ func (s *Events) showRows() {
 	if end := slices.IndexFunc(entries, func(entry fleet.Entry) bool { return entry.At.Before(since) }); end >= 0 {
 		entries = entries[:end]
 	}
-	failed, used := 0, map[eventKey]int{}
+	used := map[eventKey]int{}
 	rows := backend.Map(fleet.Fold(fleet.Brief(entries)), func(repeats fleet.Repeats) *eventRow {
 		latest, first := repeats[0], repeats[len(repeats)-1]
 		alike := eventKey{pool: latest.Pool.Ref, began: first.At.UnixNano(), origin: first.Origin, summary: first.Summary}
@@ -142,14 +143,21 @@ func (s *Events) showRows() {
 		for _, entry := range repeats {
 			row.texts = append(row.texts, entry.Summary, entry.Detail)
 		}
-		if latest.Failed {
-			failed++
-		}
 		return row
 	})
-	s.summary = []stateCount{{failing.saying("went wrong"), failed}}
 	s.clusterNames.set(backend.Map(rows, func(row *eventRow) string { return row.Pool.Cluster }))
 	s.setRows(rows)
+}
+
+// countFailures goes by the rows that the filter keeps.
+func (s *Events) countFailures() {
+	failed := 0
+	for _, row := range s.table.Kept() {
+		if row.Failed {
+			failed++
+		}
+	}
+	s.summary = []stateCount{{failing.saying("went wrong"), failed}}
 }
 
 // checkFilter lets a word name a pool that has no event in the window.
@@ -233,7 +241,7 @@ func (s *Events) eventFacts(row *eventRow) []backend.Field {
 
 func (s *Events) drawEvent(page *Page, row *eventRow, _ int) {
 	state := eventState(row.Entry)
-	page.Hang(s.lead(state), s.dotted(s.Plain.Bold().Text(row.Summary), s.Of(state.role).Text(row.Status)))
+	page.Hang(s.lead(state), s.dotted(s.Plain.Bold().Text(row.Summary), s.Of(state.role).Text(furtherStatus(row.Entry))))
 	page.Text(indent, s.Plain, row.Detail)
 	s.drawFields(page, s.eventFacts(row), indent)
 	if earlier := row.repeats[1:]; len(earlier) > 0 {

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -97,5 +98,13 @@ func TestTheTabsAreWholeAt80Columns(t *testing.T) {
 	line := header.View().String()
 	if !strings.Contains(line, "5 Events") || !strings.Contains(line, "◐ 1 ✖ 1") || header.TabAt(strings.Index(line, "Events")) != keymap.Timeline {
 		t.Error(line)
+	}
+}
+
+func TestEventsCountWhatWentWrongAmongTheRowsShown(t *testing.T) {
+	f := newFixture(newEnv(80, 24, colorprofile.ASCII), "")
+	frame := f.events(f.timeline(), keymap.Filter, "notready\r").View()
+	if text := fmt.Sprint(frame); !strings.Contains(text, "1 went wrong") || strings.Contains(text, "NotReady · NotReady") {
+		t.Errorf("the frame is\n%s", text)
 	}
 }

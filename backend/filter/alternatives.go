@@ -8,7 +8,7 @@ import (
 	"pooldeck/backend"
 )
 
-const noSpaces = "write alternatives with no spaces, as in health:failing,warning"
+const noSpaces = "write a,b with no spaces"
 
 // parseAlternatives splits a field's value at its commas.
 func (t *term) parseAlternatives(values vocabulary) error {
@@ -16,7 +16,7 @@ func (t *term) parseAlternatives(values vocabulary) error {
 		alternative := newGlob(text)
 		switch words := values[t.field]; {
 		case text == "":
-			return fmt.Errorf("%s has a comma with no value beside it; %s", t.word, noSpaces)
+			return fmt.Errorf("%s has a stray comma; %s", t.word, noSpaces)
 		// In kubectl's selectors a comma means "and". Read as "or", it would widen a write.
 		case i > 0 && t.field.startsAnotherWord(text):
 			return fmt.Errorf("%s: a comma separates the values of one field, and %s is a word of its own; put a space before it", t.word, text)
@@ -78,6 +78,21 @@ func (f Filter) Among(pools []*backend.Pool) Filter {
 		}
 	}
 	return Filter{terms, f.values}
+}
+
+// Unmatched gives, as words, the alternative places and names that none of some pools has. Beside one that matches, a slip would go unseen.
+func (f Filter) Unmatched(pools []*backend.Pool) (words []string) {
+	for _, term := range f.Among(pools).terms {
+		if term.negated || len(term.alternatives) < 2 || !slices.Contains([]field{fieldSource, fieldRegion, fieldCluster, fieldName}, term.field) {
+			continue
+		}
+		for _, alternative := range term.alternatives {
+			if !term.with(alternative).matchesAny(pools) {
+				words = append(words, string(term.field)+":"+alternative.pattern)
+			}
+		}
+	}
+	return words
 }
 
 // checkComma finds alternatives given to a label or tag. Tags hold commas, so there a comma is part of the value.

@@ -52,7 +52,7 @@ func TestSlipsInAlternatives(t *testing.T) {
 	for text, want := range map[string]string{
 		"health:failing,warnig": "did you mean warning?", "!kind:managed,asg": "did you mean self-managed?", "source:mgmt,aws-prd": "did you mean aws-prod?",
 		"!source:mgmt,aws-prd": "did you mean aws-prod?", "helth:ok,failing": "did you mean health:ok,failing?", "!health=ok,warning": "did you mean !health:ok,warning?",
-		"health:failing, warning": "no value beside it", "name:a,,b": "no value beside it", "name:,a": "no value beside it",
+		"health:failing, warning": "a stray comma", "name:a,,b": "a stray comma", "name:,a": "a stray comma",
 		"health:failing ,warning": "space before its comma", "name:a , b": "space before its comma",
 		"cluster:dev,env=prod": "a word of its own", "cluster:dev,name:web": "a word of its own", "cluster:dev,nme:web": "a word of its own", "name:a,!b": "a word of its own",
 		"env=prod,dev": "part of the value", "!env=dev,prod": "part of the value",

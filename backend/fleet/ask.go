@@ -16,7 +16,7 @@ const failureLasts = 30 * time.Second
 
 // ErrCloudOnly is why a source that keeps out of its clusters has no word from them.
 var ErrCloudOnly = backend.Errorf(backend.KindUnsupported, "the source is cloud-only, so Kubernetes is not read").
-	WithRemedy("run without --cloud-only, and without cloudOnly in its config")
+	WithRemedy("run without --cloud-only or, if the config sets cloudOnly, remove that")
 
 // ErrUnmatched is why a cluster that answers cannot speak for a pool.
 var ErrUnmatched = backend.Errorf(backend.KindUnsupported, "the cluster's nodes cannot be matched to the pool's machines").

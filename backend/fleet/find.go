@@ -92,17 +92,15 @@ func (f *Fleet) find(ctx context.Context, texts []string, ofPool bool) ([]Found,
 				among, found[i].Unread = slices.Concat(candidates, open), append(found[i].Unread, f.unseenFor(parsed, listing.Clusters, others())...)
 			}
 			var err error
-			found[i].Ref, err = pick(parsed, among)
+			found[i].Ref, err = pick(parsed, among, len(found[i].Unread) > 0)
 			faults = append(faults, err)
 			if len(matching(parsed, among)) == 0 {
 				mayHide = append(mayHide, found[i].Unread...)
 			}
 		}
 	}
-	for _, line := range Lines("It may be in a place that could not be read: ", mayHide) {
-		faults = append(faults, errors.New(line))
-	}
-	return found, errors.Join(faults...)
+	// What was not read is the likelier fault, so it comes first.
+	return found, errors.Join(append(backend.Map(Lines("Not read: ", mayHide), errors.New), faults...)...)
 }
 
 // unseenFor lists where a pool of another kind than managed may have the name, and could be written to.
@@ -192,10 +190,10 @@ func matching(parsed name, candidates []candidate) (matches []backend.Ref) {
 	return matches
 }
 
-func pick(parsed name, candidates []candidate) (backend.Ref, error) {
+func pick(parsed name, candidates []candidate, partial bool) (backend.Ref, error) {
 	switch matches := matching(parsed, candidates); len(matches) {
 	case 0:
-		return backend.Ref{}, unknownName(parsed, candidates)
+		return backend.Ref{}, unknownName(parsed, candidates, partial)
 	case 1:
 		return matches[0], nil
 	default:
@@ -217,12 +215,15 @@ func distinctAddresses(refs []backend.Ref) []string {
 	})
 }
 
-func unknownName(parsed name, candidates []candidate) error {
+func unknownName(parsed name, candidates []candidate, partial bool) error {
 	kind := "pool"
 	if parsed.pool == "" && parsed.uid == "" {
 		kind = "cluster"
 	}
 	message := fmt.Sprintf("no %s is named %q; `pooldeck %ss` lists them", kind, parsed.text, kind)
+	if partial {
+		message = fmt.Sprintf("no %s is named %q in what could be read", kind, parsed.text)
+	}
 	typed := strings.ToLower(cmp.Or(parsed.pool, parsed.cluster, parsed.uid))
 	var similar []string
 	for _, candidate := range candidates {

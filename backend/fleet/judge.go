@@ -16,6 +16,8 @@ type Judgement struct {
 	Unread []Failure
 	// Doubts are about pools that pass the filter, or might if all were known of them.
 	Doubts []Doubt
+	// Unmatched are the filter's alternatives that no pool has, whatever its health, where all was read.
+	Unmatched []string
 }
 
 // Doubt is why a pool may be worse than it reads.
@@ -38,6 +40,7 @@ func judge(listing Listing, match filter.Filter) (j Judgement) {
 	j.Unread = listing.Failures
 	// A cluster with no way in from here hides nothing if another source has one, or if it can speak for no pool.
 	needsNoWayIn := map[backend.Address]bool{}
+	var watched []*backend.Pool
 	for _, pool := range listing.Pools {
 		if pool.Inside != nil || !pool.HasNodes() {
 			needsNoWayIn[pool.ClusterRef().Address] = true
@@ -45,7 +48,13 @@ func judge(listing Listing, match filter.Filter) (j Judgement) {
 		if match.Match(pool) {
 			j.Pools = append(j.Pools, pool)
 		}
-		j.weigh(pool, match)
+		if couldPass(pool, match) {
+			watched = append(watched, pool)
+			j.weigh(pool, match)
+		}
+	}
+	if len(listing.Failures) == 0 && len(watched) > 0 {
+		j.Unmatched = match.Unmatched(watched)
 	}
 	for _, failure := range slices.Concat(listing.Unseen, listing.Unentered) {
 		harmless := failure.Err.Kind == backend.KindUnsupported && (failure.Kind == backend.SelfManaged || !failure.Present && needsNoWayIn[failure.address()])
@@ -56,11 +65,8 @@ func judge(listing Listing, match filter.Filter) (j Judgement) {
 	return j
 }
 
-// weigh notes what is not known of a pool, unless the filter rules it out whatever that is.
+// weigh notes what is not known of a pool.
 func (j *Judgement) weigh(pool *backend.Pool, match filter.Filter) {
-	if !couldPass(pool, match) {
-		return
-	}
 	doubt := func(why string) { j.Doubts = append(j.Doubts, Doubt{pool, why}) }
 	unread := func(err error) {
 		if failure := FailureAt(pool.Ref, err); len(j.Unread) == 0 || j.Unread[len(j.Unread)-1] != failure {

@@ -176,5 +176,7 @@ func changing(pool *backend.Pool) bool {
 		return pool.Health != backend.HealthFailing
 	}
 	wanted := pool.Wanted()
-	return pool.Health == backend.HealthOK && wanted.Known && pool.Machines.Known && pool.Machines != wanted
+	// Machines that are on their way out no longer run, and are still counted and billed.
+	emptying := wanted.Is(0) && pool.Total.N > 0 || slices.ContainsFunc(pool.Members, func(machine backend.Node) bool { return machine.Phase == backend.Leaving })
+	return pool.Health == backend.HealthOK && wanted.Known && pool.Machines.Known && (pool.Machines != wanted || emptying)
 }

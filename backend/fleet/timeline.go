@@ -43,6 +43,7 @@ type Entry struct {
 	backend.Event
 	From Witness
 	// Pool has only what the journal kept of one that is deleted, or could not be listed.
+	// It has no name where the entry is of a whole cluster.
 	Pool *backend.Pool
 	// Operation is the journal's row, or that of the write that another witness tells of.
 	Operation *store.Operation
@@ -109,6 +110,9 @@ func (e *enquiry) timeline(ctx context.Context) Timeline {
 
 	witnessed := slices.DeleteFunc(slices.Concat(e.records(), cloud.Entries, nodes.Entries), func(entry Entry) bool { return entry.At.Before(e.Since) })
 	witnessed = append(witnessed, e.unexplained(witnessed)...)
+	if e.only == nil {
+		witnessed = e.oncePerCluster(witnessed)
+	}
 	sortEntries(witnessed)
 	entries := append(writes.Entries, withoutEchoes(witnessed, e.only != nil)...)
 	sortEntries(entries)

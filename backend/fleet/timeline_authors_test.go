@@ -145,3 +145,24 @@ func TestATeammatesQuickChangesEachHaveAnEntry(t *testing.T) {
 		n.want(entries, 1, "by= Successful: ConfigUpdate LabelsToAdd")
 	})
 }
+
+func TestAClustersOperationIsToldOnceAndOfNoOnePool(t *testing.T) {
+	overnight(t, sandbox.Options{Clouds: []string{"nubes"}}, func(n night) {
+		n.laptop.Do(scaling("edge/general", 5))
+		n.want(n.wake("cluster:edge").Entries, 0, "[cloud]")
+		time.Sleep(time.Hour)
+		n.Start("dana").Do(scaling("edge/general", 6))
+		entries := fleet.Brief(n.wake("cluster:edge").Entries)
+		n.want(entries, 1, "[cloud]")
+		n.want(entries, 1, "[cloud] nubes/-/edge by= succeeded: modify: ")
+	})
+}
+
+func TestATeammatesACKTaskIsOneEntryWithThePoolsSizes(t *testing.T) {
+	overnight(t, sandbox.Options{Clouds: []string{"ack"}}, func(n night) {
+		n.Start("dana").Do(ops.Request{Action: backend.Scale, Names: []string{"shop-cn/workers"}, Resize: backend.Resize{Min: ops.Exactly(5)}})
+		entries := fleet.Brief(n.wake("cluster:shop-cn name:workers").Entries)
+		n.want(entries, 1, "[cloud]")
+		n.want(entries, 1, "nodepool_", "the pool now has ", "5")
+	})
+}

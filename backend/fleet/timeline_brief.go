@@ -10,7 +10,8 @@ import (
 // together is how far apart two accounts of one change may be dated.
 const together = 2 * time.Minute
 
-// Brief makes one short entry of one change. It leaves out what a cloud did, without failing, to carry out a change that has its own.
+// Brief takes entries newest first, and makes one short entry of one change.
+// It leaves out what a cloud did, without failing, to carry out a change that has its own.
 func Brief(entries []Entry) []Entry {
 	type marks struct{ resizes, tasks, records []*Entry }
 	byPool := map[*backend.Pool]marks{}
@@ -51,7 +52,7 @@ func Brief(entries []Entry) []Entry {
 		case entry.Task != "":
 			told = slices.ContainsFunc(of.resizes, func(resize *Entry) bool { return near(resize) && askerOf(resize, of.tasks) == &entries[i] }) ||
 				entry.Asked.Is(0) && slices.ContainsFunc(of.records, near) ||
-				slices.ContainsFunc(of.tasks, func(later *Entry) bool { return later.Task == entry.Task && later.At.After(entry.At) })
+				of.tasks[slices.IndexFunc(of.tasks, func(latest *Entry) bool { return latest.Task == entry.Task })] != &entries[i]
 		default:
 			told = slices.ContainsFunc(of.resizes, func(resize *Entry) bool { return resize.At.Equal(entry.Follows) })
 		}

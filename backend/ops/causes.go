@@ -11,6 +11,11 @@ import (
 // quoted is an error whose kind is hidden from whoever decides by it, and that is still a cause to be said once.
 type quoted struct{ error }
 
+// taskDetail passes on a cloud's words on its task, with the failure that they quote.
+type taskDetail backend.Task
+
+func (t taskDetail) String() string { return t.Detail }
+
 // causeIn is the failure that a reason quotes, or nil.
 func causeIn(data any) *backend.Error {
 	switch data := data.(type) {
@@ -21,6 +26,8 @@ func causeIn(data any) *backend.Error {
 		return backend.ErrorIn(data)
 	case given:
 		return cmp.Or(backend.Map(data.data[:], causeIn)...)
+	case taskDetail:
+		return data.Cause
 	case clusterUnheard:
 		return data.why
 	case cloudsWord:

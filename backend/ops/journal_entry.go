@@ -39,6 +39,9 @@ func (e *entry) progress(status reason) {
 func (e *entry) warn(warning reason) {
 	if text := sentence(warning); text != "" && !slices.Contains(e.op.Warnings, text) {
 		e.op.Warnings = append(e.op.Warnings, text)
+		if cause := causeIn(warning); cause != nil {
+			e.op.WarningCauses = append(slices.Clip(e.op.WarningCauses), cause)
+		}
 	}
 }
 

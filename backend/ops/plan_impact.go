@@ -3,7 +3,6 @@ package ops
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"pooldeck/backend"
@@ -74,7 +73,7 @@ func (r *Runner) Impact(ctx context.Context, plan *Plan, force ...backend.Overri
 		all, inCluster[cluster] = append(all, impact), append(inCluster[cluster], impact)
 	}
 	spawn.Each(clusters, mostClustersEntered, func(cluster backend.Ref) {
-		err := fmt.Errorf("the plan spans more than %d clusters", mostClustersEntered)
+		var err error = backend.Errorf(backend.KindUnsupported, "the plan spans more than %d clusters", mostClustersEntered)
 		if len(clusters) <= mostClustersEntered {
 			err = r.estimateImpact(ctx, inCluster[cluster], r.leftOpen(ctx, plan, force, cluster))
 		}

@@ -136,7 +136,7 @@ func (l look) taskFailure() verdict {
 // waiting prefers the cloud's own word on its task.
 func (l look) waiting(status reason) verdict {
 	if l.task.State == backend.TaskRunning && l.task.Detail != "" {
-		return running(verbatim.with(l.task.Detail))
+		return running(taskDetail(l.task))
 	}
 	return running(status)
 }

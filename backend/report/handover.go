@@ -140,7 +140,9 @@ func (n *note) health(pool *backend.Pool) string {
 
 func readiness(pool *backend.Pool) markdown {
 	ready := backend.ReadyText(pool.Ready, pool.ReadyFrom)
-	if wanted := pool.Wanted(); wanted.Known {
+	if wanted := pool.Wanted(); wanted.Is(0) && pool.Ready.N > 0 {
+		ready += ", none wanted"
+	} else if wanted.Known {
 		ready += " of " + wanted.String()
 	}
 	return text(ready)

@@ -126,3 +126,9 @@ func TestForeignTextStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestNodesThatOutliveASuspendAreNoFractionOfNone(t *testing.T) {
+	pool := poolNamed("archive", backend.HealthWarning)
+	pool.Ready, pool.ReadyFrom, pool.Sizes = backend.Known(2), backend.ByCluster, backend.Sizes{Mode: backend.Fixed, Desired: backend.Known(0)}
+	wantInOrder(t, Handover(shiftOf(pool)), "| warning | 2, none wanted |")
+}

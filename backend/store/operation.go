@@ -54,6 +54,8 @@ type Operation struct {
 	Finished bool `json:"-"`
 	// Progress is a few words on a running operation of this process.
 	Progress string `json:"-"`
+	// WarningCauses are the failures that this process's Warnings quote.
+	WarningCauses []*backend.Error `json:"-"`
 
 	At       time.Time      `json:"at"`
 	Actor    string         `json:"actor"`

@@ -34,7 +34,7 @@ func (p *program) checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "check [FILTER…]", Short: "Say by the exit code whether pools are healthy, for CI and monitors",
 		Long: "Says whether pools are healthy, for CI and monitors. It exits 1 if a pool is failing or, with --strict, has a warning. Otherwise it exits 3 if anything that could hide such a pool " +
-			"was not read, or if no pool matches. Otherwise it exits 0.\n\n" + filterHelp,
+			"was not read, or if no pool matches the filter or one of its alternative places or names. Otherwise it exits 0.\n\n" + filterHelp,
 		Example: "  pooldeck check cluster:shop --strict", ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
 			match, err := parseFilter(args)
@@ -71,7 +71,9 @@ func unreadIn(judgement fleet.Judgement) []string {
 		}
 		pools[doubt.Why] = append(pools[doubt.Why], doubt.Pool.String())
 	}
-	return append(fleet.Lines("", judgement.Unread), backend.Map(causes, func(why string) string { return backend.Some(pools[why]) + ": " + why })...)
+	return slices.Concat(fleet.Lines("", judgement.Unread),
+		backend.Map(causes, func(why string) string { return backend.Some(pools[why]) + ": " + why }),
+		backend.Map(judgement.Unmatched, func(word string) string { return word + " matches no pool; mend it, or take it out of the filter" }))
 }
 
 // verdictOn puts what is known to be wrong before what is unknown, as a write's exit does.

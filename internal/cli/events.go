@@ -3,11 +3,13 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
 	"pooldeck/backend"
@@ -66,9 +68,15 @@ func (p *program) eventsCommand() *cobra.Command {
 			case words != "":
 				return usagef("give a pool or --filter, not both")
 			}
-			return p.readingPool(ctx, args[0], (*fleet.Fleet).ReadPool, func(s *session, pool *backend.Pool) error {
+			found := false
+			err := p.readingPool(ctx, args[0], (*fleet.Fleet).ReadPool, func(s *session, pool *backend.Pool) error {
+				found = true
 				return p.showTimeline(s.fleet.PoolTimeline(ctx, pool, window.Since), window.Since, false)
 			})
+			if match, slip := parseFilter(args); err != nil && !found && slip == nil && !match.Fields().Empty() {
+				return fmt.Errorf("%w\nFor the pools that match a filter, run: pooldeck events --filter %s", err, shellquote.Join(args[0]))
+			}
+			return err
 		},
 	}
 	command.Flags().Var(parsed(&words, someText), "filter", "the pools that match this `filter`")

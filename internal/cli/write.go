@@ -197,11 +197,15 @@ func (p *program) follow(ctx context.Context, runner *ops.Runner, plan *ops.Plan
 
 	operations, results := batch.Operations(), stepRows(plan, flags)
 	var countsForExit []resultRow
+	told := backend.Told{}
 	for i, step := range plan.Steps {
 		if step.Goes(flags.said.Force) {
 			operation := operations[0]
 			operations = operations[1:]
 			for _, warning := range operation.Warnings[len(step.Warnings):] {
+				for _, cause := range operation.WarningCauses {
+					warning = told.Once(operation.Ref.Pool, warning, cause)
+				}
 				p.say("Warning: %s: %s", operation.Ref.Address, warning)
 			}
 			if operation.Outcome == store.Running && operation.After.Unpinned && operation.Before.Sizes.Desired != operation.After.Sizes.Desired {

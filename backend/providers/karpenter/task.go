@@ -29,6 +29,13 @@ func running(format string, args ...any) backend.Task {
 	return backend.Task{State: backend.TaskRunning, Detail: fmt.Sprintf(format, args...)}
 }
 
+// unseenFor is a task that runs on, with the failure that hides some of it.
+func unseenFor(err error, what string) backend.Task {
+	task := running("%s cannot be seen: %v", what, err)
+	task.Cause = backend.ErrorIn(err)
+	return task
+}
+
 // Task goes by the pool and its claims, since Karpenter keeps no account of a change.
 func (r *resident) Task(ctx context.Context, sent backend.Sent) (backend.Task, error) {
 	if sent.Action == backend.Replace {
@@ -41,7 +48,7 @@ func (r *resident) Task(ctx context.Context, sent backend.Sent) (backend.Task, e
 	task, err := at.task(ctx, sent)
 	if err != nil && !backend.KindOf(err).Transient() && backend.KindOf(err) != backend.KindLogin {
 		// The pool alone would pass for done, with the controller down or nodes left.
-		return running("its progress cannot be seen: %v", err), nil
+		return unseenFor(err, "its progress"), nil
 	}
 	return task, err
 }
@@ -124,7 +131,7 @@ func (r reading) departure() backend.Task {
 	case len(undeleted) > 0:
 		return running("%s, with %s not deleted", left, backend.Counted(len(undeleted), "NodeClaim"))
 	case len(r.claims) > 0 && r.holdsErr != nil:
-		return running("%s, and what may block them cannot be seen: %v", left, r.holdsErr)
+		return unseenFor(r.holdsErr, left+", and what may block them")
 	case len(r.claims) > 0:
 		return running("%s", left)
 	case len(r.strays) > 0:

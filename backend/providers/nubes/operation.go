@@ -153,6 +153,7 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) (events []back
 	}
 	add := func(summary, detail string, finished, successful text) {
 		event := backend.Event{At: finished.time(), Origin: "Nubes", Status: "succeeded", Summary: summary, Detail: in.conceal(detail)}
+		event.Task, event.OfCluster = string(last.uid), in.isCluster()
 		event.Failed = finished != "" && successful.no()
 		if event.Failed {
 			event.Status = "failed"

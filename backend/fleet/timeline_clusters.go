@@ -1,0 +1,42 @@
+package fleet
+
+import (
+	"slices"
+
+	"pooldeck/backend"
+)
+
+// oncePerCluster gives to a cluster, once, the events that each of its pools tells of it.
+func (e *enquiry) oncePerCluster(entries []Entry) (kept []Entry) {
+	type whole struct {
+		pool            *backend.Pool
+		teller, subject *subject
+	}
+	clusters := map[backend.Ref]whole{}
+	for _, entry := range entries {
+		if entry.OfCluster {
+			ref := entry.Pool.ClusterRef()
+			if clusters[ref].pool == nil {
+				clusters[ref] = whole{&backend.Pool{Ref: ref, Provider: entry.Pool.Provider, ConsoleURL: entry.Pool.ConsoleURL}, entry.subject, e.subjectOfCluster(ref)}
+			}
+			if entry.subject != clusters[ref].teller {
+				continue
+			}
+			entry.Pool, entry.subject = clusters[ref].pool, clusters[ref].subject
+		}
+		kept = append(kept, entry)
+	}
+	return kept
+}
+
+// subjectOfCluster joins the listed pools of a cluster, with their writes.
+func (all *subjects) subjectOfCluster(cluster backend.Ref) *subject {
+	joined := &subject{}
+	for _, s := range all.listed {
+		if views := s.views[:s.listed]; slices.ContainsFunc(views, func(pool *backend.Pool) bool { return pool.ClusterRef() == cluster }) {
+			joined.views, joined.writes = append(joined.views, views...), append(joined.writes, s.writes...)
+		}
+	}
+	joined.listed = len(joined.views)
+	return joined
+}
