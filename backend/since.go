@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-var sinceLayouts = []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02T15:04:05", "2006-01-02T15:04", time.DateOnly}
+const sinceForms = `12h, 08:00, "yesterday 18:00", 2026-03-30 or 2026-03-30T08:00:00+02:00`
 
 // ParseSince reads the start of a span that ends now: its length, a date, or a time. What names no zone is in now's.
 func ParseSince(text string, now time.Time) (time.Time, error) {
@@ -17,19 +17,25 @@ func ParseSince(text string, now time.Time) (time.Time, error) {
 		}
 		return now.Add(-length), nil
 	}
-	for _, layout := range sinceLayouts {
-		at, err := time.ParseInLocation(layout, strings.ToUpper(strings.Join(strings.Fields(text), "T")), now.Location())
-		switch {
-		case err != nil:
-		case !at.Before(now):
-			return time.Time{}, fmt.Errorf("%s is not in the past; it is now %s", Zoned(at.In(now.Location())), Zoned(now))
-		case at.Unix() < 0:
-			return time.Time{}, errors.New("give a date in 1970 or later")
-		default:
+	at, err := parseMoment(text, now)
+	switch {
+	case err != nil:
+		return time.Time{}, fmt.Errorf("it %w", err)
+	case !at.Before(now):
+		return time.Time{}, fmt.Errorf("%s is not in the past; it is now %s", Zoned(at.In(now.Location())), Zoned(now))
+	case at.Unix() < 0:
+		return time.Time{}, errors.New("give a date in 1970 or later")
+	}
+	return at, nil
+}
+
+func parseMoment(text string, now time.Time) (time.Time, error) {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", time.DateOnly} {
+		if at, err := time.ParseInLocation(layout, strings.ToUpper(strings.Join(strings.Fields(text), "T")), now.Location()); err == nil {
 			return at, nil
 		}
 	}
-	return time.Time{}, errors.New("give a length of time such as 90m, 12h, 2d or 1d12h, a date such as 2026-03-30, or an RFC 3339 time")
+	return ParseWallTime(text, now, Behind, sinceForms)
 }
 
 // Zoned words a moment so that a reader elsewhere, or days later, cannot mistake it.

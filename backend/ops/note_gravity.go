@@ -40,7 +40,7 @@ var gravities = byKind(map[Gravity][]string{
 	Disruptive: {string(warnNodesRemoved), string(warnNodesDrained), string(warnDrain), string(warnDrainFirst), string(warnUntil), string(warnEndIsLocal), string(warnEndPassed)},
 	Futile: {
 		string(warnKeepsEnd), string(warnNoPlaceForRecord), string(warnZeroForgets), string(warnMachinesHeld),
-		string(warnHalfDone), string(warnScaleResumes), string(warnLeftAlone), string(warnStaySuspended), string(warnStayAwake), string(warnUndecided), string(warnNotDrained),
+		string(warnHalfDone), string(warnScaleResumes), string(warnLeftAlone), string(warnStaySuspended), string(warnStayAwake), string(warnUndecided), string(warnUnmatched), string(warnNotDrained),
 	},
 	Detail: {
 		string(warnOrder), string(warnControlledOrder), string(warnThroughDefiner), string(warnQueued), string(warnDesiredCarried), string(warnDesiredMayMove),

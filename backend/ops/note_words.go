@@ -97,6 +97,7 @@ const (
 	warnLeftAlone       factOf2[string, string]         = "Left alone, %s that a bulk change includes only with --all-kinds: %s."
 	warnStaySuspended   factOf[string]                  = "Of those, these stay suspended: %s."
 	warnStayAwake       factOf[string]                  = "Not chosen, so these keep running: %s."
+	warnUnmatched       factOf[string]                  = "No pool is picked by %s in the filter; check its spelling."
 	warnUndecided       factOf[string]                  = "%s is left out: it has no Ready node to read its labels and taints from, so the filter could not be checked."
 	warnKindUnseen      factOf3[string, string, string] = "Cannot see the %s of %s, so any there are left alone: %s."
 	warnControllerStops factOf[string]                  = "If their controller runs on a pool that is suspended, nothing will start or remove the nodes of %s."

@@ -100,6 +100,9 @@ func (p *planner) chooseByFilter(ctx context.Context, request Request) ([]*choic
 	if listing.BadFilter != nil {
 		return nil, listing.BadFilter
 	}
+	if words := request.Filter.Unmatched(listing.Pools); len(words) > 0 && len(listing.Failures) == 0 {
+		p.plan.Warnings = append(p.plan.Warnings, warnUnmatched.with(strings.Join(words, " or ")))
+	}
 	listing.Pools = p.keepKinds(request, listing)
 	exact := request.Filter.CaseSensitive(listing.Pools)
 	folded := slices.DeleteFunc(slices.Clone(listing.Pools), func(pool *backend.Pool) bool { return exact.Match(pool) })

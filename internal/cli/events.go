@@ -37,7 +37,7 @@ func rowOfEntry(entry fleet.Entry) eventRow {
 func addSinceFlag(command *cobra.Command, since *time.Time, byDefault string) {
 	now := time.Now()
 	command.Flags().Var(parsed(since, func(text string) (time.Time, error) { return backend.ParseSince(text, now) }),
-		"since", "look back this `time`, such as 90m or 2d, or to a date or an RFC 3339 time"+byDefault)
+		"since", "look back this `time`, such as 90m or 2d, or to a time such as 08:00, \"fri 18:00\" or a date"+byDefault)
 }
 
 func addWindowFlags(command *cobra.Command, window *fleet.Window, byDefault string) {
