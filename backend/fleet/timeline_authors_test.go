@@ -163,6 +163,6 @@ func TestATeammatesACKTaskIsOneEntryWithThePoolsSizes(t *testing.T) {
 		n.Start("dana").Do(ops.Request{Action: backend.Scale, Names: []string{"shop-cn/workers"}, Resize: backend.Resize{Min: ops.Exactly(5)}})
 		entries := fleet.Brief(n.wake("cluster:shop-cn name:workers").Entries)
 		n.want(entries, 1, "[cloud]")
-		n.want(entries, 1, "nodepool_", "the pool now has ", "5")
+		n.want(entries, 1, "nodepool_", "sizes now: ", "5")
 	})
 }

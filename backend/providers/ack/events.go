@@ -87,7 +87,7 @@ func (p *provider) Events(ctx context.Context, pool backend.Pool) ([]backend.Eve
 	slices.SortStableFunc(events, func(a, b backend.Event) int { return b.At.Compare(a.At) })
 	// An event does not say what its task changed, so the latest says what came of it.
 	if i := slices.IndexFunc(events, func(e backend.Event) bool { return e.Task != "" }); i >= 0 && pool.Sizes.Given() {
-		events[i].Detail = phrase("; ", scalar(events[i].Detail), scalar("the pool now has "+pool.Sizes.String()))
+		events[i].Detail = phrase("; ", scalar(events[i].Detail), scalar("sizes now: "+pool.Sizes.String()))
 	}
 	return events, cmp.Or(scalingErr, ownErr)
 }
