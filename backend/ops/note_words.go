@@ -92,7 +92,7 @@ const (
 	warnThroughDefiner  factOf[string]                  = "This is %s, changed through the Kubernetes resource that defines it."
 	warnQueued          factOf[int64]                   = "The cloud takes one change at a time here, so this waits for operation %d."
 	warnHalfDone        factOf2[int64, string]          = "Operation %d is half done: %s."
-	warnOrder           fact                            = "In each cluster the pools go in the order shown: system pools are suspended first and a default pool last, and both are resumed first."
+	warnOrder           fact                            = "In each cluster the pools go in the order shown, because system and default pools run the autoscaler and DNS."
 	warnControlledOrder factOf[string]                  = "In each cluster %s are suspended first: all their limits are set, then their nodes are removed. The other pools wait for that, since their controller may run on them, so one blocked node keeps them all running. NodePools are resumed last, except a static one that still has nodes."
 	warnLeftAlone       factOf2[string, string]         = "Left alone, %s that a bulk change includes only with --all-kinds: %s."
 	warnStaySuspended   factOf[string]                  = "Of those, these stay suspended: %s."

@@ -101,7 +101,7 @@ func TestLifecycle(t *testing.T) {
 	})
 	demo(t, "redeploy keeps the realm, and shows its stages", func(a *account) {
 		sent := must(a.apply(a.change(backend.Redeploy, realm+"storefront")))
-		a.prints("{running stage 1: fetch source false}", must(a.Task(a.Context(), sent)))
+		a.prints("{running stage 1: fetch source <nil> false}", must(a.Task(a.Context(), sent)))
 		a.prints("done active", a.outcome(sent).State, a.pool(realm+"storefront").State)
 	})
 	demo(t, "a run that answers 500 has started, and is not posted again", func(a *account) {
