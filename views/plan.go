@@ -19,7 +19,7 @@ import (
 const (
 	// A y that comes sooner than this after a plan was replaced was meant for the old one.
 	timeToNotice = 700 * time.Millisecond
-	// A y or an n this soon after a letter that did nothing is part of a word, such as friday, that was meant for a field.
+	// A y, an n or a space this soon after a letter that did nothing is part of a word, such as friday, that was meant for a field.
 	withinAWord = 1500 * time.Millisecond
 )
 
@@ -236,7 +236,7 @@ func (p *Plan) press(press Key) tea.Msg {
 		return nil
 	}
 	switch name, unsure := press.answer(); {
-	case key.Matches(name, keymap.Yes, keymap.No) && press.Text != "" && p.Now.Sub(p.strayed) < withinAWord:
+	case key.Matches(name, keymap.Yes, keymap.No, keymap.Tick) && press.Text != "" && p.Now.Sub(p.strayed) < withinAWord:
 		p.inWord = true
 	// A letter closes only a plain question, so that a name typed early never spills onto the screen as commands.
 	case key.Matches(name, keymap.Cancel), key.Matches(name, keymap.No) && p.waiting == "" && p.goes():

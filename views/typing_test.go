@@ -30,7 +30,7 @@ func TestASignCountsFromThePoolsSizeHoweverItIsTyped(t *testing.T) {
 }
 
 func TestAWordMeantForAFieldDoesNotAnswerThePlan(t *testing.T) {
-	for word, last := range map[string]rune{"frida": 'y', "mo": 'n'} {
+	for word, last := range map[string]rune{"frida": 'y', "mo": 'n', "\tfri": ' '} {
 		f := newFixture(newEnv(80, 24, colorprofile.TrueColor), "")
 		dialog := f.tell(f.plan(ops.Request{Action: backend.Suspend}, f.web), word)
 		if got := f.answer(dialog, last); got != nil || !strings.Contains(f.frame(dialog), "went nowhere") {

@@ -100,7 +100,7 @@ const (
 	warnUnmatched       factOf[string]                  = "No pool is picked by %s in the filter; check its spelling."
 	warnUndecided       factOf[string]                  = "%s is left out: it has no Ready node to read its labels and taints from, so the filter could not be checked."
 	warnKindUnseen      factOf3[string, string, string] = "Cannot see the %s of %s, so any there are left alone: %s."
-	warnControllerStops factOf[string]                  = "If their controller runs on a pool that is suspended, nothing will start or remove the nodes of %s."
+	warnControllerStops factOf[string]                  = "Nothing will start or remove the nodes of %s, if their controller runs on a pool that is suspended."
 	warnNotSurveyed     factOf2[string, string]         = "Could not check %s for nodes outside any pool: %s."
 	warnOtherCapacity   factOf2[string, string]         = "In %s a suspend does not stop: %s."
 	warnBigJump         factOf2[int, string]            = "This is a big jump, from %d to %s. Check the number."

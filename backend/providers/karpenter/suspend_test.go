@@ -275,13 +275,13 @@ func TestGroupsAreRefusedWhileANodePoolCannotSleep(t *testing.T) {
 
 func TestASuspendByFilterNamesWhatStaysAwake(t *testing.T) {
 	inStudio(t, func(f *fixture) {
-		f.wantWords(f.said(f.Plan(f.on(backend.Suspend, "system"))), "nothing will start or remove")
+		f.wantWords(f.said(f.Plan(f.on(backend.Suspend, "system"))), "Nothing will start or remove")
 		f.Do(f.on(backend.Suspend, "licensed"))
 		f.wantWords(f.said(f.Plan(ops.Request{Action: backend.Resume, ClusterName: "studio"})), "stay suspended: karpenter:licensed")
 		for _, words := range []string{"name:sys*", "kind:managed", "!kind:karpenter"} {
 			plan := f.Plan(ops.Request{Action: backend.Suspend, Filter: must(filter.Parse("cluster:studio "+words, nil))})
 			f.equal("steps of "+words, len(plan.Steps), 1)
-			f.wantWords(strings.Join(ops.Sentences(plan.Warnings), " "), "asg:builds", "nothing will start or remove the nodes of karpenter:compilers")
+			f.wantWords(strings.Join(ops.Sentences(plan.Warnings), " "), "asg:builds", "Nothing will start or remove the nodes of karpenter:compilers")
 		}
 		f.kube.Deny("list nodepools")
 		for _, words := range []string{"", "name:sys*", "kind:managed"} {
