@@ -214,7 +214,7 @@ func TestTheClusterIsBelieved(t *testing.T) {
 			r.register(machine, eksPoolLabel, "packers", ready)
 		}
 		r.addPod("stranded", corev1.PodSpec{NodeName: dead.Node}, corev1.PodStatus{Phase: corev1.PodRunning})
-		r.expect(0, "drain orders/packers --confirm packers --timeout 1m "+dead.ID, "is dead", "succeeded .*1 dead node")
+		r.expect(0, "drain orders/packers --confirm packers --timeout 1m "+dead.ID, "is unreachable", "succeeded .*1 dead node")
 
 		replacing := r.begin("replace orders/packers --confirm packers --timeout 1m -o json " + dead.ID)
 		r.eventually("a successor", func() bool { return r.machines("packers")[len(r.machines("packers"))-1].ID != machines[3].ID })
