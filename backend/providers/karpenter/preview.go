@@ -159,7 +159,7 @@ func (v *preview) drift() {
 
 func (v *preview) warnOfGrace() {
 	if period := v.gracePeriod(); period != "" {
-		v.Warn("Its NodeClaims have a termination grace period of %s, after which pods are deleted whatever their budgets or do-not-disrupt.", period)
+		v.Alarm("Its NodeClaims have a termination grace period of %s, after which pods are deleted whatever their budgets or do-not-disrupt.", period)
 	}
 }
 
@@ -180,7 +180,7 @@ func (v *preview) replacement() {
 		v.Refuse("Karpenter chooses which node a smaller pool loses; use scale --desired, or leave out --shrink")
 	}
 	if makeup := v.change.Pool.Makeup; len(makeup.Full) > 0 {
-		v.Warn("The pool is at its limit, so no replacement can start until this node's NodeClaim is deleted. A disruption budget can then stall the drain.")
+		v.Alarm("The pool is at its limit, so no replacement can start until this node's NodeClaim is deleted. A disruption budget can then stall the drain.")
 	}
 	v.removal()
 }

@@ -3,6 +3,7 @@ package karpenter_test
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -179,6 +180,18 @@ func TestAnExportHasNoStatusOwnerOrSecret(t *testing.T) {
 			if strings.Contains(string(file), word) {
 				f.Errorf("it has %s:\n%s", word, file)
 			}
+		}
+	})
+}
+
+func TestAGracePeriodThatOverridesBudgetsIsAlarming(t *testing.T) {
+	inStudio(t, func(f *fixture) {
+		f.cluster = "labs"
+		remarks := f.Plan(f.on(backend.Suspend, "notebooks")).Remarks(nil)
+		if !slices.ContainsFunc(remarks, func(remark ops.Remark) bool {
+			return strings.Contains(remark.String(), "grace period of 24h,") && ops.GravityOf(remark.Note) == ops.Alarming
+		}) {
+			f.Errorf("no alarm of the grace period: %v", remarks)
 		}
 	})
 }
