@@ -86,7 +86,7 @@ func (p *Probe) askClusters(ctx context.Context, accounts []*account, contexts [
 	}
 	round(ctx, p, accounts, loginsAtOnce, list)
 	for _, a := range accounts {
-		if failure, ok := errors.AsType[*backend.Error](a.unanswered); ok && failure.Challenge != nil && p.Ask != nil && p.Ask(ctx, failure.Challenge) {
+		if challenge := backend.ChallengeIn(a.unanswered); challenge != nil && p.Ask != nil && p.Ask(ctx, challenge) {
 			round(ctx, p, []*account{a}, 1, list)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 	"time"
 
 	"pooldeck/backend"
@@ -56,9 +55,7 @@ func (f Failure) Covers(ref backend.Ref) bool {
 }
 
 // Place names what failed.
-func (f Failure) Place() string {
-	return strings.Join(slices.DeleteFunc([]string{f.Source, f.Region, f.Cluster}, func(part string) bool { return part == "" }), "/")
-}
+func (f Failure) Place() string { return f.address().Place() }
 
 func (f Failure) Error() string {
 	if f.Kind != backend.Managed {

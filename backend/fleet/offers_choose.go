@@ -112,8 +112,8 @@ func Any(kinds, subnets []string, is func(kind, subnet string) bool) bool {
 
 // choose keeps what could work, in the order in which to try it.
 func (o *Offers) choose(subnets []backend.Subnet, alike []backend.InstanceType) {
-	subnets = slices.DeleteFunc(slices.Clone(subnets), func(subnet backend.Subnet) bool { return subnet.Foreign })
-	places := backend.Map(subnets, func(subnet backend.Subnet) string { return subnet.ID })
+	o.Subnets = slices.DeleteFunc(slices.Clone(subnets), func(subnet backend.Subnet) bool { return subnet.Foreign })
+	places := backend.Map(o.Subnets, func(subnet backend.Subnet) string { return subnet.ID })
 	model, _ := o.Model()
 	for _, other := range alike {
 		if isLike(other, model) && !slices.Contains(o.original.InstanceTypes, other.Name) && Any([]string{other.Name}, places, o.Works) {
@@ -127,7 +127,7 @@ func (o *Offers) choose(subnets []backend.Subnet, alike []backend.InstanceType) 
 	o.Types = o.Types[:min(len(o.Types), mostTypeOffers)]
 
 	kinds := slices.Concat(o.original.InstanceTypes, backend.Map(o.Types, func(offer TypeOffer) string { return offer.Name }))
-	o.Subnets = slices.DeleteFunc(subnets, func(subnet backend.Subnet) bool { return len(kinds) > 0 && !Any(kinds, []string{subnet.ID}, o.Works) })
+	o.Subnets = o.SubnetsFor(kinds)
 	slices.SortFunc(o.Subnets, func(a, b backend.Subnet) int {
 		return cmp.Or(strings.Compare(a.Zone, b.Zone), cmp.Compare(b.FreeAddresses.N, a.FreeAddresses.N), strings.Compare(a.ID, b.ID))
 	})

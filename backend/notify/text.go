@@ -32,7 +32,7 @@ func Text(operations []store.Operation, unread []string) string {
 		return o.Outcome != ops.Refused && o.Outcome != ops.Skipped && !o.Until.Equal(first.Until)
 	}
 	if !first.Until.IsZero() && !slices.ContainsFunc(operations, hasOtherEnd) {
-		text += "\nUntil: " + first.Until.Local().Format("Mon 2 Jan 2006 15:04 MST")
+		text += "\nUntil: " + backend.Zoned(first.Until.Local())
 	}
 	if len(unread) > 0 {
 		text += "\nNot read, so any pools there were left out: " + quote(backend.Some(unread))

@@ -20,8 +20,8 @@ func (p *planner) chooseDue(ctx context.Context, request Request) ([]*choice, er
 
 // isDue also goes by the pool's definition, which has the record of a bulk suspend, and may lie outside the request's cluster or filter.
 func (p *planner) isDue(pool *backend.Pool) bool {
-	if pool.Due(time.Now()) || pool.Owner == nil || pool.Manages != "" {
-		return pool.Due(time.Now())
+	if due := pool.Due(time.Now()); due || pool.Owner == nil || pool.Manages != "" {
+		return due
 	}
 	definer := p.definers()[pool.UID]
 	return definer != nil && definer.Due(time.Now())

@@ -2,7 +2,7 @@ package prices
 
 import (
 	"encoding/json"
-	"errors"
+	"io"
 	"log/slog"
 	"maps"
 	"math"
@@ -77,22 +77,7 @@ func (b *Book) read(of item) (saved entry) {
 
 // write has nobody to tell of a failure, which costs only a call in a later run.
 func (b *Book) write(of item, answer entry) {
-	if err := replaceFile(b.path(of), answer); err != nil {
+	if err := wire.ReplaceFile(b.path(of), func(to io.Writer) error { return json.NewEncoder(to).Encode(answer) }); err != nil {
 		slog.Warn("price not saved", "type", of.machine, "error", err)
 	}
-}
-
-func replaceFile(path string, answer entry) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(filepath.Dir(path), "partial-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	if err := errors.Join(json.NewEncoder(file).Encode(answer), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

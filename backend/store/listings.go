@@ -1,9 +1,8 @@
 package store
 
 import (
-	"bufio"
 	"encoding/gob"
-	"errors"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -30,20 +29,8 @@ func (s *Store) listingDir(source string) string {
 // SaveListing replaces the last listing of its source and region. Details and
 // the reasons for unsupported actions are not kept.
 func (s *Store) SaveListing(listing Listing) error {
-	dir := s.listingDir(listing.Source)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	file, err := os.CreateTemp(dir, "partial-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.Remove(file.Name()) }()
-	buffer := bufio.NewWriter(file)
-	if err := errors.Join(encodeListing(gob.NewEncoder(buffer), listing), buffer.Flush(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), filepath.Join(dir, wire.Fingerprint(listing.Region)+listingSuffix))
+	path := filepath.Join(s.listingDir(listing.Source), wire.Fingerprint(listing.Region)+listingSuffix)
+	return wire.ReplaceFile(path, func(to io.Writer) error { return encodeListing(gob.NewEncoder(to), listing) })
 }
 
 // Pools follow the head one by one, so that no copy of them all is ever held.

@@ -104,7 +104,7 @@ func (p *program) readingWindow(ctx context.Context, words []string, window flee
 }
 
 func (p *program) showTimeline(timeline fleet.Timeline, since time.Time, ofMany bool) error {
-	err := emit(p, listOf(backend.Map(timeline.Entries, rowOfEntry)), func(to io.Writer) {
+	err := emit(p, backend.Map(timeline.Entries, rowOfEntry), func(to io.Writer) {
 		rows := [][]string{{"AT", "ADDRESS", "ORIGIN", "STATUS", "EVENT"}}
 		for _, entry := range timeline.Entries {
 			event := entry.Summary

@@ -54,12 +54,12 @@ type typeOfferRow struct {
 
 func rowOfOffers(offers *fleet.Offers) *offersRow {
 	row := &offersRow{
-		Subnets: listOf(backend.Map(offers.Subnets, func(subnet backend.Subnet) subnetOfferRow {
+		Subnets: backend.Map(offers.Subnets, func(subnet backend.Subnet) subnetOfferRow {
 			return subnetOfferRow{subnet.ID, orNull(subnet.Name), subnet.Zone, subnet.FreeAddresses, subnet.Public, offers.Caveat(subnet) != ""}
-		})),
-		Types: listOf(backend.Map(offers.Types, func(offer fleet.TypeOffer) typeOfferRow {
+		}),
+		Types: backend.Map(offers.Types, func(offer fleet.TypeOffer) typeOfferRow {
 			return typeOfferRow{offer.Name, offer.CPUs, offer.MemoryMiB, offer.GPUs, slices.Clone(offer.Zones), rowOfCost(offer.Cost)}
-		})),
+		}),
 	}
 	if offers.Err != nil {
 		row.Error = new(offers.Err.Error())
